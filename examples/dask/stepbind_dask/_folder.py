@@ -1,0 +1,74 @@
+"""Parts in a directory store. These functions run on workers."""
+
+import json
+import os
+import pickle
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._program import StepbindError, ask_here
+from ._worker import site_of
+
+Part = dict[str, Any]
+
+
+def write_part(store: str, draft: str, position: int, index: list[int], value: Any) -> Part:
+    os.makedirs(draft, exist_ok=True)
+    if isinstance(value, pd.DataFrame):
+        file, shape = f"part.{position:06}.parquet", [len(value)]
+        value.to_parquet(Path(draft, file))
+    else:
+        file, shape = f"{position}.npy", list(value.shape)
+        np.save(Path(draft, file), np.asarray(value, order="C"), allow_pickle=False)
+    return {"file": file, "index": index, "shape": shape, "location": site_of(store).location}
+
+
+def publish(binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any) -> None:
+    kind = {"kind": "table"} if dtype is None else {"kind": "tensor", "dtype": dtype.name}
+    Path(draft, "_manifest.json").write_text(json.dumps({"version": 1, **kind, "parts": parts}))
+    if dtype is not None:
+        rank = len(parts[0]["shape"])
+        sizes = [{part["index"][i]: part["shape"][i] for part in parts} for i in range(rank)]
+        chunks = tuple(tuple(axis.values()) for axis in sizes)
+        if axes := [i for i in range(rank) if len(chunks[i]) == len(parts)]:
+            stack = {"chunks": chunks, "dtype": dtype, "axis": axes[0]}
+            Path(draft, "info").write_bytes(pickle.dumps(stack))
+    ask_here(binary, store, "put", name, draft)
+
+
+def discard(draft: str) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+
+
+def list_parts(binary: str, store: str, name: str) -> tuple[list[Part], Any]:
+    """The parts, each with a `file` that `read_part` takes, and the dtype if they are tensors."""
+    path = Path(ask_here(binary, store, "locate", name))
+    if path.suffix == ".npy":
+        array = np.load(path, mmap_mode="r")
+        return [{"file": str(path), "index": [0] * array.ndim, "shape": array.shape}], array.dtype
+    if not path.is_dir():
+        return [{"file": str(path), "index": [0]}], None
+    manifest_path = path / "_manifest.json"
+    manifest = json.loads(manifest_path.read_text()) if manifest_path.exists() else {}
+    if manifest.get("version") != 1 or manifest["kind"] == "list":
+        raise StepbindError(f"{path} is no partitioned tensor or table of stepbind's", exit_code=3)
+    for part in manifest["parts"]:
+        if part["file"] != Path(part["file"]).name or part["file"] == "..":
+            raise StepbindError(f"the part {part['file']!r} is outside {path}", exit_code=3)
+        part["file"] = str(path / part["file"])
+    return manifest["parts"], np.dtype(manifest["dtype"]) if manifest.get("dtype") else None
+
+
+def read_part(store: str, file: str) -> Any:
+    suffix = Path(file).suffix
+    if suffix == ".npy":
+        return np.load(file, allow_pickle=False)
+    if suffix == ".json":
+        return pd.DataFrame(json.loads(Path(file).read_text()))
+    if suffix not in (".parquet", ".arrow"):
+        raise StepbindError(f"{file} is not .npy, .parquet, .arrow or .json", exit_code=3)
+    return pd.read_parquet(file) if suffix == ".parquet" else pd.read_feather(file)

@@ -1,0 +1,81 @@
+"""Dask collections to and from a store. Only workers touch the parts."""
+
+import os
+import uuid
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+from distributed import Client
+
+from . import _folder, _vineyard
+from ._cluster import Cluster
+from ._folder import Part
+from ._program import StepbindError, StrPath
+from ._worker import is_vineyard
+
+
+def _backend(cluster: Cluster) -> ModuleType:
+    return _vineyard if is_vineyard(cluster.store) else _folder
+
+
+def put(
+    binary: StrPath, name: str, value: Any, client: Client, *, store: StrPath = "stepbind-store"
+) -> None:
+    """Stores a Dask array or dataframe as the partitioned value `name`, once all of it is written."""
+    cluster = Cluster(binary, client, store)
+    backend = _backend(cluster)
+    is_array = isinstance(value, da.Array)
+    blocks = value.to_delayed().ravel() if is_array else value.to_delayed()
+    indices = np.ndindex(*value.numblocks) if is_array else np.ndindex(len(blocks))
+    draft = os.path.join(cluster.store, f".draft-{uuid.uuid4().hex}.parts")
+    write = dask.delayed(partial(backend.write_part, cluster.store, draft), pure=False)
+    try:
+        writes = [write(i, list(index), blocks[i]) for i, index in enumerate(indices)]
+        parts = client.gather(client.compute(writes))
+        whole = (cluster.binary, cluster.store, draft, name, parts)
+        cluster.submit(partial(backend.publish, *whole, value.dtype if is_array else None)).result()
+    finally:
+        cluster.submit(backend.discard, draft).result()
+
+
+def _checked(part: Part, dtype: Any, array: Any) -> Any:
+    if list(array.shape) != list(part["shape"]) or array.dtype != dtype:
+        found = f"{array.dtype} {array.shape}"
+        raise StepbindError(f"part {part['index']} is {found}, not as recorded", exit_code=3)
+    return array
+
+
+def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbind-store") -> Any:
+    """The tensor or table `name` as a lazy Dask array or dataframe, one chunk for each part.
+
+    Compute it before the name is given to another value.
+    """
+    cluster = Cluster(binary, client, store)
+    backend = _backend(cluster)
+    parts, dtype = cluster.submit(backend.list_parts, cluster.binary, cluster.store, name).result()
+    if not parts:
+        if dtype is None:
+            raise StepbindError(f"{name} has no parts, so its columns are unknown", exit_code=3)
+        return da.empty(0, dtype=dtype)
+
+    parts.sort(key=lambda part: part["index"])
+    grid = [max(axis) + 1 for axis in zip(*(part["index"] for part in parts), strict=True)]
+    if np.prod(grid) != len(parts) or len({tuple(part["index"]) for part in parts}) != len(parts):
+        raise StepbindError(f"a part of {name} is missing, or is there twice", exit_code=3)
+    loads = []
+    for part in parts:
+        with dask.annotate(resources=cluster.resources_for(part.get("location", ""), {})):
+            loads.append(dask.delayed(partial(backend.read_part, cluster.store, part["file"]))())
+    if dtype is None:
+        return dd.from_delayed(loads, meta=client.compute(loads[0].head(0)).result(), verify_meta=False)
+
+    blocks = np.empty(grid, dtype=object)
+    for part, load in zip(parts, loads, strict=True):
+        checked = dask.delayed(partial(_checked, part, dtype))(load)
+        blocks[tuple(part["index"])] = da.from_delayed(checked, part["shape"], dtype)
+    return da.block(blocks.tolist())

@@ -1,0 +1,98 @@
+// Arrow IPC and Parquet files, between stepbind's stores and Arrow's tables.
+#pragma once
+
+#include <stepbind/formats/format_detection.hpp>
+
+#include <arrow/api.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/writer.h>
+
+namespace stepbind::detail {
+
+inline void require(const arrow::Status& status) {
+    if (!status.ok()) fail({printable(std::string_view(status.message()).substr(0, 400))});
+}
+
+template <class T>
+T require(arrow::Result<T> result) {
+    require(result.status());
+    return std::move(result).ValueUnsafe();
+}
+
+/// Lets an uncompressed table's columns point into the stored file.
+class stored_buffer final : public arrow::Buffer {
+public:
+    explicit stored_buffer(owned_bytes bytes) : arrow::Buffer(bytes.view), owner_(std::move(bytes.owner)) {}
+
+private:
+    std::shared_ptr<void> owner_;
+};
+
+inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
+    const owned_bytes bytes = value.bytes();
+    const auto file = std::make_shared<arrow::io::BufferReader>(std::make_shared<stored_buffer>(bytes));
+    const std::string_view magic = format_by_magic(bytes.view);
+    if (magic == "parquet") return require(require(::parquet::arrow::OpenFile(file, arrow::default_memory_pool()))->ReadTable());
+    const std::shared_ptr<arrow::Table> table = magic == "arrow" ? require(require(arrow::ipc::RecordBatchFileReader::Open(file))->ToTable())
+                                                                 : require(require(arrow::ipc::RecordBatchStreamReader::Open(file))->ToTable());
+    // Arrow trusts an IPC file's offsets, and would read wherever they point.
+    require(table->ValidateFull());
+    return table;
+}
+
+class writer_stream final : public arrow::io::OutputStream {
+public:
+    explicit writer_stream(writer& target) : target_(target), small_pieces_(target) {}
+
+    arrow::Status Write(const void* data, std::int64_t size) override {
+        const std::string_view bytes(static_cast<const char*>(data), static_cast<std::size_t>(size));
+        position_ += size;
+        return guarded([&] {
+            if (bytes.size() < 65'536) return small_pieces_.put(bytes);
+            small_pieces_.flush();
+            target_.write(bytes);
+        });
+    }
+    arrow::Status Close() override { return std::exchange(closed_, true) ? arrow::Status::OK() : guarded([&] { small_pieces_.flush(); }); }
+    arrow::Result<std::int64_t> Tell() const override { return position_; }
+    bool closed() const override { return closed_; }
+
+private:
+    // Arrow does not expect exceptions to pass through it.
+    static arrow::Status guarded(function_ref<void()> write) {
+        try {
+            write();
+            return arrow::Status::OK();
+        } catch (const std::exception& cause) {
+            return arrow::Status::IOError(cause.what());
+        }
+    }
+
+    writer& target_;
+    output_buffer small_pieces_;
+    std::int64_t position_ = 0;
+    bool closed_ = false;
+};
+
+using batch_receiver = function_ref<void(const arrow::RecordBatch&)>;
+
+/// Writes the batches that `produce` gives, in the format that `out` has.
+inline void write_arrow_batches(writer& out, const std::shared_ptr<arrow::Schema>& columns, function_ref<void(batch_receiver)> produce) {
+    const auto stream = std::make_shared<writer_stream>(out);
+    if (out.format == "parquet") {
+        const auto file = require(::parquet::arrow::FileWriter::Open(*columns, arrow::default_memory_pool(), stream,
+            ::parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build(), ::parquet::ArrowWriterProperties::Builder().store_schema()->build()));
+        produce([&](const arrow::RecordBatch& batch) { require(file->WriteRecordBatch(batch)); });
+        require(file->Close());
+    } else {
+        const auto file = require(arrow::ipc::MakeFileWriter(stream, columns));
+        produce([&](const arrow::RecordBatch& batch) { require(file->WriteRecordBatch(batch)); });
+        require(file->Close());
+    }
+    require(stream->Close());
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,61 @@
+// Run-time errors and the exit codes that they become.
+#pragma once
+
+#include <stepbind/core/text.hpp>
+
+#include <stdexcept>
+
+namespace stepbind {
+
+/// How a program ends.
+enum class exit_code {
+    done = 0,
+    failed = 1,     ///< The function threw or was stopped.
+    usage = 2,      ///< Bad usage or a bad parameter.
+    bad_input = 3,  ///< An input is missing or unreadable.
+    not_stored = 4, ///< The outputs could not be stored.
+};
+
+/// What stepbind throws. A step's function may throw one to choose its exit code.
+class error : public std::runtime_error {
+public:
+    explicit error(const std::string& message, exit_code code = exit_code::failed)
+        : std::runtime_error(message), code_(code) {}
+
+    exit_code code() const noexcept { return code_; }
+
+private:
+    exit_code code_;
+};
+
+namespace detail {
+
+[[noreturn]] inline void fail(pieces message) { throw error(concat(message)); }
+
+[[noreturn]] inline void fail(exit_code code, pieces message) { throw error(concat(message), code); }
+
+/// The exception in flight, of whatever type, as an `error`. Call it from a handler.
+inline error current_error() {
+    try {
+        throw;
+    } catch (const error& ours) {
+        return ours;
+    } catch (const std::exception& standard) {
+        return error(standard.what());
+    } catch (...) {
+        return error("an exception that is no std::exception");
+    }
+}
+
+/// From a handler: throws the exception in flight again, with `place` before its message.
+[[noreturn]] inline void rethrow_at(pieces place) {
+    const error cause = current_error();
+    fail(cause.code(), {concat(place), ": ", cause.what()});
+}
+
+[[noreturn]] inline void rethrow_at(exit_code code, pieces place) {
+    fail(code, {concat(place), ": ", current_error().what()});
+}
+
+} // namespace detail
+} // namespace stepbind

@@ -1,0 +1,19 @@
+// The bounds on what a reader accepts. docs/promises.md states them for users.
+#pragma once
+
+#include <cstddef>
+
+namespace stepbind::detail::limits {
+
+inline constexpr std::size_t nesting = 256;
+inline constexpr std::size_t rank = 64; // NumPy's own bound
+inline constexpr std::size_t npy_header_bytes = 65'536;
+inline constexpr std::size_t parts = 250'000;
+inline constexpr std::size_t csv_rows_above_header = 100;
+inline constexpr std::size_t vineyard_reply_bytes = std::size_t{1} << 30;
+
+/// A pickle may unfold to this many bytes, or to `pickle_growth` times its size if that is more.
+inline constexpr std::size_t pickle_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t pickle_growth = 64;
+
+} // namespace stepbind::detail::limits

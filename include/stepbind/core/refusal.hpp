@@ -1,0 +1,75 @@
+// How a failed compile-time check becomes one error that holds one sentence.
+#pragma once
+
+#include <stepbind/core/names.hpp>
+
+#include <type_traits>
+
+namespace stepbind::detail {
+
+/// Text built in a constant expression. A check returns an empty one to accept.
+class sentence {
+public:
+    constexpr sentence& operator<<(std::string_view text) {
+        for (const char c : text)
+            if (size_ < sizeof chars_) chars_[size_++] = c;
+        return *this;
+    }
+    constexpr sentence& operator<<(std::uint64_t number) {
+        if (number >= 10) *this << number / 10;
+        return *this << std::string_view("0123456789").substr(number % 10, 1);
+    }
+    constexpr std::string_view view() const { return {chars_, size_}; }
+    constexpr bool empty() const { return size_ == 0; }
+
+private:
+    char chars_[480]{};
+    std::size_t size_ = 0;
+};
+
+/// The opening of every sentence, such as "stepbind: step `train`: ".
+constexpr sentence about(std::string_view what, std::string_view name) {
+    return sentence() << "stepbind: " << what << " `" << name << "`: ";
+}
+
+/// What a refused declaration yields. Everything accepts it in silence, so errors do not cascade.
+struct refused {
+    constexpr refused with(const auto&...) const { return {}; }
+    constexpr refused doc(std::string_view) const { return {}; }
+    constexpr refused version(std::string_view) const { return {}; }
+    constexpr refused no_cache() const { return {}; }
+};
+
+template <class T>
+concept is_refused = std::is_base_of_v<refused, T>;
+
+#ifdef __clang__
+// Clang spells a string argument out only when it explains an unmet concept, and it drops a class
+// whose own assertion fails. So the assertion is in a function that the class merely mentions.
+template <fixed_string Sentence>
+concept holds = Sentence.view().empty();
+
+template <fixed_string Sentence>
+constexpr void refuse() {
+    static_assert(holds<Sentence>);
+}
+
+template <fixed_string Sentence>
+struct refusal : refused {
+    using trigger = std::integral_constant<void (*)(), &refuse<Sentence>>;
+};
+#else
+template <fixed_string Sentence>
+struct refusal : refused {
+    static_assert(Sentence.view().empty(), "stepbind refuses this; the sentence above says why");
+};
+#endif
+
+/// `Accepted` if `Verdict` is empty, else a type that cannot be completed without the error.
+/// Used as a return type, it keeps the function's long signature out of the compiler's trace.
+template <const auto& Verdict, class Accepted>
+using checked =
+    std::conditional_t<Verdict.empty(), Accepted,
+                       refusal<fixed_string<Verdict.view().size() + 1>(Verdict.view())>>;
+
+} // namespace stepbind::detail

@@ -1,0 +1,122 @@
+// Splitting CSV text into records and cells.
+#pragma once
+
+#include <stepbind/core/error.hpp>
+#include <stepbind/core/unicode.hpp>
+
+#include <utility>
+#include <vector>
+
+namespace stepbind::detail {
+
+struct csv_cell {
+    std::string_view raw; ///< Without its outer quotes.
+    bool quoted = false;
+    bool has_doubled_quotes = false;
+
+    /// The cell's text, which may be put in `storage`.
+    std::string_view text(std::string& storage) const {
+        if (!has_doubled_quotes) return raw;
+        storage.clear();
+        for (std::size_t i = 0; i < raw.size(); i += raw[i] == '"' ? 2U : 1U) storage += raw[i];
+        return storage;
+    }
+};
+
+class csv_records {
+public:
+    /// A `separator` of '\n' makes each line one cell.
+    csv_records(std::string_view text, char separator)
+        : start_(text.data()), record_(start_), next_(start_), end_(start_ + text.size()), separator_(separator) {}
+
+    std::vector<csv_cell> cells;
+    /// What is wrong with the current record's quotes, if anything.
+    std::string_view fault;
+
+    /// Reads the next record into `cells`; false at the end.
+    bool next() {
+        cells.clear();
+        fault = {};
+        record_ = next_;
+        if (next_ == end_) return false;
+        for (;;) {
+            cells.push_back(take_cell());
+            if (next_ == end_) return true;
+            const char stop = *next_++;
+            if (stop != '\n' && stop != '\r') continue;
+            if (stop == '\r' && next_ != end_ && *next_ == '\n') ++next_;
+            return true;
+        }
+    }
+
+    /// With `quotes_count`, a row of "" is a row of empty texts rather than a blank one.
+    bool is_blank(bool quotes_count = false) const {
+        for (const csv_cell& cell : cells)
+            if (!trim(cell.raw).empty() || (cell.quoted && quotes_count)) return false;
+        return true;
+    }
+
+    /// The line on which the current record starts. Counted only when a message needs it.
+    std::size_t line() const {
+        std::size_t count = 1;
+        for (const char* c = start_; c != record_; ++c)
+            if (*c == '\n' || (*c == '\r' && (c + 1 == end_ || c[1] != '\n'))) ++count;
+        return count;
+    }
+
+    std::string_view record_text() const { return {record_, next_}; }
+    std::string_view remaining() const { return {next_, end_}; }
+    char separator() const { return separator_; }
+    void set_separator(char separator) { separator_ = separator; }
+
+private:
+    bool ends_cell(const char* c) const { return c == end_ || *c == separator_ || *c == '\n' || *c == '\r'; }
+    const char* past_spaces(const char* c) const {
+        while (c != end_ && *c == ' ') ++c;
+        return c;
+    }
+
+    csv_cell take_cell() {
+        const char* c = past_spaces(next_);
+        if (c != end_ && *c == '"') return take_quoted(c + 1);
+        while (!ends_cell(c)) ++c;
+        return {{std::exchange(next_, c), c}};
+    }
+
+    csv_cell take_quoted(const char* first) {
+        csv_cell cell{.raw = {}, .quoted = true};
+        const char* c = first;
+        for (; c != end_; ++c) {
+            if (*c != '"') continue;
+            if (c + 1 == end_ || c[1] != '"') break;
+            cell.has_doubled_quotes = true;
+            ++c;
+        }
+        cell.raw = {first, c};
+        if (c == end_) fault = "a quote is never closed";
+        next_ = past_spaces(c == end_ ? c : c + 1);
+        if (!ends_cell(next_)) fault = "text follows a closing quote; write a quote inside quotes as \"\"";
+        while (!ends_cell(next_)) ++next_;
+        return cell;
+    }
+
+    const char* start_;
+    const char* record_;
+    const char* next_;
+    const char* end_;
+    char separator_;
+};
+
+/// Whether a spreadsheet would run `text` as a formula, looking past any apostrophes that guard it.
+/// The writer adds one apostrophe to such text and the reader removes one, so all text round-trips.
+constexpr bool resembles_formula(std::string_view text) {
+    while (text.starts_with('\'')) text.remove_prefix(1);
+    return !text.empty() && contains("=+-@\t\r", text.front());
+}
+
+/// Spellings of a missing value in a column of numbers, dates or other values that are not text.
+constexpr bool is_missing_mark(std::string_view text) {
+    return text.empty() || (!is_digit(text.back()) && is_one_of(text, "NA N/A n/a na #N/A null NULL None <NA>"));
+}
+
+} // namespace stepbind::detail

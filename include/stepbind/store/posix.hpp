@@ -1,0 +1,203 @@
+// File-system calls that retry on EINTR and throw on failure.
+#pragma once
+
+#include <stepbind/core/error.hpp>
+#include <stepbind/core/unicode.hpp>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+namespace stepbind::detail {
+
+/// Reports errno.
+[[noreturn]] inline void fail_to(std::string_view action, std::string_view path) {
+    const char* cause = std::strerror(errno);
+    fail({"cannot ", action, " ", printable(path, ""), ": ", cause});
+}
+
+template <class Call>
+auto retrying(const Call& call) {
+    for (;;)
+        if (const auto result = call(); result >= 0 || errno != EINTR) return result;
+}
+
+inline std::string environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+/// Owns a file descriptor.
+class descriptor {
+public:
+    explicit descriptor(int owned = -1) : number_(owned) {}
+    descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    descriptor& operator=(descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~descriptor() {
+        if (number_ >= 0) ::close(number_);
+    }
+
+    int get() const { return number_; }
+    explicit operator bool() const { return number_ >= 0; }
+
+    /// For a file that was written: some file systems report a failed write only here.
+    void close(std::string_view path) {
+        if (::close(std::exchange(number_, -1)) != 0 && errno != EINTR) fail_to("write", path);
+    }
+
+private:
+    int number_;
+};
+
+/// Empty on failure, with errno set.
+inline descriptor try_open(const std::string& path, int flags, int folder = AT_FDCWD) {
+    return descriptor(retrying([&] { return ::openat(folder, path.c_str(), flags | O_CLOEXEC, 0666); }));
+}
+
+inline descriptor open_file(const std::string& path, int flags) {
+    descriptor file = try_open(path, flags);
+    if (!file) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path);
+    return file;
+}
+
+inline bool is_absence(int code) { return code == ENOENT || code == ENOTDIR; }
+
+using file_status = struct stat;
+
+/// Empty only if nothing is there; a failure to look is an error.
+inline std::optional<file_status> status_of(const std::string& path, int flags = 0) {
+    file_status status{};
+    if (retrying([&] { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) == 0) return status;
+    if (!is_absence(errno)) fail_to("look at", path);
+    return {};
+}
+
+inline file_status status_of(const descriptor& file) {
+    file_status status{};
+    if (retrying([&] { return ::fstat(file.get(), &status); }) != 0) fail_to("look at", "an open file");
+    return status;
+}
+
+inline bool exists(const std::string& path) { return status_of(path, AT_SYMLINK_NOFOLLOW).has_value(); }
+
+inline bool is_same_file(const std::optional<file_status>& a, const file_status& b) {
+    return a && a->st_dev == b.st_dev && a->st_ino == b.st_ino;
+}
+
+inline void write_all(int file, std::string_view bytes, std::string_view path) {
+    while (!bytes.empty()) {
+        const ssize_t written = retrying([&] { return ::write(file, bytes.data(), bytes.size()); });
+        if (written < 0) fail_to("write", path);
+        bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+}
+
+/// Fills `buffer` from `offset`, or from the current position if that is negative; returns fewer
+/// bytes only at the end of the file.
+inline std::size_t read_into(int file, char* buffer, std::size_t size, off_t offset, std::string_view path) {
+    std::size_t done = 0;
+    while (done < size) {
+        const ssize_t got = retrying([&] {
+            return offset < 0 ? ::read(file, buffer + done, size - done) : ::pread(file, buffer + done, size - done, offset + static_cast<off_t>(done));
+        });
+        if (got < 0) fail_to("read", path);
+        if (got == 0) break;
+        done += static_cast<std::size_t>(got);
+    }
+    return done;
+}
+
+inline std::string read_to_end(int file, std::string_view path) {
+    std::string bytes;
+    for (std::size_t size = 0; size == bytes.size();) {
+        bytes.resize(2 * size + 1024);
+        size += read_into(file, bytes.data() + size, bytes.size() - size, -1, path);
+        if (size < bytes.size()) return bytes.erase(size);
+    }
+    return bytes;
+}
+
+inline void write_file(const std::string& path, std::string_view bytes) {
+    descriptor file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+    write_all(file.get(), bytes, path);
+    file.close(path);
+}
+
+/// Writes to standard error, for which a failure has nowhere to go.
+inline void report(pieces text) {
+    const std::string line = concat(text);
+    [[maybe_unused]] const ssize_t written = retrying([&] { return ::write(STDERR_FILENO, line.data(), line.size()); });
+}
+
+/// False only if `how` has LOCK_NB and another process holds the lock.
+inline bool lock(const descriptor& file, int how, std::string_view path) {
+    if (retrying([&] { return ::flock(file.get(), how); }) == 0) return true;
+    if (errno != EWOULDBLOCK) fail_to("lock", path);
+    return false;
+}
+
+inline void sync(const descriptor& file, std::string_view path) {
+    // EINVAL is a file system that has nothing to sync.
+    if (retrying([&] { return ::fsync(file.get()); }) != 0 && errno != EINVAL) fail_to("sync", path);
+}
+
+inline void sync(const std::string& path) { sync(open_file(path, O_RDONLY), path); }
+
+inline void rename_path(const std::string& from, const std::string& to) {
+    if (retrying([&] { return std::rename(from.c_str(), to.c_str()); }) != 0) fail_to("replace", to);
+}
+
+inline bool try_link(const std::string& from, const std::string& to) {
+    return retrying([&] { return ::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW); }) == 0;
+}
+
+/// Empty if `path` is no symbolic link.
+inline std::string link_target(const std::string& path) {
+    char target[4096];
+    const ssize_t size = retrying([&] { return ::readlink(path.c_str(), target, sizeof target); });
+    return {target, size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+// ---- What only Linux has. Elsewhere these do nothing, and their callers do without.
+
+/// Starts writing a file out, so that many files share one wait.
+inline void start_sync([[maybe_unused]] const descriptor& file) {
+#ifdef __linux__
+    ::sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
+/// Sets aside blocks for the next `size` bytes written. A failure shows again in the write.
+inline void reserve_ahead([[maybe_unused]] const descriptor& file, [[maybe_unused]] std::size_t size) {
+#ifdef __linux__
+    ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, ::lseek(file.get(), 0, SEEK_CUR), static_cast<off_t>(size));
+#endif
+}
+
+inline bool try_exchange([[maybe_unused]] const std::string& a, [[maybe_unused]] const std::string& b) {
+#ifdef RENAME_EXCHANGE
+    return retrying([&] { return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE); }) == 0;
+#else
+    errno = ENOSYS;
+    return false;
+#endif
+}
+
+/// A path that follows an open file or folder wherever it is moved; empty if there is none.
+inline std::string path_of_open(const descriptor& file) {
+    std::string path = concat({"/proc/", ::getpid(), "/fd/", file.get()});
+    file_status status{};
+    return ::stat(path.c_str(), &status) == 0 && is_same_file(status, status_of(file)) ? path : std::string();
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,111 @@
+// A file or a folder as a stored value.
+#pragma once
+
+#include <stepbind/store/digest.hpp>
+#include <stepbind/store/workspace.hpp>
+
+namespace stepbind::detail {
+
+/// A private, copy-on-write view of a file's first `size` bytes.
+inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::string_view path) {
+    // Below this size, a mapping costs more than a copy.
+    if (size < 65'536) {
+        std::shared_ptr<void> copy = zeroed_memory(size);
+        char* const start = static_cast<char*>(copy.get());
+        return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
+    }
+    void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+    if (start == MAP_FAILED) fail_to("map", path);
+    return {{static_cast<const char*>(start), size}, own_mapping(start, size)};
+}
+
+/// Gives the workspace in which a store's readers pin files; null if it cannot be written.
+using pin_folder = std::function<std::shared_ptr<workspace>()>;
+
+class stored_file final : public stored {
+public:
+    /// `pins` is given for a value that a commit may replace while it is being read.
+    stored_file(descriptor file, std::string path, pin_folder pins = {})
+        : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)), pins_(std::move(pins)) {
+        label = printable(path_, "");
+        format = format_of(path_);
+        if (pins_ && is_folder()) {
+            ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.
+            if (std::string stable = path_of_open(file_); !stable.empty()) path_ = std::move(stable);
+        }
+    }
+
+    static std::shared_ptr<stored_file> open(const std::string& path) {
+        return std::make_shared<stored_file>(open_file(path, O_RDONLY), path);
+    }
+
+    /// Whether only stepbind writes here, so that a hard link is as good as a copy.
+    bool shareable = false;
+
+    owned_bytes bytes() override {
+        if (is_folder()) fail({"it is a folder, where a file is wanted"});
+        if (S_ISREG(status_.st_mode)) return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
+        if (piped_ == nullptr) piped_ = std::make_shared<std::string>(read_to_end(file_.get(), label));
+        return {*piped_, piped_};
+    }
+
+    owned_path path() override {
+        if (is_folder()) return {path_, shared_from_this()};
+        const bool is_pipe = !S_ISREG(status_.st_mode);
+        std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace() : pins_ ? pins_() : nullptr;
+        if (pins == nullptr) return {path_, parent_};
+        const std::string folder = join(pins->path(), pins->fresh_name());
+        make_folders(folder);
+        std::string pinned = join(folder, file_name_of(path_));
+        if (is_pipe) write_file(pinned, bytes().view);
+        else if (!try_link(path_of_open(file_), pinned)) copy_file(file_, label, pinned);
+        return {std::move(pinned), std::move(pins)};
+    }
+
+    std::string fingerprint() override {
+        digest hash;
+        hash.add(format);
+        if (S_ISREG(status_.st_mode)) return hash.add_file(file_, label).text();
+        if (!is_folder()) fail({"it is a pipe or a device, which can be read only once; give a pipeline a file"});
+        walk_tree(path_, [&](const std::string& below, const file_status& status) {
+            hash.add(below);
+            if (S_ISREG(status.st_mode)) hash.add_file(open_file(path_ + below, O_RDONLY), label + below);
+        });
+        return hash.text();
+    }
+
+    bool is_folder() const override { return S_ISDIR(status_.st_mode); }
+    std::vector<std::string> members() override { return list_folder(path_); }
+
+    std::shared_ptr<stored> member(const std::string& name) override {
+        descriptor file = try_open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, file_.get());
+        if (!file && is_absence(errno)) return nullptr;
+        if (!file && errno == ELOOP) fail({cite(name), " is a symbolic link, which could lead out of its folder"});
+        if (!file) fail_to("open", join(label, name));
+        const auto child = std::make_shared<stored_file>(std::move(file), join(path_, name));
+        child->label = join(label, printable(name, ""));
+        child->shareable = shareable;
+        child->parent_ = shared_from_this();
+        return child;
+    }
+
+    const std::string& opened_at() const { return path_; }
+
+    /// Puts this very content at `to`, even if its name has gone to another since it was opened.
+    void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
+        const auto share = [&](const file_status& status) { return shareable && may_share(status); };
+        if (is_folder()) copy_tree(path_, to, share);
+        else if (!S_ISREG(status_.st_mode)) write_file(to, bytes().view);
+        else if (!share(status_) || !try_link(path_of_open(file_), to)) copy_file(file_, label, to);
+    }
+
+private:
+    descriptor file_;
+    file_status status_;
+    std::string path_;
+    pin_folder pins_;
+    std::shared_ptr<stored> parent_;
+    std::shared_ptr<std::string> piped_;
+};
+
+} // namespace stepbind::detail

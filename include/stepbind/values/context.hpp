@@ -1,0 +1,72 @@
+// What a running step can ask of its surroundings.
+#pragma once
+
+#include <stepbind/values/partitioned.hpp>
+#include <stepbind/values/tensor.hpp>
+
+#include <filesystem>
+
+namespace stepbind {
+namespace detail {
+
+/// The callbacks through which a context reaches the store and the terminal.
+class step_host {
+public:
+    virtual ~step_host() = default;
+    virtual void progress(std::size_t done, std::size_t total, std::string_view note) = 0;
+    virtual bool stop_requested() = 0;
+    virtual std::string scratch() = 0;
+    virtual raw_tensor allocate(dtype type, extents shape) = 0;
+    virtual partition stage_parts(const schema& part_type) = 0;
+};
+
+} // namespace detail
+
+/// Take `sb::context&` as a function's first parameter to get one; it is no port. Its members may
+/// be called from several threads. A default-constructed context is for calling the function
+/// directly: it reports nowhere, never asks to stop, and allocates in memory.
+class context {
+public:
+    context() = default;
+    explicit context(detail::step_host& host) : host_(&host) {}
+
+    /// Shows that `done` of `total` units are finished. Cheap enough to call in a loop.
+    void progress(std::integral auto done, std::integral auto total, std::string_view note = {}) {
+        if (host_ != nullptr) host_->progress(static_cast<std::size_t>(done), static_cast<std::size_t>(total), note);
+    }
+
+    /// Whether SIGINT or SIGTERM has come. Once a step has asked, the first such signal no longer
+    /// ends the process: the function should tidy up and return or throw. Nothing is then stored.
+    bool stop_requested() { return host_ != nullptr && host_->stop_requested(); }
+
+    /// An empty folder that is removed when the step ends.
+    std::filesystem::path scratch() {
+        if (host_ == nullptr) detail::fail({"this context has no scratch folder; call the step through sb::run"});
+        return host_->scratch();
+    }
+
+    /// A tensor of zeros that already lives in the store, so that returning it copies nothing.
+    template <class T>
+    tensor<T> allocate(std::vector<std::size_t> shape) {
+        if (host_ == nullptr) return tensor<T>(std::move(shape));
+        tensor<T> made;
+        core_of<detail::raw_tensor>(made) = host_->allocate(detail::dtype_of<T>, std::move(shape));
+        return made;
+    }
+
+    /// An empty partitioned value that stores each part as it is added.
+    template <class T>
+    partitioned<T> parts() {
+        partitioned<T> made;
+        if (host_ != nullptr) core_of<detail::partition>(made) = host_->stage_parts(detail::schema_of<T>);
+        return made;
+    }
+
+private:
+    template <class Core, class Typed>
+    static Core& core_of(Typed& typed) { return detail::as<Core>(detail::schema_of<Typed>.data(&typed)); }
+
+    detail::step_host* host_ = nullptr;
+};
+
+} // namespace stepbind

@@ -1,0 +1,123 @@
+// A Vineyard daemon's shared memory as a store. It needs no library of Vineyard's.
+#pragma once
+
+#include <stepbind/formats/codecs.hpp>
+#include <stepbind/vineyard/transaction.hpp>
+
+namespace stepbind {
+
+/// Pass `sb::vineyard_store{}` to `run_cli` to enable `--store vineyard://SOCKET`, or construct
+/// one with a socket for `sb::run`, `sb::load` and `sb::save`. It connects when first used.
+class vineyard_store final : public store {
+public:
+    static constexpr std::string_view scheme = "vineyard://";
+
+    /// Without a socket, uses VINEYARD_IPC_SOCKET. A reply may take STEPBIND_VINEYARD_TIMEOUT, a
+    /// duration such as `90s`; the default is a minute.
+    explicit vineyard_store(std::string socket = {}) : socket_(socket.empty() ? detail::environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {}
+
+    void read(detail::function_ref<void(detail::finder)> visit) const override {
+        visit([&](const std::string& key) -> std::shared_ptr<detail::stored> {
+            const std::optional<detail::vineyard::object_id> id = daemon()->get_name(key);
+            return id ? detail::vineyard::stored_object::open(daemon(), *id) : nullptr;
+        });
+    }
+    std::vector<std::string> keys(bool between_tasks) const override {
+        std::vector<std::string> names = daemon()->names();
+        std::erase_if(names, [&](const std::string& name) { return detail::contains(name, '/') != between_tasks; });
+        return names;
+    }
+    std::unique_ptr<detail::transaction> begin(bool /*durable*/) const override { return std::make_unique<detail::vineyard::object_transaction>(daemon()); }
+    std::string address() const override { return detail::concat({scheme, socket_}); }
+    std::string location() const override { return detail::concat({daemon()->instance()}); }
+    std::string work_folder() const override { return detail::join(detail::temporary_root("vineyard"), detail::digest().add(socket_).text()); }
+
+private:
+    static std::chrono::milliseconds patience() {
+        const std::string setting = detail::environment("STEPBIND_VINEYARD_TIMEOUT");
+        try {
+            return std::chrono::milliseconds(setting.empty() ? 60'000 : detail::count_of(detail::time_parser(setting).duration(), 1, 1000));
+        } catch (...) {
+            detail::rethrow_at({"STEPBIND_VINEYARD_TIMEOUT"});
+        }
+    }
+
+    std::shared_ptr<detail::vineyard::client> daemon() const {
+        const std::lock_guard guard(link_->mutex);
+        if (link_->daemon == nullptr) link_->daemon = std::make_shared<detail::vineyard::client>(detail::vineyard::connection::open(socket_, patience()));
+        return link_->daemon;
+    }
+
+    struct link {
+        std::mutex mutex;
+        std::shared_ptr<detail::vineyard::client> daemon;
+    };
+
+    std::string socket_;
+    std::shared_ptr<link> link_ = std::make_shared<link>();
+};
+
+/// For a codec's `load`: the Vineyard object behind a source. List its type name, without template
+/// arguments, in the codec's `also_loads`.
+class vineyard_object {
+public:
+    /// Empty if the value is in another kind of store.
+    static std::optional<vineyard_object> of(source& in) {
+        auto* object = dynamic_cast<detail::vineyard::stored_object*>(&detail::codec_access::of(in));
+        return object != nullptr ? std::optional(vineyard_object(*object)) : std::nullopt;
+    }
+
+    std::string type_name() const { return object_->local_meta()["typename"].text(); }
+
+    /// The plain value or the member under `key`.
+    template <class T>
+    T get(std::string_view key) const {
+        using namespace detail;
+        try {
+            const document& entry = object_->local_meta()[key];
+            if (!entry) fail({"the Vineyard object has no such key"});
+            keepalive kept;
+            const box value = entry.is(document::form::object) ? loader(codecs_of_type<T>(), kept).load(schema_of<T>, *object_->child(entry))
+                                                               : build(schema_of<T>, [&](events& out) { entry.emit(out); });
+            return std::move(as<T>(value.get()));
+        } catch (...) {
+            rethrow_at({cite(key)});
+        }
+    }
+
+private:
+    explicit vineyard_object(detail::vineyard::stored_object& object) : object_(&object) {}
+    detail::vineyard::stored_object* object_;
+};
+
+/// For a codec's `save`: makes the value a Vineyard object of a type of your own.
+class vineyard_builder {
+public:
+    /// Empty if the value is going to another kind of store.
+    static std::optional<vineyard_builder> of(sink& out, std::string_view type_name) {
+        auto* target = dynamic_cast<object_writer*>(&detail::codec_access::of(out));
+        if (target == nullptr) return {};
+        target->meta = detail::document::object({{"typename", type_name}});
+        return vineyard_builder(*target);
+    }
+
+    /// Adds a number or a string to the object's metadata, or any other value as a member.
+    template <class T>
+    void set(std::string_view key, const T& value) const {
+        using namespace detail;
+        if constexpr (is_scalar(schema_of<T>)) {
+            const document scalar = vineyard::scalar_meta(ref_to(value));
+            if (scalar) return void(target_->meta.add(key, scalar["value_"]));
+        }
+        const std::unique_ptr<writer> out = target_->sibling();
+        saver(codecs_of_type<T>()).save(ref_to(value), *out);
+        target_->meta.add(key, target_->maker().member(vineyard::parse_id(out->close().file)));
+    }
+
+private:
+    using object_writer = detail::vineyard::object_transaction::object_writer;
+    explicit vineyard_builder(object_writer& target) : target_(&target) {}
+    object_writer* target_;
+};
+
+} // namespace stepbind

@@ -1,0 +1,55 @@
+project('stepbind', 'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3'],
+)
+add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+
+stepbind_dep = declare_dependency(
+  include_directories: include_directories('include'),
+  dependencies: [
+    dependency('boost', version: '>=1.81', include_type: 'system'),
+    dependency('nlohmann_json', version: '>=3.11', include_type: 'system'),
+    dependency('threads'),
+  ],
+)
+meson.override_dependency('stepbind', stepbind_dep)
+
+# stepbind-arrow and stepbind-eigen add what the opt-in headers need.
+foreach feature, packages : {'arrow': ['arrow', 'parquet'], 'eigen': ['eigen3']}
+  needs = [stepbind_dep]
+  foreach package : packages
+    needs += dependency(package, required: get_option(feature), include_type: 'system', disabler: true)
+  endforeach
+  set_variable(feature + '_dep', declare_dependency(dependencies: needs))
+  if not is_disabler(get_variable(feature + '_dep'))
+    meson.override_dependency('stepbind-' + feature, get_variable(feature + '_dep'))
+  endif
+endforeach
+
+if not meson.is_subproject()
+  install_subdir('include/stepbind', install_dir: get_option('includedir'))
+  import('pkgconfig').generate(
+    name: 'stepbind',
+    description: 'C++ functions as pipeline steps',
+    requires: ['nlohmann_json'],
+    libraries: ['-pthread'],
+    install_dir: get_option('datadir') / 'pkgconfig',
+  )
+  foreach name : ['stepbindConfig.cmake', 'stepbindConfigVersion.cmake']
+    configure_file(
+      input: '.cmake' / name + '.in',
+      output: name,
+      configuration: {'version': meson.project_version(), 'includedir': get_option('includedir')},
+      install_dir: 'share/cmake/stepbind',
+    )
+  endforeach
+
+  if get_option('examples') or get_option('tests')
+    subdir('examples')
+  endif
+  if get_option('tests')
+    subdir('tests')
+  endif
+endif

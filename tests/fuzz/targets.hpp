@@ -1,0 +1,118 @@
+// Each parser as a function of bytes, with inputs to start from. The fuzzer and the seeded
+// mutation test share these. A target may throw sb::error and nothing else.
+#pragma once
+
+#include "../support/memory.hpp"
+
+#include <stepbind/stepbind.hpp>
+
+#include <complex>
+#include <set>
+
+namespace fuzz {
+
+namespace sb = stepbind;
+namespace detail = stepbind::detail;
+using namespace std::string_literals;
+
+enum class Colour { red, green };
+
+struct Row {
+    std::string name;
+    std::optional<double> mass;
+    std::optional<std::int16_t> count;
+    std::optional<bool> ok;
+    std::optional<Colour> colour;
+    std::optional<std::chrono::sys_time<std::chrono::milliseconds>> at;
+    std::optional<std::chrono::seconds> took;
+};
+
+struct Nested {
+    std::optional<std::vector<Row>> rows;
+    std::optional<std::map<int, std::variant<std::monostate, int, double, std::string>>> map;
+    std::optional<std::variant<int, std::int64_t, Row>> tagged;
+    std::optional<std::tuple<float, std::array<bool, 2>, std::set<std::uint8_t>>> tuple;
+    std::optional<sb::tensor<std::complex<float>>> tensor;
+    std::optional<std::vector<Nested>> more;
+    std::optional<nlohmann::json> any;
+};
+
+template <class T>
+void load_as(std::string_view bytes, const char* format) {
+    try {
+        support::load<T>(std::string(bytes), format);
+    } catch (const sb::error&) {
+        return;
+    }
+}
+
+constexpr auto step = sb::step<"s">([](const Nested&, std::optional<int>, bool, const std::optional<sb::gcp_labels>&, std::chrono::sys_days,
+                                       const std::vector<sb::file>&) { return std::tuple(1, Row()); },
+    sb::param<"nested">([] { return Nested(); }), sb::param<"n">, sb::param<"flag">(true), sb::param<"labels">,
+    sb::param<"day">(std::chrono::sys_days()), sb::in<"files">, sb::out<"one">, sb::out<"row">);
+
+inline detail::step_info described() { return detail::typed_step<std::remove_const_t<decltype(step)>>::describe(step); }
+
+inline void parse_parameters(const detail::step_info& info, const detail::request& asked) {
+    for (std::size_t i = 0; i < info.ports.size(); ++i)
+        if (asked.ports[i].is_inline() && !is_output(info.ports[i].role)) detail::parse_inline(info.ports[i], asked.ports[i]);
+}
+
+inline void flags(std::string_view bytes) {
+    std::vector<std::string> words;
+    while (!bytes.empty()) words.emplace_back(detail::take_until(bytes, '\n'));
+    // Without --params, which would open whatever file the input names.
+    detail::arguments given(words, "store out no-sync quiet force help jobs label");
+    const detail::step_info info = described();
+    parse_parameters(info, given.read_ports(info));
+}
+
+inline void executor(std::string_view bytes) {
+    const detail::step_info info = described();
+    parse_parameters(info, detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
+}
+
+inline void manifest(std::string_view bytes) {
+    const auto folder = std::make_shared<support::memory_value>("", "parts");
+    folder->files[bytes.starts_with('{') ? "_manifest.json" : "info"] = bytes;
+    for (const char* name : {"0.npy", "1.npy"}) folder->files[name] = support::save(sb::tensor<int>({1, 2}));
+    support::load<sb::tensor<double>>(*folder);
+}
+
+inline void whole_value(std::string_view bytes, const char* format) {
+    load_as<Nested>(bytes, format);
+    load_as<nlohmann::json>(bytes, format);
+    load_as<sb::tensor<float>>(bytes, format);
+}
+
+struct target {
+    std::string_view name;
+    void (*run)(std::string_view);
+    std::vector<std::string> seeds;
+};
+
+inline std::vector<target> targets() {
+    const std::string json = R"({"rows":[{"name":"a\u00e9","mass":NaN,"count":4.0,"ok":true,"colour":"red","at":"2024-03-05T14:30:00.5+01:00","took":"PT1M"}],)"
+                             R"("map":{"1":null,"2":1.5,"3":"x"},"tagged":{"int64_t":5},"tuple":[1e-7,[true,false],[1,2]],"tensor":[[1,2],[3,4]],"more":[{}],"any":{"a":[1]}})";
+    const std::string pickle = support::save(support::load<Nested>(json, "json"), sb::kale());
+    return {
+        {"flags", flags, {"--n\n4.0\n--flag\n--labels={'a':'b'}\n--day\n5 March 2024\n--out\none=x\n--label\nk=v", "--nested=" + json}},
+        {"json", [](std::string_view bytes) { whole_value(bytes, "json"); load_as<std::vector<Row>>(bytes, "jsonl"); }, {json, "[[1,2.5],[-Infinity,4]]", "{\"name\":\"a\"}\n{\"name\":\"b\"}"}},
+        {"csv", [](std::string_view bytes) { load_as<std::vector<Row>>(bytes, "csv"); },
+         {"name,mass,count,ok,colour,at,took\r\n\"a,\"\"b\",1.5,NA,yes,red,25/12/2024 1:30 pm,1h 5min\n", "sep=;\nTitle\n\nName;Mass\n'=x;1.234,5\n", "\xFF\xFEn\0a\0m\0e\0\n\0x\0"s}},
+        {"npy", [](std::string_view bytes) { whole_value(bytes, "npy"); load_as<sb::tensor<bool>>(bytes, "npy"); load_as<std::vector<std::int8_t>>(bytes, "npy"); },
+         {support::save(sb::tensor<double>({2, 3})), "\x93NUMPY\x02\0\x37\0\0\0{'descr':'>f2','fortran_order':True,'shape':(2L,1,2)}  12345678"s}},
+        {"pickle", [](std::string_view bytes) { whole_value(bytes, "pkl"); },
+         {pickle, "(dp0\nS'more'\np1\n(lp2\n(dp3\nag3\nasVany\n(I01\nL5L\nF1.5\nVa\\u00e9\ntp4\ns.",
+          "cnumpy.core.multiarray\n_reconstruct\n(tR(K\x01K\x01\x85" "cnumpy\ndtype\n(Vf4\ntR(K\x03V<\ntb\x89" "C\x04\0\0\0\0tb."s,
+          "cnumpy.core.multiarray\nscalar\n(cnumpy\ndtype\n(Vu1\ntRc_codecs\nencode\n(Va\nVlatin1\ntRtR."}},
+        {"manifest", manifest,
+         {R"({"version":1,"kind":"tensor","dtype":"int32","parts":[{"file":"0.npy","index":[0,0],"shape":[1,2]},{"file":"1.npy","index":[1,0],"shape":[1,2],"location":"a"}]})",
+          "(dVchunks\n((I1\nI1\nt(I2\nttsVdtype\ncnumpy\ndtype\n(V<i4\ntRsVaxis\nI0\ns."}},
+        {"executor", executor,
+         {R"({"inputs":{"parameterValues":{"n":3.0,"labels":"{\"a\":\"b\"}","nested":{"tagged":{"int":1}}},"artifacts":{"files":{"artifacts":[{"uri":"gs://b/x",)"
+          R"("metadata":{"marshal_path":"/tmp/x.npy","stepbind_position":0,"stepbind_index":[0]}}]}}},"outputs":{"artifacts":{"row":{"artifacts":[{"uri":"s3://b/y"}]}},"outputFile":"o"}})"}},
+    };
+}
+
+} // namespace fuzz
