@@ -1,0 +1,43 @@
+# Designated initialisers that leave fields out are the point of many tests.
+lenient = ['-Wno-missing-field-initializers']
+
+unit = executable('unit',
+  'main.cpp', 'core/step_test.cpp', 'formats/csv_test.cpp', 'formats/json_test.cpp',
+  'fuzz/mutation_test.cpp', 'store/store_test.cpp',
+  dependencies: [stepbind_dep, dependency('doctest', include_type: 'system')],
+  cpp_args: lenient,
+)
+test('unit', unit, suite: 'unit', timeout: 300)
+
+executable('steps', 'programs/steps.cpp', dependencies: stepbind_dep)
+executable('pipelines', 'programs/pipelines.cpp', dependencies: stepbind_dep)
+executable('tables', 'programs/tables.cpp', dependencies: [arrow_dep, eigen_dep])
+if get_option('b_sanitize') == 'none'
+  shared_module('inject', 'faults/inject.cpp')
+endif
+subdir('benchmarks')
+
+environments = get_option('python_environments')
+if environments.length() != 4
+  error('The tests need their Python environments; configure them with tests/run.')
+endif
+variables = {
+  'STEPBIND_BUILD': meson.project_build_root(),
+  'STEPBIND_KFP1': environments[1],
+  'STEPBIND_PENGUINS': environments[3],
+  'STEPBIND_SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes',
+  'PYTHONPATH': meson.project_source_root() / 'examples/dask',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'MALLOC_PERTURB_': '0',
+}
+
+# Slowest first, so that two cores finish together.
+foreach suite : ['headers', 'refusals', 'docs', 'install', 'faults', 'kubeflow', 'dask', 'vineyard',
+                 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+  python = environments[suite == 'vineyard' ? 2 : 0] / 'bin/python'
+  file = files('python/test_' + suite + '.py')
+  test(suite, find_program(python),
+    args: (suite == 'vineyard' ? [file] : ['-m', 'pytest', file]) + ['-q', '-rs', '-p', 'no:cacheprovider'],
+    env: variables, suite: suite, timeout: 1500,
+  )
+endforeach

@@ -22,28 +22,36 @@ struct Connection {
 
 inline bool consists_of(std::string_view text, std::string_view punctuation) {
     return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || punctuation.find(c) != punctuation.npos;
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+               punctuation.find(c) != punctuation.npos;
     });
 }
 
-[[noreturn]] inline void bad_parameter(const std::string& why) { throw sb::error(why, sb::exit_code::usage); }
+[[noreturn]] inline void bad_parameter(const std::string& why) {
+    throw sb::error(why, sb::exit_code::usage);
+}
 
 class Vertex {
 public:
-    Vertex(sb::context& ctx, Connection connection, const std::string& region, std::chrono::seconds interval)
+    Vertex(sb::context& ctx, Connection connection, const std::string& region,
+           std::chrono::seconds interval)
         : ctx_(ctx), connection_(std::move(connection)), interval_(interval) {
         std::string& endpoint = connection_.endpoint;
         if (endpoint.empty()) endpoint = "https://" + region + "-aiplatform.googleapis.com";
         constexpr std::string_view loopback = "http://127.0.0.1:";
-        const bool is_local = endpoint.starts_with(loopback) && endpoint.find_first_not_of("0123456789", loopback.size()) == endpoint.npos;
-        if (!endpoint.starts_with("https://") && !is_local) bad_parameter("the endpoint must use https, or it would expose the token");
+        const bool is_local =
+            endpoint.starts_with(loopback) &&
+            endpoint.find_first_not_of("0123456789", loopback.size()) == endpoint.npos;
+        if (!endpoint.starts_with("https://") && !is_local)
+            bad_parameter("the endpoint must use https, or it would expose the token");
     }
 
     /// Returns the job once it has succeeded. A stop request cancels it.
     Json run(const std::string& collection, const Json& request) {
         Json job = submit_once(collection, request);
         const std::string name = job.at("name");
-        if (!consists_of(name, "/_-")) throw std::runtime_error("the service gave a malformed job name");
+        if (!consists_of(name, "/_-"))
+            throw std::runtime_error("the service gave a malformed job name");
         std::cerr << "waiting for " << name << '\n';
         while (!has_ended(job)) {
             if (!pause(interval_)) {
@@ -53,30 +61,42 @@ public:
             job = call(name, std::nullopt);
         }
         if (state_of(job) != "SUCCEEDED")
-            throw std::runtime_error(name + " ended as " + state_of(job) + ": " + job.value("/error/message"_json_pointer, "no reason given"));
+            throw std::runtime_error(name + " ended as " + state_of(job) + ": " +
+                                     job.value("/error/message"_json_pointer, "no reason given"));
         return job;
     }
 
 private:
     static constexpr int most_attempts = 8;
 
-    static std::string state_of(const Json& job) { return job.value("state", "JOB_STATE_PENDING").substr(std::size("JOB_STATE")); }
+    static std::string state_of(const Json& job) {
+        return job.value("state", "JOB_STATE_PENDING").substr(std::size("JOB_STATE"));
+    }
     static bool has_ended(const Json& job) {
-        return std::set<std::string>{"SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED"}.contains(state_of(job));
+        return std::set<std::string>{"SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED",
+                                     "EXPIRED"}
+            .contains(state_of(job));
     }
 
     /// A POST whose answer was lost may still have made the job, so each one follows a search.
     Json submit_once(const std::string& collection, const Json& request) {
-        const std::string search = collection + "?pageSize=100&filter=labels." + id_label + "%3D%22" + request["labels"][id_label].get<std::string>() + "%22";
+        const std::string search = collection + "?pageSize=100&filter=labels." + id_label +
+                                   "%3D%22" + request["labels"][id_label].get<std::string>() +
+                                   "%22";
         std::set<Json> failed_before;
         for (int attempt = 0;; ++attempt) {
-            for (const Json& job : call(search, std::nullopt).value(collection.substr(collection.rfind('/') + 1), Json::array())) {
-                const bool is_lost = (has_ended(job) && state_of(job) != "SUCCEEDED") || state_of(job) == "CANCELLING";
+            for (const Json& job :
+                 call(search, std::nullopt)
+                     .value(collection.substr(collection.rfind('/') + 1), Json::array())) {
+                const bool is_lost = (has_ended(job) && state_of(job) != "SUCCEEDED") ||
+                                     state_of(job) == "CANCELLING";
                 if (attempt == 0 && is_lost) failed_before.insert(job.at("name"));
                 if (!failed_before.contains(job.at("name"))) return job;
             }
-            if (ctx_.stop_requested()) throw std::runtime_error("stopped before the job was submitted");
-            if (std::optional<Json> job = try_call(collection, request.dump(), attempt)) return *job;
+            if (ctx_.stop_requested())
+                throw std::runtime_error("stopped before the job was submitted");
+            if (std::optional<Json> job = try_call(collection, request.dump(), attempt))
+                return *job;
         }
     }
 
@@ -86,15 +106,21 @@ private:
     }
 
     /// After a passing failure, waits and returns nothing.
-    std::optional<Json> try_call(const std::string& path, const std::optional<std::string>& body, int attempt) {
+    std::optional<Json> try_call(const std::string& path, const std::optional<std::string>& body,
+                                 int attempt) {
         const std::string secret = token();
         Response response = send_request(connection_.endpoint + "/v1/" + path, secret, body);
-        for (std::size_t at = 0; (at = response.body.find(secret, at)) != std::string::npos; at += 3) response.body.replace(at, secret.size(), "***");
+        for (std::size_t at = 0; (at = response.body.find(secret, at)) != std::string::npos;
+             at += 3)
+            response.body.replace(at, secret.size(), "***");
         if (response.status == 200) return Json::parse(response.body);
-        const bool may_pass = response.status == 0 || response.status == 429 || response.status >= 500;
+        const bool may_pass =
+            response.status == 0 || response.status == 429 || response.status >= 500;
         if (!may_pass || attempt + 1 == most_attempts)
-            throw std::runtime_error("the service answered " + std::to_string(response.status) + ": " + response.body.substr(0, 1000));
-        pause(std::max<std::chrono::milliseconds>(response.retry_after, std::chrono::milliseconds(250 << attempt)));
+            throw std::runtime_error("the service answered " + std::to_string(response.status) +
+                                     ": " + response.body.substr(0, 1000));
+        pause(std::max<std::chrono::milliseconds>(response.retry_after,
+                                                  std::chrono::milliseconds(250 << attempt)));
         return {};
     }
 
@@ -108,7 +134,8 @@ private:
             file >> text;
         }
         // Anything else could end the header, and start another.
-        if (!consists_of(text, "-._~+/=")) bad_parameter("no valid token in connection.token_file or GOOGLE_OAUTH_ACCESS_TOKEN");
+        if (!consists_of(text, "-._~+/="))
+            bad_parameter("no valid token in connection.token_file or GOOGLE_OAUTH_ACCESS_TOKEN");
         return text;
     }
 

@@ -10,8 +10,10 @@ std::tuple<std::vector<std::string>, int> find_hot(const std::vector<Reading>& r
     std::vector<std::string> hot;
     int missing = 0;
     for (const Reading& row : rows) {
-        if (!row.celsius) ++missing;
-        else if (*row.celsius > limit) hot.push_back(row.sensor);
+        if (!row.celsius)
+            ++missing;
+        else if (*row.celsius > limit)
+            hot.push_back(row.sensor);
     }
     return {hot, missing};
 }

@@ -1,8 +1,7 @@
 """Import this in a Kale pipeline to have DataFrames marshalled as Parquet."""
 
 import pandas as pd
-from kale.marshal import get_dispatcher
-from kale.marshal.backend import MarshalBackend
+from kale.marshal.backend import MarshalBackend, get_dispatcher
 
 
 # Kale keys its backends by class name, so this takes the place of its own.

@@ -19,7 +19,9 @@ struct arrow_codec {
     static constexpr std::array also_loads{"arrow", "feather", "parquet"};
 
     template <arrow_rows Rows>
-    void save(const Rows& rows, sink& out) const { write_arrow_rows(ref_to(rows), codec_access::of(out)); }
+    void save(const Rows& rows, sink& out) const {
+        write_arrow_rows(ref_to(rows), codec_access::of(out));
+    }
 
     template <std::same_as<arrow_table> Table>
     void save(const Table& table, sink& out) const {
@@ -28,7 +30,8 @@ struct arrow_codec {
         const arrow_table unified = require(arrow::DictionaryUnifier::UnifyTable(*table));
         write_arrow_batches(codec_access::of(out), table->schema(), [&](batch_receiver receive) {
             arrow::TableBatchReader batches(*unified);
-            while (const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next())) receive(*batch);
+            while (const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next()))
+                receive(*batch);
         });
     }
 

@@ -24,21 +24,26 @@ struct eigen_codec {
         const auto rows = static_cast<std::size_t>(matrix.rows());
         const auto columns = static_cast<std::size_t>(matrix.cols());
         const row_major reordered = is_laid_out_as_stored ? row_major() : row_major(matrix);
-        out.put_tensor<scalar>(is_vector ? std::vector{rows * columns} : std::vector{rows, columns},
-                               {is_laid_out_as_stored ? matrix.data() : reordered.data(), rows * columns});
+        out.put_tensor<scalar>(
+            is_vector ? std::vector{rows * columns} : std::vector{rows, columns},
+            {is_laid_out_as_stored ? matrix.data() : reordered.data(), rows * columns});
     }
 
     Matrix load(source& in) const { return view_of(in.as<stored_as>()); }
 
     static Eigen::Map<const row_major> view_of(const stored_as& values) {
         std::vector<Eigen::Index> shape(values.shape().begin(), values.shape().end());
-        if (is_vector && shape.size() == 1) shape.insert(shape.begin() + (Matrix::ColsAtCompileTime == 1 ? 1 : 0), 1);
+        if (is_vector && shape.size() == 1)
+            shape.insert(shape.begin() + (Matrix::ColsAtCompileTime == 1 ? 1 : 0), 1);
         const auto allows = [](Eigen::Index size, int fixed, int most) {
-            return (fixed == Eigen::Dynamic || size == fixed) && (most == Eigen::Dynamic || size <= most);
+            return (fixed == Eigen::Dynamic || size == fixed) &&
+                   (most == Eigen::Dynamic || size <= most);
         };
-        if (shape.size() != 2 || !allows(shape[0], Matrix::RowsAtCompileTime, Matrix::MaxRowsAtCompileTime) ||
+        if (shape.size() != 2 ||
+            !allows(shape[0], Matrix::RowsAtCompileTime, Matrix::MaxRowsAtCompileTime) ||
             !allows(shape[1], Matrix::ColsAtCompileTime, Matrix::MaxColsAtCompileTime))
-            throw error("the shape " + spell_extents(values.shape()) + " does not fit the declared matrix");
+            throw error("the shape " + spell_extents(values.shape()) +
+                        " does not fit the declared matrix");
         return {values.data(), shape[0], shape[1]};
     }
 };
@@ -48,7 +53,8 @@ struct eigen_view_codec : eigen_codec<Matrix> {
     View load(source& in) const {
         const auto& values = in.keep(in.as<typename eigen_codec<Matrix>::stored_as>());
         const auto view = eigen_codec<Matrix>::view_of(values);
-        const auto* first = eigen_codec<Matrix>::is_laid_out_as_stored ? view.data() : in.keep(Matrix(view)).data();
+        const auto* first =
+            eigen_codec<Matrix>::is_laid_out_as_stored ? view.data() : in.keep(Matrix(view)).data();
         return Eigen::Map<const Matrix>(first, view.rows(), view.cols());
     }
 };
@@ -56,12 +62,15 @@ struct eigen_view_codec : eigen_codec<Matrix> {
 } // namespace detail
 
 template <class Scalar, int... Sizes>
-struct codec<Eigen::Matrix<Scalar, Sizes...>> : detail::eigen_codec<Eigen::Matrix<Scalar, Sizes...>> {};
+struct codec<Eigen::Matrix<Scalar, Sizes...>>
+    : detail::eigen_codec<Eigen::Matrix<Scalar, Sizes...>> {};
 
 template <class Matrix>
-struct codec<Eigen::Map<const Matrix>> : detail::eigen_view_codec<Eigen::Map<const Matrix>, Matrix> {};
+struct codec<Eigen::Map<const Matrix>>
+    : detail::eigen_view_codec<Eigen::Map<const Matrix>, Matrix> {};
 
 template <class Matrix, class Stride>
-struct codec<Eigen::Ref<const Matrix, 0, Stride>> : detail::eigen_view_codec<Eigen::Ref<const Matrix, 0, Stride>, Matrix> {};
+struct codec<Eigen::Ref<const Matrix, 0, Stride>>
+    : detail::eigen_view_codec<Eigen::Ref<const Matrix, 0, Stride>, Matrix> {};
 
 } // namespace stepbind

@@ -14,7 +14,9 @@ public:
 
     /// Without a socket, uses VINEYARD_IPC_SOCKET. A reply may take STEPBIND_VINEYARD_TIMEOUT, a
     /// duration such as `90s`; the default is a minute.
-    explicit vineyard_store(std::string socket = {}) : socket_(socket.empty() ? detail::environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {}
+    explicit vineyard_store(std::string socket = {})
+        : socket_(socket.empty() ? detail::environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {
+    }
 
     void read(detail::function_ref<void(detail::finder)> visit) const override {
         visit([&](const std::string& key) -> std::shared_ptr<detail::stored> {
@@ -24,19 +26,29 @@ public:
     }
     std::vector<std::string> keys(bool between_tasks) const override {
         std::vector<std::string> names = daemon()->names();
-        std::erase_if(names, [&](const std::string& name) { return detail::contains(name, '/') != between_tasks; });
+        std::erase_if(names, [&](const std::string& name) {
+            return detail::contains(name, '/') != between_tasks;
+        });
         return names;
     }
-    std::unique_ptr<detail::transaction> begin(bool /*durable*/) const override { return std::make_unique<detail::vineyard::object_transaction>(daemon()); }
+    std::unique_ptr<detail::transaction> begin(bool /*durable*/) const override {
+        return std::make_unique<detail::vineyard::object_transaction>(daemon());
+    }
     std::string address() const override { return detail::concat({scheme, socket_}); }
     std::string location() const override { return detail::concat({daemon()->instance()}); }
-    std::string work_folder() const override { return detail::join(detail::temporary_root("vineyard"), detail::digest().add(socket_).text()); }
+    std::string work_folder() const override {
+        return detail::join(detail::temporary_root("vineyard"),
+                            detail::digest().add(socket_).text());
+    }
 
 private:
     static std::chrono::milliseconds patience() {
         const std::string setting = detail::environment("STEPBIND_VINEYARD_TIMEOUT");
         try {
-            return std::chrono::milliseconds(setting.empty() ? 60'000 : detail::count_of(detail::time_parser(setting).duration(), 1, 1000));
+            return std::chrono::milliseconds(
+                setting.empty()
+                    ? 60'000
+                    : detail::count_of(detail::time_parser(setting).duration(), 1, 1000));
         } catch (...) {
             detail::rethrow_at({"STEPBIND_VINEYARD_TIMEOUT"});
         }
@@ -44,7 +56,9 @@ private:
 
     std::shared_ptr<detail::vineyard::client> daemon() const {
         const std::lock_guard guard(link_->mutex);
-        if (link_->daemon == nullptr) link_->daemon = std::make_shared<detail::vineyard::client>(detail::vineyard::connection::open(socket_, patience()));
+        if (link_->daemon == nullptr)
+            link_->daemon = std::make_shared<detail::vineyard::client>(
+                detail::vineyard::connection::open(socket_, patience()));
         return link_->daemon;
     }
 
@@ -63,7 +77,8 @@ class vineyard_object {
 public:
     /// Empty if the value is in another kind of store.
     static std::optional<vineyard_object> of(source& in) {
-        auto* object = dynamic_cast<detail::vineyard::stored_object*>(&detail::codec_access::of(in));
+        auto* object =
+            dynamic_cast<detail::vineyard::stored_object*>(&detail::codec_access::of(in));
         return object != nullptr ? std::optional(vineyard_object(*object)) : std::nullopt;
     }
 
@@ -77,8 +92,10 @@ public:
             const document& entry = object_->local_meta()[key];
             if (!entry) fail({"the Vineyard object has no such key"});
             keepalive kept;
-            const box value = entry.is(document::form::object) ? loader(codecs_of_type<T>(), kept).load(schema_of<T>, *object_->child(entry))
-                                                               : build(schema_of<T>, [&](events& out) { entry.emit(out); });
+            const box value =
+                entry.is(document::form::object)
+                    ? loader(codecs_of_type<T>(), kept).load(schema_of<T>, *object_->child(entry))
+                    : build(schema_of<T>, [&](events& out) { entry.emit(out); });
             return std::move(as<T>(value.get()));
         } catch (...) {
             rethrow_at({cite(key)});

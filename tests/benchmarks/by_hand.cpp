@@ -25,8 +25,10 @@ int main(int argc, char** argv) try {
     std::vector<std::string> hot;
     int missing = 0;
     for (const Reading& row : rows) {
-        if (!row.celsius) ++missing;
-        else if (*row.celsius > limit) hot.push_back(row.sensor);
+        if (!row.celsius)
+            ++missing;
+        else if (*row.celsius > limit)
+            hot.push_back(row.sensor);
     }
     std::ofstream(std::string(argv[3]) + "/hot.json") << nlohmann::json(hot);
     std::ofstream(std::string(argv[3]) + "/missing.json") << nlohmann::json(missing);

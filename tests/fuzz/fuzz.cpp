@@ -16,7 +16,8 @@ const fuzz::target& chosen() {
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
     const std::string corpus = stepbind::detail::environment("STEPBIND_FUZZ_CORPUS");
     for (int count = 0; const std::string& seed : chosen().seeds)
-        if (!corpus.empty()) stepbind::detail::write_file(corpus + "/seed-" + std::to_string(count++), seed);
+        if (!corpus.empty())
+            stepbind::detail::write_file(corpus + "/seed-" + std::to_string(count++), seed);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "../support/memory.hpp"
 
 #include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard.hpp>
 
 #include <complex>
 #include <set>
@@ -46,16 +47,21 @@ void load_as(std::string_view bytes, const char* format) {
     }
 }
 
-constexpr auto step = sb::step<"s">([](const Nested&, std::optional<int>, bool, const std::optional<sb::gcp_labels>&, std::chrono::sys_days,
-                                       const std::vector<sb::file>&) { return std::tuple(1, Row()); },
-    sb::param<"nested">([] { return Nested(); }), sb::param<"n">, sb::param<"flag">(true), sb::param<"labels">,
-    sb::param<"day">(std::chrono::sys_days()), sb::in<"files">, sb::out<"one">, sb::out<"row">);
+constexpr auto step = sb::step<"s">(
+    [](const Nested&, std::optional<int>, bool, const std::optional<sb::gcp_labels>&,
+       std::chrono::sys_days, const std::vector<sb::file>&) { return std::tuple(1, Row()); },
+    sb::param<"nested">([] { return Nested(); }), sb::param<"n">, sb::param<"flag">(true),
+    sb::param<"labels">, sb::param<"day">(std::chrono::sys_days()), sb::in<"files">, sb::out<"one">,
+    sb::out<"row">);
 
-inline detail::step_info described() { return detail::typed_step<std::remove_const_t<decltype(step)>>::describe(step); }
+inline detail::step_info described() {
+    return detail::typed_step<std::remove_const_t<decltype(step)>>::describe(step);
+}
 
 inline void parse_parameters(const detail::step_info& info, const detail::request& asked) {
     for (std::size_t i = 0; i < info.ports.size(); ++i)
-        if (asked.ports[i].is_inline() && !is_output(info.ports[i].role)) detail::parse_inline(info.ports[i], asked.ports[i]);
+        if (asked.ports[i].is_inline() && !is_output(info.ports[i].role))
+            detail::parse_inline(info.ports[i], asked.ports[i]);
 }
 
 inline void flags(std::string_view bytes) {
@@ -69,14 +75,81 @@ inline void flags(std::string_view bytes) {
 
 inline void executor(std::string_view bytes) {
     const detail::step_info info = described();
-    parse_parameters(info, detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
+    parse_parameters(info,
+                     detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
 }
 
 inline void manifest(std::string_view bytes) {
     const auto folder = std::make_shared<support::memory_value>("", "parts");
     folder->files[bytes.starts_with('{') ? "_manifest.json" : "info"] = bytes;
-    for (const char* name : {"0.npy", "1.npy"}) folder->files[name] = support::save(sb::tensor<int>({1, 2}));
+    for (const char* name : {"0.npy", "1.npy"})
+        folder->files[name] = support::save(sb::tensor<int>({1, 2}));
     support::load<sb::tensor<double>>(*folder);
+}
+
+inline void send_memory(int socket) {
+    const detail::descriptor memory(::memfd_create("blob", 0));
+    detail::write_all(memory.get(), "\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0"s + std::string(48, '\1'),
+                      "memory");
+    char byte = 0;
+    iovec data{&byte, 1};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
+    const msghdr message{nullptr, 0, &data, 1, control, sizeof control, 0};
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof(int));
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    detail::write_as(CMSG_DATA(header), memory.get());
+    ::sendmsg(socket, &message, 0);
+}
+
+/// Each line is a reply; "F" is a descriptor, and a line that starts with "!" is sent unframed.
+inline void vineyard(std::string_view bytes) {
+    int ends[2];
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0)
+        throw std::runtime_error("no socket pair");
+    const detail::descriptor daemon(ends[0]);
+    detail::vineyard::connection ours(detail::descriptor(ends[1]), "the pair", {});
+    for (int count = 0; !bytes.empty() && count < 24; ++count) {
+        const std::string_view line = detail::take_until(bytes, '\n');
+        if (line == "F")
+            send_memory(daemon.get());
+        else
+            detail::write_all(daemon.get(),
+                              line.starts_with('!')
+                                  ? std::string(line.substr(1))
+                                  : detail::little_endian(line.size(), 8).append(line),
+                              "the pair");
+    }
+    const auto value = detail::vineyard::stored_object::open(
+        std::make_shared<detail::vineyard::client>(std::move(ours)), 1);
+    if (value->format == "json")
+        support::load<nlohmann::json>(*value);
+    else
+        support::load<sb::tensor<double>>(*value);
+}
+
+inline std::vector<std::string> vineyard_seeds() {
+    const std::string blob = R"({"id":"o8000000000000001","typename":"vineyard::Blob"})";
+    const std::string tensor =
+        R"({"id":"o0000000000000002","instance_id":0,"typename":"vineyard::Tensor<int>","value_type_":"int32","shape_":"[1]","partition_index_":"[0]","buffer_":)" +
+        blob + "}";
+    const std::string strings =
+        R"({"typename":"vineyard::Tensor<std::string>","buffer_":{"typename":"vineyard::BaseBinaryArray<a>","length_":1,"offset_":0,"buffer_offsets_":)" +
+        blob + R"(,"buffer_data_":)" + blob + R"(,"null_bitmap_":{"id":"o8000000000000000"}}})";
+    const std::string buffers =
+        R"({"type":"get_buffers_reply","0":{"object_id":1,"store_fd":5,"data_offset":0,"data_size":64},"fds":)";
+    std::vector<std::string> seeds;
+    for (
+        const std::string& object :
+        {R"("typename":"vineyard::GlobalTensor","partitions_-size":1,"partitions_-0":)" + tensor,
+         R"("typename":"vineyard::DataFrame","__values_-size":2,"__values_-key-0":"0","__values_-key-1":"\"s\"","__values_-value-0":)" +
+             tensor + R"(,"__values_-value-1":)" + strings})
+        seeds.push_back(detail::concat(
+            {R"({"type":"register_reply","instance_id":0})", "\n",
+             R"({"type":"get_data_reply","content":{"o0000000000000001":{"id":"o0000000000000001","instance_id":0,)",
+             object, "}}}\n", buffers, "[5]}\nF\n", buffers, "[]}\n", buffers, "[]}\n"}));
+    return seeds;
 }
 
 inline void whole_value(std::string_view bytes, const char* format) {
@@ -92,24 +165,49 @@ struct target {
 };
 
 inline std::vector<target> targets() {
-    const std::string json = R"({"rows":[{"name":"a\u00e9","mass":NaN,"count":4.0,"ok":true,"colour":"red","at":"2024-03-05T14:30:00.5+01:00","took":"PT1M"}],)"
-                             R"("map":{"1":null,"2":1.5,"3":"x"},"tagged":{"int64_t":5},"tuple":[1e-7,[true,false],[1,2]],"tensor":[[1,2],[3,4]],"more":[{}],"any":{"a":[1]}})";
+    const std::string json =
+        R"({"rows":[{"name":"a\u00e9","mass":NaN,"count":4.0,"ok":true,"colour":"red","at":"2024-03-05T14:30:00.5+01:00","took":"PT1M"}],)"
+        R"("map":{"1":null,"2":1.5,"3":"x"},"tagged":{"int64_t":5},"tuple":[1e-7,[true,false],[1,2]],"tensor":[[1,2],[3,4]],"more":[{}],"any":{"a":[1]}})";
     const std::string pickle = support::save(support::load<Nested>(json, "json"), sb::kale());
     return {
-        {"flags", flags, {"--n\n4.0\n--flag\n--labels={'a':'b'}\n--day\n5 March 2024\n--out\none=x\n--label\nk=v", "--nested=" + json}},
-        {"json", [](std::string_view bytes) { whole_value(bytes, "json"); load_as<std::vector<Row>>(bytes, "jsonl"); }, {json, "[[1,2.5],[-Infinity,4]]", "{\"name\":\"a\"}\n{\"name\":\"b\"}"}},
-        {"csv", [](std::string_view bytes) { load_as<std::vector<Row>>(bytes, "csv"); },
-         {"name,mass,count,ok,colour,at,took\r\n\"a,\"\"b\",1.5,NA,yes,red,25/12/2024 1:30 pm,1h 5min\n", "sep=;\nTitle\n\nName;Mass\n'=x;1.234,5\n", "\xFF\xFEn\0a\0m\0e\0\n\0x\0"s}},
-        {"npy", [](std::string_view bytes) { whole_value(bytes, "npy"); load_as<sb::tensor<bool>>(bytes, "npy"); load_as<std::vector<std::int8_t>>(bytes, "npy"); },
-         {support::save(sb::tensor<double>({2, 3})), "\x93NUMPY\x02\0\x37\0\0\0{'descr':'>f2','fortran_order':True,'shape':(2L,1,2)}  12345678"s}},
-        {"pickle", [](std::string_view bytes) { whole_value(bytes, "pkl"); },
+        {"flags",
+         flags,
+         {"--n\n4.0\n--flag\n--labels={'a':'b'}\n--day\n5 March 2024\n--out\none=x\n--label\nk=v",
+          "--nested=" + json}},
+        {"json",
+         [](std::string_view bytes) {
+             whole_value(bytes, "json");
+             load_as<std::vector<Row>>(bytes, "jsonl");
+         },
+         {json, "[[1,2.5],[-Infinity,4]]", "{\"name\":\"a\"}\n{\"name\":\"b\"}"}},
+        {"csv",
+         [](std::string_view bytes) { load_as<std::vector<Row>>(bytes, "csv"); },
+         {"name,mass,count,ok,colour,at,took\r\n\"a,\"\"b\",1.5,NA,yes,red,25/12/2024 1:30 pm,1h "
+          "5min\n",
+          "sep=;\nTitle\n\nName;Mass\n'=x;1.234,5\n", "\xFF\xFEn\0a\0m\0e\0\n\0x\0"s}},
+        {"npy",
+         [](std::string_view bytes) {
+             whole_value(bytes, "npy");
+             load_as<sb::tensor<bool>>(bytes, "npy");
+             load_as<std::vector<std::int8_t>>(bytes, "npy");
+         },
+         {support::save(sb::tensor<double>({2, 3})),
+          "\x93NUMPY\x02\0\x37\0\0\0{'descr':'>f2','fortran_order':True,'shape':(2L,1,2)}  12345678"s}},
+        {"pickle",
+         [](std::string_view bytes) { whole_value(bytes, "pkl"); },
          {pickle, "(dp0\nS'more'\np1\n(lp2\n(dp3\nag3\nasVany\n(I01\nL5L\nF1.5\nVa\\u00e9\ntp4\ns.",
-          "cnumpy.core.multiarray\n_reconstruct\n(tR(K\x01K\x01\x85" "cnumpy\ndtype\n(Vf4\ntR(K\x03V<\ntb\x89" "C\x04\0\0\0\0tb."s,
-          "cnumpy.core.multiarray\nscalar\n(cnumpy\ndtype\n(Vu1\ntRc_codecs\nencode\n(Va\nVlatin1\ntRtR."}},
-        {"manifest", manifest,
+          "cnumpy.core.multiarray\n_reconstruct\n(tR(K\x01K\x01\x85"
+          "cnumpy\ndtype\n(Vf4\ntR(K\x03V<\ntb\x89"
+          "C\x04\0\0\0\0tb."s,
+          "cnumpy.core.multiarray\nscalar\n(cnumpy\ndtype\n(Vu1\ntRc_codecs\nencode\n("
+          "Va\nVlatin1\ntRtR."}},
+        {"vineyard", vineyard, vineyard_seeds()},
+        {"manifest",
+         manifest,
          {R"({"version":1,"kind":"tensor","dtype":"int32","parts":[{"file":"0.npy","index":[0,0],"shape":[1,2]},{"file":"1.npy","index":[1,0],"shape":[1,2],"location":"a"}]})",
           "(dVchunks\n((I1\nI1\nt(I2\nttsVdtype\ncnumpy\ndtype\n(V<i4\ntRsVaxis\nI0\ns."}},
-        {"executor", executor,
+        {"executor",
+         executor,
          {R"({"inputs":{"parameterValues":{"n":3.0,"labels":"{\"a\":\"b\"}","nested":{"tagged":{"int":1}}},"artifacts":{"files":{"artifacts":[{"uri":"gs://b/x",)"
           R"("metadata":{"marshal_path":"/tmp/x.npy","stepbind_position":0,"stepbind_index":[0]}}]}}},"outputs":{"artifacts":{"row":{"artifacts":[{"uri":"s3://b/y"}]}},"outputFile":"o"}})"}},
     };

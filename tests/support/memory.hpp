@@ -13,7 +13,9 @@ class memory_value final : public detail::stored {
 public:
     std::map<std::string, std::string> files;
 
-    memory_value(std::string content, std::string its_format) : content_(std::move(content)) { format = std::move(its_format); }
+    memory_value(std::string content, std::string its_format) : content_(std::move(content)) {
+        format = std::move(its_format);
+    }
 
     detail::owned_bytes bytes() override {
         // Of the exact size, so that a sanitizer sees any read past the end.
@@ -24,7 +26,9 @@ public:
     std::string fingerprint() override { return content_; }
     bool is_folder() const override { return !files.empty(); }
     std::shared_ptr<stored> member(const std::string& name) override {
-        return files.contains(name) ? std::make_shared<memory_value>(files[name], detail::format_of(name)) : nullptr;
+        return files.contains(name)
+                   ? std::make_shared<memory_value>(files[name], detail::format_of(name))
+                   : nullptr;
     }
 
 private:
@@ -49,7 +53,10 @@ private:
 template <class T, class... Codecs>
 T load(detail::stored& value, const Codecs&... codecs) {
     detail::keepalive kept;
-    return std::move(detail::as<T>(detail::loader({detail::codec_table<T, Codecs...>, {&codecs...}}, kept).load(detail::schema_of<T>, value).get()));
+    return std::move(
+        detail::as<T>(detail::loader({detail::codec_table<T, Codecs...>, {&codecs...}}, kept)
+                          .load(detail::schema_of<T>, value)
+                          .get()));
 }
 
 template <class T, class... Codecs>
@@ -60,7 +67,8 @@ T load(std::string bytes, std::string format, const Codecs&... codecs) {
 template <class T, class... Codecs>
 std::string save(const T& value, const Codecs&... codecs) {
     memory_writer out;
-    detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}}).save(detail::ref_to(value), out);
+    detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+        .save(detail::ref_to(value), out);
     return out.content;
 }
 

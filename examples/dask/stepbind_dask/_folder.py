@@ -16,6 +16,13 @@ from ._worker import site_of
 Part = dict[str, Any]
 
 
+def chunks_of(parts: list[Part]) -> tuple[tuple[int, ...], ...]:
+    """The sizes along each axis of parts that are in row-major order."""
+    rank = len(parts[0]["shape"])
+    sizes = [{part["index"][i]: part["shape"][i] for part in parts} for i in range(rank)]
+    return tuple(tuple(axis.values()) for axis in sizes)
+
+
 def write_part(store: str, draft: str, position: int, index: list[int], value: Any) -> Part:
     os.makedirs(draft, exist_ok=True)
     if isinstance(value, pd.DataFrame):
@@ -27,16 +34,18 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
     return {"file": file, "index": index, "shape": shape, "location": site_of(store).location}
 
 
-def publish(binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any) -> None:
+def publish(
+    binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any
+) -> None:
+    """`dtype` is None for a table."""
+    chunks = chunks_of(parts)
     kind = {"kind": "table"} if dtype is None else {"kind": "tensor", "dtype": dtype.name}
-    Path(draft, "_manifest.json").write_text(json.dumps({"version": 1, **kind, "parts": parts}))
-    if dtype is not None:
-        rank = len(parts[0]["shape"])
-        sizes = [{part["index"][i]: part["shape"][i] for part in parts} for i in range(rank)]
-        chunks = tuple(tuple(axis.values()) for axis in sizes)
-        if axes := [i for i in range(rank) if len(chunks[i]) == len(parts)]:
-            stack = {"chunks": chunks, "dtype": dtype, "axis": axes[0]}
-            Path(draft, "info").write_bytes(pickle.dumps(stack))
+    manifest = {"version": 1, **kind, "shape": [sum(axis) for axis in chunks], "parts": parts}
+    Path(draft, "_manifest.json").write_text(json.dumps(manifest))
+    axes = [i for i, axis in enumerate(chunks) if len(axis) == len(parts)]
+    if dtype is not None and axes:
+        stack = {"chunks": chunks, "dtype": dtype, "axis": axes[0]}
+        Path(draft, "info").write_bytes(pickle.dumps(stack))
     ask_here(binary, store, "put", name, draft)
 
 

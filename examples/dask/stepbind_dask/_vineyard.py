@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._folder import Part
+from ._folder import Part, chunks_of
 from ._program import VINEYARD, StepbindError, ask_here, local_store
 
 
@@ -26,15 +26,19 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
     else:
         made = daemon.put(np.asarray(value, order="C"), partition_index=index)
     daemon.persist(made)
-    return {"file": int(made)}
+    return {"file": int(made), "index": index, "shape": list(value.shape)}
 
 
 def publish(binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any) -> None:
     vineyard, daemon = _connect(store)
     daemon.sync_meta()
     data, members = vineyard.data, [part["file"] for part in parts]
-    make = data.dataframe.make_global_dataframe if dtype is None else data.tensor.make_global_tensor
-    daemon.put_name(make(daemon, members).id, name)
+    if dtype is None:
+        whole = data.dataframe.make_global_dataframe(daemon, members)
+    else:
+        shape = [sum(axis) for axis in chunks_of(parts)]
+        whole = data.tensor.make_global_tensor(daemon, members, shape=shape)
+    daemon.put_name(whole.id, name)
 
 
 def discard(draft: str) -> None:

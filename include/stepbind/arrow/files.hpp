@@ -25,7 +25,8 @@ T require(arrow::Result<T> result) {
 /// Lets an uncompressed table's columns point into the stored file.
 class stored_buffer final : public arrow::Buffer {
 public:
-    explicit stored_buffer(owned_bytes bytes) : arrow::Buffer(bytes.view), owner_(std::move(bytes.owner)) {}
+    explicit stored_buffer(owned_bytes bytes)
+        : arrow::Buffer(bytes.view), owner_(std::move(bytes.owner)) {}
 
 private:
     std::shared_ptr<void> owner_;
@@ -33,11 +34,16 @@ private:
 
 inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
     const owned_bytes bytes = value.bytes();
-    const auto file = std::make_shared<arrow::io::BufferReader>(std::make_shared<stored_buffer>(bytes));
+    const auto file =
+        std::make_shared<arrow::io::BufferReader>(std::make_shared<stored_buffer>(bytes));
     const std::string_view magic = format_by_magic(bytes.view);
-    if (magic == "parquet") return require(require(::parquet::arrow::OpenFile(file, arrow::default_memory_pool()))->ReadTable());
-    const std::shared_ptr<arrow::Table> table = magic == "arrow" ? require(require(arrow::ipc::RecordBatchFileReader::Open(file))->ToTable())
-                                                                 : require(require(arrow::ipc::RecordBatchStreamReader::Open(file))->ToTable());
+    if (magic == "parquet")
+        return require(
+            require(::parquet::arrow::OpenFile(file, arrow::default_memory_pool()))->ReadTable());
+    const std::shared_ptr<arrow::Table> table =
+        magic == "arrow"
+            ? require(require(arrow::ipc::RecordBatchFileReader::Open(file))->ToTable())
+            : require(require(arrow::ipc::RecordBatchStreamReader::Open(file))->ToTable());
     // Arrow trusts an IPC file's offsets, and would read wherever they point.
     require(table->ValidateFull());
     return table;
@@ -48,7 +54,8 @@ public:
     explicit writer_stream(writer& target) : target_(target), small_pieces_(target) {}
 
     arrow::Status Write(const void* data, std::int64_t size) override {
-        const std::string_view bytes(static_cast<const char*>(data), static_cast<std::size_t>(size));
+        const std::string_view bytes(static_cast<const char*>(data),
+                                     static_cast<std::size_t>(size));
         position_ += size;
         return guarded([&] {
             if (bytes.size() < 65'536) return small_pieces_.put(bytes);
@@ -56,7 +63,10 @@ public:
             target_.write(bytes);
         });
     }
-    arrow::Status Close() override { return std::exchange(closed_, true) ? arrow::Status::OK() : guarded([&] { small_pieces_.flush(); }); }
+    arrow::Status Close() override {
+        return std::exchange(closed_, true) ? arrow::Status::OK()
+                                            : guarded([&] { small_pieces_.flush(); });
+    }
     arrow::Result<std::int64_t> Tell() const override { return position_; }
     bool closed() const override { return closed_; }
 
@@ -80,11 +90,14 @@ private:
 using batch_receiver = function_ref<void(const arrow::RecordBatch&)>;
 
 /// Writes the batches that `produce` gives, in the format that `out` has.
-inline void write_arrow_batches(writer& out, const std::shared_ptr<arrow::Schema>& columns, function_ref<void(batch_receiver)> produce) {
+inline void write_arrow_batches(writer& out, const std::shared_ptr<arrow::Schema>& columns,
+                                function_ref<void(batch_receiver)> produce) {
     const auto stream = std::make_shared<writer_stream>(out);
     if (out.format == "parquet") {
-        const auto file = require(::parquet::arrow::FileWriter::Open(*columns, arrow::default_memory_pool(), stream,
-            ::parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build(), ::parquet::ArrowWriterProperties::Builder().store_schema()->build()));
+        const auto file = require(::parquet::arrow::FileWriter::Open(
+            *columns, arrow::default_memory_pool(), stream,
+            ::parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build(),
+            ::parquet::ArrowWriterProperties::Builder().store_schema()->build()));
         produce([&](const arrow::RecordBatch& batch) { require(file->WriteRecordBatch(batch)); });
         require(file->Close());
     } else {

@@ -13,26 +13,38 @@ namespace stepbind::detail {
 inline dtype dtype_of_arrow(const arrow::DataType& type) {
     const arrow::Type::type id = type.id();
     if (!arrow::is_integer(id) && !arrow::is_floating(id)) return {};
-    return {arrow::is_floating(id) ? 'f' : arrow::is_signed_integer(id) ? 'i' : 'u', static_cast<std::size_t>(type.byte_width())};
+    return {arrow::is_floating(id)         ? 'f'
+            : arrow::is_signed_integer(id) ? 'i'
+                                           : 'u',
+            static_cast<std::size_t>(type.byte_width())};
 }
 
 inline const std::uint8_t* fixed_width_cell(const arrow::Array& column, std::int64_t row) {
-    return column.data()->buffers[1]->data() + (column.offset() + row) * column.type()->byte_width();
+    return column.data()->buffers[1]->data() +
+           (column.offset() + row) * column.type()->byte_width();
 }
 
 inline moment moment_in(const arrow::Array& column, std::int64_t row) {
     const arrow::DataType& type = *column.type();
-    const std::int64_t count = type.byte_width() == 4 ? read_as<std::int32_t>(fixed_width_cell(column, row)) : read_as<std::int64_t>(fixed_width_cell(column, row));
+    const std::int64_t count = type.byte_width() == 4
+                                   ? read_as<std::int32_t>(fixed_width_cell(column, row))
+                                   : read_as<std::int64_t>(fixed_width_cell(column, row));
     constexpr std::int64_t per_second[] = {1, 1000, 1'000'000, nanos_per_second};
     switch (type.id()) {
     case arrow::Type::DATE32: return moment_of(kind::date, count, seconds_per_day, 1);
     case arrow::Type::DATE64: return moment_of(kind::date, count, 1, 1000);
-    case arrow::Type::DURATION: return moment_of(kind::duration, count, 1, per_second[static_cast<const arrow::DurationType&>(type).unit()]);
+    case arrow::Type::DURATION:
+        return moment_of(kind::duration, count, 1,
+                         per_second[static_cast<const arrow::DurationType&>(type).unit()]);
     case arrow::Type::TIMESTAMP: {
         const auto& stamp = static_cast<const arrow::TimestampType&>(type);
-        return moment_of(stamp.timezone().empty() ? kind::local_time : kind::utc_time, count, 1, per_second[stamp.unit()]);
+        return moment_of(stamp.timezone().empty() ? kind::local_time : kind::utc_time, count, 1,
+                         per_second[stamp.unit()]);
     }
-    default: return moment_of(kind::duration, count, 1, per_second[static_cast<const arrow::TimeType&>(type).unit()]); // A time of day
+    default:
+        return moment_of(
+            kind::duration, count, 1,
+            per_second[static_cast<const arrow::TimeType&>(type).unit()]); // A time of day
     }
 }
 
@@ -43,16 +55,22 @@ public:
     void emit(const arrow::Array& column, std::int64_t row) {
         using id = arrow::Type;
         if (column.IsNull(row) || column.type_id() == id::NA) return out_.on_null();
-        if (const dtype number = dtype_of_arrow(*column.type()); number.size > 0) return out_.on_number(load_number(number, fixed_width_cell(column, row)));
+        if (const dtype number = dtype_of_arrow(*column.type()); number.size > 0)
+            return out_.on_number(load_number(number, fixed_width_cell(column, row)));
         switch (column.type_id()) {
         case id::BOOL: return out_.on_boolean(view<arrow::BooleanArray>(column).Value(row));
         case id::STRING: return out_.on_text(view<arrow::StringArray>(column).GetView(row));
-        case id::LARGE_STRING: return out_.on_text(view<arrow::LargeStringArray>(column).GetView(row));
-        case id::STRING_VIEW: return out_.on_text(view<arrow::StringViewArray>(column).GetView(row));
+        case id::LARGE_STRING:
+            return out_.on_text(view<arrow::LargeStringArray>(column).GetView(row));
+        case id::STRING_VIEW:
+            return out_.on_text(view<arrow::StringViewArray>(column).GetView(row));
         case id::BINARY: return out_.on_bytes(view<arrow::BinaryArray>(column).GetView(row));
-        case id::LARGE_BINARY: return out_.on_bytes(view<arrow::LargeBinaryArray>(column).GetView(row));
-        case id::BINARY_VIEW: return out_.on_bytes(view<arrow::BinaryViewArray>(column).GetView(row));
-        case id::FIXED_SIZE_BINARY: return out_.on_bytes(view<arrow::FixedSizeBinaryArray>(column).GetView(row));
+        case id::LARGE_BINARY:
+            return out_.on_bytes(view<arrow::LargeBinaryArray>(column).GetView(row));
+        case id::BINARY_VIEW:
+            return out_.on_bytes(view<arrow::BinaryViewArray>(column).GetView(row));
+        case id::FIXED_SIZE_BINARY:
+            return out_.on_bytes(view<arrow::FixedSizeBinaryArray>(column).GetView(row));
         case id::DATE32:
         case id::DATE64:
         case id::TIMESTAMP:
@@ -62,26 +80,35 @@ public:
         case id::DECIMAL32:
         case id::DECIMAL64:
         case id::DECIMAL128:
-        case id::DECIMAL256: return out_.on_number({.form = number::form::decimal, .spelling = require(column.GetScalar(row))->ToString()});
+        case id::DECIMAL256:
+            return out_.on_number({.is = number::form::decimal,
+                                   .spelling = require(column.GetScalar(row))->ToString()});
         case id::LIST: return emit_list(view<arrow::ListArray>(column), row);
         case id::LARGE_LIST: return emit_list(view<arrow::LargeListArray>(column), row);
         case id::FIXED_SIZE_LIST: return emit_list(view<arrow::FixedSizeListArray>(column), row);
         case id::MAP: return emit_map(view<arrow::MapArray>(column), row);
         case id::STRUCT: return emit_struct(view<arrow::StructArray>(column), row);
-        case id::DICTIONARY: return emit(*view<arrow::DictionaryArray>(column).dictionary(), view<arrow::DictionaryArray>(column).GetValueIndex(row));
+        case id::DICTIONARY:
+            return emit(*view<arrow::DictionaryArray>(column).dictionary(),
+                        view<arrow::DictionaryArray>(column).GetValueIndex(row));
         case id::EXTENSION: return emit(*view<arrow::ExtensionArray>(column).storage(), row);
-        default: fail({"Arrow's type ", printable(column.type()->ToString()), " loads only into an arrow::Table"});
+        default:
+            fail({"Arrow's type ", printable(column.type()->ToString()),
+                  " loads only into an arrow::Table"});
         }
     }
 
 private:
     template <class Array>
-    static const Array& view(const arrow::Array& column) { return static_cast<const Array&>(column); }
+    static const Array& view(const arrow::Array& column) {
+        return static_cast<const Array&>(column);
+    }
 
     template <class List>
     void emit_list(const List& list, std::int64_t row) {
         out_.begin_list();
-        for (std::int64_t i = 0; i < list.value_length(row); ++i) emit(*list.values(), list.value_offset(row) + i);
+        for (std::int64_t i = 0; i < list.value_length(row); ++i)
+            emit(*list.values(), list.value_offset(row) + i);
         out_.end_list();
     }
 
@@ -90,7 +117,8 @@ private:
         for (std::int64_t i = map.value_offset(row); i < map.value_offset(row + 1); ++i) {
             document_builder key;
             cell_emitter(key).emit(*map.keys(), i);
-            if (key.result.is(document::form::list) || key.result.is(document::form::object)) fail({"a map has a key that is neither text nor a number"});
+            if (key.result.is(document::form::list) || key.result.is(document::form::object))
+                fail({"a map has a key that is neither text nor a number"});
             out_.on_key(key.result.text());
             emit(*map.items(), i);
         }
@@ -110,25 +138,35 @@ private:
 };
 
 /// Fills one field of `rows`. `first` is the position of the first in the whole table.
-inline void read_column(const arrow::Array& column, const member& field, std::span<void* const> rows, std::size_t first) {
+inline void read_column(const arrow::Array& column, const member& field,
+                        std::span<void* const> rows, std::size_t first) {
     const schema& type = *field.type;
-    if (column.null_count() == 0 && type.kind == kind::number && type.number == dtype_of_arrow(*column.type())) {
+    if (column.null_count() == 0 && type.kind == kind::number &&
+        type.number == dtype_of_arrow(*column.type())) {
         const std::uint8_t* next = fixed_width_cell(column, 0);
         for (void* row : rows) {
-            if (type.size == 8) std::memcpy(field.reach(row), next, 8); // A constant size is one move.
-            else std::memcpy(field.reach(row), next, type.size);
+            if (type.size == 8)
+                std::memcpy(field.reach(row), next, 8); // A constant size is one move.
+            else
+                std::memcpy(field.reach(row), next, type.size);
             next += type.size;
         }
         return;
     }
-    const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text && column.type_id() == arrow::Type::STRING;
+    const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text &&
+                               column.type_id() == arrow::Type::STRING;
     builder cell;
     for (std::int64_t i = 0; void* row : rows) {
         try {
-            if (is_plain_text) type.set_text(field.reach(row), static_cast<const arrow::StringArray&>(column).GetView(i));
-            else cell.fill({&type, field.reach(row)}, [&](events& out) { cell_emitter(out).emit(column, i); });
+            if (is_plain_text)
+                type.set_text(field.reach(row),
+                              static_cast<const arrow::StringArray&>(column).GetView(i));
+            else
+                cell.fill({&type, field.reach(row)},
+                          [&](events& out) { cell_emitter(out).emit(column, i); });
         } catch (...) {
-            rethrow_at({"row ", first + static_cast<std::size_t>(i), ", column `", field.name, "`"});
+            rethrow_at(
+                {"row ", first + static_cast<std::size_t>(i), ", column `", field.name, "`"});
         }
         ++i;
     }
@@ -151,12 +189,15 @@ inline void read_arrow_rows(const arrow::Table& columns, slot table) {
     arrow::TableBatchReader batches(columns);
     batches.set_chunksize(4096);
     std::vector<void*> rows;
-    for (std::size_t done = 0; const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next()); done += rows.size()) {
+    for (std::size_t done = 0;
+         const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next());
+         done += rows.size()) {
         rows.resize(static_cast<std::size_t>(batch->num_rows()));
         for (void*& added : rows) added = table.type->emplace(table.object);
         for (std::size_t i = 0; i < positions.size(); ++i) {
             const member& field = row.members[i];
-            if (positions[i] != no_column) read_column(*batch->column(static_cast<int>(positions[i])), field, rows, done);
+            if (positions[i] != no_column)
+                read_column(*batch->column(static_cast<int>(positions[i])), field, rows, done);
             else
                 for (void* added : rows) field.type->clear(field.reach(added));
         }

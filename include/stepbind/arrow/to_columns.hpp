@@ -15,7 +15,8 @@ constexpr bool fits_arrow(const schema& type, const ancestry& above = {}) {
         return !type.members.empty();
     }
     if (type.kind == kind::optional && type.element->kind == kind::optional) return false;
-    return is_scalar(type) || (has_element(type) && type.kind != kind::partitioned && fits_arrow(*type.element, above.child(type)));
+    return is_scalar(type) || (has_element(type) && type.kind != kind::partitioned &&
+                               fits_arrow(*type.element, above.child(type)));
 }
 
 /// The coarsest of Arrow's units that holds a time exactly, and how many of it make a second.
@@ -30,7 +31,8 @@ inline std::pair<arrow::TimeUnit::type, std::int64_t> arrow_unit(const schema& t
 template <class Visit>
 auto visit_arrow_number(dtype type, const Visit& visit) {
     const bool is_signed = type.family == 'i';
-    if (type.family == 'f') return type.size == 4 ? visit(arrow::FloatType()) : visit(arrow::DoubleType());
+    if (type.family == 'f')
+        return type.size == 4 ? visit(arrow::FloatType()) : visit(arrow::DoubleType());
     if (type.size == 1) return is_signed ? visit(arrow::Int8Type()) : visit(arrow::UInt8Type());
     if (type.size == 2) return is_signed ? visit(arrow::Int16Type()) : visit(arrow::UInt16Type());
     if (type.size == 4) return is_signed ? visit(arrow::Int32Type()) : visit(arrow::UInt32Type());
@@ -43,7 +45,9 @@ inline std::shared_ptr<arrow::DataType> arrow_type(const schema& declared) {
     switch (type.kind) {
     case kind::boolean: return arrow::boolean();
     case kind::number:
-        return visit_arrow_number(type.number, []<class Number>(const Number&) { return arrow::TypeTraits<Number>::type_singleton(); });
+        return visit_arrow_number(type.number, []<class Number>(const Number&) {
+            return arrow::TypeTraits<Number>::type_singleton();
+        });
     case kind::date: return arrow::date32();
     case kind::utc_time: return arrow::timestamp(arrow_unit(type).first, "UTC");
     case kind::local_time: return arrow::timestamp(arrow_unit(type).first);
@@ -51,7 +55,8 @@ inline std::shared_ptr<arrow::DataType> arrow_type(const schema& declared) {
     case kind::list: return arrow::list(arrow_type(*type.element));
     case kind::map: return arrow::map(arrow_type(*type.key), arrow_type(*type.element));
     case kind::record:
-        for (const member& field : type.members) fields.push_back(arrow::field(std::string(field.name), arrow_type(*field.type)));
+        for (const member& field : type.members)
+            fields.push_back(arrow::field(std::string(field.name), arrow_type(*field.type)));
         return arrow::struct_(fields);
     default: return arrow::utf8();
     }
@@ -60,22 +65,34 @@ inline std::shared_ptr<arrow::DataType> arrow_type(const schema& declared) {
 inline arrow::Status append_cell(arrow::ArrayBuilder& column, value_ref value) {
     const schema& type = *value.type;
     switch (type.kind) {
-    case kind::optional: value = value.held(); return value.object != nullptr ? append_cell(column, value) : column.AppendNull();
-    case kind::boolean: return static_cast<arrow::BooleanBuilder&>(column).Append(as<bool>(value.object));
+    case kind::optional:
+        value = value.held();
+        return value.object != nullptr ? append_cell(column, value) : column.AppendNull();
+    case kind::boolean:
+        return static_cast<arrow::BooleanBuilder&>(column).Append(as<bool>(value.object));
     case kind::number:
         return visit_arrow_number(type.number, [&]<class Number>(const Number&) {
-            return static_cast<arrow::NumericBuilder<Number>&>(column).Append(read_as<typename Number::c_type>(value.object));
+            return static_cast<arrow::NumericBuilder<Number>&>(column).Append(
+                read_as<typename Number::c_type>(value.object));
         });
-    case kind::text: require_utf8(type.get_text(value.object)); return static_cast<arrow::StringBuilder&>(column).Append(type.get_text(value.object));
-    case kind::enumeration: return static_cast<arrow::StringBuilder&>(column).Append(enumerator_name(value));
+    case kind::text:
+        require_utf8(type.get_text(value.object));
+        return static_cast<arrow::StringBuilder&>(column).Append(type.get_text(value.object));
+    case kind::enumeration:
+        return static_cast<arrow::StringBuilder&>(column).Append(enumerator_name(value));
     case kind::date:
         civil_time::of(load_moment(value));
-        return static_cast<arrow::Date32Builder&>(column).Append(static_cast<std::int32_t>(count_of(load_moment(value), seconds_per_day, 1)));
-    case kind::duration: return static_cast<arrow::DurationBuilder&>(column).Append(count_of(load_moment(value), 1, arrow_unit(type).second));
+        return static_cast<arrow::Date32Builder&>(column).Append(
+            static_cast<std::int32_t>(count_of(load_moment(value), seconds_per_day, 1)));
+    case kind::duration:
+        return static_cast<arrow::DurationBuilder&>(column).Append(
+            count_of(load_moment(value), 1, arrow_unit(type).second));
     case kind::list: {
         auto& list = static_cast<arrow::ListBuilder&>(column);
         require(list.Append());
-        type.each(value.object, [&](const void*, const void* element) { require(append_cell(*list.value_builder(), {type.element, element})); });
+        type.each(value.object, [&](const void*, const void* element) {
+            require(append_cell(*list.value_builder(), {type.element, element}));
+        });
         return {};
     }
     case kind::map: {
@@ -88,19 +105,24 @@ inline arrow::Status append_cell(arrow::ArrayBuilder& column, value_ref value) {
         return {};
     }
     case kind::record:
-        for (int i = 0; const member& field : type.members) require(append_cell(*column.child(i++), value.at(field)));
+        for (int i = 0; const member& field : type.members)
+            require(append_cell(*column.child(i++), value.at(field)));
         return static_cast<arrow::StructBuilder&>(column).Append();
-    default: return static_cast<arrow::TimestampBuilder&>(column).Append(count_of(load_moment(value), 1, arrow_unit(type).second));
+    default:
+        return static_cast<arrow::TimestampBuilder&>(column).Append(
+            count_of(load_moment(value), 1, arrow_unit(type).second));
     }
 }
 
 /// One field of some rows. `first` is the position of the first in the whole table.
-inline std::shared_ptr<arrow::Array> build_column(const member& field, std::span<void* const> rows, std::size_t first) {
+inline std::shared_ptr<arrow::Array> build_column(const member& field, std::span<void* const> rows,
+                                                  std::size_t first) {
     const std::shared_ptr<arrow::DataType> type = arrow_type(*field.type);
     const auto count = static_cast<std::int64_t>(rows.size());
     if (field.type->kind == kind::number)
         return visit_arrow_number(field.type->number, [&]<class Number>(const Number&) {
-            const std::shared_ptr<arrow::Buffer> values = require(arrow::AllocateBuffer(count * type->byte_width()));
+            const std::shared_ptr<arrow::Buffer> values =
+                require(arrow::AllocateBuffer(count * type->byte_width()));
             auto* next = values->mutable_data_as<typename Number::c_type>();
             for (void* row : rows) *next++ = read_as<typename Number::c_type>(field.reach(row));
             return arrow::MakeArray(arrow::ArrayData::Make(type, count, {nullptr, values}, 0));
@@ -127,8 +149,10 @@ inline void write_arrow_rows(value_ref table, writer& out) {
         std::size_t written = 0;
         const auto flush = [&] {
             arrow::ArrayVector arrays;
-            for (const member& field : row.members) arrays.push_back(build_column(field, rows, written));
-            receive(*arrow::RecordBatch::Make(columns, static_cast<std::int64_t>(rows.size()), arrays));
+            for (const member& field : row.members)
+                arrays.push_back(build_column(field, rows, written));
+            receive(
+                *arrow::RecordBatch::Make(columns, static_cast<std::int64_t>(rows.size()), arrays));
             written += rows.size();
             rows.clear();
         };

@@ -9,7 +9,8 @@ namespace stepbind::detail {
 
 using word_list = std::span<const std::string>;
 
-inline constexpr std::string_view run_options = "store out params no-sync quiet force help jobs dry-run label";
+inline constexpr std::string_view run_options =
+    "store out params no-sync quiet force help jobs dry-run label";
 inline constexpr unsigned description_version = 1;
 
 inline void run_command(const program& self, word_list rest) {
@@ -23,7 +24,8 @@ inline void run_command(const program& self, word_list rest) {
     const request asked = given.read_ports(step);
     if (given.has("help")) return print(run_help(self, step, port_types(step), false));
     for (const std::string_view option : {"jobs", "dry-run", "label"})
-        if (given.has(option)) bad_usage({step.name, ": --", option, " is for pipelines, and this is a step"});
+        if (given.has(option))
+            bad_usage({step.name, ": --", option, " is for pipelines, and this is a step"});
     print_results(step, serve(step, asked, *self.open_store(given)));
 }
 
@@ -31,10 +33,16 @@ inline void describe_command(const program& self, word_list rest) {
     arguments given(rest, "");
     const std::string name = given.next_word();
     given.expect_end();
-    document whole = document::object({{"version", description_version}, {"stepbind", version}, {"steps", document::form::list}, {"pipelines", document::form::list}});
-    for (const offer& one : name.empty() ? std::span(self.offers) : std::span(&self.find(name), 1)) {
-        if (one.pipeline != nullptr) whole.at("pipelines").push(one.pipeline->describe(one));
-        else whole.at("steps").push(describe_step(one.describe_step(one.object)));
+    document whole = document::object({{"version", description_version},
+                                       {"stepbind", version},
+                                       {"steps", document::form::list},
+                                       {"pipelines", document::form::list}});
+    for (const offer& one :
+         name.empty() ? std::span(self.offers) : std::span(&self.find(name), 1)) {
+        if (one.pipeline != nullptr)
+            whole.at("pipelines").push(one.pipeline->describe(one));
+        else
+            whole.at("steps").push(describe_step(one.describe_step(one.object)));
     }
     print(to_json(whole, 2) + '\n');
 }
@@ -43,15 +51,22 @@ inline void export_command(const program& self, word_list rest) {
     constexpr std::string_view formats = "kfp kfp-v1 dot mermaid";
     arguments given(rest, "image command label");
     const std::string format = given.next_word();
-    if (!is_one_of(format, formats)) bad_usage({"export: unknown format ", cite(format), suggest(format, formats)});
+    if (!is_one_of(format, formats))
+        bad_usage({"export: unknown format ", cite(format), suggest(format, formats)});
     const offer& offered = self.find(given.next_word());
     given.expect_end();
-    const export_options options{given.value("image"), given.value("command", file_name_of(self.called_as)), given.pairs("label")};
-    if (format.starts_with("kfp") && options.image.empty()) bad_usage({"export ", format, " needs --image, the container image that has this program"});
-    if (offered.pipeline != nullptr) return print(offered.pipeline->export_as(offered, format, options));
+    const export_options options{given.value("image"),
+                                 given.value("command", file_name_of(self.called_as)),
+                                 given.pairs("label")};
+    if (format.starts_with("kfp") && options.image.empty())
+        bad_usage({"export ", format, " needs --image, the container image that has this program"});
+    if (offered.pipeline != nullptr)
+        return print(offered.pipeline->export_as(offered, format, options));
     const step_info step = offered.describe_step(offered.object);
-    print(format == "kfp" ? export_component(step, options) : format == "kfp-v1" ? export_v1_component(step, options)
-          : format == "dot" ? drawing(step).dot() : drawing(step).mermaid());
+    print(format == "kfp"      ? export_component(step, options)
+          : format == "kfp-v1" ? export_v1_component(step, options)
+          : format == "dot"    ? drawing(step).dot()
+                               : drawing(step).mermaid());
 }
 
 inline void show_command(const program& self, word_list rest) {
@@ -61,16 +76,22 @@ inline void show_command(const program& self, word_list rest) {
     show(*self.open_store(given), key);
 }
 
-/// `task kfp NAME [TASK] EXECUTOR_INPUT` and `task kfp-v1 NAME FLAGS...`, as exported specs have them.
+/// `task kfp NAME [TASK] EXECUTOR_INPUT` and `task kfp-v1 NAME FLAGS...`, as exported specs have
+/// them.
 inline void kubeflow_command(const program& self, std::string_view command, word_list rest) {
     const offer& offered = self.find(rest.empty() ? "" : rest[0]);
     arguments none({}, "");
     if (command == "kfp" && rest.size() == 3 && offered.pipeline != nullptr)
-        return offered.pipeline->serve_task(self, offered, command, none, document::object({{"task", rest[1]}, {"executor", rest[2]}}));
-    if (offered.pipeline != nullptr || (command == "kfp" && rest.size() != 2)) bad_usage({"these arguments are not from an exported spec; export it again"});
+        return offered.pipeline->serve_task(
+            self, offered, command, none,
+            document::object({{"task", rest[1]}, {"executor", rest[2]}}));
+    if (offered.pipeline != nullptr || (command == "kfp" && rest.size() != 2))
+        bad_usage({"these arguments are not from an exported spec; export it again"});
     const step_info step = offered.describe_step(offered.object);
-    if (command == "kfp") execute_component(step, rest[1], *self.open_store(none));
-    else execute_v1_component(step, rest.subspan(1), *self.open_store(none));
+    if (command == "kfp")
+        execute_component(step, rest[1], *self.open_store(none));
+    else
+        execute_v1_component(step, rest.subspan(1), *self.open_store(none));
 }
 
 /// `task put NAME PATH`, `task locate NAME` and `task location`.
@@ -78,11 +99,13 @@ inline void value_command(const program& self, std::string_view command, argumen
     const std::string name = given.next_word();
     const std::string path = command == "put" ? given.next_word() : "";
     given.expect_end();
-    if (command != "location" && !is_valid_name(name)) bad_usage({"the name ", cite(name), " is invalid; ", name_rule});
+    if (command != "location" && !is_valid_name(name))
+        bad_usage({"the name ", cite(name), " is invalid; ", name_rule});
     const std::unique_ptr<store> values = self.open_store(given);
     try {
         if (command == "location") return print(to_json(values->location()) + '\n');
-        if (command == "locate") return print(to_json(open_place({.where = name}, *values)->label) + '\n');
+        if (command == "locate")
+            return print(to_json(open_place({.where = name}, *values)->label) + '\n');
         const std::shared_ptr<stored_file> value = stored_file::open(path);
         value->shareable = true;
         const std::unique_ptr<transaction> changes = values->begin(!given.has("no-sync"));
@@ -101,7 +124,8 @@ inline void value_command(const program& self, std::string_view command, argumen
 inline void task_command(const program& self, word_list rest) {
     constexpr std::string_view commands = "plan run publish put locate location kfp kfp-v1";
     const std::string command = rest.empty() ? "" : rest[0];
-    if (!is_one_of(command, commands)) bad_usage({"task: unknown command ", cite(command), suggest(command, commands)});
+    if (!is_one_of(command, commands))
+        bad_usage({"task: unknown command ", cite(command), suggest(command, commands)});
     if (command.starts_with("kfp")) return kubeflow_command(self, command, rest.subspan(1));
     arguments given(rest.subspan(1), "store out params no-sync force task parent");
     if (is_one_of(command, "put locate location")) return value_command(self, command, given);
@@ -110,7 +134,8 @@ inline void task_command(const program& self, word_list rest) {
         given.expect_end();
         planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
     }
-    const offer& offered = self.find(command == "run" ? planned["pipeline"].text() : given.next_word());
+    const offer& offered =
+        self.find(command == "run" ? planned["pipeline"].text() : given.next_word());
     if (offered.pipeline == nullptr) bad_usage({offered.name, " is a step; start it with `run`"});
     offered.pipeline->serve_task(self, offered, command, given, planned);
 }
@@ -119,7 +144,8 @@ inline void dispatch(const program& self, word_list all) {
     if (all.empty()) bad_usage({"name a command\n", trim(program_help(self))});
     const std::string& command = all[0];
     const word_list rest = all.subspan(1);
-    const bool asks_for_help = !is_one_of(command, "run task") && !rest.empty() && is_one_of(rest.back(), "--help -h");
+    const bool asks_for_help =
+        !is_one_of(command, "run task") && !rest.empty() && is_one_of(rest.back(), "--help -h");
     if (asks_for_help || is_one_of(command, "--help -h help")) return print(program_help(self));
     if (command == "--version") return print(concat({self.name(), " (stepbind ", version, ")\n"}));
     if (command == "describe") return describe_command(self, rest);
@@ -129,7 +155,8 @@ inline void dispatch(const program& self, word_list all) {
     if (command == "run") return run_command(self, rest);
     if (command == "task") return task_command(self, rest);
     for (const offer& one : self.offers)
-        if (one.name == command) bad_usage({"unknown command ", cite(command), "; did you mean run ", command, "?"});
+        if (one.name == command)
+            bad_usage({"unknown command ", cite(command), "; did you mean run ", command, "?"});
     bad_usage({"unknown command ", cite(command), suggest(command, "run describe export show")});
 }
 

@@ -10,11 +10,14 @@
 
 namespace stepbind::detail {
 
-inline pipeline_info whole_pipeline(const offer& offered) { return offered.describe_pipeline(offered.object, graph_access::every_task); }
+inline pipeline_info whole_pipeline(const offer& offered) {
+    return offered.describe_pipeline(offered.object, graph_access::every_task);
+}
 
 inline std::vector<std::string> port_types(const pipeline_info& pipeline) {
     std::vector<std::string> types;
-    for (std::size_t i = 0; i < pipeline.ports.size(); ++i) types.push_back(type_of_port(pipeline, i));
+    for (std::size_t i = 0; i < pipeline.ports.size(); ++i)
+        types.push_back(type_of_port(pipeline, i));
     return types;
 }
 
@@ -25,12 +28,20 @@ inline void print_dry_run(const pipeline_info& pipeline, planner& plans) {
         std::string verdict;
         for (const link& one : pipeline.links_of(task))
             for (const wire& from : pipeline.sources_of(one.given))
-                if (from.from == wire::origin::task && runs[from.node] && verdict.empty()) verdict = concat({"would run, unless `", pipeline.task_names[from.node], "` gives the same result as before"});
+                if (from.from == wire::origin::task && runs[from.node] && verdict.empty())
+                    verdict = concat({"would run, unless `", pipeline.task_names[from.node],
+                                      "` gives the same result as before"});
         if (verdict.empty()) {
             const std::vector<job> jobs = plans.plan(task);
             const auto is_due = [](const job& one) { return !one.reason.empty(); };
-            if (const auto first = std::find_if(jobs.begin(), jobs.end(), is_due); first != jobs.end())
-                verdict = concat({"would run", jobs.size() > 1 ? concat({" ", std::count_if(first, jobs.end(), is_due), " of ", jobs.size(), " parts"}) : "", ", as ", first->reason});
+            if (const auto first = std::find_if(jobs.begin(), jobs.end(), is_due);
+                first != jobs.end())
+                verdict =
+                    concat({"would run",
+                            jobs.size() > 1 ? concat({" ", std::count_if(first, jobs.end(), is_due),
+                                                      " of ", jobs.size(), " parts"})
+                                            : "",
+                            ", as ", first->reason});
         }
         runs[task] = !verdict.empty();
         append(text, {pipeline.task_names[task], ": ", runs[task] ? verdict : "cached", "\n"});
@@ -49,19 +60,24 @@ inline descriptor wait_for_turn(const std::string& folder, std::string_view pipe
     return turn;
 }
 
-inline void run_tasks(const program& self, resolver& wires, planner& plans, run_report& seen, std::size_t parallel) {
+inline void run_tasks(const program& self, resolver& wires, planner& plans, run_report& seen,
+                      std::size_t parallel) {
     local_runner(wires, plans, seen, self.called_as, parallel).run();
     seen.close();
     for (const task_progress& task : seen.tasks)
-        if (!task.failures.empty()) fail(task.failures[0].code, {wires.pipeline.name, ": task `", task.failures[0].job, "` failed; what succeeded is kept for the next run"});
-    if (signals.stop != 0) fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
+        if (!task.failures.empty())
+            fail(task.failures[0].code, {wires.pipeline.name, ": task `", task.failures[0].job,
+                                         "` failed; what succeeded is kept for the next run"});
+    if (signals.stop != 0)
+        fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
 
 inline void run_pipeline(const program& self, const offer& offered, arguments& given) {
     const pipeline_info pipeline = whole_pipeline(offered);
     const request asked = given.read_ports(pipeline);
     if (given.has("help")) return print(run_help(self, pipeline, port_types(pipeline), true));
-    const std::size_t parallel = given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U));
+    const std::size_t parallel =
+        given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U));
     check_output_paths(pipeline, asked);
     const std::unique_ptr<store> values = self.open_store(given);
     resolver wires(pipeline, asked, *values);
@@ -80,7 +96,8 @@ inline void run_pipeline(const program& self, const offer& offered, arguments& g
     run_report seen(pipeline, asked.quiet);
     const auto leave_record = [&](std::string_view outcome) {
         try {
-            write_file(concat({runs, "/", unique_name(), ".json"}), to_json(seen.record(wires, given.pairs("label"), outcome), 1) + '\n');
+            write_file(concat({runs, "/", unique_name(), ".json"}),
+                       to_json(seen.record(wires, given.pairs("label"), outcome), 1) + '\n');
         } catch (const error& cause) {
             report({pipeline.name, ": the run's record was not kept: ", cause.what(), "\n"});
         }
@@ -98,7 +115,8 @@ inline void run_pipeline(const program& self, const offer& offered, arguments& g
 }
 
 inline void run_job(const offer& offered, const document& planned, const store& values) {
-    if (planned["version"].natural() != job_version) bad_usage({"the job was planned by another version of stepbind"});
+    if (planned["version"].natural() != job_version)
+        bad_usage({"the job was planned by another version of stepbind"});
     const std::size_t task = planned["task"].natural();
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.
     const pipeline_info pipeline = offered.describe_pipeline(offered.object, task);
@@ -115,13 +133,16 @@ inline void run_job(const offer& offered, const document& planned, const store& 
 }
 
 /// `task plan`, `task run`, `task publish` and `task kfp`. `input` is the job, or Kubeflow's words.
-inline void serve_engine(const program& self, const offer& offered, std::string_view command, arguments& given, const document& input) {
+inline void serve_engine(const program& self, const offer& offered, std::string_view command,
+                         arguments& given, const document& input) {
     if (command == "run") {
         if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
         return run_job(offered, input, *self.open_store(given));
     }
     const pipeline_info pipeline = whole_pipeline(offered);
-    if (command == "kfp") return execute_task(pipeline, pipeline.find_task(input["task"].text()), input["executor"].text(), *self.open_store(given));
+    if (command == "kfp")
+        return execute_task(pipeline, pipeline.find_task(input["task"].text()),
+                            input["executor"].text(), *self.open_store(given));
 
     const request asked = given.read_ports(pipeline);
     const std::unique_ptr<store> values = self.open_store(given);
@@ -130,17 +151,24 @@ inline void serve_engine(const program& self, const offer& offered, std::string_
     document answer(document::form::list);
     if (command == "plan") {
         for (const job& one : plans.plan(pipeline.find_task(given.value("task")))) {
-            document& entry = answer.push(document::object({{"name", one.name}, {"reason", one.reason.empty() ? document() : document(one.reason)}, {"location", one.location}}));
+            document& entry = answer.push(document::object(
+                {{"name", one.name},
+                 {"reason", one.reason.empty() ? document() : document(one.reason)},
+                 {"location", one.location}}));
             if (!one.reason.empty()) entry.add("job", to_json(to_document(one, pipeline.name)));
         }
     } else {
         check_output_paths(pipeline, asked);
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
             if (!plans.is_complete(task))
-                fail(exit_code::bad_input, {pipeline.name, ": the stored result of task `", pipeline.task_names[task], "` is not this run's; is another run using the store?"});
+                fail(exit_code::bad_input,
+                     {pipeline.name, ": the stored result of task `", pipeline.task_names[task],
+                      "` is not this run's; is another run using the store?"});
         const std::vector<outcome> outcomes = publish(wires, asked);
         for (std::size_t i = pipeline.graph.inputs.size(); i < outcomes.size(); ++i)
-            answer.push(document::object({{"name", pipeline.ports[i].name}, {"where", outcomes[i].where}, {"value", outcomes[i].value}}));
+            answer.push(document::object({{"name", pipeline.ports[i].name},
+                                          {"where", outcomes[i].where},
+                                          {"value", outcomes[i].value}}));
     }
     print(to_json(answer) + '\n');
 }
@@ -152,21 +180,32 @@ inline document describe_pipeline(const offer& offered) {
     for (std::size_t task = 0; task < pipeline.steps.size(); ++task) {
         const task_node& node = pipeline.graph.tasks[task];
         document after(document::form::list);
-        for (const std::size_t upstream : pipeline.upstream_of(task)) after.push(pipeline.task_names[upstream]);
-        tasks.push(document::object({{"name", pipeline.task_names[task]}, {"step", pipeline.steps[task].name}, {"map", node.many != collection::none}, {"after", after},
-                                     {"retries", node.options.retries}, {"timeout", in_seconds(node.options.timeout)}, {"cpus", node.options.cpus},
-                                     {"memory", node.options.memory}, {"gpus", node.options.gpus}}));
+        for (const std::size_t upstream : pipeline.upstream_of(task))
+            after.push(pipeline.task_names[upstream]);
+        tasks.push(document::object({{"name", pipeline.task_names[task]},
+                                     {"step", pipeline.steps[task].name},
+                                     {"map", node.many != collection::none},
+                                     {"after", after},
+                                     {"retries", node.options.retries},
+                                     {"timeout", in_seconds(node.options.timeout)},
+                                     {"cpus", node.options.cpus},
+                                     {"memory", node.options.memory},
+                                     {"gpus", node.options.gpus}}));
     }
     return whole;
 }
 
-inline std::string export_pipeline(const offer& offered, std::string_view format, const export_options& options) {
+inline std::string export_pipeline(const offer& offered, std::string_view format,
+                                   const export_options& options) {
     const pipeline_info pipeline = whole_pipeline(offered);
-    if (format == "kfp-v1") bad_usage({pipeline.name, " is a pipeline, and a v1 component.yaml holds one step; export its steps, or use kfp"});
+    if (format == "kfp-v1")
+        bad_usage({pipeline.name, " is a pipeline, and a v1 component.yaml holds one step; export "
+                                  "its steps, or use kfp"});
     if (format == "kfp") return pipeline_exporter(pipeline, options).text();
     return format == "dot" ? drawing(pipeline).dot() : drawing(pipeline).mermaid();
 }
 
-inline constexpr pipeline_commands commands_of_pipelines{run_pipeline, serve_engine, describe_pipeline, export_pipeline};
+inline constexpr pipeline_commands commands_of_pipelines{run_pipeline, serve_engine,
+                                                         describe_pipeline, export_pipeline};
 
 } // namespace stepbind::detail

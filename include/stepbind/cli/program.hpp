@@ -16,7 +16,8 @@ struct export_options;
 /// that has only steps.
 struct pipeline_commands {
     void (*run)(const program&, const offer&, arguments&);
-    void (*serve_task)(const program&, const offer&, std::string_view command, arguments&, const document& input);
+    void (*serve_task)(const program&, const offer&, std::string_view command, arguments&,
+                       const document& input);
     document (*describe)(const offer&);
     std::string (*export_as)(const offer&, std::string_view format, const export_options&);
 };
@@ -57,9 +58,12 @@ struct program {
     std::unique_ptr<store> open_store(const arguments& given) const {
         const std::string address = given.value("store", default_store);
         for (const store_scheme& scheme : schemes)
-            if (address.starts_with(scheme.prefix)) return scheme.open(address.substr(scheme.prefix.size()));
+            if (address.starts_with(scheme.prefix))
+                return scheme.open(address.substr(scheme.prefix.size()));
         if (address.empty() || address.find("://") != address.npos)
-            bad_usage({"this program cannot use the store ", cite(address), address.starts_with("vineyard:") ? "; pass sb::vineyard_store{} to run_cli" : "; give a folder"});
+            bad_usage({"this program cannot use the store ", cite(address),
+                       address.starts_with("vineyard:") ? "; pass sb::vineyard_store{} to run_cli"
+                                                        : "; give a folder"});
         return std::make_unique<directory_store>(address);
     }
 };
@@ -83,9 +87,13 @@ inline void print_results(const interface& owner, const std::vector<outcome>& ou
         if (outcomes[i].where == "/dev/stdout") return;
         if (!is_output(port.role)) continue;
         if (value.is(document::form::object))
-            for (const document& figure : value.items()) append(text, {figure.key(), ": ", figure.text(), "\n"});
-        else if (!value || value.text().size() > 4096) append(text, {port.name, ": ", outcomes[i].where, "\n"});
-        else append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(), value.text().ends_with('\n') ? "" : "\n"});
+            for (const document& figure : value.items())
+                append(text, {figure.key(), ": ", figure.text(), "\n"});
+        else if (!value || value.text().size() > 4096)
+            append(text, {port.name, ": ", outcomes[i].where, "\n"});
+        else
+            append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
+                          value.text().ends_with('\n') ? "" : "\n"});
     }
     print(printable(text));
 }

@@ -12,34 +12,49 @@ concept store_kind = std::is_base_of_v<store, T> && requires { T::scheme; };
 
 template <class Item>
 constexpr std::string_view offered_name() {
-    if constexpr (is_step<Item> || pipeline_like<Item>) return Item::name;
-    else return {};
+    if constexpr (is_step<Item> || pipeline_like<Item>)
+        return Item::name;
+    else
+        return {};
 }
 
 constexpr sentence check_offers(std::span<const std::string_view> names, bool all_known) {
-    if (!all_known) return sentence() << "stepbind: run_cli takes steps and pipelines; declare a function with sb::step first";
+    if (!all_known)
+        return sentence() << "stepbind: run_cli takes steps and pipelines; declare a function with "
+                             "sb::step first";
     for (std::size_t i = 0; i < names.size(); ++i)
         for (std::size_t j = 0; j < i; ++j)
             if (!names[i].empty() && names[i] == names[j])
-                return sentence() << "stepbind: run_cli is given two steps or pipelines called `" << names[i] << "`; rename one";
+                return sentence() << "stepbind: run_cli is given two steps or pipelines called `"
+                                  << names[i] << "`; rename one";
     return {};
 }
 
 template <class... Items>
-inline constexpr sentence program_verdict = first_of(
-    {check_offers(std::array<std::string_view, sizeof...(Items)>{offered_name<Items>()...},
-                  ((is_step<Items> || pipeline_like<Items> || store_kind<Items> || is_refused<Items>) && ...)),
-     use_verdict<Items>...});
+inline constexpr sentence program_verdict =
+    first_of({check_offers(std::array<std::string_view, sizeof...(Items)>{offered_name<Items>()...},
+                           ((is_step<Items> || pipeline_like<Items> || store_kind<Items> ||
+                             is_refused<Items>) &&
+                            ...)),
+              use_verdict<Items>...});
 
 template <class Item>
 void add_offer([[maybe_unused]] program& self, [[maybe_unused]] const Item& item) {
     if constexpr (is_step<Item>) {
-        self.offers.push_back({Item::name, item.notes.doc, &item, [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }});
+        self.offers.push_back({Item::name, item.notes.doc, &item, [](const void* step) {
+                                   return typed_step<Item>::describe(as<Item>(step));
+                               }});
     } else if constexpr (pipeline_like<Item>) {
         self.offers.push_back({Item::name, item.description, &item, nullptr,
-                               [](const void* pipeline, std::size_t only) { return graph_access::describe(as<Item>(pipeline), only); }, &commands_of_pipelines});
+                               [](const void* pipeline, std::size_t only) {
+                                   return graph_access::describe(as<Item>(pipeline), only);
+                               },
+                               &commands_of_pipelines});
     } else if constexpr (store_kind<Item>) {
-        self.schemes.push_back({Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> { return std::make_unique<Item>(rest); }});
+        self.schemes.push_back(
+            {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
+                 return std::make_unique<Item>(rest);
+             }});
     }
 }
 
@@ -50,7 +65,8 @@ void add_offer([[maybe_unused]] program& self, [[maybe_unused]] const Item& item
 template <class... Items>
 int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
     detail::program self;
-    if constexpr (detail::accepted<detail::program_verdict<Items...>>) (detail::add_offer(self, items), ...);
+    if constexpr (detail::accepted<detail::program_verdict<Items...>>)
+        (detail::add_offer(self, items), ...);
     return detail::run_program(std::move(self), argc, argv);
 }
 

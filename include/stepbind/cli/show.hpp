@@ -10,8 +10,11 @@ inline std::string summary_of(stored& value) {
         const raw_tensor array = read_npy(value);
         return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
     }
-    if (value.is_folder()) return value.format == "parts" ? concat({list_parts(value).parts.size(), " parts"}) : "folder";
-    return concat({value.format, value.format.empty() ? "" : ", ", value.bytes().view.size(), " bytes"});
+    if (value.is_folder())
+        return value.format == "parts" ? concat({list_parts(value).parts.size(), " parts"})
+                                       : "folder";
+    return concat(
+        {value.format, value.format.empty() ? "" : ", ", value.bytes().view.size(), " bytes"});
 }
 
 inline std::string content_of(stored& value) {
@@ -20,7 +23,10 @@ inline std::string content_of(stored& value) {
         if (value.format != "parts")
             for (const std::string& name : value.members()) append(text, {name, "\n"});
         else
-            for (const part& one : list_parts(value).parts) append_row(text, one.label(), concat({spell_extents(one.shape), one.location.empty() ? "" : " at ", one.location}));
+            for (const part& one : list_parts(value).parts)
+                append_row(text, one.label(),
+                           concat({spell_extents(one.shape), one.location.empty() ? "" : " at ",
+                                   one.location}));
         return text;
     }
     output_buffer text;
@@ -44,15 +50,18 @@ inline std::string content_of(stored& value) {
 inline void show(const store& values, const std::string& key) {
     std::string text;
     try {
-        if (!key.empty()) text = content_of(*open_place({.where = key}, values));
+        if (!key.empty())
+            text = content_of(*open_place({.where = key}, values));
         else
             for (const bool between_tasks : {false, true})
                 for (const std::string& name : values.keys(between_tasks)) {
                     if (between_tasks && file_name_of(name).starts_with('_')) continue;
                     try {
-                        append_row(text, printable(name, ""), summary_of(*open_place({.where = name}, values)));
+                        append_row(text, printable(name, ""),
+                                   summary_of(*open_place({.where = name}, values)));
                     } catch (const error& cause) {
-                        append_row(text, printable(name, ""), concat({"unreadable: ", cause.what()}));
+                        append_row(text, printable(name, ""),
+                                   concat({"unreadable: ", cause.what()}));
                     }
                 }
     } catch (...) {

@@ -15,7 +15,9 @@ struct counted_layout : leaf_layout {
         type.number = dtype_of<typename Duration::rep>;
         type.tick_seconds = Duration::period::num;
         type.ticks = Duration::period::den;
-        type.get_count = [](const void* object) { return static_cast<std::int64_t>((as<T>(object) - T()).count()); };
+        type.get_count = [](const void* object) {
+            return static_cast<std::int64_t>((as<T>(object) - T()).count());
+        };
         type.set_count = [](void* object, std::int64_t count) {
             as<T>(object) = T(Duration(static_cast<typename Duration::rep>(count)));
         };
@@ -24,19 +26,23 @@ struct counted_layout : leaf_layout {
 
 /// A whole count of a unit that is a whole number of nanoseconds.
 template <class Duration>
-concept exact_duration = std::signed_integral<typename Duration::rep> && 1'000'000'000 % Duration::period::den == 0;
+concept exact_duration =
+    std::signed_integral<typename Duration::rep> && 1'000'000'000 % Duration::period::den == 0;
 
 template <class Count, class Period>
     requires exact_duration<std::chrono::duration<Count, Period>>
 struct layout<std::chrono::duration<Count, Period>>
-    : counted_layout<std::chrono::duration<Count, Period>, std::chrono::duration<Count, Period>, kind::duration> {};
+    : counted_layout<std::chrono::duration<Count, Period>, std::chrono::duration<Count, Period>,
+                     kind::duration> {};
 
 template <class Clock, exact_duration Duration>
-    requires std::is_same_v<Clock, std::chrono::system_clock> || std::is_same_v<Clock, std::chrono::local_t>
+    requires std::is_same_v<Clock, std::chrono::system_clock> ||
+             std::is_same_v<Clock, std::chrono::local_t>
 struct layout<std::chrono::time_point<Clock, Duration>>
     : counted_layout<std::chrono::time_point<Clock, Duration>, Duration,
                      Duration::period::num % 86400 == 0 && Duration::period::den == 1 ? kind::date
-                     : std::is_same_v<Clock, std::chrono::local_t> ? kind::local_time : kind::utc_time> {};
+                     : std::is_same_v<Clock, std::chrono::local_t> ? kind::local_time
+                                                                   : kind::utc_time> {};
 
 template <>
 struct layout<std::chrono::year_month_day> : leaf_layout {

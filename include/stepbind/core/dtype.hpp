@@ -30,13 +30,20 @@ struct dtype_names {
 };
 
 inline constexpr dtype_names known_dtypes[] = {
-    {{'b', 1}, "bool", "bool"},       {{'i', 1}, "int8", "int8_t"},
-    {{'i', 2}, "int16", "int16_t"},   {{'i', 4}, "int32", "int"},
-    {{'i', 8}, "int64", "int64_t"},   {{'u', 1}, "uint8", "uint8_t"},
-    {{'u', 2}, "uint16", "uint16_t"}, {{'u', 4}, "uint32", "unsigned"},
-    {{'u', 8}, "uint64", "uint64_t"}, {{'f', 2}, "float16", "float16"},
-    {{'f', 4}, "float32", "float"},   {{'f', 8}, "float64", "double"},
-    {{'c', 8}, "complex64", "complex<float>"}, {{'c', 16}, "complex128", "complex<double>"},
+    {{'b', 1}, "bool", "bool"},
+    {{'i', 1}, "int8", "int8_t"},
+    {{'i', 2}, "int16", "int16_t"},
+    {{'i', 4}, "int32", "int"},
+    {{'i', 8}, "int64", "int64_t"},
+    {{'u', 1}, "uint8", "uint8_t"},
+    {{'u', 2}, "uint16", "uint16_t"},
+    {{'u', 4}, "uint32", "unsigned"},
+    {{'u', 8}, "uint64", "uint64_t"},
+    {{'f', 2}, "float16", "float16"},
+    {{'f', 4}, "float32", "float"},
+    {{'f', 8}, "float64", "double"},
+    {{'c', 8}, "complex64", "complex<float>"},
+    {{'c', 16}, "complex128", "complex<double>"},
 };
 
 /// Both names are empty for a dtype that stepbind does not know.

@@ -31,19 +31,25 @@ struct enumerator {
 #endif
 
 template <class Enum, int Value>
-concept can_hold = requires { typename std::integral_constant<Enum, static_cast<Enum>(Value)>; } &&
-    static_cast<long long>(static_cast<std::underlying_type_t<Enum>>(Value)) == Value && (Value >= 0 || std::is_signed_v<std::underlying_type_t<Enum>>);
+concept can_hold =
+    requires { typename std::integral_constant<Enum, static_cast<Enum>(Value)>; } &&
+    static_cast<long long>(static_cast<std::underlying_type_t<Enum>>(Value)) == Value &&
+    (Value >= 0 || std::is_signed_v<std::underlying_type_t<Enum>>);
 
 template <class Enum, int Limit>
 constexpr int highest_bound() {
-    if constexpr (can_hold<Enum, Limit>) return Limit;
-    else return highest_bound<Enum, Limit / 2>();
+    if constexpr (can_hold<Enum, Limit>)
+        return Limit;
+    else
+        return highest_bound<Enum, Limit / 2>();
 }
 
 template <class Enum, int Limit>
 constexpr int lowest_bound() {
-    if constexpr (can_hold<Enum, -Limit>) return Limit;
-    else return lowest_bound<Enum, Limit / 2>();
+    if constexpr (can_hold<Enum, -Limit>)
+        return Limit;
+    else
+        return lowest_bound<Enum, Limit / 2>();
 }
 
 template <class Enum>
@@ -54,7 +60,7 @@ constexpr auto candidate_values() {
         constexpr int first = -lowest_bound<Enum, 16>();
         constexpr int last = highest_bound<Enum, 255>();
         std::array<Enum, static_cast<std::size_t>(last - first + 1)> values{};
-        for (int next = first; Enum& value : values) value = static_cast<Enum>(next++);
+        for (int next = first; Enum & value : values) value = static_cast<Enum>(next++);
         return values;
     }
 }
@@ -65,9 +71,10 @@ inline constexpr auto candidates = candidate_values<Enum>();
 template <class Enum, std::size_t... I>
 constexpr auto find_enumerators(std::index_sequence<I...>) {
     std::pair<std::array<enumerator, sizeof...(I)>, std::size_t> found{};
-    for_each_enumerator(spell_values<candidates<Enum>[I]...>(), [&](std::size_t i, std::string_view name) {
-        found.first[found.second++] = {name, static_cast<std::int64_t>(candidates<Enum>[i])};
-    });
+    for_each_enumerator(
+        spell_values<candidates<Enum>[I]...>(), [&](std::size_t i, std::string_view name) {
+            found.first[found.second++] = {name, static_cast<std::int64_t>(candidates<Enum>[i])};
+        });
     return found;
 }
 
@@ -75,7 +82,8 @@ constexpr auto find_enumerators(std::index_sequence<I...>) {
 
 template <class Enum>
 inline constexpr auto enumerators_of = [] {
-    constexpr auto found = find_enumerators<Enum>(std::make_index_sequence<candidates<Enum>.size()>());
+    constexpr auto found =
+        find_enumerators<Enum>(std::make_index_sequence<candidates<Enum>.size()>());
     std::array<enumerator, found.second> named{};
     for (std::size_t i = 0; i < named.size(); ++i) named[i] = found.first[i];
     return named;

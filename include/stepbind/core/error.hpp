@@ -32,7 +32,9 @@ namespace detail {
 
 [[noreturn]] inline void fail(pieces message) { throw error(concat(message)); }
 
-[[noreturn]] inline void fail(exit_code code, pieces message) { throw error(concat(message), code); }
+[[noreturn]] inline void fail(exit_code code, pieces message) {
+    throw error(concat(message), code);
+}
 
 /// The exception in flight, of whatever type, as an `error`. Call it from a handler.
 inline error current_error() {
@@ -53,8 +55,12 @@ inline error current_error() {
     fail(cause.code(), {concat(place), ": ", cause.what()});
 }
 
+/// The same with `code`, unless the cause has a more specific one: an input that fails lazily is
+/// still a bad input while an output is being saved.
 [[noreturn]] inline void rethrow_at(exit_code code, pieces place) {
-    fail(code, {concat(place), ": ", current_error().what()});
+    const error cause = current_error();
+    fail(cause.code() > exit_code::failed ? cause.code() : code,
+         {concat(place), ": ", cause.what()});
 }
 
 } // namespace detail

@@ -31,23 +31,27 @@ struct any_base_of {
 
 /// PFR cannot take apart an aggregate that has a base class.
 template <class T>
-concept plain_aggregate = std::is_class_v<T> && std::is_aggregate_v<T> &&
-                          !std::is_constructible_v<T, any_base_of<T>>;
+concept plain_aggregate =
+    std::is_class_v<T> && std::is_aggregate_v<T> && !std::is_constructible_v<T, any_base_of<T>>;
 
 template <class T>
 concept has_fields = hana_struct<T> || plain_aggregate<T>;
 
 template <has_fields T>
 inline constexpr std::size_t field_count = [] {
-    if constexpr (hana_struct<T>) return decltype(hana::length(hana::accessors<T>()))::value;
-    else return boost::pfr::tuple_size_v<T>;
+    if constexpr (hana_struct<T>)
+        return decltype(hana::length(hana::accessors<T>()))::value;
+    else
+        return boost::pfr::tuple_size_v<T>;
 }();
 
 template <std::size_t I, class T>
 constexpr auto& field_at(T& object) {
     using plain = std::remove_const_t<T>;
-    if constexpr (hana_struct<plain>) return hana::second(hana::at_c<I>(hana::accessors<plain>()))(object);
-    else return boost::pfr::get<I>(object);
+    if constexpr (hana_struct<plain>)
+        return hana::second(hana::at_c<I>(hana::accessors<plain>()))(object);
+    else
+        return boost::pfr::get<I>(object);
 }
 
 template <class T, std::size_t I>
@@ -68,9 +72,11 @@ inline constexpr unconstructed<T> specimen;
 template <class T, std::size_t I>
 constexpr std::string_view field_name() {
     if constexpr (hana_struct<T>)
-        return std::remove_cvref_t<decltype(hana::first(hana::at_c<I>(hana::accessors<T>())))>::c_str();
+        return std::remove_cvref_t<decltype(hana::first(
+            hana::at_c<I>(hana::accessors<T>())))>::c_str();
     else
-        return last_identifier(spell_values<__builtin_addressof(field_at<I>(specimen<T>.object))>());
+        return last_identifier(
+            spell_values<__builtin_addressof(field_at<I>(specimen<T>.object))>());
 }
 
 template <has_fields T>

@@ -12,7 +12,8 @@ template <std::size_t Size>
 struct fixed_string {
     char chars[Size]{};
 
-    constexpr fixed_string(const char (&text)[Size]) : fixed_string(std::string_view(text, Size - 1)) {}
+    constexpr fixed_string(const char (&text)[Size])
+        : fixed_string(std::string_view(text, Size - 1)) {}
     constexpr explicit fixed_string(std::string_view text) {
         for (std::size_t i = 0; i + 1 < Size; ++i) chars[i] = text[i];
     }

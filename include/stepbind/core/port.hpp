@@ -35,14 +35,17 @@ concept deferred = std::is_empty_v<Literal> && std::is_invocable_v<const Literal
 
 template <class Literal>
 constexpr decltype(auto) evaluate(const Literal& literal) {
-    if constexpr (deferred<Literal>) return literal();
-    else return literal;
+    if constexpr (deferred<Literal>)
+        return literal();
+    else
+        return literal;
 }
 
 template <class Literal>
 using literal_type = std::remove_cvref_t<decltype(evaluate(std::declval<const Literal&>()))>;
 
-template <role Role, fixed_string Name, class Default = unset, class Codec = unset, class Rule = unset>
+template <role Role, fixed_string Name, class Default = unset, class Codec = unset,
+          class Rule = unset>
 struct port {
     static constexpr detail::role role = Role;
     static constexpr std::string_view name = Name.view();
@@ -76,7 +79,9 @@ struct port {
         return {{text, notes.carrier, notes.artifact_type}, fallback, codec, rule};
     }
     /// Has Kubeflow pass the value inline, as a parameter.
-    constexpr port as_parameter() const { return {{notes.doc, carrier::parameter}, fallback, codec, rule}; }
+    constexpr port as_parameter() const {
+        return {{notes.doc, carrier::parameter}, fallback, codec, rule};
+    }
     /// Has Kubeflow pass the value as an artifact of `type`: "Dataset", "Model", or a full title.
     constexpr port as_artifact(std::string_view type = {}) const {
         return {{notes.doc, carrier::artifact, type}, fallback, codec, rule};
@@ -103,9 +108,12 @@ struct argument {
 template <fixed_string Name>
 struct argument_name {
     template <class Value>
-    constexpr argument<Name, Value> operator=(Value value) const { return {std::move(value)}; }
+    constexpr argument<Name, Value> operator=(Value value) const {
+        return {std::move(value)};
+    }
     template <class Element>
-    constexpr argument<Name, std::initializer_list<Element>> operator=(std::initializer_list<Element> list) const {
+    constexpr argument<Name, std::initializer_list<Element>>
+    operator=(std::initializer_list<Element> list) const {
         return {list};
     }
 };

@@ -27,10 +27,13 @@ concept rule_for = requires(const Rule& rule, const T& value) {
 /// `a <= b`, exact for integers of mixed signs and false for NaN.
 template <class A, class B>
 constexpr bool at_most(A a, B b) {
-    if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) return std::cmp_less_equal(+a, +b);
+    if constexpr (std::is_integral_v<A> && std::is_integral_v<B>)
+        return std::cmp_less_equal(+a, +b);
     // In the narrower type, so that the float nearest to 0.1 meets a bound of 0.1.
-    else if constexpr (std::is_same_v<A, float> || std::is_same_v<B, float>) return static_cast<float>(a) <= static_cast<float>(b);
-    else return static_cast<double>(a) <= static_cast<double>(b);
+    else if constexpr (std::is_same_v<A, float> || std::is_same_v<B, float>)
+        return static_cast<float>(a) <= static_cast<float>(b);
+    else
+        return static_cast<double>(a) <= static_cast<double>(b);
 }
 
 template <class T>
@@ -82,14 +85,18 @@ struct one_of {
         for (const Choice& choice : choices) {
             if constexpr (detail::numeric<T>) {
                 if (detail::at_most(choice, value) && detail::at_most(value, choice)) return {};
-            } else if (choice == value) return {};
+            } else if (choice == value)
+                return {};
         }
-        return detail::concat({"must be ", describe(), ", found ", detail::cite(detail::concat({value}))});
+        return detail::concat(
+            {"must be ", describe(), ", found ", detail::cite(detail::concat({value}))});
     }
 };
 
 template <class First, class... Rest>
-one_of(First, Rest...) -> one_of<std::conditional_t<detail::numeric<First>, First, std::string_view>, 1 + sizeof...(Rest)>;
+one_of(First, Rest...)
+    -> one_of<std::conditional_t<detail::numeric<First>, First, std::string_view>,
+              1 + sizeof...(Rest)>;
 
 /// Allows what `test` accepts. `description` completes "must be ...".
 template <class Test>
@@ -97,7 +104,8 @@ struct satisfies {
     std::string_view description;
     Test test;
 
-    constexpr satisfies(std::string_view allowed, Test accepts) : description(allowed), test(accepts) {}
+    constexpr satisfies(std::string_view allowed, Test accepts)
+        : description(allowed), test(accepts) {}
     std::string describe() const { return std::string(description); }
     template <class T>
         requires std::predicate<const Test&, const T&>

@@ -53,12 +53,12 @@ struct schema {
     /// refuses to compare pointers. The flags below stand in for null checks likewise.
     std::uint64_t id = 0;
     std::size_t size = 0;
-    bool fillable = false;      ///< Whether data can be put into one; a view's cannot.
-    bool creatable = false;     ///< Whether it has a default constructor.
-    bool is_vector = false;     ///< A std::vector.
-    bool is_fixed = false;      ///< A std::array, of `length` elements.
+    bool fillable = false;  ///< Whether data can be put into one; a view's cannot.
+    bool creatable = false; ///< Whether it has a default constructor.
+    bool is_vector = false; ///< A std::vector.
+    bool is_fixed = false;  ///< A std::array, of `length` elements.
     std::size_t length = 0;
-    dtype number{};             ///< Of a number, an enum, a tensor's element or a time's count.
+    dtype number{}; ///< Of a number, an enum, a tensor's element or a time's count.
     std::int64_t tick_seconds = 1, ticks = 1; ///< A time counts `ticks` every `tick_seconds`.
     const schema* element = nullptr;
     const schema* key = nullptr;
@@ -99,7 +99,9 @@ struct value_ref {
     const schema* type = nullptr;
     const void* object = nullptr;
 
-    value_ref at(const member& child) const { return {child.type, child.reach(const_cast<void*>(object))}; }
+    value_ref at(const member& child) const {
+        return {child.type, child.reach(const_cast<void*>(object))};
+    }
     const void* data() const { return type->data(const_cast<void*>(object)); }
     std::size_t count() const { return type->count(object); }
 
@@ -117,7 +119,8 @@ public:
     box() = default;
     explicit box(const schema& type) : type_(&type), object_(type.create()) {}
     box(const schema& type, void* adopted) : type_(&type), object_(adopted) {}
-    box(box&& other) noexcept : type_(other.type_), object_(std::exchange(other.object_, nullptr)) {}
+    box(box&& other) noexcept
+        : type_(other.type_), object_(std::exchange(other.object_, nullptr)) {}
     box& operator=(box&& other) noexcept {
         std::swap(type_, other.type_);
         std::swap(object_, other.object_);

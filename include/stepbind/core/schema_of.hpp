@@ -26,27 +26,39 @@ struct layout : leaf_layout {
 };
 
 template <class T>
-T& as(void* object) { return *static_cast<T*>(object); }
+T& as(void* object) {
+    return *static_cast<T*>(object);
+}
 template <class T>
-const T& as(const void* object) { return *static_cast<const T*>(object); }
+const T& as(const void* object) {
+    return *static_cast<const T*>(object);
+}
 
 template <class T>
 constexpr schema make_schema() {
-    schema type{.name = qualified_name<T>, .id = hash_text(qualified_name<T>), .size = sizeof(T), .fillable = true};
+    schema type{.name = qualified_name<T>,
+                .id = hash_text(qualified_name<T>),
+                .size = sizeof(T),
+                .fillable = true};
     type.destroy = [](void* object) { delete static_cast<T*>(object); };
-    if constexpr (std::is_default_constructible_v<T>) {
+    constexpr bool owns_content = !is_instance<T, std::initializer_list>;
+    if constexpr (owns_content && std::is_default_constructible_v<T>) {
         type.creatable = true;
         type.create = []() -> void* { return new T(); };
     }
-    if constexpr (std::is_move_constructible_v<T>)
+    if constexpr (owns_content && std::is_move_constructible_v<T>)
         type.move_out = [](void* source) -> void* { return new T(std::move(as<T>(source))); };
     // Views such as Eigen::Map claim to be assignable, and fail only once it is tried.
     if constexpr (std::is_move_assignable_v<T> && std::is_default_constructible_v<T>)
-        type.move_into = [](void* target, void* source) { as<T>(target) = std::move(as<T>(source)); };
+        type.move_into = [](void* target, void* source) {
+            as<T>(target) = std::move(as<T>(source));
+        };
     layout<T>::describe(type);
     if constexpr (rule_for<rule<T>, T>) {
         type.describe_rule = [] { return std::string(rule<T>().describe()); };
-        type.check_rule = [](const void* object) { return std::string(rule<T>().check(as<T>(object))); };
+        type.check_rule = [](const void* object) {
+            return std::string(rule<T>().check(as<T>(object)));
+        };
     }
     return type;
 }
@@ -55,7 +67,9 @@ template <class T>
 inline constexpr schema schema_of = make_schema<T>();
 
 template <class T>
-value_ref ref_to(const T& object) { return {&schema_of<T>, &object}; }
+value_ref ref_to(const T& object) {
+    return {&schema_of<T>, &object};
+}
 
 // ---- Leaves
 
@@ -88,11 +102,15 @@ struct layout<T> : leaf_layout {
     static constexpr void describe(schema& type) {
         type.kind = kind::text;
         type.get_text = [](const void* object) -> std::string_view {
-            if constexpr (path_like<T>) return as<T>(object).native();
-            else return as<T>(object);
+            if constexpr (path_like<T>)
+                return as<T>(object).native();
+            else
+                return as<T>(object);
         };
-        if constexpr (std::is_trivially_copyable_v<T>) type.fillable = false;
-        else type.set_text = [](void* object, std::string_view text) { as<T>(object) = text; };
+        if constexpr (std::is_trivially_copyable_v<T>)
+            type.fillable = false;
+        else
+            type.set_text = [](void* object, std::string_view text) { as<T>(object) = text; };
     }
 };
 
@@ -102,8 +120,12 @@ struct layout<T> : leaf_layout {
     static constexpr void describe(schema& type) {
         type.kind = kind::enumeration;
         type.enumerators = enumerators_of<T>;
-        type.get_count = [](const void* object) { return static_cast<std::int64_t>(as<T>(object)); };
-        type.set_count = [](void* object, std::int64_t value) { as<T>(object) = static_cast<T>(value); };
+        type.get_count = [](const void* object) {
+            return static_cast<std::int64_t>(as<T>(object));
+        };
+        type.set_count = [](void* object, std::int64_t value) {
+            as<T>(object) = static_cast<T>(value);
+        };
     }
 };
 
@@ -111,8 +133,9 @@ struct layout<T> : leaf_layout {
 
 template <class T>
 inline constexpr auto members_of = []<std::size_t... I>(std::index_sequence<I...>) {
-    return std::array<member, sizeof...(I)>{member{layout<T>::name(I),
-        &schema_of<typename layout<T>::nested::template at<I>>, &layout<T>::template reach<I>}...};
+    return std::array<member, sizeof...(I)>{
+        member{layout<T>::name(I), &schema_of<typename layout<T>::nested::template at<I>>,
+               &layout<T>::template reach<I>}...};
 }(std::make_index_sequence<layout<T>::nested::size>());
 
 template <class T, kind Kind, class... Members>
@@ -131,14 +154,17 @@ template <template <class...> class Tuple, class... Elements>
 struct layout<Tuple<Elements...>> : members_layout<Tuple<Elements...>, kind::tuple, Elements...> {
     template <std::size_t I>
     static void* reach(void* parent) {
-        return const_cast<void*>(static_cast<const void*>(&std::get<I>(as<Tuple<Elements...>>(parent))));
+        return const_cast<void*>(
+            static_cast<const void*>(&std::get<I>(as<Tuple<Elements...>>(parent))));
     }
 };
 
 template <complex_number T>
 struct layout<T> : members_layout<T, kind::tuple, typename T::value_type, typename T::value_type> {
     template <std::size_t I>
-    static void* reach(void* parent) { return static_cast<typename T::value_type*>(parent) + I; }
+    static void* reach(void* parent) {
+        return static_cast<typename T::value_type*>(parent) + I;
+    }
     static constexpr void describe(schema& type) {
         layout::members_layout::describe(type);
         type.number = dtype_of<T>;
@@ -147,10 +173,13 @@ struct layout<T> : members_layout<T, kind::tuple, typename T::value_type, typena
 
 template <class... Alternatives>
     requires(std::is_default_constructible_v<Alternatives> && ...)
-struct layout<std::variant<Alternatives...>> : members_layout<std::variant<Alternatives...>, kind::variant, Alternatives...> {
+struct layout<std::variant<Alternatives...>>
+    : members_layout<std::variant<Alternatives...>, kind::variant, Alternatives...> {
     using variant = std::variant<Alternatives...>;
     template <std::size_t I>
-    static void* reach(void* parent) { return &as<variant>(parent).template emplace<I>(); }
+    static void* reach(void* parent) {
+        return &as<variant>(parent).template emplace<I>();
+    }
     static constexpr void describe(schema& type) {
         layout::members_layout::describe(type);
         type.count = [](const void* object) { return as<variant>(object).index(); };
@@ -167,7 +196,8 @@ concept iterable = requires(const T range) {
 };
 
 template <class T>
-concept record_like = has_fields<T> && !iterable<T> && !std::is_same_v<T, std::monostate> && !std::is_same_v<T, std::nullopt_t>;
+concept record_like = has_fields<T> && !iterable<T> && !std::is_same_v<T, std::monostate> &&
+                      !std::is_same_v<T, std::nullopt_t>;
 
 template <class T, std::size_t... I>
 members_layout<T, kind::record, field_type<T, I>...> record_layout(std::index_sequence<I...>);
@@ -184,7 +214,10 @@ struct layout<T> : decltype(record_layout<T>(std::make_index_sequence<field_coun
 // ---- Containers
 
 template <class T>
-concept unique_pointer = requires(T pointer) { pointer.reset(pointer.release()); *pointer; } && std::is_default_constructible_v<T>;
+concept unique_pointer = requires(T pointer) {
+    pointer.reset(pointer.release());
+    *pointer;
+} && std::is_default_constructible_v<T>;
 
 template <class T>
     requires is_instance<T, std::optional> || unique_pointer<T>
@@ -194,8 +227,10 @@ struct layout<T> {
 
     template <class... Arguments>
     static void* make(void* object, Arguments&&... arguments) {
-        if constexpr (unique_pointer<T>) as<T>(object).reset(new element(std::forward<Arguments>(arguments)...));
-        else as<T>(object).emplace(std::forward<Arguments>(arguments)...);
+        if constexpr (unique_pointer<T>)
+            as<T>(object).reset(new element(std::forward<Arguments>(arguments)...));
+        else
+            as<T>(object).emplace(std::forward<Arguments>(arguments)...);
         return const_cast<element*>(&*as<T>(object));
     }
     static constexpr void describe(schema& type) {
@@ -205,14 +240,20 @@ struct layout<T> {
         type.each = [](const void* object, element_visitor visit) {
             if (as<T>(object)) visit(nullptr, &*as<T>(object));
         };
-        if constexpr (std::is_default_constructible_v<element>) type.emplace = [](void* object) { return make(object); };
+        if constexpr (std::is_default_constructible_v<element>)
+            type.emplace = [](void* object) { return make(object); };
         if constexpr (std::is_move_constructible_v<element>)
-            type.insert = [](void* object, void*, void* held) { return make(object, std::move(as<element>(held))) != nullptr; };
+            type.insert = [](void* object, void*, void* held) {
+                return make(object, std::move(as<element>(held))) != nullptr;
+            };
     }
 };
 
 template <class T>
-concept map_like = iterable<T> && requires(T map, typename T::key_type key) { map.at(key); typename T::mapped_type; };
+concept map_like = iterable<T> && requires(T map, typename T::key_type key) {
+    map.at(key);
+    typename T::mapped_type;
+};
 
 template <class T>
 concept key_like = std::is_same_v<T, std::string> || std::is_integral_v<T> || std::is_enum_v<T>;
@@ -233,7 +274,9 @@ struct layout<T> {
             for (const auto& entry : as<T>(object)) visit(&entry.first, &entry.second);
         };
         type.insert = [](void* object, void* name, void* held) {
-            return as<T>(object).emplace(std::move(as<key>(name)), std::move(as<element>(held))).second;
+            return as<T>(object)
+                .emplace(std::move(as<key>(name)), std::move(as<element>(held)))
+                .second;
         };
     }
 };
@@ -244,26 +287,33 @@ template <class Element, std::size_t Size>
 inline constexpr bool is_std_array<std::array<Element, Size>> = true;
 
 template <class T>
-concept sequence_like = requires(T list) { list.emplace_back(); list.pop_back(); } || is_instance<T, std::vector>;
+concept sequence_like = requires(T list) {
+    list.emplace_back();
+    list.pop_back();
+} || is_instance<T, std::vector>;
 
 template <class T>
 concept set_like = std::is_same_v<typename T::key_type, typename T::value_type>;
 
 template <class T>
-concept list_like = iterable<T> && !text_like<T> && !map_like<T> &&
-                    (sequence_like<T> || set_like<T> || is_std_array<T> || is_instance<T, std::initializer_list>);
+concept list_like =
+    iterable<T> && !text_like<T> && !map_like<T> &&
+    (sequence_like<T> || set_like<T> || is_std_array<T> || is_instance<T, std::initializer_list>);
 
 template <list_like T>
 struct layout<T> {
     using element = typename T::value_type;
     using nested = type_list<element>;
     // The elements of a vector<bool> have no addresses.
-    static constexpr bool in_place = sequence_like<T> && std::is_default_constructible_v<element> && !std::is_same_v<element, bool>;
+    static constexpr bool in_place = sequence_like<T> && std::is_default_constructible_v<element> &&
+                                     !std::is_same_v<element, bool>;
 
     static bool insert(void* object, void*, void* held) {
         const auto before = as<T>(object).size();
-        if constexpr (set_like<T>) as<T>(object).insert(std::move(as<element>(held)));
-        else as<T>(object).emplace_back(std::move(as<element>(held)));
+        if constexpr (set_like<T>)
+            as<T>(object).insert(std::move(as<element>(held)));
+        else
+            as<T>(object).emplace_back(std::move(as<element>(held)));
         return as<T>(object).size() > before;
     }
     static constexpr void describe(schema& type) {
@@ -283,12 +333,14 @@ struct layout<T> {
             type.clear = [](void* object) { as<T>(object).clear(); };
             type.insert = insert;
         }
-        if constexpr (in_place) type.emplace = [](void* object) -> void* { return &as<T>(object).emplace_back(); };
+        if constexpr (in_place)
+            type.emplace = [](void* object) -> void* { return &as<T>(object).emplace_back(); };
         if constexpr (is_std_array<T> || (in_place && is_instance<T, std::vector>))
             type.data = [](void* object) -> void* { return as<T>(object).data(); };
         if constexpr (in_place && is_instance<T, std::vector>)
             type.reserve = [](void* object, std::size_t count) { as<T>(object).reserve(count); };
-        if constexpr (is_instance<T, std::vector> && in_place && std::is_trivially_copyable_v<element>)
+        if constexpr (is_instance<T, std::vector> && in_place &&
+                      std::is_trivially_copyable_v<element>)
             type.resize = [](void* object, std::size_t count) { as<T>(object).resize(count); };
     }
 };

@@ -10,10 +10,14 @@ constexpr const schema& without_optional(const schema& type) {
     return type.kind == kind::optional ? without_optional(*type.element) : type;
 }
 
-constexpr bool is_time(const schema& type) { return type.kind >= kind::date && type.kind <= kind::duration; }
+constexpr bool is_time(const schema& type) {
+    return type.kind >= kind::date && type.kind <= kind::duration;
+}
 
 /// What fits in one cell of a table.
-constexpr bool is_scalar(const schema& type) { return type.kind >= kind::boolean && type.kind <= kind::duration; }
+constexpr bool is_scalar(const schema& type) {
+    return type.kind >= kind::boolean && type.kind <= kind::duration;
+}
 
 constexpr bool has_element(const schema& type) {
     return type.kind == kind::optional || type.kind == kind::list || type.kind == kind::map ||
@@ -77,14 +81,23 @@ constexpr bool is_plain(const schema& type) {
 /// Appends the short name that messages use for a type, the same on every compiler.
 constexpr void spell(sentence& out, const schema& type) {
     const std::string_view name = unqualified(type.name);
-    if (type.kind == kind::tensor) out << "tensor<" << names_of(type.number).cpp << ">";
-    else if (type.kind == kind::text) out << "string";
-    else if (type.kind == kind::json) out << "json";
-    else if (type.kind == kind::date) out << "date";
-    else if (type.kind == kind::duration) out << "duration";
-    else if (is_time(type)) out << (type.kind == kind::utc_time ? "sys_time" : "local_time");
-    else if (type.kind != kind::enumeration && type.number.size > 0) out << names_of(type.number).cpp;
-    else if (type.kind == kind::record || !contains(name, '<') || (!has_element(type) && type.members.empty())) out << name;
+    if (type.kind == kind::tensor)
+        out << "tensor<" << names_of(type.number).cpp << ">";
+    else if (type.kind == kind::text)
+        out << "string";
+    else if (type.kind == kind::json)
+        out << "json";
+    else if (type.kind == kind::date)
+        out << "date";
+    else if (type.kind == kind::duration)
+        out << "duration";
+    else if (is_time(type))
+        out << (type.kind == kind::utc_time ? "sys_time" : "local_time");
+    else if (type.kind != kind::enumeration && type.number.size > 0)
+        out << names_of(type.number).cpp;
+    else if (type.kind == kind::record || !contains(name, '<') ||
+             (!has_element(type) && type.members.empty()))
+        out << name;
     else {
         out << name.substr(0, name.find('<')) << "<";
         if (type.kind == kind::map) {
@@ -92,7 +105,8 @@ constexpr void spell(sentence& out, const schema& type) {
             out << ", ";
         }
         if (has_element(type)) spell(out, *type.element);
-        for (std::size_t i = 0; i < type.members.size(); ++i) spell(out << (i > 0 ? ", " : ""), *type.members[i].type);
+        for (std::size_t i = 0; i < type.members.size(); ++i)
+            spell(out << (i > 0 ? ", " : ""), *type.members[i].type);
         if (type.is_fixed) out << ", " << type.length;
         out << ">";
     }
@@ -112,16 +126,21 @@ constexpr bool is_right_kind(const schema& given, const schema& wanted) {
     if (given.id == wanted.id) return true;
     switch (wanted.kind) {
     case kind::json: return is_plain(given);
-    case kind::optional: return given.kind == kind::nothing || is_right_kind(without_optional(given), *wanted.element);
+    case kind::optional:
+        return given.kind == kind::nothing ||
+               is_right_kind(without_optional(given), *wanted.element);
     case kind::variant:
         for (const member& alternative : wanted.members)
             if (is_right_kind(given, *alternative.type)) return true;
         return false;
-    case kind::number: return given.kind == kind::number && (given.number.is_integer() || !wanted.number.is_integer());
+    case kind::number:
+        return given.kind == kind::number &&
+               (given.number.is_integer() || !wanted.number.is_integer());
     case kind::map:
         if (given.kind != kind::map || !is_right_kind(*given.key, *wanted.key)) return false;
         [[fallthrough]];
-    case kind::list: return given.kind == wanted.kind && is_right_kind(*given.element, *wanted.element);
+    case kind::list:
+        return given.kind == wanted.kind && is_right_kind(*given.element, *wanted.element);
     default: return given.kind == wanted.kind && (wanted.kind == kind::text || is_time(wanted));
     }
 }

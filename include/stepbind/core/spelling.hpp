@@ -59,8 +59,10 @@ constexpr void for_each_enumerator(std::string_view spelled, const auto& visit) 
             while (in_identifier(start[-1])) --start;
             if (!is_digit(*start)) visit(position, std::string_view(start, c));
             ++position;
-        } else if (*c == '<' || *c == '(') ++depth;
-        else if (*c == '>' || *c == ')') --depth;
+        } else if (*c == '<' || *c == '(')
+            ++depth;
+        else if (*c == '>' || *c == ')')
+            --depth;
     }
 }
 

@@ -57,7 +57,9 @@ struct bound_step<Name, Function, type_list<Scope...>, Ports...> {
         return {function, ports, scope, {notes.doc, text, notes.cached}};
     }
     /// This step, run afresh by every run of a pipeline.
-    constexpr bound_step no_cache() const { return {function, ports, scope, {notes.doc, notes.version, false}}; }
+    constexpr bound_step no_cache() const {
+        return {function, ports, scope, {notes.doc, notes.version, false}};
+    }
 };
 
 template <class T>
@@ -75,7 +77,8 @@ constexpr auto step([[maybe_unused]] Function function, [[maybe_unused]] Ports..
                        detail::bound_step<Name, Function, detail::type_list<>, Ports...>> {
     if constexpr (detail::step_verdict<Name, Function, Ports...>.empty())
         return {std::move(function), boost::hana::make_basic_tuple(ports...)};
-    else return {};
+    else
+        return {};
 }
 
 } // namespace stepbind

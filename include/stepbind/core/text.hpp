@@ -63,7 +63,9 @@ public:
               std::to_chars(digits_, digits_ + sizeof digits_, number).ptr - digits_)) {}
     piece(char) = delete;
 
-    std::string_view view() const { return length_ > 0 ? std::string_view(digits_, length_) : text_; }
+    std::string_view view() const {
+        return length_ > 0 ? std::string_view(digits_, length_) : text_;
+    }
 
 private:
     std::string_view text_;

@@ -33,15 +33,18 @@ inline void append_code_point(std::string& text, char32_t code) {
     const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     constexpr char32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
     text += static_cast<char>(lead[trailing] | code >> (6 * trailing));
-    for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+    for (unsigned i = trailing; i-- > 0;)
+        text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
 }
 
 inline bool is_utf8(std::string_view text) {
     while (!text.empty()) {
         std::uint64_t word = ~std::uint64_t{0};
         if (text.size() >= sizeof word) std::memcpy(&word, text.data(), sizeof word);
-        if ((word & 0x8080808080808080) == 0) text.remove_prefix(sizeof word);
-        else if (take_code_point(text) == invalid_code_point) return false;
+        if ((word & 0x8080808080808080) == 0)
+            text.remove_prefix(sizeof word);
+        else if (take_code_point(text) == invalid_code_point)
+            return false;
     }
     return true;
 }
@@ -62,7 +65,8 @@ inline std::string printable(std::string_view text, std::string_view kept = "\n\
             append_code_point(result, code);
         else if (code == invalid_code_point || code < 0x80)
             append(result, {"\\x", zero_padded(static_cast<unsigned char>(first), 2, 16)});
-        else append(result, {"\\u", zero_padded(code, 4, 16)});
+        else
+            append(result, {"\\u", zero_padded(code, 4, 16)});
     }
     return result;
 }
@@ -70,7 +74,8 @@ inline std::string printable(std::string_view text, std::string_view kept = "\n\
 /// A user's text as a message cites it: on one line, in quotes, cut short if long.
 inline std::string cite(std::string_view text) {
     constexpr std::size_t longest = 80;
-    return concat({"\"", printable(text.substr(0, longest), ""), text.size() > longest ? "...\"" : "\""});
+    return concat(
+        {"\"", printable(text.substr(0, longest), ""), text.size() > longest ? "...\"" : "\""});
 }
 
 } // namespace stepbind::detail

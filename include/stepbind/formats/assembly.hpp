@@ -22,13 +22,16 @@ inline void measure_tensor_parts(partition& whole) {
 /// A part's file may have changed since its manifest was written.
 inline void check_part(const part& one, const extents& found) {
     if (!one.shape.empty() && found != one.shape)
-        fail({"its shape is ", spell_extents(found), ", where ", spell_extents(one.shape), " is recorded"});
+        fail({"its shape is ", spell_extents(found), ", where ", spell_extents(one.shape),
+              " is recorded"});
 }
 
 inline void check_array_part(const part& one, stored& value, dtype recorded) {
     const raw_tensor found = read_npy(value);
     check_part(one, found.shape);
-    if (recorded.size > 0 && found.type != recorded) fail({"it holds ", names_of(found.type).numpy, ", where the others hold ", names_of(recorded).numpy});
+    if (recorded.size > 0 && found.type != recorded)
+        fail({"it holds ", names_of(found.type).numpy, ", where the others hold ",
+              names_of(recorded).numpy});
 }
 
 /// Copies `piece` into `whole` with its first element at `corner`.
@@ -41,19 +44,23 @@ inline void paste(const raw_tensor& piece, const raw_tensor& whole, const extent
     do {
         std::size_t offset = 0;
         for (std::size_t axis = 0; axis < rank; ++axis)
-            offset = offset * whole.shape[axis] + corner[axis] + (axis < position.size() ? position[axis] : 0);
+            offset = offset * whole.shape[axis] + corner[axis] +
+                     (axis < position.size() ? position[axis] : 0);
         std::memcpy(whole.element(offset), std::exchange(next, next + row), row);
     } while (advance_position(position, piece.shape));
 }
 
 /// Joins arranged parts, holding one at a time beside the result.
-inline raw_tensor assemble(const partition& parts, std::vector<extents> sizes, dtype type, function_ref<raw_tensor(const part&)> load) {
+inline raw_tensor assemble(const partition& parts, std::vector<extents> sizes, dtype type,
+                           function_ref<raw_tensor(const part&)> load) {
     // The sizes come from a manifest; nothing is allocated until the files have backed them.
     for (const part& one : parts.parts) {
         try {
             const std::shared_ptr<stored> value = one.open();
-            if (value->format == "npy") check_array_part(one, *value, parts.number);
-            else load(one);
+            if (value->format == "npy")
+                check_array_part(one, *value, parts.number);
+            else
+                load(one);
         } catch (...) {
             rethrow_at({one.label()});
         }
@@ -63,7 +70,8 @@ inline raw_tensor assemble(const partition& parts, std::vector<extents> sizes, d
         for (std::size_t start = 0; std::size_t& size : axis) start += std::exchange(size, start);
     for (const part& one : parts.parts) {
         extents corner;
-        for (std::size_t axis = 0; axis < one.index.size(); ++axis) corner.push_back(sizes[axis][one.index[axis]]);
+        for (std::size_t axis = 0; axis < one.index.size(); ++axis)
+            corner.push_back(sizes[axis][one.index[axis]]);
         paste(load(one), whole, corner);
     }
     return whole;

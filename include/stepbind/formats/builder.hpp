@@ -24,7 +24,8 @@ public:
 
 class builder final : public events {
 public:
-    explicit builder(origin from = origin::stored, attachment_source* attached = nullptr) : origin_(from), attached_(attached) {}
+    explicit builder(origin from = origin::stored, attachment_source* attached = nullptr)
+        : origin_(from), attached_(attached) {}
 
     /// Fills `target` from what `produce` sends. An error says where in the value it arose.
     void fill(slot target, function_ref<void(events&)> produce) {
@@ -40,8 +41,10 @@ public:
 
     void on_null() override {
         if (diverts([](events& out) { out.on_null(); })) return;
-        if (const slot target = enter(look::null); target.type->kind == kind::optional) target.type->clear(target.object);
-        else if (target.type->kind != kind::nothing) mismatch(*target.type, {"null"});
+        if (const slot target = enter(look::null); target.type->kind == kind::optional)
+            target.type->clear(target.object);
+        else if (target.type->kind != kind::nothing)
+            mismatch(*target.type, {"null"});
         leave();
     }
     void on_boolean(bool value) override {
@@ -54,17 +57,21 @@ public:
     void on_number(const number& value) override {
         if (diverts([&](events& out) { out.on_number(value); })) return;
         const slot target = enter(look::real, &value);
-        if (target.type->kind != kind::number) mismatch(*target.type, {spell_number(value).substr(0, 80)});
+        if (target.type->kind != kind::number)
+            mismatch(*target.type, {spell_number(value).substr(0, 80)});
         store_number(value, target.type->number, target.object);
         leave();
     }
     void on_text(std::string_view value) override {
         if (attach(value) || diverts([&](events& out) { out.on_text(value); })) return;
         const slot target = enter(look::text);
-        const bool spells_number = target.type->kind == kind::number && is_one_of(value, "NaN Infinity -Infinity");
+        const bool spells_number =
+            target.type->kind == kind::number && is_one_of(value, "NaN Infinity -Infinity");
         if (look_of(*target.type) != look::text && !spells_number) {
             const bool holds_json = value.starts_with('{') || value.starts_with('[');
-            mismatch(*target.type, {"the text ", cite(value), holds_json ? ", which looks like JSON that was encoded twice" : ""});
+            mismatch(*target.type,
+                     {"the text ", cite(value),
+                      holds_json ? ", which looks like JSON that was encoded twice" : ""});
         }
         parse_scalar(target, value);
         leave();
@@ -76,9 +83,12 @@ public:
     void on_time(const moment& value) override {
         if (diverts([&](events& out) { out.on_time(value); })) return;
         const slot target = enter(look::text);
-        if (is_time(*target.type)) store_moment(value, *target.type, target.object);
-        else if (target.type->kind == kind::text) target.type->set_text(target.object, iso_8601(value));
-        else mismatch(*target.type, {iso_8601(value)});
+        if (is_time(*target.type))
+            store_moment(value, *target.type, target.object);
+        else if (target.type->kind == kind::text)
+            target.type->set_text(target.object, iso_8601(value));
+        else
+            mismatch(*target.type, {iso_8601(value)});
         leave();
     }
     void on_tensor(const raw_tensor& value) override {
@@ -100,7 +110,8 @@ public:
         leave();
     }
     void begin_object() override {
-        if (!diverts([](events& out) { out.begin_object(); }, 1)) push(enter(look::object), look::object);
+        if (!diverts([](events& out) { out.begin_object(); }, 1))
+            push(enter(look::object), look::object);
     }
     void on_key(std::string_view name) override {
         if (diverted_depth_ > 0) return diverted_ != nullptr ? diverted_->on_key(name) : void();
@@ -115,7 +126,8 @@ public:
     void end_object() override {
         if (diverts([](events& out) { out.end_object(); }, -1)) return;
         const frame& top = frames_.back();
-        if (top.type->kind == kind::variant && top.count == 0) fail({"expected one key that names the alternative"});
+        if (top.type->kind == kind::variant && top.count == 0)
+            fail({"expected one key that names the alternative"});
         if (top.type->kind == kind::record && origin_ == origin::stored) settle_missing_fields(top);
         frames_.pop_back();
         leave();
@@ -144,9 +156,11 @@ private:
     const schema* next_type() const {
         if (frames_.empty()) return root_.type;
         const frame& top = frames_.back();
-        if (top.type->kind == kind::record || top.type->kind == kind::variant) return top.chosen != nullptr ? top.chosen->type : nullptr;
+        if (top.type->kind == kind::record || top.type->kind == kind::variant)
+            return top.chosen != nullptr ? top.chosen->type : nullptr;
         if (top.count == fixed_length(*top.type)) return nullptr;
-        return top.type->kind == kind::tuple ? top.type->members[top.count].type : top.type->element;
+        return top.type->kind == kind::tuple ? top.type->members[top.count].type
+                                             : top.type->element;
     }
 
     bool is_next_array() const {
@@ -166,8 +180,11 @@ private:
         const schema& type = *top.type;
         const member* child = type.kind == kind::tuple ? &type.members[top.count] : top.chosen;
         if (child != nullptr) return {child->type, child->reach(top.object)};
-        if (type.is_fixed) return {type.element, static_cast<char*>(type.data(top.object)) + top.count * type.element->size};
-        return {type.element, type.emplace != nullptr ? type.emplace(top.object) : created(*type.element, top.element)};
+        if (type.is_fixed)
+            return {type.element,
+                    static_cast<char*>(type.data(top.object)) + top.count * type.element->size};
+        return {type.element, type.emplace != nullptr ? type.emplace(top.object)
+                                                      : created(*type.element, top.element)};
     }
 
     /// The next slot, with optionals engaged and variants chosen for a value that looks like this.
@@ -178,7 +195,8 @@ private:
             if (type.kind == kind::optional && seen != look::null && type.emplace != nullptr) {
                 target = {type.element, type.emplace(target.object)};
             } else if (type.kind == kind::variant && attached_ == nullptr && !needs_tag(type)) {
-                const member& chosen = choose_untagged(type, value != nullptr && value->is_whole_in_form() ? look::integer : seen);
+                const member& chosen = choose_untagged(
+                    type, value != nullptr && value->is_whole_in_form() ? look::integer : seen);
                 target = {chosen.type, chosen.reach(target.object)};
             } else {
                 return target;
@@ -190,7 +208,8 @@ private:
         if (frames_.empty()) return;
         frame& top = frames_.back();
         if (top.element.get() != nullptr) {
-            if (!top.type->insert(top.object, top.key.get(), top.element.get())) fail({"it is there twice"});
+            if (!top.type->insert(top.object, top.key.get(), top.element.get()))
+                fail({"it is there twice"});
             top.element = {};
         }
         top.in_entry = false;
@@ -200,14 +219,17 @@ private:
 
     void push(slot target, look seen) {
         const bool tagged = target.type->kind == kind::variant && seen == look::object;
-        if (look_of(*target.type) != seen && !tagged) mismatch(*target.type, {seen == look::list ? "a list" : "an object"});
+        if (look_of(*target.type) != seen && !tagged)
+            mismatch(*target.type, {seen == look::list ? "a list" : "an object"});
         if (target.type->clear != nullptr) target.type->clear(target.object);
         check_nesting(frames_.size() + 1);
         frames_.push_back({target.type, target.object});
     }
 
     static const member& choose_untagged(const schema& variant, look seen) {
-        const look fallback = seen == look::real ? look::integer : seen == look::integer || seen == look::text ? look::real : seen;
+        const look fallback = seen == look::real                            ? look::integer
+                              : seen == look::integer || seen == look::text ? look::real
+                                                                            : seen;
         for (const look wanted : {seen, fallback})
             if (const member* found = alternative_that_looks(variant, wanted)) return *found;
         mismatch(variant, {"another kind of value"});
@@ -219,7 +241,8 @@ private:
             if (tag_of(*top.type, i) == tag) top.chosen = &top.type->members[i];
             append_item(tags, {tag_of(*top.type, i)});
         }
-        if (top.chosen == nullptr || top.count > 0) fail({"expected one key out of ", tags, ", found ", cite(tag)});
+        if (top.chosen == nullptr || top.count > 0)
+            fail({"expected one key out of ", tags, ", found ", cite(tag)});
     }
 
     void choose_field(frame& top, std::string_view name) const {
@@ -242,21 +265,29 @@ private:
         for (std::size_t i = 0; i < top.type->members.size(); ++i) {
             if (top.seen[i]) continue;
             const member& field = top.type->members[i];
-            if (field.type->kind != kind::optional) fail({"the field `", field.name, "` is missing"});
+            if (field.type->kind != kind::optional)
+                fail({"the field `", field.name, "` is missing"});
             field.type->clear(field.reach(top.object));
         }
     }
 
     bool attach(std::string_view file) {
-        const schema* type = attached_ != nullptr && diverted_depth_ == 0 && !frames_.empty() ? next_type() : nullptr;
+        const schema* type = attached_ != nullptr && diverted_depth_ == 0 && !frames_.empty()
+                                 ? next_type()
+                                 : nullptr;
         if (type == nullptr) return false;
         const schema& inner = without_optional(*type);
         // Text where none can stand is a file name, even if only the writer had a codec for it.
-        if (!attached_->includes(*type) && !attached_->includes(inner) && (is_scalar(inner) || inner.kind == kind::json)) return false;
+        if (!attached_->includes(*type) && !attached_->includes(inner) &&
+            (is_scalar(inner) || inner.kind == kind::json))
+            return false;
         box loaded = attached_->load(*type, file);
-        if (frames_.back().type->insert != nullptr) frames_.back().element = std::move(loaded);
-        else if (type->move_into != nullptr) type->move_into(next_slot().object, loaded.get());
-        else fail({name_of(*type), " cannot be assigned"});
+        if (frames_.back().type->insert != nullptr)
+            frames_.back().element = std::move(loaded);
+        else if (type->move_into != nullptr)
+            type->move_into(next_slot().object, loaded.get());
+        else
+            fail({name_of(*type), " cannot be assigned"});
         leave();
         return true;
     }
@@ -269,11 +300,16 @@ private:
             const schema* type = next_type();
             const kind of = type != nullptr ? without_optional(*type).kind : kind::json;
             if (of != kind::json && of != kind::tensor) return false;
-            if (type == nullptr && fixed_length(*frames_.back().type)) fail({"the list has more than ", frames_.back().count, " elements"});
-            if (type != nullptr && change == 0 && type->kind == kind::optional && sends_null(send)) return false;
-            if (type == nullptr) diverted_ = nullptr;
-            else if (of == kind::json) diverted_ = std::make_unique<document_builder>();
-            else diverted_ = std::make_unique<array_builder>(without_optional(*type).number);
+            if (type == nullptr && fixed_length(*frames_.back().type))
+                fail({"the list has more than ", frames_.back().count, " elements"});
+            if (type != nullptr && change == 0 && type->kind == kind::optional && sends_null(send))
+                return false;
+            if (type == nullptr)
+                diverted_ = nullptr;
+            else if (of == kind::json)
+                diverted_ = std::make_unique<document_builder>();
+            else
+                diverted_ = std::make_unique<array_builder>(without_optional(*type).number);
         }
         diverted_depth_ += static_cast<std::size_t>(change);
         check_nesting(frames_.size() + diverted_depth_);
@@ -291,8 +327,12 @@ private:
     void end_diversion() {
         if (diverted_ != nullptr) {
             const slot target = enter(look::several);
-            if (target.type->kind == kind::json) target.type->set_json(target.object, static_cast<document_builder&>(*diverted_).result);
-            else store_array(static_cast<array_builder&>(*diverted_).finish(), *target.type, target.object);
+            if (target.type->kind == kind::json)
+                target.type->set_json(target.object,
+                                      static_cast<document_builder&>(*diverted_).result);
+            else
+                store_array(static_cast<array_builder&>(*diverted_).finish(), *target.type,
+                            target.object);
         }
         leave();
     }
@@ -300,9 +340,12 @@ private:
     std::string path() const {
         std::string place;
         for (const frame& level : frames_) {
-            if (look_of(*level.type) == look::list) append(place, {"[", level.count, "]"});
-            else if (level.in_entry) append(place, {"[", cite(level.key_text), "]"});
-            else if (level.chosen != nullptr && !level.chosen->name.empty()) append(place, {".", level.chosen->name});
+            if (look_of(*level.type) == look::list)
+                append(place, {"[", level.count, "]"});
+            else if (level.in_entry)
+                append(place, {"[", cite(level.key_text), "]"});
+            else if (level.chosen != nullptr && !level.chosen->name.empty())
+                append(place, {".", level.chosen->name});
         }
         return place;
     }
@@ -316,8 +359,10 @@ private:
 };
 
 /// A new `type`, filled from what `produce` sends.
-inline box build(const schema& type, function_ref<void(events&)> produce, origin from = origin::stored, attachment_source* attached = nullptr) {
-    if (!type.creatable) fail({name_of(type), " has no default constructor, so only its own codec can load it"});
+inline box build(const schema& type, function_ref<void(events&)> produce,
+                 origin from = origin::stored, attachment_source* attached = nullptr) {
+    if (!type.creatable)
+        fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);
     builder(from, attached).fill({&type, value.get()}, produce);
     return value;

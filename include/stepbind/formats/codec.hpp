@@ -53,8 +53,11 @@ public:
 
 private:
     friend detail::codec_access;
-    source(detail::stored& value, std::string format, detail::keepalive& kept) : value_(value), format_(std::move(format)), kept_(kept) {}
-    const detail::owned_bytes& keep_during_load(detail::owned_bytes bytes) { return bytes_.owner != nullptr ? bytes_ : bytes_ = std::move(bytes); }
+    source(detail::stored& value, std::string format, detail::keepalive& kept)
+        : value_(value), format_(std::move(format)), kept_(kept) {}
+    const detail::owned_bytes& keep_during_load(detail::owned_bytes bytes) {
+        return bytes_.owner != nullptr ? bytes_ : bytes_ = std::move(bytes);
+    }
 
     detail::stored& value_;
     std::string format_;
@@ -75,8 +78,11 @@ public:
     /// Saves row-major `values` as a tensor of `shape`, without copying them first.
     template <detail::tensor_element T>
     void put_tensor(std::vector<std::size_t> shape, std::span<const T> values) {
-        if (detail::volume(shape) != values.size()) detail::fail({values.size(), " values do not fill the shape ", detail::spell_extents(shape)});
-        detail::write_npy({detail::dtype_of<T>, std::move(shape), const_cast<T*>(values.data())}, target_);
+        if (detail::volume(shape) != values.size())
+            detail::fail(
+                {values.size(), " values do not fill the shape ", detail::spell_extents(shape)});
+        detail::write_npy({detail::dtype_of<T>, std::move(shape), const_cast<T*>(values.data())},
+                          target_);
     }
 
 private:
@@ -90,14 +96,19 @@ namespace detail {
 
 /// Lets the library's own codecs reach the store's side of a source or a sink.
 struct codec_access {
-    static source make(stored& value, std::string format, keepalive& kept) { return {value, std::move(format), kept}; }
+    static source make(stored& value, std::string format, keepalive& kept) {
+        return {value, std::move(format), kept};
+    }
     static sink make(writer& target) { return sink(target); }
     static stored& of(source& in) { return in.value_; }
     static writer& of(sink& out) { return out.target_; }
 };
 
 template <class Codec>
-concept has_format = requires { std::string_view(Codec::format); typename std::bool_constant<std::string_view(Codec::format).empty()>; };
+concept has_format = requires {
+    std::string_view(Codec::format);
+    typename std::bool_constant<std::string_view(Codec::format).empty()>;
+};
 
 template <class T, class Result, class Value>
 std::is_same<std::remove_cvref_t<Value>, T> saves_exactly(Result (*)(Value, sink&));
@@ -106,15 +117,20 @@ std::is_same<std::remove_cvref_t<Value>, T> saves_exactly(Result (Codec::*)(Valu
 
 /// A lone `save` must name the very type: one for `double` is not to claim every `int`.
 template <class Codec, class T>
-concept codec_saves = has_format<Codec> && requires(const Codec& codec, const T& value, sink& out) { codec.save(value, out); } &&
-                      (!requires { &Codec::save; } || decltype(saves_exactly<T>(&Codec::save))::value);
+concept codec_saves = has_format<Codec> && requires(const Codec& codec, const T& value, sink& out) {
+    codec.save(value, out);
+} && (!requires { &Codec::save; } || decltype(saves_exactly<T>(&Codec::save))::value);
 
 template <class Codec, class T>
-concept loads_one_type = requires(const Codec& codec, source& in) { { codec.load(in) } -> std::same_as<T>; };
+concept loads_one_type = requires(const Codec& codec, source& in) {
+    { codec.load(in) } -> std::same_as<T>;
+};
 
 template <class Codec, class T>
-concept codec_loads = has_format<Codec> &&
-    (loads_one_type<Codec, T> || requires(const Codec& codec, source& in) { { codec.template load<T>(in) } -> std::same_as<T>; });
+concept codec_loads =
+    has_format<Codec> && (loads_one_type<Codec, T> || requires(const Codec& codec, source& in) {
+        { codec.template load<T>(in) } -> std::same_as<T>;
+    });
 
 /// A base for codecs that take nearly any type. They apply to a whole value and to parts, but do
 /// not turn each of a struct's fields into a file.
@@ -145,7 +161,9 @@ struct codec_set {
     std::span<const codec_entry> entries{};
     std::vector<const void*> objects{};
 
-    const void* object_of(const codec_entry& entry) const { return entry.slot < objects.size() ? objects[entry.slot] : nullptr; }
+    const void* object_of(const codec_entry& entry) const {
+        return entry.slot < objects.size() ? objects[entry.slot] : nullptr;
+    }
 };
 
 } // namespace detail

@@ -8,8 +8,11 @@ namespace stepbind::detail {
 template <class Codec>
 inline constexpr auto other_formats = [] {
     if constexpr (requires { Codec::also_loads; })
-        return std::apply([](auto... names) { return std::array<std::string_view, sizeof...(names)>{names...}; }, Codec::also_loads);
-    else return std::array<std::string_view, 0>();
+        return std::apply(
+            [](auto... names) { return std::array<std::string_view, sizeof...(names)>{names...}; },
+            Codec::also_loads);
+    else
+        return std::array<std::string_view, 0>();
 }();
 
 /// The codec object at `erased`, or for a specialisation of `sb::codec`, a new one.
@@ -24,14 +27,23 @@ Codec codec_at(const void* erased) {
 template <class T, class Codec>
 constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t slot) {
     if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T>) {
-        codec_entry entry{schema_of<T>.id, slot, Codec::format, other_formats<Codec>, std::is_base_of_v<general_codec, Codec>,
-                          codec_saves<Codec, T>, codec_loads<Codec, T>};
+        codec_entry entry{schema_of<T>.id,
+                          slot,
+                          Codec::format,
+                          other_formats<Codec>,
+                          std::is_base_of_v<general_codec, Codec>,
+                          codec_saves<Codec, T>,
+                          codec_loads<Codec, T>};
         if constexpr (codec_saves<Codec, T>)
-            entry.save = [](const void* codec, const void* value, sink& out) { codec_at<Codec>(codec).save(as<T>(value), out); };
+            entry.save = [](const void* codec, const void* value, sink& out) {
+                codec_at<Codec>(codec).save(as<T>(value), out);
+            };
         if constexpr (codec_loads<Codec, T>)
             entry.load = [](const void* codec, source& in) -> void* {
-                if constexpr (loads_one_type<Codec, T>) return new T(codec_at<Codec>(codec).load(in));
-                else return new T(codec_at<Codec>(codec).template load<T>(in));
+                if constexpr (loads_one_type<Codec, T>)
+                    return new T(codec_at<Codec>(codec).load(in));
+                else
+                    return new T(codec_at<Codec>(codec).template load<T>(in));
             };
         table.push_back(entry);
     }
@@ -39,20 +51,28 @@ constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::
 
 /// `Whole` is whether `T` is stored by itself rather than inside another value's data.
 template <class T, bool Whole, class... Codecs, class... Above, class... Nested>
-constexpr void add_entries(std::vector<codec_entry>& table, [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>, type_list<Nested...>) {
+constexpr void add_entries(std::vector<codec_entry>& table,
+                           [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>,
+                           type_list<Nested...>) {
     if constexpr (!(std::is_same_v<T, Above> || ...)) {
         std::size_t slot = 0;
-        (add_entry<T, std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codecs>, Codecs, void>>(table, slot++), ...);
+        (add_entry<T, std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codecs>, Codecs,
+                                         void>>(table, slot++),
+         ...);
         add_entry<T, codec<T>>(table, slot);
-        [[maybe_unused]] constexpr bool whole = Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
-        (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(), typename layout<Nested>::nested()), ...);
+        [[maybe_unused]] constexpr bool whole =
+            Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
+        (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
+                                    typename layout<Nested>::nested()),
+         ...);
     }
 }
 
 template <class T, class... Codecs>
 constexpr std::vector<codec_entry> collect_entries() {
     std::vector<codec_entry> table;
-    add_entries<T, true>(table, type_list<Codecs...>(), type_list<>(), typename layout<T>::nested());
+    add_entries<T, true>(table, type_list<Codecs...>(), type_list<>(),
+                         typename layout<T>::nested());
     return table;
 }
 
@@ -60,12 +80,15 @@ constexpr std::vector<codec_entry> collect_entries() {
 template <class T, class... Codecs>
 inline constexpr auto codec_table = [] {
     std::array<codec_entry, collect_entries<T, Codecs...>().size()> table{};
-    for (std::size_t i = 0; const codec_entry& entry : collect_entries<T, Codecs...>()) table[i++] = entry;
+    for (std::size_t i = 0; const codec_entry& entry : collect_entries<T, Codecs...>())
+        table[i++] = entry;
     return table;
 }();
 
 template <class T>
-codec_set codecs_of_type() { return {codec_table<T>}; }
+codec_set codecs_of_type() {
+    return {codec_table<T>};
+}
 
 /// The type that stands for `T` on a wire. A codec's `stored_as` lets a matrix feed a view of one.
 template <class T>

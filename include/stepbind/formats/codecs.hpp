@@ -15,11 +15,15 @@ struct built_in_codec : general_codec {
 
     template <class T>
         requires(has_built_in(schema_of<T>, format))
-    void save(const T& value, sink& out) const { save_built_in(ref_to(value), codec_access::of(out), format); }
+    void save(const T& value, sink& out) const {
+        save_built_in(ref_to(value), codec_access::of(out), format);
+    }
 
     template <class T>
         requires(has_built_in(schema_of<T>, format) && schema_of<T>.creatable)
-    T load(source& in) const { return std::move(as<T>(load_built_in(schema_of<T>, codec_access::of(in), format).get())); }
+    T load(source& in) const {
+        return std::move(as<T>(load_built_in(schema_of<T>, codec_access::of(in), format).get()));
+    }
 };
 
 template <class T>
@@ -37,7 +41,9 @@ struct jsonl : detail::built_in_codec<"jsonl"> {};
 struct kale : detail::built_in_codec<"dillpkl"> {
     template <class T>
         requires(detail::is_plain(detail::schema_of<T>) && !detail::is_array(detail::schema_of<T>))
-    void save(const T& value, sink& out) const { built_in_codec::save(value, out); }
+    void save(const T& value, sink& out) const {
+        built_in_codec::save(value, out);
+    }
 };
 
 namespace detail {
@@ -55,11 +61,15 @@ struct delimited_codec {
 
     template <flat_table Table>
     void save(const Table& rows, sink& out) const {
-        write_csv(ref_to(rows), codec_access::of(out), {separator != 0 ? separator : Separator, header, decimal, dates, raw});
+        write_csv(ref_to(rows), codec_access::of(out),
+                  {separator != 0 ? separator : Separator, header, decimal, dates, raw});
     }
     template <flat_table Table>
     Table load(source& in) const {
-        return std::move(as<Table>(csv_reader(in.bytes(), schema_of<Table>, {separator, header, decimal, dates, raw}).read().get()));
+        return std::move(as<Table>(
+            csv_reader(in.bytes(), schema_of<Table>, {separator, header, decimal, dates, raw})
+                .read()
+                .get()));
     }
 };
 
@@ -69,14 +79,18 @@ struct passed_path_codec {
 
     void save(const Passed& value, sink& out) const {
         const std::string& path = value.path().native();
-        if (std::error_code ignored; !std::filesystem::exists(value.path(), ignored) || std::filesystem::is_directory(value.path(), ignored) != IsFolder)
+        if (std::error_code ignored;
+            !std::filesystem::exists(value.path(), ignored) ||
+            std::filesystem::is_directory(value.path(), ignored) != IsFolder)
             fail({"there is no ", IsFolder ? "folder" : "file", " at ", cite(path)});
         codec_access::of(out).format = format_of(path);
         codec_access::of(out).copy(path);
     }
     Passed load(source& in) const {
         stored& value = codec_access::of(in);
-        if (value.is_folder() != IsFolder) fail({"it is a ", IsFolder ? "file; declare an sb::file" : "folder; declare an sb::directory"});
+        if (value.is_folder() != IsFolder)
+            fail({"it is a ",
+                  IsFolder ? "file; declare an sb::file" : "folder; declare an sb::directory"});
         owned_path where = value.path();
         return Passed(std::move(where.path), std::move(where.owner));
     }

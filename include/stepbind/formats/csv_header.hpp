@@ -13,7 +13,7 @@ struct csv_layout {
     std::vector<std::string> names{};
     std::string conflict{};
     std::size_t matched = 0;
-    std::string missing{}; ///< The required fields that have no column.
+    std::string missing{};   ///< The required fields that have no column.
     bool padded = false;     ///< Spaces follow the separators.
     bool all_quoted = false; ///< Even the names are in quotes.
 
@@ -28,14 +28,17 @@ struct csv_layout {
         }
         columns = match_columns(row, names, conflict);
         for (std::size_t i = 0; i < columns.size(); ++i) {
-            if (columns[i] != no_column) ++matched;
-            else if (row.members[i].type->kind != kind::optional) append_item(missing, {"`", row.members[i].name, "`"});
+            if (columns[i] != no_column)
+                ++matched;
+            else if (row.members[i].type->kind != kind::optional)
+                append_item(missing, {"`", row.members[i].name, "`"});
         }
     }
 };
 
 /// Tries each separator on the first records, and takes the record that names the most fields.
-inline csv_layout find_header(const csv_records& start, std::string_view separators, const schema& row) {
+inline csv_layout find_header(const csv_records& start, std::string_view separators,
+                              const schema& row) {
     std::optional<csv_layout> best;
     for (const char separator : separators) {
         csv_records records = start;
@@ -56,8 +59,10 @@ inline csv_layout find_header(const csv_records& start, std::string_view separat
         std::string found;
         for (const std::string& name : best->names)
             if (found.size() < 400) append_item(found, {cite(name)});
-        fail({"no column for ", best->missing.empty() ? "any field" : best->missing, "; line ", best->records.line(), " has ", found,
-              best->matched == 0 ? ". For a file with no header, use sb::csv{.header = false}" : ""});
+        fail({"no column for ", best->missing.empty() ? "any field" : best->missing, "; line ",
+              best->records.line(), " has ", found,
+              best->matched == 0 ? ". For a file with no header, use sb::csv{.header = false}"
+                                 : ""});
     }
     if (!best->conflict.empty()) fail({best->conflict});
     if (best->names.size() == 1) best->records.set_separator('\n');
@@ -65,7 +70,8 @@ inline csv_layout find_header(const csv_records& start, std::string_view separat
 }
 
 /// Without a header, the fields are the columns in order, and only one separator may give as many.
-inline csv_layout positional_layout(const csv_records& start, std::string_view separators, const schema& row) {
+inline csv_layout positional_layout(const csv_records& start, std::string_view separators,
+                                    const schema& row) {
     csv_layout layout{start};
     for (const member& field : row.members) {
         layout.columns.push_back(layout.names.size());
@@ -76,13 +82,22 @@ inline csv_layout positional_layout(const csv_records& start, std::string_view s
     for (const char separator : separators) {
         csv_records records = start;
         records.set_separator(separator);
-        while (records.next() && records.is_blank(true)) {}
-        if (records.cells.empty()) return layout;
-        if (records.cells.size() != row.members.size() || !records.fault.empty()) continue;
-        if (layout.records.separator() != '\n') fail({"more than one separator gives ", row.members.size(), " columns; set sb::csv{.separator = ...}"});
+        std::size_t tried = 0;
+        bool fits = true;
+        while (fits && tried < limits::csv_rows_above_header && records.next()) {
+            if (records.is_blank(true)) continue;
+            ++tried;
+            fits = records.cells.size() == row.members.size() && records.fault.empty();
+        }
+        if (tried == 0) return layout;
+        if (!fits) continue;
+        if (layout.records.separator() != '\n')
+            fail({"more than one separator gives ", row.members.size(),
+                  " columns; set sb::csv{.separator = ...}"});
         layout.records.set_separator(separator);
     }
-    if (layout.records.separator() == '\n') fail({"no separator splits the first row into ", row.members.size(), " columns"});
+    if (layout.records.separator() == '\n')
+        fail({"no separator splits the first rows into ", row.members.size(), " columns"});
     return layout;
 }
 

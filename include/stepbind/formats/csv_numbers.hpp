@@ -31,13 +31,15 @@ inline bool normalise_number(std::string_view text, char decimal, std::string& p
         const bool gap = take_group_gap(text);
         if (!gap) text.remove_prefix(1);
         if (gap || c == (decimal == '.' ? ',' : '.')) {
-            const bool first_group_fits = digits >= 1 && digits <= 3 && plain[plain.size() - digits] != '0';
+            const bool first_group_fits =
+                digits >= 1 && digits <= 3 && plain[plain.size() - digits] != '0';
             if (in_fraction || (grouped ? digits != 3 : !first_group_fits)) return false;
             grouped = true;
             digits = 0;
             continue;
         }
-        if (is_digit(c)) ++digits;
+        if (is_digit(c))
+            ++digits;
         else if (!plain.empty() || c == decimal) {
             if (grouped && !in_fraction && digits != 3) return false;
             in_fraction = true;

@@ -18,13 +18,17 @@ struct csv_options {
 class csv_reader {
 public:
     csv_reader(std::string_view bytes, const schema& table, const csv_options& options)
-        : table_(table), row_(*table.element), options_(options), layout_(find_layout(decode_text(bytes, decoded_))), records_(layout_.records) {}
+        : table_(table), row_(*table.element), options_(options),
+          layout_(find_layout(decode_text(bytes, decoded_))), records_(layout_.records) {}
 
     box read() {
-        if (!table_.creatable || table_.emplace == nullptr) fail({name_of(row_), " has no default constructor"});
+        if (!table_.creatable || table_.emplace == nullptr)
+            fail({name_of(row_), " has no default constructor"});
         box rows(table_);
         // With commas between the cells, 1.234 cannot be a thousand; with semicolons it often is.
-        decimal_ = options_.decimal != 0 ? options_.decimal : records_.separator() == ',' ? '\0' : find_decimal();
+        decimal_ = options_.decimal != 0         ? options_.decimal
+                   : records_.separator() == ',' ? '\0'
+                                                 : find_decimal();
         const std::size_t bytes = records_.remaining().size();
         for (std::size_t count = 0; records_.next();) {
             if (records_.fault.empty() && records_.is_blank(!layout_.all_quoted)) continue;
@@ -42,15 +46,24 @@ private:
         return bytes / ((bytes - records_.remaining().size()) / sample_rows) + sample_rows;
     }
 
+    /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
+    bool names_separator(const csv_cell& line) const {
+        return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&
+               line.raw.find_first_not_of(",;\t", 5) == line.raw.npos &&
+               (options_.header || !line.quoted);
+    }
+
     csv_layout find_layout(std::string_view text) {
         csv_records start(text, '\n');
-        std::string separators = options_.separator != 0 ? std::string(1, options_.separator) : ",;\t|";
+        std::string separators =
+            options_.separator != 0 ? std::string(1, options_.separator) : ",;\t|";
         csv_records probe = start;
-        if (probe.next() && probe.cells[0].raw.size() >= 5 && lowered(probe.cells[0].raw.substr(0, 4)) == "sep=") {
+        if (probe.next() && names_separator(probe.cells[0])) {
             separators = probe.cells[0].raw.substr(4, 1);
             start = probe;
         }
-        return options_.header ? find_header(start, separators, row_) : positional_layout(start, separators, row_);
+        return options_.header ? find_header(start, separators, row_)
+                               : positional_layout(start, separators, row_);
     }
 
     /// The decimal mark that the file's first telling number has, or '?' if none tells.
@@ -58,7 +71,9 @@ private:
         for (csv_records records = layout_.records; records.next();)
             for (std::size_t i = 0; i < row_.members.size(); ++i) {
                 const std::size_t column = layout_.columns[i];
-                if (column >= records.cells.size() || without_optional(*row_.members[i].type).kind != kind::number) continue;
+                if (column >= records.cells.size() ||
+                    without_optional(*row_.members[i].type).kind != kind::number)
+                    continue;
                 const char mark = decimal_evidence(trim(records.cells[column].raw));
                 if (mark == '.' || mark == ',') return mark;
             }
@@ -73,10 +88,13 @@ private:
             const slot field{row_.members[i].type, row_.members[i].reach(row)};
             const std::size_t column = layout_.columns[i];
             try {
-                if (column == no_column) field.type->clear(field.object);
-                else read_cell(field, cells[column]);
+                if (column == no_column)
+                    field.type->clear(field.object);
+                else
+                    read_cell(field, cells[column]);
             } catch (...) {
-                rethrow_at({"line ", records_.line(), ", column `", printable(layout_.names[column]), "`"});
+                rethrow_at({"line ", records_.line(), ", column `",
+                            printable(layout_.names[column]), "`"});
             }
         }
     }
@@ -85,9 +103,11 @@ private:
     void check_width() const {
         const std::vector<csv_cell>& cells = records_.cells;
         const std::vector<std::string>& names = layout_.names;
-        for (std::size_t i = std::min(cells.size(), names.size()); i < std::max(cells.size(), names.size()); ++i)
+        for (std::size_t i = std::min(cells.size(), names.size());
+             i < std::max(cells.size(), names.size()); ++i)
             if (i < names.size() ? !names[i].empty() : !trim(cells[i].raw).empty())
-                fail({"line ", records_.line(), " has ", cells.size(), " cells for ", names.size(), " columns: ", cite(trim(records_.record_text()))});
+                fail({"line ", records_.line(), " has ", cells.size(), " cells for ", names.size(),
+                      " columns: ", cite(trim(records_.record_text()))});
     }
 
     void read_cell(slot field, const csv_cell& cell) {
@@ -95,11 +115,15 @@ private:
         const bool is_text = without_optional(*field.type).kind == kind::text;
         if (!is_text || (layout_.padded && !cell.quoted)) text = trim(text);
         if (field.type->kind == kind::optional) {
-            const bool missing = is_text ? (text.empty() || text == "NA") && (!cell.quoted || quotes_mean_nothing()) : is_missing(text, field);
+            const bool missing =
+                is_text ? (text.empty() || text == "NA") && (!cell.quoted || quotes_mean_nothing())
+                        : is_missing(text, field);
             if (missing) return field.type->clear(field.object);
-            while (field.type->kind == kind::optional) field = {field.type->element, field.type->emplace(field.object)};
+            while (field.type->kind == kind::optional)
+                field = {field.type->element, field.type->emplace(field.object)};
         }
-        if (is_text && !options_.raw && text.starts_with('\'') && resembles_formula(text)) text.remove_prefix(1);
+        if (is_text && !options_.raw && text.starts_with('\'') && resembles_formula(text))
+            text.remove_prefix(1);
         if (field.type->kind == kind::number && !is_plain_number(text)) text = normalised(text);
         parse_scalar(field, text, options_.dates);
     }
@@ -115,7 +139,8 @@ private:
     bool quotes_mean_nothing() const {
         if (!layout_.all_quoted) return false;
         for (std::size_t i = 0; i < row_.members.size(); ++i)
-            if (layout_.columns[i] != no_column && without_optional(*row_.members[i].type).kind == kind::number)
+            if (layout_.columns[i] != no_column &&
+                without_optional(*row_.members[i].type).kind == kind::number)
                 return records_.cells[layout_.columns[i]].quoted;
         return false;
     }
@@ -123,7 +148,9 @@ private:
     bool is_plain_number(std::string_view text) const {
         const bool point_is_decimal = decimal_ == '\0' || decimal_ == '.';
         for (const char c : text)
-            if (static_cast<signed char>(c) < '0' && c != '-' && c != '+' && (c != '.' || !point_is_decimal)) return false;
+            if (static_cast<signed char>(c) < '0' && c != '-' && c != '+' &&
+                (c != '.' || !point_is_decimal))
+                return false;
         return true;
     }
 
@@ -137,7 +164,8 @@ private:
         // Only a semicolon suggests a country where a point groups thousands.
         const bool point_is_safe = !contains(text, ',') && records_.separator() != ';';
         if ((decimal_ == '?' && either_way && !point_is_safe) || decimal_ == '!')
-            fail({"in ", cite(text), " the mark could be decimal or group thousands; set sb::csv{.decimal = ...}"});
+            fail({"in ", cite(text),
+                  " the mark could be decimal or group thousands; set sb::csv{.decimal = ...}"});
         if (normalise_number(text, decimal_ == ',' ? ',' : '.', plain_)) return plain_;
         if (decimal_evidence(text) != 0 && text.find_first_not_of("0123456789.,+-") == text.npos)
             fail({cite(text), " has another decimal mark than the file's other numbers"});
@@ -145,9 +173,11 @@ private:
     }
 
     bool has_point_before() const {
-        for (csv_records records = layout_.records; records.next() && records.remaining().size() >= records_.remaining().size();)
+        for (csv_records records = layout_.records;
+             records.next() && records.remaining().size() >= records_.remaining().size();)
             for (std::size_t i = 0; i < row_.members.size(); ++i)
-                if (layout_.columns[i] < records.cells.size() && without_optional(*row_.members[i].type).kind == kind::number) {
+                if (layout_.columns[i] < records.cells.size() &&
+                    without_optional(*row_.members[i].type).kind == kind::number) {
                     const std::string_view cell = records.cells[layout_.columns[i]].raw;
                     if (contains(cell, '.') && !contains(cell, ',')) return true;
                 }

@@ -27,7 +27,8 @@ class csv_records {
 public:
     /// A `separator` of '\n' makes each line one cell.
     csv_records(std::string_view text, char separator)
-        : start_(text.data()), record_(start_), next_(start_), end_(start_ + text.size()), separator_(separator) {}
+        : start_(text.data()), record_(start_), next_(start_), end_(start_ + text.size()),
+          separator_(separator) {}
 
     std::vector<csv_cell> cells;
     /// What is wrong with the current record's quotes, if anything.
@@ -70,7 +71,9 @@ public:
     void set_separator(char separator) { separator_ = separator; }
 
 private:
-    bool ends_cell(const char* c) const { return c == end_ || *c == separator_ || *c == '\n' || *c == '\r'; }
+    bool ends_cell(const char* c) const {
+        return c == end_ || *c == separator_ || *c == '\n' || *c == '\r';
+    }
     const char* past_spaces(const char* c) const {
         while (c != end_ && *c == ' ') ++c;
         return c;
@@ -95,7 +98,8 @@ private:
         cell.raw = {first, c};
         if (c == end_) fault = "a quote is never closed";
         next_ = past_spaces(c == end_ ? c : c + 1);
-        if (!ends_cell(next_)) fault = "text follows a closing quote; write a quote inside quotes as \"\"";
+        if (!ends_cell(next_))
+            fault = "text follows a closing quote; write a quote inside quotes as \"\"";
         while (!ends_cell(next_)) ++next_;
         return cell;
     }
@@ -116,7 +120,8 @@ constexpr bool resembles_formula(std::string_view text) {
 
 /// Spellings of a missing value in a column of numbers, dates or other values that are not text.
 constexpr bool is_missing_mark(std::string_view text) {
-    return text.empty() || (!is_digit(text.back()) && is_one_of(text, "NA N/A n/a na #N/A null NULL None <NA>"));
+    return text.empty() ||
+           (!is_digit(text.back()) && is_one_of(text, "NA N/A n/a na #N/A null NULL None <NA>"));
 }
 
 } // namespace stepbind::detail

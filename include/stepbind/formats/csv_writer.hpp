@@ -16,14 +16,17 @@ inline std::string csv_cell_text(value_ref value, const csv_options& options) {
     if (value.type->kind == kind::number && contains(text, '.')) {
         const std::size_t point = text.find('.');
         // 1.234 beside semicolons could be read as a thousand; 1.2340 cannot.
-        if (decimal_evidence(text) == '?' && (options.separator == ';' || options.decimal == ',')) text += '0';
+        if (decimal_evidence(text) == '?' && (options.separator == ';' || options.decimal == ','))
+            text += '0';
         if (options.decimal == ',') text[point] = ',';
     }
     bool needs_quotes = contains(text, options.separator);
     if (value.type->kind == kind::text) {
         require_utf8(text);
         if (!options.raw && resembles_formula(text)) text.insert(0, "'");
-        needs_quotes = needs_quotes || text.empty() || text == "NA" || trim(text).size() != text.size() || text.find_first_of("\"\r\n,;\t|") != text.npos;
+        needs_quotes = needs_quotes || text.empty() || text == "NA" ||
+                       lowered(text.substr(0, 4)) == "sep=" || trim(text).size() != text.size() ||
+                       text.find_first_of("\"\r\n,;\t|") != text.npos;
     }
     if (!needs_quotes) return text;
     std::string quoted = "\"";
@@ -34,7 +37,9 @@ inline std::string csv_cell_text(value_ref value, const csv_options& options) {
 inline void write_csv(value_ref table, writer& target, const csv_options& options) {
     const schema& row = *table.type->element;
     output_buffer out(target);
-    const auto end_cell = [&](const member& field) { out.put(&field == &row.members.back() ? '\n' : options.separator); };
+    const auto end_cell = [&](const member& field) {
+        out.put(&field == &row.members.back() ? '\n' : options.separator);
+    };
     if (options.header)
         for (const member& field : row.members) {
             out.put(field.name);

@@ -19,7 +19,8 @@ public:
     document(const std::string& text) : document(std::string_view(text)) {}
     document(const char* text) : document(std::string_view(text)) {}
     document(const number& value) : form_(form::number), text_(spell_number(value)) {}
-    document(std::same_as<bool> auto value) : form_(form::boolean), text_(value ? "true" : "false") {}
+    document(std::same_as<bool> auto value)
+        : form_(form::boolean), text_(value ? "true" : "false") {}
     template <real_number Number>
         requires(!std::is_same_v<Number, bool>)
     document(Number value) : document(load_number(dtype_of<Number>, &value)) {}
@@ -138,7 +139,8 @@ private:
     document& place(document value) {
         if (open_.empty()) return result = std::move(value);
         document& parent = *open_.back();
-        return parent.is(document::form::list) ? parent.push(std::move(value)) : parent.add(key_, std::move(value));
+        return parent.is(document::form::list) ? parent.push(std::move(value))
+                                               : parent.add(key_, std::move(value));
     }
     void open(document::form container) {
         open_.push_back(&place(container));

@@ -17,7 +17,8 @@ public:
 
 class emitter {
 public:
-    explicit emitter(events& out, attachment_sink* attached = nullptr) : out_(out), attached_(attached) {}
+    explicit emitter(events& out, attachment_sink* attached = nullptr)
+        : out_(out), attached_(attached) {}
 
     /// An error says where in the value it arose.
     void emit(value_ref value) {
@@ -32,7 +33,8 @@ public:
 private:
     void walk(value_ref value, std::size_t depth) {
         const schema& type = *value.type;
-        if (attached_ != nullptr && depth > 0 && attached_->includes(type)) return out_.on_text(attached_->save(value));
+        if (attached_ != nullptr && depth > 0 && attached_->includes(type))
+            return out_.on_text(attached_->save(value));
         switch (type.kind) {
         case kind::nothing: return out_.on_null();
         case kind::boolean: return out_.on_boolean(*static_cast<const bool*>(value.object));
@@ -73,7 +75,8 @@ private:
             out_.on_key(tag_of(*value.type, value.count()));
             walk(held, depth + 1);
             out_.end_object();
-        } else if (held.type->kind == kind::number && alternative_that_looks(*value.type, look::text) != nullptr) {
+        } else if (held.type->kind == kind::number &&
+                   alternative_that_looks(*value.type, look::text) != nullptr) {
             out_.on_number_beside_text(load_number(held.type->number, held.object));
         } else {
             walk(held, depth);
@@ -87,12 +90,17 @@ private:
         is_list ? out_.begin_list() : out_.begin_object();
         std::size_t position = 0;
         type.each(value.object, [&](const void* key, const void* element) {
-            if (!is_list && type.key->kind == kind::number) out_.on_integer_key(load_number(type.key->number, key));
-            else if (!is_list) out_.on_key(scalar_text({type.key, key}));
+            if (!is_list && type.key->kind == kind::number)
+                out_.on_integer_key(load_number(type.key->number, key));
+            else if (!is_list)
+                out_.on_key(scalar_text({type.key, key}));
             try {
                 walk({type.element, element}, depth);
             } catch (...) {
-                path_.insert(0, concat({"[", is_list ? concat({position}) : cite(scalar_text({type.key, key})), "]"}));
+                path_.insert(
+                    0,
+                    concat({"[", is_list ? concat({position}) : cite(scalar_text({type.key, key})),
+                            "]"}));
                 throw;
             }
             ++position;
@@ -109,7 +117,8 @@ private:
             try {
                 walk(value.at(child), depth);
             } catch (...) {
-                path_.insert(0, is_list ? concat({"[", &child - value.type->members.data(), "]"}) : concat({".", child.name}));
+                path_.insert(0, is_list ? concat({"[", &child - value.type->members.data(), "]"})
+                                        : concat({".", child.name}));
                 throw;
             }
         }

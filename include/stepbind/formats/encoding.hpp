@@ -9,14 +9,17 @@ namespace stepbind::detail {
 inline std::string from_utf16(std::string_view bytes, bool big_endian) {
     const auto unit_at = [&](std::size_t i) -> char32_t {
         if (i + 2 > bytes.size()) fail({"the UTF-16 text is cut short"});
-        return static_cast<char32_t>(static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8 | static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]));
+        return static_cast<char32_t>(static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)])
+                                         << 8 |
+                                     static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]));
     };
     std::string text;
     for (std::size_t i = 0; i < bytes.size(); i += 2) {
         char32_t code = unit_at(i);
         if (code >= 0xD800 && code < 0xE000) {
             const char32_t low = unit_at(i += 2);
-            if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000) fail({"the UTF-16 text is malformed at byte ", i});
+            if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000)
+                fail({"the UTF-16 text is malformed at byte ", i});
             code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
         }
         append_code_point(text, code);
@@ -26,8 +29,10 @@ inline std::string from_utf16(std::string_view bytes, bool big_endian) {
 
 inline std::string from_windows_1252(std::string_view bytes) {
     // Bytes 80 to 9F; the rest are Latin-1.
-    constexpr std::u16string_view high = u"\u20AC\x81\u201A\u0192\u201E\u2026\u2020\u2021\u02C6\u2030\u0160\u2039\u0152\x8D\u017D\x8F"
-                                         u"\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
+    constexpr std::u16string_view high = u"\u20AC\x81\u201A\u0192\u201E\u2026\u2020\u2021\u02C6"
+                                         u"\u2030\u0160\u2039\u0152\x8D\u017D\x8F"
+                                         u"\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC"
+                                         u"\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
     for (std::string_view rest = bytes; !rest.empty();)
         if (const char32_t code = take_code_point(rest); code >= 0x80 && code != invalid_code_point)
             fail({"the file mixes UTF-8 with another encoding; save it as UTF-8"});
@@ -42,9 +47,11 @@ inline std::string from_windows_1252(std::string_view bytes) {
 /// `bytes` without a byte-order mark, converted into `storage` if they are UTF-16.
 inline std::string_view decode_unicode(std::string_view bytes, std::string& storage) {
     using namespace std::string_view_literals;
-    if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) fail({"the file is UTF-32; save it as UTF-8"});
+    if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv))
+        fail({"the file is UTF-32; save it as UTF-8"});
     const bool big_endian = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0);
-    if (big_endian || bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0)) bytes = storage = from_utf16(bytes, big_endian);
+    if (big_endian || bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0))
+        bytes = storage = from_utf16(bytes, big_endian);
     while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
     return bytes;
 }

@@ -10,7 +10,8 @@
 namespace stepbind::detail {
 
 inline void check_nesting(std::size_t depth) {
-    if (depth > limits::nesting) fail({"the value is nested deeper than the limit of ", limits::nesting, " levels"});
+    if (depth > limits::nesting)
+        fail({"the value is nested deeper than the limit of ", limits::nesting, " levels"});
 }
 
 /// A consumer of one value. The last five events have plainer stand-ins.
@@ -38,7 +39,8 @@ public:
         if (value.count() == 0)
             for (std::size_t axis = 0; value.shape[axis] > 0; ++axis)
                 if ((lists *= value.shape[axis]) > std::size_t{1} << 20)
-                    fail({"an empty array of shape ", spell_extents(value.shape), " loads only as a tensor"});
+                    fail({"an empty array of shape ", spell_extents(value.shape),
+                          " loads only as a tensor"});
         const char* next = value.element(0);
         unfold(value, 0, next);
     }

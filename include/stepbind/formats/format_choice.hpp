@@ -29,7 +29,10 @@ constexpr std::string_view saved_format(const schema& type, codec_entries codecs
         if (serves(entry, type, direction::save)) return entry.format;
     if (type.kind == kind::optional) return saved_format(*type.element, codecs);
     if (type.kind == kind::partitioned) return "parts";
-    if (any_nested(type, [&](const schema& nested) { return nested.id != type.id && is_attached(nested, codecs, direction::save); })) return "bundle";
+    if (any_nested(type, [&](const schema& nested) {
+            return nested.id != type.id && is_attached(nested, codecs, direction::save);
+        }))
+        return "bundle";
     return is_array(type) ? "npy" : "json";
 }
 
@@ -44,10 +47,13 @@ constexpr bool has_built_in(const schema& type, std::string_view format) {
 
 constexpr bool built_in_loads(const schema& type, std::string_view format) {
     if (!type.creatable || type.kind == kind::opaque) return false;
-    if (format == "parts") return type.kind == kind::partitioned || type.kind == kind::tensor || type.kind == kind::list;
+    if (format == "parts")
+        return type.kind == kind::partitioned || type.kind == kind::tensor ||
+               type.kind == kind::list;
     if (format == "bundle") return has_element(type) || !type.members.empty();
     // Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
-    if (format == "npy" && !is_table(type) && is_plain(type)) return is_array(type) || type.number.size > 0 || type.kind == kind::list;
+    if (format == "npy" && !is_table(type) && is_plain(type))
+        return is_array(type) || type.number.size > 0 || type.kind == kind::list;
     return has_built_in(type, format) || (is_one_of(format, "jsonl ndjson") && is_plain(type));
 }
 
@@ -59,25 +65,33 @@ constexpr bool can_load(const schema& type, codec_entries codecs, std::string_vi
 }
 
 /// Says which type in `type`, at which field, has no codec; empty if all have one.
-constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way, const sentence& field = {}, const ancestry& above = {}) {
+constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way,
+                                      const sentence& field = {}, const ancestry& above = {}) {
     if (above.includes(type)) return {};
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, way)) return {};
     const bool unfillable = way == direction::load && !(type.fillable && type.creatable);
     if (type.kind == kind::partitioned && !is_part(*type.element))
-        return sentence() << "has parts of type " << spelled(*type.element).view() << "; a part is an sb::tensor or a vector of structs";
+        return sentence() << "has parts of type " << spelled(*type.element).view()
+                          << "; a part is an sb::tensor or a vector of structs";
     if (type.kind == kind::opaque || unfillable) {
         sentence why;
-        why << "has no codec to " << (way == direction::save ? "save " : "load ") << spelled(type).view();
+        why << "has no codec to " << (way == direction::save ? "save " : "load ")
+            << spelled(type).view();
         if (!field.empty()) why << " in the field `" << field.view() << "`";
         return why << "; specialise sb::codec for it, or add one with .via or .with";
     }
     for (const member& child : type.members) {
         sentence path = field;
         path << (field.empty() || child.name.empty() ? "" : ".") << child.name;
-        if (const sentence why = find_missing_codec(*child.type, codecs, way, path, above.child(type)); !why.empty()) return why;
+        if (const sentence why =
+                find_missing_codec(*child.type, codecs, way, path, above.child(type));
+            !why.empty())
+            return why;
     }
-    return has_element(type) ? find_missing_codec(*type.element, codecs, way, field, above.child(type)) : sentence();
+    return has_element(type)
+               ? find_missing_codec(*type.element, codecs, way, field, above.child(type))
+               : sentence();
 }
 
 } // namespace stepbind::detail

@@ -34,12 +34,15 @@ public:
         constexpr double infinity = std::numeric_limits<double>::infinity();
         const char meaning = next_ < meanings_.size() ? meanings_[next_++] : 'n';
         if (meaning == 'n') return out.on_null();
-        out.on_number(number::of(meaning == 'I' ? infinity : meaning == '-' ? -infinity : std::numeric_limits<double>::quiet_NaN()));
+        out.on_number(number::of(meaning == 'I'   ? infinity
+                                 : meaning == '-' ? -infinity
+                                                  : std::numeric_limits<double>::quiet_NaN()));
     }
 
 private:
     static bool has(std::string_view text, std::string_view word) {
-        return !text.empty() && ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+        return !text.empty() &&
+               ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
     }
     static std::string_view word_at(std::string_view text) {
         for (const std::string_view word : {"null", "NaN", "Infinity", "-Infinity"})
@@ -67,7 +70,7 @@ struct sax_adapter {
         spelling = token;
         for (char& c : spelling)
             if (!is_alphanumeric(c) && c != '-' && c != '+') c = '.';
-        out.on_number({.form = number::form::decimal, .real = value, .spelling = spelling});
+        out.on_number({.is = number::form::decimal, .real = value, .spelling = spelling});
         return true;
     }
     bool string(std::string& value) { return out.on_text(value), true; }
@@ -93,7 +96,9 @@ inline void parse_json(std::string_view text, events& out) {
     sax_adapter adapter{out, bare};
     // Naming the parser directly keeps nlohmann::json's binary readers from being compiled too.
     using input = decltype(nlohmann::detail::input_adapter(text.data(), text.data()));
-    nlohmann::detail::parser<nlohmann::json, input>(nlohmann::detail::input_adapter(text.data(), text.data() + text.size())).sax_parse(&adapter);
+    nlohmann::detail::parser<nlohmann::json, input>(
+        nlohmann::detail::input_adapter(text.data(), text.data() + text.size()))
+        .sax_parse(&adapter);
 }
 
 /// Sends the lines as one list.

@@ -18,12 +18,18 @@ void emit_json_value(const Json& value, events& out, std::size_t depth = 1) {
             emit_json_value(*item, out, depth + 1);
         }
         value.is_array() ? out.end_list() : out.end_object();
-    } else if (value.is_null()) out.on_null();
-    else if (value.is_boolean()) out.on_boolean(value.template get<bool>());
-    else if (value.is_number_unsigned()) out.on_number(number::of(value.template get<std::uint64_t>()));
-    else if (value.is_number_integer()) out.on_number(number::of(value.template get<std::int64_t>()));
-    else if (value.is_number()) out.on_number_beside_text(number::of(value.template get<double>()));
-    else out.on_text(value.template get_ref<const std::string&>());
+    } else if (value.is_null())
+        out.on_null();
+    else if (value.is_boolean())
+        out.on_boolean(value.template get<bool>());
+    else if (value.is_number_unsigned())
+        out.on_number(number::of(value.template get<std::uint64_t>()));
+    else if (value.is_number_integer())
+        out.on_number(number::of(value.template get<std::int64_t>()));
+    else if (value.is_number())
+        out.on_number_beside_text(number::of(value.template get<double>()));
+    else
+        out.on_text(value.template get_ref<const std::string&>());
 }
 
 template <class Json>
@@ -38,10 +44,14 @@ Json to_json_value(const document& tree) {
         store_number(parse_number(tree.text()).value_or(number()), dtype_of<double>, &real);
         return real;
     }
-    Json value = tree.is(form::list) ? Json::array() : tree.is(form::object) ? Json::object() : Json();
+    Json value = tree.is(form::list)     ? Json::array()
+                 : tree.is(form::object) ? Json::object()
+                                         : Json();
     for (const document& item : tree.items()) {
-        if (tree.is(form::list)) value.push_back(to_json_value<Json>(item));
-        else if (!value.emplace(item.key(), to_json_value<Json>(item)).second) fail({"the key ", cite(item.key()), " is there twice"});
+        if (tree.is(form::list))
+            value.push_back(to_json_value<Json>(item));
+        else if (!value.emplace(item.key(), to_json_value<Json>(item)).second)
+            fail({"the key ", cite(item.key()), " is there twice"});
     }
     return value;
 }
@@ -50,8 +60,12 @@ template <class Json>
 struct json_layout : leaf_layout {
     static constexpr void describe(schema& type) {
         type.kind = kind::json;
-        type.emit_json = [](const void* object, events& out) { emit_json_value(as<Json>(object), out); };
-        type.set_json = [](void* object, const document& tree) { as<Json>(object) = to_json_value<Json>(tree); };
+        type.emit_json = [](const void* object, events& out) {
+            emit_json_value(as<Json>(object), out);
+        };
+        type.set_json = [](void* object, const document& tree) {
+            as<Json>(object) = to_json_value<Json>(tree);
+        };
     }
 };
 

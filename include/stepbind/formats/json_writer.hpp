@@ -14,7 +14,7 @@ public:
     void on_null() override { word("null"); }
     void on_boolean(bool value) override { word(value ? "true" : "false"); }
     void on_number(const number& value) override {
-        if (value.form == number::form::decimal) return word(value.spelling);
+        if (value.is == number::form::decimal) return word(value.spelling);
         if (!value.is_finite()) return on_text(spell_number(value));
         separate();
         out_.advance_to(write_number(value, out_.room(number_chars)));
@@ -25,9 +25,13 @@ public:
         separate();
         out_.put('"');
         unsigned special = 0;
-        for (const char c : value) special |= static_cast<unsigned>(c == '"' || c == '\\' || static_cast<signed char>(c) < ' ');
-        if (special == 0) out_.put(value);
-        else escape(value);
+        for (const char c : value)
+            special |=
+                static_cast<unsigned>(c == '"' || c == '\\' || static_cast<signed char>(c) < ' ');
+        if (special == 0)
+            out_.put(value);
+        else
+            escape(value);
         out_.put('"');
     }
     void begin_list() override { open('['); }
@@ -75,9 +79,12 @@ private:
         while (!text.empty()) {
             const char32_t code = take_code_point(text);
             if (code == '"' || code == '\\') out_.put('\\');
-            if (code == '\n') out_.put("\\n");
-            else if (code >= ' ' && code < 0x7F) out_.put(static_cast<char>(code));
-            else if (code < 0x10000) unit(code);
+            if (code == '\n')
+                out_.put("\\n");
+            else if (code >= ' ' && code < 0x7F)
+                out_.put(static_cast<char>(code));
+            else if (code < 0x10000)
+                unit(code);
             else {
                 unit(0xD800 + ((code - 0x10000) >> 10));
                 unit(0xDC00 + (code & 0x3FF));

@@ -24,8 +24,8 @@ struct owned_path {
 /// An open value. It stays the same even if its name is given to another meanwhile.
 class stored : public std::enable_shared_from_this<stored> {
 public:
-    std::string label;    ///< What messages call it.
-    std::string format;   ///< Its extension or recorded format; empty if unknown.
+    std::string label;  ///< What messages call it.
+    std::string format; ///< Its extension or recorded format; empty if unknown.
 
     virtual ~stored() = default;
     virtual owned_bytes bytes() = 0;
@@ -132,7 +132,8 @@ constexpr bool is_valid_format(std::string_view format) {
 /// The last extension in lower case; empty if there is none.
 inline std::string format_of(std::string_view path) {
     const std::string_view dotted = file_name_of(path).substr(stem_of(path).size());
-    return dotted.empty() || !is_valid_format(dotted.substr(1)) ? std::string() : lowered(dotted.substr(1));
+    return dotted.empty() || !is_valid_format(dotted.substr(1)) ? std::string()
+                                                                : lowered(dotted.substr(1));
 }
 
 /// Opens a member that the data itself names, which therefore must not leave the folder.

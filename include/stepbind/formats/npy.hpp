@@ -11,7 +11,8 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 /// Reads an unsigned little-endian integer of up to 8 bytes.
 constexpr std::uint64_t little_endian(std::string_view bytes) {
     std::uint64_t value = 0;
-    for (std::size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<unsigned char>(bytes[i]);
+    for (std::size_t i = bytes.size(); i-- > 0;)
+        value = value << 8 | static_cast<unsigned char>(bytes[i]);
     return value;
 }
 
@@ -31,19 +32,23 @@ inline std::string_view npy_field(std::string_view header, std::string_view key)
 
 /// Removes the header from `bytes`.
 inline array_layout take_npy_header(std::string_view& bytes) {
-    if (bytes.starts_with("PK")) fail({"it is an .npz archive; save each array by itself with np.save"});
+    if (bytes.starts_with("PK"))
+        fail({"it is an .npz archive; save each array by itself with np.save"});
     if (bytes.size() < 12 || !bytes.starts_with(npy_magic)) fail({"it is not an .npy file"});
-    if (bytes[6] < 1 || bytes[6] > 3) fail({"the .npy version is ", int{bytes[6]}, "; 1 to 3 can be read"});
+    if (bytes[6] < 1 || bytes[6] > 3)
+        fail({"the .npy version is ", int{bytes[6]}, "; 1 to 3 can be read"});
     const std::size_t start = bytes[6] == 1 ? 10 : 12;
     const std::uint64_t length = little_endian(bytes.substr(8, start - 8));
-    if (length > limits::npy_header_bytes) fail({"the .npy header is over the limit of ", limits::npy_header_bytes, " bytes"});
+    if (length > limits::npy_header_bytes)
+        fail({"the .npy header is over the limit of ", limits::npy_header_bytes, " bytes"});
     if (length > bytes.size() - start) fail({"the .npy header is cut short"});
     const std::string_view header = bytes.substr(start, length);
     bytes.remove_prefix(start + length);
 
     array_layout layout;
     std::string_view type = npy_field(header, "descr");
-    if (!type.starts_with('\'') && !type.starts_with('"')) fail({"the array has named fields; save it as a table"});
+    if (!type.starts_with('\'') && !type.starts_with('"'))
+        fail({"the array has named fields; save it as a table"});
     const char quote = type.front();
     type.remove_prefix(1);
     layout.set_type(take_until(type, quote));
@@ -51,20 +56,25 @@ inline array_layout take_npy_header(std::string_view& bytes) {
     const std::string_view order = npy_field(header, "fortran_order");
     layout.column_major = order.starts_with("True");
     std::string_view shape = npy_field(header, "shape");
-    if ((!layout.column_major && !order.starts_with("False")) || !shape.starts_with('(') || !contains(shape, ')'))
+    if ((!layout.column_major && !order.starts_with("False")) || !shape.starts_with('(') ||
+        !contains(shape, ')'))
         fail({"the .npy header is malformed"});
     for (shape = trim(shape.substr(1, shape.find(')') - 1)); !shape.empty(); shape = trim(shape)) {
         std::string_view size = trim(take_until(shape, ','));
         if (size.ends_with('L')) size.remove_suffix(1); // Python 2
-        if (!parse_all(size, layout.shape.emplace_back())) fail({"the .npy shape has the size ", cite(size)});
+        if (!parse_all(size, layout.shape.emplace_back()))
+            fail({"the .npy shape has the size ", cite(size)});
     }
     return layout;
 }
 
 inline std::string npy_header(dtype type, const extents& shape) {
-    if (shape.size() > limits::rank) fail({"the tensor has more than NumPy's limit of ", limits::rank, " axes"});
-    const std::string sizes = shape.size() == 1 ? concat({"(", shape[0], ",)"}) : spell_extents(shape);
-    std::string fields = concat({"{'descr': '", type_string(type), "', 'fortran_order': False, 'shape': ", sizes, ", }"});
+    if (shape.size() > limits::rank)
+        fail({"the tensor has more than NumPy's limit of ", limits::rank, " axes"});
+    const std::string sizes =
+        shape.size() == 1 ? concat({"(", shape[0], ",)"}) : spell_extents(shape);
+    std::string fields = concat(
+        {"{'descr': '", type_string(type), "', 'fortran_order': False, 'shape': ", sizes, ", }"});
     // The data starts at a multiple of 64 bytes.
     fields.append(63 - (10 + fields.size()) % 64, ' ') += '\n';
     return concat({npy_magic, little_endian(1, 2), little_endian(fields.size(), 2), fields});

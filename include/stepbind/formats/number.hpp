@@ -13,13 +13,13 @@ namespace stepbind::detail {
 
 /// A number on its way between a format and a C++ object.
 struct number {
-    enum class form {
+    enum class form : std::uint8_t {
         integer, ///< `negative` and `magnitude`
         float32, ///< `real`, which came from a float
         float64, ///< `real`
         decimal, ///< `spelling`, which is converted once the target is known
     };
-    number::form form = form::integer;
+    form is = form::integer;
     bool negative = false;
     std::uint64_t magnitude = 0;
     double real = 0;
@@ -30,12 +30,15 @@ struct number {
         const auto bits = static_cast<std::uint64_t>(value);
         return {.negative = value < 0, .magnitude = value < 0 ? 0 - bits : bits};
     }
-    static number of(double value) { return {.form = form::float64, .real = value}; }
-    static number of(float value) { return {.form = form::float32, .real = static_cast<double>(value)}; }
+    static number of(double value) { return {.is = form::float64, .real = value}; }
+    static number of(float value) {
+        return {.is = form::float32, .real = static_cast<double>(value)};
+    }
 
     bool is_finite() const { return __builtin_isfinite(real) != 0; }
     bool is_whole_in_form() const {
-        return form == form::integer || (form == form::decimal && spelling.find_first_of(".eE") == spelling.npos);
+        return is == form::integer ||
+               (is == form::decimal && spelling.find_first_of(".eE") == spelling.npos);
     }
 };
 
@@ -46,16 +49,19 @@ inline constexpr std::size_t number_chars = 32;
 /// or an exponent, so that Python sees a float.
 inline char* write_number(const number& value, char* out) {
     char* const limit = out + number_chars;
-    if (value.form == number::form::integer) {
+    if (value.is == number::form::integer) {
         if (value.negative) *out++ = '-';
         return std::to_chars(out, limit, value.magnitude).ptr;
     }
     if (!value.is_finite()) {
-        const std::string_view word = value.real > 0 ? "Infinity" : value.real < 0 ? "-Infinity" : "NaN";
+        const std::string_view word = value.real > 0   ? "Infinity"
+                                      : value.real < 0 ? "-Infinity"
+                                                       : "NaN";
         return out + word.copy(out, word.size());
     }
-    char* end = value.form == number::form::float32 ? std::to_chars(out, limit, static_cast<float>(value.real)).ptr
-                                                    : std::to_chars(out, limit, value.real).ptr;
+    char* end = value.is == number::form::float32
+                    ? std::to_chars(out, limit, static_cast<float>(value.real)).ptr
+                    : std::to_chars(out, limit, value.real).ptr;
     for (const char* c = out; c != end; ++c)
         if (*c == '.' || *c == 'e') return end;
     *end++ = '.';
@@ -64,7 +70,7 @@ inline char* write_number(const number& value, char* out) {
 }
 
 inline std::string spell_number(const number& value) {
-    if (value.form == number::form::decimal) return std::string(value.spelling);
+    if (value.is == number::form::decimal) return std::string(value.spelling);
     char chars[number_chars];
     return {chars, write_number(value, chars)};
 }
@@ -83,7 +89,7 @@ inline std::optional<number> parse_number(std::string_view text) {
     const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), real);
     if (text.empty() || end != text.data() + text.size() || text.back() == ')') return {};
     if (!number::of(real).is_finite()) return number::of(real);
-    return number{.form = number::form::decimal, .spelling = text};
+    return number{.is = number::form::decimal, .spelling = text};
 }
 
 /// A decimal number as `digits` times ten to the `exponent`, with no zeros at either end.
@@ -94,9 +100,12 @@ struct decimal_digits {
     explicit decimal_digits(std::string_view spelling) {
         const std::size_t mark = spelling.find_first_of("eE");
         if (mark != spelling.npos) {
-            const std::string_view power = spelling.substr(mark + (spelling[mark + 1] == '+' ? 2 : 1));
+            const std::string_view power =
+                spelling.substr(mark + (spelling[mark + 1] == '+' ? 2 : 1));
             std::int32_t small = 0;
-            exponent = parse_all(power, small) ? small : power.starts_with('-') ? INT32_MIN : INT32_MAX;
+            exponent = parse_all(power, small)  ? small
+                       : power.starts_with('-') ? INT32_MIN
+                                                : INT32_MAX;
         }
         bool in_fraction = false;
         for (const char c : spelling.substr(0, mark)) {
@@ -112,8 +121,8 @@ struct decimal_digits {
 
 /// `value` in integer form, if it is a whole number of at most 64 bits.
 inline std::optional<number> as_integer(const number& value) {
-    if (value.form == number::form::integer) return value;
-    if (value.form == number::form::decimal) {
+    if (value.is == number::form::integer) return value;
+    if (value.is == number::form::decimal) {
         const decimal_digits exact(value.spelling);
         if (exact.exponent < 0 || exact.exponent > 20) return {};
         number whole{.negative = value.spelling.starts_with('-') && !exact.digits.empty()};
@@ -132,25 +141,32 @@ enum class exactness { bitwise, as_printed };
 
 template <class Real>
 bool convert_real(const number& value, Real& result, exactness required) {
-    if (value.form == number::form::integer) {
+    if (value.is == number::form::integer) {
         const int bits = 64 - std::countl_zero(value.magnitude) - std::countr_zero(value.magnitude);
-        result = value.negative ? -static_cast<Real>(value.magnitude) : static_cast<Real>(value.magnitude);
+        result = value.negative ? -static_cast<Real>(value.magnitude)
+                                : static_cast<Real>(value.magnitude);
         return bits <= std::numeric_limits<Real>::digits;
     }
-    if (value.form == number::form::decimal) {
+    if (value.is == number::form::decimal) {
         // A fraction takes the nearest value, as in source code. A whole number must not change.
         if (!parse_all(value.spelling, result)) return false;
-        if (value.spelling.size() <= std::numeric_limits<Real>::digits10 || !value.is_whole_in_form()) return true;
+        if (value.spelling.size() <= std::numeric_limits<Real>::digits10 ||
+            !value.is_whole_in_form())
+            return true;
         char all[320];
-        const char* end = std::to_chars(all, all + sizeof all, result, std::chars_format::fixed, 0).ptr;
+        const char* end =
+            std::to_chars(all, all + sizeof all, result, std::chars_format::fixed, 0).ptr;
         const decimal_digits given(value.spelling);
         return given == decimal_digits({all, end}) ||
                (given.digits.size() <= std::numeric_limits<Real>::digits10 && !as_integer(value));
     }
-    if (value.is_finite() && __builtin_fabs(value.real) > static_cast<double>(std::numeric_limits<Real>::max())) return false;
+    if (value.is_finite() &&
+        __builtin_fabs(value.real) > static_cast<double>(std::numeric_limits<Real>::max()))
+        return false;
     result = static_cast<Real>(value.real);
     return static_cast<double>(result) == value.real || !value.is_finite() ||
-           (required == exactness::as_printed && spell_number(number::of(result)) == spell_number(value));
+           (required == exactness::as_printed &&
+            spell_number(number::of(result)) == spell_number(value));
 }
 
 template <class T>
@@ -177,7 +193,9 @@ inline bool try_store_number(const number& value, dtype type, void* target, exac
     const std::optional<number> whole = as_integer(value);
     if (!whole) return false;
     const std::uint64_t bits = whole->negative ? 0 - whole->magnitude : whole->magnitude;
-    if (type.family == 'b' ? bits > 1 || whole->negative : whole->magnitude > type.largest(whole->negative)) return false;
+    if (type.family == 'b' ? bits > 1 || whole->negative
+                           : whole->magnitude > type.largest(whole->negative))
+        return false;
     switch (type.size) {
     case 1: return write_as(target, static_cast<std::uint8_t>(bits));
     case 2: return write_as(target, static_cast<std::uint16_t>(bits));
@@ -189,23 +207,27 @@ inline bool try_store_number(const number& value, dtype type, void* target, exac
 /// What a number of this type is, in a message's words.
 inline std::string describe_number(dtype type) {
     if (!type.is_integer()) return "a number";
-    return concat({"an integer from ", type.family == 'i' ? "-" : "", type.largest(true), " to ", type.largest(false)});
+    return concat({"an integer from ", type.family == 'i' ? "-" : "", type.largest(true), " to ",
+                   type.largest(false)});
 }
 
 inline void store_number(const number& value, dtype type, void* target) {
     if (try_store_number(value, type, target, exactness::as_printed)) return;
     const std::string found = spell_number(value).substr(0, 80);
-    if (type.family == 'f') fail({"a ", names_of(type).cpp, " cannot hold ", found, " without loss"});
+    if (type.family == 'f')
+        fail({"a ", names_of(type).cpp, " cannot hold ", found, " without loss"});
     fail({"expected ", describe_number(type), ", found ", found});
 }
 
 inline float from_float16(std::uint16_t bits) {
     const int exponent = bits >> 10 & 0x1F;
     const int fraction = bits & 0x3FF;
-    const float special = fraction == 0 ? std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
+    const float special = fraction == 0 ? std::numeric_limits<float>::infinity()
+                                        : std::numeric_limits<float>::quiet_NaN();
     const float size = exponent == 0x1F ? special
-                       : exponent == 0  ? __builtin_ldexpf(static_cast<float>(fraction), -24)
-                                        : __builtin_ldexpf(static_cast<float>(fraction + 0x400), exponent - 25);
+                       : exponent == 0
+                           ? __builtin_ldexpf(static_cast<float>(fraction), -24)
+                           : __builtin_ldexpf(static_cast<float>(fraction + 0x400), exponent - 25);
     return (bits & 0x8000) != 0 ? -size : size;
 }
 
@@ -213,7 +235,8 @@ inline float from_float16(std::uint16_t bits) {
 inline number load_number(dtype type, const void* source) {
     if (type.family == 'f') {
         if (type.size == 8) return number::of(read_as<double>(source));
-        return number::of(type.size == 4 ? read_as<float>(source) : from_float16(read_as<std::uint16_t>(source)));
+        return number::of(type.size == 4 ? read_as<float>(source)
+                                         : from_float16(read_as<std::uint16_t>(source)));
     }
     const std::uint64_t bits = type.size == 8   ? read_as<std::uint64_t>(source)
                                : type.size == 4 ? read_as<std::uint32_t>(source)

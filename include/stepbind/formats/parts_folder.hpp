@@ -25,22 +25,28 @@ struct manifest {
     unsigned version;
     std::string kind;
     std::optional<std::string> dtype;
+    std::optional<extents> shape;
     std::vector<manifest_part> parts;
 };
 
 inline partition read_manifest(std::string_view text) {
-    check_part_count(static_cast<std::size_t>(std::count(text.begin(), text.end(), '{')) - (contains(text, '{') ? 1 : 0));
+    check_part_count(static_cast<std::size_t>(std::count(text.begin(), text.end(), '{')) -
+                     (contains(text, '{') ? 1 : 0));
     manifest listed{};
     try {
-        builder().fill({&schema_of<manifest>, &listed}, [&](events& out) { parse_json(text, out); });
+        builder().fill({&schema_of<manifest>, &listed},
+                       [&](events& out) { parse_json(text, out); });
     } catch (const error&) {
         if (listed.version <= manifest_version) rethrow_at({manifest_file});
     }
-    if (listed.version > manifest_version) fail({"its manifest has version ", listed.version, "; upgrade stepbind to read it"});
+    if (listed.version > manifest_version)
+        fail({"its manifest has version ", listed.version, "; upgrade stepbind to read it"});
     partition whole{listed.kind == "list" ? collection::list : collection::parts};
     whole.number = dtype_named(listed.dtype.value_or(""));
+    whole.shape = listed.shape.value_or(extents());
     for (manifest_part& one : listed.parts)
-        whole.parts.push_back({std::move(one.index), std::move(one.shape), one.location.value_or(""), std::move(one.file)});
+        whole.parts.push_back({std::move(one.index), std::move(one.shape),
+                               one.location.value_or(""), std::move(one.file)});
     return whole;
 }
 
@@ -50,14 +56,18 @@ inline partition read_dask_stack(std::string_view pickle) {
     pickle_reader(pickle).emit(tree);
     const std::vector<document>& chunks = tree.result["chunks"].items();
     const std::size_t axis = tree.result["axis"].natural();
-    if (axis >= chunks.size() || chunks.size() > limits::rank) fail({"Dask's `info` file is malformed"});
+    if (axis >= chunks.size() || chunks.size() > limits::rank)
+        fail({"Dask's `info` file is malformed"});
     check_part_count(chunks[axis].items().size());
     array_layout element;
     element.set_type(tree.result["dtype"].text());
     partition whole{.number = element.type};
-    for (const document& sizes : chunks) element.shape.push_back(whole_shape({to_extents(sizes)})[0]);
+    for (const document& sizes : chunks)
+        element.shape.push_back(whole_shape({to_extents(sizes)})[0]);
     for (const document& size : chunks[axis].items()) {
-        part one{.index = extents(chunks.size()), .shape = element.shape, .file = concat({whole.parts.size(), ".npy"})};
+        part one{.index = extents(chunks.size()),
+                 .shape = element.shape,
+                 .file = concat({whole.parts.size(), ".npy"})};
         one.index[axis] = whole.parts.size();
         one.shape[axis] = size.natural();
         whole.parts.push_back(std::move(one));
@@ -65,18 +75,24 @@ inline partition read_dask_stack(std::string_view pickle) {
     return whole;
 }
 
-inline bool could_be_part(std::string_view name) { return !name.starts_with('_') && !name.starts_with('.') && name != dask_stack_file; }
+inline bool could_be_part(std::string_view name) {
+    return !name.starts_with('_') && !name.starts_with('.') && name != dask_stack_file;
+}
 
 /// Files in the order of the first number in their names, as `to_parquet` writes them.
 inline partition read_numbered_files(stored& folder) {
     partition whole;
     for (const std::string& name : folder.members()) {
         if (!could_be_part(name)) continue;
-        if (contains(name, '=')) fail({cite(name), " is a partition by column value; write the table without partition_on"});
-        std::string_view digits = std::string_view(name).substr(std::min(name.find_first_of("0123456789"), name.size()));
+        if (contains(name, '='))
+            fail({cite(name),
+                  " is a partition by column value; write the table without partition_on"});
+        std::string_view digits =
+            std::string_view(name).substr(std::min(name.find_first_of("0123456789"), name.size()));
         digits = digits.substr(0, digits.find_first_not_of("0123456789"));
         std::size_t position = 0;
-        if (!parse_all(digits, position)) fail({cite(name), " has no number to place it among the parts"});
+        if (!parse_all(digits, position))
+            fail({cite(name), " has no number to place it among the parts"});
         whole.parts.push_back({.index = {position}, .file = name});
     }
     if (whole.parts.empty()) fail({"the folder holds no parts"});
@@ -84,8 +100,10 @@ inline partition read_numbered_files(stored& folder) {
 }
 
 inline bool same_parts(const partition& a, const partition& b) {
-    return a.number == b.number && std::equal(a.parts.begin(), a.parts.end(), b.parts.begin(), b.parts.end(),
-                      [](const part& x, const part& y) { return x.file == y.file && x.shape == y.shape; });
+    return a.number == b.number && std::equal(a.parts.begin(), a.parts.end(), b.parts.begin(),
+                                              b.parts.end(), [](const part& x, const part& y) {
+                                                  return x.file == y.file && x.shape == y.shape;
+                                              });
 }
 
 /// The parts of a value, unopened and unchecked.
@@ -93,21 +111,29 @@ inline partition list_parts(stored& value) {
     if (std::optional<partition> native = value.native_parts()) return std::move(*native);
     const std::shared_ptr<stored> ours = value.member(manifest_file);
     const std::shared_ptr<stored> dasks = value.member(dask_stack_file);
-    partition whole = ours != nullptr ? read_manifest(ours->bytes().view) : dasks != nullptr ? partition() : read_numbered_files(value);
+    partition whole = ours != nullptr    ? read_manifest(ours->bytes().view)
+                      : dasks != nullptr ? partition()
+                                         : read_numbered_files(value);
     // Dask may have written over our folder, which leaves the manifest stale.
     if (dasks != nullptr) {
         partition stack = read_dask_stack(dasks->bytes().view);
         if (!same_parts(stack, whole)) whole = std::move(stack);
     } else if (ours != nullptr) {
         const std::vector<std::string> names = value.members();
-        if (static_cast<std::size_t>(std::count_if(names.begin(), names.end(), could_be_part)) > whole.parts.size()) {
+        if (static_cast<std::size_t>(std::count_if(names.begin(), names.end(), could_be_part)) >
+            whole.parts.size()) {
             partition unlisted = whole;
             for (const std::string& name : names)
-                if (could_be_part(name) && std::erase_if(unlisted.parts, [&](const part& one) { return one.file == name; }) == 0)
+                if (could_be_part(name) && std::erase_if(unlisted.parts, [&](const part& one) {
+                                               return one.file == name;
+                                           }) == 0)
                     fail({cite(name), " is not in the folder's manifest; remove one or the other"});
         }
     }
-    for (part& one : whole.parts) one.open = [folder = value.shared_from_this(), file = one.file] { return open_member(*folder, file); };
+    for (part& one : whole.parts)
+        one.open = [folder = value.shared_from_this(), file = one.file] {
+            return open_member(*folder, file);
+        };
     return whole;
 }
 
@@ -117,11 +143,13 @@ inline std::string part_stem(std::size_t position, bool are_tensors) {
 }
 
 /// Lets `dask.array.from_npy_stack` open parts that are split along one axis.
-inline void write_dask_stack(const partition& whole, const std::vector<extents>& sizes, writer& folder) {
+inline void write_dask_stack(const partition& whole, const std::vector<extents>& sizes,
+                             writer& folder) {
     std::size_t axis = sizes.size();
     for (std::size_t i = sizes.size(); i-- > 0;)
         if (sizes[i].size() == whole.parts.size()) axis = i;
-    if (whole.parts.empty() || axis == sizes.size() || !whole.parts[0].file.ends_with(".npy")) return;
+    if (whole.parts.empty() || axis == sizes.size() || !whole.parts[0].file.ends_with(".npy"))
+        return;
     // Dask wants the chunks as tuples, which events cannot express.
     const std::unique_ptr<writer> info = folder.member(dask_stack_file);
     std::string pickle = "(dVchunks\n(";
@@ -130,19 +158,25 @@ inline void write_dask_stack(const partition& whole, const std::vector<extents>&
         for (const std::size_t size : along) append(pickle, {"I", size, "\n"});
         pickle += 't';
     }
-    info->write(concat({pickle, "tsVdtype\ncnumpy\ndtype\n(V", type_string(whole.number), "\ntRsVaxis\nI", axis, "\ns."}));
+    info->write(concat({pickle, "tsVdtype\ncnumpy\ndtype\n(V", type_string(whole.number),
+                        "\ntRsVaxis\nI", axis, "\ns."}));
     info->close();
 }
 
 /// Stores arranged parts. `write_part` fills the member for each one.
-inline void write_parts(partition whole, const schema& part_type, writer& folder, function_ref<void(const part&, writer&)> write_part) {
-    const bool are_tensors = whole.collection == collection::parts && part_type.kind == kind::tensor;
-    const std::vector<extents> sizes = whole.collection == collection::parts ? arrange(whole.parts, are_tensors) : std::vector<extents>();
+inline void write_parts(partition whole, const schema& part_type, writer& folder,
+                        function_ref<void(const part&, writer&)> write_part) {
+    const bool are_tensors =
+        whole.collection == collection::parts && part_type.kind == kind::tensor;
+    const std::vector<extents> sizes = whole.collection == collection::parts
+                                           ? arrange(whole.parts, are_tensors)
+                                           : std::vector<extents>();
     whole.number = are_tensors ? part_type.number : dtype();
     folder.format = "parts";
     document listed(document::form::list);
     for (part& one : whole.parts) {
-        const std::unique_ptr<writer> member = folder.member(part_stem(listed.items().size(), are_tensors));
+        const std::unique_ptr<writer> member =
+            folder.member(part_stem(listed.items().size(), are_tensors));
         member->index = one.index;
         try {
             write_part(one, *member);
@@ -150,16 +184,23 @@ inline void write_parts(partition whole, const schema& part_type, writer& folder
             rethrow_at({one.label()});
         }
         part written = member->close();
-        one = {one.index, one.shape, one.location.empty() ? written.location : one.location, written.file, written.open};
-        listed.push(document::object({{"file", one.file}, {"index", to_document(one.index)}, {"shape", to_document(one.shape)}, {"location", one.location}}));
+        one = {one.index, one.shape, one.location.empty() ? written.location : one.location,
+               written.file, written.open};
+        listed.push(document::object({{"file", one.file},
+                                      {"index", to_document(one.index)},
+                                      {"shape", to_document(one.shape)},
+                                      {"location", one.location}}));
     }
     if (folder.put_native_parts(whole)) return;
     if (are_tensors) write_dask_stack(whole, sizes, folder);
-    document index = document::object({{"version", manifest_version},
-                                       {"kind", whole.collection == collection::list ? "list" : are_tensors ? "tensor" : "table"},
-                                       {"type", name_of(part_type)},
-                                       {"dtype", are_tensors ? document(names_of(whole.number).numpy) : document()},
-                                       {"shape", to_document(whole_shape(sizes))}});
+    document index = document::object(
+        {{"version", manifest_version},
+         {"kind", whole.collection == collection::list ? "list"
+                  : are_tensors                        ? "tensor"
+                                                       : "table"},
+         {"type", name_of(part_type)},
+         {"dtype", are_tensors ? document(names_of(whole.number).numpy) : document()},
+         {"shape", to_document(whole_shape(sizes))}});
     index.add("parts", std::move(listed));
     const std::unique_ptr<writer> member = folder.member(manifest_file);
     member->write(to_json(index) + '\n');

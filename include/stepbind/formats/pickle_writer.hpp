@@ -30,14 +30,18 @@ public:
     void end_object() override { out_.put('u'); }
 
     void on_time(const moment& value) override {
-        if (value.nanos % 1000 != 0) fail({iso_8601(value), " is finer than the microseconds that Python's datetime holds"});
+        if (value.nanos % 1000 != 0)
+            fail({iso_8601(value), " is finer than the microseconds that Python's datetime holds"});
         const std::int64_t micros = value.nanos / 1000;
         if (value.kind == kind::duration)
-            return out_.put(concat({"cdatetime\ntimedelta\n(I", floor_divide(value.seconds, seconds_per_day), "\nI",
-                                    floor_remainder(value.seconds, seconds_per_day), "\nI", micros, "\ntR"}));
+            return out_.put(concat(
+                {"cdatetime\ntimedelta\n(I", floor_divide(value.seconds, seconds_per_day), "\nI",
+                 floor_remainder(value.seconds, seconds_per_day), "\nI", micros, "\ntR"}));
         const civil_time civil = civil_time::of(value);
         std::string packed;
-        for (const std::int64_t byte : std::initializer_list<std::int64_t>{civil.year >> 8, civil.year, civil.month, civil.day, civil.hour, civil.minute, civil.second, micros >> 16, micros >> 8, micros})
+        for (const std::int64_t byte : std::initializer_list<std::int64_t>{
+                 civil.year >> 8, civil.year, civil.month, civil.day, civil.hour, civil.minute,
+                 civil.second, micros >> 16, micros >> 8, micros})
             packed += static_cast<char>(byte & 0xFF);
         out_.put(value.kind == kind::date ? "cdatetime\ndate\n(" : "cdatetime\ndatetime\n(");
         counted('\x8e', packed.substr(0, value.kind == kind::date ? 4 : 10));

@@ -51,7 +51,8 @@ inline std::string_view enumerator_name(value_ref value) {
     const std::int64_t count = value.type->get_count(value.object);
     for (const enumerator& one : value.type->enumerators)
         if (one.value == count) return one.name;
-    fail({name_of(*value.type), " has no name for ", count, "; list its values in sb::enumerators"});
+    fail(
+        {name_of(*value.type), " has no name for ", count, "; list its values in sb::enumerators"});
 }
 
 inline void store_enumerator(slot target, std::string_view name) {
@@ -69,12 +70,15 @@ inline void store_enumerator(slot target, std::string_view name) {
 }
 
 /// Fills `target` from text that carries no type of its own: a flag, a cell or a key.
-inline void parse_scalar(slot target, std::string_view text, date_order dates = date_order::unknown) {
+inline void parse_scalar(slot target, std::string_view text,
+                         date_order dates = date_order::unknown) {
     const schema& type = *target.type;
     if (type.kind == kind::text) return type.set_text(target.object, text);
     if (type.kind == kind::enumeration) return store_enumerator(target, text);
-    if (type.kind == kind::duration) return store_moment(time_parser(text).duration(), type, target.object);
-    if (is_time(type)) return store_moment(time_parser(text).date_and_time(dates), type, target.object);
+    if (type.kind == kind::duration)
+        return store_moment(time_parser(text).duration(), type, target.object);
+    if (is_time(type))
+        return store_moment(time_parser(text).date_and_time(dates), type, target.object);
     if (type.kind == kind::boolean) {
         const std::string word = lowered(trim(text));
         if (!is_one_of(word, "true false 1 0 yes no")) mismatch(type, {cite(text)});
@@ -84,8 +88,8 @@ inline void parse_scalar(slot target, std::string_view text, date_order dates = 
     // Most numbers are plain, and take one pass. Long whole numbers need their exactness checked.
     if (std::int64_t whole = 0; type.number.is_integer() && parse_all(text, whole))
         return store_number(number::of(whole), type.number, target.object);
-    if (type.number == dtype_of<double> && (text.size() <= 15 || contains(text, '.')) && !text.ends_with(')') &&
-        parse_all(text, *static_cast<double*>(target.object)))
+    if (type.number == dtype_of<double> && (text.size() <= 15 || contains(text, '.')) &&
+        !text.ends_with(')') && parse_all(text, *static_cast<double*>(target.object)))
         return;
     const std::optional<number> parsed = parse_number(trim(text));
     if (!parsed) mismatch(type, {cite(text)});
@@ -104,7 +108,8 @@ inline std::string scalar_text(value_ref value) {
 }
 
 inline void require_utf8(std::string_view text) {
-    if (!is_utf8(text)) fail({"the text ", cite(text), " is not UTF-8; keep binary data in a vector<uint8_t>"});
+    if (!is_utf8(text))
+        fail({"the text ", cite(text), " is not UTF-8; keep binary data in a vector<uint8_t>"});
 }
 
 } // namespace stepbind::detail

@@ -51,7 +51,8 @@ public:
             if (fraction % ticks != 0) refuse();
             const moment step = moment_of(kind::duration, whole, seconds, ticks);
             total.nanos += step.nanos + fraction * seconds / ticks;
-            total.seconds = scale_time(1, total.seconds, scale_time(1, step.seconds, total.nanos / nanos_per_second));
+            total.seconds = scale_time(1, total.seconds,
+                                       scale_time(1, step.seconds, total.nanos / nanos_per_second));
             total.nanos %= nanos_per_second;
             skip(" ");
         } while (!rest_.empty());
@@ -60,28 +61,35 @@ public:
 
 private:
     civil_time date(date_order order) {
-        if (const std::string name = lowered(rest_.substr(0, 3)); is_one_of(name, "mon tue wed thu fri sat sun")) {
+        if (const std::string name = lowered(rest_.substr(0, 3));
+            is_one_of(name, "mon tue wed thu fri sat sun")) {
             run(is_letter);
             skip(", ");
         }
         std::string_view words[3];
         words[0] = word();
         if (words[0].size() == 8 && all_digits(words[0]))
-            return {small(words[0].substr(0, 4), 4, 4), small(words[0].substr(4, 2)), small(words[0].substr(6))};
+            return {small(words[0].substr(0, 4), 4, 4), small(words[0].substr(4, 2)),
+                    small(words[0].substr(6))};
         for (const std::size_t i : {1U, 2U}) {
             if (!skip("-/., ")) refuse();
             words[i] = word();
         }
-        if (words[0].size() == 4 && all_digits(words[0])) return {small(words[0], 4, 4), month(words[1]), small(words[2])};
-        if (words[2].size() == 2) fail({cite(whole_), " has a two-digit year; write all four digits"});
+        if (words[0].size() == 4 && all_digits(words[0]))
+            return {small(words[0], 4, 4), month(words[1]), small(words[2])};
+        if (words[2].size() == 2)
+            fail({cite(whole_), " has a two-digit year; write all four digits"});
         const int year = small(words[2], 4, 4);
         if (!all_digits(words[0])) return {year, month(words[0]), small(words[1])};
         if (!all_digits(words[1])) return {year, month(words[1]), small(words[0])};
         const int first = small(words[0]);
         const int second = small(words[1]);
         if (order == date_order::unknown && first <= 12 && second <= 12 && first != second)
-            fail({"in ", cite(whole_), " the day and the month could be swapped; write YYYY-MM-DD, or set the order with sb::csv{.dates = ...}"});
-        const bool day_first = order == date_order::unknown ? first > 12 : order == date_order::day_first;
+            fail({"in ", cite(whole_),
+                  " the day and the month could be swapped; write YYYY-MM-DD, or set the order "
+                  "with sb::csv{.dates = ...}"});
+        const bool day_first =
+            order == date_order::unknown ? first > 12 : order == date_order::day_first;
         return day_first ? civil_time{year, second, first} : civil_time{year, first, second};
     }
 
@@ -122,7 +130,8 @@ private:
 
     int month(std::string_view text) const {
         if (all_digits(text)) return small(text);
-        std::string_view names = "january february march april may june july august september october november december";
+        std::string_view names =
+            "january february march april may june july august september october november december";
         for (int found = 1; found <= 12; ++found)
             if (take_until(names, ' ').starts_with(lowered(text)) && text.size() >= 3) return found;
         refuse();
@@ -154,7 +163,9 @@ private:
 
     std::int64_t integer(std::string_view digits, std::size_t fewest, std::size_t most) const {
         std::int64_t value = 0;
-        if (digits.size() < fewest || digits.size() > most || !all_digits(digits) || !parse_all(digits, value)) refuse();
+        if (digits.size() < fewest || digits.size() > most || !all_digits(digits) ||
+            !parse_all(digits, value))
+            refuse();
         return value;
     }
     int small(std::string_view digits, std::size_t fewest = 1, std::size_t most = 2) const {

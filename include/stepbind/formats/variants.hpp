@@ -32,7 +32,8 @@ inline const member* alternative_that_looks(const schema& variant, look wanted) 
 inline bool needs_tag(const schema& variant) {
     for (const member& alternative : variant.members) {
         const look its = look_of(*alternative.type);
-        if (its == look::several || alternative_that_looks(variant, its) != &alternative) return true;
+        if (its == look::several || alternative_that_looks(variant, its) != &alternative)
+            return true;
     }
     return false;
 }
@@ -41,7 +42,8 @@ inline bool needs_tag(const schema& variant) {
 inline std::string tag_of(const schema& variant, std::size_t position) {
     std::string name = name_of(*variant.members[position].type);
     for (std::size_t other = 0; other < variant.members.size(); ++other)
-        if (other != position && name_of(*variant.members[other].type) == name) return concat({position});
+        if (other != position && name_of(*variant.members[other].type) == name)
+            return concat({position});
     return name;
 }
 

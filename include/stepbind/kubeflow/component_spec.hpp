@@ -18,7 +18,8 @@ struct export_options {
 inline std::string kubeflow_name(std::string_view name) {
     std::string folded;
     for (const char c : name)
-        if (is_alphanumeric(c) || !folded.ends_with('-')) folded += is_alphanumeric(c) ? to_lower(c) : '-';
+        if (is_alphanumeric(c) || !folded.ends_with('-'))
+            folded += is_alphanumeric(c) ? to_lower(c) : '-';
     if (folded.ends_with('-')) folded.pop_back();
     return folded;
 }
@@ -30,7 +31,9 @@ inline std::string literal_argument(std::string_view text) {
     return escaped;
 }
 
-inline const char* section_of(const channel& one) { return one.carrier == carrier::parameter ? "parameters" : "artifacts"; }
+inline const char* section_of(const channel& one) {
+    return one.carrier == carrier::parameter ? "parameters" : "artifacts";
+}
 
 inline document channel_definition(const channel& one, const port_info& port) {
     document definition(document::form::object);
@@ -41,7 +44,8 @@ inline document channel_definition(const channel& one, const port_info& port) {
             definition.add("defaultValue", as_parameter_value(*one.type, port.fallback));
         }
     } else {
-        definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)}, {"schemaVersion", "0.0.1"}}));
+        definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)},
+                                                         {"schemaVersion", "0.0.1"}}));
         if (one.carrier == carrier::artifact_list) definition.add("isArtifactList", true);
     }
     if (one.optional) definition.add("isOptional", true);
@@ -49,13 +53,16 @@ inline document channel_definition(const channel& one, const port_info& port) {
     return definition;
 }
 
-inline document component_definitions(const interface& owner, const std::vector<channel>& channels) {
+inline document component_definitions(const interface& owner,
+                                      const std::vector<channel>& channels) {
     document component(document::form::object);
     for (const channel& one : channels) {
         const port_info& port = owner.ports[one.port];
         try {
             if (port.has_default) default_of(port);
-            component.at(is_output(port.role) ? "outputDefinitions" : "inputDefinitions").at(section_of(one)).add(one.name, channel_definition(one, port));
+            component.at(is_output(port.role) ? "outputDefinitions" : "inputDefinitions")
+                .at(section_of(one))
+                .add(one.name, channel_definition(one, port));
         } catch (...) {
             rethrow_at(exit_code::usage, {owner.name, ": ", port.label()});
         }
@@ -71,13 +78,18 @@ public:
     explicit pipeline_spec(const export_options& options) : options_(options) {
         kubernetes_labels labels;
         for (const document& label : options.labels.items()) labels[label.key()] = label.text();
-        if (const std::string fault = rule<kubernetes_labels>::check(labels); !fault.empty()) fail(exit_code::usage, {fault});
+        if (const std::string fault = rule<kubernetes_labels>::check(labels); !fault.empty())
+            fail(exit_code::usage, {fault});
     }
 
-    void add_component(const std::string& name, document component) { components_.add("comp-" + name, std::move(component)); }
+    void add_component(const std::string& name, document component) {
+        components_.add("comp-" + name, std::move(component));
+    }
 
     /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
-    document& add_container(const std::string& name, document component, std::initializer_list<std::string_view> arguments, std::int64_t seconds = 0) {
+    document& add_container(const std::string& name, document component,
+                            std::initializer_list<std::string_view> arguments,
+                            std::int64_t seconds = 0) {
         component.add("executorLabel", "exec-" + name);
         add_component(name, std::move(component));
         document words = document::list({"task", "kfp"});
@@ -88,14 +100,23 @@ public:
         if (seconds > 0) pod.add("activeDeadlineSeconds", seconds);
         if (pod) pods_.add("exec-" + name, pod);
         return executors_.add("exec-" + name, document::form::object)
-            .add("container", document::object({{"image", options_.image}, {"command", document::list({literal_argument(options_.command)})}, {"args", words}}));
+            .add(
+                "container",
+                document::object({{"image", options_.image},
+                                  {"command", document::list({literal_argument(options_.command)})},
+                                  {"args", words}}));
     }
 
     std::string text(const interface& owner) const {
         document info = document::object({{"name", kubeflow_name(owner.name)}});
         if (!owner.doc.empty()) info.add("description", owner.doc);
-        std::string yaml = to_yaml(document::object({{"pipelineInfo", info}, {"schemaVersion", "2.1.0"}, {"sdkVersion", concat({"stepbind-", version})},
-                                                     {"root", root}, {"components", components_}, {"deploymentSpec", document::object({{"executors", executors_}})}}));
+        std::string yaml = to_yaml(
+            document::object({{"pipelineInfo", info},
+                              {"schemaVersion", "2.1.0"},
+                              {"sdkVersion", concat({"stepbind-", version})},
+                              {"root", root},
+                              {"components", components_},
+                              {"deploymentSpec", document::object({{"executors", executors_}})}}));
         if (!pods_) return yaml;
         document platform;
         platform.at("platforms").at("kubernetes").at("deploymentSpec").add("executors", pods_);
@@ -110,20 +131,31 @@ private:
 };
 
 inline document task_spec(const std::string& name, bool cached) {
-    return document::object({{"taskInfo", document::object({{"name", name}})}, {"componentRef", document::object({{"name", "comp-" + name}})},
+    return document::object({{"taskInfo", document::object({{"name", name}})},
+                             {"componentRef", document::object({{"name", "comp-" + name}})},
                              {"cachingOptions", document::object({{"enableCache", cached}})}});
 }
 
 /// Has a task's input take the enclosing component's input called `from`.
 inline void pass_input(document& task, const channel& one, std::string_view from) {
-    task.at("inputs").at(section_of(one)).at(one.name).add(one.carrier == carrier::parameter ? "componentInputParameter" : "componentInputArtifact", from);
+    task.at("inputs")
+        .at(section_of(one))
+        .at(one.name)
+        .add(one.carrier == carrier::parameter ? "componentInputParameter"
+                                               : "componentInputArtifact",
+             from);
 }
 
 /// Has a component's output be the output called `key` of one of its tasks.
-inline void pass_output(document& component, const channel& one, std::string_view task, std::string_view key) {
+inline void pass_output(document& component, const channel& one, std::string_view task,
+                        std::string_view key) {
     document& entry = component.at("dag").at("outputs").at(section_of(one)).at(one.name);
-    if (one.carrier == carrier::parameter) entry.add("valueFromParameter", document::object({{"producerSubtask", task}, {"outputParameterKey", key}}));
-    else entry.at("artifactSelectors").push(document::object({{"producerSubtask", task}, {"outputArtifactKey", key}}));
+    if (one.carrier == carrier::parameter)
+        entry.add("valueFromParameter",
+                  document::object({{"producerSubtask", task}, {"outputParameterKey", key}}));
+    else
+        entry.at("artifactSelectors")
+            .push(document::object({{"producerSubtask", task}, {"outputArtifactKey", key}}));
 }
 
 inline std::string export_component(const step_info& step, const export_options& options) {
@@ -134,8 +166,10 @@ inline std::string export_component(const step_info& step, const export_options&
     spec.add_container(name, spec.root, {step.name});
     document task = task_spec(name, step.notes.cached);
     for (const channel& one : channels) {
-        if (is_output(step.ports[one.port].role)) pass_output(spec.root, one, name, one.name);
-        else pass_input(task, one, one.name);
+        if (is_output(step.ports[one.port].role))
+            pass_output(spec.root, one, name, one.name);
+        else
+            pass_input(task, one, one.name);
     }
     spec.root.at("dag").at("tasks").add(name, task);
     return spec.text(step);

@@ -8,36 +8,44 @@ namespace stepbind::detail {
 
 class pipeline_exporter {
 public:
-    pipeline_exporter(const pipeline_info& pipeline, const export_options& options) : pipeline_(pipeline), spec_(options) {}
+    pipeline_exporter(const pipeline_info& pipeline, const export_options& options)
+        : pipeline_(pipeline), spec_(options) {}
 
     std::string text() {
         std::vector<channel> channels = channels_of(pipeline_);
         const std::size_t first_output = pipeline_.graph.inputs.size();
-        for (std::size_t i = first_output; i < channels.size(); ++i) channels[i].carrier = carrier_of(pipeline_, pipeline_.graph.outputs[i - first_output].given);
+        for (std::size_t i = first_output; i < channels.size(); ++i)
+            channels[i].carrier =
+                carrier_of(pipeline_, pipeline_.graph.outputs[i - first_output].given);
         spec_.root = component_definitions(pipeline_, channels);
         spec_.root.at("dag").add("tasks", document::form::object);
         for (std::size_t task = 0; task < pipeline_.steps.size(); ++task) {
             try {
                 add_task(task);
             } catch (...) {
-                rethrow_at(exit_code::usage, {pipeline_.name, ": task `", pipeline_.task_names[task], "`"});
+                rethrow_at(exit_code::usage,
+                           {pipeline_.name, ": task `", pipeline_.task_names[task], "`"});
             }
         }
         for (std::size_t i = first_output; i < channels.size(); ++i) {
             const wire& from = pipeline_.graph.outputs[i - first_output].given;
-            pass_output(spec_.root, channels[i], name_of_task(from.node), pipeline_.steps[from.node].ports[from.port].name);
+            pass_output(spec_.root, channels[i], name_of_task(from.node),
+                        pipeline_.steps[from.node].ports[from.port].name);
         }
         return spec_.text(pipeline_);
     }
 
 private:
-    std::string name_of_task(std::size_t task) const { return kubeflow_name(pipeline_.task_names[task]); }
+    std::string name_of_task(std::size_t task) const {
+        return kubeflow_name(pipeline_.task_names[task]);
+    }
 
     /// The names that a map adds must not be those of other tasks.
     std::string helper_name(std::size_t task, std::string_view suffix) const {
         std::string name = concat({name_of_task(task), suffix});
         for (std::size_t other = 0; other < pipeline_.steps.size(); ++other)
-            if (name_of_task(other) == name) fail({"its loop needs the name `", name, "`, which another task has"});
+            if (name_of_task(other) == name)
+                fail({"its loop needs the name `", name, "`, which another task has"});
         return name;
     }
 
@@ -45,15 +53,20 @@ private:
         const task_channels seen(pipeline_, task);
         const std::string name = name_of_task(task);
         document outer = task_spec(name, pipeline_.steps[task].notes.cached);
-        for (std::size_t i = 0; i < seen.sources.size(); ++i) connect(outer, task, seen.channels[i], seen.sources[i]);
-        for (const std::size_t upstream : pipeline_.upstream_of(task)) outer.at("dependentTasks").push(name_of_task(upstream));
-        if (seen.is_map) add_loop(task, seen, outer);
-        else add_work(task, name, definitions(task, seen), outer);
+        for (std::size_t i = 0; i < seen.sources.size(); ++i)
+            connect(outer, task, seen.channels[i], seen.sources[i]);
+        for (const std::size_t upstream : pipeline_.upstream_of(task))
+            outer.at("dependentTasks").push(name_of_task(upstream));
+        if (seen.is_map)
+            add_loop(task, seen, outer);
+        else
+            add_work(task, name, definitions(task, seen), outer);
         spec_.root.at("dag").at("tasks").add(name, outer);
     }
 
     /// An input's artifact type is its source's.
-    document definitions(std::size_t task, const task_channels& seen, bool mapped_only = false) const {
+    document definitions(std::size_t task, const task_channels& seen,
+                         bool mapped_only = false) const {
         document component(document::form::object);
         for (std::size_t i = 0; i < seen.channels.size(); ++i) {
             const channel& one = seen.channels[i];
@@ -62,44 +75,64 @@ private:
             const bool input = i < seen.sources.size();
             if (input && seen.sources[i].from != wire::origin::literal) {
                 const wire& from = seen.sources[i];
-                const port_info& source = from.from == wire::origin::input ? pipeline_.ports[from.node] : pipeline_.steps[from.node].ports[from.port];
+                const port_info& source = from.from == wire::origin::input
+                                              ? pipeline_.ports[from.node]
+                                              : pipeline_.steps[from.node].ports[from.port];
                 port.type = source.type;
                 port.notes.artifact_type = source.notes.artifact_type;
             }
             port.has_default = false;
-            component.at(input ? "inputDefinitions" : "outputDefinitions").at(section_of(one)).add(one.name, channel_definition(one, port));
+            component.at(input ? "inputDefinitions" : "outputDefinitions")
+                .at(section_of(one))
+                .add(one.name, channel_definition(one, port));
         }
         return component;
     }
 
     void connect(document& spec, std::size_t task, const channel& one, const wire& from) const {
-        if (from.from == wire::origin::input) return pass_input(spec, one, pipeline_.ports[from.node].name);
+        if (from.from == wire::origin::input)
+            return pass_input(spec, one, pipeline_.ports[from.node].name);
         document& entry = spec.at("inputs").at(section_of(one)).at(one.name);
         if (from.from == wire::origin::literal) {
             const port_info& port = pipeline_.steps[task].ports[one.port];
             try {
                 check_carriable(port, pipeline_.literals[from.node]);
-                if (!one.mapped) parse_inline(port, binding::to(place::form::json, to_json(pipeline_.literals[from.node])));
+                if (!one.mapped)
+                    parse_inline(port, binding::to(place::form::json,
+                                                   to_json(pipeline_.literals[from.node])));
             } catch (...) {
                 rethrow_at({port.label()});
             }
-            entry.at("runtimeValue").add("constant", as_parameter_value(*one.type, pipeline_.literals[from.node]));
+            entry.at("runtimeValue")
+                .add("constant", as_parameter_value(*one.type, pipeline_.literals[from.node]));
             return;
         }
         const bool parameter = one.carrier == carrier::parameter;
         entry.add(parameter ? "taskOutputParameter" : "taskOutputArtifact",
-                  document::object({{"producerTask", name_of_task(from.node)}, {parameter ? "outputParameterKey" : "outputArtifactKey", pipeline_.steps[from.node].ports[from.port].name}}));
+                  document::object({{"producerTask", name_of_task(from.node)},
+                                    {parameter ? "outputParameterKey" : "outputArtifactKey",
+                                     pipeline_.steps[from.node].ports[from.port].name}}));
     }
 
     /// The container that calls the step, with the task's options.
     void add_work(std::size_t task, const std::string& name, document component, document& spec) {
         const task_options& options = pipeline_.graph.tasks[task].options;
-        document& container = spec_.add_container(name, std::move(component), {pipeline_.name, pipeline_.task_names[task]},
-                                                  std::chrono::ceil<std::chrono::seconds>(options.timeout).count());
-        if (options.cpus > 0) container.at("resources").add("resourceCpuRequest", concat({static_cast<std::uint64_t>(__builtin_ceil(options.cpus * 1000)), "m"}));
-        if (options.memory > 0) container.at("resources").add("resourceMemoryRequest", concat({options.memory}));
-        if (options.gpus > 0) container.at("resources").add("accelerator", document::object({{"resourceType", "nvidia.com/gpu"}, {"resourceCount", concat({options.gpus})}}));
-        if (options.retries > 0) spec.add("retryPolicy", document::object({{"maxRetryCount", options.retries}}));
+        document& container = spec_.add_container(
+            name, std::move(component), {pipeline_.name, pipeline_.task_names[task]},
+            std::chrono::ceil<std::chrono::seconds>(options.timeout).count());
+        if (options.cpus > 0)
+            container.at("resources")
+                .add(
+                    "resourceCpuRequest",
+                    concat({static_cast<std::uint64_t>(__builtin_ceil(options.cpus * 1000)), "m"}));
+        if (options.memory > 0)
+            container.at("resources").add("resourceMemoryRequest", concat({options.memory}));
+        if (options.gpus > 0)
+            container.at("resources")
+                .add("accelerator", document::object({{"resourceType", "nvidia.com/gpu"},
+                                                      {"resourceCount", concat({options.gpus})}}));
+        if (options.retries > 0)
+            spec.add("retryPolicy", document::object({{"maxRetryCount", options.retries}}));
     }
 
     /// Turns `outer` into a loop over the positions that a new task counts.
@@ -130,7 +163,10 @@ private:
             if (i < seen.sources.size()) {
                 pass_input(each, one, one.name);
             } else {
-                loop.at("outputDefinitions").at("artifacts").at(one.name).add("isArtifactList", true);
+                loop.at("outputDefinitions")
+                    .at("artifacts")
+                    .at(one.name)
+                    .add("isArtifactList", true);
                 pass_output(loop, one, each_name, one.name);
             }
         }
@@ -138,9 +174,17 @@ private:
         loop.at("inputDefinitions").at("parameters").add(positions_output, list);
         spec_.add_component(name_of_task(task), loop);
 
-        outer.at("inputs").at("parameters").at(positions_output).add("taskOutputParameter", document::object({{"producerTask", count_name}, {"outputParameterKey", positions_output}}));
+        outer.at("inputs")
+            .at("parameters")
+            .at(positions_output)
+            .add("taskOutputParameter",
+                 document::object(
+                     {{"producerTask", count_name}, {"outputParameterKey", positions_output}}));
         outer.at("dependentTasks").push(count_name);
-        outer.add("parameterIterator", document::object({{"items", document::object({{"inputParameter", positions_output}})}, {"itemInput", position_input}}));
+        outer.add(
+            "parameterIterator",
+            document::object({{"items", document::object({{"inputParameter", positions_output}})},
+                              {"itemInput", position_input}}));
     }
 
     const pipeline_info& pipeline_;

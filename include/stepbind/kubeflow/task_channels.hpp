@@ -16,7 +16,9 @@ inline constexpr std::string_view positions_output = "stepbind--positions";
 inline carrier carrier_of(const pipeline_info& pipeline, const wire& from) {
     if (from.from == wire::origin::literal) return carrier::parameter;
     if (from.many != collection::none) return carrier::artifact_list;
-    return carrier_of(from.from == wire::origin::input ? pipeline.ports[from.node] : pipeline.steps[from.node].ports[from.port]);
+    return carrier_of(from.from == wire::origin::input
+                          ? pipeline.ports[from.node]
+                          : pipeline.steps[from.node].ports[from.port]);
 }
 
 struct task_channels {
@@ -24,17 +26,24 @@ struct task_channels {
     std::vector<wire> sources; ///< One for each input; those come first.
     bool is_map;
 
-    task_channels(const pipeline_info& pipeline, std::size_t task) : is_map(pipeline.graph.tasks[task].many != collection::none) {
+    task_channels(const pipeline_info& pipeline, std::size_t task)
+        : is_map(pipeline.graph.tasks[task].many != collection::none) {
         const step_info& step = pipeline.steps[task];
         for (const link& one : pipeline.links_of(task)) {
             const bool gathered = one.given.from == wire::origin::gathered;
             for (std::size_t count = 0; const wire& from : pipeline.sources_of(one.given)) {
                 const carrier by = carrier_of(pipeline, from);
                 const port_info& port = step.ports[one.port];
-                channel made{gathered ? concat({port.name, "--", count++}) : std::string(port.name), one.port, by,
-                             from.from == wire::origin::literal && !one.mapped ? port.type : from.type,
-                             from.from == wire::origin::input && pipeline.ports[from.node].may_be_absent, one.gathers, one.mapped};
-                if (by == carrier::artifact_list && made.gathers == collection::none) made.gathers = collection::list;
+                channel made{
+                    gathered ? concat({port.name, "--", count++}) : std::string(port.name),
+                    one.port,
+                    by,
+                    from.from == wire::origin::literal && !one.mapped ? port.type : from.type,
+                    from.from == wire::origin::input && pipeline.ports[from.node].may_be_absent,
+                    one.gathers,
+                    one.mapped};
+                if (by == carrier::artifact_list && made.gathers == collection::none)
+                    made.gathers = collection::list;
                 channels.push_back(std::move(made));
                 sources.push_back(from);
             }
@@ -49,9 +58,11 @@ struct task_channels {
 };
 
 /// The grid index of each part or element that a mapped input has.
-inline std::vector<extents> mapped_indices(const binding& given, const port_info& port, const wire& from, const store& values) {
+inline std::vector<extents> mapped_indices(const binding& given, const port_info& port,
+                                           const wire& from, const store& values) {
     std::vector<extents> indices;
-    if (given.is_inline()) return std::vector<extents>(parse_document(given.places[0].where).items().size());
+    if (given.is_inline())
+        return std::vector<extents>(parse_document(given.places[0].where).items().size());
     if (given.collection != collection::none) {
         for (const place& at : given.places) indices.push_back(at.index);
         return indices;
@@ -67,7 +78,8 @@ inline std::vector<extents> mapped_indices(const binding& given, const port_info
 }
 
 /// Runs a task in its container. For a map with no position given, counts the positions instead.
-inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::string_view text, const store& unused) {
+inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::string_view text,
+                         const store& unused) {
     const executor_input input(text);
     const step_info& step = pipeline.steps[task];
     task_channels seen(pipeline, task);
@@ -76,23 +88,33 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
     request asked = input.to_request(step, seen.channels);
     asked.label = pipeline.task_names[task];
     for (const link& one : pipeline.links_of(task))
-        if (one.given.from == wire::origin::gathered) asked.ports[one.port].collection = collection::list;
+        if (one.given.from == wire::origin::gathered)
+            asked.ports[one.port].collection = collection::list;
 
     std::optional<std::vector<extents>> indices;
-    const std::size_t position = counts || !seen.is_map ? 0 : input.parameter(position_input).natural();
+    const std::size_t position =
+        counts || !seen.is_map ? 0 : input.parameter(position_input).natural();
     for (const link& one : pipeline.links_of(task)) {
         if (!one.mapped) continue;
         binding& given = asked.ports[one.port];
         try {
-            const std::vector<extents> its = mapped_indices(given, step.ports[one.port], one.given, unused);
-            if (indices && its.size() != indices->size()) fail({"it has ", its.size(), " parts or elements, where another input has ", indices->size()});
+            const std::vector<extents> its =
+                mapped_indices(given, step.ports[one.port], one.given, unused);
+            if (indices && its.size() != indices->size())
+                fail({"it has ", its.size(), " parts or elements, where another input has ",
+                      indices->size()});
             if (!counts && position >= its.size()) fail({"it has no part ", position});
-            if (indices && !its.empty() && !its[0].empty() && !indices->at(0).empty() && its != *indices) fail({"its parts are on another grid than another input's"});
+            if (indices && !its.empty() && !its[0].empty() && !indices->at(0).empty() &&
+                its != *indices)
+                fail({"its parts are on another grid than another input's"});
             if (!indices || (!its.empty() && !its[0].empty())) indices = its;
         } catch (...) {
             rethrow_at(exit_code::bad_input, {asked.label, ": ", step.ports[one.port].label()});
         }
-        if (!counts) given = given.collection != collection::none ? binding{{given.places[position]}} : binding{given.places, collection::none, position, one.given.type};
+        if (!counts)
+            given = given.collection != collection::none
+                        ? binding{{given.places[position]}}
+                        : binding{given.places, collection::none, position, one.given.type};
     }
     if (counts) {
         document positions(document::form::list);
@@ -101,7 +123,10 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
         input.add_parameter(whole, positions_output, positions);
         return input.finish(whole);
     }
-    const document placement = indices ? document::object({{position_key, position}, {index_key, to_document(indices->at(position))}}) : document();
+    const document placement =
+        indices ? document::object(
+                      {{position_key, position}, {index_key, to_document(indices->at(position))}})
+                : document();
     input.write_output(step, seen.channels, serve(step, asked, unused), placement);
 }
 

@@ -71,7 +71,8 @@ struct pipeline_info : interface {
 
     /// The wires behind one: itself, or those that it gathers.
     std::span<const wire> sources_of(const wire& given) const {
-        return given.from == wire::origin::gathered ? std::span(graph.gatherings[given.node]) : std::span(&given, 1);
+        return given.from == wire::origin::gathered ? std::span(graph.gatherings[given.node])
+                                                    : std::span(&given, 1);
     }
 
     /// The tasks that `task` waits for, in order.
@@ -82,7 +83,9 @@ struct pipeline_info : interface {
                 if (given.from == wire::origin::task) upstream.insert(given.node);
         for (const ordering& rule : graph.orderings)
             if (task >= rule.later.first && task < rule.later.end)
-                for (std::size_t earlier = rule.earlier.first; earlier < rule.earlier.end; ++earlier) upstream.insert(earlier);
+                for (std::size_t earlier = rule.earlier.first; earlier < rule.earlier.end;
+                     ++earlier)
+                    upstream.insert(earlier);
         return upstream;
     }
 

@@ -8,8 +8,8 @@ namespace stepbind::detail {
 
 struct job {
     std::size_t task = 0;
-    std::string name{};     ///< `train`, or `scale[3]` for a part.
-    std::string key{};      ///< The prefix of its values' keys.
+    std::string name{}; ///< `train`, or `scale[3]` for a part.
+    std::string key{};  ///< The prefix of its values' keys.
     request asked{};
     extents index{};        ///< Of its part.
     std::string location{}; ///< Where its part lives.
@@ -32,35 +32,52 @@ inline document to_document(const place& at) {
 inline document to_document(const job& one, std::string_view pipeline) {
     document ports(document::form::list);
     for (const binding& given : one.asked.ports) {
-        document& entry = ports.push(document::object({{"collection", static_cast<int>(given.collection)}}));
+        document& entry =
+            ports.push(document::object({{"collection", static_cast<int>(given.collection)}}));
         if (given.position) entry.add("position", *given.position);
         document& places = entry.add("places", document::form::list);
         for (const place& at : given.places) places.push(to_document(at));
     }
-    document whole = document::object({{"version", job_version}, {"pipeline", pipeline}, {"task", one.task}, {"name", one.name},
-                                       {"durable", one.asked.durable}, {"receipt", one.asked.receipt_key}, {"signature", one.asked.signature}});
+    document whole = document::object({{"version", job_version},
+                                       {"pipeline", pipeline},
+                                       {"task", one.task},
+                                       {"name", one.name},
+                                       {"durable", one.asked.durable},
+                                       {"receipt", one.asked.receipt_key},
+                                       {"signature", one.asked.signature}});
     whole.add("ports", std::move(ports));
     return whole;
 }
 
 template <class Enum>
 Enum enum_up_to(const document& value, Enum last) {
-    if (value.natural() > static_cast<std::uint64_t>(last)) fail(exit_code::usage, {"the job is malformed"});
+    if (value.natural() > static_cast<std::uint64_t>(last))
+        fail(exit_code::usage, {"the job is malformed"});
     return static_cast<Enum>(value.natural());
 }
 
 inline request request_in_job(const document& whole, const step_info& step) {
-    request asked{.durable = whole["durable"].text() != "false", .label = printable(whole["name"].text()),
-                  .receipt_key = whole["receipt"].text(), .signature = whole["signature"]};
+    request asked{.durable = whole["durable"].text() != "false",
+                  .label = printable(whole["name"].text()),
+                  .receipt_key = whole["receipt"].text(),
+                  .signature = whole["signature"]};
     for (const document& entry : whole["ports"].items()) {
-        binding& given = asked.ports.emplace_back(binding{.collection = enum_up_to(entry["collection"], collection::parts)});
+        binding& given = asked.ports.emplace_back(
+            binding{.collection = enum_up_to(entry["collection"], collection::parts)});
         if (entry["position"]) given.position = entry["position"].natural();
         for (const document& at : entry["places"].items())
-            given.places.push_back({enum_up_to(at["form"], place::form::text), at["where"].text(), {}, at["member"].text(), at["fingerprint"].text(),
-                                    to_extents(at["index"]), to_extents(at["shape"]), at["location"].text()});
+            given.places.push_back({enum_up_to(at["form"], place::form::text),
+                                    at["where"].text(),
+                                    {},
+                                    at["member"].text(),
+                                    at["fingerprint"].text(),
+                                    to_extents(at["index"]),
+                                    to_extents(at["shape"]),
+                                    at["location"].text()});
     }
     bool matches = asked.ports.size() == step.ports.size();
-    for (std::size_t i = 0; matches && i < step.ports.size(); ++i) matches = !is_output(step.ports[i].role) || asked.ports[i].places.size() == 1;
+    for (std::size_t i = 0; matches && i < step.ports.size(); ++i)
+        matches = !is_output(step.ports[i].role) || asked.ports[i].places.size() == 1;
     if (!matches) fail(exit_code::usage, {"the job was planned by another program"});
     return asked;
 }

@@ -32,7 +32,8 @@ inline std::string code_identity(const std::string& called_as) {
     // By size and date, since libraries can be hundreds of megabytes.
     const auto add_library = [](dl_phdr_info* library, std::size_t, void* into) {
         if (file_status status{}; ::stat(library->dlpi_name, &status) == 0)
-            static_cast<digest*>(into)->add(concat({status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec}));
+            static_cast<digest*>(into)->add(
+                concat({status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec}));
         return 0;
     };
     ::dl_iterate_phdr(add_library, &hash);
@@ -40,7 +41,8 @@ inline std::string code_identity(const std::string& called_as) {
     return hash.text();
 }
 
-/// Ends this process, and the group that it leads, when the thread of `parent` that started it ends.
+/// Ends this process, and the group that it leads, when the thread of `parent` that started it
+/// ends.
 inline void die_with([[maybe_unused]] pid_t parent) {
 #ifdef __linux__
     const auto end_group = [](int) { ::kill(::getpgrp() == ::getpid() ? 0 : ::getpid(), SIGKILL); };
@@ -61,7 +63,8 @@ inline std::pair<descriptor, descriptor> make_pipe(int flags = 0) {
 class child_process {
 public:
     /// Sends `input` to its standard input, and both its outputs to `log`.
-    child_process(const std::string& program, std::vector<std::string> arguments, std::string_view input, const descriptor& log) {
+    child_process(const std::string& program, std::vector<std::string> arguments,
+                  std::string_view input, const descriptor& log) {
         auto [reading, writing] = make_pipe();
         std::vector<char*> pointers;
         for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -75,7 +78,8 @@ public:
         ::posix_spawn_file_actions_adddup2(&actions, log.get(), STDERR_FILENO);
         ::posix_spawnattr_init(&attributes);
         ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-        const int fault = ::posix_spawnp(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
+        const int fault =
+            ::posix_spawnp(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
         ::posix_spawnattr_destroy(&attributes);
         ::posix_spawn_file_actions_destroy(&actions);
         errno = fault;
@@ -101,7 +105,10 @@ public:
     /// Its exit code, or minus the signal that ended it; nothing while it runs.
     std::optional<int> status() const {
         siginfo_t info{};
-        if (retrying([&] { return ::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT); }) != 0) fail_to("wait for", "a task");
+        if (retrying([&] {
+                return ::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT);
+            }) != 0)
+            fail_to("wait for", "a task");
         if (info.si_pid == 0) return {};
         return info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
     }
@@ -125,7 +132,9 @@ public:
     }
 
     void wait_until(std::chrono::steady_clock::time_point deadline) const {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now()).count();
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(
+                              deadline - std::chrono::steady_clock::now())
+                              .count();
         pollfd waited{pipe_.first.get(), POLLIN, 0};
         ::poll(&waited, 1, static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)));
         char drained[256];

@@ -6,10 +6,12 @@
 namespace stepbind::detail {
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
-inline void write_collected(const binding& given, const port_info& port, const store& values, writer& out) {
+inline void write_collected(const binding& given, const port_info& port, const store& values,
+                            writer& out) {
     const partition whole = gather(given, values);
     if (whole.collection == collection::parts || saved_format(*port.type, port.entries) != "json")
-        return write_parts(whole, *port.wire, out, [](const part& one, writer& member) { member.adopt(*one.open()); });
+        return write_parts(whole, *port.wire, out,
+                           [](const part& one, writer& member) { member.adopt(*one.open()); });
     out.format = "json";
     output_buffer text(out);
     json_writer list(text);
@@ -31,7 +33,9 @@ inline std::vector<outcome> publish(resolver& wires, const request& asked) {
         targets.for_each([&](std::size_t i) {
             const port_info& port = pipeline.ports[i];
             const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
-            const binding given = wires.resolve(from, from.many == collection::parts && is_part(*port.wire) ? collection::parts : collection::list);
+            const binding given = wires.resolve(
+                from, from.many == collection::parts && is_part(*port.wire) ? collection::parts
+                                                                            : collection::list);
             const place& to = asked.ports[i].places[0];
             const std::unique_ptr<writer> out = targets.of(i)->create();
             if (from.many != collection::none) {
@@ -39,12 +43,18 @@ inline std::vector<outcome> publish(resolver& wires, const request& asked) {
             } else {
                 const std::shared_ptr<stored> value = open_binding(given, wires.values);
                 const std::string wanted = to.is == place::form::path ? format_of(to.where) : "";
-                const bool converts = is_one_of(wanted, known_formats) && wanted != value->format && can_load(*port.type, port.entries, value->format) && !saved_format(*port.type, port.entries).empty();
+                const bool converts = is_one_of(wanted, known_formats) && wanted != value->format &&
+                                      can_load(*port.type, port.entries, value->format) &&
+                                      !saved_format(*port.type, port.entries).empty();
                 keepalive kept;
-                const box loaded = converts || is_brief(*port.type) ? loader(port.codecs, kept).load(*port.type, *value) : box();
+                const box loaded = converts || is_brief(*port.type)
+                                       ? loader(port.codecs, kept).load(*port.type, *value)
+                                       : box();
                 if (is_brief(*port.type)) outcomes[i].value = to_document(loaded.ref());
-                if (converts) saver(port.codecs).save(loaded.ref(), *out, wanted);
-                else out->adopt(*value);
+                if (converts)
+                    saver(port.codecs).save(loaded.ref(), *out, wanted);
+                else
+                    out->adopt(*value);
             }
             outcomes[i].where = targets.of(i)->assign(to.where, out->close());
         });

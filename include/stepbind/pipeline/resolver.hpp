@@ -18,31 +18,40 @@ public:
     const store& values;
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
-    resolver(const pipeline_info& described, const request& asked, const store& source) : pipeline(described), values(source), inputs_(asked.ports) {
-        for_each_input(role::parameter, exit_code::usage, [&](const port_info& port, binding& given) {
-            const bool absent = !given.is_given() && !port.has_default;
-            const box value = parse_inline(port, given);
-            given = absent ? binding() : binding::to(place::form::json, to_json(to_document(value.ref())));
-        });
+    resolver(const pipeline_info& described, const request& asked, const store& source)
+        : pipeline(described), values(source), inputs_(asked.ports) {
+        for_each_input(
+            role::parameter, exit_code::usage, [&](const port_info& port, binding& given) {
+                const bool absent = !given.is_given() && !port.has_default;
+                const box value = parse_inline(port, given);
+                given = absent ? binding()
+                               : binding::to(place::form::json, to_json(to_document(value.ref())));
+            });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
-        for_each_input(role::input, exit_code::bad_input, [&](const port_info& port, binding& given) {
-            if (port.may_be_absent && given.places[0].is == place::form::key && find_value(values, given.places[0].where) == nullptr) given = {};
-            else open_place(given.places[0], values);
-        });
+        for_each_input(role::input, exit_code::bad_input,
+                       [&](const port_info& port, binding& given) {
+                           if (port.may_be_absent && given.places[0].is == place::form::key &&
+                               find_value(values, given.places[0].where) == nullptr)
+                               given = {};
+                           else
+                               open_place(given.places[0], values);
+                       });
     }
 
     /// What one of the pipeline's own inputs was given.
     const binding& given(std::size_t input) const { return inputs_[input]; }
 
     std::string key_of(std::size_t task, std::optional<std::size_t> part = {}) const {
-        return concat({pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
+        return concat(
+            {pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
     }
 
     /// The receipt under a job's key; null if there is none.
     const document& receipt(const std::string& key) {
         const auto [entry, is_new] = receipts_.try_emplace(key);
         try {
-            if (const std::shared_ptr<stored> value = is_new ? find_value(values, concat({key, "/", receipt_name})) : nullptr)
+            if (const std::shared_ptr<stored> value =
+                    is_new ? find_value(values, concat({key, "/", receipt_name})) : nullptr)
                 entry->second = parse_document(value->bytes().view);
         } catch (const error&) {
             entry->second = {}; // A damaged receipt only means that the job runs again.
@@ -53,7 +62,8 @@ public:
 
     /// The places of a wire's values, with their fingerprints.
     binding resolve(const wire& from, collection gathers) {
-        if (from.from == wire::origin::input && inputs_[from.node].is_given()) add_fingerprint(inputs_[from.node].places[0]);
+        if (from.from == wire::origin::input && inputs_[from.node].is_given())
+            add_fingerprint(inputs_[from.node].places[0]);
         binding found = locate(from);
         found.collection = from.many != collection::none ? gathers : collection::none;
         if (gathers == collection::list)
@@ -71,7 +81,8 @@ public:
                 for (const place& at : whole.places) elements.push_back({{at}});
             } else if (whole.is_inline()) {
                 const document list = parse_document(whole.places[0].where);
-                for (const document& item : list.items()) elements.push_back(binding::to(place::form::json, to_json(item)));
+                for (const document& item : list.items())
+                    elements.push_back(binding::to(place::form::json, to_json(item)));
             } else {
                 split(port, mapped.given, whole.places.at(0), with_fingerprints, elements);
             }
@@ -83,7 +94,8 @@ public:
     }
 
 private:
-    void for_each_input(role of, exit_code on_failure, function_ref<void(const port_info&, binding&)> visit) {
+    void for_each_input(role of, exit_code on_failure,
+                        function_ref<void(const port_info&, binding&)> visit) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i) {
             try {
                 if (pipeline.ports[i].role == of) visit(pipeline.ports[i], inputs_[i]);
@@ -97,31 +109,39 @@ private:
         const std::vector<port_info>& ports = pipeline.steps[task].ports;
         std::vector<std::vector<binding>> given(ports.size(), {binding()});
         for (const link& one : pipeline.links_of(task)) {
-            const bool known = one.given.from == wire::origin::literal || (one.given.from == wire::origin::input && pipeline.ports[one.given.node].role == role::parameter);
-            given[one.port] = !known ? std::vector<binding>() : one.mapped ? elements_of(task, one, false) : std::vector{locate(one.given)};
+            const bool known = one.given.from == wire::origin::literal ||
+                               (one.given.from == wire::origin::input &&
+                                pipeline.ports[one.given.node].role == role::parameter);
+            given[one.port] = !known       ? std::vector<binding>()
+                              : one.mapped ? elements_of(task, one, false)
+                                           : std::vector{locate(one.given)};
         }
         for (std::size_t i = 0; i < ports.size(); ++i) {
             try {
                 for (const binding& one : given[i])
                     if (!is_output(ports[i].role)) parse_inline(ports[i], one);
             } catch (...) {
-                rethrow_at(exit_code::usage, {pipeline.name, ": task `", pipeline.task_names[task], "`: ", ports[i].label()});
+                rethrow_at(exit_code::usage, {pipeline.name, ": task `", pipeline.task_names[task],
+                                              "`: ", ports[i].label()});
             }
         }
     }
 
     void add_fingerprint(place& at) const {
-        if (!at.is_inline() && at.fingerprint.empty()) at.fingerprint = open_place(at, values)->fingerprint();
+        if (!at.is_inline() && at.fingerprint.empty())
+            at.fingerprint = open_place(at, values)->fingerprint();
     }
 
     binding locate(const wire& from) {
-        if (from.from == wire::origin::literal) return binding::to(place::form::json, to_json(pipeline.literals[from.node]));
+        if (from.from == wire::origin::literal)
+            return binding::to(place::form::json, to_json(pipeline.literals[from.node]));
         if (from.from == wire::origin::input) return inputs_[from.node];
         binding found;
         if (from.from == wire::origin::gathered) {
             for (const wire& one : pipeline.sources_of(from)) {
                 const binding single = resolve(one, collection::none);
-                found.places.push_back(single.is_given() ? single.places[0] : place{place::form::json, "null"});
+                found.places.push_back(single.is_given() ? single.places[0]
+                                                         : place{place::form::json, "null"});
             }
         } else if (from.many == collection::none) {
             found.places.push_back(output_place(from, {}));
@@ -138,8 +158,13 @@ private:
         const std::string key = key_of(from.node, part);
         const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
         const document& made = receipt(key)["outputs"][port];
-        if (!made) fail(exit_code::bad_input, {"the task `", pipeline.task_names[from.node], "` has not run"});
-        return {.where = concat({key, "/", port}), .fingerprint = made["fingerprint"].text(), .shape = to_extents(made["shape"]), .location = made["location"].text()};
+        if (!made)
+            fail(exit_code::bad_input,
+                 {"the task `", pipeline.task_names[from.node], "` has not run"});
+        return {.where = concat({key, "/", port}),
+                .fingerprint = made["fingerprint"].text(),
+                .shape = to_extents(made["shape"]),
+                .location = made["location"].text()};
     }
 
     /// Where each of a map's results is on the grid of the parts that it ran over.
@@ -149,19 +174,29 @@ private:
         for (const link& one : pipeline.links_of(task)) {
             if (!one.mapped || (!indices.empty() && !indices[0].empty())) continue;
             indices.clear();
-            for (const binding& element : elements_of(task, one, false)) indices.push_back(element.places[0].index);
+            for (const binding& element : elements_of(task, one, false))
+                indices.push_back(element.places[0].index);
         }
         return indices_[task] = std::move(indices);
     }
 
-    void split(const port_info& port, const wire& from, place at, bool with_fingerprints, std::vector<binding>& elements) const {
+    void split(const port_info& port, const wire& from, place at, bool with_fingerprints,
+               std::vector<binding>& elements) const {
         const std::shared_ptr<stored> value = open_place(at, values);
         if (const std::optional<partition> whole = parts_to_map(*value, *from.type)) {
             for (const part& one : whole->parts) {
                 try {
                     const std::shared_ptr<stored> opened = with_fingerprints ? one.open() : nullptr;
-                    if (opened != nullptr && opened->format == "npy" && !opened->is_remote()) check_array_part(one, *opened, whole->number);
-                    elements.push_back({{{at.is, at.where, {}, one.file, opened != nullptr ? opened->fingerprint() : "", one.index, {}, one.location}}});
+                    if (opened != nullptr && opened->format == "npy" && !opened->is_remote())
+                        check_array_part(one, *opened, whole->number);
+                    elements.push_back({{{at.is,
+                                          at.where,
+                                          {},
+                                          one.file,
+                                          opened != nullptr ? opened->fingerprint() : "",
+                                          one.index,
+                                          {},
+                                          one.location}}});
                 } catch (...) {
                     rethrow_at({one.label()});
                 }
@@ -175,8 +210,10 @@ private:
         const bool travels = saved_format(element, port.entries) == "json";
         if (!travels && with_fingerprints) add_fingerprint(at);
         from.type->each(list.get(), [&](const void*, const void* object) {
-            elements.push_back(travels ? binding::to(place::form::json, to_json(to_document(value_ref{&element, object})))
-                                       : binding{{at}, collection::none, elements.size()});
+            elements.push_back(travels
+                                   ? binding::to(place::form::json,
+                                                 to_json(to_document(value_ref{&element, object})))
+                                   : binding{{at}, collection::none, elements.size()});
         });
     }
 

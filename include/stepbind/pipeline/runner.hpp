@@ -11,9 +11,12 @@ namespace stepbind::detail {
 
 class local_runner {
 public:
-    local_runner(resolver& wires, planner& plans, run_report& seen, std::string program, std::size_t parallel)
-        : wires_(wires), plans_(plans), report_(seen), program_(std::move(program)), executable_(own_executable(program_)), parallel_(parallel),
-          logs_(concat({wires.values.work_folder(), "/logs/", wires.pipeline.name})), waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
+    local_runner(resolver& wires, planner& plans, run_report& seen, std::string program,
+                 std::size_t parallel)
+        : wires_(wires), plans_(plans), report_(seen), program_(std::move(program)),
+          executable_(own_executable(program_)), parallel_(parallel),
+          logs_(concat({wires.values.work_folder(), "/logs/", wires.pipeline.name})),
+          waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
         make_folders(logs_);
         for (std::size_t task = 0; task < waits_.size(); ++task) {
             for (const std::size_t upstream : wires.pipeline.upstream_of(task)) {
@@ -30,9 +33,12 @@ public:
         for (;;) {
             if (signals.stop != 0 && !std::exchange(stopping_, true))
                 for (attempt& running : running_) begin_stopping(running);
-            while (signals.stop == 0 && running_.size() < parallel_ && !(queued_.empty() && ready_.empty())) {
-                if (queued_.empty()) plan(take_front(ready_));
-                else start(take_front(queued_), 0);
+            while (signals.stop == 0 && running_.size() < parallel_ &&
+                   !(queued_.empty() && ready_.empty())) {
+                if (queued_.empty())
+                    plan(take_front(ready_));
+                else
+                    start(take_front(queued_), 0);
             }
             if (running_.empty()) return;
             report_.redraw(active_, finished_);
@@ -62,7 +68,9 @@ private:
         return front;
     }
 
-    const task_options& options_of(const job& one) const { return wires_.pipeline.graph.tasks[one.task].options; }
+    const task_options& options_of(const job& one) const {
+        return wires_.pipeline.graph.tasks[one.task].options;
+    }
     std::string log_of(const job& one) const {
         std::string name = one.key.substr(one.key.find('/') + 1);
         std::replace(name.begin(), name.end(), '/', '.');
@@ -77,11 +85,14 @@ private:
             progress.jobs = jobs.size();
             for (job& one : jobs) {
                 if (one.reason.empty()) continue;
-                if (progress.jobs_left++ == 0) report_.event(wires_.pipeline.task_names[task], {"running, as ", one.reason});
+                if (progress.jobs_left++ == 0)
+                    report_.event(wires_.pipeline.task_names[task], {"running, as ", one.reason});
                 queued_.push_back(std::move(one));
             }
         } catch (const error& cause) {
-            progress.failures.push_back({wires_.pipeline.task_names[task], concat({"could not start: ", cause.what()}), cause.code()});
+            progress.failures.push_back({wires_.pipeline.task_names[task],
+                                         concat({"could not start: ", cause.what()}),
+                                         cause.code()});
         }
         if (progress.jobs_left == 0) finish_task(task);
     }
@@ -93,12 +104,16 @@ private:
         active_.insert(work.task);
         try {
             const descriptor log = open_file(log_of(work), O_WRONLY | O_CREAT | O_APPEND);
-            if (number == 0 && status_of(log).st_size > 0 && ::ftruncate(log.get(), 0) != 0) fail_to("write", log_of(work));
-            auto child = std::make_unique<child_process>(executable_,
-                std::vector<std::string>{program_, "task", "run", "--store", wires_.values.address(), "--parent", concat({::getpid()})},
+            if (number == 0 && status_of(log).st_size > 0 && ::ftruncate(log.get(), 0) != 0)
+                fail_to("write", log_of(work));
+            auto child = std::make_unique<child_process>(
+                executable_,
+                std::vector<std::string>{program_, "task", "run", "--store",
+                                         wires_.values.address(), "--parent", concat({::getpid()})},
                 to_json(to_document(work, wires_.pipeline.name)), log);
             const std::chrono::milliseconds limit = options_of(work).timeout;
-            running_.push_back({std::move(work), number, std::move(child), limit.count() > 0 ? run_clock::now() + limit : never});
+            running_.push_back({std::move(work), number, std::move(child),
+                                limit.count() > 0 ? run_clock::now() + limit : never});
         } catch (const error& cause) {
             progress.failures.push_back({work.name, concat({"could not start: ", cause.what()})});
             if (--progress.jobs_left == 0) finish_task(work.task);
@@ -106,7 +121,8 @@ private:
     }
 
     run_clock::time_point next_deadline() const {
-        run_clock::time_point next = report_.is_live() ? run_clock::now() + std::chrono::seconds(1) : never;
+        run_clock::time_point next =
+            report_.is_live() ? run_clock::now() + std::chrono::seconds(1) : never;
         for (const attempt& running : running_) next = std::min(next, running.deadline);
         return next;
     }
@@ -141,14 +157,20 @@ private:
         progress.took = run_clock::now() - progress.started;
         if (status != 0 && signals.stop != 0) return;
         // A function that calls exit(0) has stored nothing.
-        const bool stored_result = status == 0 && to_json(wires_.receipt(work.key)["signature"]) == to_json(work.asked.signature);
+        const bool stored_result = status == 0 && to_json(wires_.receipt(work.key)["signature"]) ==
+                                                      to_json(work.asked.signature);
         if (!stored_result) {
-            const std::string what = ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)
-                                     : status < 0    ? concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"})
-                                     : status == 0   ? "exited without storing its outputs"
-                                                     : concat({"failed with exit status ", status});
-            const auto code = status >= 2 && status <= 4 && !ended.timed_out ? static_cast<exit_code>(status) : exit_code::failed;
-            if (ended.number < options_of(work).retries && code != exit_code::usage && code != exit_code::bad_input) {
+            const std::string what =
+                ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)
+                : status < 0
+                    ? concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"})
+                : status == 0 ? "exited without storing its outputs"
+                              : concat({"failed with exit status ", status});
+            const auto code = status >= 2 && status <= 4 && !ended.timed_out
+                                  ? static_cast<exit_code>(status)
+                                  : exit_code::failed;
+            if (ended.number < options_of(work).retries && code != exit_code::usage &&
+                code != exit_code::bad_input) {
                 report_.event(work.name, {what, "; trying again"});
                 return start(std::move(ended.work), ended.number + 1);
             }
@@ -161,8 +183,12 @@ private:
 
     void finish_task(std::size_t task) {
         task_progress& progress = report_.tasks[task];
-        progress.is = !progress.failures.empty() ? state::failed : progress.attempts > 0 ? state::done : state::cached;
-        report_.event(wires_.pipeline.task_names[task], {progress.outcome(), progress.is == state::done ? " in " + spell_seconds(progress.took) : ""});
+        progress.is = !progress.failures.empty() ? state::failed
+                      : progress.attempts > 0    ? state::done
+                                                 : state::cached;
+        report_.event(wires_.pipeline.task_names[task],
+                      {progress.outcome(),
+                       progress.is == state::done ? " in " + spell_seconds(progress.took) : ""});
         active_.erase(task);
         ++finished_;
         if (progress.is == state::failed) return;

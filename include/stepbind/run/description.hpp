@@ -23,7 +23,13 @@ struct port_facts {
 
 template <class T, class... Codecs>
 constexpr port_facts facts_of_port(role of, std::string_view name, bool has_default = false) {
-    return {of, name, &schema_of<T>, &schema_of<typename wire_type<T>::type>, codec_table<T, Codecs...>, is_instance<T, std::optional>, has_default};
+    return {of,
+            name,
+            &schema_of<T>,
+            &schema_of<typename wire_type<T>::type>,
+            codec_table<T, Codecs...>,
+            is_instance<T, std::optional>,
+            has_default};
 }
 
 struct port_info : port_facts {
@@ -45,10 +51,14 @@ struct interface {
 
     /// The position of a port, with `-` and `_` alike; the number of ports if there is none.
     std::size_t find(std::string_view wanted, bool output) const {
-        const auto alike = [](char a, char b) { return a == b || (contains("-_", a) && contains("-_", b)); };
+        const auto alike = [](char a, char b) {
+            return a == b || (contains("-_", a) && contains("-_", b));
+        };
         std::size_t i = 0;
         while (i < ports.size() && (is_output(ports[i].role) != output ||
-                                    !std::equal(wanted.begin(), wanted.end(), ports[i].name.begin(), ports[i].name.end(), alike))) ++i;
+                                    !std::equal(wanted.begin(), wanted.end(), ports[i].name.begin(),
+                                                ports[i].name.end(), alike)))
+            ++i;
         return i;
     }
 };

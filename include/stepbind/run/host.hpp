@@ -9,7 +9,8 @@ namespace stepbind::detail {
 
 class request_host final : public step_host {
 public:
-    request_host(const step_info& step, const request& asked, const destinations& targets) : step_(step), asked_(asked), targets_(targets) {}
+    request_host(const step_info& step, const request& asked, const destinations& targets)
+        : step_(step), asked_(asked), targets_(targets) {}
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
         const std::lock_guard guard(mutex_);
@@ -28,7 +29,9 @@ public:
     }
 
     raw_tensor allocate(dtype type, extents shape) override {
-        const std::size_t port = likely_port([&](const schema& nested) { return nested.kind == kind::tensor && nested.number == type; });
+        const std::size_t port = likely_port([&](const schema& nested) {
+            return nested.kind == kind::tensor && nested.number == type;
+        });
         if (port == step_.ports.size()) return raw_tensor::zeros(type, std::move(shape));
         try {
             return targets_.of(port)->allocate(type, std::move(shape));
@@ -38,7 +41,9 @@ public:
     }
 
     partition stage_parts(const schema& part_type) override {
-        const std::size_t port = likely_port([&](const schema& nested) { return nested.kind == kind::partitioned && nested.element == &part_type; });
+        const std::size_t port = likely_port([&](const schema& nested) {
+            return nested.kind == kind::partitioned && nested.element == &part_type;
+        });
         partition whole;
         if (port == step_.ports.size()) return whole;
         loader(step_.ports[port].codecs, kept_).enable_loading(whole, part_type, "");
@@ -49,7 +54,8 @@ public:
                 out->index = index;
                 saver(info.codecs).save(value, *out);
                 part staged = out->close();
-                return part{.open = std::move(staged.open), .staged_as = std::string(saved_format(*value.type, info.entries))};
+                return part{.open = std::move(staged.open),
+                            .staged_as = std::string(saved_format(*value.type, info.entries))};
             } catch (...) {
                 rethrow_at(exit_code::not_stored, {info.label()});
             }
@@ -62,7 +68,10 @@ private:
     /// saving copies it.
     std::size_t likely_port(function_ref<bool(const schema&)> matches) const {
         std::size_t i = 0;
-        while (i < step_.ports.size() && !(is_output(step_.ports[i].role) && targets_.of(i) != nullptr && any_nested(*step_.ports[i].type, matches))) ++i;
+        while (i < step_.ports.size() &&
+               !(is_output(step_.ports[i].role) && targets_.of(i) != nullptr &&
+                 any_nested(*step_.ports[i].type, matches)))
+            ++i;
         return i;
     }
 

@@ -9,8 +9,10 @@ namespace stepbind::detail {
 /// Null if nothing is there.
 inline std::shared_ptr<stored> try_open_place(const place& at, finder find) {
     std::shared_ptr<stored> value;
-    if (at.is_inline()) value = std::make_shared<inline_value>(at.where);
-    else if (at.is == place::form::key) value = find(at.where);
+    if (at.is_inline())
+        value = std::make_shared<inline_value>(at.where);
+    else if (at.is == place::form::key)
+        value = find(at.where);
     else {
         refuse_placeholder(at.where);
         value = stored_file::open(at.where);
@@ -21,7 +23,8 @@ inline std::shared_ptr<stored> try_open_place(const place& at, finder find) {
 }
 
 inline std::shared_ptr<stored> open_place(const place& at, const store& values) {
-    std::shared_ptr<stored> value = try_open_place(at, [&](const std::string& key) { return find_value(values, key); });
+    std::shared_ptr<stored> value =
+        try_open_place(at, [&](const std::string& key) { return find_value(values, key); });
     if (value == nullptr) fail({not_in_store(values, at.where)});
     return value;
 }
@@ -29,7 +32,9 @@ inline std::shared_ptr<stored> open_place(const place& at, const store& values) 
 inline partition gather(const binding& given, const store& values) {
     partition whole{given.collection};
     for (const place& at : given.places)
-        whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index, .shape = at.shape, .location = at.location,
+        whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
+                               .shape = at.shape,
+                               .location = at.location,
                                .open = [at, &values] { return open_place(at, values); }});
     return whole;
 }
@@ -47,13 +52,16 @@ inline std::optional<partition> parts_to_map(stored& value, const schema& whole)
         return as_only_part(value);
     }
     partition parts = list_parts(value);
-    if (partitioned) loader::check_parts(parts, whole.element->kind == kind::tensor);
-    else if (parts.collection == collection::parts && !is_part(*whole.element)) return {};
+    if (partitioned)
+        loader::check_parts(parts, whole.element->kind == kind::tensor);
+    else if (parts.collection == collection::parts && !is_part(*whole.element))
+        return {};
     return parts;
 }
 
 /// Loads the one element or part that a task of a map takes.
-inline box load_element(const port_info& port, const binding& given, stored& value, const loader& values) {
+inline box load_element(const port_info& port, const binding& given, stored& value,
+                        const loader& values) {
     const std::size_t position = given.position.value_or(0);
     if (const std::optional<partition> whole = parts_to_map(value, *given.whole)) {
         if (position >= whole->parts.size()) fail({"it has no part ", position});
@@ -65,8 +73,10 @@ inline box load_element(const port_info& port, const binding& given, stored& val
     std::size_t seen = 0;
     given.whole->each(list.get(), [&](const void*, const void* object) {
         if (seen++ != position) return;
-        if (&element != port.type) chosen = build(*port.type, [&](events& out) { emitter(out).emit({&element, object}); });
-        else chosen = box(element, element.move_out(const_cast<void*>(object)));
+        if (&element != port.type)
+            chosen = build(*port.type, [&](events& out) { emitter(out).emit({&element, object}); });
+        else
+            chosen = box(element, element.move_out(const_cast<void*>(object)));
     });
     if (chosen.get() == nullptr) fail({"it has no element ", position});
     return chosen;
@@ -79,9 +89,11 @@ public:
 
     /// Checks all parameters, then opens all inputs at one instant, then loads them.
     loaded_inputs(const step_info& step, const request& asked, const store& source)
-        : values(step.ports.size()), step_(step), asked_(asked), store_(source), opened_(step.ports.size()) {
+        : values(step.ports.size()), step_(step), asked_(asked), store_(source),
+          opened_(step.ports.size()) {
         for_each_input(exit_code::usage, [&](std::size_t i, const binding& given) {
-            if (given.is_inline() || !given.is_given()) values[i] = parse_inline(step.ports[i], given);
+            if (given.is_inline() || !given.is_given())
+                values[i] = parse_inline(step.ports[i], given);
         });
         open_all();
         for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
@@ -97,14 +109,17 @@ public:
         for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
             for (const place& at : given.places) {
                 if (at.fingerprint.empty()) continue;
-                const std::shared_ptr<stored> value = given.collection == collection::none ? opened_[i] : open_place(at, store_);
-                if (value == nullptr || value->fingerprint() != at.fingerprint) fail({printable(at.where), " changed while the pipeline ran; run it again"});
+                const std::shared_ptr<stored> value =
+                    given.collection == collection::none ? opened_[i] : open_place(at, store_);
+                if (value == nullptr || value->fingerprint() != at.fingerprint)
+                    fail({printable(at.where), " changed while the pipeline ran; run it again"});
             }
         });
     }
 
 private:
-    void for_each_input(exit_code on_failure, function_ref<void(std::size_t, const binding&)> visit) const {
+    void for_each_input(exit_code on_failure,
+                        function_ref<void(std::size_t, const binding&)> visit) const {
         for (std::size_t i = 0; i < step_.ports.size(); ++i) {
             try {
                 if (!is_output(step_.ports[i].role)) visit(i, asked_.ports[i]);
@@ -117,16 +132,20 @@ private:
     void open_all() {
         const auto open_with = [&](finder find) {
             for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
-                if (values[i].get() == nullptr && given.collection == collection::none) opened_[i] = try_open_place(given.places[0], find);
+                if (values[i].get() == nullptr && given.collection == collection::none)
+                    opened_[i] = try_open_place(given.places[0], find);
             });
         };
         bool needs_store = false;
         for_each_input(exit_code::bad_input, [&](std::size_t, const binding& given) {
-            needs_store = needs_store || (!given.places.empty() && given.places[0].is == place::form::key);
+            needs_store =
+                needs_store || (!given.places.empty() && given.places[0].is == place::form::key);
         });
         try {
-            if (needs_store) store_.read(open_with);
-            else open_with([](const std::string&) { return std::shared_ptr<stored>(); });
+            if (needs_store)
+                store_.read(open_with);
+            else
+                open_with([](const std::string&) { return std::shared_ptr<stored>(); });
         } catch (const error& cause) {
             fail(exit_code::bad_input, {cause.what()});
         }
@@ -136,14 +155,18 @@ private:
         const port_info& port = step_.ports[i];
         if (given.collection != collection::none) opened_[i] = open_binding(given, store_);
         if (opened_[i] == nullptr) {
-            if (!port.may_be_absent || !given.places[0].fingerprint.empty()) fail({not_in_store(store_, given.places[0].where)});
+            if (!port.may_be_absent || !given.places[0].fingerprint.empty())
+                fail({not_in_store(store_, given.places[0].where)});
             values[i] = box(*port.type);
             return;
         }
         stored& value = *opened_[i];
         try {
-            const loader reader(port.codecs, kept_, concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
-            values[i] = given.position ? load_element(port, given, value, reader) : reader.load(*port.type, value);
+            const loader reader(
+                port.codecs, kept_,
+                concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
+            values[i] = given.position ? load_element(port, given, value, reader)
+                                       : reader.load(*port.type, value);
             enforce_rules(port, values[i].ref());
         } catch (...) {
             if (value.label.empty()) throw;

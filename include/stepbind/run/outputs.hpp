@@ -10,28 +10,37 @@
 namespace stepbind::detail {
 
 // By name, so that a program without metrics does not compile a map's schema.
-constexpr bool is_metrics(const schema& type) { return without_optional(type).name == qualified_name<metrics>; }
+constexpr bool is_metrics(const schema& type) {
+    return without_optional(type).name == qualified_name<metrics>;
+}
 
 /// Whether a result is printed itself, rather than where it went.
-constexpr bool is_brief(const schema& type) { return is_scalar(without_optional(type)) || is_metrics(type); }
+constexpr bool is_brief(const schema& type) {
+    return is_scalar(without_optional(type)) || is_metrics(type);
+}
 
 /// The transactions that a request's outputs go through: the store's, and one for each path.
 class destinations {
 public:
     /// Fails at once for a destination that cannot be written.
-    destinations(const interface& owner, const request& asked, const store& target) : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
+    destinations(const interface& owner, const request& asked, const store& target)
+        : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
         for_each([&](std::size_t i) {
             const place& to = asked.ports[i].places.at(0);
             if (to.is == place::form::key) check_key(to.where);
-            if (to.is == place::form::key && store_ == nullptr) store_ = target.begin(asked.durable);
-            if (to.is == place::form::path) paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
+            if (to.is == place::form::key && store_ == nullptr)
+                store_ = target.begin(asked.durable);
+            if (to.is == place::form::path)
+                paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
         });
         if (store_ == nullptr && !asked.receipt_key.empty()) store_ = target.begin(asked.durable);
     }
 
     /// Null for an output that is handed back.
     transaction* of(std::size_t port) const {
-        return paths_[port] != nullptr ? paths_[port].get() : asked_.ports[port].is_inline() ? nullptr : store_.get();
+        return paths_[port] != nullptr          ? paths_[port].get()
+               : asked_.ports[port].is_inline() ? nullptr
+                                                : store_.get();
     }
     transaction* of_store() const { return store_.get(); }
 
@@ -77,8 +86,10 @@ inline void put_json(transaction& changes, const std::string& key, const documen
 
 class output_saver {
 public:
-    output_saver(const step_info& step, const request& asked, const destinations& targets, const void* const* results)
-        : step_(step), asked_(asked), targets_(targets), results_(results), saves_(step.ports.size()) {}
+    output_saver(const step_info& step, const request& asked, const destinations& targets,
+                 const void* const* results)
+        : step_(step), asked_(asked), targets_(targets), results_(results),
+          saves_(step.ports.size()) {}
 
     /// Stages every output, and the receipt if one is asked for.
     std::vector<outcome> save_all() {
@@ -89,17 +100,22 @@ public:
             const port_info& port = step_.ports[i];
             if (saves_[i].failure) std::rethrow_exception(saves_[i].failure);
             transaction* const target = targets_.of(i);
-            if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type))) outcomes[i].value = to_document(value_at(i));
-            if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type))) asked_.check_returned(port, outcomes[i].value);
+            if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
+                outcomes[i].value = to_document(value_at(i));
+            if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
+                asked_.check_returned(port, outcomes[i].value);
             if (target == nullptr) return;
             const part& saved = saves_[i].result;
             outcomes[i].format = saves_[i].format;
             outcomes[i].where = target->assign(asked_.ports[i].places[0].where, saved);
             if (!asked_.receipt_key.empty())
-                receipt.at("outputs").add(port.name, document::object({{"fingerprint", saved.open()->fingerprint()},
-                                          {"shape", to_document(shape_of(value_at(i)))}, {"location", saved.location}}));
+                receipt.at("outputs").add(
+                    port.name, document::object({{"fingerprint", saved.open()->fingerprint()},
+                                                 {"shape", to_document(shape_of(value_at(i)))},
+                                                 {"location", saved.location}}));
         });
-        if (!asked_.receipt_key.empty()) put_json(*targets_.of_store(), asked_.receipt_key, receipt);
+        if (!asked_.receipt_key.empty())
+            put_json(*targets_.of_store(), asked_.receipt_key, receipt);
         return outcomes;
     }
 
@@ -120,7 +136,8 @@ private:
             enforce_rules(step_.ports[i], value_at(i));
             const std::unique_ptr<writer> out = target->create();
             out->index = to.index;
-            saver(step_.ports[i].codecs).save(value_at(i), *out, to.is == place::form::path ? format_of(to.where) : "");
+            saver(step_.ports[i].codecs)
+                .save(value_at(i), *out, to.is == place::form::path ? format_of(to.where) : "");
             saves_[i].result = out->close();
             saves_[i].format = out->format;
         } catch (...) {
@@ -132,15 +149,18 @@ private:
     void save_side_by_side() {
         const auto is_large = [&](std::size_t i) {
             const port_info& port = step_.ports[i];
-            return port.entries.empty() && is_array(*port.type) && array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
+            return port.entries.empty() && is_array(*port.type) &&
+                   array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
         };
         std::vector<std::thread> threads;
         std::vector<std::size_t> here;
         bool first_large = true;
         targets_.for_each([&](std::size_t i) {
             try {
-                if (!is_large(i) || std::exchange(first_large, false)) here.push_back(i);
-                else threads.emplace_back([this, i] { save_one(i); });
+                if (!is_large(i) || std::exchange(first_large, false))
+                    here.push_back(i);
+                else
+                    threads.emplace_back([this, i] { save_one(i); });
             } catch (const std::system_error&) {
                 here.push_back(i);
             }

@@ -17,11 +17,15 @@ public:
     status_line& operator=(const status_line&) = delete;
     ~status_line() { clear(); }
 
-    static bool available() { return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+    static bool available() {
+        return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+    }
 
     void show(std::string_view text) {
         winsize window{};
-        const std::size_t width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+        const std::size_t width =
+            ::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col
+                                                                                  : 80;
         const std::string safe = printable(text, "");
         std::size_t length = std::min(safe.size(), width - 1);
         while (length < safe.size() && (safe[length] & 0xC0) == 0x80) --length;
@@ -38,17 +42,25 @@ private:
 
 class progress_display {
 public:
-    void update(std::string_view label, std::size_t done, std::size_t total, std::string_view note) {
+    void update(std::string_view label, std::size_t done, std::size_t total,
+                std::string_view note) {
         using namespace std::chrono_literals;
         const auto now = std::chrono::steady_clock::now();
         const bool first_finish = done >= total && !std::exchange(finished_, true);
         if (now < next_ && !first_finish) return;
         const bool on_terminal = status_line::available();
         next_ = now + (on_terminal ? 100ms : 5000ms);
-        const auto percent = done >= total ? 100 : static_cast<std::size_t>(100.0 * static_cast<double>(done) / static_cast<double>(total));
-        const std::string figures = concat({percent, "% (", done, "/", total, ")", note.empty() ? "" : " ", printable(note, "")});
-        if (on_terminal) line_.show(concat({label, " [", std::string(percent / 4, '#'), std::string(25 - percent / 4, '.'), "] ", figures}));
-        else report({label, ": ", figures, "\n"});
+        const auto percent = done >= total
+                                 ? 100
+                                 : static_cast<std::size_t>(100.0 * static_cast<double>(done) /
+                                                            static_cast<double>(total));
+        const std::string figures = concat(
+            {percent, "% (", done, "/", total, ")", note.empty() ? "" : " ", printable(note, "")});
+        if (on_terminal)
+            line_.show(concat({label, " [", std::string(percent / 4, '#'),
+                               std::string(25 - percent / 4, '.'), "] ", figures}));
+        else
+            report({label, ": ", figures, "\n"});
     }
 
 private:

@@ -36,7 +36,9 @@ struct binding {
 
     static binding to(place::form form, std::string where) { return {{{form, std::move(where)}}}; }
     bool is_given() const { return !places.empty() || collection != collection::none; }
-    bool is_inline() const { return collection == collection::none && !places.empty() && places[0].is_inline(); }
+    bool is_inline() const {
+        return collection == collection::none && !places.empty() && places[0].is_inline();
+    }
 };
 
 struct request {
@@ -62,7 +64,8 @@ struct outcome {
 /// A value that a request holds itself.
 class inline_value final : public stored {
 public:
-    explicit inline_value(std::string json) : json_(std::make_shared<std::string>(std::move(json))) {
+    explicit inline_value(std::string json)
+        : json_(std::make_shared<std::string>(std::move(json))) {
         label = "the given value";
         format = "json";
     }

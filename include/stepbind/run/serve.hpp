@@ -10,7 +10,9 @@ namespace stepbind::detail {
 inline request request_by_name(const interface& owner) {
     request asked;
     for (const port_info& port : owner.ports)
-        asked.ports.push_back(port.role == role::parameter ? binding() : binding::to(place::form::key, std::string(port.name)));
+        asked.ports.push_back(port.role == role::parameter
+                                  ? binding()
+                                  : binding::to(place::form::key, std::string(port.name)));
     return asked;
 }
 
@@ -21,15 +23,21 @@ inline void check_output_paths(const interface& owner, const request& asked) {
         if (!is_output(port.role) || asked.ports[i].places[0].is != place::form::path) continue;
         const std::string& path = asked.ports[i].places[0].where;
         if (!can_save_as(*port.type, port.entries, format_of(path)))
-            fail(exit_code::usage, {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(path), "; its format is ", saved_format(*port.type, port.entries)});
+            fail(exit_code::usage,
+                 {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(path),
+                  "; its format is ", saved_format(*port.type, port.entries)});
         for (std::size_t j = 0; j < i; ++j)
-            if (is_output(owner.ports[j].role) && asked.ports[j].places[0].is == place::form::path && asked.ports[j].places[0].where == path)
-                fail(exit_code::usage, {port.label(), " and ", owner.ports[j].label(), " both go to ", cite(path)});
+            if (is_output(owner.ports[j].role) &&
+                asked.ports[j].places[0].is == place::form::path &&
+                asked.ports[j].places[0].where == path)
+                fail(exit_code::usage,
+                     {port.label(), " and ", owner.ports[j].label(), " both go to ", cite(path)});
     }
 }
 
 /// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
-inline std::vector<outcome> serve(const step_info& step, const request& asked, const store& values) {
+inline std::vector<outcome> serve(const step_info& step, const request& asked,
+                                  const store& values) {
     try {
         check_output_paths(step, asked);
         const loaded_inputs inputs(step, asked, values);
@@ -38,23 +46,27 @@ inline std::vector<outcome> serve(const step_info& step, const request& asked, c
         {
             request_host host(step, asked, targets);
             context surroundings(host);
-            step.call(step.object, surroundings, inputs.values.data(), [&](const void* const* results) {
-                // What a function returns early is not its result.
-                if (signals.stop != 0) fail({"stopped on request; nothing was stored"});
-                signals.listening = false;
-                try {
-                    outcomes = output_saver(step, asked, targets, results).save_all();
-                } catch (const error& cause) {
-                    fail(exit_code::not_stored, {cause.what()});
-                }
-            });
+            step.call(step.object, surroundings, inputs.values.data(),
+                      [&](const void* const* results) {
+                          // What a function returns early is not its result.
+                          if (signals.stop != 0) fail({"stopped on request; nothing was stored"});
+                          signals.listening = false;
+                          try {
+                              outcomes = output_saver(step, asked, targets, results).save_all();
+                          } catch (const error& cause) {
+                              fail(cause.code() == exit_code::bad_input ? cause.code()
+                                                                        : exit_code::not_stored,
+                                   {cause.what()});
+                          }
+                      });
         }
         inputs.verify_unchanged();
         targets.commit();
         return outcomes;
     } catch (...) {
         const exit_code code = current_error().code();
-        rethrow_at(code == exit_code::done ? exit_code::failed : code, {asked.label.empty() ? step.name : asked.label});
+        rethrow_at(code == exit_code::done ? exit_code::failed : code,
+                   {asked.label.empty() ? step.name : asked.label});
     }
 }
 

@@ -27,7 +27,8 @@ public:
         wanted.sa_flags = SA_RESTART | SA_NOCLDSTOP;
         ::sigaction(number, &wanted, &previous_);
         // A shell's background job ignores Ctrl-C on purpose.
-        if (number == SIGINT && previous_.sa_handler == SIG_IGN) ::sigaction(number, &previous_, nullptr);
+        if (number == SIGINT && previous_.sa_handler == SIG_IGN)
+            ::sigaction(number, &previous_, nullptr);
     }
     signal_handler(const signal_handler&) = delete;
     signal_handler& operator=(const signal_handler&) = delete;
@@ -40,7 +41,8 @@ private:
 
 inline void wake_on_signal(int) {
     const int saved = errno;
-    if (const int pipe = signals.wake; pipe >= 0) [[maybe_unused]] const ssize_t written = ::write(pipe, "", 1);
+    if (const int pipe = signals.wake; pipe >= 0) [[maybe_unused]]
+        const ssize_t written = ::write(pipe, "", 1);
     errno = saved;
 }
 
@@ -58,7 +60,8 @@ inline void note_stop(int number) {
 
 /// Another program cut a mapped input short, as `np.save` over it does.
 inline void report_lost_mapping(int) {
-    constexpr std::string_view message = "a mapped file became unreadable; did another program overwrite an input in place?\n";
+    constexpr std::string_view message =
+        "a mapped file became unreadable; did another program overwrite an input in place?\n";
     [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, message.data(), message.size());
     ::_exit(static_cast<int>(exit_code::bad_input));
 }

@@ -24,7 +24,8 @@ public:
         lanes_ = {a, b, c, d};
         char tail[32] = {};
         bytes.copy(tail, sizeof tail);
-        for (std::size_t i = 0; i < 4; ++i) absorb(lanes_[i], read_as<std::uint64_t>(tail + 8 * i) + lanes_[(i + 3) % 4]);
+        for (std::size_t i = 0; i < 4; ++i)
+            absorb(lanes_[i], read_as<std::uint64_t>(tail + 8 * i) + lanes_[(i + 3) % 4]);
         return *this;
     }
 
@@ -36,7 +37,8 @@ public:
     std::string text() const {
         digest last = *this;
         last.add({}).add({});
-        return zero_padded(last.lanes_[0] ^ last.lanes_[2], 16, 16) + zero_padded(last.lanes_[1] ^ last.lanes_[3], 16, 16);
+        return zero_padded(last.lanes_[0] ^ last.lanes_[2], 16, 16) +
+               zero_padded(last.lanes_[1] ^ last.lanes_[3], 16, 16);
     }
 
 private:

@@ -29,9 +29,11 @@ struct commit_record {
 
     static commit_record read(const std::string& path) {
         try {
-            const document record = parse_document(read_to_end(open_file(path, O_RDONLY).get(), path));
+            const document record =
+                parse_document(read_to_end(open_file(path, O_RDONLY).get(), path));
             const auto single_name = [](const std::string& name) {
-                if (!is_valid_key(name) || contains(name, '/')) fail({cite(name), " is not a file's name"});
+                if (!is_valid_key(name) || contains(name, '/'))
+                    fail({cite(name), " is not a file's name"});
                 return name;
             };
             commit_record read{single_name(record["workspace"].text()), {}};
@@ -50,12 +52,15 @@ struct commit_record {
 inline void retire(const directory_layout& layout, const std::string& path) {
     const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
     if (!status) return;
-    if (S_ISDIR(status->st_mode)) rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
-    else if (retrying([&] { return ::unlink(path.c_str()); }) != 0) fail_to("remove", path);
+    if (S_ISDIR(status->st_mode))
+        rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
+    else if (retrying([&] { return ::unlink(path.c_str()); }) != 0)
+        fail_to("remove", path);
 }
 
 /// Completes a decided commit. The caller holds the store's lock exclusively.
-inline void complete_commit(const directory_layout& layout, const commit_record& record, bool durable) {
+inline void complete_commit(const directory_layout& layout, const commit_record& record,
+                            bool durable) {
     std::set<std::string> folders;
     for (const auto& [key, file] : record.files) {
         const std::string& folder = *folders.insert(layout.folder_of(key)).first;
@@ -64,8 +69,11 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
         if (const std::optional<file_status> status = status_of(staged)) {
             for (const std::string& old : layout.files_of(key)) {
                 // A file renamed over a file leaves no moment at which other programs find neither.
-                const std::optional<file_status> replaced = status_of(join(folder, old), AT_SYMLINK_NOFOLLOW);
-                if (old != name || S_ISDIR(status->st_mode) || (replaced && S_ISDIR(replaced->st_mode))) retire(layout, join(folder, old));
+                const std::optional<file_status> replaced =
+                    status_of(join(folder, old), AT_SYMLINK_NOFOLLOW);
+                if (old != name || S_ISDIR(status->st_mode) ||
+                    (replaced && S_ISDIR(replaced->st_mode)))
+                    retire(layout, join(folder, old));
             }
             rename_path(staged, join(folder, name));
         }
@@ -96,7 +104,8 @@ inline descriptor lock_for_writing(const directory_layout& layout, bool durable)
 
 class directory_transaction final : public file_staging {
 public:
-    directory_transaction(directory_layout layout, bool durable) : file_staging(layout.staging(), durable, true), layout_(std::move(layout)) {
+    directory_transaction(directory_layout layout, bool durable)
+        : file_staging(layout.staging(), durable, true), layout_(std::move(layout)) {
         record_.workspace = file_name_of(folder().path());
     }
 

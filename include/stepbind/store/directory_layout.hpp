@@ -18,23 +18,29 @@ struct directory_layout {
 
     std::string root;
 
-    std::string own(std::string_view name) const { return concat({join(root, ".stepbind/"), name}); }
+    std::string own(std::string_view name) const {
+        return concat({join(root, ".stepbind/"), name});
+    }
     std::string staging() const { return own("staging"); }
     std::string commit_record() const { return own("commit.json"); }
-    std::string folder_of(std::string_view key) const { return contains(key, '/') ? own(join("values", parent_of(key))) : root; }
+    std::string folder_of(std::string_view key) const {
+        return contains(key, '/') ? own(join("values", parent_of(key))) : root;
+    }
 
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
     std::vector<std::string> files_of(const std::string& key) const {
         const std::string folder = folder_of(key);
         const std::string_view stem = file_name_of(key);
         std::vector<std::string> files;
-        const std::string recorded(contains(key, '/') ? "" : file_name_of(link_target(own("names/" + key))));
+        const std::string recorded(
+            contains(key, '/') ? "" : file_name_of(link_target(own("names/" + key))));
         if (stem_of(recorded) == stem && exists(join(folder, recorded))) {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // usual ones notices that without the cost of listing a large folder.
             files.push_back(recorded);
             for (std::string_view rest = usual_formats; !rest.empty();)
-                if (std::string other = concat({stem, ".", take_until(rest, ' ')}); other != recorded && exists(join(folder, other)))
+                if (std::string other = concat({stem, ".", take_until(rest, ' ')});
+                    other != recorded && exists(join(folder, other)))
                     files.push_back(std::move(other));
             return files;
         }
@@ -49,8 +55,9 @@ struct directory_layout {
         const std::string target = "../../" + file;
         if (contains(key, '/') || link_target(link) == target) return;
         ::unlink(link.c_str());
-        if (::symlink(target.c_str(), link.c_str()) != 0 && errno == ENOENT && ::mkdir(own("names").c_str(), 0777) == 0)
-            [[maybe_unused]] const int made = ::symlink(target.c_str(), link.c_str());
+        if (::symlink(target.c_str(), link.c_str()) != 0 && errno == ENOENT &&
+            ::mkdir(own("names").c_str(), 0777) == 0) [[maybe_unused]]
+            const int made = ::symlink(target.c_str(), link.c_str());
     }
 
     /// Refuses a store that a later stepbind wrote. Returns false for one that has no version yet.
@@ -58,12 +65,14 @@ struct directory_layout {
         char text[32];
         const std::string_view found(text, read_into(file.get(), text, sizeof text, 0, root));
         if (!version.starts_with(found))
-            fail({"the store ", printable(root), " has format version ", cite(trim(found)), ", and this program reads ", trim(version), "; upgrade stepbind"});
+            fail({"the store ", printable(root), " has format version ", cite(trim(found)),
+                  ", and this program reads ", trim(version), "; upgrade stepbind"});
         return found == version;
     }
 
 private:
-    static constexpr std::string_view usual_formats = "json jsonl csv tsv npy dillpkl pkl pdpkl parquet arrow parts joblib bst pt";
+    static constexpr std::string_view usual_formats =
+        "json jsonl csv tsv npy dillpkl pkl pdpkl parquet arrow parts joblib bst pt";
 };
 
 } // namespace stepbind::detail

@@ -25,7 +25,8 @@ public:
     std::vector<std::string> keys(bool between_tasks) const override {
         const snapshot state = take_snapshot();
         std::set<std::string> found;
-        if (between_tasks) list_keys(layout_.own("values"), "", found);
+        if (between_tasks)
+            list_keys(layout_.own("values"), "", found);
         else
             for (const std::string& name : detail::list_folder(layout_.root))
                 if (!name.starts_with('.')) found.emplace(detail::stem_of(name));
@@ -53,7 +54,9 @@ private:
     };
 
     void prepare_folder(bool durable) const {
-        if (const detail::descriptor version = detail::try_open(layout_.own("version"), O_RDONLY); version && layout_.check_version(version)) return;
+        if (const detail::descriptor version = detail::try_open(layout_.own("version"), O_RDONLY);
+            version && layout_.check_version(version))
+            return;
         detail::make_folders(layout_.staging(), durable);
         detail::lock_for_writing(layout_, durable);
     }
@@ -89,12 +92,15 @@ private:
     std::string locate(const std::string& key, const snapshot& state) const {
         for (const auto& [decided, file] : state.unfinished.files) {
             if (decided != key) continue;
-            std::string staged = detail::concat({layout_.staging(), "/", state.unfinished.workspace, "/", file});
+            std::string staged =
+                detail::concat({layout_.staging(), "/", state.unfinished.workspace, "/", file});
             if (detail::exists(staged)) return staged;
         }
         const std::vector<std::string> files = layout_.files_of(key);
         if (files.size() > 1)
-            detail::fail({detail::cite(files[0]), " and ", detail::cite(files[1]), " in ", detail::printable(layout_.root), " have one name; remove the one that is out of date"});
+            detail::fail({detail::cite(files[0]), " and ", detail::cite(files[1]), " in ",
+                          detail::printable(layout_.root),
+                          " have one name; remove the one that is out of date"});
         return files.empty() ? std::string() : detail::join(layout_.folder_of(key), files[0]);
     }
 
@@ -102,23 +108,29 @@ private:
         detail::check_key(key);
         const std::string path = locate(key, state);
         if (path.empty()) return nullptr;
-        const auto pins = [staging = layout_.staging(), shared = pins_]() -> std::shared_ptr<detail::workspace> {
+        const auto pins = [staging = layout_.staging(),
+                           shared = pins_]() -> std::shared_ptr<detail::workspace> {
             const std::lock_guard guard(shared->mutex);
             std::shared_ptr<detail::workspace> folder = shared->folder.lock();
-            if (folder == nullptr && ::access(staging.c_str(), W_OK) == 0) shared->folder = folder = std::make_shared<detail::workspace>(staging);
+            if (folder == nullptr && ::access(staging.c_str(), W_OK) == 0)
+                shared->folder = folder = std::make_shared<detail::workspace>(staging);
             return folder;
         };
-        const auto value = std::make_shared<detail::stored_file>(detail::open_file(path, O_RDONLY | O_NONBLOCK), path, pins);
+        const auto value = std::make_shared<detail::stored_file>(
+            detail::open_file(path, O_RDONLY | O_NONBLOCK), path, pins);
         value->shareable = detail::contains(key, '/');
         return value;
     }
 
     /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.
-    static void list_keys(const std::string& folder, const std::string& prefix, std::set<std::string>& found) {
+    static void list_keys(const std::string& folder, const std::string& prefix,
+                          std::set<std::string>& found) {
         const bool inside_task = std::count(prefix.begin(), prefix.end(), '/') >= 2;
         for (const std::string& name : detail::list_folder(folder)) {
-            if (inside_task && !detail::all_digits(name)) found.insert(detail::concat({prefix, detail::stem_of(name)}));
-            else list_keys(detail::join(folder, name), detail::concat({prefix, name, "/"}), found);
+            if (inside_task && !detail::all_digits(name))
+                found.insert(detail::concat({prefix, detail::stem_of(name)}));
+            else
+                list_keys(detail::join(folder, name), detail::concat({prefix, name, "/"}), found);
         }
     }
 

@@ -12,16 +12,22 @@ public:
     static std::unique_ptr<path_output> open(std::string path, bool durable, bool overwrite) {
         const std::optional<file_status> status = status_of(path);
         const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
-        if (is_stream || is_standard_stream(path)) return std::make_unique<path_output>(std::move(path), temporary_root(), false, true);
+        if (is_stream || is_standard_stream(path))
+            return std::make_unique<path_output>(std::move(path), temporary_root(), false, true);
         if (status) {
-            const std::unique_ptr<char, void (*)(void*)> resolved(::realpath(path.c_str(), nullptr), &std::free);
-            if (resolved != nullptr && (!link_target(path).empty() || file_name_of(path).starts_with('.'))) path = resolved.get();
+            const std::unique_ptr<char, void (*)(void*)> resolved(::realpath(path.c_str(), nullptr),
+                                                                  &std::free);
+            if (resolved != nullptr &&
+                (!link_target(path).empty() || file_name_of(path).starts_with('.')))
+                path = resolved.get();
             if (S_ISDIR(status->st_mode) && !overwrite && !is_ours_or_empty(path))
-                fail({cite(path), " is a folder with files in it; name another path, or add --force to replace it"});
+                fail({cite(path), " is a folder with files in it; name another path, or add "
+                                  "--force to replace it"});
         }
         while (path.size() > 1 && path.ends_with('/')) path.pop_back();
         make_folders(parent_of(path), durable);
-        const std::string root = join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
+        const std::string root =
+            join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
         sweep(root);
         return std::make_unique<path_output>(std::move(path), root, durable, false);
     }
@@ -39,20 +45,28 @@ public:
         if (durable()) sync_tree(staged_);
     }
     void commit() override {
-        if (is_stream_) return write_all(open_file(path_, O_WRONLY | O_APPEND).get(), stored_file::open(staged_)->bytes().view, path_);
+        if (is_stream_)
+            return write_all(open_file(path_, O_WRONLY | O_APPEND).get(),
+                             stored_file::open(staged_)->bytes().view, path_);
         const std::optional<file_status> old = status_of(path_);
         // A rename cannot put a folder over anything, or anything over a folder.
-        const bool renames = !old || (!S_ISDIR(old->st_mode) && !stored_file::open(staged_)->is_folder());
-        if (renames) rename_path(staged_, path_);
-        else if (!try_exchange(staged_, path_)) replace_in_two_steps();
+        const bool renames =
+            !old || (!S_ISDIR(old->st_mode) && !stored_file::open(staged_)->is_folder());
+        if (renames)
+            rename_path(staged_, path_);
+        else if (!try_exchange(staged_, path_))
+            replace_in_two_steps();
         if (durable()) sync(parent_of(path_));
     }
 
 private:
-    static bool is_standard_stream(std::string_view path) { return is_one_of(path, "/dev/stdout /dev/stderr") || path.starts_with("/dev/fd/"); }
+    static bool is_standard_stream(std::string_view path) {
+        return is_one_of(path, "/dev/stdout /dev/stderr") || path.starts_with("/dev/fd/");
+    }
 
     static bool is_ours_or_empty(const std::string& folder) {
-        return list_folder(folder).empty() || exists(join(folder, "_manifest.json")) || exists(join(folder, "_value.json"));
+        return list_folder(folder).empty() || exists(join(folder, "_manifest.json")) ||
+               exists(join(folder, "_value.json"));
     }
 
     void replace_in_two_steps() {

@@ -61,7 +61,8 @@ private:
 
 /// Empty on failure, with errno set.
 inline descriptor try_open(const std::string& path, int flags, int folder = AT_FDCWD) {
-    return descriptor(retrying([&] { return ::openat(folder, path.c_str(), flags | O_CLOEXEC, 0666); }));
+    return descriptor(
+        retrying([&] { return ::openat(folder, path.c_str(), flags | O_CLOEXEC, 0666); }));
 }
 
 inline descriptor open_file(const std::string& path, int flags) {
@@ -77,18 +78,22 @@ using file_status = struct stat;
 /// Empty only if nothing is there; a failure to look is an error.
 inline std::optional<file_status> status_of(const std::string& path, int flags = 0) {
     file_status status{};
-    if (retrying([&] { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) == 0) return status;
+    if (retrying([&] { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) == 0)
+        return status;
     if (!is_absence(errno)) fail_to("look at", path);
     return {};
 }
 
 inline file_status status_of(const descriptor& file) {
     file_status status{};
-    if (retrying([&] { return ::fstat(file.get(), &status); }) != 0) fail_to("look at", "an open file");
+    if (retrying([&] { return ::fstat(file.get(), &status); }) != 0)
+        fail_to("look at", "an open file");
     return status;
 }
 
-inline bool exists(const std::string& path) { return status_of(path, AT_SYMLINK_NOFOLLOW).has_value(); }
+inline bool exists(const std::string& path) {
+    return status_of(path, AT_SYMLINK_NOFOLLOW).has_value();
+}
 
 inline bool is_same_file(const std::optional<file_status>& a, const file_status& b) {
     return a && a->st_dev == b.st_dev && a->st_ino == b.st_ino;
@@ -104,11 +109,14 @@ inline void write_all(int file, std::string_view bytes, std::string_view path) {
 
 /// Fills `buffer` from `offset`, or from the current position if that is negative; returns fewer
 /// bytes only at the end of the file.
-inline std::size_t read_into(int file, char* buffer, std::size_t size, off_t offset, std::string_view path) {
+inline std::size_t read_into(int file, char* buffer, std::size_t size, off_t offset,
+                             std::string_view path) {
     std::size_t done = 0;
     while (done < size) {
         const ssize_t got = retrying([&] {
-            return offset < 0 ? ::read(file, buffer + done, size - done) : ::pread(file, buffer + done, size - done, offset + static_cast<off_t>(done));
+            return offset < 0 ? ::read(file, buffer + done, size - done)
+                              : ::pread(file, buffer + done, size - done,
+                                        offset + static_cast<off_t>(done));
         });
         if (got < 0) fail_to("read", path);
         if (got == 0) break;
@@ -136,7 +144,8 @@ inline void write_file(const std::string& path, std::string_view bytes) {
 /// Writes to standard error, for which a failure has nowhere to go.
 inline void report(pieces text) {
     const std::string line = concat(text);
-    [[maybe_unused]] const ssize_t written = retrying([&] { return ::write(STDERR_FILENO, line.data(), line.size()); });
+    [[maybe_unused]] const ssize_t written =
+        retrying([&] { return ::write(STDERR_FILENO, line.data(), line.size()); });
 }
 
 /// False only if `how` has LOCK_NB and another process holds the lock.
@@ -148,17 +157,21 @@ inline bool lock(const descriptor& file, int how, std::string_view path) {
 
 inline void sync(const descriptor& file, std::string_view path) {
     // EINVAL is a file system that has nothing to sync.
-    if (retrying([&] { return ::fsync(file.get()); }) != 0 && errno != EINVAL) fail_to("sync", path);
+    if (retrying([&] { return ::fsync(file.get()); }) != 0 && errno != EINVAL)
+        fail_to("sync", path);
 }
 
 inline void sync(const std::string& path) { sync(open_file(path, O_RDONLY), path); }
 
 inline void rename_path(const std::string& from, const std::string& to) {
-    if (retrying([&] { return std::rename(from.c_str(), to.c_str()); }) != 0) fail_to("replace", to);
+    if (retrying([&] { return std::rename(from.c_str(), to.c_str()); }) != 0)
+        fail_to("replace", to);
 }
 
 inline bool try_link(const std::string& from, const std::string& to) {
-    return retrying([&] { return ::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW); }) == 0;
+    return retrying([&] {
+               return ::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW);
+           }) == 0;
 }
 
 /// Empty if `path` is no symbolic link.
@@ -178,15 +191,20 @@ inline void start_sync([[maybe_unused]] const descriptor& file) {
 }
 
 /// Sets aside blocks for the next `size` bytes written. A failure shows again in the write.
-inline void reserve_ahead([[maybe_unused]] const descriptor& file, [[maybe_unused]] std::size_t size) {
+inline void reserve_ahead([[maybe_unused]] const descriptor& file,
+                          [[maybe_unused]] std::size_t size) {
 #ifdef __linux__
-    ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, ::lseek(file.get(), 0, SEEK_CUR), static_cast<off_t>(size));
+    ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, ::lseek(file.get(), 0, SEEK_CUR),
+                static_cast<off_t>(size));
 #endif
 }
 
-inline bool try_exchange([[maybe_unused]] const std::string& a, [[maybe_unused]] const std::string& b) {
+inline bool try_exchange([[maybe_unused]] const std::string& a,
+                         [[maybe_unused]] const std::string& b) {
 #ifdef RENAME_EXCHANGE
-    return retrying([&] { return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE); }) == 0;
+    return retrying([&] {
+               return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE);
+           }) == 0;
 #else
     errno = ENOSYS;
     return false;
@@ -197,7 +215,9 @@ inline bool try_exchange([[maybe_unused]] const std::string& a, [[maybe_unused]]
 inline std::string path_of_open(const descriptor& file) {
     std::string path = concat({"/proc/", ::getpid(), "/fd/", file.get()});
     file_status status{};
-    return ::stat(path.c_str(), &status) == 0 && is_same_file(status, status_of(file)) ? path : std::string();
+    return ::stat(path.c_str(), &status) == 0 && is_same_file(status, status_of(file))
+               ? path
+               : std::string();
 }
 
 } // namespace stepbind::detail

@@ -18,9 +18,12 @@ class file_staging : public transaction {
 public:
     /// With `shares_files`, values adopted from elsewhere may be hard links.
     file_staging(const std::string& root, bool durable, bool shares_files)
-        : folder_(std::make_shared<workspace>(root)), durable_(durable), shares_files_(shares_files) {}
+        : folder_(std::make_shared<workspace>(root)), durable_(durable),
+          shares_files_(shares_files) {}
 
-    std::unique_ptr<writer> create() override { return std::make_unique<file_writer>(*this, path_of(folder_->fresh_name())); }
+    std::unique_ptr<writer> create() override {
+        return std::make_unique<file_writer>(*this, path_of(folder_->fresh_name()));
+    }
 
     raw_tensor allocate(dtype type, extents shape) override {
         const std::string path = path_of(folder_->fresh_name() + ".allocated");
@@ -28,9 +31,11 @@ public:
         const std::size_t size = header.size() + volume(shape, type.size);
         const descriptor file = open_file(path, O_RDWR | O_CREAT | O_EXCL);
         // Reserved now, because a full disk under a mapping is SIGBUS rather than an error.
-        while ((errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(size))) == EINTR) {}
+        while ((errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(size))) == EINTR) {
+        }
         if (errno != 0) fail_to(concat({"reserve ", size, " bytes in"}), folder_->path());
-        void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+        void* const start =
+            ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
         if (start == MAP_FAILED) fail_to("map", path);
         prefer_huge_pages(start, size);
         header.copy(static_cast<char*>(start), header.size());
@@ -50,7 +55,8 @@ protected:
 private:
     class file_writer final : public writer {
     public:
-        file_writer(file_staging& staging, std::string stem) : staging_(staging), stem_(std::move(stem)) {}
+        file_writer(file_staging& staging, std::string stem)
+            : staging_(staging), stem_(std::move(stem)) {}
 
         void write(std::string_view bytes) override {
             if (!file_) file_ = open_file(path(), O_WRONLY | O_CREAT | O_EXCL);
@@ -59,7 +65,8 @@ private:
             write_all(file_.get(), bytes, "the value");
         }
         std::string path() override {
-            if (!is_valid_format(format)) fail({"the format ", cite(format), " cannot be a file's extension"});
+            if (!is_valid_format(format))
+                fail({"the format ", cite(format), " cannot be a file's extension"});
             if (path_.empty()) path_ = format.empty() ? stem_ : concat({stem_, ".", format});
             return path_;
         }
@@ -70,8 +77,11 @@ private:
         void adopt(stored& value) override {
             format = value.format;
             if (auto* file = dynamic_cast<stored_file*>(&value))
-                return file->copy_to(path(), [&](const file_status& status) { return staging_.may_share(status, staging_.owns(file->opened_at())); });
-            if (const std::optional<raw_tensor> array = value.native_tensor()) return write_npy(*array, *this);
+                return file->copy_to(path(), [&](const file_status& status) {
+                    return staging_.may_share(status, staging_.owns(file->opened_at()));
+                });
+            if (const std::optional<raw_tensor> array = value.native_tensor())
+                return write_npy(*array, *this);
             if (value.is_folder()) return copy(value.path().path);
             write(value.bytes().view);
         }
@@ -92,7 +102,8 @@ private:
             } else if (!is_folder_ && !exists(path_)) {
                 fail({"the codec created nothing at the path that it was given"});
             }
-            return {.location = directory_location(), .file = std::string(file_name_of(path_)),
+            return {.location = directory_location(),
+                    .file = std::string(file_name_of(path_)),
                     .open = [path = path_, keep = staging_.folder_] {
                         const std::shared_ptr<stored_file> value = stored_file::open(path);
                         value->shareable = true;
@@ -107,7 +118,9 @@ private:
             rename_path(array.home, path());
             // From here on, the step's copy of the tensor must not reach the stored one.
             const auto size = static_cast<std::size_t>(status_of(file).st_size);
-            if (::mmap(array.owner.get(), size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.get(), 0) == MAP_FAILED) fail_to("map", path());
+            if (::mmap(array.owner.get(), size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.get(), 0) == MAP_FAILED)
+                fail_to("map", path());
             if (staging_.durable_) start_sync(file);
             return true;
         }

@@ -87,9 +87,11 @@ inline std::string not_in_store(const store& values, std::string_view key) {
     constexpr std::size_t most = 30;
     const std::vector<std::string> keys = values.keys(false);
     std::string held;
-    for (std::size_t i = 0; i < keys.size() && i < most; ++i) append_item(held, {printable(keys[i], "")});
+    for (std::size_t i = 0; i < keys.size() && i < most; ++i)
+        append_item(held, {printable(keys[i], "")});
     if (keys.size() > most) append(held, {" and ", keys.size() - most, " more"});
-    return concat({"no value `", printable(key, ""), "` in ", values.address(), ", which holds ", held.empty() ? "nothing" : held});
+    return concat({"no value `", printable(key, ""), "` in ", values.address(), ", which holds ",
+                   held.empty() ? "nothing" : held});
 }
 
 } // namespace detail

@@ -14,7 +14,8 @@ inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::
         char* const start = static_cast<char*>(copy.get());
         return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
     }
-    void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+    void* const start =
+        ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
     if (start == MAP_FAILED) fail_to("map", path);
     return {{static_cast<const char*>(start), size}, own_mapping(start, size)};
 }
@@ -26,12 +27,14 @@ class stored_file final : public stored {
 public:
     /// `pins` is given for a value that a commit may replace while it is being read.
     stored_file(descriptor file, std::string path, pin_folder pins = {})
-        : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)), pins_(std::move(pins)) {
+        : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)),
+          pins_(std::move(pins)) {
         label = printable(path_, "");
         format = format_of(path_);
         if (pins_ && is_folder()) {
             ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.
-            if (std::string stable = path_of_open(file_); !stable.empty()) path_ = std::move(stable);
+            if (std::string stable = path_of_open(file_); !stable.empty())
+                path_ = std::move(stable);
         }
     }
 
@@ -44,21 +47,27 @@ public:
 
     owned_bytes bytes() override {
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
-        if (S_ISREG(status_.st_mode)) return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
-        if (piped_ == nullptr) piped_ = std::make_shared<std::string>(read_to_end(file_.get(), label));
+        if (S_ISREG(status_.st_mode))
+            return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
+        if (piped_ == nullptr)
+            piped_ = std::make_shared<std::string>(read_to_end(file_.get(), label));
         return {*piped_, piped_};
     }
 
     owned_path path() override {
         if (is_folder()) return {path_, shared_from_this()};
         const bool is_pipe = !S_ISREG(status_.st_mode);
-        std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace() : pins_ ? pins_() : nullptr;
+        std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
+                                          : pins_ ? pins_()
+                                                  : nullptr;
         if (pins == nullptr) return {path_, parent_};
         const std::string folder = join(pins->path(), pins->fresh_name());
         make_folders(folder);
         std::string pinned = join(folder, file_name_of(path_));
-        if (is_pipe) write_file(pinned, bytes().view);
-        else if (!try_link(path_of_open(file_), pinned)) copy_file(file_, label, pinned);
+        if (is_pipe)
+            write_file(pinned, bytes().view);
+        else if (!try_link(path_of_open(file_), pinned))
+            copy_file(file_, label, pinned);
         return {std::move(pinned), std::move(pins)};
     }
 
@@ -66,10 +75,12 @@ public:
         digest hash;
         hash.add(format);
         if (S_ISREG(status_.st_mode)) return hash.add_file(file_, label).text();
-        if (!is_folder()) fail({"it is a pipe or a device, which can be read only once; give a pipeline a file"});
+        if (!is_folder())
+            fail({"it is a pipe or a device, which can be read only once; give a pipeline a file"});
         walk_tree(path_, [&](const std::string& below, const file_status& status) {
             hash.add(below);
-            if (S_ISREG(status.st_mode)) hash.add_file(open_file(path_ + below, O_RDONLY), label + below);
+            if (S_ISREG(status.st_mode))
+                hash.add_file(open_file(path_ + below, O_RDONLY), label + below);
         });
         return hash.text();
     }
@@ -80,7 +91,8 @@ public:
     std::shared_ptr<stored> member(const std::string& name) override {
         descriptor file = try_open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, file_.get());
         if (!file && is_absence(errno)) return nullptr;
-        if (!file && errno == ELOOP) fail({cite(name), " is a symbolic link, which could lead out of its folder"});
+        if (!file && errno == ELOOP)
+            fail({cite(name), " is a symbolic link, which could lead out of its folder"});
         if (!file) fail_to("open", join(label, name));
         const auto child = std::make_shared<stored_file>(std::move(file), join(path_, name));
         child->label = join(label, printable(name, ""));
@@ -93,10 +105,15 @@ public:
 
     /// Puts this very content at `to`, even if its name has gone to another since it was opened.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
-        const auto share = [&](const file_status& status) { return shareable && may_share(status); };
-        if (is_folder()) copy_tree(path_, to, share);
-        else if (!S_ISREG(status_.st_mode)) write_file(to, bytes().view);
-        else if (!share(status_) || !try_link(path_of_open(file_), to)) copy_file(file_, label, to);
+        const auto share = [&](const file_status& status) {
+            return shareable && may_share(status);
+        };
+        if (is_folder())
+            copy_tree(path_, to, share);
+        else if (!S_ISREG(status_.st_mode))
+            write_file(to, bytes().view);
+        else if (!share(status_) || !try_link(path_of_open(file_), to))
+            copy_file(file_, label, to);
     }
 
 private:

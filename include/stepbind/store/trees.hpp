@@ -18,7 +18,9 @@ inline std::string parent_of(std::string_view path) {
     return slash == path.npos ? "." : slash == 0 ? "/" : std::string(path.substr(0, slash));
 }
 
-inline std::string join(std::string_view folder, std::string_view name) { return concat({folder, folder.ends_with('/') ? "" : "/", name}); }
+inline std::string join(std::string_view folder, std::string_view name) {
+    return concat({folder, folder.ends_with('/') ? "" : "/", name});
+}
 
 /// The names in a folder, sorted; none if it does not exist.
 inline std::vector<std::string> list_folder(const std::string& path) {
@@ -36,8 +38,10 @@ inline std::vector<std::string> list_folder(const std::string& path) {
     for (errno = 0;; errno = 0) {
         if (const dirent* entry = ::readdir(folder.get())) {
             if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
-        } else if (errno == 0) break;
-        else if (errno != EINTR) fail_to("list", path);
+        } else if (errno == 0)
+            break;
+        else if (errno != EINTR)
+            fail_to("list", path);
     }
     std::make_heap(names.begin(), names.end());
     std::sort_heap(names.begin(), names.end());
@@ -58,7 +62,9 @@ inline void make_folders(const std::string& path, bool durable = false) {
 
 /// Removes what it can. What it cannot is a leftover, which a later sweep tries again.
 inline void remove_tree(const std::string& path) noexcept {
-    const auto remove = [&](int flags) { return retrying([&] { return ::unlinkat(AT_FDCWD, path.c_str(), flags); }) == 0; };
+    const auto remove = [&](int flags) {
+        return retrying([&] { return ::unlinkat(AT_FDCWD, path.c_str(), flags); }) == 0;
+    };
     if (remove(0) || (errno != EISDIR && errno != EPERM) || remove(AT_REMOVEDIR)) return;
     try {
         const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
@@ -72,16 +78,21 @@ inline void remove_tree(const std::string& path) noexcept {
 
 /// Visits `root` and all below it, parents first, by their paths from `root` ("", "/a", "/a/b").
 /// It follows symbolic links: a link's text would not keep its content.
-inline void walk_tree(const std::string& root, function_ref<void(const std::string&, const file_status&)> visit, const std::string& below = {}) {
+inline void walk_tree(const std::string& root,
+                      function_ref<void(const std::string&, const file_status&)> visit,
+                      const std::string& below = {}) {
     const std::optional<file_status> status = status_of(root + below);
-    if (!status || !(S_ISDIR(status->st_mode) || S_ISREG(status->st_mode))) fail({cite(root + below), " is neither a file nor a folder"});
+    if (!status || !(S_ISDIR(status->st_mode) || S_ISREG(status->st_mode)))
+        fail({cite(root + below), " is neither a file nor a folder"});
     visit(below, *status);
     if (S_ISDIR(status->st_mode))
-        for (const std::string& name : list_folder(root + below)) walk_tree(root, visit, concat({below, "/", name}));
+        for (const std::string& name : list_folder(root + below))
+            walk_tree(root, visit, concat({below, "/", name}));
 }
 
 /// Passes a file's content to `consume` in pieces, in little memory.
-inline void for_each_chunk(const descriptor& file, std::string_view path, function_ref<void(std::string_view)> consume) {
+inline void for_each_chunk(const descriptor& file, std::string_view path,
+                           function_ref<void(std::string_view)> consume) {
     const auto size = static_cast<std::size_t>(status_of(file).st_size);
     std::string buffer(std::min<std::size_t>(size / 64 * 64 + 64, 128 << 10), '\0');
     for (std::size_t offset = 0, got = buffer.size(); got == buffer.size(); offset += got) {
@@ -92,19 +103,28 @@ inline void for_each_chunk(const descriptor& file, std::string_view path, functi
 
 inline void copy_file(const descriptor& from, std::string_view from_path, const std::string& to) {
     descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
-    for_each_chunk(from, from_path, [&](std::string_view chunk) { write_all(copy.get(), chunk, to); });
+    for_each_chunk(from, from_path,
+                   [&](std::string_view chunk) { write_all(copy.get(), chunk, to); });
     if (const mode_t runnable = status_of(from).st_mode & 0111; runnable != 0)
-        if (retrying([&] { return ::fchmod(copy.get(), (status_of(copy).st_mode & 0777) | runnable); }) != 0 && errno != EPERM) fail_to("write", to);
+        if (retrying([&] {
+                return ::fchmod(copy.get(), (status_of(copy).st_mode & 0777) | runnable);
+            }) != 0 &&
+            errno != EPERM)
+            fail_to("write", to);
     copy.close(to);
 }
 
 /// Copies a tree. Files for which `may_share` holds are hard-linked where the file system allows.
-inline void copy_tree(const std::string& from, const std::string& to, function_ref<bool(const file_status&)> may_share) {
+inline void copy_tree(const std::string& from, const std::string& to,
+                      function_ref<bool(const file_status&)> may_share) {
     std::optional<file_status> copy;
     walk_tree(from, [&](const std::string& below, const file_status& status) {
-        if (is_same_file(copy, status)) fail({cite(from), " holds the store that it is being copied into"});
-        if (S_ISDIR(status.st_mode)) make_folders(to + below);
-        else if (!may_share(status) || !try_link(from + below, to + below)) copy_file(open_file(from + below, O_RDONLY), from + below, to + below);
+        if (is_same_file(copy, status))
+            fail({cite(from), " holds the store that it is being copied into"});
+        if (S_ISDIR(status.st_mode))
+            make_folders(to + below);
+        else if (!may_share(status) || !try_link(from + below, to + below))
+            copy_file(open_file(from + below, O_RDONLY), from + below, to + below);
         if (below.empty()) copy = status_of(to);
     });
 }

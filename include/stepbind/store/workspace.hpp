@@ -14,17 +14,20 @@ namespace stepbind::detail {
 inline std::string unique_name() {
     timespec now{};
     ::clock_gettime(CLOCK_REALTIME, &now);
-    return concat({now.tv_sec, "-", zero_padded(static_cast<std::uint64_t>(now.tv_nsec), 9), "-", ::getpid()});
+    return concat({now.tv_sec, "-", zero_padded(static_cast<std::uint64_t>(now.tv_nsec), 9), "-",
+                   ::getpid()});
 }
 
 /// Where workspaces go when no store is at hand.
 inline std::string temporary_root(std::string_view purpose = "work") {
     const std::string folder = environment("TMPDIR");
-    std::string root = concat({folder.empty() ? "/tmp" : folder, "/stepbind-", purpose, "-", ::geteuid()});
+    std::string root =
+        concat({folder.empty() ? "/tmp" : folder, "/stepbind-", purpose, "-", ::geteuid()});
     // Others can write to the parent, so the folder must prove to be ours.
     if (::mkdir(root.c_str(), 0700) != 0 && errno != EEXIST) fail_to("create", root);
     const std::optional<file_status> status = status_of(root, AT_SYMLINK_NOFOLLOW);
-    if (!status || !S_ISDIR(status->st_mode) || status->st_uid != ::geteuid()) fail({cite(root), " belongs to someone else; set TMPDIR"});
+    if (!status || !S_ISDIR(status->st_mode) || status->st_uid != ::geteuid())
+        fail({cite(root), " belongs to someone else; set TMPDIR"});
     return root;
 }
 
@@ -35,11 +38,13 @@ public:
         for (bool root_made = false; !lock_ || status_of(lock_).st_nlink == 0;) {
             path_ = join(root, unique_name());
             lock_ = try_open(path_ + ".lock", O_RDWR | O_CREAT | O_EXCL);
-            if (lock_) lock(lock_, LOCK_EX, path_);
+            if (lock_)
+                lock(lock_, LOCK_EX, path_);
             else if (errno == ENOENT && (!root_made || !exists(root))) {
                 make_folders(root);
                 root_made = true;
-            } else if (errno != EEXIST) fail_to("write in", root);
+            } else if (errno != EEXIST)
+                fail_to("write in", root);
         }
         make_folders(path_);
     }
@@ -78,7 +83,9 @@ inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
             const bool retired = name.ends_with(retired_suffix);
             const std::string folder = join(root, retired ? name : stem_of(name));
             if (folder == own) continue;
-            const descriptor guard = retired ? try_open(folder, O_RDONLY | O_NOFOLLOW) : try_open(folder + ".lock", O_RDWR | O_CREAT | O_NOFOLLOW);
+            const descriptor guard =
+                retired ? try_open(folder, O_RDONLY | O_NOFOLLOW)
+                        : try_open(folder + ".lock", O_RDWR | O_CREAT | O_NOFOLLOW);
             if (!guard || !lock(guard, LOCK_EX | LOCK_NB, folder)) continue;
             remove_tree(folder);
             remove_tree(folder + ".lock");

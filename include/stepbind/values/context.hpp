@@ -32,7 +32,8 @@ public:
 
     /// Shows that `done` of `total` units are finished. Cheap enough to call in a loop.
     void progress(std::integral auto done, std::integral auto total, std::string_view note = {}) {
-        if (host_ != nullptr) host_->progress(static_cast<std::size_t>(done), static_cast<std::size_t>(total), note);
+        if (host_ != nullptr)
+            host_->progress(static_cast<std::size_t>(done), static_cast<std::size_t>(total), note);
     }
 
     /// Whether SIGINT or SIGTERM has come. Once a step has asked, the first such signal no longer
@@ -41,7 +42,8 @@ public:
 
     /// An empty folder that is removed when the step ends.
     std::filesystem::path scratch() {
-        if (host_ == nullptr) detail::fail({"this context has no scratch folder; call the step through sb::run"});
+        if (host_ == nullptr)
+            detail::fail({"this context has no scratch folder; call the step through sb::run"});
         return host_->scratch();
     }
 
@@ -58,13 +60,16 @@ public:
     template <class T>
     partitioned<T> parts() {
         partitioned<T> made;
-        if (host_ != nullptr) core_of<detail::partition>(made) = host_->stage_parts(detail::schema_of<T>);
+        if (host_ != nullptr)
+            core_of<detail::partition>(made) = host_->stage_parts(detail::schema_of<T>);
         return made;
     }
 
 private:
     template <class Core, class Typed>
-    static Core& core_of(Typed& typed) { return detail::as<Core>(detail::schema_of<Typed>.data(&typed)); }
+    static Core& core_of(Typed& typed) {
+        return detail::as<Core>(detail::schema_of<Typed>.data(&typed));
+    }
 
     detail::step_host* host_ = nullptr;
 };

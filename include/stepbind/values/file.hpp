@@ -15,7 +15,8 @@ public:
     explicit passed_path(std::filesystem::path path, std::shared_ptr<void> owner = {})
         : path_(std::move(path)), owner_(std::move(owner)) {}
 
-    /// An input's path stays as it was loaded even if the value is replaced meanwhile. Only read it.
+    /// An input's path stays as it was loaded even if the value is replaced meanwhile. Only read
+    /// it.
     const std::filesystem::path& path() const { return path_; }
 
 private:

@@ -30,8 +30,10 @@ public:
     T load(std::size_t i) const {
         const detail::part& wanted = raw_.parts.at(i);
         if (wanted.held == nullptr) return std::move(detail::as<T>(raw_.load(wanted).get()));
-        if constexpr (std::is_copy_constructible_v<typename T::value_type>) return detail::as<T>(wanted.held->get());
-        else detail::fail({"a part that is still in memory cannot be copied out"});
+        if constexpr (std::is_copy_constructible_v<typename T::value_type>)
+            return detail::as<T>(wanted.held->get());
+        else
+            detail::fail({"a part that is still in memory cannot be copied out"});
     }
 
     /// Adds the next part along the first axis.
@@ -42,7 +44,9 @@ public:
         detail::part added = raw_.stage ? raw_.stage(detail::ref_to(value), index) : detail::part();
         added.index = std::move(index);
         added.shape = detail::shape_of(detail::ref_to(value));
-        if (!raw_.stage) added.held = std::make_shared<detail::box>(detail::schema_of<T>, new T(std::move(value)));
+        if (!raw_.stage)
+            added.held =
+                std::make_shared<detail::box>(detail::schema_of<T>, new T(std::move(value)));
         raw_.parts.push_back(std::move(added));
     }
 

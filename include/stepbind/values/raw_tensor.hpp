@@ -57,7 +57,9 @@ inline std::shared_ptr<void> own_mapping(void* start, std::size_t bytes) {
 inline std::shared_ptr<void> zeroed_memory(std::size_t bytes) {
     if (bytes < std::size_t{4} << 20) {
         if (void* start = std::calloc(bytes + 1, 1)) return {start, &std::free};
-    } else if (void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); start != MAP_FAILED) {
+    } else if (void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+               start != MAP_FAILED) {
         prefer_huge_pages(start, bytes);
         return own_mapping(start, bytes);
     }
@@ -78,7 +80,9 @@ struct raw_tensor {
         return {type, std::move(shape), memory.get(), memory};
     }
     std::size_t count() const { return volume(shape); }
-    std::string_view bytes() const { return {static_cast<const char*>(data), volume(shape, type.size)}; }
+    std::string_view bytes() const {
+        return {static_cast<const char*>(data), volume(shape, type.size)};
+    }
     char* element(std::size_t i) const { return static_cast<char*>(data) + i * type.size; }
 };
 

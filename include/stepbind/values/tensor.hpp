@@ -14,7 +14,8 @@ namespace stepbind {
 /// never reaches the store. Copying a tensor copies its elements; moving one does not.
 template <class T>
 class tensor {
-    static_assert(detail::tensor_element<T>, "a tensor holds bool, integers, float, double or complex");
+    static_assert(detail::tensor_element<T>,
+                  "a tensor holds bool, integers, float, double or complex");
 
 public:
     using value_type = T;
@@ -22,12 +23,15 @@ public:
     /// An empty tensor of shape (0).
     tensor() = default;
     /// Zeros. To compute a large output without a copy, use `context::allocate` instead.
-    explicit tensor(std::vector<std::size_t> shape) : raw_(detail::raw_tensor::zeros(detail::dtype_of<T>, std::move(shape))) {}
-    explicit tensor(std::initializer_list<std::size_t> shape) : tensor(std::vector<std::size_t>(shape)) {}
+    explicit tensor(std::vector<std::size_t> shape)
+        : raw_(detail::raw_tensor::zeros(detail::dtype_of<T>, std::move(shape))) {}
+    explicit tensor(std::initializer_list<std::size_t> shape)
+        : tensor(std::vector<std::size_t>(shape)) {}
     /// Takes over `values`, which must fill `shape`.
     tensor(std::vector<std::size_t> shape, std::vector<T> values) {
         if (detail::volume(shape) != values.size())
-            detail::fail({values.size(), " values do not fill the shape ", detail::spell_extents(shape)});
+            detail::fail(
+                {values.size(), " values do not fill the shape ", detail::spell_extents(shape)});
         if constexpr (std::is_same_v<T, bool>) {
             raw_ = detail::raw_tensor::zeros(raw_.type, std::move(shape));
             std::copy(values.begin(), values.end(), data());
@@ -36,7 +40,9 @@ public:
             raw_ = {raw_.type, std::move(shape), kept->data(), kept};
         }
     }
-    tensor(const tensor& other) : tensor(other.shape()) { std::copy(other.begin(), other.end(), data()); }
+    tensor(const tensor& other) : tensor(other.shape()) {
+        std::copy(other.begin(), other.end(), data());
+    }
     tensor(tensor&& other) noexcept { std::swap(raw_, other.raw_); }
     tensor& operator=(tensor other) noexcept {
         std::swap(raw_, other.raw_);
@@ -63,7 +69,9 @@ public:
     const T* end() const { return data() + size(); }
 
     /// The element at one coordinate per axis. Only `assert` checks them.
-    T& operator()(std::integral auto... position) { return const_cast<T&>(std::as_const(*this)(position...)); }
+    T& operator()(std::integral auto... position) {
+        return const_cast<T&>(std::as_const(*this)(position...));
+    }
     const T& operator()(std::integral auto... position) const {
         assert(covers(position...));
         std::size_t offset = 0;
@@ -72,11 +80,14 @@ public:
         return data()[offset];
     }
     /// Like `operator()`, but throws for coordinates outside the shape.
-    T& at(std::integral auto... position) { return const_cast<T&>(std::as_const(*this).at(position...)); }
+    T& at(std::integral auto... position) {
+        return const_cast<T&>(std::as_const(*this).at(position...));
+    }
     const T& at(std::integral auto... position) const {
         if (!covers(position...))
-            detail::fail({detail::spell_extents(detail::extents{static_cast<std::size_t>(position)...}),
-                          " is outside a tensor of shape ", detail::spell_extents(shape())});
+            detail::fail(
+                {detail::spell_extents(detail::extents{static_cast<std::size_t>(position)...}),
+                 " is outside a tensor of shape ", detail::spell_extents(shape())});
         return (*this)(position...);
     }
 
@@ -87,7 +98,8 @@ public:
 private:
     bool covers(std::integral auto... position) const {
         [[maybe_unused]] const std::size_t* extent = raw_.shape.data();
-        return sizeof...(position) == rank() && ((static_cast<std::size_t>(position) < *extent++) && ...);
+        return sizeof...(position) == rank() &&
+               ((static_cast<std::size_t>(position) < *extent++) && ...);
     }
 
     friend detail::layout<tensor>;

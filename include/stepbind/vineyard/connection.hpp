@@ -13,34 +13,44 @@ namespace stepbind::detail::vineyard {
 class connection {
 public:
     /// Gives up on any one read or write after `patience`.
-    connection(descriptor socket, std::string name, std::chrono::milliseconds patience) : socket_(std::move(socket)), name_(std::move(name)), patience_(patience) {}
+    connection(descriptor socket, std::string name, std::chrono::milliseconds patience)
+        : socket_(std::move(socket)), name_(std::move(name)), patience_(patience) {}
 
     static connection open(const std::string& path, std::chrono::milliseconds patience) {
         sockaddr_un address{};
         address.sun_family = AF_UNIX;
         if (path.empty() || path.size() >= sizeof address.sun_path)
-            fail({"the Vineyard socket ", cite(path), " is empty or too long; give vineyard://SOCKET, or set VINEYARD_IPC_SOCKET"});
+            fail({"the Vineyard socket ", cite(path),
+                  " is empty or too long; give vineyard://SOCKET, or set VINEYARD_IPC_SOCKET"});
         path.copy(address.sun_path, path.size());
         descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
         const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
-        for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
-        if (retrying([&] { return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address); }) != 0)
+        for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+            ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
+        if (retrying([&] {
+                return ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address),
+                                 sizeof address);
+            }) != 0)
             fail_to("reach a Vineyard daemon at", path);
         return {std::move(socket), path, patience};
     }
 
     /// Sends `NAME_request` and returns its reply, which is the daemon's error if it has a `code`.
     document exchange(std::string_view name, document fields) {
-        if (!socket_) fail({"the connection to the Vineyard daemon at ", printable(name_), " was lost earlier"});
+        if (!socket_)
+            fail({"the connection to the Vineyard daemon at ", printable(name_),
+                  " was lost earlier"});
         fields.add("type", concat({name, "_request"}));
         const std::string body = to_json(fields);
         const std::uint64_t size = body.size();
         send(concat({std::string_view(reinterpret_cast<const char*>(&size), sizeof size), body}));
 
         const auto length = read_as<std::uint64_t>(receive(sizeof size).data());
-        if (length > limits::vineyard_reply_bytes) give_up("sent a reply that is too long to be one");
+        if (length > limits::vineyard_reply_bytes)
+            give_up("sent a reply that is too long to be one");
         document reply = parse_document(receive(length));
-        if (!reply["code"] && reply["type"].text() != concat({name, "_reply"})) give_up("gave a reply to something else");
+        if (!reply["code"] && reply["type"].text() != concat({name, "_reply"}))
+            give_up("gave a reply to something else");
         return reply;
     }
 
@@ -56,7 +66,8 @@ public:
         message.msg_controllen = sizeof control;
         check(retrying([&] { return ::recvmsg(socket_.get(), &message, MSG_CMSG_CLOEXEC); }));
         const cmsghdr* header = CMSG_FIRSTHDR(&message);
-        if (header == nullptr || header->cmsg_type != SCM_RIGHTS) give_up("sent no descriptor for its memory");
+        if (header == nullptr || header->cmsg_type != SCM_RIGHTS)
+            give_up("sent no descriptor for its memory");
         return descriptor(read_as<int>(CMSG_DATA(header)));
     }
 
@@ -68,13 +79,16 @@ private:
     }
 
     std::size_t check(ssize_t moved) {
-        if (moved < 0 && errno == EAGAIN) give_up(concat({"did not answer within ", patience_.count(), " ms"}));
+        if (moved < 0 && errno == EAGAIN)
+            give_up(concat({"did not answer within ", patience_.count(), " ms"}));
         if (moved <= 0) give_up("closed the connection; has it stopped?");
         return static_cast<std::size_t>(moved);
     }
 
     void send(std::string_view bytes) {
-        while (!bytes.empty()) bytes.remove_prefix(check(retrying([&] { return ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); })));
+        while (!bytes.empty())
+            bytes.remove_prefix(check(retrying(
+                [&] { return ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); })));
     }
 
     /// Never reads ahead, which would drop a descriptor, and allocates only as bytes arrive.
@@ -82,7 +96,9 @@ private:
         std::string bytes;
         for (std::size_t done = 0; done < size;) {
             bytes.resize(std::max(bytes.size(), std::min(size, 2 * done + 65'536)));
-            done += check(retrying([&] { return ::recv(socket_.get(), bytes.data() + done, bytes.size() - done, 0); }));
+            done += check(retrying([&] {
+                return ::recv(socket_.get(), bytes.data() + done, bytes.size() - done, 0);
+            }));
         }
         return bytes;
     }

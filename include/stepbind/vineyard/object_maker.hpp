@@ -53,7 +53,12 @@ public:
     document member(object_id id) const {
         document reference = document::object({{"id", spell_id(id)}});
         if (!is_blob(id)) return reference;
-        return document::object({{"id", spell_id(id)}, {"typename", "vineyard::Blob"}, {"length", 0}, {"nbytes", 0}, {"instance_id", daemon_->instance()}, {"transient", true}});
+        return document::object({{"id", spell_id(id)},
+                                 {"typename", "vineyard::Blob"},
+                                 {"length", 0},
+                                 {"nbytes", 0},
+                                 {"instance_id", daemon_->instance()},
+                                 {"transient", true}});
     }
 
     object_id make(const document& meta) {
@@ -64,14 +69,25 @@ public:
     }
 
     /// The metadata of a tensor whose elements are in `buffer`.
-    document tensor_meta(dtype type, const extents& shape, object_id buffer, extents index = {}) const {
+    document tensor_meta(dtype type, const extents& shape, object_id buffer,
+                         extents index = {}) const {
         const dtype_names names = names_of(type);
         if (!index.empty()) index.resize(shape.size());
-        return document::object({{"typename", concat({"vineyard::Tensor<", is_one_of(names.cpp, "int float double") ? names.cpp : names.numpy, ">"})},
-                                 {"value_type_", names.numpy}, {"value_type_meta_", type_string(type)}, {"shape_", to_json(to_document(shape))},
-                                 {"partition_index_", to_json(to_document(index))}, {"order_", "\"C\""}, {"nbytes", volume(shape, type.size)}, {"buffer_", member(buffer)}});
+        return document::object(
+            {{"typename",
+              concat({"vineyard::Tensor<",
+                      is_one_of(names.cpp, "int float double") ? names.cpp : names.numpy, ">"})},
+             {"value_type_", names.numpy},
+             {"value_type_meta_", type_string(type)},
+             {"shape_", to_json(to_document(shape))},
+             {"partition_index_", to_json(to_document(index))},
+             {"order_", "\"C\""},
+             {"nbytes", volume(shape, type.size)},
+             {"buffer_", member(buffer)}});
     }
-    document tensor_meta(const raw_tensor& array) { return tensor_meta(array.type, array.shape, make_blob(array.bytes())); }
+    document tensor_meta(const raw_tensor& array) {
+        return tensor_meta(array.type, array.shape, make_blob(array.bytes()));
+    }
 
 private:
     object_id note(object_id id, std::vector<object_id> members) {
@@ -113,25 +129,45 @@ inline document string_column_meta(object_maker& maker, const std::vector<value_
         }
         offsets.push_back(text.size());
     }
-    const object_id array = maker.make(document::object({{"typename", "vineyard::BaseBinaryArray<arrow::LargeStringArray>"}, {"length_", cells.size()},
-        {"null_count_", nulls}, {"offset_", 0}, {"nbytes", text.size()}, {"buffer_data_", maker.member(maker.make_blob(text))},
-        {"buffer_offsets_", maker.member(maker.make_blob({reinterpret_cast<const char*>(offsets.data()), 8 * offsets.size()}))},
-        {"null_bitmap_", maker.member(maker.make_blob(nulls > 0 ? valid : ""))}}));
-    return document::object({{"typename", "vineyard::Tensor<std::string>"}, {"value_type_", "string"}, {"value_type_meta_", "str"},
-                             {"shape_", concat({"[", cells.size(), "]"})}, {"partition_index_", "[]"}, {"order_", "\"C\""}, {"buffer_", maker.member(array)}});
+    const object_id array = maker.make(document::object(
+        {{"typename", "vineyard::BaseBinaryArray<arrow::LargeStringArray>"},
+         {"length_", cells.size()},
+         {"null_count_", nulls},
+         {"offset_", 0},
+         {"nbytes", text.size()},
+         {"buffer_data_", maker.member(maker.make_blob(text))},
+         {"buffer_offsets_",
+          maker.member(maker.make_blob(
+              {reinterpret_cast<const char*>(offsets.data()), 8 * offsets.size()}))},
+         {"null_bitmap_", maker.member(maker.make_blob(nulls > 0 ? valid : ""))}}));
+    return document::object({{"typename", "vineyard::Tensor<std::string>"},
+                             {"value_type_", "string"},
+                             {"value_type_meta_", "str"},
+                             {"shape_", concat({"[", cells.size(), "]"})},
+                             {"partition_index_", "[]"},
+                             {"order_", "\"C\""},
+                             {"buffer_", maker.member(array)}});
 }
 
 /// A column with nulls becomes float64 with NaN in their place, as in pandas. Null if that loses.
-inline document numeric_column_meta(object_maker& maker, const std::vector<value_ref>& cells, dtype type) {
-    const bool has_nulls = std::any_of(cells.begin(), cells.end(), [](value_ref cell) { return cell.object == nullptr; });
+inline document numeric_column_meta(object_maker& maker, const std::vector<value_ref>& cells,
+                                    dtype type) {
+    const bool has_nulls = std::any_of(cells.begin(), cells.end(),
+                                       [](value_ref cell) { return cell.object == nullptr; });
     if (has_nulls && type.family == 'b') return {};
-    const raw_tensor values = raw_tensor::zeros(has_nulls ? dtype_of<double> : type, {cells.size()});
+    const raw_tensor values =
+        raw_tensor::zeros(has_nulls ? dtype_of<double> : type, {cells.size()});
     const raw_tensor present = raw_tensor::zeros(dtype_of<bool>, {has_nulls ? cells.size() : 0});
     for (std::size_t row = 0; row < cells.size(); ++row) {
-        if (!has_nulls) std::memcpy(values.element(row), cells[row].object, type.size);
-        else if (cells[row].object == nullptr) write_as(values.element(row), std::numeric_limits<double>::quiet_NaN());
-        else if (try_store_number(load_number(type, cells[row].object), values.type, values.element(row), exactness::bitwise)) *present.element(row) = 1;
-        else return {};
+        if (!has_nulls)
+            std::memcpy(values.element(row), cells[row].object, type.size);
+        else if (cells[row].object == nullptr)
+            write_as(values.element(row), std::numeric_limits<double>::quiet_NaN());
+        else if (try_store_number(load_number(type, cells[row].object), values.type,
+                                  values.element(row), exactness::bitwise))
+            *present.element(row) = 1;
+        else
+            return {};
     }
     document meta = maker.tensor_meta(values);
     if (has_nulls) meta.add(presence_member, maker.member(maker.make(maker.tensor_meta(present))));
@@ -141,17 +177,23 @@ inline document numeric_column_meta(object_maker& maker, const std::vector<value
 /// Null for a table that a dataframe cannot hold whole.
 inline document dataframe_meta(object_maker& maker, value_ref table, const extents& index) {
     const document row = index.empty() ? document(-1) : document(index[0]);
-    document meta = document::object({{"typename", "vineyard::DataFrame"}, {"__values_-size", table.type->element->members.size()}, {"partition_index_row_", row},
-                                      {"partition_index_column_", index.empty() ? -1 : 0}, {"row_batch_index_", index.empty() ? document(0) : row}});
+    document meta = document::object({{"typename", "vineyard::DataFrame"},
+                                      {"__values_-size", table.type->element->members.size()},
+                                      {"partition_index_row_", row},
+                                      {"partition_index_column_", index.empty() ? -1 : 0},
+                                      {"row_batch_index_", index.empty() ? document(0) : row}});
     document names(document::form::list);
     for (const member& field : table.type->element->members) {
         const schema& type = without_optional(*field.type);
         const std::vector<value_ref> cells = cells_of(table, field);
         try {
-            const document column = type.kind == kind::number || type.kind == kind::boolean ? numeric_column_meta(maker, cells, type.number) : string_column_meta(maker, cells);
+            const document column = type.kind == kind::number || type.kind == kind::boolean
+                                        ? numeric_column_meta(maker, cells, type.number)
+                                        : string_column_meta(maker, cells);
             if (!column) return {};
             meta.add(concat({"__values_-key-", names.items().size()}), to_json(field.name));
-            meta.add(concat({"__values_-value-", names.items().size()}), maker.member(maker.make(column)));
+            meta.add(concat({"__values_-value-", names.items().size()}),
+                     maker.member(maker.make(column)));
         } catch (...) {
             rethrow_at({"column `", field.name, "`"});
         }
@@ -165,8 +207,14 @@ inline document dataframe_meta(object_maker& maker, value_ref table, const exten
 inline document scalar_meta(value_ref value) {
     const look its = look_of(*value.type);
     if (its == look::real && !load_number(value.type->number, value.object).is_finite()) return {};
-    return document::object({{"typename", its == look::text ? "vineyard::Scalar<std::string>" : its == look::real ? "vineyard::Scalar<double>" : "vineyard::Scalar<int>"},
-                             {"type_", its == look::text ? "str" : its == look::real ? "float" : its == look::boolean ? "bool" : "int"}, {"value_", to_document(value)}});
+    return document::object({{"typename", its == look::text   ? "vineyard::Scalar<std::string>"
+                                          : its == look::real ? "vineyard::Scalar<double>"
+                                                              : "vineyard::Scalar<int>"},
+                             {"type_", its == look::text      ? "str"
+                                       : its == look::real    ? "float"
+                                       : its == look::boolean ? "bool"
+                                                              : "int"},
+                             {"value_", to_document(value)}});
 }
 
 } // namespace stepbind::detail::vineyard

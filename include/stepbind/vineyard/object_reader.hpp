@@ -15,15 +15,21 @@ inline std::string_view family_of(const document& meta) {
     return take_until(name, '<');
 }
 
-inline bool holds_strings(const document& tensor) { return family_of(tensor["buffer_"]) == "vineyard::BaseBinaryArray"; }
+inline bool holds_strings(const document& tensor) {
+    return family_of(tensor["buffer_"]) == "vineyard::BaseBinaryArray";
+}
 
 /// The members called PREFIX0, PREFIX1 and so on, of which the key PREFIXsize has the number.
-inline std::vector<const document*> numbered_members(const document& meta, std::string_view prefix, std::string_view size_key) {
+inline std::vector<const document*> numbered_members(const document& meta, std::string_view prefix,
+                                                     std::string_view size_key) {
     const std::size_t count = meta[size_key].natural();
     if (count > meta.items().size()) fail({"the Vineyard object has fewer members than it says"});
     std::vector<const document*> members(count);
     for (const document& item : meta.items())
-        if (std::size_t i = 0; item.key().starts_with(prefix) && parse_all(std::string_view(item.key()).substr(prefix.size()), i) && i < count) members[i] = &item;
+        if (std::size_t i = 0; item.key().starts_with(prefix) &&
+                               parse_all(std::string_view(item.key()).substr(prefix.size()), i) &&
+                               i < count)
+            members[i] = &item;
     for (std::size_t i = 0; i < count; ++i)
         if (members[i] == nullptr) fail({"the Vineyard object lacks its member ", prefix, i});
     return members;
@@ -32,8 +38,13 @@ inline std::vector<const document*> numbered_members(const document& meta, std::
 inline array_layout layout_of(const document& tensor) {
     array_layout layout{.shape = to_extents(parse_document(tensor["shape_"].text()))};
     const std::string& name = tensor["value_type_"].text();
-    const dtype named = dtype_named(name == "int" ? "int32" : name == "double" ? "float64" : name == "float" ? "float32" : name);
-    layout.set_type(tensor["value_type_meta_"] ? tensor["value_type_meta_"].text() : named.size > 0 ? type_string(named) : name);
+    const dtype named = dtype_named(name == "int"      ? "int32"
+                                    : name == "double" ? "float64"
+                                    : name == "float"  ? "float32"
+                                                       : name);
+    layout.set_type(tensor["value_type_meta_"] ? tensor["value_type_meta_"].text()
+                    : named.size > 0           ? type_string(named)
+                                               : name);
     return layout;
 }
 
@@ -44,12 +55,16 @@ public:
     /// A private view of the first `size` bytes of a blob, or of all.
     owned_bytes blob_of(const document& member, std::optional<std::size_t> size = {}) const {
         owned_bytes bytes = daemon_.get_blob(parse_id(member["id"].text())).map(MAP_PRIVATE);
-        if (size && *size > bytes.view.size()) fail({"the Vineyard object needs ", *size, " bytes, and its blob has ", bytes.view.size()});
+        if (size && *size > bytes.view.size())
+            fail({"the Vineyard object needs ", *size, " bytes, and its blob has ",
+                  bytes.view.size()});
         bytes.view = bytes.view.substr(0, size.value_or(bytes.view.size()));
         return bytes;
     }
 
-    owned_bytes buffer_of(const document& meta) const { return blob_of(meta["buffer_"], meta["size_"].natural()); }
+    owned_bytes buffer_of(const document& meta) const {
+        return blob_of(meta["buffer_"], meta["size_"].natural());
+    }
 
     // The bytes are row-major whatever `order_` says.
     raw_tensor tensor_of(const document& meta) const {
@@ -62,7 +77,8 @@ public:
         const std::string_view family = family_of(meta);
         if (family == "vineyard::Scalar") {
             // The daemon keeps NaN and the infinities alike as null.
-            if (!meta["value_"]) fail({"the Vineyard scalar is NaN or infinite, and the daemon did not keep which"});
+            if (!meta["value_"])
+                fail({"the Vineyard scalar is NaN or infinite, and the daemon did not keep which"});
             meta["value_"].emit(out);
         } else if (family == "vineyard::Tensor" && !holds_strings(meta)) {
             out.on_tensor(tensor_of(meta));
@@ -73,12 +89,18 @@ public:
             out.end_list();
         } else if (family == "vineyard::Sequence") {
             out.begin_list();
-            for (const document* element : numbered_members(meta, "__elements_-", "__elements_-size")) emit(*element, out);
+            for (const document* element :
+                 numbered_members(meta, "__elements_-", "__elements_-size"))
+                emit(*element, out);
             out.end_list();
-        } else if (family == "vineyard::DataFrame") emit_rows(meta, out);
-        else if (family == "vineyard::PickleBuffer") pickle_reader(buffer_of(meta).view).emit(out);
-        else if (family == "vineyard::Blob") out.on_bytes(blob_of(meta).view);
-        else fail({"the Vineyard type ", cite(meta["typename"].text()), " is not plain data"});
+        } else if (family == "vineyard::DataFrame")
+            emit_rows(meta, out);
+        else if (family == "vineyard::PickleBuffer")
+            pickle_reader(buffer_of(meta).view).emit(out);
+        else if (family == "vineyard::Blob")
+            out.on_bytes(blob_of(meta).view);
+        else
+            fail({"the Vineyard type ", cite(meta["typename"].text()), " is not plain data"});
     }
 
 private:
@@ -91,13 +113,18 @@ private:
     column column_of(const document& meta) const {
         if (holds_strings(meta)) return string_column(meta["buffer_"]);
         const raw_tensor values = tensor_of(meta);
-        const raw_tensor present = meta[presence_member] ? tensor_of(meta[presence_member]) : raw_tensor();
-        if (values.shape.size() != 1 || (present.data != nullptr && present.shape != values.shape)) fail({"a column of the Vineyard dataframe is not one-dimensional"});
+        const raw_tensor present =
+            meta[presence_member] ? tensor_of(meta[presence_member]) : raw_tensor();
+        if (values.shape.size() != 1 || (present.data != nullptr && present.shape != values.shape))
+            fail({"a column of the Vineyard dataframe is not one-dimensional"});
         return {.rows = values.shape[0], .emit = [values, present](std::size_t row, events& out) {
-            if (present.data != nullptr && *present.element(row) == 0) out.on_null();
-            else if (values.type.family == 'b' || values.type.family == 'c') out.on_tensor({values.type, {}, values.element(row)});
-            else out.on_number(load_number(values.type, values.element(row)));
-        }};
+                    if (present.data != nullptr && *present.element(row) == 0)
+                        out.on_null();
+                    else if (values.type.family == 'b' || values.type.family == 'c')
+                        out.on_tensor({values.type, {}, values.element(row)});
+                    else
+                        out.on_number(load_number(values.type, values.element(row)));
+                }};
     }
 
     /// An Arrow large-string array.
@@ -108,30 +135,42 @@ private:
         const owned_bytes text = blob_of(array["buffer_data_"]);
         const owned_bytes valid = blob_of(array["null_bitmap_"]);
         const std::size_t known = offsets.view.size() / 8;
-        if (rows > 0 && (first >= known || rows >= known - first || (!valid.view.empty() && first + rows > 8 * valid.view.size())))
+        if (rows > 0 && (first >= known || rows >= known - first ||
+                         (!valid.view.empty() && first + rows > 8 * valid.view.size())))
             fail({"a string column of the Vineyard dataframe is cut short"});
         return {.rows = rows, .emit = [=](std::size_t row, events& out) {
-            row += first;
-            if (!valid.view.empty() && (valid.view[row / 8] >> (row % 8) & 1) == 0) return out.on_null();
-            const auto start = read_as<std::uint64_t>(offsets.view.data() + 8 * row);
-            const auto end = read_as<std::uint64_t>(offsets.view.data() + 8 * row + 8);
-            if (start > end || end > text.view.size()) fail({"a string in the Vineyard dataframe is outside its blob"});
-            out.on_text(text.view.substr(start, end - start));
-        }};
+                    row += first;
+                    if (!valid.view.empty() && (valid.view[row / 8] >> (row % 8) & 1) == 0)
+                        return out.on_null();
+                    const auto start = read_as<std::uint64_t>(offsets.view.data() + 8 * row);
+                    const auto end = read_as<std::uint64_t>(offsets.view.data() + 8 * row + 8);
+                    if (start > end || end > text.view.size())
+                        fail({"a string in the Vineyard dataframe is outside its blob"});
+                    out.on_text(text.view.substr(start, end - start));
+                }};
     }
 
     void emit_rows(const document& frame, events& out) const {
-        const std::vector<const document*> names = numbered_members(frame, "__values_-key-", "__values_-size");
+        const std::vector<const document*> names =
+            numbered_members(frame, "__values_-key-", "__values_-size");
         std::vector<column> columns;
         std::optional<std::size_t> rows;
-        for (const document* values : numbered_members(frame, "__values_-value-", "__values_-size")) {
-            // Other columns are pickles of pandas internals. They fail only a struct that wants them.
-            const bool readable = family_of(*values) == "vineyard::Tensor" && (*values)["value_type_"].text() != "object";
-            column& added = columns.emplace_back(readable ? column_of(*values) : column{.emit = [](std::size_t, events& cell) { document(document::form::object).emit(cell); }});
+        for (const document* values :
+             numbered_members(frame, "__values_-value-", "__values_-size")) {
+            // Other columns are pickles of pandas internals. They fail only a struct that wants
+            // them.
+            const bool readable = family_of(*values) == "vineyard::Tensor" &&
+                                  (*values)["value_type_"].text() != "object";
+            column& added = columns.emplace_back(
+                readable ? column_of(*values) : column{.emit = [](std::size_t, events& cell) {
+                    document(document::form::object).emit(cell);
+                }});
             added.name = parse_document(names[columns.size() - 1]->text()).text();
-            if (readable && std::exchange(rows, added.rows).value_or(added.rows) != added.rows) fail({"the columns of the Vineyard dataframe differ in length"});
+            if (readable && std::exchange(rows, added.rows).value_or(added.rows) != added.rows)
+                fail({"the columns of the Vineyard dataframe differ in length"});
         }
-        if (!rows && !columns.empty()) fail({"the Vineyard dataframe has no column of numbers or strings"});
+        if (!rows && !columns.empty())
+            fail({"the Vineyard dataframe has no column of numbers or strings"});
         out.begin_list();
         for (std::size_t row = 0; row < rows.value_or(0); ++row) {
             out.begin_object();

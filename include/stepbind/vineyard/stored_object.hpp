@@ -14,17 +14,26 @@ inline constexpr std::string_view list_type = "stepbind::List";
 class stored_object final : public stored {
 public:
     /// `meta` may be a member of a larger tree, which it then keeps alive.
-    stored_object(std::shared_ptr<client> daemon, std::shared_ptr<const document> meta) : daemon_(std::move(daemon)), meta_(std::move(meta)), id_((*meta_)["id"].text()) {
+    stored_object(std::shared_ptr<client> daemon, std::shared_ptr<const document> meta)
+        : daemon_(std::move(daemon)), meta_(std::move(meta)), id_((*meta_)["id"].text()) {
         const std::string_view family = family_of(*meta_);
         label = printable(id_);
-        if ((*meta_)["format_"]) format = (*meta_)["format_"].text();
-        else if (family == "vineyard::Tensor" && !holds_strings(*meta_)) format = "npy";
-        else if (is_one_of(family, "vineyard::Scalar vineyard::Sequence vineyard::DataFrame vineyard::Tensor")) format = "json";
-        else if (family == "vineyard::PickleBuffer") format = "pkl";
-        else format = has_parts() ? "parts" : family;
+        if ((*meta_)["format_"])
+            format = (*meta_)["format_"].text();
+        else if (family == "vineyard::Tensor" && !holds_strings(*meta_))
+            format = "npy";
+        else if (is_one_of(
+                     family,
+                     "vineyard::Scalar vineyard::Sequence vineyard::DataFrame vineyard::Tensor"))
+            format = "json";
+        else if (family == "vineyard::PickleBuffer")
+            format = "pkl";
+        else
+            format = has_parts() ? "parts" : family;
     }
 
-    static std::shared_ptr<stored_object> open(const std::shared_ptr<client>& daemon, object_id id) {
+    static std::shared_ptr<stored_object> open(const std::shared_ptr<client>& daemon,
+                                               object_id id) {
         auto meta = std::make_shared<const document>(daemon->get_object(id));
         if (!*meta) fail({"the object ", spell_id(id), " is gone from the Vineyard daemon"});
         return std::make_shared<stored_object>(daemon, std::move(meta));
@@ -38,28 +47,38 @@ public:
         if (is_remote()) meta_ = open(daemon_, daemon_->migrate(id()))->meta_;
         return *meta_;
     }
-    std::shared_ptr<stored_object> child(const document& member) const { return std::make_shared<stored_object>(daemon_, std::shared_ptr<const document>(meta_, &member)); }
+    std::shared_ptr<stored_object> child(const document& member) const {
+        return std::make_shared<stored_object>(daemon_,
+                                               std::shared_ptr<const document>(meta_, &member));
+    }
 
-    bool is_remote() const override { return !has_parts() && (*meta_)["instance_id"].natural() != daemon_->instance(); }
+    bool is_remote() const override {
+        return !has_parts() && (*meta_)["instance_id"].natural() != daemon_->instance();
+    }
     bool is_folder() const override { return has_parts() || family_of(*meta_) == folder_type; }
     // Objects never change.
     std::string fingerprint() override { return id_; }
 
     owned_bytes bytes() override {
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
-        if (family_of(*meta_) == "vineyard::Blob") return object_reader(*daemon_).blob_of(local_meta());
+        if (family_of(*meta_) == "vineyard::Blob")
+            return object_reader(*daemon_).blob_of(local_meta());
         if (has_own_bytes()) return object_reader(*daemon_).buffer_of(local_meta());
         output_buffer file;
         json_writer json(file);
-        if (const std::optional<raw_tensor> array = native_tensor()) file.put(npy_header(array->type, array->shape).append(array->bytes()));
-        else object_reader(*daemon_).emit(local_meta(), json);
+        if (const std::optional<raw_tensor> array = native_tensor())
+            file.put(npy_header(array->type, array->shape).append(array->bytes()));
+        else
+            object_reader(*daemon_).emit(local_meta(), json);
         const auto kept = std::make_shared<std::string>(file.take());
         return {*kept, kept};
     }
 
     owned_path path() override {
         const std::shared_ptr<workspace> folder = temporary_workspace();
-        std::string path = join(folder->path(), format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+        std::string path =
+            join(folder->path(),
+                 format.empty() || !is_valid_format(format) ? "value" : "value." + format);
         export_to(*this, path);
         return {std::move(path), folder};
     }
@@ -69,15 +88,19 @@ public:
         if (has_parts())
             for (const document* one : parts()) names.push_back((*one)["id"].text());
         else if (is_folder())
-            for (const document listed = parse_document((*meta_)["names_"].text()); const document& name : listed.items()) names.push_back(name.text());
+            for (const document listed = parse_document((*meta_)["names_"].text());
+                 const document& name : listed.items())
+                names.push_back(name.text());
         return names;
     }
 
     std::shared_ptr<stored> member(const std::string& name) override {
         const std::vector<std::string> names = members();
-        const auto position = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+        const auto position =
+            static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
         if (position == names.size()) return nullptr;
-        return child(has_parts() ? *parts()[position] : local_meta()[concat({"files_-", position})]);
+        return child(has_parts() ? *parts()[position]
+                                 : local_meta()[concat({"files_-", position})]);
     }
 
     std::optional<raw_tensor> native_tensor() override {
@@ -87,17 +110,23 @@ public:
 
     bool native_data(events& out) override {
         if (has_own_bytes() || format != "json") return false;
-        object_reader(*daemon_).emit(family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out);
+        object_reader(*daemon_).emit(
+            family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out);
         return true;
     }
 
     std::optional<partition> native_parts() override {
         if (!has_parts()) return {};
         partition whole{family_of(*meta_) == list_type ? collection::list : collection::parts};
+        if ((*meta_)["shape_"]) whole.shape = to_extents(parse_document((*meta_)["shape_"].text()));
         std::size_t unplaced = 0;
         for (const document* one : parts()) {
-            part& added = whole.parts.emplace_back(part{.location = (*one)["instance_id"].text(), .file = (*one)["id"].text(),
-                .open = [daemon = daemon_, meta = std::shared_ptr<const document>(meta_, one)] { return std::make_shared<stored_object>(daemon, meta); }});
+            part& added = whole.parts.emplace_back(part{
+                .location = (*one)["instance_id"].text(),
+                .file = (*one)["id"].text(),
+                .open = [daemon = daemon_, meta = std::shared_ptr<const document>(meta_, one)] {
+                    return std::make_shared<stored_object>(daemon, meta);
+                }});
             if (family_of(*one) == "vineyard::Tensor" && whole.collection == collection::parts) {
                 const array_layout layout = layout_of(*one);
                 added.shape = layout.shape;
@@ -106,14 +135,20 @@ public:
             added.index = index_of(*one);
             if (added.index.empty()) ++unplaced;
         }
-        if (unplaced > 0 && unplaced < whole.parts.size() && whole.collection == collection::parts) fail({unplaced, " of its parts have no partition index, and the others have one"});
+        if (unplaced > 0 && unplaced < whole.parts.size() && whole.collection == collection::parts)
+            fail({unplaced, " of its parts have no partition index, and the others have one"});
         // Parts with no index at all are stacked as they are listed.
-        for (std::size_t i = 0; i < whole.parts.size() && (unplaced > 0 || whole.collection == collection::list); ++i) whole.parts[i].index = {i};
+        for (std::size_t i = 0;
+             i < whole.parts.size() && (unplaced > 0 || whole.collection == collection::list); ++i)
+            whole.parts[i].index = {i};
         return whole;
     }
 
 private:
-    bool has_parts() const { return is_one_of(family_of(*meta_), "vineyard::GlobalTensor vineyard::GlobalDataFrame") || family_of(*meta_) == list_type; }
+    bool has_parts() const {
+        return is_one_of(family_of(*meta_), "vineyard::GlobalTensor vineyard::GlobalDataFrame") ||
+               family_of(*meta_) == list_type;
+    }
     bool has_own_bytes() const { return (*meta_)["buffer_"] && (*meta_)["size_"]; }
 
     std::vector<const document*> parts() const {
@@ -122,7 +157,8 @@ private:
     }
 
     static extents index_of(const document& one) {
-        if (one["partition_index_"]) return to_extents(parse_document(one["partition_index_"].text()));
+        if (one["partition_index_"])
+            return to_extents(parse_document(one["partition_index_"].text()));
         const document& row = one["partition_index_row_"];
         const document& column = one["partition_index_column_"];
         if (!row || row.text() == "-1") return {};
@@ -135,7 +171,12 @@ private:
         const bool are_parts = value.native_parts().has_value();
         for (std::size_t count = 0; const std::string& name : value.members()) {
             const std::shared_ptr<stored> inside = open_member(value, name);
-            export_to(*inside, join(path, are_parts ? concat({count++, ".", is_valid_format(inside->format) ? inside->format : "bin"}) : name));
+            export_to(
+                *inside,
+                join(path, are_parts
+                               ? concat({count++, ".",
+                                         is_valid_format(inside->format) ? inside->format : "bin"})
+                               : name));
         }
     }
 

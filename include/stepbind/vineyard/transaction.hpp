@@ -20,7 +20,9 @@ public:
         const blob space = maker_.reserve(volume(shape, type.size));
         if (space.size > 0) {
             // Claimed now, because a full /dev/shm under a mapping is SIGBUS rather than an error.
-            while ((errno = ::posix_fallocate(space.file, space.offset, static_cast<off_t>(space.size))) == EINTR) {}
+            while ((errno = ::posix_fallocate(space.file, space.offset,
+                                              static_cast<off_t>(space.size))) == EINTR) {
+            }
             if (errno != 0) fail_to("reserve space in", "Vineyard's memory");
         }
         const owned_bytes bytes = space.map(MAP_SHARED);
@@ -81,7 +83,8 @@ public:
     /// Set by a codec that makes an object of its own type.
     document meta;
 
-    explicit object_writer(object_transaction& owner, object_writer* folder = nullptr, std::string stem = {})
+    explicit object_writer(object_transaction& owner, object_writer* folder = nullptr,
+                           std::string stem = {})
         : owner_(owner), maker_(owner.maker_), folder_(folder), stem_(std::move(stem)) {}
 
     object_maker& maker() const { return maker_; }
@@ -90,7 +93,8 @@ public:
     void write(std::string_view bytes) override { bytes_ += bytes; }
     std::string path() override {
         if (spool_ == nullptr) spool_ = temporary_workspace();
-        return join(spool_->path(), format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+        return join(spool_->path(),
+                    format.empty() || !is_valid_format(format) ? "value" : "value." + format);
     }
     std::unique_ptr<writer> member(const std::string& stem) override {
         is_folder_ = true;
@@ -98,9 +102,13 @@ public:
     }
     void adopt(stored& value) override {
         format = value.format;
-        if (const auto* object = dynamic_cast<stored_object*>(&value); object != nullptr && object->is_in(*maker_.daemon())) id_ = object->id();
-        else if (format == "npy" && !value.is_folder()) put_native_tensor(read_npy(value));
-        else copy(value.path().path);
+        if (const auto* object = dynamic_cast<stored_object*>(&value);
+            object != nullptr && object->is_in(*maker_.daemon()))
+            id_ = object->id();
+        else if (format == "npy" && !value.is_folder())
+            put_native_tensor(read_npy(value));
+        else
+            copy(value.path().path);
     }
     void copy(const std::string& from) override {
         const std::shared_ptr<stored_file> file = stored_file::open(from);
@@ -119,14 +127,19 @@ public:
         return true;
     }
     bool put_native_data(value_ref value) override {
-        meta = is_scalar(*value.type) ? scalar_meta(value) : is_flat_table(*value.type) ? dataframe_meta(maker_, value, index) : document();
+        meta = is_scalar(*value.type)       ? scalar_meta(value)
+               : is_flat_table(*value.type) ? dataframe_meta(maker_, value, index)
+                                            : document();
         if (meta) format = "json";
         return static_cast<bool>(meta);
     }
     bool put_native_parts(const partition& whole) override {
         const bool are_tensors = whole.number.size > 0;
-        meta = document::object({{"typename", whole.collection == collection::list ? list_type : are_tensors ? "vineyard::GlobalTensor" : "vineyard::GlobalDataFrame"},
-                                 {"global", true}, {"partitions_-size", members_.size()}});
+        meta = document::object({{"typename", whole.collection == collection::list ? list_type
+                                              : are_tensors ? "vineyard::GlobalTensor"
+                                                            : "vineyard::GlobalDataFrame"},
+                                 {"global", true},
+                                 {"partitions_-size", members_.size()}});
         if (are_tensors) {
             std::vector<part> parts = whole.parts;
             const std::vector<extents> sizes = arrange(parts, true);
@@ -138,7 +151,8 @@ public:
             meta.add("partition_shape_row_", members_.size());
             meta.add("partition_shape_column_", 1);
         }
-        for (std::size_t i = 0; i < members_.size(); ++i) meta.add(concat({"partitions_-", i}), maker_.member(members_[i].second));
+        for (std::size_t i = 0; i < members_.size(); ++i)
+            meta.add(concat({"partitions_-", i}), maker_.member(members_[i].second));
         return true;
     }
 
@@ -146,15 +160,24 @@ public:
         if (spool_ != nullptr) copy(path());
         if (!id_ && !meta) is_folder_ ? put_folder() : put_bytes(bytes_);
         const object_id id = id_ ? *id_ : maker_.make(meta);
-        const std::string name = folder_ == nullptr ? spell_id(id) : format.empty() ? stem_ : concat({stem_, ".", format});
+        const std::string name = folder_ == nullptr ? spell_id(id)
+                                 : format.empty()   ? stem_
+                                                    : concat({stem_, ".", format});
         if (folder_ != nullptr) folder_->members_.emplace_back(name, id);
-        return {.location = concat({maker_.daemon()->instance()}), .file = name, .open = [daemon = maker_.daemon(), id] { return stored_object::open(daemon, id); }};
+        return {.location = concat({maker_.daemon()->instance()}),
+                .file = name,
+                .open = [daemon = maker_.daemon(), id] { return stored_object::open(daemon, id); }};
     }
 
 private:
     void put_bytes(std::string_view bytes) {
-        meta = document::object({{"typename", is_one_of(format, pickle_formats) ? "vineyard::PickleBuffer" : bytes_type}, {"format_", format},
-                                 {"size_", bytes.size()}, {"nbytes", bytes.size()}, {"buffer_", maker_.member(maker_.make_blob(bytes))}});
+        meta = document::object(
+            {{"typename",
+              is_one_of(format, pickle_formats) ? "vineyard::PickleBuffer" : bytes_type},
+             {"format_", format},
+             {"size_", bytes.size()},
+             {"nbytes", bytes.size()},
+             {"buffer_", maker_.member(maker_.make_blob(bytes))}});
         if (!index.empty()) meta.add("partition_index_", to_json(to_document(index)));
     }
 
@@ -179,6 +202,8 @@ private:
     std::optional<object_id> id_;
 };
 
-inline std::unique_ptr<writer> object_transaction::create() { return std::make_unique<object_writer>(*this); }
+inline std::unique_ptr<writer> object_transaction::create() {
+    return std::make_unique<object_writer>(*this);
+}
 
 } // namespace stepbind::detail::vineyard

@@ -1,0 +1,8 @@
+# Built only by tests/benchmarks/run.
+benchmarks = []
+foreach name : ['empty', 'by_hand', 'yardsticks', 'trivial', 'workloads']
+  benchmarks += executable(name, name + '.cpp', dependencies: stepbind_dep,
+    link_args: '-static', build_by_default: false)
+endforeach
+benchmarks += executable('rows', 'rows.cpp', dependencies: arrow_dep, build_by_default: false)
+alias_target('benchmark-programs', benchmarks)

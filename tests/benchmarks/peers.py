@@ -1,0 +1,118 @@
+"""The Python side of each benchmark. Usage: peers.py FUNCTION ARGUMENT...
+
+Each prints its answer and then, unless the whole process is what counts, the seconds of its work
+without start-up and imports.
+"""
+
+import contextlib
+import sys
+import time
+
+
+@contextlib.contextmanager
+def stopwatch():
+    start = time.perf_counter()
+    yield
+    print(time.perf_counter() - start)
+
+
+def kale(folder):
+    # Without kale/__init__.py, whose imports of Jupyter and KFP take over a second.
+    import importlib.util
+
+    sys.modules["kale"] = importlib.util.module_from_spec(importlib.util.find_spec("kale"))
+    from kale import marshal
+
+    marshal.set_data_dir(folder)
+    if not marshal.backend.os.listdir(folder):
+        marshal.save(1, "x")
+    marshal.save(marshal.load("x") + 1, "y")
+
+
+def numpy_sum(folder):
+    import numpy as np
+
+    with stopwatch():
+        print("sum:", np.load(f"{folder}/x.npy").sum())
+
+
+def numpy_transform(folder):
+    import numpy as np
+
+    with stopwatch():
+        x = np.load(f"{folder}/x.npy")
+        x *= 2
+        x += 1
+        np.save(f"{folder}/y.npy", x)
+
+
+def numpy_save(folder, *names):
+    import numpy as np
+
+    ones = np.ones(1 << 26)
+    with stopwatch():
+        for name in names:
+            np.save(f"{folder}/{name}.npy", ones)
+
+
+def pandas_csv(folder, also_save=""):
+    import pandas as pd
+
+    frame = pd.read_csv(f"{folder}/rows.csv") if also_save else None
+    with stopwatch():
+        if also_save:
+            frame.to_csv(f"{folder}/again.csv", index=False)
+        frame = pd.read_csv(f"{folder}/{'again' if also_save else 'rows'}.csv")
+        print(len(frame), frame.name.iloc[-1])
+
+
+def pyarrow_csv(folder):
+    from pyarrow import csv
+
+    with stopwatch():
+        table = csv.read_csv(f"{folder}/rows.csv", csv.ReadOptions(use_threads=False))
+        print(len(table), table["name"][-1])
+
+
+def cluster(workers):
+    from distributed import Client
+
+    return Client(n_workers=int(workers), threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+
+
+def dask_chain(start_up):
+    """Twenty dependent tasks, with the cluster's start-up counted or not."""
+    import operator
+
+    import distributed  # noqa: F401
+
+    with contextlib.ExitStack() as stack:
+        client = None if start_up == "counted" else stack.enter_context(cluster(1))
+        with stopwatch():
+            client, value = client or stack.enter_context(cluster(1)), 0
+            for _ in range(20):
+                value = client.submit(operator.add, value, 1)
+            print("x:", value.result())
+
+
+def dask_run(binary, pipeline, folder, workers):
+    import stepbind_dask
+
+    with cluster(workers) as client:
+        client.run(exec, "import stepbind_dask", {})
+        with stopwatch():
+            stepbind_dask.run(binary, pipeline, client, store=folder, force=True, sync=False)
+
+
+def vineyard_handover(socket):
+    import numpy as np
+    import vineyard
+
+    ones, giver, taker = np.ones(1 << 26), vineyard.connect(socket), vineyard.connect(socket)
+    with stopwatch():
+        giver.put(ones, name="x", persist=True)
+        print("sum:", float(taker.get(taker.get_name("x")).sum()))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(hello CXX)
+find_package(stepbind 0.1 REQUIRED)
+add_executable(hello hello.cpp)
+target_link_libraries(hello PRIVATE stepbind::stepbind)

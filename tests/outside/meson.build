@@ -1,0 +1,2 @@
+project('hello', 'cpp', default_options: ['cpp_std=c++20'])
+executable('hello', 'hello.cpp', dependencies: dependency('stepbind'))

@@ -1,0 +1,107 @@
+"""What the tests share: where things are, and running a program."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
+SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
+STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
+EXAMPLES = BUILD / "examples"
+DATA = ROOT.parent / "shared" / "data"
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public test files are absent")
+unsanitized = pytest.mark.skipif(SANITIZED, reason="a sanitizer changes what this measures")
+
+
+def run(*words, code=0, env=None, **options):
+    """Runs a command, and checks its exit code unless `code` is None."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
+        check=False,
+        **{"timeout": 600, **options},
+    )
+    assert code is None or done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def step(program, name, *words, **options):
+    """Runs a step or a pipeline on the store `s` in the working directory."""
+    return run(program, "run", "--store", "s", "--no-sync", name, *words, **options)
+
+
+def start(*words, env=None):
+    return subprocess.Popen(
+        [str(word) for word in words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env={**os.environ, **(env or {})},
+    )
+
+
+def stored(name):
+    return json.loads(Path("s", f"{name}.json").read_text())
+
+
+def penguins_csv():
+    return next(Path(os.environ["STEPBIND_PENGUINS"]).rglob("penguins.csv"))
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def peak_mib(*words):
+    """The exit code, standard error and peak resident memory of a command.
+
+    GNU time starts it, since a child of Python inherits Python's own peak.
+    """
+    done = run("/usr/bin/time", "--quiet", "--format=%M", *words, code=None)
+    *message, peak = done.stderr.splitlines()
+    return done.returncode, "\n".join(message), int(peak) / 1024
+
+
+class Orders:
+    """Tells the steps of programs/pipelines.cpp to misbehave, and sees which of them ran."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def give(self, name, order):
+        (self.folder / name).write_text(order)
+
+    def withdraw(self, name):
+        (self.folder / name).unlink()
+
+    def processes(self, name):
+        path = self.folder / f"{name}.ran"
+        return [int(pid) for pid in path.read_text().split()] if path.exists() else []
+
+    def take_ran(self):
+        """The names that ran since the last call, once for each attempt."""
+        names = []
+        for path in sorted(self.folder.glob("*.ran")):
+            names += [path.stem] * len(self.processes(path.stem))
+            path.unlink()
+        return names

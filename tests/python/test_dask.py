@@ -1,0 +1,234 @@
+"""Partitioned values and stepbind-dask, against a real Dask cluster on loopback."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import stepbind_dask
+from distributed import Client
+from support import EXAMPLES, PIPELINES, ROOT, STEPS, TABLES, eventually, is_alive, run, step, stored
+
+CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
+
+
+def array_in(chunks):
+    shape = [sum(axis) for axis in chunks]
+    return da.from_array(np.arange(float(np.prod(shape))).reshape(shape), chunks)
+
+
+def frame_of(parts):
+    frame = pd.DataFrame({"id": range(2 * parts), "mass": 0.5, "name": ["a", None] * parts})
+    return dd.from_pandas(frame, npartitions=parts)
+
+
+@pytest.fixture(scope="module")
+def cluster_client(tmp_path_factory):
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    folder = str(tmp_path_factory.mktemp("dask"))
+    with Client(host="127.0.0.1", local_directory=folder, set_as_default=False, **options) as made:
+        yield made
+
+
+@pytest.fixture
+def client(cluster_client, orders):
+    def use_orders(folder=str(orders.folder)):
+        os.environ["TEST_ORDERS"] = folder
+
+    cluster_client.wait_for_workers(2)
+    cluster_client.register_worker_callbacks(use_orders)
+    return cluster_client
+
+
+def test_an_npy_stack_loads_as_it_is_and_dask_opens_ours():
+    for axis, chunks in [(0, ((1,) * 11, (2,))), (2, ((2,), (2,), (3, 1)))]:
+        array = array_in(chunks)
+        da.to_npy_stack("s/x", array, axis=axis)
+        step(STEPS, "parts")
+        ours = da.from_npy_stack("s/y.parts")
+        assert ours.chunks == chunks
+        assert np.array_equal(ours, array)
+        step(STEPS, "doubles")
+        assert np.array_equal(np.load("s/y.npy"), array)
+
+
+def test_only_the_new_parts_are_read_after_dask_overwrites_a_folder():
+    da.to_npy_stack("s/x", array_in(((2, 2),)))
+    step(STEPS, "parts")
+    for folder in ("s/x", "s/y.parts"):
+        da.to_npy_stack(folder, array_in(((3,),)))
+        step(STEPS, "doubles", "--x", folder, "--out", "y=y.npy")
+        assert np.load("y.npy").tolist() == [0, 1, 2]
+
+
+def test_a_parquet_folder_loads_as_it_is_and_dask_opens_ours():
+    frame_of(11).to_parquet("s/x.parquet")
+    step(TABLES, "each_part")
+    assert dd.read_parquet("s/y.parts").compute().id.tolist() == list(range(22))
+    assert pd.read_parquet("s/y.parts").id.tolist() == list(range(22))
+
+
+def test_a_column_that_is_all_null_in_one_part_is_one_nullable_column():
+    os.mkdir("s/x")
+    pq.write_table(pa.table({"id": [1], "name": [None]}), "s/x/part.0.parquet")
+    pq.write_table(pa.table({"id": [2], "name": ["a"]}), "s/x/part.1.parquet")
+    step(TABLES, "rows")
+    assert pq.read_table("s/y.parquet")["name"].to_pylist() == [None, "a"]
+    step(TABLES, "table")
+    assert pd.read_feather("s/y.arrow")["name"].isna().tolist() == [True, False]
+
+
+def test_an_empty_folder_is_an_error_and_an_empty_set_keeps_its_type():
+    os.mkdir("s/x")
+    assert "holds no parts" in step(TABLES, "rows", code=3).stderr
+    Path("s/x/_manifest.json").write_text('{"version": 1, "kind": "tensor", "parts": []}')
+    step(PIPELINES, "negated")
+    manifest = json.loads(Path("s/y.parts/_manifest.json").read_text())
+    assert (manifest["dtype"], manifest["parts"]) == ("float64", [])
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda parts: parts.reverse(), None),
+        (lambda parts: [os.remove(f"s/x.parts/{parts.pop()['file']}") for _ in range(3)], "part (1, 0) is missing"),
+        (lambda parts: parts[1].update(index=[0, 0]), "is there twice"),
+        (lambda parts: os.remove(f"s/x.parts/{parts.pop(4)['file']}"), "part (1, 1) is missing"),
+        (lambda parts: os.remove("s/x.parts/5.npy"), 'the file "5.npy" is missing'),
+        (lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 9))), "part (0, 1) in 1.npy: its shape"),
+        (lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 2), "f4")), "1.npy: it holds float32"),
+        (lambda parts: parts[0].update(file="../x.parts/0.npy"), "not the name of a file"),
+    ],
+)
+def test_a_grid_is_placed_by_index_and_its_faults_name_the_part(client, edit, message):
+    array = array_in(CHUNKS[1])
+    stepbind_dask.put(STEPS, "x", array, client, store="s")
+    manifest = json.loads(Path("s/x.parts/_manifest.json").read_text())
+    edit(manifest["parts"])
+    Path("s/x.parts/_manifest.json").write_text(json.dumps(manifest))
+    if message is None:
+        step(STEPS, "doubles")
+        assert np.array_equal(np.load("s/y.npy"), array)
+    else:
+        for name in ("doubles", "parts"):
+            assert message in step(STEPS, name, code=3).stderr
+
+
+@pytest.mark.parametrize("chunks", CHUNKS)
+def test_uneven_arrays_round_trip_and_each_part_runs_where_it_lives(client, chunks):
+    array = array_in(chunks)
+    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+    # Alternating, so that no scheduler would arrive at this placement by chance.
+    manifest = json.loads(Path("s/x.parts/_manifest.json").read_text())
+    assert {part["location"] for part in manifest["parts"]} <= {"0", "1"}
+    homes = [str(i // 2 % 2) for i in range(len(manifest["parts"]))]
+    for part, home in zip(manifest["parts"], homes, strict=True):
+        part["location"] = home
+    Path("s/x.parts/_manifest.json").write_text(json.dumps(manifest))
+
+    result = stepbind_dask.run(PIPELINES, "negated", client, store="s")
+    ran_at = {job.name: job.ran_at for job in result.jobs}
+    assert [ran_at[f"negate[{i}]"] for i in range(len(homes))] == homes
+    made = json.loads(Path("s/y.parts/_manifest.json").read_text())
+    assert [part["location"] for part in made["parts"]] == homes
+    back = stepbind_dask.get(PIPELINES, "y", client, store="s")
+    assert back.chunks == chunks
+    assert np.array_equal(client.compute(back).result(), -array)
+
+
+def test_dataframes_round_trip(client):
+    frame = frame_of(11)
+    stepbind_dask.put(TABLES, "x", frame, client, store="s")
+    stepbind_dask.run(TABLES, "each_part", client, store="s")
+    back = stepbind_dask.get(TABLES, "y", client, store="s")
+    assert back.npartitions == 11
+    found = client.compute(back).result().reset_index(drop=True)
+    pd.testing.assert_frame_equal(found, frame.compute(), check_dtype=False)
+
+
+def test_the_example_equals_the_local_runner_byte_for_byte(client):
+    binary = EXAMPLES / "standardise"
+    matrix = np.random.default_rng(1).normal(1e6, 5, (1000, 4))
+    stepbind_dask.put(binary, "matrix", da.from_array(matrix, (90, 4)), client, store="s")
+    stepbind_dask.run(binary, "standardise", client, store="s")
+    run(binary, "run", "standardise", "--store", "local", "--matrix", "s/matrix.parts")
+    run("diff", "-r", "-x", "_manifest.json", "s/scaled.parts", "local/scaled.parts")
+    expected = (matrix - matrix.mean(0)) / matrix.std(0)
+    np.testing.assert_allclose(da.from_npy_stack("s/scaled.parts"), expected, atol=1e-8)
+    again = stepbind_dask.run(binary, "standardise", client, store="s")
+    assert {job.ran_at for job in again.jobs} == {None}
+
+
+def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(client, orders):
+    array = array_in(((2, 2, 2, 2),))
+    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+    orders.give("4", "hang-once")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(stepbind_dask.run, PIPELINES, "negated", client, store="s")
+        (child,) = eventually(lambda: orders.processes("4"))
+        eventually(lambda: not (orders.folder / "4").exists())
+        worker = int(Path(f"/proc/{child}/stat").read_text().split()[3])
+        assert worker in client.run(os.getpid).values()
+        os.kill(worker, signal.SIGKILL)
+        eventually(lambda: not is_alive(child), seconds=20)
+        running.result(timeout=120)
+    assert np.array_equal(np.load("s/whole.npy"), -array)
+
+
+def test_a_cancelled_future_ends_its_child(client, orders):
+    Path("s/x.json").write_text("1")
+    orders.give("top", "hang")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(stepbind_dask.run, PIPELINES, "diamond", client, store="s")
+        (child,) = eventually(lambda: orders.processes("top"))
+        from distributed import Future
+
+        client.cancel([Future(key, client) for key in list(client.futures) if key.startswith("top")])
+        eventually(lambda: not is_alive(child), seconds=20)
+        assert running.exception(timeout=60) is not None
+
+
+def test_retries_skip_bad_input_and_a_failure_shows_the_steps_message(client, orders):
+    Path("x.json").write_text("1")
+    options = {"store": "s", "inputs": {"x": "x.json"}}
+    orders.give("left", "throw-once")
+    result = stepbind_dask.run(PIPELINES, "diamond", client, params={"y": 20}, **options)
+    assert result.outputs == {"result": 124, "left": 22}
+    assert orders.take_ran() == ["left", "left", "right", "top"]
+    orders.give("left", "bad-input")
+    with pytest.raises(stepbind_dask.StepbindError, match="left: ordered to refuse") as caught:
+        stepbind_dask.run(PIPELINES, "diamond", client, **options)
+    assert (caught.value.exit_code, orders.take_ran(), stored("result")) == (3, ["left"], 124)
+    orders.give("first", "hang")
+    with pytest.raises(stepbind_dask.StepbindError, match="task `first` timed out"):
+        stepbind_dask.run(PIPELINES, "options", client, store="s")
+
+
+def test_a_store_that_the_workers_do_not_share_is_refused(client, tmp_path):
+    def move_apart(dask_worker):
+        (tmp_path / dask_worker.id).mkdir()
+        os.chdir(tmp_path / dask_worker.id)
+
+    client.run(move_apart)
+    with pytest.raises(stepbind_dask.StepbindError, match="needs a shared file system"):
+        stepbind_dask.run(PIPELINES, "outer", client, store="/proc/self/cwd/s")
+
+
+def test_the_package_installs_with_pip_and_runs_its_example():
+    shutil.copytree(ROOT / "examples/dask", "source")
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
+    run(*pip, "--no-index", "--target", "site", "./source")
+    shutil.copy("source/standardise.py", "example.py")
+    done = run(sys.executable, "example.py", EXAMPLES / "standardise", "s",
+               env={"PYTHONPATH": Path("site").resolve()})
+    assert done.stdout == "deviation: 1.000\n"

@@ -1,0 +1,202 @@
+"""Fails every file-system call of a commit and of its recovery in turn, and runs many at once."""
+
+import errno
+import os
+import re
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import BUILD, ROOT, STEPS, run, step, stored
+
+FAULTS = ["kill", errno.ENOSPC, errno.EIO, errno.EINTR, "short"]
+OLD, NEW = "1\n", "2\n"
+
+
+@pytest.fixture(autouse=True)
+def in_memory(monkeypatch):
+    """Thousands of runs are much quicker on tmpfs, and make the same calls."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("TMPDIR", folder)
+        write(1)
+        yield
+
+
+def injected(**settings):
+    return {"LD_PRELOAD": BUILD / "tests/libinject.so", **settings}
+
+
+def write(generation, program=STEPS, **options):
+    return run(program, "run", "write_set", "--store", Path("s").resolve(), "--generation", generation, **options)
+
+
+def read(**options):
+    return run(STEPS, "run", "read_set", "--store", Path("s").resolve(), **options)
+
+
+def snapshot():
+    shutil.rmtree("saved", ignore_errors=True)
+    shutil.copytree("s", "saved", symlinks=True)
+
+
+def restore():
+    shutil.rmtree("s")
+    shutil.copytree("saved", "s", symlinks=True)
+
+
+def calls_of(action):
+    snapshot()
+    action(env=injected(FAULT_LOG="calls"))
+    restore()
+    return [line.split("\t") for line in Path("calls").read_text().splitlines()]
+
+
+def each_fault(action):
+    """Yields the outcome of `action` for each call and fault, from the same starting state."""
+    for position, call in enumerate(calls_of(action), 1):
+        for fault in FAULTS:
+            if fault != "short" or call[0] in ("write", "pread"):
+                yield call, fault, action(code=None, env=injected(FAULT_AT=position, FAULT=fault))
+                restore()
+
+
+def assert_swept():
+    write(3)
+    assert sorted(os.listdir("s")) == [".stepbind", "array.npy", "note.md", "number.json", "parts.parts", "tree"]
+    assert sorted(os.listdir("s/.stepbind")) == ["names", "staging", "version"]
+    assert os.listdir("s/.stepbind/staging") == []
+
+
+def test_a_fault_at_any_call_of_a_commit_leaves_all_old_or_all_new(capsys):
+    outcomes = {OLD: 0, NEW: 0}
+    for call, fault, done in each_fault(lambda **options: write(2, **options)):
+        seen = read().stdout
+        assert seen in (OLD, NEW), (call, fault)
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1, 4)), (call, fault)
+        assert done.returncode != 0 or seen == NEW, (call, fault)
+        assert done.returncode == 0 or fault not in ("short", errno.EINTR), (call, done.stderr)
+        outcomes[seen] += 1
+        assert_swept()
+    assert min(outcomes.values()) > 100
+    with capsys.disabled():
+        print(f"\ncommit: {sum(outcomes.values())} faults")
+
+
+@pytest.mark.parametrize("renames_done", [1, 4])
+def test_a_fault_at_any_call_of_a_recovery_loses_nothing(renames_done, capsys):
+    calls = calls_of(lambda **options: write(2, **options))
+    decided = next(i for i, call in enumerate(calls) if call[2].endswith("commit.json"))
+    renames = [i for i in range(decided, len(calls)) if calls[i][0] == "rename"]
+    write(2, code=-9, env=injected(FAULT_AT=renames[renames_done] + 1, FAULT="kill"))
+    assert Path("s/.stepbind/commit.json").exists()
+    count = 0
+    for call, fault, done in each_fault(read):
+        # The step's own std::ifstream reports a failed read as -1.
+        assert done.returncode != 0 or done.stdout in (NEW, "-1\n" + NEW), (call, fault)
+        assert read().stdout == NEW, (call, fault)
+        assert_swept()
+        count += 1
+    with capsys.disabled():
+        print(f"\nrecovery: {count} faults")
+
+
+def check_order_of_syncs(calls):
+    """Everything staged is synced before the record is published, the record before any value
+    moves, and the values before the record goes."""
+    root = str(Path("s").resolve())
+    decided = next(i for i, call in enumerate(calls) if call[2].endswith(".stepbind/commit.json"))
+    staging = os.path.dirname(calls[decided][1])
+    moves = [i for i in range(decided + 1, len(calls)) if calls[i][0] == "rename"]
+    forgotten = next(i for i, call in enumerate(calls) if call[:2] == ["unlink", calls[decided][2]])
+
+    def synced(start, end):
+        return {call[1] for call in calls[start:end] if call[0] == "fsync"}
+
+    changed = {path: i for i, call in enumerate(calls[:decided]) for path in call[1:]
+               if call[0] in ("create", "write", "mkdir", "link", "rename")}
+    needed = {staging, os.path.dirname(staging), calls[decided][1]}
+    for _, staged, final in (calls[i] for i in moves):
+        if staged.startswith(staging):
+            needed |= {staged + str(path)[len(final):] for path in [final, *Path(final).rglob("*")]}
+    assert len(needed) > 14
+    for path in needed:
+        assert path in synced(changed.get(path, 0), decided), f"{path} is published unsynced"
+    assert f"{root}/.stepbind" in synced(decided, moves[0]), "values move before the record is synced"
+    assert root in synced(moves[-1], forgotten), "the record goes before the values are synced"
+
+
+def logged_commit(program):
+    write(2, program, env=injected(FAULT_LOG="calls"))
+    return [line.split("\t") for line in Path("calls").read_text().splitlines()]
+
+
+def test_data_is_synced_before_the_record_that_publishes_it():
+    calls = logged_commit(STEPS)
+    check_order_of_syncs(calls)
+    # The check has teeth: it misses no sync that is left out.
+    for i in [i for i, call in enumerate(calls) if call[0] == "fsync"]:
+        with pytest.raises(AssertionError, match="synced"):
+            check_order_of_syncs(calls[:i] + calls[i + 1 :])
+
+
+def test_eight_writers_and_eight_readers_never_see_a_mixed_set():
+    def keep_writing(writer):
+        for i in range(25):
+            write(100 * writer + i)
+
+    def keep_reading():
+        return [read().stdout for _ in range(50)]
+
+    with ThreadPoolExecutor(16) as pool:
+        writers = [pool.submit(keep_writing, writer) for writer in range(8)]
+        readers = [pool.submit(keep_reading) for _ in range(8)]
+    seen = [text for reader in readers for text in reader.result()]
+    assert [writer.result() for writer in writers] == [None] * 8
+    assert all(re.fullmatch(r"\d+\n", text) for text in seen)
+    assert len(set(seen)) > 1
+    assert_swept()
+
+
+def test_a_read_only_store_can_be_read_even_with_a_commit_unfinished():
+    script = 'mount --bind s s && mount -o remount,ro,bind s && exec "$0" run read_set --store s'
+    read_only = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, STEPS]
+    assert run(*read_only).stdout == OLD
+    calls = calls_of(lambda **options: write(2, **options))
+    last_move = max(i for i, call in enumerate(calls) if call[0] == "rename")
+    write(2, code=-9, env=injected(FAULT_AT=last_move + 1, FAULT="kill"))
+    assert run(*read_only).stdout == NEW
+    assert Path("s/.stepbind/commit.json").exists()
+
+
+def test_out_reaches_another_file_system(tmp_path):
+    assert os.stat(tmp_path).st_dev != os.stat(".").st_dev
+    outs = [f"--out={port}={tmp_path}/new/{port}" for port in ("array", "parts", "tree")]
+    step(STEPS, "write_set", "--generation", 5, *outs)
+    assert np.load(tmp_path / "new/array")[-1] == np.load(tmp_path / "new/parts/1.npy")[0] == 5
+    assert sorted(os.listdir(tmp_path / "new")) == ["array", "parts", "tree"]
+
+
+def test_a_recorded_name_loads_without_listing_the_folder():
+    assert not [call for call in calls_of(read) if call[:2] == ["opendir", str(Path("s").resolve())]]
+
+
+def test_a_commit_record_cannot_reach_outside_the_store():
+    Path("outside.json").write_text("9")
+    Path("s/.stepbind/commit.json").write_text('{"workspace": "../../..", "values": {"number": "outside.json"}}')
+    assert "is not a file's name" in read(code=3).stderr
+    assert Path("outside.json").exists()
+
+
+def test_a_store_of_format_version_1_opens():
+    shutil.rmtree("s")
+    shutil.copytree(ROOT / "tests/store/version-1", "s", symlinks=True)
+    assert Path("s/.stepbind/commit.json").exists()
+    assert read().stdout == NEW
+    step(STEPS, "rich", "--x", "s/rich.bundle", "--out", "y=s/y.json")
+    assert stored("y") == {"names": {"1": "é"}, "day": "2024-02-29", "at": "2024-01-02T03:04:05.678901Z",
+                           "took": "PT1.500S", "grid": [[1, 2]], "raw": [0, 255]}
+    assert run(STEPS, "show", "--store", "s", "diamond/top/sum").stdout == "2\n"

@@ -1,0 +1,310 @@
+"""Exported specs and the executor protocol, against the real Kubeflow SDKs."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+import yaml
+from google.protobuf import json_format
+from kfp import compiler, components, dsl
+from kfp.pipeline_spec import pipeline_spec_pb2 as ir
+from support import DATA, EXAMPLES, PIPELINES, STEPS, needs_data, penguins_csv, run, step, stored
+
+PROGRAMS = [STEPS, PIPELINES, EXAMPLES / "penguins", EXAMPLES / "cloud_jobs", EXAMPLES / "standardise"]
+KFP1 = Path(os.environ["STEPBIND_KFP1"], "bin/python")
+HERE = Path(__file__).parent
+
+
+def export(program, name, *flags, kind="kfp", **options):
+    return run(program, "export", kind, name, "--image", "img:1", "--command", program, *flags, **options)
+
+
+def spec_of(program, name, *flags):
+    return list(yaml.safe_load_all(export(program, name, *flags).stdout))
+
+
+def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options):
+    """Runs a component's own command on an executor input, and returns the executor output."""
+    outputs = {
+        "artifacts": {key: {"artifacts": [{"name": key, "uri": f"out/{key}"}]} for key in artifacts},
+        "parameters": {key: {"outputFile": f"out/{key}"} for key in parameters},
+        "outputFile": "out/executor.json",
+    }
+    message = json_format.ParseDict({"inputs": inputs, "outputs": outputs}, ir.ExecutorInput())
+    done = run(program, "task", "kfp", name, json_format.MessageToJson(message), **options)
+    if done.returncode != 0:
+        return done.stderr
+    text = Path("out/executor.json").read_text()
+    json_format.Parse(text, ir.ExecutorOutput())
+    return json.loads(text)
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
+def test_the_sdk_loads_and_strictly_parses_every_export(program):
+    described = json.loads(run(program, "describe").stdout)
+    for entry in described["steps"] + described["pipelines"]:
+        if entry["name"] == "uncarriable":
+            continue
+        text = export(program, entry["name"], "--label", "team=Data.1").stdout
+        spec, platform = yaml.safe_load_all(text)
+        json_format.ParseDict(spec, ir.PipelineSpec())
+        json_format.ParseDict(platform, ir.PlatformSpec())
+        loaded = components.load_component_from_text(text).component_spec
+        assert set(loaded.inputs or {}) == {p["name"] for p in entry["inputs"] + entry["parameters"]}
+        assert set(loaded.outputs or {}) == {port["name"] for port in entry["outputs"]}
+
+
+def test_names_and_defaults_keep_their_types_through_pyyaml():
+    awkward = spec_of(STEPS, "awkward")[0]["root"]
+    inputs = awkward["inputDefinitions"]["parameters"]
+    assert list(inputs) == ["y", "n", "store", "Upper", "with-dash"]
+    assert (inputs["y"]["defaultValue"], inputs["store"]["defaultValue"]) == (False, "no")
+    assert awkward["outputDefinitions"]["parameters"]["on"] == {"parameterType": "BOOLEAN"}
+    params = spec_of(STEPS, "params")[0]["root"]["inputDefinitions"]["parameters"]
+    assert params["learning_rate"]["defaultValue"] == 3e-7
+    assert params["text"]["defaultValue"] == 'a "b": $(C) é😀'
+    assert params["epochs"]["description"] == "passes"
+
+
+def test_task_options_reach_the_spec():
+    spec, platform = spec_of(PIPELINES, "options", "--label", "v=1.10")
+    second = spec["root"]["dag"]["tasks"]["second"]
+    assert second["dependentTasks"] == ["first"]
+    assert second["retryPolicy"] == {"maxRetryCount": 2}
+    assert second["cachingOptions"] == {"enableCache": False}
+    assert spec["deploymentSpec"]["executors"]["exec-first"]["container"]["resources"] == {
+        "resourceCpuRequest": "500m", "resourceMemoryRequest": "1073741824",
+        "accelerator": {"resourceType": "nvidia.com/gpu", "resourceCount": "1"},
+    }
+    pod = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]["exec-first"]
+    assert pod == {"podMetadata": {"labels": {"v": "1.10"}}, "activeDeadlineSeconds": 2}
+
+
+def test_what_kubeflow_cannot_express_is_refused_at_export():
+    assert "cannot carry 9007199254740993" in export(PIPELINES, "uncarriable", code=2).stderr
+    assert 'has " "' in export(STEPS, "params", "--label", "a=b c", code=2).stderr
+    assert "holds one step" in export(PIPELINES, "diamond", kind="kfp-v1", code=2).stderr
+    assert "no lists of artifacts" in export(STEPS, "total", kind="kfp-v1", code=2).stderr
+
+
+def test_the_sdk_compiles_our_components_beside_python_ones():
+    train, tune = (
+        components.load_component_from_text(export(EXAMPLES / "penguins", name).stdout)
+        for name in ("train", "tune")
+    )
+    awkward = components.load_component_from_text(export(STEPS, "awkward").stdout)
+    fan = components.load_component_from_text(export(PIPELINES, "fan").stdout)
+
+    @dsl.component(base_image="python")
+    def fetch(data: dsl.Output[dsl.Dataset]) -> int:
+        return 1
+
+    @dsl.component(base_image="python")
+    def deploy(model: dsl.Input[dsl.Model], accuracy: float):
+        pass
+
+    @dsl.pipeline
+    def mixed():
+        fetched = fetch()
+        number, data = fetched.outputs["Output"], fetched.outputs["data"]
+        awkward(y=True, n=number, Upper=2, **{"with-dash": 3})
+        fan(n=number)
+        scored = tune(penguins=data, epochs=number)
+        deploy(model=train(training=data).outputs["model"], accuracy=scored.outputs["accuracy"])
+
+    compiler.Compiler().compile(mixed, "mixed.yaml")
+    tasks = next(yaml.safe_load_all(Path("mixed.yaml").read_text()))["root"]["dag"]["tasks"]
+    assert set(tasks) == {"fetch", "awkward", "fan", "tune", "train", "deploy"}
+
+
+def test_parameters_pass_in_and_out():
+    values = {"y": True, "n": 1e6, "store": '3.10 "x"', "Upper": 2, "with-dash": 3, "pipelinechannel--z": 1}
+    output = execute("awkward", {"parameterValues": values}, parameters=["on", "text", "sum"])
+    assert output["parameterValues"] == {"on": False, "text": '3.10 "x"\n', "sum": 1000005}
+    files = [Path("out", name).read_text() for name in ("on", "text", "sum")]
+    assert files == ["false", '3.10 "x"\n', "1000005"]
+
+
+@pytest.mark.parametrize(("a", "b", "message"), [(0, 0, "`real`: Kubeflow cannot carry NaN"),
+                                                  (2.0**60, 1, "`whole`: Kubeflow cannot carry 1152921504606846976")])
+def test_a_value_that_kubeflow_cannot_carry_suggests_an_artifact(a, b, message):
+    error = execute("divide", {"parameterValues": {"a": a, "b": b}}, code=4)
+    assert message in error
+    assert ".as_artifact()" in error
+    assert "cannot carry" in execute("params", {"parameterValues": {"limit": 2.0**60}}, ["given"], code=2)
+
+
+def test_labels_as_a_dict_and_as_json_text_are_the_same_map():
+    for labels in ({"v": "1.10"}, '{"v":"1.10"}'):
+        execute("labelled", {"parameterValues": {"pod": labels}}, ["google", "pod"])
+        assert json.loads(Path("out/pod").read_text()) == {"v": "1.10"}
+
+
+def test_a_format_travels_in_kales_metadata_key_both_ways():
+    Path("artifact").write_text("(lp0\nI1\naVa\na.")
+    artifact = {"uri": "gs://elsewhere/x", "customPath": "artifact",
+                "metadata": {"marshal_path": "/tmp/marshal/../x_artifact.dillpkl"}}
+    output = execute("mixed", {"artifacts": {"x": {"artifacts": [artifact]}}}, ["y"])
+    metadata = output["artifacts"]["y"]["artifacts"][0]["metadata"]
+    assert metadata == {"marshal_path": "/tmp/marshal/y_artifact.dillpkl"}
+    escaping = {"artifacts": {"x": {"artifacts": [{"uri": "s3://bucket/../../etc/x"}]}}}
+    assert "leads out of its bucket" in execute("mixed", escaping, ["y"], code=3)
+
+
+def test_a_kfp_local_pipeline_runs_the_binary_between_python_components():
+    container = spec_of(STEPS, "total")[0]["deploymentSpec"]["executors"]["exec-total"]["container"]
+    words = json.dumps(container["command"] + container["args"][:-1])
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    run(sys.executable, HERE / "kfp_local_pipeline.py", words, env={"PATH": path})
+    result = json.loads(Path("result.json").read_text())
+    assert result == {"sums": [0, 6, 12], "sum": 18, "metrics": {"count": 3}}
+
+
+class Walker:
+    """Runs a spec's tasks with their own commands. It has only what our exports use."""
+
+    def __init__(self, spec):
+        self.spec = spec
+        self.count = 0
+
+    def component(self, component, values):
+        for name, entry in component.get("inputDefinitions", {}).get("parameters", {}).items():
+            if name not in values and "defaultValue" in entry:
+                values[name] = entry["defaultValue"]
+        return self.dag(component["dag"], values) if "dag" in component else self.container(component, values)
+
+    def dag(self, dag, values):
+        done = {}
+        while len(done) < len(dag["tasks"]):
+            name, task = next(
+                (name, task) for name, task in reversed(dag["tasks"].items())
+                if name not in done and set(task.get("dependentTasks", [])) <= set(done)
+            )
+            done[name] = self.task(task, values, done)
+        outputs = dag.get("outputs", {})
+        sources = {name: entry["valueFromParameter"] for name, entry in outputs.get("parameters", {}).items()}
+        sources |= {name: entry["artifactSelectors"][0] for name, entry in outputs.get("artifacts", {}).items()}
+        return {name: self.output(done, source) for name, source in sources.items()}
+
+    @staticmethod
+    def output(done, source):
+        task, key = source.values()
+        return done[task][key]
+
+    def task(self, task, values, done):
+        given = {}
+        for section in task.get("inputs", {}).values():
+            for name, entry in section.items():
+                ((how, source),) = entry.items()
+                if how.startswith("taskOutput"):
+                    given[name] = self.output(done, source)
+                elif how == "runtimeValue":
+                    given[name] = source["constant"]
+                elif source in values:
+                    given[name] = values[source]
+        component = self.spec["components"][task["componentRef"]["name"]]
+        if (loop := task.get("parameterIterator")) is None:
+            return self.component(component, given)
+        # Backwards, since a back end promises no order.
+        items = reversed(given[loop["items"]["inputParameter"]])
+        runs = [self.component(component, {**given, loop["itemInput"]: item}) for item in items]
+        return {key: [one[key][0] for one in runs] for key in component["outputDefinitions"]["artifacts"]}
+
+    def container(self, component, values):
+        self.count += 1
+        folder = f"task{self.count}"
+        inputs, outputs = component.get("inputDefinitions", {}), component.get("outputDefinitions", {})
+        assert set(values) <= {*inputs.get("parameters", {}), *inputs.get("artifacts", {})}
+        message = {
+            "inputs": {
+                "parameterValues": {k: values[k] for k in inputs.get("parameters", {}) if k in values},
+                "artifacts": {k: {"artifacts": values[k]} for k in inputs.get("artifacts", {}) if k in values},
+            },
+            "outputs": {
+                "parameters": {k: {"outputFile": f"{folder}/{k}"} for k in outputs.get("parameters", {})},
+                "artifacts": {k: {"artifacts": [{"uri": f"{folder}/{k}"}]} for k in outputs.get("artifacts", {})},
+                "outputFile": f"{folder}/executor.json",
+            },
+        }
+        text = json_format.MessageToJson(json_format.ParseDict(message, ir.ExecutorInput()))
+        container = self.spec["deploymentSpec"]["executors"][component["executorLabel"]]["container"]
+        run(*container["command"], *(text if word == "{{$}}" else word for word in container["args"]))
+        made = json_format.MessageToDict(json_format.Parse(Path(folder, "executor.json").read_text(), ir.ExecutorOutput()))
+        return made.get("parameterValues", {}) | {k: v["artifacts"] for k, v in made.get("artifacts", {}).items()}
+
+
+def walk(program, name, **values):
+    (spec,) = spec_of(program, name)
+    return Walker(spec).component(spec["root"], values)
+
+
+def test_the_exported_penguins_pipeline_gives_the_local_runners_result():
+    step(EXAMPLES / "penguins", "tune", "--penguins", penguins_csv(), "--epochs", "50")
+    Path("artifact").write_bytes(penguins_csv().read_bytes())
+    outputs = walk(EXAMPLES / "penguins", "tune", penguins=[{"uri": "artifact"}], epochs=50)
+    assert (outputs["accuracy"], outputs["confusion"]) == (stored("accuracy"), stored("confusion"))
+    assert Path(outputs["model"][0]["uri"]).read_bytes() == Path("s/model.json").read_bytes()
+
+
+def test_nested_pipelines_and_maps_over_lists_are_exported():
+    assert walk(PIPELINES, "outer") == {"result": 326}
+    assert walk(PIPELINES, "by_name", seed=3)["result"] == 136
+    outputs = walk(PIPELINES, "fan", n=3)
+    assert outputs["sum"] == 306
+    assert [json.loads(Path(one["uri"]).read_text()) for one in outputs["list"]] == [210, 205, 200]
+
+
+def test_a_map_over_parts_is_exported():
+    os.mkdir("x")
+    for i in range(3):
+        np.save(f"x/{i}.npy", np.full((i + 1, 2), float(i)))
+    outputs = walk(PIPELINES, "negated", x=[{"uri": "x"}])
+    assert np.load(outputs["whole"][0]["uri"])[:, 0].tolist() == [0, -1, -1, -2, -2, -2]
+
+
+def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
+    names = {STEPS: ["params", "awkward", "labelled"], EXAMPLES / "penguins": ["clean", "train"],
+             EXAMPLES / "cloud_jobs": ["batch_predict"]}
+    for program, steps in names.items():
+        for name in steps:
+            Path(f"{name}.yaml").write_text(export(program, name, kind="kfp-v1").stdout)
+    run(KFP1, HERE / "kfp1_pipeline.py", env={"PYTHONPATH": ""})
+    templates = yaml.safe_load(Path("workflow.yaml").read_text())["spec"]["templates"]
+    containers = {one["name"]: one["container"] for one in templates if "container" in one}
+    assert len(containers) == 7
+
+    def start(name):
+        words = containers[name]["command"] + containers[name]["args"]
+        subprocess.run([word.replace("/tmp/outputs", name) for word in words], check=True)
+        return {path.parent.name: path.read_text() for path in Path(name).glob("*/data")}
+
+    assert start("labelled")["pod"] == start("labelled-2")["pod"] == '{"v":"1.10"}\n'
+    assert start("awkward") == {"on": "false", "text": "no\n", "sum": "1"}
+    given = json.loads(start("params")["given"])
+    assert (given["rate"], given["limit"], given["lists"]) == (3e-7, 5, {"k": [4]})
+
+
+@needs_data
+def test_v1_specs_meet_the_published_schema():
+    schema = json.loads((DATA / "kfp/components.json_schema.json").read_text())
+    for program, name in [(STEPS, "params"), (STEPS, "awkward"), (EXAMPLES / "cloud_jobs", "train")]:
+        jsonschema.validate(yaml.safe_load(export(program, name, kind="kfp-v1").stdout), schema)
+
+
+@needs_data
+def test_each_public_executor_input_parses(tmp_path):
+    files = sorted(DATA.glob("kfp/executor-input/*.json"))
+    assert len(files) == 29
+    for file in files:
+        sample = json.loads(file.read_text().replace("@TEST_DIR@", str(tmp_path)))
+        # The step's own inputs are added, so that it runs among the sample's.
+        sample.setdefault("inputs", {}).setdefault("parameterValues", {}).update(a=6, b=4)
+        run(STEPS, "task", "kfp", "divide", json.dumps(sample))
+        output = Path(sample["outputs"]["outputFile"])
+        assert json.loads(output.read_text()) == {"parameterValues": {"real": 1.5, "whole": 1}}
+        output.unlink()

@@ -1,0 +1,211 @@
+"""The Vineyard store, against vineyardd and its Python client. Run this file as a script."""
+
+import contextlib
+import json
+import signal
+import sys
+from pathlib import Path
+
+import daemons
+
+if __name__ == "__main__":
+    daemons.isolate()
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import stepbind_dask
+import vineyard
+from distributed import Client, Nanny, Scheduler, SpecCluster
+from support import BUILD, EXAMPLES, PIPELINES, STEPS, run, start
+from vineyard.contrib.dask.dask import dask_context
+
+FRAME = pd.DataFrame({"id": [1, 2, 3, 4], "mass": [0.1, 2, 3, 4], "name": ["é", None, "", "d"]})
+
+
+class Session:
+    def __init__(self, daemon):
+        self.daemon = daemon
+        self.client = vineyard.connect(daemon.socket)
+
+    def put(self, name, value, **options):
+        self.client.put(value, name=name, persist=True, **options)
+
+    def get(self, name, **options):
+        self.client.sync_meta()
+        return self.client.get(self.client.get_name(name), **options)
+
+    def step(self, name, *flags, program=STEPS, **options):
+        return run(program, "run", "--store", self.daemon.store, name, *flags, **options)
+
+
+@pytest.fixture
+def one():
+    with daemons.daemon() as daemon:
+        yield Session(daemon)
+
+
+@pytest.fixture(scope="module")
+def pair():
+    """Two instances, and a Dask worker for each."""
+    with daemons.two_instances() as instances, contextlib.ExitStack() as stack:
+        workers = {
+            f"w{i}": {"cls": Nanny, "options": {"nthreads": 1, "host": "127.0.0.1", "env": {"VINEYARD_IPC_SOCKET": daemon.socket}}}
+            for i, daemon in enumerate(instances)
+        }
+        scheduler = {"cls": Scheduler, "options": {"host": "127.0.0.1", "dashboard": False}}
+        cluster = stack.enter_context(SpecCluster(workers, scheduler))
+        yield [Session(daemon) for daemon in instances], stack.enter_context(Client(cluster))
+
+
+def test_the_store_suite_passes_here_too(one):
+    done = run(BUILD / "tests/unit", "--test-suite=any store", env={"STEPBIND_TEST_SOCKET": one.daemon.socket})
+    assert "Status: SUCCESS" in done.stdout
+    assert one.get("grid") is not None
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("bools", bool), ("ints", "i4"), ("longs", "i8"), ("floats", "f4"), ("complexes", "c16")])
+def test_tensors_pass_both_ways(one, name, dtype):
+    for array in (np.arange(6).reshape(2, 3).astype(dtype, order="F"), np.zeros((0, 2), dtype)):
+        one.put("x", array)
+        one.step(name)
+        np.testing.assert_array_equal(np.asarray(one.get("y")), array, strict=True)
+
+
+def test_dataframes_with_strings_pass_both_ways(one):
+    one.put("x", FRAME.assign(unwanted=pd.Timestamp("2024-01-01")))
+    one.step("table")
+    pd.testing.assert_frame_equal(one.get("y"), FRAME)
+
+
+def test_scalars_and_plain_values_pass_both_ways(one):
+    one.put("a", 7)
+    one.put("b", 2.5)
+    one.step("divide")
+    assert (one.get("real"), one.get("whole")) == (2.8, 2)
+    one.step("awkward")
+    assert (one.get("text"), one.get("on")) == ("no\n", True)
+    for value in ("é", {"k": [1, None]}, [1, "a", [True]]):
+        one.put("x", value)
+        one.step("any")
+        assert json.loads(bytes(one.get("y"))) == value
+    one.put("x", [1, "a"])
+    one.step("mixed")
+    assert one.get("y") == [1, "a"]
+    assert run(STEPS, "show", "--store", one.daemon.store, "whole").stdout == "2\n"
+    assert "whole" in run(STEPS, "show", "--store", one.daemon.store).stdout
+
+
+def test_a_codec_teaches_it_a_type_of_ones_own(one):
+    meta = vineyard.ObjectMeta()
+    meta["typename"], meta["width"] = "demo::Image", 3
+    meta.add_member("pixels", one.client.put(np.arange(3, dtype="u1")))
+    one.put("x", one.client.create_metadata(meta))
+    one.step("image")
+    made = one.client.get_meta(one.client.get_name("y"))
+    assert (made.typename, made["width"]) == ("demo::Image", 3)
+    assert one.client.get(made["pixels"].id).tolist() == [0, 1, 2]
+    assert "its format is demo::Image" in one.step("ints", code=3).stderr
+
+
+def test_a_failed_step_frees_what_it_allocated_and_names_nothing(one):
+    one.step("fill", "--size", 100 << 20, "--fail", code=1)
+    assert one.client.status.memory_usage == 0
+    assert one.client.list_names("*") == {}
+
+
+def test_a_superseded_value_stays_whole_for_its_reader(one):
+    one.step("fill", "--size", 1 << 20)
+    old = one.get("x")
+    one.step("fill", "--size", 2 << 20)
+    assert (old.size, old.sum(), one.get("x").size) == (1 << 20, 7, 2 << 20)
+
+
+def test_a_pipeline_resumes_here(one, orders):
+    one.put("x", 1)
+    for expected in (["left", "right", "top"], []):
+        assert one.step("diamond", program=PIPELINES).stdout == "result: 114\nleft: 12\n"
+        assert orders.take_ran() == expected
+    one.step("fan", "--n", 3, program=PIPELINES)
+    assert json.loads(bytes(one.get("list"))) == [200, 205, 210]
+
+
+def test_each_failure_of_the_daemon_has_its_error(one):
+    absent = run(STEPS, "run", "--store", "vineyard://absent.sock", "number", code=3)
+    assert "cannot reach a Vineyard daemon at absent.sock" in absent.stderr
+    assert "output `x`: the Vineyard daemon is full" in one.step("fill", "--size", 1 << 30, code=4).stderr
+    one.daemon.send_signal(signal.SIGSTOP)
+    stalled = one.step("number", code=3, env={"STEPBIND_VINEYARD_TIMEOUT": "200ms"})
+    assert "did not answer within 200 ms" in stalled.stderr
+    one.daemon.send_signal(signal.SIGCONT)
+
+
+def test_a_daemon_that_dies_under_a_pipeline_is_an_error(one, orders):
+    from support import eventually
+
+    one.put("x", 1)
+    orders.give("top", "hang")
+    with start(PIPELINES, "run", "--store", one.daemon.store, "diamond") as runner:
+        eventually(lambda: orders.processes("top"))
+        one.daemon.kill()
+        one.daemon.wait()
+        orders.withdraw("top")
+        assert "closed the connection; has it stopped?" in runner.communicate()[1]
+    assert runner.returncode == 4
+
+
+def test_vineyards_own_dask_builder_and_resolver_agree_with_us(pair):
+    sessions, client = pair
+    array = da.from_array(np.arange(30.0).reshape(5, 6), ((2, 3), (1, 2, 3)))
+    options = {"dask_scheduler": client.scheduler.address}
+    workers = {session.client.instance_id: f"w{i}" for i, session in enumerate(sessions)}
+    with dask_context():
+        sessions[0].put("x", array, **options)
+        sessions[1].step("parts")
+        assert np.array_equal(sessions[0].get("y", dask_workers=workers, **options), array)
+        sessions[0].put("x", dd.from_pandas(FRAME, npartitions=2), **options)
+        sessions[1].step("table_parts")
+        back = sessions[0].get("y", dask_workers=workers, **options).compute()
+    assert back[["id", "mass"]].values.tolist() == FRAME[["id", "mass"]].values.tolist()
+    assert back.name.fillna("null").tolist() == ["é", "null", "", "d"]
+
+
+def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
+    sessions, client = pair
+    matrix = np.random.default_rng(1).normal(50, 5, (60, 3))
+    homes = [sessions[i // 2 % 2].client for i in range(6)]
+    blocks = [home.put(block, partition_index=(i, 0), persist=True) for i, (home, block) in enumerate(zip(homes, np.split(matrix, 6), strict=True))]
+    first = sessions[0].client
+    first.sync_meta()
+    first.put_name(vineyard.data.tensor.make_global_tensor(first, blocks[::-1]).id, "matrix")
+
+    binary = EXAMPLES / "standardise"
+    result = stepbind_dask.run(binary, "standardise", client, store="vineyard://")
+    ran_at = {job.name: job.ran_at for job in result.jobs}
+    expected = [home.instance_id for home in homes]
+    for task in ("moments", "scale"):
+        assert [int(ran_at[f"{task}[{i}]"]) for i in range(6)] == expected
+    first.sync_meta()
+    made = first.get_meta(first.get_name("scaled"), True)
+    assert [made[f"partitions_-{i}"].instance_id for i in range(6)] == expected
+    scaled = stepbind_dask.get(binary, "scaled", client, store="vineyard://")
+    np.testing.assert_allclose(scaled, (matrix - matrix.mean(0)) / matrix.std(0), atol=1e-12)
+    assert list(Path("s").iterdir()) == []
+
+
+@pytest.mark.parametrize("chunks", [((2, 1, 4),), ((1, 2), (2,), (3, 1))])
+def test_dask_collections_round_trip(pair, chunks):
+    _, client = pair
+    array = da.random.random([sum(axis) for axis in chunks], chunks=chunks)
+    stepbind_dask.put(PIPELINES, "x", array, client, store="vineyard://")
+    stepbind_dask.run(PIPELINES, "negated", client, store="vineyard://")
+    assert np.array_equal(stepbind_dask.get(PIPELINES, "y", client, store="vineyard://"), -array)
+    stepbind_dask.put(STEPS, "x", dd.from_pandas(FRAME, npartitions=2), client, store="vineyard://")
+    pair[0][0].step("table_parts")
+    assert stepbind_dask.get(STEPS, "y", client, store="vineyard://").id.compute().tolist() == [1, 2, 3, 4]
+
+
+if __name__ == "__main__":
+    sys.exit(pytest.main([__file__, *sys.argv[1:]]))
