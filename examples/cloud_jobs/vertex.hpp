@@ -53,12 +53,14 @@ public:
         if (!consists_of(name, "/_-"))
             throw std::runtime_error("the service gave a malformed job name");
         std::cerr << "waiting for " << name << '\n';
-        while (!has_ended(job)) {
+        for (int failures = 0; !has_ended(job);) {
             if (!pause(interval_)) {
                 call(name + ":cancel", "{}");
                 throw std::runtime_error("cancelled " + name);
             }
-            job = call(name, std::nullopt);
+            const std::optional<Json> polled = try_call(name, std::nullopt, failures);
+            failures = polled ? 0 : failures + 1;
+            job = polled.value_or(job);
         }
         if (state_of(job) != "SUCCEEDED")
             throw std::runtime_error(name + " ended as " + state_of(job) + ": " +
@@ -119,8 +121,10 @@ private:
         if (!may_pass || attempt + 1 == most_attempts)
             throw std::runtime_error("the service answered " + std::to_string(response.status) +
                                      ": " + response.body.substr(0, 1000));
-        pause(std::max<std::chrono::milliseconds>(response.retry_after,
-                                                  std::chrono::milliseconds(250 << attempt)));
+        const std::chrono::milliseconds wait(250 << attempt);
+        // Once stopping, it still waits a little, so that the request to cancel gets through.
+        if (!pause(std::max<std::chrono::milliseconds>(response.retry_after, wait)))
+            std::this_thread::sleep_for(std::min(wait, std::chrono::milliseconds(1000)));
         return {};
     }
 

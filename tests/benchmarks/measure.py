@@ -51,6 +51,11 @@ def peer(*words):
     return timed(os.environ["STEPBIND_PEERS"] + "/bin/python", HERE / "peers.py", *words)
 
 
+def older_peer(*words):
+    """With this environment's pandas 2.2."""
+    return timed(sys.executable, HERE / "peers.py", *words)
+
+
 def ours(name, store, *flags):
     return [WORK, "run", "--no-sync", "--quiet", "--store", store, name, *flags]
 
@@ -69,11 +74,14 @@ def compare(title, contenders, *, rounds=7, before=None, answer=None):
             samples[name].append(contender())
             answers.add(answer(name) if answer else samples[name][-1].answer)
     assert len(answers) == 1, f"{title}: the answers differ: {answers}"
-    medians = {name: statistics.median(one.seconds for one in taken[1:]) for name, taken in samples.items()}
+    medians = {
+        name: statistics.median(one.seconds for one in taken[1:]) for name, taken in samples.items()
+    }
     print(f"\n{title}")
     for name, median in medians.items():
         peak = max(one.mib for one in samples[name])
-        print(f"  {name:44}{median * 1000:11.2f} ms{median / next(iter(medians.values())):9.2f}x{peak:7.0f} MiB", flush=True)
+        ratio = median / next(iter(medians.values()))
+        print(f"  {name:44}{median * 1000:11.2f} ms{ratio:9.2f}x{peak:7.0f} MiB", flush=True)
 
 
 @contextlib.contextmanager
@@ -93,25 +101,52 @@ def not_compared(_):
 
 def small_steps():
     python = os.environ["STEPBIND_PEERS"] + "/bin/python"
-    with folder_on("tmpfs") as memory, folder_on("tmpfs") as kale, folder_on("disk") as disk, folder_on("disk") as other:
+    with (
+        folder_on("tmpfs") as memory,
+        folder_on("tmpfs") as kale,
+        folder_on("disk") as disk,
+        folder_on("disk") as other,
+    ):
         for folder in (memory, disk):
             (folder / "x.json").write_text("1")
         trivial = [PROGRAMS / "trivial", "run", "increment", "--store"]
-        compare("A trivial step, whole process, tmpfs", {
-            "stepbind --no-sync": lambda: whole(*trivial, memory, "--no-sync", repeats=300),
-            "an empty static program": lambda: whole(PROGRAMS / "empty", repeats=300),
-            "Kale's load and save": lambda: whole(python, HERE / "peers.py", "kale", kale, repeats=2),
-        }, answer=not_compared)
+        compare(
+            "A trivial step, whole process, tmpfs",
+            {
+                "stepbind --no-sync": lambda: whole(*trivial, memory, "--no-sync", repeats=300),
+                "an empty static program": lambda: whole(PROGRAMS / "empty", repeats=300),
+                "Kale's load and save": lambda: whole(
+                    python, HERE / "peers.py", "kale", kale, repeats=2
+                ),
+            },
+            answer=not_compared,
+        )
         assert (memory / "y.json").read_text() == "2\n"
         assert (kale / "y.dillpkl").read_bytes().endswith(b"K\x02.")
-        compare("A trivial step, whole process, disk", {
-            "stepbind, durable": lambda: whole(*trivial, disk, repeats=100),
-            "stepbind --no-sync": lambda: whole(*trivial, disk, "--no-sync", repeats=100),
-        })
-        compare("16 durable outputs, disk", {
-            "stepbind": lambda: whole(WORK, "run", "sixteen", "--store", disk, repeats=30),
-            "a sync pair for each": lambda: whole(PROGRAMS / "yardsticks", "sync-pairs", other, repeats=30),
-        }, answer=lambda name: ((disk if name == "stepbind" else other) / "p.json").read_text())
+        compare(
+            "A trivial step, whole process, disk",
+            {
+                "stepbind, durable": lambda: whole(*trivial, disk, repeats=100),
+                "stepbind --no-sync": lambda: whole(*trivial, disk, "--no-sync", repeats=100),
+            },
+        )
+        sixteen = {
+            "stepbind": lambda: whole(WORK, "run", "sixteen", "--store", disk),
+            "a sync pair for each": lambda: whole(PROGRAMS / "yardsticks", "sync-pairs", other),
+        }
+
+        def last_value(name):
+            return ((disk if name == "stepbind" else other) / "p.json").read_text()
+
+        def remove_values():
+            for path in [*disk.glob("?.json"), *other.glob("?.json")]:
+                path.unlink()
+            os.sync()
+
+        compare("16 durable outputs, replacing others", sixteen, rounds=41, answer=last_value)
+        compare(
+            "16 new durable outputs", sixteen, rounds=41, answer=last_value, before=remove_values
+        )
 
 
 def tensors():
@@ -122,18 +157,36 @@ def tensors():
         def checksum(path):
             return float(np.load(path, mmap_mode="r")[::4099].sum())
 
-        compare("Load and sum 512 MiB", {"stepbind": lambda: whole(*ours("sum", folder)), "np.load": lambda: peer("numpy_sum", folder)})
-        compare("Load, transform and save 512 MiB", {
-            "stepbind, one thread": lambda: whole(*ours("transform", folder)),
-            "stepbind, two threads": lambda: whole(*ours("transform", folder, "--threads", 2)),
-            "NumPy, in place": lambda: peer("numpy_transform", folder),
-            "a hand-written mmap program": lambda: whole(PROGRAMS / "yardsticks", "transform", folder / "x.npy", folder / "y.npy"),
-        }, before=lambda: (folder / "y.npy").unlink(missing_ok=True), answer=lambda _: checksum(folder / "y.npy"))
+        compare(
+            "Load and sum 512 MiB",
+            {
+                "stepbind": lambda: whole(*ours("sum", folder)),
+                "np.load": lambda: peer("numpy_sum", folder),
+            },
+        )
+        compare(
+            "Load, transform and save 512 MiB",
+            {
+                "stepbind, one thread": lambda: whole(*ours("transform", folder)),
+                "stepbind, two threads": lambda: whole(*ours("transform", folder, "--threads", 2)),
+                "NumPy, in place": lambda: peer("numpy_transform", folder),
+                "a hand-written mmap program": lambda: whole(
+                    PROGRAMS / "yardsticks", "transform", folder / "x.npy", folder / "y.npy"
+                ),
+            },
+            before=lambda: (folder / "y.npy").unlink(missing_ok=True),
+            answer=lambda _: checksum(folder / "y.npy"),
+        )
         for step, names in [("save", "x"), ("save_two", "xy")]:
-            compare(f"Save {len(names)} x 512 MiB", {
-                "stepbind": lambda step=step: timed(WORK, "timed", *ours(step, out)[1:]),
-                "np.save": lambda names=names: peer("numpy_save", out, *names),
-            }, before=lambda: empty(out), answer=lambda _, names=names: checksum(out / f"{names[-1]}.npy"))
+            compare(
+                f"Save {len(names)} x 512 MiB",
+                {
+                    "stepbind": lambda step=step: timed(WORK, "timed", *ours(step, out)[1:]),
+                    "np.save": lambda names=names: peer("numpy_save", out, *names),
+                },
+                before=lambda: empty(out),
+                answer=lambda _, names=names: checksum(out / f"{names[-1]}.npy"),
+            )
 
 
 def tables():
@@ -150,15 +203,57 @@ def tables():
 
         rows("save", "csv")
         csv = top / "csv1000000"
-        compare("Hand over 1M rows as structs", {"stepbind, Arrow": hand_over("arrow"), "cereal": hand_over("cereal")})
-        compare("Hand over 1M rows as a table", {"stepbind, mapped Arrow": hand_over("mapped"), "pandas, CSV": lambda: peer("pandas_csv", csv, "save")}, rounds=3)
-        compare("Save 1M rows as JSON", {"stepbind": lambda: rows("save", "json"), "nlohmann's DOM": lambda: rows("save", "dom")},
-                rounds=5, answer=lambda name: rows("load", "json" if name == "stepbind" else "dom").answer)
-        compare("Load 1M rows from JSON", {"stepbind": lambda: rows("load", "json"), "nlohmann's DOM": lambda: rows("load", "dom")}, rounds=5)
-        compare("Load 1M rows from CSV", {"stepbind": lambda: rows("load", "csv"), "pandas": lambda: peer("pandas_csv", csv), "pyarrow, one thread": lambda: peer("pyarrow_csv", csv)}, rounds=5)
+        compare(
+            "Hand over 1M rows as structs",
+            {"stepbind, Arrow": hand_over("arrow"), "cereal": hand_over("cereal")},
+        )
+        compare(
+            "Hand over 1M rows as a table",
+            {
+                "stepbind, mapped Arrow": hand_over("mapped"),
+                "pandas 3.1, CSV": lambda: peer("pandas_csv", csv, "save"),
+                "pandas 2.2, CSV": lambda: older_peer("pandas_csv", csv, "save"),
+            },
+            rounds=3,
+        )
+        compare(
+            "Save 1M rows as JSON",
+            {
+                "stepbind": lambda: rows("save", "json"),
+                "nlohmann's DOM": lambda: rows("save", "dom"),
+            },
+            rounds=5,
+            answer=lambda name: rows("load", "json" if name == "stepbind" else "dom").answer,
+        )
+        compare(
+            "Load 1M rows from JSON",
+            {
+                "stepbind": lambda: rows("load", "json"),
+                "nlohmann's DOM": lambda: rows("load", "dom"),
+            },
+            rounds=5,
+        )
+        compare(
+            "Load 1M rows from CSV",
+            {
+                "stepbind": lambda: rows("load", "csv"),
+                "pandas 3.1": lambda: peer("pandas_csv", csv),
+                "pandas 2.2": lambda: older_peer("pandas_csv", csv),
+                "pyarrow, one thread": lambda: peer("pyarrow_csv", csv),
+            },
+            rounds=5,
+        )
         for kind in ("json", "csv"):
             rows("save", kind, 100_000)
-            compare(f"Ten times the {kind} input", {f"{n} rows": lambda kind=kind, n=n: rows("load", kind, n) for n in (100_000, 1_000_000)}, rounds=3, answer=not_compared)
+            compare(
+                f"Ten times the {kind} input",
+                {
+                    f"{n} rows": lambda kind=kind, n=n: rows("load", kind, n)
+                    for n in (100_000, 1_000_000)
+                },
+                rounds=3,
+                answer=not_compared,
+            )
 
 
 def pipelines():
@@ -172,11 +267,29 @@ def pipelines():
 
         fresh = {"before": lambda: empty(folder)}
         runner = {"stepbind's runner": lambda: whole(*ours("chain20", folder))}
-        compare("A chain of 20 steps, tmpfs", {**runner, "a loop that spawns the same steps": spawn_loop}, rounds=41, **fresh)
-        compare("The same chain beside Dask distributed", {
-            **runner, "Dask, with the cluster's start": lambda: peer("dask_chain", "counted"), "Dask, on a running cluster": lambda: peer("dask_chain", "apart"),
-        }, rounds=3, **fresh)
-        compare("Ten times the tasks", {f"{n} tasks": lambda n=n: whole(*ours(f"chain{n}", folder)) for n in (100, 1000)}, rounds=5, answer=not_compared, **fresh)
+        compare(
+            "A chain of 20 steps, tmpfs",
+            {**runner, "a loop that spawns the same steps": spawn_loop},
+            rounds=41,
+            **fresh,
+        )
+        compare(
+            "The same chain beside Dask distributed",
+            {
+                **runner,
+                "Dask, with the cluster's start": lambda: peer("dask_chain", "counted"),
+                "Dask, on a running cluster": lambda: peer("dask_chain", "apart"),
+            },
+            rounds=3,
+            **fresh,
+        )
+        compare(
+            "Ten times the tasks",
+            {f"{n} tasks": lambda n=n: whole(*ours(f"chain{n}", folder)) for n in (100, 1000)},
+            rounds=5,
+            answer=not_compared,
+            **fresh,
+        )
 
 
 def write_parts(folder, count, size):
@@ -189,13 +302,32 @@ def write_parts(folder, count, size):
 def parts():
     with folder_on("tmpfs") as top:
         stores = {n: write_parts(top / str(n), n, 8) for n in (1000, 10_000)}
-        compare("Ten times the parts", {f"{n} parts": lambda n=n: whole(*ours("transform_each", stores[n], "--force")) for n in stores}, rounds=1, answer=not_compared)
+        compare(
+            "Ten times the parts",
+            {
+                f"{n} parts": lambda n=n: whole(*ours("transform_each", stores[n], "--force"))
+                for n in stores
+            },
+            rounds=1,
+            answer=not_compared,
+        )
         busy = write_parts(top / "busy", 16, 1)
-        compare("16 compute-bound parts on Dask", {f"{n} worker(s)": lambda n=n: peer("dask_run", WORK, "grind_each", busy, n) for n in (2, 1)},
-                rounds=1, answer=lambda _: np.load(busy / "y.parts/15.npy")[0])
+        compare(
+            "16 compute-bound parts on Dask",
+            {
+                f"{n} worker(s)": lambda n=n: peer("dask_run", WORK, "grind_each", busy, n)
+                for n in (2, 1)
+            },
+            rounds=1,
+            answer=lambda _: np.load(busy / "y.parts/15.npy")[0],
+        )
     with folder_on("disk") as folder:
         write_parts(folder, 64, 1 << 23)
-        compare("4 GiB in 64 parts of 64 MiB; the peak is of the largest process", {"stepbind's runner": lambda: whole(*ours("transform_each", folder, "--force"))}, rounds=1)
+        compare(
+            "4 GiB in 64 parts of 64 MiB; the peak is of the largest process",
+            {"stepbind's runner": lambda: whole(*ours("transform_each", folder, "--force"))},
+            rounds=1,
+        )
         assert np.load(folder / "y.parts/63.npy")[-1] == 127
 
 
@@ -206,39 +338,67 @@ def vineyard_store():
         client = vineyard.connect(daemon.socket)
 
         def hand_over(store):
-            return lambda: timed(WORK, "timed", *ours("save", store)[1:]) + whole(*ours("sum", store))
+            return lambda: (
+                timed(WORK, "timed", *ours("save", store)[1:]) + whole(*ours("sum", store))
+            )
 
         def forget():
             empty(top / "s")
             for object_id in client.list_names("*").values():
                 client.delete(object_id)
 
-        compare("Hand over 512 MiB, and sum it", {
-            "stepbind, Vineyard": hand_over(daemon.store),
-            "Vineyard's Python put and get": lambda: timed(sys.executable, HERE / "peers.py", "vineyard_handover", daemon.socket),
-            "stepbind, directory on tmpfs": hand_over(top / "s"),
-        }, before=forget)
+        compare(
+            "Hand over 512 MiB, and sum it",
+            {
+                "stepbind, Vineyard": hand_over(daemon.store),
+                "Vineyard's Python put and get": lambda: timed(
+                    sys.executable, HERE / "peers.py", "vineyard_handover", daemon.socket
+                ),
+                "stepbind, directory on tmpfs": hand_over(top / "s"),
+            },
+            before=forget,
+        )
 
 
 def compiling():
     with folder_on("tmpfs") as folder:
-        step = 'namespace sb = stepbind;\nint f(int x) { return x; }\nconstexpr auto s = sb::step<"s">(f, sb::in<"x">, sb::out<"x">);\n'
+        step = """namespace sb = stepbind;
+            int f(int x) { return x; }
+            constexpr auto s = sb::step<"s">(f, sb::in<"x">, sb::out<"x">);"""
         (folder / "declare.cpp").write_text("#include <stepbind/step.hpp>\n" + step)
         for count in (1, 50):
-            tasks = "".join(f'x = g.add("t{i}", s, sb::arg<"x"> = x)[sb::out<"x">];\n' for i in range(count))
-            wiring = f'constexpr auto p = sb::pipeline<"p">([](sb::graph& g) {{ auto x = g.input<int>("x");\n{tasks}}});\n'
-            (folder / f"{count}.cpp").write_text("#include <stepbind/stepbind.hpp>\n" + step + wiring)
+            tasks = "".join(
+                f'x = g.add("t{i}", s, sb::arg<"x"> = x)[sb::out<"x">];\n' for i in range(count)
+            )
+            wiring = f"""constexpr auto p = sb::pipeline<"p">([](sb::graph& g) {{
+                auto x = g.input<int>("x"); {tasks} }});"""
+            (folder / f"{count}.cpp").write_text(
+                "#include <stepbind/stepbind.hpp>\n" + step + wiring
+            )
 
         def build(source):
-            return lambda: whole("g++", "-std=c++20", "-O0", f"-I{ROOT}/include", "-c", source, "-o", folder / "out.o")
+            return lambda: whole(
+                "g++",
+                "-std=c++20",
+                "-O0",
+                f"-I{ROOT}/include",
+                "-c",
+                source,
+                "-o",
+                folder / "out.o",
+            )
 
-        compare("Compile at -O0 with g++", {
-            "a hand-written nlohmann_json step": build(HERE / "by_hand.cpp"),
-            "the hello program": build(ROOT / "examples/hello/hello.cpp"),
-            "a file that only declares a step": build(folder / "declare.cpp"),
-            "checking a pipeline of 1 task": build(folder / "1.cpp"),
-            "checking a pipeline of 50 tasks": build(folder / "50.cpp"),
-        }, rounds=3)
+        compare(
+            "Compile at -O0 with g++",
+            {
+                "a hand-written nlohmann_json step": build(HERE / "by_hand.cpp"),
+                "the hello program": build(ROOT / "examples/hello/hello.cpp"),
+                "a file that only declares a step": build(folder / "declare.cpp"),
+                "checking a pipeline of 1 task": build(folder / "1.cpp"),
+                "checking a pipeline of 50 tasks": build(folder / "50.cpp"),
+            },
+            rounds=3,
+        )
 
 
 def refusals():
@@ -252,6 +412,15 @@ def refusals():
 
 
 if __name__ == "__main__":
-    benchmarks = [small_steps, tensors, tables, pipelines, parts, vineyard_store, compiling, refusals]
+    benchmarks = [
+        small_steps,
+        tensors,
+        tables,
+        pipelines,
+        parts,
+        vineyard_store,
+        compiling,
+        refusals,
+    ]
     for name in sys.argv[1:] or [benchmark.__name__ for benchmark in benchmarks]:
         globals()[name]()

@@ -2,7 +2,7 @@
 benchmarks = []
 foreach name : ['empty', 'by_hand', 'yardsticks', 'trivial', 'workloads']
   benchmarks += executable(name, name + '.cpp', dependencies: stepbind_dep,
-    link_args: '-static', build_by_default: false)
+    link_args: ['-static', '-Wl,--gc-sections'], build_by_default: false)
 endforeach
 benchmarks += executable('rows', 'rows.cpp', dependencies: arrow_dep, build_by_default: false)
 alias_target('benchmark-programs', benchmarks)

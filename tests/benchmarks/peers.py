@@ -77,7 +77,9 @@ def pyarrow_csv(folder):
 def cluster(workers):
     from distributed import Client
 
-    return Client(n_workers=int(workers), threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+    return Client(
+        n_workers=int(workers), threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    )
 
 
 def dask_chain(start_up):

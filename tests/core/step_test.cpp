@@ -10,7 +10,7 @@ int twice(int x) noexcept { return 2 * x; }
 
 struct Counter {
     int start = 5;
-    int operator()(int x) { return start += x; }
+    const int& operator()(int x) { return start += x; }
 };
 
 struct Report {

@@ -77,6 +77,9 @@ TEST_CASE("what is ambiguous or broken gets a message with its cause") {
     CHECK_FAILS("could be decimal or group thousands", read("full_name,mass_g\na,\"1,234\"\n"));
     CHECK_FAILS("could be decimal or group thousands",
                 read("full_name,mass_g\na,1.234\nb,\"1,5\"\n"));
+    CHECK_FAILS("could be decimal or group thousands",
+                read("full_name,mass_g\na,\"0,5\"\nb,1.234\n"));
+    CHECK_FAILS("without loss", read("full_name,mass_g\na,9007199254740993.0\n"));
     CHECK_FAILS("another decimal mark", read("full_name;mass_g\na;1,5\nb;2.5\n"));
     CHECK_FAILS("line 2 has 3 cells for 2 columns", read("full_name,mass_g\na,1,5\n"));
     CHECK_FAILS("line 2 has 1 cells for 2 columns", read("full_name,mass_g\na"));
@@ -90,6 +93,14 @@ TEST_CASE("what is ambiguous or broken gets a message with its cause") {
     CHECK_FAILS("mixes UTF-8", read("full_name,mass_g\né\xE9,1\n"));
     CHECK(read("full_name;mass_g\na;1.234\n", {.decimal = ','})[0].mass_g == 1234);
     CHECK(read("full_name;mass_g\na;1.234\nb;0,5\n")[0].mass_g == 1234);
+}
+
+TEST_CASE("neither a title nor a row of data is taken for the header") {
+    const auto loose = [](const std::string& text) {
+        return support::load<std::vector<Loose>>(text, "csv");
+    };
+    CHECK(loose("text,other\na,b\ntext,number\n").size() == 2);
+    CHECK((loose("Text\n\ntext,other\na,b\n") == std::vector<Loose>{{"a", {}}}));
 }
 
 TEST_CASE("an option settles the order of day and month") {

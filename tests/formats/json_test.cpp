@@ -137,6 +137,8 @@ TEST_CASE("nothing narrows, wraps or turns into null") {
     CHECK_FAILS("float cannot hold 1e300", from_json<float>("1e300"));
     CHECK_FAILS("float cannot hold 1e-60", from_json<float>("1e-60"));
     CHECK_FAILS("float cannot hold 16777217", from_json<float>("16777217"));
+    CHECK_FAILS("float cannot hold 16777217.0", from_json<float>("16777217.0"));
+    CHECK_FAILS("would lose the shape (0, 3)", save(sb::tensor<int>({0, 3}), sb::json()));
     CHECK_FAILS("double cannot hold 18446744073709551617",
                 from_json<double>("18446744073709551617"));
     CHECK_FAILS("would load as an empty one",
@@ -167,6 +169,11 @@ TEST_CASE("duplicates and wrong lengths are refused") {
     CHECK_FAILS("more than 2 elements", from_json<std::pair<int, int>>("[1,2,3]"));
     CHECK_FAILS("NUL", from_json<int>("12\0 3"s));
     CHECK_FAILS("not valid JSON", from_json<std::vector<int>>("[1,2"));
+}
+
+TEST_CASE("JSON Lines load from a path with no extension") {
+    for (const std::vector<int>& list : {std::vector<int>{}, {1, 2}})
+        CHECK(support::load<std::vector<int>>(save(list, sb::jsonl()), "", sb::jsonl()) == list);
 }
 
 TEST_CASE("a variant is tagged only if its alternatives look alike") {

@@ -22,12 +22,14 @@ void obey(const std::string& name) {
     std::string order;
     std::ifstream(path) >> order;
     std::ofstream(path + ".ran", std::ios::app) << ::getpid() << '\n';
-    std::cout << "a line from " << name << std::endl;
+    std::cout << "a line from " << name << '\n';
     if (order.ends_with("-once")) std::filesystem::remove(path);
     if (order.starts_with("throw")) throw std::runtime_error("ordered to fail");
     if (order == "bad-input") throw sb::error("ordered to refuse", sb::exit_code::bad_input);
     if (order == "crash") std::raise(SIGKILL);
     if (order == "quit") std::_Exit(0);
+    if (order == "exit") std::exit(0);
+    if (order == "wander") std::filesystem::current_path("/");
     for (int i = 0; i < 6000 && order.starts_with("hang") &&
                     (order != "hang" || std::filesystem::exists(path));
          ++i)
@@ -65,7 +67,7 @@ constexpr auto diamond = sb::pipeline<"diamond">([](sb::graph& g) {
 });
 
 constexpr auto options = sb::pipeline<"options">([](sb::graph& g) {
-    const auto first = g.add("first", add, arg<"name"> = "first", arg<"x"> = 1)
+    const auto first = g.add("first", add, arg<"name"> = "first", arg<"x"> = g.param<int>("x", 1))
                            .timeout(1500ms)
                            .cpus(0.5)
                            .memory(1 << 30)
@@ -75,6 +77,7 @@ constexpr auto options = sb::pipeline<"options">([](sb::graph& g) {
          arg<"x"> = 2)
         .after(first)
         .retries(2);
+    g.add("third", add, arg<"name"> = "third", arg<"x"> = 3).after(first);
 });
 
 constexpr auto outer = sb::pipeline<"outer">([](sb::graph& g) {
@@ -115,6 +118,19 @@ constexpr auto fan = sb::pipeline<"fan">([](sb::graph& g) {
     g.output("list", again[out<"y">]);
     g.output("literal", g.map("literal", twice, arg<"x"> = {-1, -2})[out<"y">]);
     g.output("sum", g.add("sum", sum, arg<"all"> = doubled[out<"y">])[out<"sum">]);
+});
+
+constexpr auto spread = sb::pipeline<"spread">([](sb::graph& g) {
+    const auto list = g.add("count", count, arg<"n"> = g.param<int>("n"));
+    const auto doubled =
+        g.map("twice", twice, arg<"x"> = list[out<"all">], arg<"offset"> = {7, 8, 9});
+    g.output("list", doubled[out<"y">]);
+    g.output("sum", g.add("sum", sum, arg<"all"> = doubled[out<"y">])[out<"sum">]);
+});
+
+constexpr auto two_defaults = sb::pipeline<"two_defaults">([](sb::graph& g) {
+    g.param<int>("n", 2);
+    g.param<int>("n", [] { return 2 + default_bonus(); });
 });
 
 constexpr auto negate = sb::step<"negate">(
@@ -162,5 +178,6 @@ constexpr auto long_chain = sb::pipeline<"long_chain">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), diamond, options, outer, by_name,
-                       disagreeing, fan, negated, listed, uncarriable, long_chain);
+                       disagreeing, fan, spread, two_defaults, negated, listed, uncarriable,
+                       long_chain);
 }

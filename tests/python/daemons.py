@@ -44,7 +44,9 @@ def daemon(*flags, size="256Mi"):
     binary = Path(vineyard.bdist.__file__).with_name("vineyardd")
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/v.sock"
-        with process(binary, f"--socket={path}", f"--size={size}", *(flags or ["--meta=local", "--norpc"])) as child:
+        with process(
+            binary, f"--socket={path}", f"--size={size}", *(flags or ["--meta=local", "--norpc"])
+        ) as child:
             eventually(lambda: accepts(path, socket.AF_UNIX))
             child.socket, child.store = path, f"vineyard://{path}"
             yield child
@@ -56,8 +58,16 @@ def two_instances():
     shared = ["--meta=etcd", f"--etcd_endpoint={url}", "--etcd_prefix=test"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        process("etcd", f"--data-dir={folder}/etcd", f"--listen-client-urls={url}", f"--advertise-client-urls={url}"),
+        process(
+            "etcd",
+            f"--data-dir={folder}/etcd",
+            f"--listen-client-urls={url}",
+            f"--advertise-client-urls={url}",
+        ),
     ):
         eventually(lambda: accepts(("127.0.0.1", 2379), socket.AF_INET))
-        with daemon(*shared, "--rpc_socket_port=9601") as first, daemon(*shared, "--rpc_socket_port=9602") as second:
+        with (
+            daemon(*shared, "--rpc_socket_port=9601") as first,
+            daemon(*shared, "--rpc_socket_port=9602") as second,
+        ):
             yield first, second

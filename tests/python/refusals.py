@@ -19,6 +19,12 @@ struct fit_codec {
     void save(const Fit&, sb::sink&) const {}
     Fit load(sb::source&) const { return {}; }
 };
+struct Sealed : Handle {};
+template <> struct sb::codec<Sealed> {
+    static constexpr std::string_view format = "bin";
+    void save(const Sealed&, sb::sink&) const {}
+    Sealed load(sb::source&) { return {}; }
+};
 inline int two(int a, int b) { return a + b; }
 inline std::tuple<int, int> pair() { return {}; }
 inline int one() { return 1; }
@@ -45,7 +51,10 @@ def step(sentence, arguments, then=""):
 
 def wired(sentence, body):
     code = f'constexpr auto p = sb::pipeline<"p">([](sb::graph& g) {{ {body} }}).doc("");\n'
-    return f"pipeline `p`: {sentence}", GRAPH + code + "int go() { return sb::run_cli(0, nullptr, p); }"
+    return (
+        f"pipeline `p`: {sentence}",
+        GRAPH + code + "int go() { return sb::run_cli(0, nullptr, p); }",
+    )
 
 
 def by_name(sentence, steps):
@@ -56,84 +65,285 @@ MADE = 'auto made = g.add("a", make); '
 FED = 'arg<"fit"> = made[out<"fit">]'
 
 CASES = [
-    step("parameter 2 of 2 has no port; add an sb::in or sb::param for it", 'two, in<"a">, «|in<"b">,» out<"c">', '.with(sb::csv()).doc("")'),
-    step("input `c` has no parameter to bind to; the function takes 2", 'two, in<"a">, in<"b">, «in<"c">,|» out<"d">'),
-    step("element 2 of 2 in the result has no output and would be lost; add an sb::out", 'pair, out<"a">«|, out<"b">»'),
-    step("output `c` has no value; the function returns a tuple of 2", 'pair, out<"a">, out<"b">«, out<"c">|»'),
-    step("output `b` has no value; the function returns a single value, so return a std::tuple or use sb::field", 'one, out<"a">«, out<"b">|»'),
+    step(
+        "input `x` has a codec for Sealed with no const load that returns exactly that type",
+        '«[](Sealed) {}, in|[] { return Sealed(); }, out»<"x">',
+    ),
+    step(
+        f"input `h` has no codec to load unique_ptr<Handle>; {ADD_CODEC}",
+        '[](std::unique_ptr<Handle>) {}, in<"h">',
+        "«|.with(handle_codec())»",
+    ),
+    step(
+        "parameter 2 of 2 has no port; add an sb::in or sb::param for it",
+        'two, in<"a">, «|in<"b">,» out<"c">',
+        '.with(sb::csv()).doc("")',
+    ),
+    step(
+        "input `c` has no parameter to bind to; the function takes 2",
+        'two, in<"a">, in<"b">, «in<"c">,|» out<"d">',
+    ),
+    step(
+        "element 2 of 2 in the result has no output and would be lost; add an sb::out",
+        'pair, out<"a">«|, out<"b">»',
+    ),
+    step(
+        "output `c` has no value; the function returns a tuple of 2",
+        'pair, out<"a">, out<"b">«, out<"c">|»',
+    ),
+    step(
+        "output `b` has no value; the function returns a single value, so return a std::tuple or use sb::field",
+        'one, out<"a">«, out<"b">|»',
+    ),
     step("output `a` has no value; the function returns void", 'nothing«, out<"a">|»'),
     step("the result has no output and would be lost; add an sb::out", 'one«|, out<"a">»'),
     step("output `auc` is no field of Fit, which has `loss` `epochs`", 'fit, field<"«auc|loss»">'),
-    step("output `a` is an sb::field, but the function returns no struct; use sb::out", 'one, «field|out»<"a">'),
-    step("output `a` is declared twice; give each port its own name", 'pair, out<"a">, out<"«a|b»">'),
-    step("parameter `a` is declared twice; give each port its own name", 'two, in<"a">, param<"«a|b»">, out<"a">'),
+    step(
+        "output `a` is an sb::field, but the function returns no struct; use sb::out",
+        'one, «field|out»<"a">',
+    ),
+    step(
+        "output `a` is declared twice; give each port its own name", 'pair, out<"a">, out<"«a|b»">'
+    ),
+    step(
+        "parameter `a` is declared twice; give each port its own name",
+        'two, in<"a">, param<"«a|b»">, out<"a">',
+    ),
     step(f"output `../up` has an invalid name; {NAME_RULE}", 'one, out<"«../|»up">'),
     step(f"output `a/b` has an invalid name; {NAME_RULE}", 'one, out<"a«/|_»b">'),
-    step("output `a_b` collides with `a-b` once case, - and _ are folded; rename one", 'pair, out<"a-b">, out<"a«_|»b">'),
-    step("output `a` collides with `A` once case, - and _ are folded; rename one", 'pair, out<"«A|B»">, out<"a">'),
-    step(f"input `h` has no codec to load Handle; {ADD_CODEC}", 'take, in<"h">«|.via(handle_codec())»'),
-    step(f"output `o` has no codec to save Handle in the field `inner.handle`; {ADD_CODEC}", 'outer, out<"o">', "«|.with(handle_codec())»"),
-    step("output `a` has a codec that cannot save int; a codec needs a static format, and a const save or load for the type", 'one, out<"a">.via(«sb::csv|sb::json»())'),
-    step("parameter `h` must be plain data that JSON can spell, with no codec; make it an sb::in", 'take, «param|in»<"h">', ".with(handle_codec())"),
-    step("input `p` has parts of type int; a part is an sb::tensor or a vector of structs", '[](sb::partitioned<«int|sb::tensor<int>»>) {}, in<"p">'),
-    step("parameter `b` has a default of type double; give one of type int", 'two, in<"a">, param<"b">(«0.5|1»), out<"c">'),
-    step("parameter `b` has a default of type string; give one of type int", 'two, in<"a">, param<"b">(«"1"|1»), out<"c">'),
-    step("input `b` has a default, which only an sb::param can have", 'two, in<"a">, «in|param»<"b">(1), out<"c">'),
-    step("input `b` has a rule that cannot check int; a rule needs describe() and check(value)", 'two, in<"a">, in<"b">.check(sb::one_of(«"x"|1»)), out<"c">'),
-    step("input `a` binds to a non-const reference, whose changes would be lost; take it by value or const reference", '[](«|const» int&) {}, in<"a">'),
-    step("the callable has no single signature; spell out its parameter types, without auto or overloads", '[](«auto|int») {}, in<"a">'),
-    step("only sb::in, sb::param, sb::out and sb::field can follow the function", 'one, «"a"|out<"a">»'),
-    (f"step `1s`: the name is invalid; {NAME_RULE}", 'constexpr auto s = sb::step<"«1|»s">(nothing);'),
-    ("step `add`: there is no input `c`; it has `a`, `b`", GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"«c|b»"> = 1); }'),
-    ("step `add`: input `b` is given a literal of type double; give plain data of type int", GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"b"> = «0.5|1»); }'),
-    ("sb::run takes a step; run a pipeline with sb::run_cli", GRAPH + 'void go(sb::store& s) { sb::run(«sb::pipeline<"p">(make)|make», s); }'),
-    (f"the value has no codec to save Handle; {ADD_CODEC}", 'void go(sb::store& s) { sb::save(s, "h", Handle()«|, handle_codec()»); }'),
-    ("run_cli takes steps and pipelines; declare a function with sb::step first", GRAPH + "int go() { return sb::run_cli(0, nullptr, «&one|add»); }"),
-    ("run_cli is given two steps or pipelines called `add`; rename one", GRAPH + "int go() { return sb::run_cli(0, nullptr, add, «add|use»); }"),
-    wired("task `b`: input `a` takes int, but is given Fit", MADE + 'g.add("b", add, arg<"a"> = «made[out<"fit">]|1», arg<"b"> = 1); (void)made;'),
-    wired("task `b`: input `fit` cannot load the format `fit` that it is given; add the writer's codec with .via or .with",
-          f'auto made = g.add("a", make.with(fit_codec())); g.add("b", use«|.with(fit_codec())», {FED});'),
-    wired("task `b`: there is no input `m`; it has `fit`, `n`", MADE + f'g.add("b", use, {FED}, arg<"«m|n»"> = 1);'),
-    wired("task `a`: there is no output `model`; it has `fit`", MADE + 'g.add("b", use, arg<"fit"> = made[out<"«model|fit»">]);'),
-    wired('task `a`: input `b` is not connected; add sb::arg<"b"> = ...', 'g.add("a", add, arg<"a"> = 1«|, arg<"b"> = 1»);'),
-    wired("task `a`: input `a` is bound twice; remove one sb::arg", 'g.add("a", add, arg<"a"> = 1, «arg<"a"> = 1,|» arg<"b"> = 1);'),
-    wired("task `b`: parameter `n` is given 300; give a number from 0 to 255", MADE + f'g.add("b", use, {FED}, arg<"n"> = «300|255»);'),
-    wired("task `b`: parameter `n` is given a literal of type string; give plain data of type uint8_t", MADE + f'g.add("b", use, {FED}, arg<"n"> = «"1"|1»);'),
-    wired("parameter `n` is given a literal of type double; give plain data of type int", 'g.param<int>("n", «0.5|1»);'),
-    wired('task `a-1`: two tasks have this name; number them, as in g.add({"a", i}, ...)', 'g.add("A_1", make); g.add({"a", «1|2»}, make);'),
+    step(
+        "output `a_b` collides with `a-b` once case, - and _ are folded; rename one",
+        'pair, out<"a-b">, out<"a«_|»b">',
+    ),
+    step(
+        "output `a` collides with `A` once case, - and _ are folded; rename one",
+        'pair, out<"«A|B»">, out<"a">',
+    ),
+    step(
+        f"input `h` has no codec to load Handle; {ADD_CODEC}",
+        'take, in<"h">«|.via(handle_codec())»',
+    ),
+    step(
+        f"output `o` has no codec to save Handle in the field `inner.handle`; {ADD_CODEC}",
+        'outer, out<"o">',
+        "«|.with(handle_codec())»",
+    ),
+    step(
+        "output `a` has a codec that cannot save int; a codec needs a static format, and a const save or load for the type",
+        'one, out<"a">.via(«sb::csv|sb::json»())',
+    ),
+    step(
+        "parameter `h` must be plain data that JSON can spell, with no codec; make it an sb::in",
+        'take, «param|in»<"h">',
+        ".with(handle_codec())",
+    ),
+    step(
+        "input `p` has parts of type int; a part is an sb::tensor or a vector of structs",
+        '[](sb::partitioned<«int|sb::tensor<int>»>) {}, in<"p">',
+    ),
+    step(
+        "parameter `b` has a default of type double; give one of type int",
+        'two, in<"a">, param<"b">(«0.5|1»), out<"c">',
+    ),
+    step(
+        "parameter `b` has a default of type string; give one of type int",
+        'two, in<"a">, param<"b">(«"1"|1»), out<"c">',
+    ),
+    step(
+        "input `b` has a default, which only an sb::param can have",
+        'two, in<"a">, «in|param»<"b">(1), out<"c">',
+    ),
+    step(
+        "input `b` has a rule that cannot check int; a rule needs describe() and check(value)",
+        'two, in<"a">, in<"b">.check(sb::one_of(«"x"|1»)), out<"c">',
+    ),
+    step(
+        "input `a` binds to a non-const reference, whose changes would be lost; take it by value or const reference",
+        '[](«|const» int&) {}, in<"a">',
+    ),
+    step(
+        "the callable has no single signature; spell out its parameter types, without auto or overloads",
+        '[](«auto|int») {}, in<"a">',
+    ),
+    step(
+        "only sb::in, sb::param, sb::out and sb::field can follow the function",
+        'one, «"a"|out<"a">»',
+    ),
+    (
+        f"step `1s`: the name is invalid; {NAME_RULE}",
+        'constexpr auto s = sb::step<"«1|»s">(nothing);',
+    ),
+    (
+        "step `add`: there is no input `c`; it has `a`, `b`",
+        GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"«c|b»"> = 1); }',
+    ),
+    (
+        "step `add`: input `b` is given a literal of type double; give plain data of type int",
+        GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"b"> = «0.5|1»); }',
+    ),
+    (
+        "step `add`: input `a` is bound twice; remove one sb::arg",
+        GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"a"> = 1, arg<"«a|b»"> = 1); }',
+    ),
+    (
+        "sb::run takes a step; run a pipeline with sb::run_cli",
+        GRAPH + 'void go(sb::store& s) { sb::run(«sb::pipeline<"p">(make)|make», s); }',
+    ),
+    (
+        f"the value has no codec to save Handle; {ADD_CODEC}",
+        'void go(sb::store& s) { sb::save(s, "h", Handle()«|, handle_codec()»); }',
+    ),
+    (
+        "run_cli takes steps and pipelines; declare a function with sb::step first",
+        GRAPH + "int go() { return sb::run_cli(0, nullptr, «&one|add»); }",
+    ),
+    (
+        "run_cli is given two steps or pipelines called `add`; rename one",
+        GRAPH + "int go() { return sb::run_cli(0, nullptr, add, «add|use»); }",
+    ),
+    wired(
+        "task `b`: input `a` takes int, but is given Fit",
+        MADE + 'g.add("b", add, arg<"a"> = «made[out<"fit">]|1», arg<"b"> = 1); (void)made;',
+    ),
+    wired(
+        "task `b`: input `fit` cannot load the format `fit` that it is given; add the writer's codec with .via or .with",
+        f'auto made = g.add("a", make.with(fit_codec())); g.add("b", use«|.with(fit_codec())», {FED});',
+    ),
+    wired(
+        "task `b`: there is no input `m`; it has `fit`, `n`",
+        MADE + f'g.add("b", use, {FED}, arg<"«m|n»"> = 1);',
+    ),
+    wired(
+        "task `a`: there is no output `model`; it has `fit`",
+        MADE + 'g.add("b", use, arg<"fit"> = made[out<"«model|fit»">]);',
+    ),
+    wired(
+        'task `a`: input `b` is not connected; add sb::arg<"b"> = ...',
+        'g.add("a", add, arg<"a"> = 1«|, arg<"b"> = 1»);',
+    ),
+    wired(
+        "task `a`: input `a` is bound twice; remove one sb::arg",
+        'g.add("a", add, arg<"a"> = 1, «arg<"a"> = 1,|» arg<"b"> = 1);',
+    ),
+    wired(
+        "task `b`: parameter `n` is given 300; give a number from 0 to 255",
+        MADE + f'g.add("b", use, {FED}, arg<"n"> = «300|255»);',
+    ),
+    wired(
+        "task `b`: parameter `n` is given a literal of type string; give plain data of type uint8_t",
+        MADE + f'g.add("b", use, {FED}, arg<"n"> = «"1"|1»);',
+    ),
+    wired(
+        "parameter `n` is given a literal of type double; give plain data of type int",
+        'g.param<int>("n", «0.5|1»);',
+    ),
+    wired(
+        'task `a-1`: two tasks have this name; number them, as in g.add({"a", i}, ...)',
+        'g.add("A_1", make); g.add({"a", «1|2»}, make);',
+    ),
     wired(f"task `a b`: the name is invalid; {NAME_RULE}", 'g.add("a« |_»b", make);'),
-    wired("task `b`: input `fit` takes Fit, but is given several handles; they gather only into a std::vector", MADE + 'g.add("b", use, arg<"fit"> = «{made[out<"fit">]}|made[out<"fit">]»);'),
-    wired("task `b`: input `all` gathers a handle that is empty or is itself several values",
-          'g.add("b", sb::step<"b">([](std::vector<int>) {}, in<"all">), arg<"all"> = {«sb::handle()|g.input<int>("x")»});'),
-    wired("task `a`: it cannot run after `b`, which is not added before it", MADE + 'auto b = g.add("b", make); «made.after(b)|b.after(made)»;'),
-    wired("task `b`: g.map has nothing to run over; give one input a list or a partitioned value of its type", 'g.map("b", use, arg<"fit"> = g.input<«Fit|std::vector<Fit>»>("x"));'),
-    wired("task `b`: input `fit` takes Fit, but is given vector<int>", 'g.map("b", use, arg<"fit"> = g.input<std::vector<«int|Fit»>>("x"));'),
-    wired("task `c`: input `a` takes int, but is given a list of int",
-          'auto b = g.map("b", use, arg<"fit"> = g.input<std::vector<Fit>>("x")); g.«add|map»("c", add, arg<"a"> = b[out<"score">], arg<"b"> = 1);'),
-    wired("task `b`: g.map runs a step, not a pipeline; map each of its steps", 'g.«map|add»("b", sb::pipeline<"q">(make));'),
-    wired('task `b`: input `fit` is not connected; add sb::arg<"fit"> = ...', MADE + f'g.add("b", sb::pipeline<"q">(use)«|, {FED}»); (void)made;'),
-    wired("task `b`: it is neither a step nor a pipeline; declare it with sb::step", 'g.add("b", «&one|make»);'),
-    wired("input `x` is declared twice in different ways; give each its own name", 'g.input<int>("x"); g.input<«Fit|int»>("x");'),
-    wired("input `X` collides with `x` once case, - and _ are folded; rename one", 'g.input<int>("x"); g.input<int>("«X|y»");'),
+    wired(
+        "task `b`: input `fit` takes Fit, but is given several handles; they gather only into a std::vector",
+        MADE + 'g.add("b", use, arg<"fit"> = «{made[out<"fit">]}|made[out<"fit">]»);',
+    ),
+    wired(
+        "task `b`: input `all` gathers a handle that is empty or is itself several values",
+        'g.add("b", sb::step<"b">([](std::vector<int>) {}, in<"all">), arg<"all"> = {«sb::handle()|g.input<int>("x")»});',
+    ),
+    wired(
+        "task `a`: it cannot run after `b`, which is not added before it",
+        MADE + 'auto b = g.add("b", make); «made.after(b)|b.after(made)»;',
+    ),
+    wired(
+        "task `b`: g.map has nothing to run over; give one input a list or a partitioned value of its type",
+        'g.map("b", use, arg<"fit"> = g.input<«Fit|std::vector<Fit>»>("x"));',
+    ),
+    wired(
+        "task `b`: input `fit` takes Fit, but is given vector<int>",
+        'g.map("b", use, arg<"fit"> = g.input<std::vector<«int|Fit»>>("x"));',
+    ),
+    wired(
+        "task `c`: input `a` takes int, but is given a list of int",
+        'auto b = g.map("b", use, arg<"fit"> = g.input<std::vector<Fit>>("x")); g.«add|map»("c", add, arg<"a"> = b[out<"score">], arg<"b"> = 1);',
+    ),
+    wired(
+        "task `b`: g.map runs a step, not a pipeline; map each of its steps",
+        'g.«map|add»("b", sb::pipeline<"q">(make));',
+    ),
+    wired(
+        'task `b`: input `fit` is not connected; add sb::arg<"fit"> = ...',
+        MADE + f'g.add("b", sb::pipeline<"q">(use)«|, {FED}»); (void)made;',
+    ),
+    wired(
+        "task `b`: it is neither a step nor a pipeline; declare it with sb::step",
+        'g.add("b", «&one|make»);',
+    ),
+    wired(
+        "input `x` is declared twice in different ways; give each its own name",
+        'g.input<int>("x"); g.input<«Fit|int»>("x");',
+    ),
+    wired(
+        "input `X` collides with `x` once case, - and _ are folded; rename one",
+        'g.input<int>("x"); g.input<int>("«X|y»");',
+    ),
     wired(f"input `` has an invalid name; {NAME_RULE}", 'g.input<int>("«|x»");'),
-    wired("parameter `h` must be plain data that JSON can spell; make it a g.input", 'g.«param|input»<Handle>("h");'),
-    wired("output `x` is not made by a task; give g.output a task's output", MADE + 'g.output("x", «g.input<int>("y")|made[out<"fit">]»); (void)made;'),
-    wired("output `x` is declared twice; give each its own name", MADE + 'g.output("x", made[out<"fit">]); g.output("«x|y»", made[out<"fit">]);'),
-    ("pipeline `p`: the lambda captures something; declare its steps constexpr at namespace scope", 'constexpr auto p = sb::pipeline<"p">([«n = 1|»](sb::graph&) {});'),
-    (f"step `t`: input `h` has no codec to load Handle; {ADD_CODEC}", 'constexpr auto p = sb::pipeline<"p">(sb::step<"t">(take, in<"h">)«|.with(handle_codec())»);'),
-    ("step `t`: the result has no output and would be lost; add an sb::out",
-     'constexpr auto t = sb::step<"t">(one«|, out<"a">»);\nconstexpr auto p = sb::pipeline<"p">([](sb::graph& g) { g.output("a", g.add("t", t)[out<"a">]); });'),
-    by_name("task `make`: output `fit` is read before any step makes it, so it is the pipeline's input; reorder the steps or rename it", "«use, make|make, use»"),
-    by_name("task `again`: output `fit` would replace an earlier step's without reading it; rename one",
-            'make, sb::step<"again">(«fit|[](Fit f) { return f; }, in<"fit">», out<"fit">)'),
-    by_name("task `wrong`: input `fit` takes double, but is given Fit", 'make, sb::step<"wrong">([](«double|Fit») {}, in<"fit">)'),
+    wired(
+        "parameter `h` must be plain data that JSON can spell; make it a g.input",
+        'g.«param|input»<Handle>("h");',
+    ),
+    wired(
+        "output `x` is not made by a task; give g.output a task's output",
+        MADE + 'g.output("x", «g.input<int>("y")|made[out<"fit">]»); (void)made;',
+    ),
+    wired(
+        "output `x` is declared twice; give each its own name",
+        MADE + 'g.output("x", made[out<"fit">]); g.output("«x|y»", made[out<"fit">]);',
+    ),
+    (
+        "pipeline `p`: the lambda captures something; declare its steps constexpr at namespace scope",
+        'constexpr auto p = sb::pipeline<"p">([«n = 1|»](sb::graph&) {});',
+    ),
+    (
+        f"step `t`: input `h` has no codec to load Handle; {ADD_CODEC}",
+        'constexpr auto p = sb::pipeline<"p">(sb::step<"t">(take, in<"h">)«|.with(handle_codec())»);',
+    ),
+    (
+        "step `t`: the result has no output and would be lost; add an sb::out",
+        'constexpr auto t = sb::step<"t">(one«|, out<"a">»);\nconstexpr auto p = sb::pipeline<"p">([](sb::graph& g) { g.output("a", g.add("t", t)[out<"a">]); });',
+    ),
+    by_name(
+        "task `make`: output `fit` is read before any step makes it, so it is the pipeline's input; reorder the steps or rename it",
+        "«use, make|make, use»",
+    ),
+    by_name(
+        "task `again`: output `fit` would replace an earlier step's without reading it; rename one",
+        'make, sb::step<"again">(«fit|[](Fit f) { return f; }, in<"fit">», out<"fit">)',
+    ),
+    by_name(
+        "task `wrong`: input `fit` takes double, but is given Fit",
+        'make, sb::step<"wrong">([](«double|Fit») {}, in<"fit">)',
+    ),
 ]
 
 REFLECTION_CASES = [
-    ("step `f`: parameter 1 has no name, or different names in two declarations; give it the same one in all",
-     "Fit f(int «count|n»); Fit f(int n) { return {0, n}; } constexpr auto s = sb::reflect<^^f>();"),
-    ("step `two`: parameter `c` is no parameter of the function, which has `a` `b`", 'constexpr auto s = sb::reflect<^^two>(param<"«c|b»">(1), out<"sum">);'),
-    ("step `fit`: output `auc` is no field of the result, which has `loss` `epochs`", 'constexpr auto s = sb::reflect<^^fit>(field<"«auc|loss»">.doc(""));'),
-    ("step `one`: the result has no output and would be lost; add an sb::out", 'constexpr auto s = sb::reflect<^^one>(«|out<"a">»);'),
-    ("sb::reflect takes ^^ of a named function, and then only ports", "constexpr auto s = sb::reflect<^^«Fit|fit»>();"),
+    (
+        "step `f`: parameter 1 has no name, or different names in two declarations; give it the same one in all",
+        "Fit f(int «count|n»); Fit f(int n) { return {0, n}; } constexpr auto s = sb::reflect<^^f>();",
+    ),
+    (
+        "step `two`: parameter `c` is no parameter of the function, which has `a` `b`",
+        'constexpr auto s = sb::reflect<^^two>(param<"«c|b»">(1), out<"sum">);',
+    ),
+    (
+        "step `fit`: output `auc` is no field of the result, which has `loss` `epochs`",
+        'constexpr auto s = sb::reflect<^^fit>(field<"«auc|loss»">.doc(""));',
+    ),
+    (
+        "step `one`: the result has no output and would be lost; add an sb::out",
+        'constexpr auto s = sb::reflect<^^one>(«|out<"a">»);',
+    ),
+    (
+        "sb::reflect takes ^^ of a named function, and then only ports",
+        "constexpr auto s = sb::reflect<^^«Fit|fit»>();",
+    ),
 ]

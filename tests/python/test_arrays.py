@@ -7,8 +7,14 @@ import numpy as np
 import pytest
 from support import DATA, STEPS, needs_data, peak_mib, run, step, stored, unsanitized
 
-STEP_FOR = {"bool": "bools", "int32": "ints", "int64": "longs", "float32": "floats",
-            "float64": "doubles", "complex128": "complexes"}
+STEP_FOR = {
+    "bool": "bools",
+    "int32": "ints",
+    "int64": "longs",
+    "float32": "floats",
+    "float64": "doubles",
+    "complex128": "complexes",
+}
 
 
 def through(name, array, version=None, **options):
@@ -25,7 +31,9 @@ def test_every_layout_gives_the_values_that_numpy_sees(dtype, shape):
     array = np.asarray(array * (1 + 2j) if dtype == "complex128" else array)
     for order, byte_order, version in [("C", "<", 1), ("F", ">", 2), ("F", "<", 3), ("C", ">", 1)]:
         saved = array.astype(array.dtype.newbyteorder(byte_order), order=order)
-        np.testing.assert_array_equal(through(STEP_FOR[dtype], saved, (version, 0)), array, strict=True)
+        np.testing.assert_array_equal(
+            through(STEP_FOR[dtype], saved, (version, 0)), array, strict=True
+        )
 
 
 def test_every_float16_converts():

@@ -38,8 +38,11 @@ def test_a_string_arrives_exactly(text):
         (["--learning-rate", "-1e-3"], "rate", -0.001),
         (["--mode", "exact"], "mode", "exact"),
         (["--limit", "None"], "limit", None),
-        (["--tunings", '[{"n":2},{"layers":[1]}]'], "tunings",
-         [{"n": 2, "layers": [8, 4]}, {"n": 1, "layers": [1]}]),
+        (
+            ["--tunings", '[{"n":2},{"layers":[1]}]'],
+            "tunings",
+            [{"n": 2, "layers": [8, 4]}, {"n": 1, "layers": [1]}],
+        ),
     ],
 )
 def test_the_declared_type_decides(flags, key, value):
@@ -118,10 +121,29 @@ def test_out_does_not_replace_a_users_folder_unasked():
         Path(folder).mkdir()
         Path(folder, folder).touch()
     flags = ["--x", "source", "--out", "y=precious"]
-    assert "add --force" in step(STEPS, "folder", *flags, code=4).stderr
+    assert "add --overwrite" in step(STEPS, "folder", *flags, code=4).stderr
     assert os.listdir("precious") == ["precious"]
-    step(STEPS, "folder", *flags, "--force")
+    step(STEPS, "folder", *flags, "--overwrite")
     assert os.listdir("precious") == ["source"]
+
+
+def test_two_spellings_of_one_path_cannot_take_two_outputs():
+    for other in ("./o", "o/inside"):
+        done = step(STEPS, "awkward", "--out=on=o", f"--out=sum={other}", code=2)
+        assert "would overwrite each other" in done.stderr
+
+
+def test_an_unrelated_file_with_an_outputs_stem_is_not_deleted():
+    Path("s/given.py").write_text("mine")
+    assert "given.py has the name of an output, and was moved to" in step(STEPS, "params").stderr
+    assert [p.read_text() for p in Path("s/.stepbind/displaced").glob("*/given.py")] == ["mine"]
+
+
+def test_task_put_copies_a_users_file():
+    Path("mine.json").write_text("1")
+    run(STEPS, "task", "put", "--store", "s", "x", "mine.json")
+    Path("mine.json").write_text("2")
+    assert stored("x") == 1
 
 
 def test_numbers_ignore_a_german_locale(tmp_path):
@@ -142,7 +164,11 @@ def test_help_and_describe_come_from_the_declaration():
     described = json.loads(run(STEPS, "describe", "params").stdout)
     assert described["version"] == 1
     assert described["steps"][0]["parameters"][2] == {
-        "name": "epochs", "type": "int", "doc": "passes", "required": False, "default": 3,
+        "name": "epochs",
+        "type": "int",
+        "doc": "passes",
+        "required": False,
+        "default": 3,
         "allowed": "at least 0",
     }
 

@@ -77,32 +77,73 @@ def service(monkeypatch):
 
 def command(service, *flags):
     common = ["--project_id", "p", "--region", "r", "--wait_interval", "0"]
-    return [EXAMPLES / "cloud_jobs", "run", "--store", "s", *flags, *common,
-            "--connection", json.dumps(service.connection)]
+    return [
+        EXAMPLES / "cloud_jobs",
+        "run",
+        "--store",
+        "s",
+        *flags,
+        *common,
+        "--connection",
+        json.dumps(service.connection),
+    ]
 
 
 def test_train_submits_a_labelled_job_and_returns_its_name_and_folder(service):
-    flags = ["--python_module", "task", "--package_uris", '["gs://b/p.tgz"]', "--args", '["--x"]',
-             "--worker_count", "2", "--training_input", '{"serviceAccount": "a"}', "--labels", '{"team": "ml"}']
+    flags = [
+        "--python_module",
+        "task",
+        "--package_uris",
+        '["gs://b/p.tgz"]',
+        "--args",
+        '["--x"]',
+        "--worker_count",
+        "2",
+        "--training_input",
+        '{"serviceAccount": "a"}',
+        "--labels",
+        '{"team": "ml"}',
+    ]
     run(*command(service, *TRAIN, *flags), env={"VERTEX_AI_PIPELINES_RUN_LABELS": '{"run": "7"}'})
     (job,) = service.jobs
     assert (job.labels["team"], job.labels["run"], job.job_spec.service_account) == ("ml", "7", "a")
     assert [pool.replica_count for pool in job.job_spec.worker_pool_specs] == [1, 2]
     assert job.job_spec.worker_pool_specs[0].python_package_spec.args == ["--x"]
-    assert (stored("job_id"), stored("job_dir")) == ("projects/p/locations/r/customJobs/0", "gs://b/dir")
+    assert (stored("job_id"), stored("job_dir")) == (
+        "projects/p/locations/r/customJobs/0",
+        "gs://b/dir",
+    )
 
 
 def test_batch_predict_returns_where_the_predictions_are(service):
-    run(*command(service, "batch_predict", "--model_path", "projects/p/locations/r/models/1",
-                 "--input_paths", '["gs://b/in"]', "--input_data_format", "csv", "--output_path", "gs://b/out"))
+    run(
+        *command(
+            service,
+            "batch_predict",
+            "--model_path",
+            "projects/p/locations/r/models/1",
+            "--input_paths",
+            '["gs://b/in"]',
+            "--input_data_format",
+            "csv",
+            "--output_path",
+            "gs://b/out",
+        )
+    )
     assert service.jobs[0].input_config.gcs_source.uris == ["gs://b/in"]
     assert stored("output_dir") == "gs://b/out/1"
 
 
 def test_labels_as_a_dict_and_as_json_text_reach_the_same_request(service):
     def request(labels):
-        values = {"project_id": "p", "region": "r", "master_image_uri": "i", "labels": labels,
-                  "print_only": True, "connection": service.connection}
+        values = {
+            "project_id": "p",
+            "region": "r",
+            "master_image_uri": "i",
+            "labels": labels,
+            "print_only": True,
+            "connection": service.connection,
+        }
         executor = {"inputs": {"parameterValues": values}, "outputs": {"outputFile": "out.json"}}
         return run(EXAMPLES / "cloud_jobs", "task", "kfp", "train", json.dumps(executor)).stdout
 
@@ -133,10 +174,12 @@ def test_a_failed_job_fails_the_step_and_a_retry_replaces_it(service):
     assert stored("job_id").endswith("/1")
 
 
-def test_sigterm_cancels_the_job(service):
+def test_sigterm_cancels_the_job_even_while_polls_fail(service):
     service.outcome = JobState.JOB_STATE_RUNNING
     with start(*command(service, *TRAIN)) as child:
         eventually(lambda: service.jobs)
+        service.gets = [503] * 20
+        eventually(lambda: len(service.gets) < 20)
         child.terminate()
         assert child.wait() == 1
     assert service.cancelled == ["/v1/projects/p/locations/r/customJobs/0:cancel"]
@@ -149,6 +192,8 @@ def test_the_token_reaches_no_log_and_cannot_add_a_header(service):
     done = run(*command(service, *TRAIN), code=1, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "other"})
     assert "answered 403: busy ***" in done.stderr
     del service.connection["token_file"]
-    done = run(*command(service, *TRAIN), code=2, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "a\r\nX-Extra: 1"})
+    done = run(
+        *command(service, *TRAIN), code=2, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "a\r\nX-Extra: 1"}
+    )
     assert "X-Extra" not in done.stderr
     assert service.jobs == []

@@ -16,8 +16,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import stepbind_dask
-from distributed import Client
-from support import EXAMPLES, PIPELINES, ROOT, STEPS, TABLES, eventually, is_alive, run, step, stored
+from distributed import Client, Future
+from support import (
+    EXAMPLES,
+    PIPELINES,
+    ROOT,
+    STEPS,
+    TABLES,
+    eventually,
+    is_alive,
+    run,
+    step,
+    stored,
+)
 
 CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
 
@@ -101,12 +112,21 @@ def test_an_empty_folder_is_an_error_and_an_empty_set_keeps_its_type():
     ("edit", "message"),
     [
         (lambda parts: parts.reverse(), None),
-        (lambda parts: [os.remove(f"s/x.parts/{parts.pop()['file']}") for _ in range(3)], "part (1, 0) is missing"),
+        (
+            lambda parts: [os.remove(f"s/x.parts/{parts.pop()['file']}") for _ in range(3)],
+            "part (1, 0) is missing",
+        ),
         (lambda parts: parts[1].update(index=[0, 0]), "is there twice"),
         (lambda parts: os.remove(f"s/x.parts/{parts.pop(4)['file']}"), "part (1, 1) is missing"),
         (lambda parts: os.remove("s/x.parts/5.npy"), 'the file "5.npy" is missing'),
-        (lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 9))), "part (0, 1) in 1.npy: its shape"),
-        (lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 2), "f4")), "1.npy: it holds float32"),
+        (
+            lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 9))),
+            "part (0, 1) in 1.npy: its shape",
+        ),
+        (
+            lambda parts: np.save("s/x.parts/1.npy", np.ones((2, 2), "f4")),
+            "1.npy: it holds float32",
+        ),
         (lambda parts: parts[0].update(file="../x.parts/0.npy"), "not the name of a file"),
     ],
 )
@@ -191,9 +211,9 @@ def test_a_cancelled_future_ends_its_child(client, orders):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(stepbind_dask.run, PIPELINES, "diamond", client, store="s")
         (child,) = eventually(lambda: orders.processes("top"))
-        from distributed import Future
-
-        client.cancel([Future(key, client) for key in list(client.futures) if key.startswith("top")])
+        client.cancel(
+            [Future(key, client) for key in list(client.futures) if key.startswith("top")]
+        )
         eventually(lambda: not is_alive(child), seconds=20)
         assert running.exception(timeout=60) is not None
 
@@ -229,6 +249,11 @@ def test_the_package_installs_with_pip_and_runs_its_example():
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
     run(*pip, "--no-index", "--target", "site", "./source")
     shutil.copy("source/standardise.py", "example.py")
-    done = run(sys.executable, "example.py", EXAMPLES / "standardise", "s",
-               env={"PYTHONPATH": Path("site").resolve()})
+    done = run(
+        sys.executable,
+        "example.py",
+        EXAMPLES / "standardise",
+        "s",
+        env={"PYTHONPATH": Path("site").resolve()},
+    )
     assert done.stdout == "deviation: 1.000\n"

@@ -25,7 +25,9 @@ BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILIN
 
 def shell(command):
     path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}"
-    return run("bash", "-c", f"exec 2>&1; {command}", code=None, env={"PATH": path, "LC_ALL": "C.UTF-8"})
+    return run(
+        "bash", "-c", f"exec 2>&1; {command}", code=None, env={"PATH": path, "LC_ALL": "C.UTF-8"}
+    )
 
 
 def check_console(text):
@@ -33,7 +35,10 @@ def check_console(text):
         done = shell(command)
         assert shown or done.returncode == 0, done.stdout
         for line in shown.splitlines():
-            assert re.search(".*".join(map(re.escape, line.split("..."))), done.stdout), (line, done.stdout)
+            assert re.search(".*".join(map(re.escape, line.split("..."))), done.stdout), (
+                line,
+                done.stdout,
+            )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

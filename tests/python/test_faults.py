@@ -31,7 +31,16 @@ def injected(**settings):
 
 
 def write(generation, program=STEPS, **options):
-    return run(program, "run", "write_set", "--store", Path("s").resolve(), "--generation", generation, **options)
+    return run(
+        program,
+        "run",
+        "write_set",
+        "--store",
+        Path("s").resolve(),
+        "--generation",
+        generation,
+        **options,
+    )
 
 
 def read(**options):
@@ -66,7 +75,14 @@ def each_fault(action):
 
 def assert_swept():
     write(3)
-    assert sorted(os.listdir("s")) == [".stepbind", "array.npy", "note.md", "number.json", "parts.parts", "tree"]
+    assert sorted(os.listdir("s")) == [
+        ".stepbind",
+        "array.npy",
+        "note.md",
+        "number.json",
+        "parts.parts",
+        "tree",
+    ]
     assert sorted(os.listdir("s/.stepbind")) == ["names", "staging", "version"]
     assert os.listdir("s/.stepbind/staging") == []
 
@@ -116,16 +132,24 @@ def check_order_of_syncs(calls):
     def synced(start, end):
         return {call[1] for call in calls[start:end] if call[0] == "fsync"}
 
-    changed = {path: i for i, call in enumerate(calls[:decided]) for path in call[1:]
-               if call[0] in ("create", "write", "mkdir", "link", "rename")}
+    changed = {
+        path: i
+        for i, call in enumerate(calls[:decided])
+        for path in call[1:]
+        if call[0] in ("create", "write", "mkdir", "link", "rename")
+    }
     needed = {staging, os.path.dirname(staging), calls[decided][1]}
     for _, staged, final in (calls[i] for i in moves):
         if staged.startswith(staging):
-            needed |= {staged + str(path)[len(final):] for path in [final, *Path(final).rglob("*")]}
+            needed |= {
+                staged + str(path)[len(final) :] for path in [final, *Path(final).rglob("*")]
+            }
     assert len(needed) > 14
     for path in needed:
         assert path in synced(changed.get(path, 0), decided), f"{path} is published unsynced"
-    assert f"{root}/.stepbind" in synced(decided, moves[0]), "values move before the record is synced"
+    assert f"{root}/.stepbind" in synced(decided, moves[0]), (
+        "values move before the record is synced"
+    )
     assert root in synced(moves[-1], forgotten), "the record goes before the values are synced"
 
 
@@ -181,12 +205,16 @@ def test_out_reaches_another_file_system(tmp_path):
 
 
 def test_a_recorded_name_loads_without_listing_the_folder():
-    assert not [call for call in calls_of(read) if call[:2] == ["opendir", str(Path("s").resolve())]]
+    assert not [
+        call for call in calls_of(read) if call[:2] == ["opendir", str(Path("s").resolve())]
+    ]
 
 
 def test_a_commit_record_cannot_reach_outside_the_store():
     Path("outside.json").write_text("9")
-    Path("s/.stepbind/commit.json").write_text('{"workspace": "../../..", "values": {"number": "outside.json"}}')
+    Path("s/.stepbind/commit.json").write_text(
+        '{"workspace": "../../..", "values": {"number": "outside.json"}}'
+    )
     assert "is not a file's name" in read(code=3).stderr
     assert Path("outside.json").exists()
 
@@ -197,6 +225,12 @@ def test_a_store_of_format_version_1_opens():
     assert Path("s/.stepbind/commit.json").exists()
     assert read().stdout == NEW
     step(STEPS, "rich", "--x", "s/rich.bundle", "--out", "y=s/y.json")
-    assert stored("y") == {"names": {"1": "é"}, "day": "2024-02-29", "at": "2024-01-02T03:04:05.678901Z",
-                           "took": "PT1.500S", "grid": [[1, 2]], "raw": [0, 255]}
+    assert stored("y") == {
+        "names": {"1": "é"},
+        "day": "2024-02-29",
+        "at": "2024-01-02T03:04:05.678901Z",
+        "took": "PT1.500S",
+        "grid": [[1, 2]],
+        "raw": [0, 255],
+    }
     assert run(STEPS, "show", "--store", "s", "diamond/top/sum").stdout == "2\n"

@@ -1,6 +1,5 @@
 """The headers' layers, and that each compiles alone."""
 
-
 import re
 import sys
 from pathlib import Path
@@ -12,7 +11,15 @@ INCLUDE = ROOT / "include/stepbind"
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"))
 LAYERS = ["core", "values", "formats", "store", "run", "pipeline", "kubeflow", "cli"]
 OPT_IN = ["arrow", "eigen", "vineyard", "reflect"]
-STRICT = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{ROOT}/include"]
+STRICT = [
+    "-std=c++20",
+    "-Wall",
+    "-Wextra",
+    "-Wpedantic",
+    "-Wconversion",
+    "-Werror",
+    f"-I{ROOT}/include",
+]
 
 
 def layer_of(header):
@@ -37,13 +44,22 @@ def test_a_header_includes_only_its_own_layer_and_earlier_ones():
             if name.startswith("stepbind/"):
                 assert layer_of(name.removeprefix("stepbind/")) in allowed, (header, name)
             assert layer in OPT_IN or not re.match("arrow|parquet|Eigen|meta$", name), header
-            assert layer != "core" or not re.match(r"nlohmann|.*stream$|filesystem|.*\.h$", name), header
+            assert layer != "core" or not re.match(r"nlohmann|.*stream$|filesystem|.*\.h$", name), (
+                header
+            )
 
 
 def test_the_top_level_is_as_designed():
     tracked = {name.split("/")[0] for name in run("git", "ls-files", cwd=ROOT).stdout.split()}
     assert {name for name in tracked if not name.startswith(".")} == {
-        "LICENSE", "README.md", "docs", "examples", "include", "meson.build", "meson_options.txt", "tests",
+        "LICENSE",
+        "README.md",
+        "docs",
+        "examples",
+        "include",
+        "meson.build",
+        "meson_options.txt",
+        "tests",
     }
 
 
@@ -56,9 +72,13 @@ def test_a_header_compiles_alone(header):
 
 
 def test_two_translation_units_that_include_everything_link():
-    everything = "".join(f"#include <stepbind/{name}>\n" for name in HEADERS if name != "reflect.hpp")
+    everything = "".join(
+        f"#include <stepbind/{name}>\n" for name in HEADERS if name != "reflect.hpp"
+    )
     Path("a.cpp").write_text(everything + "int other(); int main() { return other(); }\n")
-    Path("b.cpp").write_text(everything + "int other() { return stepbind::detail::signals.stop; }\n")
+    Path("b.cpp").write_text(
+        everything + "int other() { return stepbind::detail::signals.stop; }\n"
+    )
     for name in "ab":
         run("ccache", "g++", *STRICT, *package_flags("--cflags"), "-c", f"{name}.cpp")
     run("g++", "a.o", "b.o", *package_flags("--libs"))

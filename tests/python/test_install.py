@@ -1,4 +1,4 @@
-"""A project outside the checkout builds and runs the hello step, in each way of getting stepbind."""
+"""A project outside the checkout builds and runs hello, in each way of getting stepbind."""
 
 import shutil
 from pathlib import Path
@@ -30,7 +30,14 @@ def prefix(repository, tmp_path_factory):
     run("meson", "setup", folder / "dist", repository, *BARE)
     run("meson", "dist", "-C", folder / "dist", "--no-tests")
     run("tar", "xf", *folder.glob("dist/meson-dist/*.tar.xz"), cwd=folder)
-    run("meson", "setup", folder / "build", *folder.glob("stepbind-*"), f"--prefix={folder}/prefix", *BARE)
+    run(
+        "meson",
+        "setup",
+        folder / "build",
+        *folder.glob("stepbind-*"),
+        f"--prefix={folder}/prefix",
+        *BARE,
+    )
     run("meson", "install", "-C", folder / "build")
     return folder / "prefix"
 
@@ -60,7 +67,9 @@ def test_cmake(prefix):
 
 def test_a_meson_subproject_builds_none_of_our_programs(repository):
     Path("subprojects").mkdir()
-    Path("subprojects/stepbind.wrap").write_text(f"[wrap-git]\nurl = file://{repository}\nrevision = HEAD\n")
+    Path("subprojects/stepbind.wrap").write_text(
+        f"[wrap-git]\nurl = file://{repository}\nrevision = HEAD\n"
+    )
     run("meson", "setup", "build", "--force-fallback-for=stepbind")
     run("meson", "compile", "-C", "build")
     assert_runs("build/hello")

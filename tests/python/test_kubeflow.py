@@ -15,13 +15,21 @@ from kfp import compiler, components, dsl
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
 from support import DATA, EXAMPLES, PIPELINES, STEPS, needs_data, penguins_csv, run, step, stored
 
-PROGRAMS = [STEPS, PIPELINES, EXAMPLES / "penguins", EXAMPLES / "cloud_jobs", EXAMPLES / "standardise"]
+PROGRAMS = [
+    STEPS,
+    PIPELINES,
+    EXAMPLES / "penguins",
+    EXAMPLES / "cloud_jobs",
+    EXAMPLES / "standardise",
+]
 KFP1 = Path(os.environ["STEPBIND_KFP1"], "bin/python")
 HERE = Path(__file__).parent
 
 
 def export(program, name, *flags, kind="kfp", **options):
-    return run(program, "export", kind, name, "--image", "img:1", "--command", program, *flags, **options)
+    return run(
+        program, "export", kind, name, "--image", "img:1", "--command", program, *flags, **options
+    )
 
 
 def spec_of(program, name, *flags):
@@ -31,7 +39,9 @@ def spec_of(program, name, *flags):
 def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options):
     """Runs a component's own command on an executor input, and returns the executor output."""
     outputs = {
-        "artifacts": {key: {"artifacts": [{"name": key, "uri": f"out/{key}"}]} for key in artifacts},
+        "artifacts": {
+            key: {"artifacts": [{"name": key, "uri": f"out/{key}"}]} for key in artifacts
+        },
         "parameters": {key: {"outputFile": f"out/{key}"} for key in parameters},
         "outputFile": "out/executor.json",
     }
@@ -48,14 +58,16 @@ def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options)
 def test_the_sdk_loads_and_strictly_parses_every_export(program):
     described = json.loads(run(program, "describe").stdout)
     for entry in described["steps"] + described["pipelines"]:
-        if entry["name"] == "uncarriable":
+        if entry["name"] in ("uncarriable", "fan", "two_defaults"):
             continue
         text = export(program, entry["name"], "--label", "team=Data.1").stdout
         spec, platform = yaml.safe_load_all(text)
         json_format.ParseDict(spec, ir.PipelineSpec())
         json_format.ParseDict(platform, ir.PlatformSpec())
         loaded = components.load_component_from_text(text).component_spec
-        assert set(loaded.inputs or {}) == {p["name"] for p in entry["inputs"] + entry["parameters"]}
+        assert set(loaded.inputs or {}) == {
+            p["name"] for p in entry["inputs"] + entry["parameters"]
+        }
         assert set(loaded.outputs or {}) == {port["name"] for port in entry["outputs"]}
 
 
@@ -78,7 +90,8 @@ def test_task_options_reach_the_spec():
     assert second["retryPolicy"] == {"maxRetryCount": 2}
     assert second["cachingOptions"] == {"enableCache": False}
     assert spec["deploymentSpec"]["executors"]["exec-first"]["container"]["resources"] == {
-        "resourceCpuRequest": "500m", "resourceMemoryRequest": "1073741824",
+        "resourceCpuRequest": "500m",
+        "resourceMemoryRequest": "1073741824",
         "accelerator": {"resourceType": "nvidia.com/gpu", "resourceCount": "1"},
     }
     pod = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]["exec-first"]
@@ -88,6 +101,7 @@ def test_task_options_reach_the_spec():
 def test_what_kubeflow_cannot_express_is_refused_at_export():
     assert "cannot carry 9007199254740993" in export(PIPELINES, "uncarriable", code=2).stderr
     assert 'has " "' in export(STEPS, "params", "--label", "a=b c", code=2).stderr
+    assert "results of one map into another" in export(PIPELINES, "fan", code=2).stderr
     assert "holds one step" in export(PIPELINES, "diamond", kind="kfp-v1", code=2).stderr
     assert "no lists of artifacts" in export(STEPS, "total", kind="kfp-v1", code=2).stderr
 
@@ -98,7 +112,7 @@ def test_the_sdk_compiles_our_components_beside_python_ones():
         for name in ("train", "tune")
     )
     awkward = components.load_component_from_text(export(STEPS, "awkward").stdout)
-    fan = components.load_component_from_text(export(PIPELINES, "fan").stdout)
+    fan = components.load_component_from_text(export(PIPELINES, "spread").stdout)
 
     @dsl.component(base_image="python")
     def fetch(data: dsl.Output[dsl.Dataset]) -> int:
@@ -119,24 +133,38 @@ def test_the_sdk_compiles_our_components_beside_python_ones():
 
     compiler.Compiler().compile(mixed, "mixed.yaml")
     tasks = next(yaml.safe_load_all(Path("mixed.yaml").read_text()))["root"]["dag"]["tasks"]
-    assert set(tasks) == {"fetch", "awkward", "fan", "tune", "train", "deploy"}
+    assert set(tasks) == {"fetch", "awkward", "spread", "tune", "train", "deploy"}
 
 
 def test_parameters_pass_in_and_out():
-    values = {"y": True, "n": 1e6, "store": '3.10 "x"', "Upper": 2, "with-dash": 3, "pipelinechannel--z": 1}
+    values = {
+        "y": True,
+        "n": 1e6,
+        "store": '3.10 "x"',
+        "Upper": 2,
+        "with-dash": 3,
+        "pipelinechannel--z": 1,
+    }
     output = execute("awkward", {"parameterValues": values}, parameters=["on", "text", "sum"])
     assert output["parameterValues"] == {"on": False, "text": '3.10 "x"\n', "sum": 1000005}
     files = [Path("out", name).read_text() for name in ("on", "text", "sum")]
     assert files == ["false", '3.10 "x"\n', "1000005"]
 
 
-@pytest.mark.parametrize(("a", "b", "message"), [(0, 0, "`real`: Kubeflow cannot carry NaN"),
-                                                  (2.0**60, 1, "`whole`: Kubeflow cannot carry 1152921504606846976")])
+@pytest.mark.parametrize(
+    ("a", "b", "message"),
+    [
+        (0, 0, "`real`: Kubeflow cannot carry NaN"),
+        (2.0**60, 1, "`whole`: Kubeflow cannot carry 1152921504606846976"),
+    ],
+)
 def test_a_value_that_kubeflow_cannot_carry_suggests_an_artifact(a, b, message):
     error = execute("divide", {"parameterValues": {"a": a, "b": b}}, code=4)
     assert message in error
     assert ".as_artifact()" in error
-    assert "cannot carry" in execute("params", {"parameterValues": {"limit": 2.0**60}}, ["given"], code=2)
+    assert "cannot carry" in execute(
+        "params", {"parameterValues": {"limit": 2.0**60}}, ["given"], code=2
+    )
 
 
 def test_labels_as_a_dict_and_as_json_text_are_the_same_map():
@@ -147,8 +175,11 @@ def test_labels_as_a_dict_and_as_json_text_are_the_same_map():
 
 def test_a_format_travels_in_kales_metadata_key_both_ways():
     Path("artifact").write_text("(lp0\nI1\naVa\na.")
-    artifact = {"uri": "gs://elsewhere/x", "customPath": "artifact",
-                "metadata": {"marshal_path": "/tmp/marshal/../x_artifact.dillpkl"}}
+    artifact = {
+        "uri": "gs://elsewhere/x",
+        "customPath": "artifact",
+        "metadata": {"marshal_path": "/tmp/marshal/../x_artifact.dillpkl"},
+    }
     output = execute("mixed", {"artifacts": {"x": {"artifacts": [artifact]}}}, ["y"])
     metadata = output["artifacts"]["y"]["artifacts"][0]["metadata"]
     assert metadata == {"marshal_path": "/tmp/marshal/y_artifact.dillpkl"}
@@ -176,19 +207,30 @@ class Walker:
         for name, entry in component.get("inputDefinitions", {}).get("parameters", {}).items():
             if name not in values and "defaultValue" in entry:
                 values[name] = entry["defaultValue"]
-        return self.dag(component["dag"], values) if "dag" in component else self.container(component, values)
+        return (
+            self.dag(component["dag"], values)
+            if "dag" in component
+            else self.container(component, values)
+        )
 
     def dag(self, dag, values):
         done = {}
         while len(done) < len(dag["tasks"]):
             name, task = next(
-                (name, task) for name, task in reversed(dag["tasks"].items())
+                (name, task)
+                for name, task in reversed(dag["tasks"].items())
                 if name not in done and set(task.get("dependentTasks", [])) <= set(done)
             )
             done[name] = self.task(task, values, done)
         outputs = dag.get("outputs", {})
-        sources = {name: entry["valueFromParameter"] for name, entry in outputs.get("parameters", {}).items()}
-        sources |= {name: entry["artifactSelectors"][0] for name, entry in outputs.get("artifacts", {}).items()}
+        sources = {
+            name: entry["valueFromParameter"]
+            for name, entry in outputs.get("parameters", {}).items()
+        }
+        sources |= {
+            name: entry["artifactSelectors"][0]
+            for name, entry in outputs.get("artifacts", {}).items()
+        }
         return {name: self.output(done, source) for name, source in sources.items()}
 
     @staticmethod
@@ -213,29 +255,55 @@ class Walker:
         # Backwards, since a back end promises no order.
         items = reversed(given[loop["items"]["inputParameter"]])
         runs = [self.component(component, {**given, loop["itemInput"]: item}) for item in items]
-        return {key: [one[key][0] for one in runs] for key in component["outputDefinitions"]["artifacts"]}
+        return {
+            key: [one[key][0] for one in runs]
+            for key in component["outputDefinitions"]["artifacts"]
+        }
 
     def container(self, component, values):
         self.count += 1
         folder = f"task{self.count}"
-        inputs, outputs = component.get("inputDefinitions", {}), component.get("outputDefinitions", {})
+        inputs, outputs = (
+            component.get("inputDefinitions", {}),
+            component.get("outputDefinitions", {}),
+        )
         assert set(values) <= {*inputs.get("parameters", {}), *inputs.get("artifacts", {})}
         message = {
             "inputs": {
-                "parameterValues": {k: values[k] for k in inputs.get("parameters", {}) if k in values},
-                "artifacts": {k: {"artifacts": values[k]} for k in inputs.get("artifacts", {}) if k in values},
+                "parameterValues": {
+                    k: values[k] for k in inputs.get("parameters", {}) if k in values
+                },
+                "artifacts": {
+                    k: {"artifacts": values[k]} for k in inputs.get("artifacts", {}) if k in values
+                },
             },
             "outputs": {
-                "parameters": {k: {"outputFile": f"{folder}/{k}"} for k in outputs.get("parameters", {})},
-                "artifacts": {k: {"artifacts": [{"uri": f"{folder}/{k}"}]} for k in outputs.get("artifacts", {})},
+                "parameters": {
+                    k: {"outputFile": f"{folder}/{k}"} for k in outputs.get("parameters", {})
+                },
+                "artifacts": {
+                    k: {"artifacts": [{"uri": f"{folder}/{k}"}]}
+                    for k in outputs.get("artifacts", {})
+                },
                 "outputFile": f"{folder}/executor.json",
             },
         }
         text = json_format.MessageToJson(json_format.ParseDict(message, ir.ExecutorInput()))
-        container = self.spec["deploymentSpec"]["executors"][component["executorLabel"]]["container"]
-        run(*container["command"], *(text if word == "{{$}}" else word for word in container["args"]))
-        made = json_format.MessageToDict(json_format.Parse(Path(folder, "executor.json").read_text(), ir.ExecutorOutput()))
-        return made.get("parameterValues", {}) | {k: v["artifacts"] for k, v in made.get("artifacts", {}).items()}
+        container = self.spec["deploymentSpec"]["executors"][component["executorLabel"]][
+            "container"
+        ]
+        run(
+            *container["command"],
+            *(text if word == "{{$}}" else word for word in container["args"]),
+        )
+        made = json_format.MessageToDict(
+            json_format.Parse(Path(folder, "executor.json").read_text(), ir.ExecutorOutput())
+        )
+        for listed in made.get("artifacts", {}).values():  # A back end would wrap a list.
+            assert list not in map(type, listed["artifacts"][0]["metadata"].values())
+        return made.get("parameterValues", {}) | {
+            k: v["artifacts"] for k, v in made.get("artifacts", {}).items()
+        }
 
 
 def walk(program, name, **values):
@@ -254,9 +322,9 @@ def test_the_exported_penguins_pipeline_gives_the_local_runners_result():
 def test_nested_pipelines_and_maps_over_lists_are_exported():
     assert walk(PIPELINES, "outer") == {"result": 326}
     assert walk(PIPELINES, "by_name", seed=3)["result"] == 136
-    outputs = walk(PIPELINES, "fan", n=3)
-    assert outputs["sum"] == 306
-    assert [json.loads(Path(one["uri"]).read_text()) for one in outputs["list"]] == [210, 205, 200]
+    outputs = walk(PIPELINES, "spread", n=3)
+    assert outputs["sum"] == 30
+    assert [json.loads(Path(one["uri"]).read_text()) for one in outputs["list"]] == [13, 10, 7]
 
 
 def test_a_map_over_parts_is_exported():
@@ -268,8 +336,11 @@ def test_a_map_over_parts_is_exported():
 
 
 def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
-    names = {STEPS: ["params", "awkward", "labelled"], EXAMPLES / "penguins": ["clean", "train"],
-             EXAMPLES / "cloud_jobs": ["batch_predict"]}
+    names = {
+        STEPS: ["params", "awkward", "labelled"],
+        EXAMPLES / "penguins": ["clean", "train"],
+        EXAMPLES / "cloud_jobs": ["batch_predict"],
+    }
     for program, steps in names.items():
         for name in steps:
             Path(f"{name}.yaml").write_text(export(program, name, kind="kfp-v1").stdout)
@@ -292,7 +363,11 @@ def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
 @needs_data
 def test_v1_specs_meet_the_published_schema():
     schema = json.loads((DATA / "kfp/components.json_schema.json").read_text())
-    for program, name in [(STEPS, "params"), (STEPS, "awkward"), (EXAMPLES / "cloud_jobs", "train")]:
+    for program, name in [
+        (STEPS, "params"),
+        (STEPS, "awkward"),
+        (EXAMPLES / "cloud_jobs", "train"),
+    ]:
         jsonschema.validate(yaml.safe_load(export(program, name, kind="kfp-v1").stdout), schema)
 
 

@@ -8,7 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, PIPELINES, eventually, is_alive, penguins_csv, run, start, step, stored
+from support import (
+    EXAMPLES,
+    PIPELINES,
+    eventually,
+    is_alive,
+    penguins_csv,
+    run,
+    start,
+    step,
+    stored,
+)
 
 ALL = ["left", "right", "top"]
 
@@ -31,7 +41,9 @@ def dry_run(*flags, **options):
 
 
 def records(name):
-    return [json.loads(p.read_text()) for p in sorted(Path("s/.stepbind/runs", name).glob("*.json"))]
+    return [
+        json.loads(p.read_text()) for p in sorted(Path("s/.stepbind/runs", name).glob("*.json"))
+    ]
 
 
 def test_a_second_run_executes_nothing_and_a_parameter_reruns_its_dependents(diamond):
@@ -92,18 +104,24 @@ def test_a_deleted_or_replaced_output_is_made_again(diamond):
     assert (stored("left"), stored("result")) == (12, 114)
 
 
-def test_a_failed_run_is_not_taken_for_the_success_before_it(diamond, orders):
+@pytest.mark.parametrize("order", ["throw", "quit"])
+def test_a_failed_run_is_not_taken_for_the_success_before_it(diamond, orders, order):
     diamond()
-    orders.give("right", "throw-once")
+    orders.give("right", order)
     diamond("--force", code=1)
+    orders.withdraw("right")
     assert dry_run()["right"] == "would run, as its last run failed"
     assert diamond() == ["right"]
 
 
 @pytest.mark.parametrize(
     ("order", "what"),
-    [("crash", "was killed by signal 9"), ("throw", "failed with exit status 1"),
-     ("quit", "exited without storing its outputs")],
+    [
+        ("crash", "was killed by signal 9"),
+        ("throw", "failed with exit status 1"),
+        ("quit", "exited without storing its outputs"),
+        ("exit", "failed with exit status 1"),
+    ],
 )
 def test_a_failure_stops_only_what_depends_on_it(diamond, orders, order, what):
     orders.give("right", order)
@@ -142,6 +160,52 @@ def test_a_step_can_opt_out_of_caching(orders):
     orders.take_ran()
     step(PIPELINES, "options")
     assert orders.take_ran() == ['second "<b>\\ #1']
+
+
+def test_a_task_runs_again_when_the_one_that_it_is_ordered_after_has(orders):
+    step(PIPELINES, "options")
+    orders.take_ran()
+    assert (
+        "third: would run, if `first` does"
+        in step(PIPELINES, "options", "--x=2", "--dry-run").stdout
+    )
+    step(PIPELINES, "options", "--x=2")
+    assert "third" in orders.take_ran()
+
+
+def test_a_function_may_change_its_working_folder(diamond, orders):
+    orders.give("top", "wander")
+    diamond()
+    assert stored("result") == 114
+
+
+def test_an_input_may_be_a_redirected_file_but_no_pipe(diamond):
+    with open("s/x.json") as file:
+        assert diamond("--x", "/dev/stdin", stdin=file) == ALL
+    diamond("--x", "/dev/stdin", input="1", code=3)
+    assert "input `x`" in diamond.done.stderr
+
+
+def test_a_value_edited_before_it_is_published_is_not():
+    step(PIPELINES, "outer")
+    Path("s/.stepbind/values/outer/again.join/sum.json").write_text("0")
+    assert "changed" in run(PIPELINES, "task", "publish", "--store", "s", "outer", code=3).stderr
+
+
+def test_one_parameter_cannot_have_two_defaults():
+    step(PIPELINES, "two_defaults")
+    assert (
+        "different defaults"
+        in step(PIPELINES, "two_defaults", code=2, env={"TEST_BONUS": 1}).stderr
+    )
+
+
+def test_the_results_of_a_map_do_not_go_under_a_misleading_extension():
+    assert (
+        "their format is json" in step(PIPELINES, "fan", "--n=1", "--out=list=a.txt", code=2).stderr
+    )
+    step(PIPELINES, "fan", "--n=1", "--out=list=a.json")
+    assert Path("a.json").read_text() == "[200]\n"
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

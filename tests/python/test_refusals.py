@@ -24,7 +24,15 @@ def compiler(request, tmp_path_factory):
     prelude.write_text(PRELUDE + ("#include <stepbind/reflect.hpp>\n" if NEWEST else ""))
     is_clang = "clang" in words[0]
     extra = ["-fpch-instantiate-templates"] if is_clang else []
-    run(*words, *extra, "-x", "c++-header", prelude, "-o", f"{prelude}.{'pch' if is_clang else 'gch'}")
+    run(
+        *words,
+        *extra,
+        "-x",
+        "c++-header",
+        prelude,
+        "-o",
+        f"{prelude}.{'pch' if is_clang else 'gch'}",
+    )
     return [*words, "-include", prelude, "-fsyntax-only"]
 
 
@@ -40,5 +48,7 @@ def test_a_mistake_is_one_error(compiler, sentence, code):
 
 def test_every_twin_compiles(compiler):
     twins = [MISTAKE.sub(r"\2", code) for _, code in ALL_CASES]
-    Path("twins.cpp").write_text("".join(f"namespace twin{i} {{\n{code}\n}}\n" for i, code in enumerate(twins)))
+    Path("twins.cpp").write_text(
+        "".join(f"namespace twin{i} {{\n{code}\n}}\n" for i, code in enumerate(twins))
+    )
     run(*compiler, "twins.cpp")

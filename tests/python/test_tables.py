@@ -14,19 +14,43 @@ import pytest
 from support import DATA, STEPS, TABLES, needs_data, step, stored
 
 WIDE = [
-    {"id": 1, "ok": True, "mass": 0.1, "size": "large", "nested": [[1, None], []],
-     "point": {"x": 0.5, "tag": None}, "counts": [("a", 1)], "day": dt.date(1969, 1, 2),
-     "at": dt.datetime(2024, 1, 2, 3, 4, 5, 6, dt.UTC), "local": dt.datetime(2024, 1, 2, 3, 4, 5),
-     "took": dt.timedelta(milliseconds=-1)},
-    {"id": -2, "ok": False, "mass": None, "size": "small", "nested": [], "point": None,
-     "counts": [], "day": dt.date(2024, 2, 29), "at": dt.datetime(1960, 1, 1, tzinfo=dt.UTC),
-     "local": None, "took": dt.timedelta(days=2)},
+    {
+        "id": 1,
+        "ok": True,
+        "mass": 0.1,
+        "size": "large",
+        "nested": [[1, None], []],
+        "point": {"x": 0.5, "tag": None},
+        "counts": [("a", 1)],
+        "day": dt.date(1969, 1, 2),
+        "at": dt.datetime(2024, 1, 2, 3, 4, 5, 6, dt.UTC),
+        "local": dt.datetime(2024, 1, 2, 3, 4, 5),
+        "took": dt.timedelta(milliseconds=-1),
+    },
+    {
+        "id": -2,
+        "ok": False,
+        "mass": None,
+        "size": "small",
+        "nested": [],
+        "point": None,
+        "counts": [],
+        "day": dt.date(2024, 2, 29),
+        "at": dt.datetime(1960, 1, 1, tzinfo=dt.UTC),
+        "local": None,
+        "took": dt.timedelta(days=2),
+    },
 ]
 
 
 def wide_table(copies=1):
-    types = {"counts": pa.map_(pa.string(), pa.int64()), "size": pa.dictionary(pa.int8(), pa.string())}
-    return pa.table({key: pa.array([row[key] for row in WIDE] * copies, types.get(key)) for key in WIDE[0]})
+    types = {
+        "counts": pa.map_(pa.string(), pa.int64()),
+        "size": pa.dictionary(pa.int8(), pa.string()),
+    }
+    return pa.table(
+        {key: pa.array([row[key] for row in WIDE] * copies, types.get(key)) for key in WIDE[0]}
+    )
 
 
 @pytest.mark.parametrize("copies", [1, 10_000])
@@ -112,7 +136,10 @@ def test_every_public_parquet_file_gives_the_values_that_pyarrow_sees():
                 continue
             assert done.returncode == 0, done.stderr
             found = pickle.loads(Path("s/y.dillpkl").read_bytes())
-            if table[name].type in (pa.float32(), pa.float16()):  # JSON has their shortest spelling.
+            if table[name].type in (
+                pa.float32(),
+                pa.float16(),
+            ):  # JSON has their shortest spelling.
                 found = pa.array(found, pa.float32()).to_pylist()
             assert comparable(found) == expected, file
 

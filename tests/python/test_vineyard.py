@@ -11,6 +11,7 @@ import daemons
 if __name__ == "__main__":
     daemons.isolate()
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -19,7 +20,7 @@ import pytest
 import stepbind_dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from support import BUILD, EXAMPLES, PIPELINES, STEPS, run, start
+from support import BUILD, EXAMPLES, PIPELINES, STEPS, eventually, run, start
 from vineyard.contrib.dask.dask import dask_context
 
 FRAME = pd.DataFrame({"id": [1, 2, 3, 4], "mass": [0.1, 2, 3, 4], "name": ["é", None, "", "d"]})
@@ -52,7 +53,14 @@ def pair():
     """Two instances, and a Dask worker for each."""
     with daemons.two_instances() as instances, contextlib.ExitStack() as stack:
         workers = {
-            f"w{i}": {"cls": Nanny, "options": {"nthreads": 1, "host": "127.0.0.1", "env": {"VINEYARD_IPC_SOCKET": daemon.socket}}}
+            f"w{i}": {
+                "cls": Nanny,
+                "options": {
+                    "nthreads": 1,
+                    "host": "127.0.0.1",
+                    "env": {"VINEYARD_IPC_SOCKET": daemon.socket},
+                },
+            }
             for i, daemon in enumerate(instances)
         }
         scheduler = {"cls": Scheduler, "options": {"host": "127.0.0.1", "dashboard": False}}
@@ -61,12 +69,19 @@ def pair():
 
 
 def test_the_store_suite_passes_here_too(one):
-    done = run(BUILD / "tests/unit", "--test-suite=any store", env={"STEPBIND_TEST_SOCKET": one.daemon.socket})
+    done = run(
+        BUILD / "tests/unit",
+        "--test-suite=any store",
+        env={"STEPBIND_TEST_SOCKET": one.daemon.socket},
+    )
     assert "Status: SUCCESS" in done.stdout
     assert one.get("grid") is not None
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("bools", bool), ("ints", "i4"), ("longs", "i8"), ("floats", "f4"), ("complexes", "c16")])
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("bools", bool), ("ints", "i4"), ("longs", "i8"), ("floats", "f4"), ("complexes", "c16")],
+)
 def test_tensors_pass_both_ways(one, name, dtype):
     for array in (np.arange(6).reshape(2, 3).astype(dtype, order="F"), np.zeros((0, 2), dtype)):
         one.put("x", array)
@@ -78,6 +93,12 @@ def test_dataframes_with_strings_pass_both_ways(one):
     one.put("x", FRAME.assign(unwanted=pd.Timestamp("2024-01-01")))
     one.step("table")
     pd.testing.assert_frame_equal(one.get("y"), FRAME)
+
+
+def test_a_pandas_frame_loads_as_it_would_from_csv(one):
+    one.put("x", pd.DataFrame({"ID": [1.0, 2.0], "Mass": [0.5, np.nan]}))
+    one.step("table", "--out", "y=y.csv")
+    assert Path("y.csv").read_text() == "id,mass,name\n1,0.5,NA\n2,NA,NA\n"
 
 
 def test_scalars_and_plain_values_pass_both_ways(one):
@@ -102,7 +123,9 @@ def test_a_codec_teaches_it_a_type_of_ones_own(one):
     meta = vineyard.ObjectMeta()
     meta["typename"], meta["width"] = "demo::Image", 3
     meta.add_member("pixels", one.client.put(np.arange(3, dtype="u1")))
-    one.put("x", one.client.create_metadata(meta))
+    made = one.client.create_metadata(meta)
+    one.client.persist(made)
+    one.client.put_name(made.id, "x")
     one.step("image")
     made = one.client.get_meta(one.client.get_name("y"))
     assert (made.typename, made["width"]) == ("demo::Image", 3)
@@ -135,7 +158,10 @@ def test_a_pipeline_resumes_here(one, orders):
 def test_each_failure_of_the_daemon_has_its_error(one):
     absent = run(STEPS, "run", "--store", "vineyard://absent.sock", "number", code=3)
     assert "cannot reach a Vineyard daemon at absent.sock" in absent.stderr
-    assert "output `x`: the Vineyard daemon is full" in one.step("fill", "--size", 1 << 30, code=4).stderr
+    assert (
+        "output `x`: the Vineyard daemon is full"
+        in one.step("fill", "--size", 1 << 30, code=4).stderr
+    )
     one.daemon.send_signal(signal.SIGSTOP)
     stalled = one.step("number", code=3, env={"STEPBIND_VINEYARD_TIMEOUT": "200ms"})
     assert "did not answer within 200 ms" in stalled.stderr
@@ -143,8 +169,6 @@ def test_each_failure_of_the_daemon_has_its_error(one):
 
 
 def test_a_daemon_that_dies_under_a_pipeline_is_an_error(one, orders):
-    from support import eventually
-
     one.put("x", 1)
     orders.give("top", "hang")
     with start(PIPELINES, "run", "--store", one.daemon.store, "diamond") as runner:
@@ -161,7 +185,8 @@ def test_vineyards_own_dask_builder_and_resolver_agree_with_us(pair):
     array = da.from_array(np.arange(30.0).reshape(5, 6), ((2, 3), (1, 2, 3)))
     options = {"dask_scheduler": client.scheduler.address}
     workers = {session.client.instance_id: f"w{i}" for i, session in enumerate(sessions)}
-    with dask_context():
+    # Vineyard would pickle the Arrow-backed strings that Dask otherwise converts to.
+    with dask_context(), dask.config.set({"dataframe.convert-string": False}):
         sessions[0].put("x", array, **options)
         sessions[1].step("parts")
         assert np.array_equal(sessions[0].get("y", dask_workers=workers, **options), array)
@@ -176,7 +201,10 @@ def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
     sessions, client = pair
     matrix = np.random.default_rng(1).normal(50, 5, (60, 3))
     homes = [sessions[i // 2 % 2].client for i in range(6)]
-    blocks = [home.put(block, partition_index=(i, 0), persist=True) for i, (home, block) in enumerate(zip(homes, np.split(matrix, 6), strict=True))]
+    blocks = [
+        home.put(block, partition_index=(i, 0), persist=True)
+        for i, (home, block) in enumerate(zip(homes, np.split(matrix, 6), strict=True))
+    ]
     first = sessions[0].client
     first.sync_meta()
     first.put_name(vineyard.data.tensor.make_global_tensor(first, blocks[::-1]).id, "matrix")
@@ -204,7 +232,12 @@ def test_dask_collections_round_trip(pair, chunks):
     assert np.array_equal(stepbind_dask.get(PIPELINES, "y", client, store="vineyard://"), -array)
     stepbind_dask.put(STEPS, "x", dd.from_pandas(FRAME, npartitions=2), client, store="vineyard://")
     pair[0][0].step("table_parts")
-    assert stepbind_dask.get(STEPS, "y", client, store="vineyard://").id.compute().tolist() == [1, 2, 3, 4]
+    assert stepbind_dask.get(STEPS, "y", client, store="vineyard://").id.compute().tolist() == [
+        1,
+        2,
+        3,
+        4,
+    ]
 
 
 if __name__ == "__main__":

@@ -51,6 +51,12 @@ struct bytes_codec {
     Secret load(sb::source& in) const { return Secret(std::string(in.bytes())); }
 };
 
+struct pointer_codec {
+    static constexpr std::string_view format = "lock";
+    void save(const std::unique_ptr<std::mutex>&, sb::sink&) const {}
+    std::unique_ptr<std::mutex> load(sb::source&) const { return std::make_unique<std::mutex>(); }
+};
+
 struct folder_codec {
     static constexpr std::string_view format = "vault";
     const char* file_name;
@@ -234,6 +240,16 @@ TEST_CASE_FIXTURE(scratch_store,
     CHECK((has("a.port") && has("b.scope") && !has("b.type")));
     CHECK_FAILS("its format is json, and Secret loads from type",
                 (sb::save(store, "b", 1), sb::load<Secret>(store, "b")));
+}
+
+TEST_CASE_FIXTURE(scratch_store, "a codec on a pointer decides the pointer's formats") {
+    constexpr auto step = sb::step<"s">([](std::unique_ptr<std::mutex> lock) { return lock; },
+                                        sb::in<"x">, sb::out<"y">)
+                              .with(pointer_codec());
+    write("x.json", "1");
+    CHECK_FAILS("unique_ptr<mutex> loads from lock;", sb::run(step, store));
+    const std::array words{"program", "run", "s", "--x", "/dev/null", "--out", "y=y.json"};
+    CHECK(sb::run_cli(words.size(), words.data(), step) == 2);
 }
 
 TEST_CASE_FIXTURE(scratch_store, "a codec reaches into containers, as files beside the data") {

@@ -34,9 +34,7 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
     return {"file": file, "index": index, "shape": shape, "location": site_of(store).location}
 
 
-def publish(
-    binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any
-) -> None:
+def publish(binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any) -> None:
     """`dtype` is None for a table."""
     chunks = chunks_of(parts)
     kind = {"kind": "table"} if dtype is None else {"kind": "tensor", "dtype": dtype.name}

@@ -26,7 +26,7 @@ def _backend(cluster: Cluster) -> ModuleType:
 def put(
     binary: StrPath, name: str, value: Any, client: Client, *, store: StrPath = "stepbind-store"
 ) -> None:
-    """Stores a Dask array or dataframe as the partitioned value `name`, once all of it is written."""
+    """Stores a Dask array or dataframe as the partitioned value `name`, once all is written."""
     cluster = Cluster(binary, client, store)
     backend = _backend(cluster)
     is_array = isinstance(value, da.Array)
@@ -72,7 +72,9 @@ def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbin
         with dask.annotate(resources=cluster.resources_for(part.get("location", ""), {})):
             loads.append(dask.delayed(partial(backend.read_part, cluster.store, part["file"]))())
     if dtype is None:
-        return dd.from_delayed(loads, meta=client.compute(loads[0].head(0)).result(), verify_meta=False)
+        return dd.from_delayed(
+            loads, meta=client.compute(loads[0].head(0)).result(), verify_meta=False
+        )
 
     blocks = np.empty(grid, dtype=object)
     for part, load in zip(parts, loads, strict=True):

@@ -102,7 +102,7 @@ public:
         }
         asked.durable = !has("no-sync");
         asked.quiet = has("quiet");
-        asked.overwrite = has("force");
+        asked.overwrite = has("overwrite");
         return asked;
     } catch (...) {
         rethrow_at({owner.name});
@@ -124,7 +124,7 @@ public:
     }
 
 private:
-    static constexpr std::string_view switches = "help no-sync quiet force dry-run";
+    static constexpr std::string_view switches = "help no-sync quiet overwrite force dry-run";
     static constexpr std::string_view repeatable = "out label";
 
     struct flag {

@@ -10,7 +10,7 @@ namespace stepbind::detail {
 using word_list = std::span<const std::string>;
 
 inline constexpr std::string_view run_options =
-    "store out params no-sync quiet force help jobs dry-run label";
+    "store out params no-sync quiet overwrite force help jobs dry-run label";
 inline constexpr unsigned description_version = 1;
 
 inline void run_command(const program& self, word_list rest) {
@@ -23,7 +23,7 @@ inline void run_command(const program& self, word_list rest) {
     const step_info step = offered.describe_step(offered.object);
     const request asked = given.read_ports(step);
     if (given.has("help")) return print(run_help(self, step, port_types(step), false));
-    for (const std::string_view option : {"jobs", "dry-run", "label"})
+    for (const std::string_view option : {"jobs", "force", "dry-run", "label"})
         if (given.has(option))
             bad_usage({step.name, ": --", option, " is for pipelines, and this is a step"});
     print_results(step, serve(step, asked, *self.open_store(given)));
@@ -107,7 +107,8 @@ inline void value_command(const program& self, std::string_view command, argumen
         if (command == "locate")
             return print(to_json(open_place({.where = name}, *values)->label) + '\n');
         const std::shared_ptr<stored_file> value = stored_file::open(path);
-        value->shareable = true;
+        // A draft in a hidden folder of the store is there only to be committed.
+        value->shareable = path.starts_with(join(values->address(), "."));
         const std::unique_ptr<transaction> changes = values->begin(!given.has("no-sync"));
         const std::unique_ptr<writer> out = changes->create();
         out->adopt(*value);
@@ -127,11 +128,13 @@ inline void task_command(const program& self, word_list rest) {
     if (!is_one_of(command, commands))
         bad_usage({"task: unknown command ", cite(command), suggest(command, commands)});
     if (command.starts_with("kfp")) return kubeflow_command(self, command, rest.subspan(1));
-    arguments given(rest.subspan(1), "store out params no-sync force task parent");
+    arguments given(rest.subspan(1), "store out params no-sync overwrite force task parent");
     if (is_one_of(command, "put locate location")) return value_command(self, command, given);
     document planned;
     if (command == "run") {
         given.expect_end();
+        std::setvbuf(stdout, nullptr, _IOLBF,
+                     0); // So that a log is in order, and outlasts a crash.
         planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
     }
     const offer& offered =
@@ -167,6 +170,7 @@ inline int run_program(program self, int count, const char* const* given) {
         return 0;
     } catch (...) {
         const error cause = current_error();
+        std::fflush(stdout);
         report({printable(cause.what()), "\n"});
         return static_cast<int>(cause.code());
     }

@@ -14,6 +14,16 @@ inline std::string allowed_values(const port_info& port) {
     return allowed;
 }
 
+/// What an output is saved as, or the first thing that an input's own codec loads.
+inline std::string_view usual_format(const port_info& port) {
+    if (is_output(port.role)) return saved_format(*port.type, port.entries);
+    for (const codec_entry& entry : port.entries)
+        if (serves(entry, *port.type, direction::load) ||
+            serves(entry, without_optional(*port.type), direction::load))
+            return entry.format;
+    return {};
+}
+
 inline void append_row(std::string& text, std::string_view term, std::string_view meaning) {
     constexpr std::size_t column = 30;
     const std::string gap = term.size() + 2 > column ? "\n" + std::string(column + 2, ' ')
@@ -52,6 +62,8 @@ inline std::string run_help(const program& self, const interface& owner,
             const port_info& port = owner.ports[i];
             if ((is_output(port.role) ? role::output : port.role) != section) continue;
             std::string notes = section == role::parameter ? "" : types[i];
+            const std::string_view format = section == role::parameter ? "" : usual_format(port);
+            if (!format.empty() && format != "json") append(notes, {" as .", format});
             if (const std::string allowed = allowed_values(port); !allowed.empty())
                 append_item(notes, {allowed});
             if (port.has_default)
@@ -81,10 +93,9 @@ inline std::string run_help(const program& self, const interface& owner,
     append_row(text, "--params FILE", "read parameters from a JSON object");
     append_row(text, "--no-sync", "do not wait for the disk");
     append_row(text, "--quiet", "show no progress");
-    append_row(text, "--force",
-               is_pipeline ? "run every task, and let --out replace a folder"
-                           : "let --out replace a folder");
+    append_row(text, "--overwrite", "let --out replace a folder that has other files");
     if (is_pipeline) {
+        append_row(text, "--force", "run every task");
         append_row(text, "--jobs N", "run N tasks at a time (default: one per core)");
         append_row(text, "--dry-run", "say what would run, and why");
         append_row(text, "--label KEY=VALUE", "add a label to the run's record");

@@ -31,6 +31,9 @@ inline void print_dry_run(const pipeline_info& pipeline, planner& plans) {
                 if (from.from == wire::origin::task && runs[from.node] && verdict.empty())
                     verdict = concat({"would run, unless `", pipeline.task_names[from.node],
                                       "` gives the same result as before"});
+        for (const std::size_t earlier : pipeline.ordered_before(task))
+            if (runs[earlier])
+                verdict = concat({"would run, if `", pipeline.task_names[earlier], "` does"});
         if (verdict.empty()) {
             const std::vector<job> jobs = plans.plan(task);
             const auto is_due = [](const job& one) { return !one.reason.empty(); };
@@ -78,7 +81,7 @@ inline void run_pipeline(const program& self, const offer& offered, arguments& g
     if (given.has("help")) return print(run_help(self, pipeline, port_types(pipeline), true));
     const std::size_t parallel =
         given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U));
-    check_output_paths(pipeline, asked);
+    check_published_paths(pipeline, asked);
     const std::unique_ptr<store> values = self.open_store(given);
     resolver wires(pipeline, asked, *values);
     planner plans(wires, self.called_as, asked.durable, given.has("force"));
@@ -158,7 +161,7 @@ inline void serve_engine(const program& self, const offer& offered, std::string_
             if (!one.reason.empty()) entry.add("job", to_json(to_document(one, pipeline.name)));
         }
     } else {
-        check_output_paths(pipeline, asked);
+        check_published_paths(pipeline, asked);
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
             if (!plans.is_complete(task))
                 fail(exit_code::bad_input,

@@ -31,13 +31,17 @@ struct bound_step<Name, Function, type_list<Scope...>, Ports...> {
 
     /// Calls the function itself.
     template <class... Arguments>
+        requires std::is_invocable_v<const Function&, Arguments...>
     constexpr decltype(auto) operator()(Arguments&&... arguments) const {
-        if constexpr (std::is_invocable_v<const Function&, Arguments...>) {
-            return function(std::forward<Arguments>(arguments)...);
-        } else {
-            Function copy = function; // Its call operator is not const.
-            return copy(std::forward<Arguments>(arguments)...);
-        }
+        return function(std::forward<Arguments>(arguments)...);
+    }
+    /// Calls a copy of a function object whose call operator is not const.
+    template <class... Arguments>
+        requires(!std::is_invocable_v<const Function&, Arguments...> &&
+                 std::is_invocable_v<Function&, Arguments...>)
+    constexpr auto operator()(Arguments&&... arguments) const {
+        Function copy = function;
+        return copy(std::forward<Arguments>(arguments)...);
     }
 
     /// This step, using `codecs` for every type that they accept, ahead of its earlier ones.

@@ -26,7 +26,9 @@ Codec codec_at(const void* erased) {
 
 template <class T, class Codec>
 constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t slot) {
-    if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T>) {
+    // A specialisation that can do neither is listed too, so that the refusal can say so.
+    if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T> ||
+                  (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
         codec_entry entry{schema_of<T>.id,
                           slot,
                           Codec::format,

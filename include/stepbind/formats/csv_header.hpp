@@ -13,9 +13,19 @@ struct csv_layout {
     std::vector<std::string> names{};
     std::string conflict{};
     std::size_t matched = 0;
+    std::size_t width = 0;   ///< How many names are not empty.
     std::string missing{};   ///< The required fields that have no column.
     bool padded = false;     ///< Spaces follow the separators.
     bool all_quoted = false; ///< Even the names are in quotes.
+
+    bool is_complete() const { return matched > 0 && missing.empty(); }
+
+    /// A title or a row of data can happen to hold a field's name. A title is narrower than the
+    /// header below it, and data is no wider than the header above it.
+    bool is_better_than(const csv_layout& earlier) const {
+        if (!earlier.is_complete()) return is_complete() || matched > earlier.matched;
+        return is_complete() && matched >= earlier.matched && width > earlier.width;
+    }
 
     void read_header(const schema& row) {
         std::string storage;
@@ -24,7 +34,7 @@ struct csv_layout {
         for (const csv_cell& cell : records.cells) {
             padded = padded && (names.empty() || (!cell.quoted && cell.raw.starts_with(' ')));
             all_quoted = all_quoted && cell.quoted;
-            names.emplace_back(trim(cell.text(storage)));
+            if (!names.emplace_back(trim(cell.text(storage))).empty()) ++width;
         }
         columns = match_columns(row, names, conflict);
         for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -36,7 +46,7 @@ struct csv_layout {
     }
 };
 
-/// Tries each separator on the first records, and takes the record that names the most fields.
+/// Tries each separator on the first records, and takes the likeliest header.
 inline csv_layout find_header(const csv_records& start, std::string_view separators,
                               const schema& row) {
     std::optional<csv_layout> best;
@@ -46,16 +56,21 @@ inline csv_layout find_header(const csv_records& start, std::string_view separat
         for (std::size_t tried = 0; tried <= limits::csv_rows_above_header && records.next();) {
             if (records.is_blank()) continue;
             ++tried;
+            if (!records.fault.empty() && best) continue;
             csv_layout candidate{records};
             candidate.read_header(row);
-            const bool complete = candidate.matched > 0 && candidate.missing.empty();
-            if (!best || candidate.matched > best->matched) best = std::move(candidate);
-            // A title could hold the one required name; a row that names most fields is no title.
-            if (complete && 2 * best->matched > row.members.size()) break;
+            const bool settled = candidate.is_complete() && candidate.width > 1 &&
+                                 2 * candidate.matched > row.members.size();
+            const bool is_above =
+                best && records.record_text().data() < best->records.record_text().data();
+            if (!best || (is_above && candidate.matched > 0 ? !best->is_better_than(candidate)
+                                                            : candidate.is_better_than(*best)))
+                best = std::move(candidate);
+            if (settled) break;
         }
     }
     if (!best) fail({"the file is empty, without even a header"});
-    if (best->matched == 0 || !best->missing.empty()) {
+    if (!best->is_complete()) {
         std::string found;
         for (const std::string& name : best->names)
             if (found.size() < 400) append_item(found, {cite(name)});

@@ -111,6 +111,9 @@ private:
     }
 
     void read_cell(slot field, const csv_cell& cell) {
+        if (field.type->kind == kind::number && point_is_decimal() &&
+            try_parse_plain(field, cell.raw))
+            return;
         std::string_view text = cell.text(unescaped_);
         const bool is_text = without_optional(*field.type).kind == kind::text;
         if (!is_text || (layout_.padded && !cell.quoted)) text = trim(text);
@@ -145,11 +148,12 @@ private:
         return false;
     }
 
+    bool point_is_decimal() const { return decimal_ == '\0' || decimal_ == '.'; }
+
     bool is_plain_number(std::string_view text) const {
-        const bool point_is_decimal = decimal_ == '\0' || decimal_ == '.';
         for (const char c : text)
             if (static_cast<signed char>(c) < '0' && c != '-' && c != '+' &&
-                (c != '.' || !point_is_decimal))
+                (c != '.' || !point_is_decimal()))
                 return false;
         return true;
     }
@@ -157,8 +161,8 @@ private:
     std::string_view normalised(std::string_view text) {
         if (decimal_ == '\0' && contains(text, ',')) {
             decimal_ = find_decimal();
-            // Earlier rows were read with a decimal point, which only now turns out to be wrong.
-            if (decimal_ == ',' && has_point_before()) decimal_ = '!';
+            // Between commas a lone point is a decimal one, so the two marks clash.
+            if (decimal_ == ',' && has_lone_point()) decimal_ = '!';
         }
         const bool either_way = decimal_evidence(text) == '?';
         // Only a semicolon suggests a country where a point groups thousands.
@@ -172,9 +176,8 @@ private:
         return text;
     }
 
-    bool has_point_before() const {
-        for (csv_records records = layout_.records;
-             records.next() && records.remaining().size() >= records_.remaining().size();)
+    bool has_lone_point() const {
+        for (csv_records records = layout_.records; records.next();)
             for (std::size_t i = 0; i < row_.members.size(); ++i)
                 if (layout_.columns[i] < records.cells.size() &&
                     without_optional(*row_.members[i].type).kind == kind::number) {

@@ -4,6 +4,7 @@
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/unicode.hpp>
 
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,7 @@ public:
         record_ = next_;
         if (next_ == end_) return false;
         for (;;) {
-            cells.push_back(take_cell());
+            cells.emplace_back() = take_cell();
             if (next_ == end_) return true;
             const char stop = *next_++;
             if (stop != '\n' && stop != '\r') continue;
@@ -79,9 +80,29 @@ private:
         return c;
     }
 
+    /// How many of 8 bytes come before the first that could end a cell: the separator, or a control
+    /// character up to CR. Testing them at once spares a mispredicted branch for each.
+    int plain_bytes(const char* start) const {
+        if constexpr (std::endian::native != std::endian::little) return 0;
+        constexpr std::uint64_t ones = 0x0101010101010101;
+        std::uint64_t word = 0;
+        std::memcpy(&word, start, sizeof word);
+        const auto below = [](std::uint64_t bytes, std::uint64_t limit) {
+            return (bytes - ones * limit) & ~bytes & ones * 0x80;
+        };
+        return std::countr_zero(below(word, '\r' + 1) |
+                                below(word ^ ones * static_cast<unsigned char>(separator_), 1)) /
+               8;
+    }
+
     csv_cell take_cell() {
         const char* c = past_spaces(next_);
         if (c != end_ && *c == '"') return take_quoted(c + 1);
+        while (end_ - c >= 8) {
+            const int plain = plain_bytes(c);
+            c += plain;
+            if (plain < 8) break;
+        }
         while (!ends_cell(c)) ++c;
         return {{std::exchange(next_, c), c}};
     }

@@ -16,6 +16,12 @@ constexpr bool serves(const codec_entry& entry, const schema& type, direction wa
     return entry.type == type.id && (way == direction::save ? entry.saves : entry.loads);
 }
 
+constexpr bool has_codec(const schema& type, codec_entries codecs, direction way) {
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, way)) return true;
+    return false;
+}
+
 /// Whether a nested value is a file of its own, which makes the whole value a bundle.
 constexpr bool is_attached(const schema& type, codec_entries codecs, direction way) {
     for (const codec_entry& entry : codecs)
@@ -68,14 +74,22 @@ constexpr bool can_load(const schema& type, codec_entries codecs, std::string_vi
 constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way,
                                       const sentence& field = {}, const ancestry& above = {}) {
     if (above.includes(type)) return {};
-    for (const codec_entry& entry : codecs)
-        if (serves(entry, type, way)) return {};
+    if (has_codec(type, codecs, way)) return {};
     const bool unfillable = way == direction::load && !(type.fillable && type.creatable);
+    // A type that cannot be moved is loaded through its pointer, so the codec belongs on that.
+    const bool hides_opaque = type.kind == kind::optional && type.element->kind == kind::opaque &&
+                              unqualified(type.name).starts_with("unique_ptr") &&
+                              !has_codec(*type.element, codecs, way);
     if (type.kind == kind::partitioned && !is_part(*type.element))
         return sentence() << "has parts of type " << spelled(*type.element).view()
                           << "; a part is an sb::tensor or a vector of structs";
-    if (type.kind == kind::opaque || unfillable) {
+    if (type.kind == kind::opaque || unfillable || hides_opaque) {
         sentence why;
+        for (const codec_entry& entry : codecs)
+            if (entry.type == type.id)
+                return why << "has a codec for " << spelled(type).view() << " with no const "
+                           << (way == direction::save ? "save that takes" : "load that returns")
+                           << " exactly that type";
         why << "has no codec to " << (way == direction::save ? "save " : "load ")
             << spelled(type).view();
         if (!field.empty()) why << " in the field `" << field.view() << "`";

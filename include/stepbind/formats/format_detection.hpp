@@ -56,7 +56,10 @@ inline std::string detect_format(stored& value, const schema& type, codec_entrie
     const owned_bytes bytes = value.bytes();
     const std::string_view magic = format_by_magic(bytes.view);
     if (has_own_format) return std::string(can_load(type, codecs, magic) ? magic : "");
-    return std::string(magic.empty() ? format_of_text(bytes.view, type) : magic);
+    if (!magic.empty()) return std::string(magic);
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, direction::load) && entry.format == "jsonl") return "jsonl";
+    return std::string(format_of_text(bytes.view, type));
 }
 
 [[noreturn]] inline void refuse_format(std::string_view format, const schema& type,

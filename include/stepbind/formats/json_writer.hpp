@@ -34,6 +34,13 @@ public:
             escape(value);
         out_.put('"');
     }
+    void on_tensor(const raw_tensor& value) override {
+        for (std::size_t axis = 0; axis + 1 < value.shape.size(); ++axis)
+            if (value.shape[axis] == 0)
+                fail({"JSON would lose the shape ", spell_extents(value.shape),
+                      " of an empty tensor; save it as .npy"});
+        events::on_tensor(value);
+    }
     void begin_list() override { open('['); }
     void end_list() override { close(']'); }
     void begin_object() override { open('{'); }

@@ -42,7 +42,7 @@ inline box load_built_in(const schema& type, stored& value, std::string_view for
     }
     const auto produce = [&](events& out) {
         if (format == "npy") return out.on_tensor(read_npy(value));
-        if (value.native_data(out)) return;
+        if (value.native_data(out, &type)) return;
         const owned_bytes bytes = value.bytes();
         if (is_one_of(format, pickle_formats)) return pickle_reader(bytes.view).emit(out);
         const std::string_view text = decode_unicode(bytes.view, decoded);
@@ -66,7 +66,7 @@ public:
         : codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 
     box load(const schema& type, stored& value) const {
-        if (type.kind == kind::optional && !has_own_loader(type))
+        if (type.kind == kind::optional && !has_codec(type, codecs_.entries, direction::load))
             return load_into_optional(type, value);
         const std::string format = detect_format(value, type, codecs_.entries);
         for (const codec_entry& entry : codecs_.entries) {
@@ -75,7 +75,9 @@ public:
             source in = codec_access::make(value, format, *kept_);
             return {type, entry.load(codecs_.object_of(entry), in)};
         }
-        if (type.kind == kind::optional) return load_into_optional(type, value);
+        if (type.kind == kind::optional && can_load(type, codecs_.entries, format))
+            return load_into_optional(type, value);
+        if (type.kind == kind::optional) refuse_format(format, type, codecs_.entries);
         if (type.kind == kind::partitioned && format != "parts")
             return load_parts(type, as_only_part(value));
         if (!built_in_loads(type, format)) refuse_format(format, type, codecs_.entries);
@@ -119,12 +121,6 @@ private:
         const loader& values_;
         stored& folder_;
     };
-
-    bool has_own_loader(const schema& type) const {
-        for (const codec_entry& entry : codecs_.entries)
-            if (serves(entry, type, direction::load)) return true;
-        return false;
-    }
 
     box load_into_optional(const schema& type, stored& value) const {
         box maybe(type);

@@ -42,8 +42,10 @@ public:
     virtual std::shared_ptr<stored> member(const std::string& /*name*/) { return nullptr; }
 
     virtual std::optional<raw_tensor> native_tensor() { return {}; }
-    /// Sends a native table or scalar to `out`; false if the value is not one.
-    virtual bool native_data(events& /*out*/) { return false; }
+    /// Sends a native table or scalar to `out`, for a `wanted` if that is known; false if the value
+    /// is
+    /// not one.
+    virtual bool native_data(events& /*out*/, const schema* /*wanted*/) { return false; }
     virtual std::optional<partition> native_parts() { return {}; }
 };
 

@@ -139,6 +139,14 @@ inline std::optional<number> as_integer(const number& value) {
 /// Python has only doubles, so a lone value gets the second test; an array gets the first.
 enum class exactness { bitwise, as_printed };
 
+/// Whether every digit of a whole number is written, as in 12 and 12.0 but not 1.2e1.
+constexpr bool spells_out_whole(std::string_view spelling) {
+    while (spelling.ends_with('0')) spelling.remove_suffix(1);
+    for (const char c : spelling)
+        if (c == '.' || c == 'e' || c == 'E') return spelling.ends_with('.');
+    return true;
+}
+
 template <class Real>
 bool convert_real(const number& value, Real& result, exactness required) {
     if (value.is == number::form::integer) {
@@ -151,14 +159,14 @@ bool convert_real(const number& value, Real& result, exactness required) {
         // A fraction takes the nearest value, as in source code. A whole number must not change.
         if (!parse_all(value.spelling, result)) return false;
         if (value.spelling.size() <= std::numeric_limits<Real>::digits10 ||
-            !value.is_whole_in_form())
+            !spells_out_whole(value.spelling))
             return true;
         char all[320];
         const char* end =
             std::to_chars(all, all + sizeof all, result, std::chars_format::fixed, 0).ptr;
         const decimal_digits given(value.spelling);
         return given == decimal_digits({all, end}) ||
-               (given.digits.size() <= std::numeric_limits<Real>::digits10 && !as_integer(value));
+               (!as_integer(value) && given == decimal_digits(spell_number(number::of(result))));
     }
     if (value.is_finite() &&
         __builtin_fabs(value.real) > static_cast<double>(std::numeric_limits<Real>::max()))

@@ -35,8 +35,9 @@ inline bool can_save_as(const schema& type, codec_entries codecs, std::string_vi
             (entry.format == format || entry.format.empty()))
             return true;
     if (type.kind == kind::partitioned) return format == saved_format(*type.element, codecs);
-    return type.kind == kind::optional ? can_save_as(*type.element, codecs, format)
-                                       : has_built_in(type, format);
+    const bool unwraps = type.kind == kind::optional && !has_codec(type, codecs, direction::save);
+    return unwraps ? can_save_as(*type.element, codecs, format)
+                   : has_built_in(without_optional(type), format);
 }
 
 class saver {

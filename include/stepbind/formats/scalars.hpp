@@ -69,6 +69,20 @@ inline void store_enumerator(slot target, std::string_view name) {
     target.type->set_count(target.object, loose_match->value);
 }
 
+/// Most numbers are plain, and take one pass. False leaves the text to the careful way.
+inline bool try_parse_plain(slot target, std::string_view text) {
+    const dtype type = target.type->number;
+    std::int64_t whole = 0;
+    if (type == dtype_of<std::int64_t>)
+        return parse_all(text, whole) && write_as(target.object, whole);
+    if (type == dtype_of<std::int32_t>)
+        return parse_all(text, whole) && std::in_range<std::int32_t>(whole) &&
+               write_as(target.object, static_cast<std::int32_t>(whole));
+    // A long whole number needs its exactness checked.
+    return type == dtype_of<double> && (text.size() <= 15 || !spells_out_whole(text)) &&
+           !text.ends_with(')') && parse_all(text, *static_cast<double*>(target.object));
+}
+
 /// Fills `target` from text that carries no type of its own: a flag, a cell or a key.
 inline void parse_scalar(slot target, std::string_view text,
                          date_order dates = date_order::unknown) {
@@ -85,12 +99,7 @@ inline void parse_scalar(slot target, std::string_view text,
         *static_cast<bool*>(target.object) = is_one_of(word, "true 1 yes");
         return;
     }
-    // Most numbers are plain, and take one pass. Long whole numbers need their exactness checked.
-    if (std::int64_t whole = 0; type.number.is_integer() && parse_all(text, whole))
-        return store_number(number::of(whole), type.number, target.object);
-    if (type.number == dtype_of<double> && (text.size() <= 15 || contains(text, '.')) &&
-        !text.ends_with(')') && parse_all(text, *static_cast<double*>(target.object)))
-        return;
+    if (try_parse_plain(target, text)) return;
     const std::optional<number> parsed = parse_number(trim(text));
     if (!parsed) mismatch(type, {cite(text)});
     store_number(*parsed, type.number, target.object);

@@ -98,7 +98,11 @@ inline void check_numbers(const document& value, bool written) {
               " exactly in a parameter; pass it as an artifact, with .as_artifact()"});
 }
 
-inline void check_carriable(const port_info&, const document& value) {
+inline void check_carriable(const port_info& port, const document& value) {
+    if (without_optional(*port.type).kind == kind::json && value &&
+        !value.is(document::form::object))
+        fail({"Kubeflow carries free-form JSON only as an object; declare a more exact type, or "
+              "use .as_artifact()"});
     if (!value)
         fail({"Kubeflow cannot carry an absent value in a parameter; pass it as an artifact, with "
               ".as_artifact()"});

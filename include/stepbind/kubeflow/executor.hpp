@@ -6,7 +6,8 @@
 
 namespace stepbind::detail {
 
-/// Metadata that lets a map's results be put back in their order and on their grid.
+/// Metadata that lets a map's results be put back in their order and on their grid. The index is
+/// JSON text, since the back end wraps a list in an object.
 inline constexpr std::string_view position_key = "stepbind_position";
 inline constexpr std::string_view index_key = "stepbind_index";
 
@@ -200,7 +201,9 @@ private:
         return {.is = place::form::path,
                 .where = path,
                 .format = format_of(metadata["marshal_path"].text()),
-                .index = to_extents(metadata[index_key])};
+                .index = metadata[index_key]
+                             ? to_extents(parse_document(metadata[index_key].text()))
+                             : extents()};
     }
 
     document tree_;

@@ -14,6 +14,13 @@ public:
     std::string text() {
         std::vector<channel> channels = channels_of(pipeline_);
         const std::size_t first_output = pipeline_.graph.inputs.size();
+        for (std::size_t i = 0; i < first_output; ++i) {
+            channels[i].carrier = carrier_of(pipeline_, {wire::origin::input, i});
+            if (channels[i].optional && channels[i].carrier != carrier::parameter)
+                fail(exit_code::usage, {pipeline_.name, ": ", pipeline_.ports[i].label(),
+                                        ": Kubeflow fails a pipeline whose optional artifact is "
+                                        "left out; make it required"});
+        }
         for (std::size_t i = first_output; i < channels.size(); ++i)
             channels[i].carrier =
                 carrier_of(pipeline_, pipeline_.graph.outputs[i - first_output].given);
@@ -135,8 +142,27 @@ private:
             spec.add("retryPolicy", document::object({{"maxRetryCount", options.retries}}));
     }
 
+    /// What the back end would lose on the way into a loop.
+    void check_loop_inputs(std::size_t task, const task_channels& seen) const {
+        for (std::size_t i = 0; i < seen.sources.size(); ++i) {
+            const channel& one = seen.channels[i];
+            const std::string label = pipeline_.steps[task].ports[one.port].label();
+            if (one.carrier == carrier::artifact_list)
+                fail({label, ": Kubeflow cannot pass the results of one map into another; put a "
+                             "step between them that takes and returns the whole"});
+            if (one.optional)
+                fail({label, ": Kubeflow cannot pass a value that may be absent into a map; make "
+                             "it required"});
+            for (const wire& other : std::span(seen.sources).first(i))
+                if (one.carrier == carrier::artifact && other.from == seen.sources[i].from &&
+                    other.node == seen.sources[i].node && other.port == seen.sources[i].port)
+                    fail({label, ": Kubeflow cannot pass one artifact into a map twice"});
+        }
+    }
+
     /// Turns `outer` into a loop over the positions that a new task counts.
     void add_loop(std::size_t task, const task_channels& seen, document& outer) {
+        check_loop_inputs(task, seen);
         const bool cached = pipeline_.steps[task].notes.cached;
         const channel position{std::string(position_input), 0, carrier::parameter};
         const document integer = document::object({{"parameterType", "NUMBER_INTEGER"}});

@@ -16,9 +16,11 @@ inline constexpr std::string_view positions_output = "stepbind--positions";
 inline carrier carrier_of(const pipeline_info& pipeline, const wire& from) {
     if (from.from == wire::origin::literal) return carrier::parameter;
     if (from.many != collection::none) return carrier::artifact_list;
-    return carrier_of(from.from == wire::origin::input
-                          ? pipeline.ports[from.node]
-                          : pipeline.steps[from.node].ports[from.port]);
+    if (from.from == wire::origin::task)
+        return carrier_of(pipeline.steps[from.node].ports[from.port]);
+    // The back end keeps only the last artifact of a list that enters a pipeline or a loop.
+    const carrier own = carrier_of(pipeline.ports[from.node]);
+    return own == carrier::artifact_list ? carrier::artifact : own;
 }
 
 struct task_channels {
@@ -42,8 +44,7 @@ struct task_channels {
                     from.from == wire::origin::input && pipeline.ports[from.node].may_be_absent,
                     one.gathers,
                     one.mapped};
-                if (by == carrier::artifact_list && made.gathers == collection::none)
-                    made.gathers = collection::list;
+
                 channels.push_back(std::move(made));
                 sources.push_back(from);
             }
@@ -63,10 +64,7 @@ inline std::vector<extents> mapped_indices(const binding& given, const port_info
     std::vector<extents> indices;
     if (given.is_inline())
         return std::vector<extents>(parse_document(given.places[0].where).items().size());
-    if (given.collection != collection::none) {
-        for (const place& at : given.places) indices.push_back(at.index);
-        return indices;
-    }
+
     const std::shared_ptr<stored> value = open_binding(given, values);
     if (const std::optional<partition> whole = parts_to_map(*value, *from.type)) {
         for (const part& one : whole->parts) indices.push_back(one.index);
@@ -111,10 +109,7 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
         } catch (...) {
             rethrow_at(exit_code::bad_input, {asked.label, ": ", step.ports[one.port].label()});
         }
-        if (!counts)
-            given = given.collection != collection::none
-                        ? binding{{given.places[position]}}
-                        : binding{given.places, collection::none, position, one.given.type};
+        if (!counts) given = {given.places, collection::none, position, one.given.type};
     }
     if (counts) {
         document positions(document::form::list);
@@ -124,8 +119,8 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
         return input.finish(whole);
     }
     const document placement =
-        indices ? document::object(
-                      {{position_key, position}, {index_key, to_document(indices->at(position))}})
+        indices ? document::object({{position_key, position},
+                                    {index_key, to_json(to_document(indices->at(position)))}})
                 : document();
     input.write_output(step, seen.channels, serve(step, asked, unused), placement);
 }

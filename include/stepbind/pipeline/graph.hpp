@@ -36,6 +36,25 @@ private:
 
 /// A use of a step, or of another pipeline, in a pipeline.
 class task {
+    friend graph;
+    friend detail::graph_access;
+    constexpr task(graph* owner, detail::wiring& wiring, task_name name)
+        : graph_(owner), wiring_(&wiring), name_(name) {}
+    constexpr handle output(std::string_view port) const;
+    template <class Option>
+    constexpr task set(Option detail::task_options::* option, Option value) const {
+        for (std::size_t i = range_.first; i < range_.end; ++i)
+            wiring_->graph.tasks[i].options.*option = value;
+        return *this;
+    }
+
+    graph* graph_;
+    detail::wiring* wiring_;
+    task_name name_;
+    detail::task_range range_;
+    bool is_pipeline_ = false;
+    std::size_t outputs_ = 0; ///< Which list of outputs is a nested pipeline's.
+
 public:
     /// One of its outputs: `trained[sb::out<"model">]`.
     template <class Port>
@@ -60,20 +79,6 @@ public:
     constexpr task gpus(unsigned count) const { return set(&detail::task_options::gpus, count); }
     /// Starts it only once `earlier` has succeeded, though no value passes between them.
     constexpr task after(const task& earlier) const;
-
-private:
-    friend graph;
-    friend detail::graph_access;
-    constexpr task(graph* owner, task_name name) : graph_(owner), name_(name) {}
-    constexpr handle output(std::string_view port) const;
-    template <class Option>
-    constexpr task set(Option detail::task_options::* option, Option value) const;
-
-    graph* graph_;
-    task_name name_;
-    detail::task_range range_;
-    bool is_pipeline_ = false;
-    std::size_t outputs_ = 0; ///< Which list of outputs is a nested pipeline's.
 };
 
 /// Collects a pipeline's inputs, tasks and outputs.
@@ -97,7 +102,10 @@ public:
         if (const detail::sentence why = detail::check_literal(given, *facts.type);
             !why.empty() && !skims())
             wiring_.refuse(detail::sentence() << "parameter `" << name << "` " << why.view());
-        return declare(facts, given);
+        const handle declared = declare(facts, given);
+        if (records() && !wiring_.scope->nested)
+            require_one_default(info_->ports[declared.wire_.node], info_->literals[given.node]);
+        return declared;
     }
 
     /// Adds a step or a pipeline as a task. Each argument is `sb::arg<"port"> = value`, where the
@@ -156,6 +164,13 @@ private:
         return {this, given};
     }
 
+    static void require_one_default(const detail::port_info& port,
+                                    const detail::document& fallback) {
+        if (!port.has_default || to_json(port.fallback) != to_json(fallback))
+            detail::fail(exit_code::usage,
+                         {port.label(), " is declared twice, with different defaults"});
+    }
+
     void record_input(const detail::port_facts& facts, const detail::wire& fallback) {
         detail::port_info& port = info_->ports.emplace_back(detail::port_info{facts});
         port.codecs.entries = facts.entries;
@@ -201,7 +216,7 @@ private:
     constexpr task place(const task_name& name, [[maybe_unused]] const Item* item,
                          [[maybe_unused]] std::span<const detail::named_wire> given,
                          [[maybe_unused]] bool is_map) {
-        task made(this, name);
+        task made(this, wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
@@ -271,7 +286,7 @@ constexpr handle handle::doc(std::string_view text) const {
 }
 
 constexpr handle task::output(std::string_view port) const {
-    detail::wiring& wiring = graph_->wiring_;
+    detail::wiring& wiring = *wiring_;
     std::vector<detail::port_facts> offered;
     std::span<const detail::port_facts> ports;
     if (is_pipeline_) {
@@ -292,21 +307,14 @@ constexpr handle task::output(std::string_view port) const {
     return {graph_, {}};
 }
 
-template <class Option>
-constexpr task task::set(Option detail::task_options::* option, Option value) const {
-    for (std::size_t i = range_.first; i < range_.end; ++i)
-        graph_->wiring_.graph.tasks[i].options.*option = value;
-    return *this;
-}
-
 constexpr task task::after(const task& earlier) const {
     if (graph_->skims()) return *this;
     if (earlier.range_.end > range_.first) {
         detail::sentence why;
-        graph_->wiring_.refuse(name_, earlier.name_.spell(why << "it cannot run after `")
-                                          << "`, which is not added before it");
+        wiring_->refuse(name_, earlier.name_.spell(why << "it cannot run after `")
+                                   << "`, which is not added before it");
     }
-    graph_->wiring_.graph.orderings.push_back({earlier.range_, range_});
+    wiring_->graph.orderings.push_back({earlier.range_, range_});
     return *this;
 }
 

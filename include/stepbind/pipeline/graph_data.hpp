@@ -75,17 +75,22 @@ struct pipeline_info : interface {
                                                     : std::span(&given, 1);
     }
 
-    /// The tasks that `task` waits for, in order.
+    /// The tasks that `task` was put after.
+    std::set<std::size_t> ordered_before(std::size_t task) const {
+        std::set<std::size_t> earlier;
+        for (const ordering& rule : graph.orderings)
+            if (task >= rule.later.first && task < rule.later.end)
+                for (std::size_t one = rule.earlier.first; one < rule.earlier.end; ++one)
+                    earlier.insert(one);
+        return earlier;
+    }
+
+    /// All the tasks that `task` waits for.
     std::set<std::size_t> upstream_of(std::size_t task) const {
-        std::set<std::size_t> upstream;
+        std::set<std::size_t> upstream = ordered_before(task);
         for (const link& one : links_of(task))
             for (const wire& given : sources_of(one.given))
                 if (given.from == wire::origin::task) upstream.insert(given.node);
-        for (const ordering& rule : graph.orderings)
-            if (task >= rule.later.first && task < rule.later.end)
-                for (std::size_t earlier = rule.earlier.first; earlier < rule.earlier.end;
-                     ++earlier)
-                    upstream.insert(earlier);
         return upstream;
     }
 

@@ -155,11 +155,12 @@ struct graph_access {
     };
 };
 
+template <class Item>
+concept wiring_lambda =
+    !is_step<Item> && !pipeline_like<Item> && std::is_invocable_v<const Item&, graph&>;
+
 template <class... Items>
-concept wired_by_lambda =
-    sizeof...(Items) == 1 &&
-    ((!is_step<Items> && !pipeline_like<Items> && std::is_invocable_v<const Items&, graph&>) &&
-     ...);
+concept wired_by_lambda = sizeof...(Items) == 1 && (wiring_lambda<Items> && ...);
 
 template <fixed_string Name, class... Items>
 struct bound_pipeline {

@@ -65,8 +65,9 @@ private:
                 give_element(jobs[i], step.ports[one.port], one.port, std::move(elements[i]));
         }
         if (!counted) jobs.push_back(std::move(shared));
+        const std::string after = signature_of_orderings(task);
         for (std::size_t i = 0; i < jobs.size(); ++i)
-            complete(jobs[i], counted ? std::optional(i) : std::nullopt);
+            complete(jobs[i], counted ? std::optional(i) : std::nullopt, after);
         return jobs;
     }
 
@@ -82,7 +83,18 @@ private:
         one.asked.ports[position] = std::move(element);
     }
 
-    void complete(job& one, std::optional<std::size_t> part) {
+    /// An ordering stands for an effect that no fingerprint shows, so it counts which run the
+    /// earlier
+    /// task's result is from.
+    std::string signature_of_orderings(std::size_t task) {
+        digest hash;
+        for (const std::size_t earlier : wires_.pipeline.ordered_before(task))
+            for (const std::string& key : wires_.keys_of(earlier))
+                hash.add(wires_.receipt(key)["signature"]["run"].text());
+        return hash.text();
+    }
+
+    void complete(job& one, std::optional<std::size_t> part, const std::string& after) {
         const step_info& step = wires_.pipeline.steps[one.task];
         if (part) append(one.name, {"[", *part, "]"});
         one.key = wires_.key_of(one.task, part);
@@ -100,7 +112,8 @@ private:
             else
                 ports.add(port.name, signature_of(port, one.asked.ports[i]));
         }
-        one.asked.signature = document::object({{"code", code.text()}, {"ports", ports}});
+        one.asked.signature = document::object(
+            {{"code", code.text()}, {"ports", ports}, {"after", after}, {"run", run_}});
     }
 
     static std::string signature_of(const port_info& port, const binding& given) {
@@ -125,6 +138,8 @@ private:
         if (receipt["failed"]) return "its last run failed";
         if (receipt["signature"]["code"].text() != one.asked.signature["code"].text())
             return "its code changed";
+        if (receipt["signature"]["after"].text() != one.asked.signature["after"].text())
+            return "a task that it is ordered after has run";
         for (const port_info& port : step.ports)
             if (!is_output(port.role) && receipt["signature"]["ports"][port.name].text() !=
                                              one.asked.signature["ports"][port.name].text())
@@ -149,6 +164,7 @@ private:
     bool durable_;
     bool force_;
     std::string identity_;
+    std::string run_ = unique_name(); ///< Tells this run's receipts from earlier ones.
 };
 
 } // namespace stepbind::detail

@@ -28,14 +28,19 @@ public:
                                : binding::to(place::form::json, to_json(to_document(value.ref())));
             });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
-        for_each_input(role::input, exit_code::bad_input,
-                       [&](const port_info& port, binding& given) {
-                           if (port.may_be_absent && given.places[0].is == place::form::key &&
-                               find_value(values, given.places[0].where) == nullptr)
-                               given = {};
-                           else
-                               open_place(given.places[0], values);
-                       });
+        for_each_input(
+            role::input, exit_code::bad_input, [&](const port_info& port, binding& given) {
+                place& at = given.places[0];
+                if (at.is == place::form::path)
+                    share_with_children(at.where);
+                else if (find_value(values, at.where) != nullptr)
+                    return;
+                else if (port.may_be_absent)
+                    given = {};
+                else
+                    fail({"no task makes it, and there is ", not_in_store(values, at.where),
+                          "; give its path as --", port.name});
+            });
     }
 
     /// What one of the pipeline's own inputs was given.
@@ -44,6 +49,14 @@ public:
     std::string key_of(std::size_t task, std::optional<std::size_t> part = {}) const {
         return concat(
             {pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
+    }
+
+    /// The keys of a task's jobs.
+    std::vector<std::string> keys_of(std::size_t task) {
+        if (pipeline.graph.tasks[task].many == collection::none) return {key_of(task)};
+        std::vector<std::string> keys;
+        while (keys.size() < indices_of(task).size()) keys.push_back(key_of(task, keys.size()));
+        return keys;
     }
 
     /// The receipt under a job's key; null if there is none.
@@ -103,6 +116,17 @@ private:
                 rethrow_at(on_failure, {pipeline.name, ": ", pipeline.ports[i].label()});
             }
         }
+    }
+
+    /// Each task opens the path by itself, in a process that has other descriptors.
+    static void share_with_children(std::string& path) {
+        refuse_placeholder(path);
+        const std::optional<file_status> status = status_of(path);
+        if (!status) fail_to("open", path);
+        if (!(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
+            fail({cite(path), " can be read only once; give a pipeline a file"});
+        if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/"))
+            path = std::filesystem::canonical(path);
     }
 
     void check_parameters(std::size_t task) {

@@ -31,6 +31,15 @@ constexpr sentence check_codecs(std::string_view step, const port_facts& port, b
     return missing.empty() ? missing : sentence(opening) << missing.view();
 }
 
+template <class Function, class... Parameters>
+constexpr bool is_callable_const(type_list<Parameters...>) {
+    return std::is_invocable_v<const Function&, Parameters...> ||
+           std::is_invocable_v<const Function&, context&, Parameters...>;
+}
+
+template <class Function>
+concept has_const_call = is_callable_const<Function>(typename signature_of<Function>::parameters());
+
 template <class Step, class Scope = typename Step::scope_types,
           class Positions = std::make_index_sequence<Step::binding::labels.size()>>
 struct typed_step;
@@ -90,14 +99,14 @@ private:
     }
 
     template <std::size_t... Rank>
-    static decltype(auto) invoke(const Step& step, [[maybe_unused]] context& surroundings,
+    static decltype(auto) invoke(auto& function, [[maybe_unused]] context& surroundings,
                                  [[maybe_unused]] const box* values, std::index_sequence<Rank...>) {
         if constexpr (bound::takes_context)
-            return step(surroundings,
-                        std::move(as<typename bound::template value_at<position_of(Rank)>>(
-                            values[position_of(Rank)].get()))...);
+            return function(surroundings,
+                            std::move(as<typename bound::template value_at<position_of(Rank)>>(
+                                values[position_of(Rank)].get()))...);
         else
-            return step(std::move(as<typename bound::template value_at<position_of(Rank)>>(
+            return function(std::move(as<typename bound::template value_at<position_of(Rank)>>(
                 values[position_of(Rank)].get()))...);
     }
 
@@ -111,13 +120,18 @@ private:
 
     static void call(const void* step, context& surroundings, const box* values,
                      result_receiver receive) {
+        // A call operator that is not const gets a copy, which must outlive any reference that it
+        // returns.
+        using callable = decltype(Step::function);
+        std::conditional_t<has_const_call<callable>, const callable&, callable> function =
+            as<Step>(step).function;
         constexpr auto parameters = std::make_index_sequence<bound::parameters::size>();
         if constexpr (std::is_void_v<typename bound::result>) {
-            invoke(as<Step>(step), surroundings, values, parameters);
+            invoke(function, surroundings, values, parameters);
             receive(nullptr);
         } else {
             [[maybe_unused]] const auto& result =
-                invoke(as<Step>(step), surroundings, values, parameters);
+                invoke(function, surroundings, values, parameters);
             const void* const outputs[] = {output_at<I>(result)..., nullptr};
             receive(outputs);
         }

@@ -35,6 +35,15 @@ constexpr sentence check_argument(std::string_view step, std::span<const port_fa
            << spelled(*ports[i].type).view();
 }
 
+constexpr sentence check_bound_once(std::string_view step,
+                                    std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names)
+        if (std::count(names.begin(), names.end(), name) > 1)
+            return about("step", step)
+                   << "input `" << name << "` is bound twice; remove one sb::arg";
+    return {};
+}
+
 template <class Step, class... Arguments>
 inline constexpr sentence run_verdict =
     [] {
@@ -45,7 +54,7 @@ inline constexpr sentence run_verdict =
                              << "stepbind: sb::run takes a step; run a pipeline with sb::run_cli";
         else
             return first_of(
-                {use_verdict<Step>,
+                {use_verdict<Step>, check_bound_once(Step::name, {Arguments::name...}),
                  check_argument(Step::name, typed_step<Step>::ports, Arguments::name,
                                 schema_of<literal_type<typename Arguments::value_type>>)...});
     }();

@@ -29,6 +29,18 @@ inline std::shared_ptr<stored> open_place(const place& at, const store& values) 
     return value;
 }
 
+inline void require_unchanged(stored* value, const place& at) {
+    if (value == nullptr || value->fingerprint() != at.fingerprint)
+        fail(exit_code::bad_input,
+             {printable(at.where), " changed while the pipeline ran; run it again"});
+}
+
+inline std::shared_ptr<stored> open_unchanged(const place& at, const store& values) {
+    std::shared_ptr<stored> value = open_place(at, values);
+    require_unchanged(value.get(), at);
+    return value;
+}
+
 inline partition gather(const binding& given, const store& values) {
     partition whole{given.collection};
     for (const place& at : given.places)
@@ -109,10 +121,10 @@ public:
         for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
             for (const place& at : given.places) {
                 if (at.fingerprint.empty()) continue;
-                const std::shared_ptr<stored> value =
-                    given.collection == collection::none ? opened_[i] : open_place(at, store_);
-                if (value == nullptr || value->fingerprint() != at.fingerprint)
-                    fail({printable(at.where), " changed while the pipeline ran; run it again"});
+                if (given.collection == collection::none)
+                    require_unchanged(opened_[i].get(), at);
+                else
+                    open_unchanged(at, store_);
             }
         });
     }
@@ -156,7 +168,10 @@ private:
         if (given.collection != collection::none) opened_[i] = open_binding(given, store_);
         if (opened_[i] == nullptr) {
             if (!port.may_be_absent || !given.places[0].fingerprint.empty())
-                fail({not_in_store(store_, given.places[0].where)});
+                fail({not_in_store(store_, given.places[0].where),
+                      given.places[0].where == port.name
+                          ? concat({"; give its path as --", port.name})
+                          : ""});
             values[i] = box(*port.type);
             return;
         }

@@ -16,22 +16,27 @@ inline request request_by_name(const interface& owner) {
     return asked;
 }
 
-/// `--out table=x.csv` must not leave JSON in x.csv.
+/// `--out table=x.csv` must not leave JSON in x.csv, and no output may replace another. A place
+/// whose `format` is set has had that checked.
 inline void check_output_paths(const interface& owner, const request& asked) {
+    std::vector<std::string> taken(owner.ports.size());
     for (std::size_t i = 0; i < owner.ports.size(); ++i) {
         const port_info& port = owner.ports[i];
         if (!is_output(port.role) || asked.ports[i].places[0].is != place::form::path) continue;
-        const std::string& path = asked.ports[i].places[0].where;
-        if (!can_save_as(*port.type, port.entries, format_of(path)))
+        const place& to = asked.ports[i].places[0];
+        if (to.format.empty() && !can_save_as(*port.type, port.entries, format_of(to.where)))
             fail(exit_code::usage,
-                 {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(path),
+                 {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
                   "; its format is ", saved_format(*port.type, port.entries)});
+        std::error_code unresolved;
+        const std::string real = std::filesystem::weakly_canonical(absolute(to.where), unresolved);
+        if (unresolved || real.starts_with("/dev/pts/") || real == "/dev/null") continue;
+        taken[i] = join(real, "");
         for (std::size_t j = 0; j < i; ++j)
-            if (is_output(owner.ports[j].role) &&
-                asked.ports[j].places[0].is == place::form::path &&
-                asked.ports[j].places[0].where == path)
-                fail(exit_code::usage,
-                     {port.label(), " and ", owner.ports[j].label(), " both go to ", cite(path)});
+            if (!taken[j].empty() &&
+                (taken[i].starts_with(taken[j]) || taken[j].starts_with(taken[i])))
+                fail(exit_code::usage, {port.label(), " and ", owner.ports[j].label(),
+                                        " would overwrite each other at ", cite(to.where)});
     }
 }
 
@@ -44,6 +49,7 @@ inline std::vector<outcome> serve(const step_info& step, const request& asked,
         destinations targets(step, asked, values);
         std::vector<outcome> outcomes;
         {
+            const working_folder_guard started_in;
             request_host host(step, asked, targets);
             context surroundings(host);
             step.call(step.object, surroundings, inputs.values.data(),

@@ -11,6 +11,7 @@ namespace stepbind::detail {
 struct signal_state {
     std::atomic<bool> listening{false}; ///< Whether anyone has asked about a stop.
     std::atomic<int> stop{0};           ///< The signal that asked for one.
+    std::atomic<pid_t> serving{0};      ///< The process that is in the middle of a command.
     std::atomic<int> wake{-1};          ///< A pipe to write to on any signal.
 };
 
@@ -66,6 +67,19 @@ inline void report_lost_mapping(int) {
     ::_exit(static_cast<int>(exit_code::bad_input));
 }
 
+/// Exit 0 promises that the outputs are stored, so a function that calls `exit(0)` has failed.
+inline void distrust_early_exit() {
+#ifdef __GLIBC__
+    const auto check = [](int status, void*) {
+        if (status != 0 || signals.serving != ::getpid()) return;
+        std::fflush(nullptr);
+        std::fputs("the step's function called exit(0); nothing was stored\n", stderr);
+        ::_exit(static_cast<int>(exit_code::failed));
+    };
+    ::on_exit(check, nullptr);
+#endif
+}
+
 /// What a command-line program does about signals while it runs a step or a pipeline.
 struct program_signals {
     signal_handler interrupt{SIGINT, note_stop};
@@ -73,10 +87,14 @@ struct program_signals {
     signal_handler lost_mapping{SIGBUS, report_lost_mapping};
     signal_handler file_too_large{SIGXFSZ, [](int) {}}; // So that the write fails instead.
 
-    program_signals() = default;
+    program_signals() {
+        signals.serving = ::getpid();
+        distrust_early_exit();
+    }
     program_signals(const program_signals&) = delete;
     program_signals& operator=(const program_signals&) = delete;
     ~program_signals() {
+        signals.serving = 0;
         signals.listening = false;
         signals.stop = 0;
     }

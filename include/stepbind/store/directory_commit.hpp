@@ -58,6 +58,16 @@ inline void retire(const directory_layout& layout, const std::string& path) {
         fail_to("remove", path);
 }
 
+/// A name can have only one file, but one that stepbind does not know is not its to delete.
+inline void displace(const directory_layout& layout, const std::string& file, bool durable) {
+    const std::string folder = layout.own("displaced/" + unique_name());
+    make_folders(folder, durable);
+    rename_path(join(layout.root, file), join(folder, file));
+    if (durable) sync(folder);
+    report({printable(file), " has the name of an output, and was moved to ", printable(folder),
+            "\n"});
+}
+
 /// Completes a decided commit. The caller holds the store's lock exclusively.
 inline void complete_commit(const directory_layout& layout, const commit_record& record,
                             bool durable) {
@@ -71,9 +81,13 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
                 // A file renamed over a file leaves no moment at which other programs find neither.
                 const std::optional<file_status> replaced =
                     status_of(join(folder, old), AT_SYMLINK_NOFOLLOW);
-                if (old != name || S_ISDIR(status->st_mode) ||
-                    (replaced && S_ISDIR(replaced->st_mode)))
+                if (old == name && !S_ISDIR(status->st_mode) &&
+                    !(replaced && S_ISDIR(replaced->st_mode)))
+                    continue;
+                if (layout.is_earlier_value(key, old))
                     retire(layout, join(folder, old));
+                else
+                    displace(layout, old, durable);
             }
             rename_path(staged, join(folder, name));
         }

@@ -5,6 +5,7 @@
 //     .stepbind/names/NAME         a symbolic link to the file that stepbind last gave that name
 //     .stepbind/values/KEY.EXT     a value between tasks
 //     .stepbind/staging/           workspaces, and replaced folders that are still being read
+//     .stepbind/displaced/         files that had a value's stem, and may have been no value
 //     .stepbind/commit.json        a commit that is decided and not yet complete
 #pragma once
 
@@ -27,13 +28,25 @@ struct directory_layout {
         return contains(key, '/') ? own(join("values", parent_of(key))) : root;
     }
 
+    /// The file that stepbind last gave `key`; empty if it has no record of one.
+    std::string recorded_file(const std::string& key) const {
+        return contains(key, '/') ? std::string()
+                                  : std::string(file_name_of(link_target(own("names/" + key))));
+    }
+
+    /// Whether a file with `key`'s stem is an earlier value, rather than perhaps someone's
+    /// model.py.
+    bool is_earlier_value(const std::string& key, const std::string& file) const {
+        return contains(key, '/') || is_one_of(format_of(file), usual_formats) ||
+               file == recorded_file(key);
+    }
+
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
     std::vector<std::string> files_of(const std::string& key) const {
         const std::string folder = folder_of(key);
         const std::string_view stem = file_name_of(key);
         std::vector<std::string> files;
-        const std::string recorded(
-            contains(key, '/') ? "" : file_name_of(link_target(own("names/" + key))));
+        const std::string recorded = recorded_file(key);
         if (stem_of(recorded) == stem && exists(join(folder, recorded))) {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // usual ones notices that without the cost of listing a large folder.
@@ -72,7 +85,7 @@ struct directory_layout {
 
 private:
     static constexpr std::string_view usual_formats =
-        "json jsonl csv tsv npy dillpkl pkl pdpkl parquet arrow parts joblib bst pt";
+        "json jsonl csv tsv npy dillpkl pkl pdpkl parquet arrow parts bundle joblib bst pt";
 };
 
 } // namespace stepbind::detail

@@ -22,7 +22,7 @@ public:
                 path = resolved.get();
             if (S_ISDIR(status->st_mode) && !overwrite && !is_ours_or_empty(path))
                 fail({cite(path), " is a folder with files in it; name another path, or add "
-                                  "--force to replace it"});
+                                  "--overwrite to replace it"});
         }
         while (path.size() > 1 && path.ends_with('/')) path.pop_back();
         make_folders(parent_of(path), durable);

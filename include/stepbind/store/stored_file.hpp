@@ -55,12 +55,12 @@ public:
     }
 
     owned_path path() override {
-        if (is_folder()) return {path_, shared_from_this()};
+        if (is_folder()) return {absolute(path_), shared_from_this()};
         const bool is_pipe = !S_ISREG(status_.st_mode);
         std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
                                           : pins_ ? pins_()
                                                   : nullptr;
-        if (pins == nullptr) return {path_, parent_};
+        if (pins == nullptr) return {absolute(path_), parent_};
         const std::string folder = join(pins->path(), pins->fresh_name());
         make_folders(folder);
         std::string pinned = join(folder, file_name_of(path_));
@@ -75,8 +75,7 @@ public:
         digest hash;
         hash.add(format);
         if (S_ISREG(status_.st_mode)) return hash.add_file(file_, label).text();
-        if (!is_folder())
-            fail({"it is a pipe or a device, which can be read only once; give a pipeline a file"});
+        if (!is_folder()) fail({label, " is neither a file nor a folder"});
         walk_tree(path_, [&](const std::string& below, const file_status& status) {
             hash.add(below);
             if (S_ISREG(status.st_mode))

@@ -22,6 +22,31 @@ inline std::string join(std::string_view folder, std::string_view name) {
     return concat({folder, folder.ends_with('/') ? "" : "/", name});
 }
 
+inline std::string working_folder() {
+    char path[4096];
+    if (::getcwd(path, sizeof path) == nullptr) fail_to("find", "the working folder");
+    return path;
+}
+
+inline std::string absolute(const std::string& path) {
+    return path.starts_with('/') ? path : join(working_folder(), path);
+}
+
+/// Returns to the working folder if a step's function has left it.
+class working_folder_guard {
+public:
+    working_folder_guard() = default;
+    working_folder_guard(const working_folder_guard&) = delete;
+    working_folder_guard& operator=(const working_folder_guard&) = delete;
+    ~working_folder_guard() {
+        if (folder_) [[maybe_unused]]
+            const int changed = ::fchdir(folder_.get());
+    }
+
+private:
+    descriptor folder_ = try_open(".", O_RDONLY);
+};
+
 /// The names in a folder, sorted; none if it does not exist.
 inline std::vector<std::string> list_folder(const std::string& path) {
     struct closer {

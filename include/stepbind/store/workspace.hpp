@@ -36,7 +36,7 @@ public:
     explicit workspace(const std::string& root) {
         // The lock is a file beside the folder: it exists first, and NFS locks only files.
         for (bool root_made = false; !lock_ || status_of(lock_).st_nlink == 0;) {
-            path_ = join(root, unique_name());
+            path_ = join(absolute(root), unique_name());
             lock_ = try_open(path_ + ".lock", O_RDWR | O_CREAT | O_EXCL);
             if (lock_)
                 lock(lock_, LOCK_EX, path_);
@@ -82,7 +82,7 @@ inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
         for (const std::string& name : list_folder(root)) {
             const bool retired = name.ends_with(retired_suffix);
             const std::string folder = join(root, retired ? name : stem_of(name));
-            if (folder == own) continue;
+            if (file_name_of(folder) == file_name_of(own)) continue;
             const descriptor guard =
                 retired ? try_open(folder, O_RDONLY | O_NOFOLLOW)
                         : try_open(folder + ".lock", O_RDWR | O_CREAT | O_NOFOLLOW);

@@ -1,6 +1,7 @@
 // Vineyard's tensors, dataframes and plain values, as its Python client lays them out.
 #pragma once
 
+#include <stepbind/formats/columns.hpp>
 #include <stepbind/formats/pickle_reader.hpp>
 #include <stepbind/vineyard/client.hpp>
 
@@ -8,6 +9,9 @@ namespace stepbind::detail::vineyard {
 
 /// Marks the rows of a numeric column that are not null. Python sees NaN in the others.
 inline constexpr std::string_view presence_member = "stepbind_present_";
+
+/// Marks a dataframe in which NaN is a number. In pandas' own, it stands for a missing value.
+inline constexpr std::string_view own_frame_key = "stepbind_";
 
 /// A type name without its template arguments.
 inline std::string_view family_of(const document& meta) {
@@ -73,7 +77,7 @@ public:
         return view_array(layout, bytes.view, std::move(bytes.owner));
     }
 
-    void emit(const document& meta, events& out) const {
+    void emit(const document& meta, events& out, const schema* wanted = nullptr) const {
         const std::string_view family = family_of(meta);
         if (family == "vineyard::Scalar") {
             // The daemon keeps NaN and the infinities alike as null.
@@ -94,7 +98,7 @@ public:
                 emit(*element, out);
             out.end_list();
         } else if (family == "vineyard::DataFrame")
-            emit_rows(meta, out);
+            emit_rows(meta, out, wanted);
         else if (family == "vineyard::PickleBuffer")
             pickle_reader(buffer_of(meta).view).emit(out);
         else if (family == "vineyard::Blob")
@@ -110,15 +114,20 @@ private:
         std::function<void(std::size_t row, events&)> emit{};
     };
 
-    column column_of(const document& meta) const {
+    column column_of(const document& meta, bool nan_is_null = false) const {
         if (holds_strings(meta)) return string_column(meta["buffer_"]);
         const raw_tensor values = tensor_of(meta);
         const raw_tensor present =
             meta[presence_member] ? tensor_of(meta[presence_member]) : raw_tensor();
         if (values.shape.size() != 1 || (present.data != nullptr && present.shape != values.shape))
             fail({"a column of the Vineyard dataframe is not one-dimensional"});
-        return {.rows = values.shape[0], .emit = [values, present](std::size_t row, events& out) {
-                    if (present.data != nullptr && *present.element(row) == 0)
+        return {.rows = values.shape[0],
+                .emit = [values, present, nan_is_null](std::size_t row, events& out) {
+                    const bool is_nan =
+                        values.type.family == 'f' &&
+                        __builtin_isnan(load_number(values.type, values.element(row)).real) != 0;
+                    if (present.data != nullptr ? *present.element(row) == 0
+                                                : nan_is_null && is_nan)
                         out.on_null();
                     else if (values.type.family == 'b' || values.type.family == 'c')
                         out.on_tensor({values.type, {}, values.element(row)});
@@ -150,27 +159,46 @@ private:
                 }};
     }
 
-    void emit_rows(const document& frame, events& out) const {
-        const std::vector<const document*> names =
-            numbered_members(frame, "__values_-key-", "__values_-size");
+    /// The field of `wanted`'s rows that each column is for, matched as in CSV; null for none.
+    static std::vector<const member*> fields_for(const std::vector<std::string>& names,
+                                                 const schema& row) {
+        std::string conflict;
+        std::vector<const member*> fields(names.size());
+        for (std::size_t i = 0; const std::size_t position : match_columns(row, names, conflict)) {
+            if (position != no_column) fields[position] = &row.members[i];
+            ++i;
+        }
+        if (!conflict.empty()) fail({conflict});
+        return fields;
+    }
+
+    void emit_rows(const document& frame, events& out, const schema* wanted) const {
+        std::vector<std::string> names;
+        for (const document* key : numbered_members(frame, "__values_-key-", "__values_-size"))
+            names.push_back(parse_document(key->text()).text());
+        const bool is_typed = wanted != nullptr && is_table(*wanted);
+        const std::vector<const member*> fields = is_typed
+                                                      ? fields_for(names, *wanted->element)
+                                                      : std::vector<const member*>(names.size());
+        const std::vector<const document*> values =
+            numbered_members(frame, "__values_-value-", "__values_-size");
         std::vector<column> columns;
         std::optional<std::size_t> rows;
-        for (const document* values :
-             numbered_members(frame, "__values_-value-", "__values_-size")) {
-            // Other columns are pickles of pandas internals. They fail only a struct that wants
-            // them.
-            const bool readable = family_of(*values) == "vineyard::Tensor" &&
-                                  (*values)["value_type_"].text() != "object";
-            column& added = columns.emplace_back(
-                readable ? column_of(*values) : column{.emit = [](std::size_t, events& cell) {
-                    document(document::form::object).emit(cell);
-                }});
-            added.name = parse_document(names[columns.size() - 1]->text()).text();
-            if (readable && std::exchange(rows, added.rows).value_or(added.rows) != added.rows)
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            if (is_typed && fields[i] == nullptr) continue;
+            if (family_of(*values[i]) != "vineyard::Tensor" ||
+                (*values[i])["value_type_"].text() == "object")
+                fail(
+                    {"the column ", cite(names[i]),
+                     " is a pickle of pandas internals; convert it to numbers, or to str objects"});
+            const bool nan_is_null =
+                is_typed && fields[i]->type->kind == kind::optional && !frame[own_frame_key];
+            column& added = columns.emplace_back(column_of(*values[i], nan_is_null));
+            added.name = is_typed ? fields[i]->name : names[i];
+            if (std::exchange(rows, added.rows).value_or(added.rows) != added.rows)
                 fail({"the columns of the Vineyard dataframe differ in length"});
         }
-        if (!rows && !columns.empty())
-            fail({"the Vineyard dataframe has no column of numbers or strings"});
+        if (!rows && !names.empty()) fail({"the Vineyard dataframe has no column for any field"});
         out.begin_list();
         for (std::size_t row = 0; row < rows.value_or(0); ++row) {
             out.begin_object();

@@ -108,10 +108,10 @@ public:
         return object_reader(*daemon_).tensor_of(local_meta());
     }
 
-    bool native_data(events& out) override {
+    bool native_data(events& out, const schema* wanted) override {
         if (has_own_bytes() || format != "json") return false;
         object_reader(*daemon_).emit(
-            family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out);
+            family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out, wanted);
         return true;
     }
 
