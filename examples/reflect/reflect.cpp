@@ -16,8 +16,10 @@ struct Findings {
 Findings screen(const std::vector<Reading>& readings, double limit) {
     Findings found;
     for (const Reading& row : readings) {
-        if (!row.celsius) ++found.missing;
-        else if (*row.celsius > limit) found.hot.push_back(row.sensor);
+        if (!row.celsius)
+            ++found.missing;
+        else if (*row.celsius > limit)
+            found.hot.push_back(row.sensor);
     }
     return found;
 }

@@ -64,12 +64,13 @@ def test_the_snippets_of(page):
             check_console(text)
         elif kind == "python":
             Path("snippet.py").write_text(text)
-            run(sys.executable, "snippet.py")
+            done = shell("python snippet.py")
+            assert done.returncode == 0, done.stdout
         else:
             assert kind == "cpp", f"nothing checks this block:\n{text}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_of(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text())):
         assert (page.parent / target).exists(), target

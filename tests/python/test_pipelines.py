@@ -2,8 +2,10 @@
 
 import json
 import os
+import pty
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -239,6 +241,18 @@ def test_two_runs_on_one_store_each_get_their_own_result(diamond):
     for y, runner in runs.items():
         assert runner.communicate()[0] == f"result: {104 + y}\nleft: {2 + y}\n"
     assert stored("result") == stored("left") + 102
+
+
+def test_a_terminal_gets_a_live_status_line_and_a_closing_table(diamond):
+    ours, theirs = pty.openpty()
+    command = [PIPELINES, "run", "diamond", "--store", "s"]
+    subprocess.run(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}, check=True)
+    os.write(theirs, b"END")
+    seen = b""
+    while not seen.endswith(b"END"):
+        seen += os.read(ours, 4096)
+    assert b"\r[0/4] top (0 s)" in seen
+    assert b"\njoin   done " in seen
 
 
 def test_a_run_leaves_a_record(diamond):

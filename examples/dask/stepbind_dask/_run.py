@@ -17,8 +17,8 @@ from ._worker import Attempt, run_job
 
 # Bad parameters and bad inputs fail the same way every time.
 FINAL_EXIT_CODES = (2, 3)
-# How long nothing may finish before work that waits for a vanished location goes elsewhere.
-PATIENCE_SECONDS = 15
+# How long nothing may finish before we look for work that no worker can take.
+PATIENCE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class _Run:
                 self.dependents[upstream].append(task["name"])
         self.jobs_left: dict[str, int] = {}
         self.pending: dict[Future, Callable[[Any], None]] = {}
-        self.placed: dict[Future, tuple[set[str], Callable[[], None]]] = {}
+        self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
 
     def execute(self) -> Result:
@@ -106,9 +106,15 @@ class _Run:
             self.failures.append(failure)
 
     def move_stranded_jobs(self) -> None:
-        self.cluster.refresh()
-        for future, (resources, start_again) in list(self.placed.items()):
-            if not resources <= self.cluster.offered and not future.done():
+        """Submits anew what no worker can take. Its location has vanished, or has come back since
+        the scheduler last looked."""
+        stranded = self.cluster.client.run_on_scheduler(
+            lambda dask_scheduler: [task.key for task in dask_scheduler.unrunnable]
+        )
+        if stranded := set(stranded):
+            self.cluster.refresh()
+        for future, start_again in list(self.placed.items()):
+            if future.key in stranded:
                 del self.placed[future], self.pending[future]
                 future.cancel()
                 start_again()
@@ -135,7 +141,7 @@ class _Run:
             key=f"{task}-{os.urandom(16).hex()}",
             resources=resources or None,
         )
-        self.placed[future] = (set(resources), partial(self.start, task, job, report))
+        self.placed[future] = partial(self.start, task, job, report)
         self.watch(future, partial(self.conclude, task, job, report))
 
     def conclude(self, task: str, job: str, report: JobReport, attempt: Attempt) -> None:

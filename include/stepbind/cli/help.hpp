@@ -35,8 +35,8 @@ inline std::string program_help(const program& self) {
     std::string text = "Usage:\n";
     for (const std::string_view usage :
          {"run [OPTIONS] NAME [--PORT VALUE]...", "run NAME --help", "describe [NAME]",
-          "export kfp|kfp-v1|dot|mermaid NAME [--image IMAGE] [--command PATH] [--label "
-          "KEY=VALUE]...",
+          "export dot|mermaid NAME",
+          "export kfp|kfp-v1 NAME --image IMAGE [--command PATH] [--label KEY=VALUE]...",
           "show [--store DIR] [VALUE]", "--help | --version"})
         append(text, {"  ", self.name(), " ", usage, "\n"});
     for (const bool pipelines : {false, true}) {

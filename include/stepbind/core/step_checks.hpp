@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/binding.hpp>
-#include <stepbind/core/chrono_layout.hpp>
+#include <stepbind/core/schema_of.hpp>
 #include <stepbind/core/schema_queries.hpp>
 
 namespace stepbind::detail {

@@ -139,8 +139,9 @@ private:
         const schema* type;
         void* object;
         std::size_t count = 0;
-        bool in_entry = false;          ///< A key has come, and its value has not ended.
-        const member* chosen = nullptr; ///< What that key named; null for a value to skip.
+        bool in_entry = false;             ///< A key has come, and its value has not ended.
+        const member* chosen = nullptr;    ///< What that key named; null for a value to skip.
+        const member* lookalike = nullptr; ///< A field that an ignored key nearly named.
         std::bitset<256> seen{};
         std::string key_text{};
         box key{};
@@ -258,6 +259,12 @@ private:
             std::string names;
             for (const member& field : fields) append_item(names, {field.name});
             fail({"unknown key ", cite(name), "; the keys are ", names});
+        } else {
+            for (const member& field : fields)
+                if (loosely(field.name) == loosely(name)) {
+                    top.lookalike = &field;
+                    top.key_text = name;
+                }
         }
     }
 
@@ -265,6 +272,8 @@ private:
         for (std::size_t i = 0; i < top.type->members.size(); ++i) {
             if (top.seen[i]) continue;
             const member& field = top.type->members[i];
+            if (&field == top.lookalike)
+                fail({"the key ", cite(top.key_text), " must be spelled `", field.name, "`"});
             if (field.type->kind != kind::optional)
                 fail({"the field `", field.name, "` is missing"});
             field.type->clear(field.reach(top.object));

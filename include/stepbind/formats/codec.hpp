@@ -8,7 +8,7 @@
 //     Image load(sb::source& in) const;                    // or template <class T> T load(...)
 #pragma once
 
-#include <stepbind/core/chrono_layout.hpp>
+#include <stepbind/core/schema_of.hpp>
 #include <stepbind/formats/json_value.hpp>
 #include <stepbind/formats/npy.hpp>
 #include <stepbind/values/tensor.hpp>

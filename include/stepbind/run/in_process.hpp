@@ -67,7 +67,7 @@ inline constexpr sentence value_verdict = [] {
 
 /// Raises the error for a verdict that is not empty.
 template <const auto& Verdict>
-inline constexpr bool accepted = sizeof(checked<Verdict, char>) > 0 && Verdict.empty();
+inline constexpr bool accepted = std::is_empty_v<checked<Verdict, unset>> && Verdict.empty();
 
 } // namespace detail
 

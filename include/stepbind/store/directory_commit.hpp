@@ -54,8 +54,8 @@ inline void retire(const directory_layout& layout, const std::string& path) {
     if (!status) return;
     if (S_ISDIR(status->st_mode))
         rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
-    else if (retrying([&] { return ::unlink(path.c_str()); }) != 0)
-        fail_to("remove", path);
+    else
+        remove_file(path);
 }
 
 /// A name can have only one file, but one that stepbind does not know is not its to delete.
@@ -95,8 +95,7 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
     }
     if (durable)
         for (const std::string& folder : folders) sync(folder);
-    const std::string path = layout.commit_record();
-    if (retrying([&] { return ::unlink(path.c_str()); }) != 0) fail_to("remove", path);
+    remove_file(layout.commit_record());
 }
 
 /// Takes the store's lock exclusively, creating the store if need be, and finishes any commit that

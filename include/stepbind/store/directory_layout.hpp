@@ -67,10 +67,11 @@ struct directory_layout {
         const std::string link = own("names/" + key);
         const std::string target = "../../" + file;
         if (contains(key, '/') || link_target(link) == target) return;
-        ::unlink(link.c_str());
-        if (::symlink(target.c_str(), link.c_str()) != 0 && errno == ENOENT &&
-            ::mkdir(own("names").c_str(), 0777) == 0) [[maybe_unused]]
-            const int made = ::symlink(target.c_str(), link.c_str());
+        make_folders(own("names"));
+        remove_file(link);
+        if (retrying([&] { return ::symlink(target.c_str(), link.c_str()); }) != 0 &&
+            errno != EPERM && errno != ENOTSUP && errno != ENOSYS)
+            fail_to("create", link);
     }
 
     /// Refuses a store that a later stepbind wrote. Returns false for one that has no version yet.

@@ -163,6 +163,12 @@ inline void sync(const descriptor& file, std::string_view path) {
 
 inline void sync(const std::string& path) { sync(open_file(path, O_RDONLY), path); }
 
+/// Removes a file or a link, if it is there.
+inline void remove_file(const std::string& path) {
+    if (retrying([&] { return ::unlink(path.c_str()); }) != 0 && !is_absence(errno))
+        fail_to("remove", path);
+}
+
 inline void rename_path(const std::string& from, const std::string& to) {
     if (retrying([&] { return std::rename(from.c_str(), to.c_str()); }) != 0)
         fail_to("replace", to);
@@ -178,6 +184,7 @@ inline bool try_link(const std::string& from, const std::string& to) {
 inline std::string link_target(const std::string& path) {
     char target[4096];
     const ssize_t size = retrying([&] { return ::readlink(path.c_str(), target, sizeof target); });
+    if (size < 0 && !is_absence(errno) && errno != EINVAL) fail_to("look at", path);
     return {target, size > 0 ? static_cast<std::size_t>(size) : 0};
 }
 

@@ -24,7 +24,8 @@ inline std::string temporary_root(std::string_view purpose = "work") {
     std::string root =
         concat({folder.empty() ? "/tmp" : folder, "/stepbind-", purpose, "-", ::geteuid()});
     // Others can write to the parent, so the folder must prove to be ours.
-    if (::mkdir(root.c_str(), 0700) != 0 && errno != EEXIST) fail_to("create", root);
+    if (retrying([&] { return ::mkdir(root.c_str(), 0700); }) != 0 && errno != EEXIST)
+        fail_to("create", root);
     const std::optional<file_status> status = status_of(root, AT_SYMLINK_NOFOLLOW);
     if (!status || !S_ISDIR(status->st_mode) || status->st_uid != ::geteuid())
         fail({cite(root), " belongs to someone else; set TMPDIR"});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/error.hpp>
-#include <stepbind/core/schema_of.hpp>
+#include <stepbind/core/layout.hpp>
 
 #include <chrono>
 
