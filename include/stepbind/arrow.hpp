@@ -1,6 +1,9 @@
 // Tables as Arrow IPC and Parquet. Needs Arrow C++ with its Parquet library.
 #pragma once
 
+// First, as in stepbind.hpp.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/arrow/to_columns.hpp>
 #include <stepbind/formats/codecs.hpp>

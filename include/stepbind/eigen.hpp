@@ -2,6 +2,9 @@
 // view of the stored file.
 #pragma once
 
+// First, as in stepbind.hpp.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/formats/codecs.hpp>
 
 #include <Eigen/Core>

@@ -2,6 +2,9 @@
 // g++ 16 with -std=c++26 -freflection.
 #pragma once
 
+// First, as in stepbind.hpp.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/core/step.hpp>
 
 #include <meta>

@@ -2,4 +2,7 @@
 // which the file that runs them includes.
 #pragma once
 
+// First, as in stepbind.hpp.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/core/step.hpp>

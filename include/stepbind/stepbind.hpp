@@ -1,6 +1,9 @@
 // All of stepbind that needs only Boost and nlohmann_json.
 #pragma once
 
+// First, so that a refusal is not printed under a long chain of includes.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/cli/run_cli.hpp>
 #include <stepbind/values/labels.hpp>
 #include <stepbind/values/metrics.hpp>

@@ -1,6 +1,9 @@
 // A Vineyard daemon's shared memory as a store. It needs no library of Vineyard's.
 #pragma once
 
+// First, as in stepbind.hpp.
+#include <stepbind/core/refusal.hpp>
+
 #include <stepbind/formats/codecs.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 

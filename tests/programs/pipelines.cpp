@@ -68,7 +68,7 @@ constexpr auto diamond = sb::pipeline<"diamond">([](sb::graph& g) {
 
 constexpr auto options = sb::pipeline<"options">([](sb::graph& g) {
     const auto first = g.add("first", add, arg<"name"> = "first", arg<"x"> = g.param<int>("x", 1))
-                           .timeout(1500ms)
+                           .timeout(3500ms)
                            .cpus(0.5)
                            .memory(1 << 30)
                            .gpus(1);

@@ -95,7 +95,7 @@ def test_task_options_reach_the_spec():
         "accelerator": {"resourceType": "nvidia.com/gpu", "resourceCount": "1"},
     }
     pod = platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]["exec-first"]
-    assert pod == {"podMetadata": {"labels": {"v": "1.10"}}, "activeDeadlineSeconds": 2}
+    assert pod == {"podMetadata": {"labels": {"v": "1.10"}}, "activeDeadlineSeconds": 4}
 
 
 def test_what_kubeflow_cannot_express_is_refused_at_export():

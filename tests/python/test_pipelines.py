@@ -153,7 +153,7 @@ def test_parameters_and_inputs_are_checked_before_any_task_runs(diamond):
 
 def test_a_timeout_ends_a_task_and_what_is_ordered_after_it(orders):
     orders.give("first", "hang")
-    assert "task `first` timed out after 1.50 s" in step(PIPELINES, "options", code=1).stderr
+    assert "task `first` timed out after 3.50 s" in step(PIPELINES, "options", code=1).stderr
     assert orders.take_ran() == ["first"]
 
 

@@ -65,7 +65,7 @@ void add_offer([[maybe_unused]] program& self, [[maybe_unused]] const Item& item
 template <class... Items>
 int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
     detail::program self;
-    if constexpr (detail::accepted<detail::program_verdict<Items...>>)
+    if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
         (detail::add_offer(self, items), ...);
     return detail::run_program(std::move(self), argc, argv);
 }

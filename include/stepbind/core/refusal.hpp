@@ -34,6 +34,7 @@ constexpr sentence about(std::string_view what, std::string_view name) {
 
 /// What a refused declaration yields. Everything accepts it in silence, so errors do not cascade.
 struct refused {
+    static constexpr bool value = false;
     constexpr refused with(const auto&...) const { return {}; }
     constexpr refused doc(std::string_view) const { return {}; }
     constexpr refused version(std::string_view) const { return {}; }
@@ -71,5 +72,9 @@ template <const auto& Verdict, class Accepted>
 using checked =
     std::conditional_t<Verdict.empty(), Accepted,
                        refusal<fixed_string<Verdict.view().size() + 1>(Verdict.view())>>;
+
+/// For `if constexpr (accepted<Verdict>::value)`, which raises the error if there is one.
+template <const auto& Verdict>
+using accepted = checked<Verdict, std::true_type>;
 
 } // namespace stepbind::detail

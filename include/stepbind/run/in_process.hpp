@@ -65,10 +65,6 @@ inline constexpr sentence value_verdict = [] {
     return missing.empty() ? missing : sentence() << "stepbind: the value " << missing.view();
 }();
 
-/// Raises the error for a verdict that is not empty.
-template <const auto& Verdict>
-inline constexpr bool accepted = std::is_empty_v<checked<Verdict, unset>> && Verdict.empty();
-
 } // namespace detail
 
 /// Runs `step` in this process: loads its inputs from `values` by name, and commits its outputs.
@@ -76,7 +72,7 @@ inline constexpr bool accepted = std::is_empty_v<checked<Verdict, unset>> && Ver
 template <class Step, class... Arguments>
 void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values,
          [[maybe_unused]] const Arguments&... arguments) {
-    if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>> &&
+    if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
                   detail::is_step<Step>) {
         const detail::step_info info = detail::typed_step<Step>::describe(step);
         detail::request asked = detail::request_by_name(info);
@@ -92,7 +88,8 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
 /// Stores `value` as `name`, as a step's output would be, trying `codecs` first.
 template <class T, class... Codecs>
 void save(const store& values, std::string_view name, const T& value, const Codecs&... codecs) {
-    if constexpr (detail::accepted<detail::value_verdict<T, detail::direction::save, Codecs...>>) {
+    if constexpr (detail::accepted<
+                      detail::value_verdict<T, detail::direction::save, Codecs...>>::value) {
         try {
             if (!detail::is_valid_name(name))
                 detail::fail({"the name is invalid; ", detail::name_rule});
@@ -113,7 +110,8 @@ void save(const store& values, std::string_view name, const T& value, const Code
 /// or a partitioned value, is valid while `values` lives.
 template <class T, class... Codecs>
 T load(const store& values, std::string_view name, const Codecs&... codecs) {
-    if constexpr (detail::accepted<detail::value_verdict<T, detail::direction::load, Codecs...>>) {
+    if constexpr (detail::accepted<
+                      detail::value_verdict<T, detail::direction::load, Codecs...>>::value) {
         try {
             const std::shared_ptr<detail::stored> found =
                 detail::find_value(values, std::string(name));
