@@ -168,7 +168,7 @@ constexpr auto write_set = sb::step<"write_set">(
     [](sb::context& ctx, int generation) {
         const auto folder = ctx.scratch() / "tree";
         const auto note = ctx.scratch() / (generation % 2 == 0 ? "note.txt" : "note.md");
-        std::filesystem::create_directories(folder / "deep");
+        sb::detail::make_folders(folder / "deep"); // Unlike std::filesystem, it survives EINTR.
         for (const auto& path : {note, folder / "a", folder / "deep/b"})
             sb::detail::write_file(path, std::to_string(generation));
         auto array = ctx.allocate<int>({20'000});

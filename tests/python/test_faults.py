@@ -94,7 +94,9 @@ def test_a_fault_at_any_call_of_a_commit_leaves_all_old_or_all_new(capsys):
         assert seen in (OLD, NEW), (call, fault)
         assert done.returncode in ((-9,) if fault == "kill" else (0, 1, 4)), (call, fault)
         assert done.returncode != 0 or seen == NEW, (call, fault)
-        assert done.returncode == 0 or fault not in ("short", errno.EINTR), (call, done.stderr)
+        # No kernel interrupts mmap, so that one is not retried.
+        passes = fault in ("short", errno.EINTR) and call[0] != "mmap"
+        assert done.returncode == 0 or not passes, (call, done.stderr)
         outcomes[seen] += 1
         assert_swept()
     assert min(outcomes.values()) > 100
