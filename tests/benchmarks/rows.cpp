@@ -37,7 +37,7 @@ void print_answer(const Rows& rows) {
 }
 
 void save(const Rows& rows, const std::string& format, const std::string& folder) {
-    const auto step = sb::step<"s">([&]() -> const Rows& { return rows; }, sb::out<"rows">);
+    const auto step = sb::step<"s">([&] { return std::tie(rows); }, sb::out<"rows">);
     if (format == "mapped") {
         run(step.with(sb::arrow_ipc()), folder + "/source");
         const auto table = sb::load<Table>(sb::directory_store(folder + "/source"), "rows");

@@ -140,11 +140,13 @@ inline std::vector<std::string> vineyard_seeds() {
     const std::string buffers =
         R"({"type":"get_buffers_reply","0":{"object_id":1,"store_fd":5,"data_offset":0,"data_size":64},"fds":)";
     std::vector<std::string> seeds;
-    for (
-        const std::string& object :
-        {R"("typename":"vineyard::GlobalTensor","partitions_-size":1,"partitions_-0":)" + tensor,
-         R"("typename":"vineyard::DataFrame","__values_-size":2,"__values_-key-0":"0","__values_-key-1":"\"s\"","__values_-value-0":)" +
-             tensor + R"(,"__values_-value-1":)" + strings})
+    const std::string global =
+        R"("typename":"vineyard::GlobalTensor","partitions_-size":1,"partitions_-0":)" + tensor;
+    const std::string frame = detail::concat(
+        {R"("typename":"vineyard::DataFrame","__values_-size":2,"__values_-key-0":"0",)",
+         R"("__values_-key-1":"\"s\"","__values_-value-0":)", tensor, R"(,"__values_-value-1":)",
+         strings});
+    for (const std::string& object : {global, frame})
         seeds.push_back(detail::concat(
             {R"({"type":"register_reply","instance_id":0})", "\n",
              R"({"type":"get_data_reply","content":{"o0000000000000001":{"id":"o0000000000000001","instance_id":0,)",

@@ -3,9 +3,11 @@
 import contextlib
 import os
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from pathlib import Path
 
 from support import eventually
@@ -20,9 +22,22 @@ def isolate():
         os.execvpe("unshare", command + sys.orig_argv[1:], {**os.environ, "STEPBIND_ISOLATED": "1"})
 
 
-def accepts(address, family):
-    with socket.socket(family) as probe:
-        return probe.connect_ex(address) == 0
+def is_serving(path):
+    """A daemon's socket accepts connections for a moment before the daemon is ready."""
+    request = b'{"type": "register_request", "version": "0.24.2"}'
+    with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(5)
+        probe.connect(path)
+        probe.sendall(struct.pack("Q", len(request)) + request)
+        return b"register_reply" in probe.recv(4096)
+    return False
+
+
+def is_healthy(etcd):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with contextlib.suppress(OSError), direct.open(f"{etcd}/health", timeout=5) as answer:
+        return b"true" in answer.read()
+    return False
 
 
 @contextlib.contextmanager
@@ -44,12 +59,16 @@ def daemon(*flags, size="256Mi"):
     binary = Path(vineyard.bdist.__file__).with_name("vineyardd")
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/v.sock"
-        with process(
-            binary, f"--socket={path}", f"--size={size}", *(flags or ["--meta=local", "--norpc"])
-        ) as child:
-            eventually(lambda: accepts(path, socket.AF_UNIX))
-            child.socket, child.store = path, f"vineyard://{path}"
-            yield child
+        words = [f"--socket={path}", f"--size={size}", *(flags or ["--meta=local", "--norpc"])]
+        # One that joins a cluster sometimes exits while starting.
+        for _ in range(3):
+            with process(binary, *words) as child:
+                eventually(lambda child=child: child.poll() is not None or is_serving(path))
+                if child.poll() is None:
+                    child.socket, child.store = path, f"vineyard://{path}"
+                    yield child
+                    return
+        raise RuntimeError(f"vineyardd exited with {child.returncode}")
 
 
 @contextlib.contextmanager
@@ -65,7 +84,7 @@ def two_instances():
             f"--advertise-client-urls={url}",
         ),
     ):
-        eventually(lambda: accepts(("127.0.0.1", 2379), socket.AF_INET))
+        eventually(lambda: is_healthy(url))
         with (
             daemon(*shared, "--rpc_socket_port=9601") as first,
             daemon(*shared, "--rpc_socket_port=9602") as second,
