@@ -43,6 +43,11 @@ def frame_of(parts):
     return dd.from_pandas(frame, npartitions=parts)
 
 
+def in_background(function, *arguments, **options):
+    """Unlike a pool that is used with `with`, it lets a test fail while the call hangs."""
+    return ThreadPoolExecutor().submit(function, *arguments, **options)
+
+
 @pytest.fixture(scope="module")
 def cluster_client(tmp_path_factory):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
@@ -193,29 +198,55 @@ def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(client
     array = array_in(((2, 2, 2, 2),))
     stepbind_dask.put(PIPELINES, "x", array, client, store="s")
     orders.give("4", "hang-once")
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(stepbind_dask.run, PIPELINES, "negated", client, store="s")
-        (child,) = eventually(lambda: orders.processes("4"))
-        eventually(lambda: not (orders.folder / "4").exists())
-        worker = int(Path(f"/proc/{child}/stat").read_text().split()[3])
-        assert worker in client.run(os.getpid).values()
-        os.kill(worker, signal.SIGKILL)
-        eventually(lambda: not is_alive(child), seconds=20)
-        running.result(timeout=120)
+    running = in_background(stepbind_dask.run, PIPELINES, "negated", client, store="s")
+    (child,) = eventually(lambda: orders.processes("4"))
+    eventually(lambda: not (orders.folder / "4").exists())
+    worker = int(Path(f"/proc/{child}/stat").read_text().split()[3])
+    assert worker in client.run(os.getpid).values()
+    os.kill(worker, signal.SIGKILL)
+    eventually(lambda: not is_alive(child), seconds=20)
+    running.result(timeout=120)
     assert np.array_equal(np.load("s/whole.npy"), -array)
+
+
+def test_a_result_that_is_lost_with_its_location_is_made_elsewhere(monkeypatch, tmp_path):
+    """The worker goes for good, after its job has finished and before the result is fetched."""
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(processes=False, local_directory=str(tmp_path), **options) as client:
+        array = array_in(((2, 2, 2, 2),))
+        stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+        fetch, closed = Future.result, []
+
+        def close_holder_and_fetch(future, **options):
+            if future.key.startswith("negate") and not closed:
+                (address,) = client.who_has([future])[future.key]
+                closed.extend(w for w in client.cluster.workers.values() if w.address == address)
+                client.sync(closed[0].close)
+            return fetch(future, **options)
+
+        monkeypatch.setattr(Future, "result", close_holder_and_fetch)
+        in_background(stepbind_dask.run, PIPELINES, "negated", client, store="s").result(120)
+        assert len(closed) == 1
+        assert np.array_equal(np.load("s/whole.npy"), -array.compute(scheduler="sync"))
+
+
+def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(client):
+    array = array_in(((2, 2, 2, 2),))
+    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+    lazy = stepbind_dask.get(PIPELINES, "x", client, store="s")
+    for worker in client.run(os.getpid).values():
+        os.kill(worker, signal.SIGKILL)
+    assert np.array_equal(client.compute(lazy, optimize_graph=False).result(120), array)
 
 
 def test_a_cancelled_future_ends_its_child(client, orders):
     Path("s/x.json").write_text("1")
     orders.give("top", "hang")
-    with ThreadPoolExecutor() as pool:
-        running = pool.submit(stepbind_dask.run, PIPELINES, "diamond", client, store="s")
-        (child,) = eventually(lambda: orders.processes("top"))
-        client.cancel(
-            [Future(key, client) for key in list(client.futures) if key.startswith("top")]
-        )
-        eventually(lambda: not is_alive(child), seconds=20)
-        assert running.exception(timeout=60) is not None
+    running = in_background(stepbind_dask.run, PIPELINES, "diamond", client, store="s")
+    (child,) = eventually(lambda: orders.processes("top"))
+    client.cancel([Future(key, client) for key in list(client.futures) if key.startswith("top")])
+    eventually(lambda: not is_alive(child), seconds=20)
+    assert running.exception(timeout=60) is not None
 
 
 def test_retries_skip_bad_input_and_a_failure_shows_the_steps_message(client, orders):

@@ -71,7 +71,10 @@ class _Run:
             for name in [name for name, waits in self.waits.items() if waits == 0]:
                 self.plan(name)
             while self.pending:
-                self.take_next()
+                try:
+                    self.take_next()
+                except StepbindError as failure:
+                    self.failures.append(failure)
         finally:
             self.cluster.client.cancel(list(self.pending))
         if self.failures:
@@ -97,17 +100,25 @@ class _Run:
         except queue.Empty:
             self.move_stranded_jobs()
             return
-        self.placed.pop(future, None)
-        if (then := self.pending.pop(future, None)) is None:
+        if future not in self.pending:
             return
         try:
-            then(future.result())
-        except StepbindError as failure:
-            self.failures.append(failure)
+            value = future.result(timeout=PATIENCE_SECONDS)
+        except TimeoutError:
+            if future.status == "error":
+                raise
+            # The result went with its worker, and making it again may be stranded too.
+            self.finished.put(future)
+            self.move_stranded_jobs()
+            return
+        except StepbindError:
+            del self.pending[future]
+            raise
+        self.placed.pop(future, None)
+        self.pending.pop(future)(value)
 
     def move_stranded_jobs(self) -> None:
-        """Submits anew what no worker can take. Its location has vanished, or has come back since
-        the scheduler last looked."""
+        """Submits anew what no worker can take, since its location has vanished."""
         stranded = self.cluster.client.run_on_scheduler(
             lambda dask_scheduler: [task.key for task in dask_scheduler.unrunnable]
         )

@@ -10,7 +10,7 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Worker, WorkerPlugin, get_worker
+from distributed import Status, Worker, WorkerPlugin, get_worker
 
 from ._program import VINEYARD, ask_here, local_store
 
@@ -67,6 +67,10 @@ class Site(WorkerPlugin):  # type: ignore[misc]
         else:
             self.location = os.environ.get("STEPBIND_LOCATION", str(worker.name))
         await worker.set_resources(**{resource_of(self.store, self.location): 1 << 30})
+        # The scheduler looks at work that waits for a resource only when a worker starts to run.
+        if worker.status == Status.running:
+            worker.status = Status.paused
+            worker.status = Status.running
 
     def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
         if finish in ("cancelled", "released") and (child := self.children.get(key)):
