@@ -44,6 +44,12 @@ struct Tree {
     bool operator==(const Tree&) const = default;
 };
 
+struct Node {
+    std::vector<std::unique_ptr<Node>> children;
+    std::optional<nlohmann::json> note;
+    std::optional<std::unique_ptr<int>> count;
+};
+
 class Generator {
 public:
     explicit Generator(unsigned seed) : random_(seed) {}
@@ -176,6 +182,12 @@ TEST_CASE("duplicates and wrong lengths are refused") {
 TEST_CASE("JSON Lines load from a path with no extension") {
     for (const std::vector<int>& list : {std::vector<int>{}, {1, 2}})
         CHECK(support::load<std::vector<int>>(save(list, sb::jsonl()), "", sb::jsonl()) == list);
+}
+
+TEST_CASE("a struct's fields are found whatever their constructors take") {
+    const std::string text =
+        R"({"children":[{"children":[],"note":null,"count":null}],"note":[1],"count":2})";
+    CHECK(save(from_json<Node>(text)) == text + "\n");
 }
 
 TEST_CASE("a variant is tagged only if its alternatives look alike") {

@@ -79,6 +79,12 @@ constexpr auto views = sb::step<"views">(
     sb::in<"a">, sb::in<"b">, sb::in<"v">, sb::in<"t">, sb::out<"sum">, sb::out<"total">,
     sb::out<"backing">);
 
+struct Layer {
+    std::optional<Eigen::MatrixXd> weights;
+};
+constexpr auto layer =
+    sb::step<"layer">([](const Eigen::MatrixXd& x) { return Layer{x}; }, sb::in<"x">, sb::out<"y">);
+
 constexpr auto fixed = copy<"fixed", Eigen::Matrix<float, 2, 3>>;
 constexpr auto trace =
     sb::step<"trace">([](const Eigen::Ref<const Eigen::MatrixXf>& y) { return y.trace(); },
@@ -98,5 +104,5 @@ int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, copy<"to_arrow", std::vector<Wide>>.with(sb::arrow_ipc()),
                        copy<"to_parquet", std::vector<Wide>>.with(sb::parquet()),
                        copy<"table", Table>, copy<"plain", std::vector<Row>>, rows, cells, views,
-                       fixed, matrices, each_part);
+                       layer, fixed, matrices, each_part);
 }

@@ -6,6 +6,8 @@ PRELUDE = """
 namespace sb = stepbind;
 using sb::arg, sb::field, sb::in, sb::out, sb::param;
 struct Fit { double loss; int epochs; };
+struct Point { double xyz[3]; int id; };
+struct Refit : Fit { int round; };
 class Handle { int* raw_ = nullptr; };
 struct Inner { Handle handle; };
 struct Outer { std::vector<Inner> inner; };
@@ -42,6 +44,7 @@ constexpr auto add = sb::step<"add">(two, in<"a">, in<"b">, out<"sum">);
 
 NAME_RULE = "use up to 63 letters, digits, _ and -, starting with a letter"
 ADD_CODEC = "specialise sb::codec for it, or add one with .via or .with"
+HIDDEN_FIELDS = "a base class, a reference or a C array hides its fields, so use plain members and std::array, or give it a codec"
 
 
 def step(sentence, arguments, then=""):
@@ -127,6 +130,14 @@ CASES = [
         f"output `o` has no codec to save Handle in the field `inner.handle`; {ADD_CODEC}",
         'outer, out<"o">',
         "«|.with(handle_codec())»",
+    ),
+    step(
+        f"input `p` has no codec to load Point; {HIDDEN_FIELDS}",
+        '[](«Point|Fit») {}, in<"p">',
+    ),
+    step(
+        f"input `p` has no codec to load Refit; {HIDDEN_FIELDS}",
+        '[](«Refit|Fit») {}, in<"p">',
     ),
     step(
         "output `a` has a codec that cannot save int; a codec needs a static format, and a const save or load for the type",

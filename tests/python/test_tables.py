@@ -97,6 +97,12 @@ def test_eigen_and_arrow_inputs_are_views_of_their_files():
     assert stored("backing") == ["a.npy", "v.npy", "t.arrow"]
 
 
+def test_a_matrix_in_a_struct_is_a_file_of_its_bundle():
+    np.save("s/x.npy", np.eye(2, 3))
+    step(TABLES, "layer")
+    np.testing.assert_array_equal(np.load("s/y.bundle/0.npy"), np.eye(2, 3), strict=True)
+
+
 def test_a_fixed_matrix_checks_its_shape_and_feeds_a_view():
     np.save("s/x.npy", np.ones((3, 2), "f4"))
     assert "the shape (3, 2) does not fit" in step(TABLES, "fixed", code=3).stderr

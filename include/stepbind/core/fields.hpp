@@ -1,6 +1,7 @@
 // One view of a struct's named fields, for plain aggregates and Hana Structs alike.
 #pragma once
 
+#include <stepbind/core/aggregates.hpp>
 #include <stepbind/core/spelling.hpp>
 
 #include <boost/hana/accessors.hpp>
@@ -9,7 +10,6 @@
 #include <boost/hana/first.hpp>
 #include <boost/hana/length.hpp>
 #include <boost/hana/second.hpp>
-#include <boost/pfr/core.hpp>
 
 #include <array>
 #include <type_traits>
@@ -22,18 +22,6 @@ namespace hana = boost::hana;
 template <class T>
 concept hana_struct = hana::Struct<T>::value;
 
-template <class Derived>
-struct any_base_of {
-    template <class Base>
-        requires(std::is_base_of_v<Base, Derived> && !std::is_same_v<Base, Derived>)
-    operator Base() const;
-};
-
-/// PFR cannot take apart an aggregate that has a base class.
-template <class T>
-concept plain_aggregate =
-    std::is_class_v<T> && std::is_aggregate_v<T> && !std::is_constructible_v<T, any_base_of<T>>;
-
 template <class T>
 concept has_fields = hana_struct<T> || plain_aggregate<T>;
 
@@ -42,7 +30,7 @@ inline constexpr std::size_t field_count = [] {
     if constexpr (hana_struct<T>)
         return decltype(hana::length(hana::accessors<T>()))::value;
     else
-        return boost::pfr::tuple_size_v<T>;
+        return count_values<T>();
 }();
 
 template <std::size_t I, class T>
@@ -51,7 +39,7 @@ constexpr auto& field_at(T& object) {
     if constexpr (hana_struct<plain>)
         return hana::second(hana::at_c<I>(hana::accessors<plain>()))(object);
     else
-        return boost::pfr::get<I>(object);
+        return aggregate_field<I>(object);
 }
 
 template <class T, std::size_t I>

@@ -31,24 +31,31 @@ const T& as(const void* object) {
 }
 
 template <class T>
+struct lifetime {
+    static void* create() { return new T(); }
+    static void destroy(void* object) { delete static_cast<T*>(object); }
+    static void* move_out(void* source) { return new T(std::move(as<T>(source))); }
+    static void move_into(void* target, void* source) { as<T>(target) = std::move(as<T>(source)); }
+};
+
+template <class T>
 constexpr schema make_schema() {
     schema type{.name = qualified_name<T>,
                 .id = hash_text(qualified_name<T>),
                 .size = sizeof(T),
-                .fillable = true};
-    type.destroy = [](void* object) { delete static_cast<T*>(object); };
+                .fillable = true,
+                .is_struct = std::is_aggregate_v<T>};
+    type.destroy = lifetime<T>::destroy;
     constexpr bool owns_content = !is_instance<T, std::initializer_list>;
     if constexpr (owns_content && std::is_default_constructible_v<T>) {
         type.creatable = true;
-        type.create = []() -> void* { return new T(); };
+        type.create = lifetime<T>::create;
     }
     if constexpr (owns_content && std::is_move_constructible_v<T>)
-        type.move_out = [](void* source) -> void* { return new T(std::move(as<T>(source))); };
+        type.move_out = lifetime<T>::move_out;
     // Views such as Eigen::Map claim to be assignable, and fail only once it is tried.
     if constexpr (std::is_move_assignable_v<T> && std::is_default_constructible_v<T>)
-        type.move_into = [](void* target, void* source) {
-            as<T>(target) = std::move(as<T>(source));
-        };
+        type.move_into = lifetime<T>::move_into;
     layout<T>::describe(type);
     if constexpr (rule_for<rule<T>, T>) {
         type.describe_rule = [] { return std::string(rule<T>().describe()); };

@@ -73,8 +73,8 @@ concept iterable = requires(const T range) {
 };
 
 template <class T>
-concept record_like = has_fields<T> && !iterable<T> && !std::is_same_v<T, std::monostate> &&
-                      !std::is_same_v<T, std::nullopt_t>;
+concept record_like = !iterable<T> && !std::is_same_v<T, std::monostate> &&
+                      !std::is_same_v<T, std::nullopt_t> && has_fields<T>;
 
 template <class T, std::size_t... I>
 members_layout<T, kind::record, field_type<T, I>...> record_layout(std::index_sequence<I...>);

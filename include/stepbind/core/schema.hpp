@@ -55,6 +55,7 @@ struct schema {
     std::size_t size = 0;
     bool fillable = false;  ///< Whether data can be put into one; a view's cannot.
     bool creatable = false; ///< Whether it has a default constructor.
+    bool is_struct = false; ///< An aggregate, even if its fields cannot be found.
     bool is_vector = false; ///< A std::vector.
     bool is_fixed = false;  ///< A std::array, of `length` elements.
     std::size_t length = 0;
@@ -110,6 +111,10 @@ struct value_ref {
         value_ref inner{type->kind == kind::variant ? type->members[count()].type : type->element};
         type->each(object, [&](const void*, const void* element) { inner.object = element; });
         return inner;
+    }
+    /// What is inside all the optionals around it; its `object` is null if one is empty.
+    value_ref unwrapped() const {
+        return object != nullptr && type->kind == kind::optional ? held().unwrapped() : *this;
     }
 };
 
