@@ -237,7 +237,11 @@ def tables():
             "Load 1M rows from CSV",
             {
                 "stepbind": lambda: rows("load", "csv"),
+                "bare from_chars, by hand": lambda: timed(
+                    PROGRAMS / "rows", "load", "by-hand", csv, 0
+                ),
                 "pandas 3.1": lambda: peer("pandas_csv", csv),
+                "pandas 3.1, one thread": lambda: peer("pandas_csv_one_thread", csv),
                 "pandas 2.2": lambda: older_peer("pandas_csv", csv),
                 "pyarrow, one thread": lambda: peer("pyarrow_csv", csv),
             },

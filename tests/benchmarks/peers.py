@@ -66,6 +66,13 @@ def pandas_csv(folder, also_save=""):
         print(len(frame), frame.name.iloc[-1])
 
 
+def pandas_csv_one_thread(folder):
+    import pandas as pd
+
+    with pd.option_context("mode.max_threads", 1):
+        pandas_csv(folder)
+
+
 def pyarrow_csv(folder):
     from pyarrow import csv
 

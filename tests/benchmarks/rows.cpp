@@ -1,5 +1,5 @@
 // Saves or loads a table of rows in one format, through stepbind or a C++ peer.
-// Usage: rows save|load json|csv|arrow|mapped|dom|cereal FOLDER COUNT
+// Usage: rows save|load json|csv|arrow|mapped|dom|cereal|by-hand FOLDER COUNT
 #include "stopwatch.hpp"
 
 #include <stepbind/arrow.hpp>
@@ -57,6 +57,21 @@ void save(const Rows& rows, const std::string& format, const std::string& folder
     });
 }
 
+/// The least that reading these rows takes: no header, quotes, encodings or checks.
+Rows parse_by_hand(std::string_view text) {
+    Rows rows;
+    const char* const end = text.data() + text.size();
+    rows.reserve(static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')));
+    for (const char* next = std::find(text.data(), end, '\n') + 1; next < end;) {
+        Row& row = rows.emplace_back();
+        next = std::from_chars(next, end, row.id).ptr + 1;
+        next = std::from_chars(next, end, row.value).ptr + 1;
+        row.name.assign(next, std::find(next, end, '\n'));
+        next += row.name.size() + 1;
+    }
+    return rows;
+}
+
 void load(const std::string& format, const std::string& folder) {
     const auto print_table = [](const Table& table) {
         std::printf(
@@ -65,6 +80,9 @@ void load(const std::string& format, const std::string& folder) {
     };
     report_time([&] {
         if (format == "mapped") return run(sb::step<"s">(print_table, sb::in<"rows">), folder);
+        if (format == "by-hand")
+            return print_answer(
+                parse_by_hand(sb::detail::stored_file::open(folder + "/rows.csv")->bytes().view));
         if (format != "dom" && format != "cereal")
             return run(sb::step<"s">(print_answer, sb::in<"rows">).with(sb::arrow_ipc()), folder);
         std::ifstream file(folder + "/rows." + format, std::ios::binary);

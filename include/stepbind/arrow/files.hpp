@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/formats/format_detection.hpp>
+#include <stepbind/formats/output_buffer.hpp>
 
 #include <arrow/api.h>
 #include <arrow/io/memory.h>

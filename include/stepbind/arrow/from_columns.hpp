@@ -41,10 +41,9 @@ inline moment moment_in(const arrow::Array& column, std::int64_t row) {
         return moment_of(stamp.timezone().empty() ? kind::local_time : kind::utc_time, count, 1,
                          per_second[stamp.unit()]);
     }
-    default:
-        return moment_of(
-            kind::duration, count, 1,
-            per_second[static_cast<const arrow::TimeType&>(type).unit()]); // A time of day
+    default: // A time of day
+        return moment_of(kind::duration, count, 1,
+                         per_second[static_cast<const arrow::TimeType&>(type).unit()]);
     }
 }
 

@@ -37,8 +37,7 @@ inline void describe_command(const program& self, word_list rest) {
                                        {"stepbind", version},
                                        {"steps", document::form::list},
                                        {"pipelines", document::form::list}});
-    for (const offer& one :
-         name.empty() ? std::span(self.offers) : std::span(&self.find(name), 1)) {
+    for (const offer& one : name.empty() ? self.offers : std::span(&self.find(name), 1)) {
         if (one.pipeline != nullptr)
             whole.at("pipelines").push(one.pipeline->describe(one));
         else
@@ -65,8 +64,7 @@ inline void export_command(const program& self, word_list rest) {
     const step_info step = offered.describe_step(offered.object);
     print(format == "kfp"      ? export_component(step, options)
           : format == "kfp-v1" ? export_v1_component(step, options)
-          : format == "dot"    ? drawing(step).dot()
-                               : drawing(step).mermaid());
+                               : drawing(format, step).text());
 }
 
 inline void show_command(const program& self, word_list rest) {
@@ -106,15 +104,11 @@ inline void value_command(const program& self, std::string_view command, argumen
         if (command == "location") return print(to_json(values->location()) + '\n');
         if (command == "locate")
             return print(to_json(open_place({.where = name}, *values)->label) + '\n');
-        const std::shared_ptr<stored_file> value = stored_file::open(path);
         // A draft in a hidden folder of the store is there only to be committed.
-        value->shareable = path.starts_with(join(values->address(), "."));
-        const std::unique_ptr<transaction> changes = values->begin(!given.has("no-sync"));
-        const std::unique_ptr<writer> out = changes->create();
-        out->adopt(*value);
-        const std::string where = changes->assign(name, out->close());
-        changes->prepare();
-        changes->commit();
+        const bool is_draft = path.starts_with(join(values->address(), "."));
+        const std::shared_ptr<stored> value = stored_file::open(path, is_draft);
+        const std::string where = commit_value(*values->begin(!given.has("no-sync")), name,
+                                               [&](writer& out) { out.adopt(*value); });
         print(to_json(where) + '\n');
     } catch (...) {
         rethrow_at(command == "put" ? exit_code::not_stored : exit_code::bad_input, {command});
@@ -133,8 +127,8 @@ inline void task_command(const program& self, word_list rest) {
     document planned;
     if (command == "run") {
         given.expect_end();
-        std::setvbuf(stdout, nullptr, _IOLBF,
-                     0); // So that a log is in order, and outlasts a crash.
+        // So that a log is in order, and outlasts a crash.
+        std::setvbuf(stdout, nullptr, _IOLBF, 0);
         planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
     }
     const offer& offered =

@@ -205,7 +205,7 @@ inline std::string export_pipeline(const offer& offered, std::string_view format
         bad_usage({pipeline.name, " is a pipeline, and a v1 component.yaml holds one step; export "
                                   "its steps, or use kfp"});
     if (format == "kfp") return pipeline_exporter(pipeline, options).text();
-    return format == "dot" ? drawing(pipeline).dot() : drawing(pipeline).mermaid();
+    return drawing(format, pipeline).text();
 }
 
 inline constexpr pipeline_commands commands_of_pipelines{run_pipeline, serve_engine,

@@ -35,13 +35,13 @@ struct offer {
 /// A kind of store that `--store SCHEME://...` reaches.
 struct store_scheme {
     std::string_view prefix;
-    std::unique_ptr<store> (*open)(const std::string& rest);
+    std::unique_ptr<store> (*open)(const std::string& rest) = nullptr;
 };
 
 struct program {
     std::string called_as;
-    std::vector<offer> offers;
-    std::vector<store_scheme> schemes;
+    std::span<const offer> offers;
+    std::span<const store_scheme> schemes;
 
     std::string name() const { return printable(file_name_of(called_as)); }
 
@@ -64,7 +64,7 @@ struct program {
             bad_usage({"this program cannot use the store ", cite(address),
                        address.starts_with("vineyard:") ? "; pass sb::vineyard_store{} to run_cli"
                                                         : "; give a folder"});
-        return std::make_unique<directory_store>(address);
+        return std::unique_ptr<store>(new directory_store(address));
     }
 };
 

@@ -38,23 +38,26 @@ inline constexpr sentence program_verdict =
                             ...)),
               use_verdict<Items>...});
 
+/// Writes `item` at the one of the two places that is for its kind, and advances that.
 template <class Item>
-void add_offer([[maybe_unused]] program& self, [[maybe_unused]] const Item& item) {
+void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] offer*& offers,
+              [[maybe_unused]] store_scheme*& schemes) {
     if constexpr (is_step<Item>) {
-        self.offers.push_back({Item::name, item.notes.doc, &item, [](const void* step) {
-                                   return typed_step<Item>::describe(as<Item>(step));
-                               }});
+        *offers++ = {Item::name, item.notes.doc, &item,
+                     [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
     } else if constexpr (pipeline_like<Item>) {
-        self.offers.push_back({Item::name, item.description, &item, nullptr,
-                               [](const void* pipeline, std::size_t only) {
-                                   return graph_access::describe(as<Item>(pipeline), only);
-                               },
-                               &commands_of_pipelines});
+        *offers++ = {Item::name,
+                     item.description,
+                     &item,
+                     nullptr,
+                     [](const void* pipeline, std::size_t only) {
+                         return graph_access::describe(as<Item>(pipeline), only);
+                     },
+                     &commands_of_pipelines};
     } else if constexpr (store_kind<Item>) {
-        self.schemes.push_back(
-            {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
-                 return std::make_unique<Item>(rest);
-             }});
+        *schemes++ = {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
+                          return std::make_unique<Item>(rest);
+                      }};
     }
 }
 
@@ -64,10 +67,13 @@ void add_offer([[maybe_unused]] program& self, [[maybe_unused]] const Item& item
 /// pipeline, or a kind of store such as `sb::vineyard_store{}`.
 template <class... Items>
 int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
-    detail::program self;
+    detail::offer offers[sizeof...(Items) + 1];
+    detail::store_scheme schemes[sizeof...(Items) + 1];
+    detail::offer* offers_end = offers;
+    detail::store_scheme* schemes_end = schemes;
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
-        (detail::add_offer(self, items), ...);
-    return detail::run_program(std::move(self), argc, argv);
+        (detail::add_item(items, offers_end, schemes_end), ...);
+    return detail::run_program({{}, {offers, offers_end}, {schemes, schemes_end}}, argc, argv);
 }
 
 } // namespace stepbind

@@ -14,14 +14,16 @@ class function_ref<Result(Arguments...)> {
 public:
     template <class Callable>
         requires(!std::is_same_v<Callable, function_ref>)
-    function_ref(const Callable& callable)
-        : callable_(&callable), call_([](const void* erased, Arguments... arguments) -> Result {
-              return (*static_cast<const Callable*>(erased))(arguments...);
-          }) {}
+    function_ref(const Callable& callable) : callable_(&callable), call_(call<Callable>) {}
 
     Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
 
 private:
+    template <class Callable>
+    static Result call(const void* callable, Arguments... arguments) {
+        return (*static_cast<const Callable*>(callable))(arguments...);
+    }
+
     const void* callable_;
     Result (*call_)(const void*, Arguments...);
 };

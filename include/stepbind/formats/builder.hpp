@@ -1,18 +1,11 @@
 // The one walk that fills a C++ object from events, strictly.
 #pragma once
 
-#include <stepbind/formats/arrays.hpp>
+#include <stepbind/formats/diversion.hpp>
 #include <stepbind/formats/emitter.hpp>
-
-#include <bitset>
+#include <stepbind/formats/record_keys.hpp>
 
 namespace stepbind::detail {
-
-/// What to do about a struct's fields.
-enum class origin {
-    stored,    ///< A missing field is an error unless optional; an unknown key is ignored.
-    parameter, ///< A missing field keeps its default; an unknown key is an error.
-};
 
 /// The values of a bundle that are files of their own. The data holds their file names.
 class attachment_source {
@@ -40,7 +33,7 @@ public:
     }
 
     void on_null() override {
-        if (diverts([](events& out) { out.on_null(); })) return;
+        if (!is_next_optional() && diverts([](events& out) { out.on_null(); })) return;
         if (const slot target = enter(look::null); target.type->kind == kind::optional)
             target.type->clear(target.object);
         else if (target.type->kind != kind::nothing)
@@ -114,9 +107,10 @@ public:
             push(enter(look::object), look::object);
     }
     void on_key(std::string_view name) override {
-        if (diverted_depth_ > 0) return diverted_ != nullptr ? diverted_->on_key(name) : void();
+        if (diverted_.depth > 0) return void(diverts([&](events& out) { out.on_key(name); }));
         frame& top = frames_.back();
-        if (top.type->kind == kind::record) return choose_field(top, name);
+        if (top.type->kind == kind::record)
+            return void(top.chosen = top.keys.choose(*top.type, name, origin_));
         if (top.type->kind == kind::variant) return choose_tagged(top, name);
         top.key_text = name;
         top.in_entry = true;
@@ -128,7 +122,8 @@ public:
         const frame& top = frames_.back();
         if (top.type->kind == kind::variant && top.count == 0)
             fail({"expected one key that names the alternative"});
-        if (top.type->kind == kind::record && origin_ == origin::stored) settle_missing_fields(top);
+        if (top.type->kind == kind::record && origin_ == origin::stored)
+            top.keys.settle_missing({top.type, top.object});
         frames_.pop_back();
         leave();
     }
@@ -139,10 +134,9 @@ private:
         const schema* type;
         void* object;
         std::size_t count = 0;
-        bool in_entry = false;             ///< A key has come, and its value has not ended.
-        const member* chosen = nullptr;    ///< What that key named; null for a value to skip.
-        const member* lookalike = nullptr; ///< A field that an ignored key nearly named.
-        std::bitset<256> seen{};
+        bool in_entry = false;          ///< A key has come, and its value has not ended.
+        const member* chosen = nullptr; ///< What that key named; null for a value to skip.
+        record_keys keys{};
         std::string key_text{};
         box key{};
         box element{}; ///< For containers that take only finished elements.
@@ -153,8 +147,9 @@ private:
         return type.is_fixed ? std::optional(type.length) : std::nullopt;
     }
 
-    /// The declared type of the next value; null if it is to be skipped.
+    /// The declared type of the next value; null if it is to be skipped, or is inside a diversion.
     const schema* next_type() const {
+        if (diverted_.depth > 0) return nullptr;
         if (frames_.empty()) return root_.type;
         const frame& top = frames_.back();
         if (top.type->kind == kind::record || top.type->kind == kind::variant)
@@ -164,8 +159,12 @@ private:
                                              : top.type->element;
     }
 
+    bool is_next_optional() const {
+        const schema* type = next_type();
+        return type != nullptr && type->kind == kind::optional;
+    }
     bool is_next_array() const {
-        const schema* type = diverted_depth_ == 0 ? next_type() : nullptr;
+        const schema* type = next_type();
         return type != nullptr && is_array(without_optional(*type));
     }
 
@@ -227,15 +226,6 @@ private:
         frames_.push_back({target.type, target.object});
     }
 
-    static const member& choose_untagged(const schema& variant, look seen) {
-        const look fallback = seen == look::real                            ? look::integer
-                              : seen == look::integer || seen == look::text ? look::real
-                                                                            : seen;
-        for (const look wanted : {seen, fallback})
-            if (const member* found = alternative_that_looks(variant, wanted)) return *found;
-        mismatch(variant, {"another kind of value"});
-    }
-
     static void choose_tagged(frame& top, std::string_view tag) {
         std::string tags;
         for (std::size_t i = 0; i < top.type->members.size(); ++i) {
@@ -246,44 +236,8 @@ private:
             fail({"expected one key out of ", tags, ", found ", cite(tag)});
     }
 
-    void choose_field(frame& top, std::string_view name) const {
-        const std::span<const member> fields = top.type->members;
-        // Keys mostly come in the order of the fields.
-        std::size_t i = top.count < fields.size() && fields[top.count].name == name ? top.count : 0;
-        while (i < fields.size() && fields[i].name != name) ++i;
-        if (i < fields.size()) {
-            if (top.seen.test(i)) fail({"the key ", cite(name), " is there twice"});
-            top.seen.set(i);
-            top.chosen = &fields[i];
-        } else if (origin_ == origin::parameter) {
-            std::string names;
-            for (const member& field : fields) append_item(names, {field.name});
-            fail({"unknown key ", cite(name), "; the keys are ", names});
-        } else {
-            for (const member& field : fields)
-                if (loosely(field.name) == loosely(name)) {
-                    top.lookalike = &field;
-                    top.key_text = name;
-                }
-        }
-    }
-
-    static void settle_missing_fields(const frame& top) {
-        for (std::size_t i = 0; i < top.type->members.size(); ++i) {
-            if (top.seen[i]) continue;
-            const member& field = top.type->members[i];
-            if (&field == top.lookalike)
-                fail({"the key ", cite(top.key_text), " must be spelled `", field.name, "`"});
-            if (field.type->kind != kind::optional)
-                fail({"the field `", field.name, "` is missing"});
-            field.type->clear(field.reach(top.object));
-        }
-    }
-
     bool attach(std::string_view file) {
-        const schema* type = attached_ != nullptr && diverted_depth_ == 0 && !frames_.empty()
-                                 ? next_type()
-                                 : nullptr;
+        const schema* type = attached_ != nullptr && !frames_.empty() ? next_type() : nullptr;
         if (type == nullptr) return false;
         const schema& inner = without_optional(*type);
         // Text where none can stand is a file name, even if only the writer had a codec for it.
@@ -301,49 +255,23 @@ private:
         return true;
     }
 
-    /// Whether the event belongs to a value that is skipped, or that another builder takes: a
-    /// tensor or free-form JSON. `change` is the event's effect on the depth.
+    /// Whether the event belongs to a diversion. `change` is its effect on the depth.
     bool diverts(function_ref<void(events&)> send, int change = 0) {
-        if (diverted_depth_ == 0) {
+        if (diverted_.depth == 0) {
             if (change < 0) return false;
             const schema* type = next_type();
-            const kind of = type != nullptr ? without_optional(*type).kind : kind::json;
-            if (of != kind::json && of != kind::tensor) return false;
+            if (!diversion::takes(type)) return false;
             if (type == nullptr && fixed_length(*frames_.back().type))
                 fail({"the list has more than ", frames_.back().count, " elements"});
-            if (type != nullptr && change == 0 && type->kind == kind::optional && sends_null(send))
-                return false;
-            if (type == nullptr)
-                diverted_ = nullptr;
-            else if (of == kind::json)
-                diverted_ = std::make_unique<document_builder>();
-            else
-                diverted_ = std::make_unique<array_builder>(without_optional(*type).number);
+            diverted_.begin(type);
         }
-        diverted_depth_ += static_cast<std::size_t>(change);
-        check_nesting(frames_.size() + diverted_depth_);
-        if (diverted_ != nullptr) send(*diverted_);
-        if (diverted_depth_ == 0) end_diversion();
-        return true;
-    }
-
-    static bool sends_null(function_ref<void(events&)> send) {
-        document_builder probe;
-        send(probe);
-        return !probe.result;
-    }
-
-    void end_diversion() {
-        if (diverted_ != nullptr) {
-            const slot target = enter(look::several);
-            if (target.type->kind == kind::json)
-                target.type->set_json(target.object,
-                                      static_cast<document_builder&>(*diverted_).result);
-            else
-                store_array(static_cast<array_builder&>(*diverted_).finish(), *target.type,
-                            target.object);
-        }
+        diverted_.depth += static_cast<std::size_t>(change);
+        check_nesting(frames_.size() + diverted_.depth);
+        if (diverted_.target() != nullptr) send(*diverted_.target());
+        if (diverted_.depth > 0) return true;
+        if (diverted_.target() != nullptr) diverted_.store(enter(look::several));
         leave();
+        return true;
     }
 
     std::string path() const {
@@ -363,8 +291,7 @@ private:
     attachment_source* attached_;
     slot root_;
     std::vector<frame> frames_;
-    std::unique_ptr<events> diverted_;
-    std::size_t diverted_depth_ = 0;
+    diversion diverted_;
 };
 
 /// A new `type`, filled from what `produce` sends.

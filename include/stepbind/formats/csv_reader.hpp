@@ -122,8 +122,7 @@ private:
                 is_text ? (text.empty() || text == "NA") && (!cell.quoted || quotes_mean_nothing())
                         : is_missing(text, field);
             if (missing) return field.type->clear(field.object);
-            while (field.type->kind == kind::optional)
-                field = {field.type->element, field.type->emplace(field.object)};
+            field = field.engaged();
         }
         if (is_text && !options_.raw && text.starts_with('\'') && resembles_formula(text))
             text.remove_prefix(1);

@@ -2,36 +2,53 @@
 #pragma once
 
 #include <stepbind/formats/csv_reader.hpp>
-#include <stepbind/formats/medium.hpp>
+#include <stepbind/formats/output_buffer.hpp>
 
 namespace stepbind::detail {
 
-inline std::string csv_cell_text(value_ref value, const csv_options& options) {
-    while (value.type->kind == kind::optional) {
-        value = value.held();
-        // Not empty, or a row of nulls would pass for a blank line.
-        if (value.object == nullptr) return "NA";
+/// Whether `text` would not read back as itself without quotes, whatever separator a reader tries.
+inline bool needs_quotes(std::string_view text) {
+    if (text.empty() || text == "NA" || trim(text).size() != text.size()) return true;
+    for (const char c : text)
+        if (c == '"' || c == '\r' || c == '\n' || c == ',' || c == ';' || c == '\t' || c == '|')
+            return true;
+    return text.size() >= 4 && text[3] == '=' && lowered(text.substr(0, 3)) == "sep";
+}
+
+inline void put_cell(output_buffer& out, std::string_view text, char separator, bool quoted) {
+    if (!quoted && !contains(text, separator)) return out.put(text);
+    out.put('"');
+    for (const char c : text) {
+        if (c == '"') out.put('"');
+        out.put(c);
     }
-    std::string text = scalar_text(value);
-    if (value.type->kind == kind::number && contains(text, '.')) {
-        const std::size_t point = text.find('.');
+    out.put('"');
+}
+
+inline void write_number_cell(output_buffer& out, const number& value, const csv_options& options) {
+    char chars[number_chars + 1];
+    char* end = write_number(value, chars);
+    if (options.separator == ';' || options.decimal == ',') {
         // 1.234 beside semicolons could be read as a thousand; 1.2340 cannot.
-        if (decimal_evidence(text) == '?' && (options.separator == ';' || options.decimal == ','))
-            text += '0';
-        if (options.decimal == ',') text[point] = ',';
+        if (decimal_evidence({chars, end}) == '?') *end++ = '0';
+        if (options.decimal == ',') std::replace(chars, end, '.', ',');
     }
-    bool needs_quotes = contains(text, options.separator);
-    if (value.type->kind == kind::text) {
-        require_utf8(text);
-        if (!options.raw && resembles_formula(text)) text.insert(0, "'");
-        needs_quotes = needs_quotes || text.empty() || text == "NA" ||
-                       lowered(text.substr(0, 4)) == "sep=" || trim(text).size() != text.size() ||
-                       text.find_first_of("\"\r\n,;\t|") != text.npos;
-    }
-    if (!needs_quotes) return text;
-    std::string quoted = "\"";
-    for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
+    put_cell(out, {chars, end}, options.separator, false);
+}
+
+inline void write_cell(output_buffer& out, value_ref value, const csv_options& options) {
+    value = value.unwrapped();
+    // Not empty, or a row of nulls would pass for a blank line.
+    if (value.object == nullptr) return out.put("NA");
+    if (value.type->kind == kind::number)
+        return write_number_cell(out, load_number(value.type->number, value.object), options);
+    if (value.type->kind != kind::text)
+        return put_cell(out, scalar_text(value), options.separator, false);
+    std::string_view text = value.type->get_text(value.object);
+    require_utf8(text);
+    std::string guarded;
+    if (!options.raw && resembles_formula(text)) text = guarded = concat({"'", text});
+    put_cell(out, text, options.separator, needs_quotes(text));
 }
 
 inline void write_csv(value_ref table, writer& target, const csv_options& options) {
@@ -49,7 +66,7 @@ inline void write_csv(value_ref table, writer& target, const csv_options& option
     table.type->each(table.object, [&](const void*, const void* object) {
         for (const member& field : row.members) {
             try {
-                out.put(csv_cell_text(value_ref{&row, object}.at(field), options));
+                write_cell(out, value_ref{&row, object}.at(field), options);
             } catch (...) {
                 rethrow_at({"at [", position, "].", field.name});
             }

@@ -28,7 +28,7 @@ public:
     static document object(std::initializer_list<entry> entries);
     static document list(std::initializer_list<document> items) {
         document made(form::list);
-        made.items_ = items;
+        for (const document& item : items) made.push(item);
         return made;
     }
 

@@ -13,7 +13,7 @@ namespace stepbind::detail {
 class bare_numbers {
 public:
     std::string_view hide(std::string_view text) {
-        if (!has(text, "NaN") && !has(text, "Infinity")) return text;
+        if (text.find("NaN") == text.npos && text.find("Infinity") == text.npos) return text;
         std::size_t copied = 0;
         for (std::size_t i = 0; i < text.size(); ++i) {
             if (text[i] == '"') {
@@ -40,10 +40,6 @@ public:
     }
 
 private:
-    static bool has(std::string_view text, std::string_view word) {
-        return !text.empty() &&
-               ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
-    }
     static std::string_view word_at(std::string_view text) {
         for (const std::string_view word : {"null", "NaN", "Infinity", "-Infinity"})
             if (text.front() == word.front() && text.starts_with(word)) return word;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/formats/emitter.hpp>
-#include <stepbind/formats/medium.hpp>
+#include <stepbind/formats/output_buffer.hpp>
 
 namespace stepbind::detail {
 
@@ -16,23 +16,26 @@ public:
     void on_number(const number& value) override {
         if (value.is == number::form::decimal) return word(value.spelling);
         if (!value.is_finite()) return on_text(spell_number(value));
-        separate();
-        out_.advance_to(write_number(value, out_.room(number_chars)));
+        out_.advance_to(write_number(value, start_token(number_chars)));
     }
     // Bare, as Python writes it.
     void on_number_beside_text(const number& value) override { word(spell_number(value)); }
     void on_text(std::string_view value) override {
-        separate();
-        out_.put('"');
-        unsigned special = 0;
-        for (const char c : value)
-            special |=
-                static_cast<unsigned>(c == '"' || c == '\\' || static_cast<signed char>(c) < ' ');
-        if (special == 0)
-            out_.put(value);
-        else
-            escape(value);
-        out_.put('"');
+        char* next = start_token(value.size() + 2);
+        *next++ = '"';
+        // Byte by byte, since most texts are too short to repay a call or a vector loop.
+        for (std::size_t i = 0; i < value.size(); ++i) {
+            const char c = value[i];
+            if (c == '"' || c == '\\' || static_cast<signed char>(c) < ' ') {
+                out_.advance_to(next);
+                require_utf8(value);
+                escape(value.substr(i));
+                return out_.put('"');
+            }
+            *next++ = c;
+        }
+        *next++ = '"';
+        out_.advance_to(next);
     }
     void on_tensor(const raw_tensor& value) override {
         for (std::size_t axis = 0; axis + 1 < value.shape.size(); ++axis)
@@ -55,33 +58,32 @@ public:
 private:
     enum class token { key, opening, value };
 
-    void separate() {
-        if (last_ == token::value) out_.put(',');
-        if (last_ != token::key) new_line();
-        last_ = token::value;
+    /// Writes what goes before a token, and returns room for `size` bytes of it.
+    char* start_token(std::size_t size) {
+        const token before = std::exchange(last_, token::value);
+        if (before == token::value) out_.put(',');
+        if (indent_ > 0 && before != token::key) new_line();
+        return out_.room(size);
     }
-    void new_line() {
-        if (indent_ > 0) out_.put("\n" + std::string(depth_ * indent_, ' '));
-    }
+    void new_line() { out_.put("\n" + std::string(depth_ * indent_, ' ')); }
     void word(std::string_view text) {
-        separate();
+        start_token(0);
         out_.put(text);
     }
     void open(char bracket) {
-        separate();
+        start_token(0);
         out_.put(bracket);
         ++depth_;
         last_ = token::opening;
     }
     void close(char bracket) {
         --depth_;
-        if (last_ == token::value) new_line();
+        if (indent_ > 0 && last_ == token::value) new_line();
         out_.put(bracket);
         last_ = token::value;
     }
     // Writes only ASCII, so that neither a reader's locale nor a terminal can misread it.
     void escape(std::string_view text) {
-        require_utf8(text);
         const auto unit = [&](char32_t code) { out_.put("\\u" + zero_padded(code, 4, 16)); };
         while (!text.empty()) {
             const char32_t code = take_code_point(text);
@@ -110,6 +112,11 @@ inline std::string to_json(const document& tree, std::size_t indent = 0) {
     json_writer out(text, indent);
     tree.emit(out);
     return text.take();
+}
+
+inline void write_document(const document& tree, writer& target) {
+    target.format = "json";
+    target.write(to_json(tree) + '\n');
 }
 
 inline void write_json(value_ref value, writer& target, attachment_sink* attached = nullptr) {

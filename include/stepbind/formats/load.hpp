@@ -163,7 +163,7 @@ private:
             as<partition>(type.data(result.get())) = std::move(whole);
         } else if (!one_each && is_array(type)) {
             const auto load_array = [&](const part& one) {
-                const auto held = std::make_shared<box>(whole.load(one));
+                const std::shared_ptr<box> held(new box(whole.load(one)));
                 raw_tensor array = array_in(held->ref());
                 array.owner = held;
                 return array;

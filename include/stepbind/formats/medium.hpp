@@ -42,12 +42,14 @@ public:
     virtual std::shared_ptr<stored> member(const std::string& /*name*/) { return nullptr; }
 
     virtual std::optional<raw_tensor> native_tensor() { return {}; }
-    /// Sends a native table or scalar to `out`, for a `wanted` if that is known; false if the value
-    /// is
-    /// not one.
+    /// Sends a native table or scalar to `out`, for a `wanted` if that is known. False if the
+    /// value is neither.
     virtual bool native_data(events& /*out*/, const schema* /*wanted*/) { return false; }
     virtual std::optional<partition> native_parts() { return {}; }
 };
+
+/// Takes over a new value. Unlike std::make_shared, it is compiled once for all their kinds.
+inline std::shared_ptr<stored> share(stored* made) { return std::shared_ptr<stored>(made); }
 
 /// A value being written: as bytes, at a path or as members, but only one of those.
 class writer {
@@ -72,43 +74,6 @@ public:
     virtual bool put_native_tensor(const raw_tensor& /*array*/) { return false; }
     virtual bool put_native_data(value_ref /*value*/) { return false; }
     virtual bool put_native_parts(const partition& /*members*/) { return false; }
-};
-
-/// Collects small pieces, and passes them on in large ones if it has a target.
-class output_buffer {
-public:
-    output_buffer() = default;
-    explicit output_buffer(writer& target) : target_(&target) {}
-
-    /// Space for up to `size` bytes; `advance_to` says how many were used.
-    char* room(std::size_t size) {
-        if (size > bytes_.size() - used_) grow(size);
-        return bytes_.data() + used_;
-    }
-    void advance_to(const char* end) { used_ = static_cast<std::size_t>(end - bytes_.data()); }
-    void put(char c) {
-        *room(1) = c;
-        ++used_;
-    }
-    void put(std::string_view text) {
-        char* const start = room(text.size());
-        advance_to(start + text.copy(start, text.size()));
-    }
-    void flush() { target_->write({bytes_.data(), std::exchange(used_, 0)}); }
-    std::string take() {
-        bytes_.resize(std::exchange(used_, 0));
-        return std::move(bytes_);
-    }
-
-private:
-    void grow(std::size_t size) {
-        if (target_ != nullptr && used_ >= std::size_t{256} << 10) flush();
-        if (size > bytes_.size() - used_) bytes_.resize(2 * used_ + size + 256);
-    }
-
-    writer* target_ = nullptr;
-    std::string bytes_;
-    std::size_t used_ = 0;
 };
 
 /// The last component of a path, ignoring trailing slashes.
@@ -138,10 +103,14 @@ inline std::string format_of(std::string_view path) {
                                                                 : lowered(dotted.substr(1));
 }
 
-/// Opens a member that the data itself names, which therefore must not leave the folder.
-inline std::shared_ptr<stored> open_member(stored& folder, const std::string& name) {
+/// A name that the data itself gives must not leave the folder.
+inline void check_member_name(std::string_view name) {
     if (name.empty() || name == "." || name == ".." || contains(name, '/') || contains(name, '\0'))
         fail({cite(name), " is not the name of a file in this folder"});
+}
+
+inline std::shared_ptr<stored> open_member(stored& folder, const std::string& name) {
+    check_member_name(name);
     std::shared_ptr<stored> member = folder.member(name);
     if (member == nullptr) fail({"the file ", cite(name), " is missing"});
     return member;

@@ -106,6 +106,20 @@ inline bool same_parts(const partition& a, const partition& b) {
                                               });
 }
 
+/// A part that the manifest lacks would be left out in silence. `names` are sorted.
+inline void check_all_listed(const std::vector<std::string>& names, const partition& whole) {
+    std::vector<bool> listed(names.size());
+    for (const part& one : whole.parts) {
+        check_member_name(one.file);
+        const auto found = std::lower_bound(names.begin(), names.end(), one.file);
+        if (found != names.end() && *found == one.file)
+            listed[static_cast<std::size_t>(found - names.begin())] = true;
+    }
+    for (std::size_t i = 0; i < names.size(); ++i)
+        if (!listed[i] && could_be_part(names[i]))
+            fail({cite(names[i]), " is not in the folder's manifest; remove one or the other"});
+}
+
 /// The parts of a value, unopened and unchecked.
 inline partition list_parts(stored& value) {
     if (std::optional<partition> native = value.native_parts()) return std::move(*native);
@@ -119,16 +133,7 @@ inline partition list_parts(stored& value) {
         partition stack = read_dask_stack(dasks->bytes().view);
         if (!same_parts(stack, whole)) whole = std::move(stack);
     } else if (ours != nullptr) {
-        const std::vector<std::string> names = value.members();
-        if (static_cast<std::size_t>(std::count_if(names.begin(), names.end(), could_be_part)) >
-            whole.parts.size()) {
-            partition unlisted = whole;
-            for (const std::string& name : names)
-                if (could_be_part(name) && std::erase_if(unlisted.parts, [&](const part& one) {
-                                               return one.file == name;
-                                           }) == 0)
-                    fail({cite(name), " is not in the folder's manifest; remove one or the other"});
-        }
+        check_all_listed(value.members(), whole);
     }
     for (part& one : whole.parts)
         one.open = [folder = value.shared_from_this(), file = one.file] {

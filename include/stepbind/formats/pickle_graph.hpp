@@ -4,6 +4,7 @@
 #include <stepbind/formats/arrays.hpp>
 
 #include <deque>
+#include <forward_list>
 
 namespace stepbind::detail {
 
@@ -125,14 +126,14 @@ public:
         return make({.is = is, .details = keep_details({.time = time})});
     }
     pickled_details* keep_details(pickled_details details) {
-        return &details_.emplace_back(std::move(details));
+        return &details_.emplace_front(std::move(details));
     }
-    std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+    std::string_view keep(std::string text) { return texts_.emplace_front(std::move(text)); }
 
 private:
     std::deque<pickled> objects_;
-    std::deque<pickled_details> details_;
-    std::deque<std::string> texts_;
+    std::forward_list<pickled_details> details_;
+    std::forward_list<std::string> texts_;
 };
 
 [[noreturn]] inline void malformed_pickle() { fail({"the pickle is malformed"}); }

@@ -216,7 +216,7 @@ private:
     bool extend(form container, const std::vector<pickled*>& more) {
         if (container == form::dict && more.size() % 2 != 0) malformed_pickle();
         std::vector<pickled*>& items = expect(top(), container).items;
-        items.insert(items.end(), more.begin(), more.end());
+        for (pickled* item : more) items.push_back(item);
         return true;
     }
 

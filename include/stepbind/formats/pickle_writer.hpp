@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/formats/npy.hpp>
+#include <stepbind/formats/output_buffer.hpp>
 #include <stepbind/formats/scalars.hpp>
 
 namespace stepbind::detail {

@@ -9,6 +9,12 @@ namespace stepbind::detail {
 struct slot {
     const schema* type = nullptr;
     void* object = nullptr;
+
+    /// Gives each optional around it a value, and returns the innermost.
+    slot engaged() const {
+        return type->kind == kind::optional ? slot{type->element, type->emplace(object)}.engaged()
+                                            : *this;
+    }
 };
 
 /// A name with case, spaces and punctuation removed, for matching what people type.

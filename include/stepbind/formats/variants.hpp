@@ -4,7 +4,7 @@
 // Otherwise it is an object with one key that names the alternative: {"Circle": {...}}.
 #pragma once
 
-#include <stepbind/core/schema_queries.hpp>
+#include <stepbind/formats/scalars.hpp>
 
 namespace stepbind::detail {
 
@@ -27,6 +27,16 @@ inline const member* alternative_that_looks(const schema& variant, look wanted) 
     for (const member& alternative : variant.members)
         if (look_of(*alternative.type) == wanted) return &alternative;
     return nullptr;
+}
+
+/// The alternative for a value with no tag that looks like this, or the nearest thing to it.
+inline const member& choose_untagged(const schema& variant, look seen) {
+    const look fallback = seen == look::real                            ? look::integer
+                          : seen == look::integer || seen == look::text ? look::real
+                                                                        : seen;
+    for (const look wanted : {seen, fallback})
+        if (const member* found = alternative_that_looks(variant, wanted)) return *found;
+    mismatch(variant, {"another kind of value"});
 }
 
 inline bool needs_tag(const schema& variant) {

@@ -76,10 +76,10 @@ public:
     document root;
 
     explicit pipeline_spec(const export_options& options) : options_(options) {
-        kubernetes_labels labels;
-        for (const document& label : options.labels.items()) labels[label.key()] = label.text();
-        if (const std::string fault = rule<kubernetes_labels>::check(labels); !fault.empty())
-            fail(exit_code::usage, {fault});
+        for (const document& label : options.labels.items())
+            if (const std::string fault = label_fault(label.key(), label.text(), kubernetes_fault);
+                !fault.empty())
+                fail(exit_code::usage, {fault});
     }
 
     void add_component(const std::string& name, document component) {

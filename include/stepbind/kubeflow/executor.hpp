@@ -37,12 +37,7 @@ inline std::string local_path_of_artifact(const document& artifact) {
 }
 
 inline void write_atomically(const std::string& path, std::string_view bytes) {
-    const std::unique_ptr<transaction> target = path_output::open(path, true, false);
-    const std::unique_ptr<writer> out = target->create();
-    out->write(bytes);
-    target->assign({}, out->close());
-    target->prepare();
-    target->commit();
+    commit_value(*path_output::open(path, true, false), {}, [&](writer& out) { out.write(bytes); });
 }
 
 class executor_input {

@@ -1,85 +1,15 @@
-// What a pipeline's lambda works with: the graph, its tasks, and handles to their values.
+// The graph that a pipeline's lambda fills.
 #pragma once
 
-#include <stepbind/pipeline/wiring.hpp>
+#include <stepbind/pipeline/handles.hpp>
 
 namespace stepbind {
-
-class graph;
-
 namespace detail {
-
-struct graph_access;
 
 template <class T>
 concept pipeline_like = requires { typename T::is_pipeline; };
 
 } // namespace detail
-
-/// A value that exists when the pipeline runs: an input, a parameter or a task's output.
-/// Its type is checked where it is used. Handles can be kept in any constexpr container.
-class handle {
-public:
-    constexpr handle() = default;
-    /// Describes a pipeline's input or parameter in `--help` and in exported specs.
-    constexpr handle doc(std::string_view text) const;
-
-private:
-    friend graph;
-    friend class task;
-    friend detail::graph_access;
-    constexpr handle(graph* owner, detail::wire given) : graph_(owner), wire_(given) {}
-
-    graph* graph_ = nullptr;
-    detail::wire wire_;
-};
-
-/// A use of a step, or of another pipeline, in a pipeline.
-class task {
-    friend graph;
-    friend detail::graph_access;
-    constexpr task(graph* owner, detail::wiring& wiring, task_name name)
-        : graph_(owner), wiring_(&wiring), name_(name) {}
-    constexpr handle output(std::string_view port) const;
-    template <class Option>
-    constexpr task set(Option detail::task_options::* option, Option value) const {
-        for (std::size_t i = range_.first; i < range_.end; ++i)
-            wiring_->graph.tasks[i].options.*option = value;
-        return *this;
-    }
-
-    graph* graph_;
-    detail::wiring* wiring_;
-    task_name name_;
-    detail::task_range range_;
-    bool is_pipeline_ = false;
-    std::size_t outputs_ = 0; ///< Which list of outputs is a nested pipeline's.
-
-public:
-    /// One of its outputs: `trained[sb::out<"model">]`.
-    template <class Port>
-        requires detail::is_port<Port>
-    constexpr handle operator[](const Port&) const {
-        return output(Port::name);
-    }
-
-    /// Runs it again up to `count` times if it fails, unless its parameters or inputs are at fault.
-    constexpr task retries(unsigned count) const {
-        return set(&detail::task_options::retries, count);
-    }
-    /// Stops each attempt after `limit`.
-    constexpr task timeout(std::chrono::milliseconds limit) const {
-        return set(&detail::task_options::timeout, limit);
-    }
-    /// Requests for Kubeflow and Dask. The local runner does not enforce them.
-    constexpr task cpus(double cores) const { return set(&detail::task_options::cpus, cores); }
-    constexpr task memory(std::uint64_t bytes) const {
-        return set(&detail::task_options::memory, bytes);
-    }
-    constexpr task gpus(unsigned count) const { return set(&detail::task_options::gpus, count); }
-    /// Starts it only once `earlier` has succeeded, though no value passes between them.
-    constexpr task after(const task& earlier) const;
-};
 
 /// Collects a pipeline's inputs, tasks and outputs.
 class graph {
@@ -111,7 +41,7 @@ public:
     /// Adds a step or a pipeline as a task. Each argument is `sb::arg<"port"> = value`, where the
     /// value is a handle, a literal, or several handles that gather into a std::vector.
     template <class Item, class... Arguments>
-    constexpr task add(task_name name, const Item& item, const Arguments&... arguments) {
+    constexpr task add(detail::task_name name, const Item& item, const Arguments&... arguments) {
         const std::array<detail::named_wire, sizeof...(Arguments)> given{
             detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
         return place(name, &item, given, false);
@@ -121,7 +51,7 @@ public:
     /// partitioned value, or a list, of their port's type; the others are shared. Its outputs feed
     /// a std::vector, another map or, if made from parts, an `sb::partitioned`.
     template <class Step, class... Arguments>
-    constexpr task map(task_name name, const Step& step, const Arguments&... arguments) {
+    constexpr task map(detail::task_name name, const Step& step, const Arguments&... arguments) {
         const std::array<detail::named_wire, sizeof...(Arguments)> given{
             detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
         return place(name, &step, given, true);
@@ -133,17 +63,16 @@ public:
     }
 
 private:
-    friend handle;
-    friend task;
     friend detail::graph_access;
     static constexpr std::size_t every_task = SIZE_MAX;
 
-    /// `info` is filled at run time. With `only`, it gets just that task's step, and nothing is
-    /// wired.
+    /// `info` is filled at run time. With `only`, it gets just that task's step.
     constexpr graph(detail::wiring& wiring, detail::pipeline_info* info, std::size_t only)
-        : wiring_(wiring), info_(info), only_(only) {}
+        : wiring_(wiring), info_(info), only_(only) {
+        wiring.skims = only != every_task;
+    }
 
-    constexpr bool skims() const { return only_ != every_task; }
+    constexpr bool skims() const { return wiring_.skims; }
     constexpr bool records() const { return !std::is_constant_evaluated() && !skims(); }
 
     template <class T>
@@ -157,11 +86,11 @@ private:
     }
 
     constexpr handle declare(const detail::port_facts& facts, const detail::wire& fallback) {
-        if (skims()) return {this, {}};
+        if (skims()) return {};
         const detail::wire given = wiring_.declare(facts, fallback);
-        if (records() && !wiring_.scope->nested && given.node == info_->ports.size())
-            record_input(facts, fallback);
-        return {this, given};
+        if (!records() || wiring_.scope->nested) return handle(given);
+        if (given.node == info_->ports.size()) record_input(facts, fallback);
+        return handle(given, info_);
     }
 
     static void require_one_default(const detail::port_info& port,
@@ -213,10 +142,10 @@ private:
 
     /// `item` is null in the compiler when only its type is at hand.
     template <class Item>
-    constexpr task place(const task_name& name, [[maybe_unused]] const Item* item,
+    constexpr task place(const detail::task_name& name, [[maybe_unused]] const Item* item,
                          [[maybe_unused]] std::span<const detail::named_wire> given,
                          [[maybe_unused]] bool is_map) {
-        task made(this, wiring_, name);
+        task made(wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
@@ -251,13 +180,13 @@ private:
         wiring_.scope = inner.outer;
         if (!skims()) wiring_.check_arguments(made.name_, inner.declared, given);
         made.is_pipeline_ = true;
-        made.outputs_ = nested_outputs_.size();
-        nested_outputs_.push_back(std::move(inner.outputs));
+        made.outputs_ = wiring_.nested_outputs.size();
+        wiring_.nested_outputs.push_back(std::move(inner.outputs));
     }
 
     /// The step is copied, since it may be a temporary such as `train.with(codec)`.
     template <class Step>
-    void record_step(const task_name& name, const Step& step) {
+    void record_step(const detail::task_name& name, const Step& step) {
         info_->step_copies.push_back(std::shared_ptr<const void>(
             new Step(step), [](const void* copy) { delete static_cast<const Step*>(copy); }));
         info_->steps.push_back(
@@ -265,7 +194,7 @@ private:
         info_->task_names.push_back(full_name(name, *wiring_.scope));
     }
 
-    static std::string full_name(const task_name& name, const detail::wiring_scope& scope) {
+    static std::string full_name(const detail::task_name& name, const detail::wiring_scope& scope) {
         detail::sentence text;
         return detail::concat({scope.nested ? full_name(scope.name, *scope.outer) + "." : "",
                                name.spell(text).view()});
@@ -275,47 +204,6 @@ private:
     detail::pipeline_info* info_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
-    std::vector<std::vector<detail::named_wire>> nested_outputs_;
 };
-
-constexpr handle handle::doc(std::string_view text) const {
-    if (wire_.from == detail::wire::origin::input && graph_->records() &&
-        !graph_->wiring_.scope->nested)
-        graph_->info_->ports[wire_.node].notes.doc = text;
-    return *this;
-}
-
-constexpr handle task::output(std::string_view port) const {
-    detail::wiring& wiring = *wiring_;
-    std::vector<detail::port_facts> offered;
-    std::span<const detail::port_facts> ports;
-    if (is_pipeline_) {
-        for (const detail::named_wire& one : graph_->nested_outputs_[outputs_]) {
-            if (one.name == port) return {graph_, one.given};
-            offered.push_back({detail::role::output, one.name});
-        }
-        ports = offered;
-    } else if (range_.first < range_.end) {
-        ports = wiring.graph.tasks[range_.first].ports;
-        if (const std::size_t i = detail::find_port(ports, port, true); i < ports.size())
-            return {graph_, wiring.output_of(range_.first, i)};
-    }
-    if (graph_->skims()) return {graph_, {}};
-    detail::sentence why;
-    wiring.refuse(name_, detail::list_ports(why << "there is no output `" << port << "`; it has ",
-                                            ports, true));
-    return {graph_, {}};
-}
-
-constexpr task task::after(const task& earlier) const {
-    if (graph_->skims()) return *this;
-    if (earlier.range_.end > range_.first) {
-        detail::sentence why;
-        wiring_->refuse(name_, earlier.name_.spell(why << "it cannot run after `")
-                                   << "`, which is not added before it");
-    }
-    wiring_->graph.orderings.push_back({earlier.range_, range_});
-    return *this;
-}
 
 } // namespace stepbind

@@ -3,6 +3,8 @@
 
 #include <stepbind/pipeline/wire.hpp>
 
+#include <set>
+
 namespace stepbind::detail {
 
 /// What an engine is asked to give a task. Zero asks for nothing.

@@ -31,10 +31,9 @@ public:
     /// Keeps a failed job's earlier result from being taken for this run's.
     void note_failure(const job& failed) const noexcept {
         try {
-            const std::unique_ptr<transaction> changes = wires_.values.begin(durable_);
-            put_json(*changes, failed.asked.receipt_key, document::object({{"failed", true}}));
-            changes->prepare();
-            changes->commit();
+            commit_value(*wires_.values.begin(durable_), failed.asked.receipt_key, [](writer& out) {
+                write_document(document::object({{"failed", true}}), out);
+            });
         } catch (const std::exception&) {
             return; // The old receipt still matches only the old parameters and inputs.
         }
@@ -84,8 +83,7 @@ private:
     }
 
     /// An ordering stands for an effect that no fingerprint shows, so it counts which run the
-    /// earlier
-    /// task's result is from.
+    /// earlier task's result is from.
     std::string signature_of_orderings(std::size_t task) {
         digest hash;
         for (const std::size_t earlier : wires_.pipeline.ordered_before(task))

@@ -4,7 +4,6 @@
 #include <stepbind/pipeline/planner.hpp>
 #include <stepbind/pipeline/run_report.hpp>
 
-#include <deque>
 #include <list>
 
 namespace stepbind::detail {
@@ -62,7 +61,7 @@ private:
     };
 
     template <class T>
-    static T take_front(std::deque<T>& queue) {
+    static T take_front(std::list<T>& queue) {
         T front = std::move(queue.front());
         queue.pop_front();
         return front;
@@ -205,8 +204,8 @@ private:
     std::string logs_;
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
-    std::deque<std::size_t> ready_;
-    std::deque<job> queued_;
+    std::list<std::size_t> ready_;
+    std::list<job> queued_;
     std::list<attempt> running_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;

@@ -3,50 +3,9 @@
 #pragma once
 
 #include <stepbind/pipeline/graph_data.hpp>
+#include <stepbind/pipeline/task_name.hpp>
 
-#include <source_location>
-
-namespace stepbind {
-
-/// A task's name: `"train"`, or `{"fold", i}` for `fold-0`, `fold-1` and so on.
-class task_name {
-public:
-    using here = std::source_location;
-
-    constexpr task_name(std::string_view name, here where = here::current())
-        : stem_(name), line_(where.line()) {}
-    constexpr task_name(const char* name, here where = here::current())
-        : stem_(name), line_(where.line()) {}
-    constexpr task_name(std::string_view name, std::integral auto number,
-                        here where = here::current())
-        : stem_(name), number_(static_cast<std::uint64_t>(number)), numbered_(true),
-          line_(where.line()) {}
-
-    constexpr std::string_view stem() const { return stem_; }
-    constexpr std::uint32_t line() const { return line_; }
-    constexpr detail::sentence& spell(detail::sentence& text) const {
-        return numbered_ ? text << stem_ << "-" << number_ : text << stem_;
-    }
-
-    /// Equal for names that an engine would merge.
-    constexpr std::uint64_t hash(std::uint64_t prefix) const {
-        prefix = detail::folded_hash(stem_, prefix);
-        return numbered_ ? with_digits(detail::hash_next(prefix, '-'), number_) : prefix;
-    }
-
-private:
-    static constexpr std::uint64_t with_digits(std::uint64_t hash, std::uint64_t number) {
-        return detail::hash_next(number >= 10 ? with_digits(hash, number / 10) : hash,
-                                 static_cast<char>('0' + number % 10));
-    }
-
-    std::string_view stem_;
-    std::uint64_t number_ = 0;
-    bool numbered_ = false;
-    std::uint32_t line_;
-};
-
-namespace detail {
+namespace stepbind::detail {
 
 /// A set of hashes. A list would make checking a pipeline quadratic.
 class hash_set {
@@ -86,7 +45,9 @@ public:
     graph_data graph;
     sentence fault;
     bool silenced = false; ///< It uses something that was refused already.
+    bool skims = false;    ///< One task's step is being looked up, and nothing is wired.
     wiring_scope* scope;
+    std::vector<std::vector<named_wire>> nested_outputs; ///< Of each pipeline that is a task.
 
     constexpr wiring(std::string_view pipeline, wiring_scope& outermost)
         : scope(&outermost), pipeline_(pipeline) {
@@ -265,5 +226,4 @@ private:
     hash_set names_;
 };
 
-} // namespace detail
-} // namespace stepbind
+} // namespace stepbind::detail

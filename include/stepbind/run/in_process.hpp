@@ -93,13 +93,10 @@ void save(const store& values, std::string_view name, const T& value, const Code
         try {
             if (!detail::is_valid_name(name))
                 detail::fail({"the name is invalid; ", detail::name_rule});
-            const std::unique_ptr<detail::transaction> changes = values.begin(true);
-            const std::unique_ptr<detail::writer> out = changes->create();
-            detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
-                .save(detail::ref_to(value), *out);
-            changes->assign(std::string(name), out->close());
-            changes->prepare();
-            changes->commit();
+            detail::commit_value(*values.begin(true), std::string(name), [&](detail::writer& out) {
+                detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+                    .save(detail::ref_to(value), out);
+            });
         } catch (...) {
             detail::rethrow_at(exit_code::not_stored, {"saving ", detail::cite(name)});
         }

@@ -10,7 +10,7 @@ namespace stepbind::detail {
 inline std::shared_ptr<stored> try_open_place(const place& at, finder find) {
     std::shared_ptr<stored> value;
     if (at.is_inline())
-        value = std::make_shared<inline_value>(at.where);
+        value = share(new inline_value(at.where));
     else if (at.is == place::form::key)
         value = find(at.where);
     else {
@@ -53,7 +53,7 @@ inline partition gather(const binding& given, const store& values) {
 
 inline std::shared_ptr<stored> open_binding(const binding& given, const store& values) {
     if (given.collection == collection::none) return open_place(given.places.at(0), values);
-    return std::make_shared<gathered_value>(gather(given, values));
+    return share(new gathered_value(gather(given, values)));
 }
 
 /// The parts of a value that a map runs over, in order; nothing for a list that is one file.

@@ -77,13 +77,6 @@ private:
     std::vector<std::unique_ptr<transaction>> paths_;
 };
 
-inline void put_json(transaction& changes, const std::string& key, const document& value) {
-    const std::unique_ptr<writer> out = changes.create();
-    out->format = "json";
-    out->write(to_json(value) + '\n');
-    changes.assign(key, out->close());
-}
-
 class output_saver {
 public:
     output_saver(const step_info& step, const request& asked, const destinations& targets,
@@ -114,8 +107,10 @@ public:
                                                  {"shape", to_document(shape_of(value_at(i)))},
                                                  {"location", saved.location}}));
         });
-        if (!asked_.receipt_key.empty())
-            put_json(*targets_.of_store(), asked_.receipt_key, receipt);
+        if (asked_.receipt_key.empty()) return outcomes;
+        const std::unique_ptr<writer> out = targets_.of_store()->create();
+        write_document(receipt, *out);
+        targets_.of_store()->assign(asked_.receipt_key, out->close());
         return outcomes;
     }
 

@@ -52,10 +52,7 @@ inline box parse_typed_text(const schema& type, std::string_view text) {
         return box(type);
     if (is_scalar(inner)) {
         box value(type);
-        slot target{&type, value.get()};
-        while (target.type->kind == kind::optional)
-            target = {target.type->element, target.type->emplace(target.object)};
-        parse_scalar(target, text);
+        parse_scalar(slot{&type, value.get()}.engaged(), text);
         return value;
     }
     document tree;

@@ -64,17 +64,16 @@ struct outcome {
 /// A value that a request holds itself.
 class inline_value final : public stored {
 public:
-    explicit inline_value(std::string json)
-        : json_(std::make_shared<std::string>(std::move(json))) {
+    explicit inline_value(std::string json) : json_(std::move(json)) {
         label = "the given value";
         format = "json";
     }
-    owned_bytes bytes() override { return {*json_, json_}; }
+    owned_bytes bytes() override { return {json_, shared_from_this()}; }
     owned_path path() override { fail({"it was given as a parameter, where a file is wanted"}); }
-    std::string fingerprint() override { return *json_; }
+    std::string fingerprint() override { return json_; }
 
 private:
-    std::shared_ptr<std::string> json_;
+    std::string json_;
 };
 
 /// Several values that a request presents as one.

@@ -14,7 +14,11 @@ namespace stepbind::detail {
 
 struct commit_record {
     std::string workspace;
-    std::vector<std::pair<std::string, std::string>> files; ///< Each key, and its staged file.
+    document files{document::form::object}; ///< Each key's staged file.
+
+    std::string staged_path(const directory_layout& layout, const document& file) const {
+        return concat({layout.staging(), "/", workspace, "/", file.text()});
+    }
 
     /// The name that a staged file takes: the key's stem, and its own extension.
     static std::string final_name(std::string_view key, std::string_view staged) {
@@ -22,9 +26,7 @@ struct commit_record {
     }
 
     std::string text() const {
-        document keys(document::form::object);
-        for (const auto& [key, file] : files) keys.add(key, file);
-        return to_json(document::object({{"workspace", workspace}, {"values", keys}}));
+        return to_json(document::object({{"workspace", workspace}, {"values", files}}));
     }
 
     static commit_record read(const std::string& path) {
@@ -36,10 +38,10 @@ struct commit_record {
                     fail({cite(name), " is not a file's name"});
                 return name;
             };
-            commit_record read{single_name(record["workspace"].text()), {}};
+            commit_record read{single_name(record["workspace"].text())};
             for (const document& value : record["values"].items()) {
                 check_key(value.key());
-                read.files.emplace_back(value.key(), single_name(value.text()));
+                read.files.add(value.key(), single_name(value.text()));
             }
             return read;
         } catch (...) {
@@ -71,11 +73,13 @@ inline void displace(const directory_layout& layout, const std::string& file, bo
 /// Completes a decided commit. The caller holds the store's lock exclusively.
 inline void complete_commit(const directory_layout& layout, const commit_record& record,
                             bool durable) {
-    std::set<std::string> folders;
-    for (const auto& [key, file] : record.files) {
-        const std::string& folder = *folders.insert(layout.folder_of(key)).first;
-        const std::string staged = concat({layout.staging(), "/", record.workspace, "/", file});
-        const std::string name = commit_record::final_name(key, file);
+    std::vector<std::string> folders;
+    for (const document& file : record.files.items()) {
+        const std::string& key = file.key();
+        const std::string folder = layout.folder_of(key);
+        const std::string staged = record.staged_path(layout, file);
+        const std::string name = commit_record::final_name(key, file.text());
+        folders.push_back(folder);
         if (const std::optional<file_status> status = status_of(staged)) {
             for (const std::string& old : layout.files_of(key)) {
                 // A file renamed over a file leaves no moment at which other programs find neither.
@@ -94,7 +98,7 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
         layout.record_name(key, name);
     }
     if (durable)
-        for (const std::string& folder : folders) sync(folder);
+        for (const std::string& folder : sorted_set(std::move(folders))) sync(folder);
     remove_file(layout.commit_record());
 }
 
@@ -124,17 +128,18 @@ public:
 
     std::string assign(const std::string& key, const part& value) override {
         check_key(key);
-        record_.files.emplace_back(key, value.file);
+        record_.files.add(key, value.file);
         return join(layout_.folder_of(key), commit_record::final_name(key, value.file));
     }
 
     void prepare() override {
-        for (const auto& [key, file] : record_.files)
-            if (contains(key, '/')) make_folders(layout_.folder_of(key), durable());
+        for (const document& file : record_.files.items())
+            if (contains(file.key(), '/')) make_folders(layout_.folder_of(file.key()), durable());
         write_file(staged_record(), record_.text());
         if (!durable()) return;
-        sync(staged_record());
-        for (const auto& [key, file] : record_.files) sync_tree(path_of(file));
+        std::vector<std::string> staged{staged_record()};
+        for (const document& file : record_.files.items()) staged.push_back(path_of(file.text()));
+        sync_trees(staged);
         sync(folder().path());
         sync(layout_.staging());
     }

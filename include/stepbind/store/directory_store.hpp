@@ -24,20 +24,21 @@ public:
 
     std::vector<std::string> keys(bool between_tasks) const override {
         const snapshot state = take_snapshot();
-        std::set<std::string> found;
+        std::vector<std::string> found;
         if (between_tasks)
             list_keys(layout_.own("values"), "", found);
         else
             for (const std::string& name : detail::list_folder(layout_.root))
-                if (!name.starts_with('.')) found.emplace(detail::stem_of(name));
-        for (const auto& [key, file] : state.unfinished.files)
-            if (detail::contains(key, '/') == between_tasks) found.insert(key);
-        return {found.begin(), found.end()};
+                if (!name.starts_with('.')) found.emplace_back(detail::stem_of(name));
+        for (const detail::document& value : state.unfinished.files.items())
+            if (detail::contains(value.key(), '/') == between_tasks) found.push_back(value.key());
+        return detail::sorted_set(std::move(found));
     }
 
     std::unique_ptr<detail::transaction> begin(bool durable) const override {
         prepare_folder(durable);
-        return std::make_unique<detail::directory_transaction>(layout_, durable);
+        return std::unique_ptr<detail::transaction>(
+            new detail::directory_transaction(layout_, durable));
     }
 
     std::string address() const override { return layout_.root; }
@@ -90,12 +91,10 @@ private:
     }
 
     std::string locate(const std::string& key, const snapshot& state) const {
-        for (const auto& [decided, file] : state.unfinished.files) {
-            if (decided != key) continue;
-            std::string staged =
-                detail::concat({layout_.staging(), "/", state.unfinished.workspace, "/", file});
-            if (detail::exists(staged)) return staged;
-        }
+        if (const detail::document& file = state.unfinished.files[key])
+            if (std::string staged = state.unfinished.staged_path(layout_, file);
+                detail::exists(staged))
+                return staged;
         const std::vector<std::string> files = layout_.files_of(key);
         if (files.size() > 1)
             detail::fail({detail::cite(files[0]), " and ", detail::cite(files[1]), " in ",
@@ -108,40 +107,24 @@ private:
         detail::check_key(key);
         const std::string path = locate(key, state);
         if (path.empty()) return nullptr;
-        const auto pins = [staging = layout_.staging(),
-                           shared = pins_]() -> std::shared_ptr<detail::workspace> {
-            const std::lock_guard guard(shared->mutex);
-            std::shared_ptr<detail::workspace> folder = shared->folder.lock();
-            if (folder == nullptr && ::access(staging.c_str(), W_OK) == 0)
-                shared->folder = folder = std::make_shared<detail::workspace>(staging);
-            return folder;
-        };
-        const auto value = std::make_shared<detail::stored_file>(
-            detail::open_file(path, O_RDONLY | O_NONBLOCK), path, pins);
-        value->shareable = detail::contains(key, '/');
-        return value;
+        return detail::share(new detail::stored_file(detail::open_file(path, O_RDONLY | O_NONBLOCK),
+                                                     path, detail::contains(key, '/'), pins_));
     }
 
     /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.
     static void list_keys(const std::string& folder, const std::string& prefix,
-                          std::set<std::string>& found) {
+                          std::vector<std::string>& found) {
         const bool inside_task = std::count(prefix.begin(), prefix.end(), '/') >= 2;
         for (const std::string& name : detail::list_folder(folder)) {
             if (inside_task && !detail::all_digits(name))
-                found.insert(detail::concat({prefix, detail::stem_of(name)}));
+                found.push_back(detail::concat({prefix, detail::stem_of(name)}));
             else
                 list_keys(detail::join(folder, name), detail::concat({prefix, name, "/"}), found);
         }
     }
 
-    /// One workspace for all the files that readers have pinned, while any is.
-    struct pin_state {
-        std::mutex mutex;
-        std::weak_ptr<detail::workspace> folder;
-    };
-
     detail::directory_layout layout_;
-    std::shared_ptr<pin_state> pins_ = std::make_shared<pin_state>();
+    std::shared_ptr<detail::pin_folder> pins_{new detail::pin_folder(layout_.staging())};
 };
 
 } // namespace stepbind

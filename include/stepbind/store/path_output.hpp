@@ -3,23 +3,23 @@
 
 #include <stepbind/store/staging.hpp>
 
+#include <filesystem>
+
 namespace stepbind::detail {
 
 class path_output final : public file_staging {
 public:
     /// Fails at once if the path cannot be written, before the step does any work.
     /// With `overwrite`, it may replace a folder that holds files of the user's.
-    static std::unique_ptr<path_output> open(std::string path, bool durable, bool overwrite) {
+    static std::unique_ptr<transaction> open(std::string path, bool durable, bool overwrite) {
         const std::optional<file_status> status = status_of(path);
         const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
         if (is_stream || is_standard_stream(path))
-            return std::make_unique<path_output>(std::move(path), temporary_root(), false, true);
+            return std::unique_ptr<transaction>(
+                new path_output(std::move(path), temporary_root(), false, true));
         if (status) {
-            const std::unique_ptr<char, void (*)(void*)> resolved(::realpath(path.c_str(), nullptr),
-                                                                  &std::free);
-            if (resolved != nullptr &&
-                (!link_target(path).empty() || file_name_of(path).starts_with('.')))
-                path = resolved.get();
+            if (!link_target(path).empty() || file_name_of(path).starts_with('.'))
+                path = std::filesystem::canonical(path);
             if (S_ISDIR(status->st_mode) && !overwrite && !is_ours_or_empty(path))
                 fail({cite(path), " is a folder with files in it; name another path, or add "
                                   "--overwrite to replace it"});
@@ -29,7 +29,7 @@ public:
         const std::string root =
             join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
         sweep(root);
-        return std::make_unique<path_output>(std::move(path), root, durable, false);
+        return std::unique_ptr<transaction>(new path_output(std::move(path), root, durable, false));
     }
 
     path_output(std::string path, const std::string& root, bool durable, bool is_stream)
@@ -42,7 +42,7 @@ public:
         return path_;
     }
     void prepare() override {
-        if (durable()) sync_tree(staged_);
+        if (durable()) sync_trees({staged_});
     }
     void commit() override {
         if (is_stream_)

@@ -163,6 +163,14 @@ inline void sync(const descriptor& file, std::string_view path) {
 
 inline void sync(const std::string& path) { sync(open_file(path, O_RDONLY), path); }
 
+/// Claims the blocks under a range that is to be mapped, where a full disk would be SIGBUS rather
+/// than an error.
+inline void claim_space(int file, off_t offset, std::size_t size, std::string_view where) {
+    while ((errno = ::posix_fallocate(file, offset, static_cast<off_t>(size))) == EINTR) {
+    }
+    if (errno != 0) fail_to(concat({"reserve ", size, " bytes in"}), where);
+}
+
 /// Removes a file or a link, if it is there.
 inline void remove_file(const std::string& path) {
     if (retrying([&] { return ::unlink(path.c_str()); }) != 0 && !is_absence(errno))

@@ -18,11 +18,10 @@ class file_staging : public transaction {
 public:
     /// With `shares_files`, values adopted from elsewhere may be hard links.
     file_staging(const std::string& root, bool durable, bool shares_files)
-        : folder_(std::make_shared<workspace>(root)), durable_(durable),
-          shares_files_(shares_files) {}
+        : folder_(workspace::make(root)), durable_(durable), shares_files_(shares_files) {}
 
     std::unique_ptr<writer> create() override {
-        return std::make_unique<file_writer>(*this, path_of(folder_->fresh_name()));
+        return std::unique_ptr<writer>(new file_writer(*this, path_of(folder_->fresh_name())));
     }
 
     raw_tensor allocate(dtype type, extents shape) override {
@@ -30,20 +29,14 @@ public:
         const std::string header = npy_header(type, shape);
         const std::size_t size = header.size() + volume(shape, type.size);
         const descriptor file = open_file(path, O_RDWR | O_CREAT | O_EXCL);
-        // Reserved now, because a full disk under a mapping is SIGBUS rather than an error.
-        while ((errno = ::posix_fallocate(file.get(), 0, static_cast<off_t>(size))) == EINTR) {
-        }
-        if (errno != 0) fail_to(concat({"reserve ", size, " bytes in"}), folder_->path());
+        claim_space(file.get(), 0, size, folder_->path());
         void* const start =
             ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
         if (start == MAP_FAILED) fail_to("map", path);
         prefer_huge_pages(start, size);
         header.copy(static_cast<char*>(start), header.size());
         // A tensor that the step drops gives its space back at once.
-        const std::shared_ptr<void> owner(start, [size, path](void* mapped) {
-            ::munmap(mapped, size);
-            ::unlink(path.c_str());
-        });
+        const std::shared_ptr<void> owner = own_mapping(start, size, path);
         return {type, std::move(shape), static_cast<char*>(start) + header.size(), owner, path};
     }
 
@@ -72,7 +65,7 @@ private:
         }
         std::unique_ptr<writer> member(const std::string& stem) override {
             if (!std::exchange(is_folder_, true)) make_folders(path());
-            return std::make_unique<file_writer>(staging_, join(path(), stem));
+            return std::unique_ptr<writer>(new file_writer(staging_, join(path(), stem)));
         }
         void adopt(stored& value) override {
             format = value.format;
@@ -95,7 +88,6 @@ private:
 
         part close() override {
             if (file_) {
-                if (staging_.durable_) start_sync(file_);
                 file_.close("the value");
             } else if (path_.empty()) {
                 write_file(path(), {});
@@ -105,9 +97,7 @@ private:
             return {.location = directory_location(),
                     .file = std::string(file_name_of(path_)),
                     .open = [path = path_, keep = staging_.folder_] {
-                        const std::shared_ptr<stored_file> value = stored_file::open(path);
-                        value->shareable = true;
-                        return value;
+                        return stored_file::open(path, true);
                     }};
         }
 
@@ -121,7 +111,7 @@ private:
             if (::mmap(array.owner.get(), size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file.get(), 0) == MAP_FAILED)
                 fail_to("map", path());
-            if (staging_.durable_) start_sync(file);
+
             return true;
         }
 

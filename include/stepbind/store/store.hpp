@@ -37,6 +37,17 @@ public:
     virtual void commit() = 0;
 };
 
+/// Commits one value, which `fill` writes. Returns what to call it.
+inline std::string commit_value(transaction& changes, const std::string& key,
+                                function_ref<void(writer&)> fill) {
+    const std::unique_ptr<writer> out = changes.create();
+    fill(*out);
+    std::string where = changes.assign(key, out->close());
+    changes.prepare();
+    changes.commit();
+    return where;
+}
+
 /// Opens the value that has a key; null if there is none.
 using finder = function_ref<std::shared_ptr<stored>(const std::string& key)>;
 
@@ -71,7 +82,7 @@ private:
         std::mutex mutex;
         std::vector<std::shared_ptr<void>> owners;
     };
-    std::shared_ptr<kept_owners> kept_ = std::make_shared<kept_owners>();
+    std::shared_ptr<kept_owners> kept_{new kept_owners};
 };
 
 namespace detail {

@@ -4,6 +4,8 @@
 #include <stepbind/store/digest.hpp>
 #include <stepbind/store/workspace.hpp>
 
+#include <mutex>
+
 namespace stepbind::detail {
 
 /// A private, copy-on-write view of a file's first `size` bytes.
@@ -20,15 +22,34 @@ inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::
     return {{static_cast<const char*>(start), size}, own_mapping(start, size)};
 }
 
-/// Gives the workspace in which a store's readers pin files; null if it cannot be written.
-using pin_folder = std::function<std::shared_ptr<workspace>()>;
+/// One workspace for all the files that a store's readers have pinned, while any is.
+class pin_folder {
+public:
+    explicit pin_folder(std::string root) : root_(std::move(root)) {}
+
+    /// Null if the store cannot be written.
+    std::shared_ptr<workspace> get() {
+        const std::lock_guard guard(mutex_);
+        std::shared_ptr<workspace> folder = folder_.lock();
+        if (folder == nullptr && ::access(root_.c_str(), W_OK) == 0)
+            folder_ = folder = workspace::make(root_);
+        return folder;
+    }
+
+private:
+    std::string root_;
+    std::mutex mutex_;
+    std::weak_ptr<workspace> folder_;
+};
 
 class stored_file final : public stored {
 public:
+    /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.
     /// `pins` is given for a value that a commit may replace while it is being read.
-    stored_file(descriptor file, std::string path, pin_folder pins = {})
+    stored_file(descriptor file, std::string path, bool shareable,
+                std::shared_ptr<pin_folder> pins = {})
         : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)),
-          pins_(std::move(pins)) {
+          shareable_(shareable), pins_(std::move(pins)) {
         label = printable(path_, "");
         format = format_of(path_);
         if (pins_ && is_folder()) {
@@ -38,27 +59,23 @@ public:
         }
     }
 
-    static std::shared_ptr<stored_file> open(const std::string& path) {
-        return std::make_shared<stored_file>(open_file(path, O_RDONLY), path);
+    static std::shared_ptr<stored> open(const std::string& path, bool shareable = false) {
+        return share(new stored_file(open_file(path, O_RDONLY), path, shareable));
     }
-
-    /// Whether only stepbind writes here, so that a hard link is as good as a copy.
-    bool shareable = false;
 
     owned_bytes bytes() override {
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
         if (S_ISREG(status_.st_mode))
             return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
-        if (piped_ == nullptr)
-            piped_ = std::make_shared<std::string>(read_to_end(file_.get(), label));
-        return {*piped_, piped_};
+        if (!std::exchange(drained_, true)) piped_ = read_to_end(file_.get(), label);
+        return {piped_, shared_from_this()};
     }
 
     owned_path path() override {
         if (is_folder()) return {absolute(path_), shared_from_this()};
         const bool is_pipe = !S_ISREG(status_.st_mode);
         std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
-                                          : pins_ ? pins_()
+                                          : pins_ ? pins_->get()
                                                   : nullptr;
         if (pins == nullptr) return {absolute(path_), parent_};
         const std::string folder = join(pins->path(), pins->fresh_name());
@@ -93,25 +110,25 @@ public:
         if (!file && errno == ELOOP)
             fail({cite(name), " is a symbolic link, which could lead out of its folder"});
         if (!file) fail_to("open", join(label, name));
-        const auto child = std::make_shared<stored_file>(std::move(file), join(path_, name));
+        auto* const child = new stored_file(std::move(file), join(path_, name), shareable_);
+        std::shared_ptr<stored> owner = share(child);
         child->label = join(label, printable(name, ""));
-        child->shareable = shareable;
         child->parent_ = shared_from_this();
-        return child;
+        return owner;
     }
 
     const std::string& opened_at() const { return path_; }
 
     /// Puts this very content at `to`, even if its name has gone to another since it was opened.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
-        const auto share = [&](const file_status& status) {
-            return shareable && may_share(status);
+        const auto links = [&](const file_status& status) {
+            return shareable_ && may_share(status);
         };
         if (is_folder())
-            copy_tree(path_, to, share);
+            copy_tree(path_, to, links);
         else if (!S_ISREG(status_.st_mode))
             write_file(to, bytes().view);
-        else if (!share(status_) || !try_link(path_of_open(file_), to))
+        else if (!links(status_) || !try_link(path_of_open(file_), to))
             copy_file(file_, label, to);
     }
 
@@ -119,9 +136,11 @@ private:
     descriptor file_;
     file_status status_;
     std::string path_;
-    pin_folder pins_;
+    bool shareable_;
+    std::shared_ptr<pin_folder> pins_;
     std::shared_ptr<stored> parent_;
-    std::shared_ptr<std::string> piped_;
+    std::string piped_; ///< What a pipe held, once it is drained.
+    bool drained_ = false;
 };
 
 } // namespace stepbind::detail

@@ -47,6 +47,16 @@ private:
     descriptor folder_ = try_open(".", O_RDONLY);
 };
 
+/// `names` in order, each once. A heap sort is the quickest to compile.
+inline std::vector<std::string> sorted_set(std::vector<std::string> names) {
+    std::make_heap(names.data(), names.data() + names.size());
+    std::sort_heap(names.data(), names.data() + names.size());
+    std::vector<std::string> distinct;
+    for (std::string& name : names)
+        if (distinct.empty() || distinct.back() != name) distinct.push_back(std::move(name));
+    return distinct;
+}
+
 /// The names in a folder, sorted; none if it does not exist.
 inline std::vector<std::string> list_folder(const std::string& path) {
     struct closer {
@@ -68,9 +78,7 @@ inline std::vector<std::string> list_folder(const std::string& path) {
         else if (errno != EINTR)
             fail_to("list", path);
     }
-    std::make_heap(names.begin(), names.end());
-    std::sort_heap(names.begin(), names.end());
-    return names;
+    return sorted_set(std::move(names));
 }
 
 /// Makes a folder and its missing parents. With `durable`, new ones are on disk on return.
@@ -154,8 +162,15 @@ inline void copy_tree(const std::string& from, const std::string& to,
     });
 }
 
-inline void sync_tree(const std::string& root) {
-    walk_tree(root, [&](const std::string& below, const file_status&) { sync(root + below); });
+/// Starts writing all of the trees out before it waits for any of them.
+inline void sync_trees(const std::vector<std::string>& roots) {
+    std::vector<std::string> paths;
+    for (const std::string& root : roots)
+        walk_tree(root, [&](const std::string& below, const file_status& status) {
+            paths.push_back(root + below);
+            if (S_ISREG(status.st_mode)) start_sync(open_file(paths.back(), O_RDONLY));
+        });
+    for (const std::string& path : paths) sync(path);
 }
 
 } // namespace stepbind::detail

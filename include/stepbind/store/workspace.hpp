@@ -49,6 +49,9 @@ public:
         }
         make_folders(path_);
     }
+    static std::shared_ptr<workspace> make(const std::string& root) {
+        return std::shared_ptr<workspace>(new workspace(root));
+    }
     workspace(const workspace&) = delete;
     workspace& operator=(const workspace&) = delete;
     ~workspace() {
@@ -99,7 +102,7 @@ inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
 inline std::shared_ptr<workspace> temporary_workspace() {
     const std::string root = temporary_root();
     sweep(root);
-    return std::make_shared<workspace>(root);
+    return workspace::make(root);
 }
 
 } // namespace stepbind::detail

@@ -108,12 +108,18 @@ inline std::string kubernetes_fault(std::string_view text, bool is_key) {
     return kubernetes_name_fault(text);
 }
 
-inline std::string first_label_fault(const labels& all,
-                                     std::string (*fault_in)(std::string_view, bool)) {
+using label_check = std::string (*)(std::string_view text, bool is_key);
+
+inline std::string label_fault(std::string_view key, std::string_view value, label_check fault_in) {
+    for (const bool is_key : {true, false})
+        if (const std::string fault = fault_in(is_key ? key : value, is_key); !fault.empty())
+            return concat({"label ", cite(key), is_key ? ": the key " : ": the value ", fault});
+    return {};
+}
+
+inline std::string first_label_fault(const labels& all, label_check fault_in) {
     for (const auto& [key, value] : all)
-        for (const bool is_key : {true, false})
-            if (const std::string fault = fault_in(is_key ? key : value, is_key); !fault.empty())
-                return concat({"label ", cite(key), is_key ? ": the key " : ": the value ", fault});
+        if (std::string fault = label_fault(key, value, fault_in); !fault.empty()) return fault;
     return {};
 }
 

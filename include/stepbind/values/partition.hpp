@@ -62,14 +62,15 @@ inline void sort_parts(std::vector<part>& parts, std::size_t rank) {
         one.index.resize(rank);
     }
     // Sorting positions keeps the slow-to-compile sort from being instantiated for `part`.
-    std::vector<const part*> order;
-    for (const part& one : parts) order.push_back(&one);
-    const auto before = [](const part* a, const part* b) { return a->index < b->index; };
-    std::make_heap(order.begin(), order.end(), before);
-    std::sort_heap(order.begin(), order.end(), before);
+    extents order(parts.size());
+    for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
+    const auto before = [&](std::size_t a, std::size_t b) {
+        return parts[a].index < parts[b].index;
+    };
+    std::make_heap(order.data(), order.data() + order.size(), before);
+    std::sort_heap(order.data(), order.data() + order.size(), before);
     std::vector<part> sorted;
-    sorted.reserve(parts.size());
-    for (const part* one : order) sorted.push_back(std::move(*const_cast<part*>(one)));
+    for (const std::size_t i : order) sorted.push_back(std::move(parts[i]));
     parts = std::move(sorted);
 }
 

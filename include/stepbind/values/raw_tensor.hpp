@@ -5,6 +5,7 @@
 #include <stepbind/core/error.hpp>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <memory>
@@ -50,13 +51,25 @@ inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std
 #endif
 }
 
-inline std::shared_ptr<void> own_mapping(void* start, std::size_t bytes) {
-    return {start, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
+struct memory_release {
+    std::size_t mapped_bytes = 0; ///< 0 for memory from `calloc`.
+    std::string scratch_file{};   ///< A file that goes with its mapping.
+
+    void operator()(void* start) const {
+        if (mapped_bytes == 0) return std::free(start);
+        ::munmap(start, mapped_bytes);
+        if (!scratch_file.empty()) ::unlink(scratch_file.c_str());
+    }
+};
+
+inline std::shared_ptr<void> own_mapping(void* start, std::size_t bytes,
+                                         std::string scratch_file = {}) {
+    return {start, memory_release{bytes, std::move(scratch_file)}};
 }
 
 inline std::shared_ptr<void> zeroed_memory(std::size_t bytes) {
     if (bytes < std::size_t{4} << 20) {
-        if (void* start = std::calloc(bytes + 1, 1)) return {start, &std::free};
+        if (void* start = std::calloc(bytes + 1, 1)) return {start, memory_release()};
     } else if (void* start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
                start != MAP_FAILED) {

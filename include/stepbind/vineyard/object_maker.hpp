@@ -107,9 +107,7 @@ private:
 inline std::vector<value_ref> cells_of(value_ref table, const member& field) {
     std::vector<value_ref> cells;
     table.type->each(table.object, [&](const void*, const void* row) {
-        value_ref cell = value_ref{table.type->element, row}.at(field);
-        while (cell.object != nullptr && cell.type->kind == kind::optional) cell = cell.held();
-        cells.push_back(cell);
+        cells.push_back(value_ref{table.type->element, row}.at(field).unwrapped());
     });
     return cells;
 }

@@ -11,6 +11,12 @@ inline constexpr std::string_view bytes_type = "vineyard::Array<uint8>";
 inline constexpr std::string_view folder_type = "stepbind::Folder";
 inline constexpr std::string_view list_type = "stepbind::List";
 
+/// Where a value stands in as a file, for a codec that wants a path.
+inline std::string spool_path(const workspace& folder, const std::string& format) {
+    return join(folder.path(),
+                format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+}
+
 class stored_object final : public stored {
 public:
     /// `meta` may be a member of a larger tree, which it then keeps alive.
@@ -76,9 +82,7 @@ public:
 
     owned_path path() override {
         const std::shared_ptr<workspace> folder = temporary_workspace();
-        std::string path =
-            join(folder->path(),
-                 format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+        std::string path = spool_path(*folder, format);
         export_to(*this, path);
         return {std::move(path), folder};
     }

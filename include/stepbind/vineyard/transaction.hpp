@@ -18,13 +18,7 @@ public:
 
     raw_tensor allocate(dtype type, extents shape) override {
         const blob space = maker_.reserve(volume(shape, type.size));
-        if (space.size > 0) {
-            // Claimed now, because a full /dev/shm under a mapping is SIGBUS rather than an error.
-            while ((errno = ::posix_fallocate(space.file, space.offset,
-                                              static_cast<off_t>(space.size))) == EINTR) {
-            }
-            if (errno != 0) fail_to("reserve space in", "Vineyard's memory");
-        }
+        if (space.size > 0) claim_space(space.file, space.offset, space.size, "Vineyard's memory");
         const owned_bytes bytes = space.map(MAP_SHARED);
         raw_tensor array{type, std::move(shape), const_cast<char*>(bytes.view.data()), bytes.owner};
         if (space.size == 0) return array;
@@ -93,8 +87,7 @@ public:
     void write(std::string_view bytes) override { bytes_ += bytes; }
     std::string path() override {
         if (spool_ == nullptr) spool_ = temporary_workspace();
-        return join(spool_->path(),
-                    format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+        return spool_path(*spool_, format);
     }
     std::unique_ptr<writer> member(const std::string& stem) override {
         is_folder_ = true;
@@ -111,7 +104,7 @@ public:
             copy(value.path().path);
     }
     void copy(const std::string& from) override {
-        const std::shared_ptr<stored_file> file = stored_file::open(from);
+        const std::shared_ptr<stored> file = stored_file::open(from);
         if (!file->is_folder()) return put_bytes(file->bytes().view);
         is_folder_ = true;
         for (const std::string& name : file->members()) {

@@ -1,0 +1,48 @@
+// A task's name, and the line of the user's code that gave it.
+#pragma once
+
+#include <stepbind/core/refusal.hpp>
+
+#include <source_location>
+
+namespace stepbind::detail {
+
+/// Made from `"train"`, or `{"fold", i}` for `fold-0`, `fold-1` and so on.
+class task_name {
+public:
+    using here = std::source_location;
+
+    constexpr task_name(std::string_view name, here where = here::current())
+        : stem_(name), line_(where.line()) {}
+    constexpr task_name(const char* name, here where = here::current())
+        : stem_(name), line_(where.line()) {}
+    constexpr task_name(std::string_view name, std::integral auto number,
+                        here where = here::current())
+        : stem_(name), number_(static_cast<std::uint64_t>(number)), numbered_(true),
+          line_(where.line()) {}
+
+    constexpr std::string_view stem() const { return stem_; }
+    constexpr std::uint32_t line() const { return line_; }
+    constexpr sentence& spell(sentence& text) const {
+        return numbered_ ? text << stem_ << "-" << number_ : text << stem_;
+    }
+
+    /// Equal for names that an engine would merge.
+    constexpr std::uint64_t hash(std::uint64_t prefix) const {
+        prefix = folded_hash(stem_, prefix);
+        return numbered_ ? with_digits(hash_next(prefix, '-'), number_) : prefix;
+    }
+
+private:
+    static constexpr std::uint64_t with_digits(std::uint64_t hash, std::uint64_t number) {
+        return hash_next(number >= 10 ? with_digits(hash, number / 10) : hash,
+                         static_cast<char>('0' + number % 10));
+    }
+
+    std::string_view stem_;
+    std::uint64_t number_ = 0;
+    bool numbered_ = false;
+    std::uint32_t line_;
+};
+
+} // namespace stepbind::detail
