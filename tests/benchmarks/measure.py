@@ -222,7 +222,7 @@ def tables():
                 "stepbind": lambda: rows("save", "json"),
                 "nlohmann's DOM": lambda: rows("save", "dom"),
             },
-            rounds=5,
+            rounds=11,
             answer=lambda name: rows("load", "json" if name == "stepbind" else "dom").answer,
         )
         compare(
@@ -231,7 +231,7 @@ def tables():
                 "stepbind": lambda: rows("load", "json"),
                 "nlohmann's DOM": lambda: rows("load", "dom"),
             },
-            rounds=5,
+            rounds=11,
         )
         compare(
             "Load 1M rows from CSV",
@@ -245,7 +245,7 @@ def tables():
                 "pandas 2.2": lambda: older_peer("pandas_csv", csv),
                 "pyarrow, one thread": lambda: peer("pyarrow_csv", csv),
             },
-            rounds=5,
+            rounds=11,
         )
         for kind in ("json", "csv"):
             rows("save", kind, 100_000)
@@ -290,7 +290,7 @@ def pipelines():
         compare(
             "Ten times the tasks",
             {f"{n} tasks": lambda n=n: whole(*ours(f"chain{n}", folder)) for n in (100, 1000)},
-            rounds=5,
+            rounds=11,
             answer=not_compared,
             **fresh,
         )
@@ -401,7 +401,7 @@ def compiling():
                 "checking a pipeline of 1 task": build(folder / "1.cpp"),
                 "checking a pipeline of 50 tasks": build(folder / "50.cpp"),
             },
-            rounds=3,
+            rounds=9,
         )
 
 

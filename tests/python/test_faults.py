@@ -104,6 +104,34 @@ def test_a_fault_at_any_call_of_a_commit_leaves_all_old_or_all_new(capsys):
         print(f"\ncommit: {sum(outcomes.values())} faults")
 
 
+@pytest.mark.parametrize("new_file", ["new.txt", "new.md"], ids=["same format", "another"])
+def test_a_fault_at_any_call_of_a_lone_outputs_commit_leaves_it_old_or_new(new_file, capsys):
+    def save(name, **options):
+        return run(STEPS, "run", "file", "--store", Path("s").resolve(), "--x", name, **options)
+
+    Path("old.txt").write_text(OLD)
+    Path(new_file).write_text(NEW)
+    save("old.txt")
+    outcomes = {OLD: 0, NEW: 0}
+    for call, fault, done in each_fault(lambda **options: save(new_file, **options)):
+        seen = run(STEPS, "show", "--store", "s", "y").stdout
+        assert seen == NEW or (seen == OLD and done.returncode != 0), (call, fault)
+        outcomes[seen] += 1
+    assert min(outcomes.values()) > 10
+    with capsys.disabled():
+        print(f"\none output: {sum(outcomes.values())} faults")
+
+
+def test_a_lone_output_is_synced_and_then_renamed_and_then_its_folder_is_synced():
+    Path("x.json").write_text(NEW)
+    store = Path("s").resolve()
+    run(STEPS, "run", "number", "--store", store, "--x", "x.json", env=injected(FAULT_LOG="calls"))
+    calls = [line.split("\t") for line in Path("calls").read_text().splitlines()]
+    first, move, last = [call for call in calls if call[0] in ("fsync", "rename")]
+    assert move == ["rename", first[1], f"{store}/y.json"]
+    assert [first[0], *last[:2]] == ["fsync", "fsync", str(store)]
+
+
 @pytest.mark.parametrize("renames_done", [1, 4])
 def test_a_fault_at_any_call_of_a_recovery_loses_nothing(renames_done, capsys):
     calls = calls_of(lambda **options: write(2, **options))

@@ -97,6 +97,18 @@ def test_eigen_and_arrow_inputs_are_views_of_their_files():
     assert stored("backing") == ["a.npy", "v.npy", "t.arrow"]
 
 
+@pytest.mark.parametrize(
+    ("offsets", "text", "message"),
+    [([0, 9000, 4], b"abcd", "ffset"), ([0, 1, 4], "é!!".encode(), "UTF8")],
+    ids=["past its data", "inside a character"],
+)
+def test_an_arrow_string_that_ends_in_the_wrong_place_is_refused(offsets, text, message):
+    buffers = [None, pa.py_buffer(np.array(offsets, "i4")), pa.py_buffer(text)]
+    table = pa.table({"name": pa.Array.from_buffers(pa.string(), 2, buffers)})
+    feather.write_feather(table, "s/x.arrow", compression="uncompressed")
+    assert message in step(TABLES, "rows", code=3).stderr
+
+
 def test_a_matrix_in_a_struct_is_a_file_of_its_bundle():
     np.save("s/x.npy", np.eye(2, 3))
     step(TABLES, "layer")

@@ -33,6 +33,19 @@ private:
     std::shared_ptr<void> owner_;
 };
 
+/// Arrow trusts an IPC file's offsets, and would read wherever they point.
+inline void check_offsets(const arrow::Table& table) {
+    require(table.Validate());
+    for (const std::shared_ptr<arrow::ChunkedArray>& column : table.columns())
+        for (const std::shared_ptr<arrow::Array>& chunk : column->chunks()) {
+            // Checking UTF-8 string by string takes the longest, and ASCII has no need of it.
+            const arrow::Buffer* text =
+                chunk->type_id() == arrow::Type::STRING ? chunk->data()->buffers[2].get() : nullptr;
+            const bool is_plain = text != nullptr && all_ascii(std::string_view(*text));
+            require((is_plain ? require(chunk->View(arrow::binary())) : chunk)->ValidateFull());
+        }
+}
+
 inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
     const owned_bytes bytes = value.bytes();
     const auto file =
@@ -45,8 +58,7 @@ inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
         magic == "arrow"
             ? require(require(arrow::ipc::RecordBatchFileReader::Open(file))->ToTable())
             : require(require(arrow::ipc::RecordBatchStreamReader::Open(file))->ToTable());
-    // Arrow trusts an IPC file's offsets, and would read wherever they point.
-    require(table->ValidateFull());
+    check_offsets(*table);
     return table;
 }
 

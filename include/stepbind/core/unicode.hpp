@@ -37,15 +37,24 @@ inline void append_code_point(std::string& text, char32_t code) {
         text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
 }
 
-inline bool is_utf8(std::string_view text) {
-    while (!text.empty()) {
-        std::uint64_t word = ~std::uint64_t{0};
-        if (text.size() >= sizeof word) std::memcpy(&word, text.data(), sizeof word);
-        if ((word & 0x8080808080808080) == 0)
-            text.remove_prefix(sizeof word);
-        else if (take_code_point(text) == invalid_code_point)
-            return false;
+/// `text` from its first byte that is not ASCII, or from a few bytes before that.
+inline std::string_view past_ascii_words(std::string_view text) {
+    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+        std::memcpy(&word, text.data(), sizeof word);
+        if ((word & 0x8080808080808080) != 0) break;
     }
+    return text;
+}
+
+inline bool all_ascii(std::string_view text) {
+    for (const char c : past_ascii_words(text))
+        if (!is_ascii(c)) return false;
+    return true;
+}
+
+inline bool is_utf8(std::string_view text) {
+    while (!(text = past_ascii_words(text)).empty())
+        if (take_code_point(text) == invalid_code_point) return false;
     return true;
 }
 

@@ -3,6 +3,7 @@
 // The values and a record of their keys are staged and synced. Renaming the record into place
 // decides the commit. Whoever next holds the lock, the writer or anyone after a crash, then moves
 // the values that are still staged and removes the record; doing that twice is harmless.
+// A commit that is one rename needs no record.
 #pragma once
 
 #include <stepbind/formats/json_reader.hpp>
@@ -52,9 +53,7 @@ struct commit_record {
 
 /// Takes a superseded value away. A folder is only set aside, since someone may be reading it.
 inline void retire(const directory_layout& layout, const std::string& path) {
-    const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
-    if (!status) return;
-    if (S_ISDIR(status->st_mode))
+    if (is_folder(path))
         rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
     else
         remove_file(path);
@@ -70,6 +69,18 @@ inline void displace(const directory_layout& layout, const std::string& file, bo
             "\n"});
 }
 
+/// The files with `key`'s stem that must go before `staged` can be renamed to `name`. A file
+/// renamed over a file leaves no moment at which other programs find neither.
+inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
+                                                 const std::string& key, const std::string& staged,
+                                                 const std::string& name) {
+    std::vector<std::string> files;
+    for (std::string& old : layout.files_of(key))
+        if (old != name || is_folder(staged) || is_folder(join(layout.folder_of(key), old)))
+            files.push_back(std::move(old));
+    return files;
+}
+
 /// Completes a decided commit. The caller holds the store's lock exclusively.
 inline void complete_commit(const directory_layout& layout, const commit_record& record,
                             bool durable) {
@@ -79,15 +90,8 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
         const std::string folder = layout.folder_of(key);
         const std::string staged = record.staged_path(layout, file);
         const std::string name = commit_record::final_name(key, file.text());
-        folders.push_back(folder);
-        if (const std::optional<file_status> status = status_of(staged)) {
-            for (const std::string& old : layout.files_of(key)) {
-                // A file renamed over a file leaves no moment at which other programs find neither.
-                const std::optional<file_status> replaced =
-                    status_of(join(folder, old), AT_SYMLINK_NOFOLLOW);
-                if (old == name && !S_ISDIR(status->st_mode) &&
-                    !(replaced && S_ISDIR(replaced->st_mode)))
-                    continue;
+        if (exists(staged)) {
+            for (const std::string& old : files_in_the_way(layout, key, staged, name)) {
                 if (layout.is_earlier_value(key, old))
                     retire(layout, join(folder, old));
                 else
@@ -96,6 +100,7 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
             rename_path(staged, join(folder, name));
         }
         layout.record_name(key, name);
+        folders.push_back(folder);
     }
     if (durable)
         for (const std::string& folder : sorted_set(std::move(folders))) sync(folder);
@@ -133,19 +138,43 @@ public:
     }
 
     void prepare() override {
-        for (const document& file : record_.files.items())
+        std::vector<std::string> staged;
+        for (const document& file : record_.files.items()) {
             if (contains(file.key(), '/')) make_folders(layout_.folder_of(file.key()), durable());
-        write_file(staged_record(), record_.text());
-        if (!durable()) return;
-        std::vector<std::string> staged{staged_record()};
-        for (const document& file : record_.files.items()) staged.push_back(path_of(file.text()));
-        sync_trees(staged);
-        sync(folder().path());
-        sync(layout_.staging());
+            staged.push_back(path_of(file.text()));
+        }
+        if (!is_single())
+            stage_record(std::move(staged));
+        else if (durable())
+            sync_trees(staged);
     }
 
     void commit() override {
         const descriptor held = lock_for_writing(layout_, durable());
+        if (!is_single()) {
+            commit_by_record();
+        } else if (!try_commit_by_rename()) {
+            stage_record({});
+            commit_by_record();
+        }
+        sweep(layout_.staging(), folder().path());
+    }
+
+private:
+    bool is_single() const { return record_.files.items().size() == 1; }
+    std::string staged_record() const { return path_of("commit.json"); }
+
+    /// Writes the record, and syncs it together with the values that are `unsynced`.
+    void stage_record(std::vector<std::string> unsynced) const {
+        write_file(staged_record(), record_.text());
+        if (!durable()) return;
+        unsynced.push_back(staged_record());
+        sync_trees(unsynced);
+        sync(folder().path());
+        sync(layout_.staging());
+    }
+
+    void commit_by_record() {
         rename_path(staged_record(), layout_.commit_record());
         folder().keep(true);
         try {
@@ -155,11 +184,19 @@ public:
             fail({current_error().what(), "; the next use of the store will finish this commit"});
         }
         folder().keep(false);
-        sweep(layout_.staging(), folder().path());
     }
 
-private:
-    std::string staged_record() const { return path_of("commit.json"); }
+    bool try_commit_by_rename() const {
+        const document& file = record_.files.items().front();
+        const std::string staged = path_of(file.text());
+        const std::string name = commit_record::final_name(file.key(), file.text());
+        if (!files_in_the_way(layout_, file.key(), staged, name).empty()) return false;
+        // First, so that no failure leaves a value of ours that the store does not know for one.
+        layout_.record_name(file.key(), name);
+        rename_path(staged, join(layout_.folder_of(file.key()), name));
+        if (durable()) sync(layout_.folder_of(file.key()));
+        return true;
+    }
 
     directory_layout layout_;
     commit_record record_;

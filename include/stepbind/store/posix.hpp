@@ -95,6 +95,12 @@ inline bool exists(const std::string& path) {
     return status_of(path, AT_SYMLINK_NOFOLLOW).has_value();
 }
 
+/// A symbolic link to one is not.
+inline bool is_folder(const std::string& path) {
+    const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
+    return status && S_ISDIR(status->st_mode);
+}
+
 inline bool is_same_file(const std::optional<file_status>& a, const file_status& b) {
     return a && a->st_dev == b.st_dev && a->st_ino == b.st_ino;
 }

@@ -100,8 +100,7 @@ inline void remove_tree(const std::string& path) noexcept {
     };
     if (remove(0) || (errno != EISDIR && errno != EPERM) || remove(AT_REMOVEDIR)) return;
     try {
-        const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
-        if (!status || !S_ISDIR(status->st_mode)) return;
+        if (!is_folder(path)) return;
         for (const std::string& name : list_folder(path)) remove_tree(join(path, name));
         remove(AT_REMOVEDIR);
     } catch (const std::exception&) {
