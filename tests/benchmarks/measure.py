@@ -119,6 +119,7 @@ def small_steps():
                     python, HERE / "peers.py", "kale", kale, repeats=2
                 ),
             },
+            rounds=21,
             answer=not_compared,
         )
         assert (memory / "y.json").read_text() == "2\n"
@@ -136,16 +137,22 @@ def small_steps():
         }
 
         def last_value(name):
-            return ((disk if name == "stepbind" else other) / "p.json").read_text()
+            return ((disk if "stepbind" in name else other) / "p.json").read_text()
 
         def remove_values():
             for path in [*disk.glob("?.json"), *other.glob("?.json")]:
                 path.unlink()
             os.sync()
 
-        compare("16 durable outputs, replacing others", sixteen, rounds=41, answer=last_value)
+        unsynced = {"stepbind --no-sync": lambda: whole(*ours("sixteen", disk))}
         compare(
-            "16 new durable outputs", sixteen, rounds=41, answer=last_value, before=remove_values
+            "16 durable outputs, replacing others",
+            sixteen | unsynced,
+            rounds=101,
+            answer=last_value,
+        )
+        compare(
+            "16 new durable outputs", sixteen, rounds=101, answer=last_value, before=remove_values
         )
 
 
@@ -222,7 +229,7 @@ def tables():
                 "stepbind": lambda: rows("save", "json"),
                 "nlohmann's DOM": lambda: rows("save", "dom"),
             },
-            rounds=11,
+            rounds=21,
             answer=lambda name: rows("load", "json" if name == "stepbind" else "dom").answer,
         )
         compare(
@@ -231,7 +238,7 @@ def tables():
                 "stepbind": lambda: rows("load", "json"),
                 "nlohmann's DOM": lambda: rows("load", "dom"),
             },
-            rounds=11,
+            rounds=21,
         )
         compare(
             "Load 1M rows from CSV",
@@ -245,7 +252,7 @@ def tables():
                 "pandas 2.2": lambda: older_peer("pandas_csv", csv),
                 "pyarrow, one thread": lambda: peer("pyarrow_csv", csv),
             },
-            rounds=11,
+            rounds=21,
         )
         for kind in ("json", "csv"):
             rows("save", kind, 100_000)
@@ -290,7 +297,7 @@ def pipelines():
         compare(
             "Ten times the tasks",
             {f"{n} tasks": lambda n=n: whole(*ours(f"chain{n}", folder)) for n in (100, 1000)},
-            rounds=11,
+            rounds=21,
             answer=not_compared,
             **fresh,
         )

@@ -44,7 +44,9 @@ constexpr auto add = sb::step<"add">(two, in<"a">, in<"b">, out<"sum">);
 
 NAME_RULE = "use up to 63 letters, digits, _ and -, starting with a letter"
 ADD_CODEC = "specialise sb::codec for it, or add one with .via or .with"
-HIDDEN_FIELDS = "a base class, a reference or a C array hides its fields, so use plain members and std::array, or give it a codec"
+HIDDEN_FIELDS = (
+    "only a struct of up to 100 fields with no base class, C array or reference does without one"
+)
 
 
 def step(sentence, arguments, then=""):

@@ -230,6 +230,13 @@ def test_a_result_that_is_lost_with_its_location_is_made_elsewhere(monkeypatch, 
         assert np.array_equal(np.load("s/whole.npy"), -array.compute(scheduler="sync"))
 
 
+def test_a_result_that_is_slow_to_fetch_is_waited_for(client, monkeypatch):
+    monkeypatch.setattr(stepbind_dask._run, "PATIENCE_SECONDS", 1e-4)
+    Path("s/x.json").write_text("1")
+    result = in_background(stepbind_dask.run, PIPELINES, "diamond", client, store="s").result(120)
+    assert {job.attempts for job in result.jobs} == {1}
+
+
 def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(client):
     array = array_in(((2, 2, 2, 2),))
     stepbind_dask.put(PIPELINES, "x", array, client, store="s")

@@ -127,9 +127,13 @@ def test_a_lone_output_is_synced_and_then_renamed_and_then_its_folder_is_synced(
     store = Path("s").resolve()
     run(STEPS, "run", "number", "--store", store, "--x", "x.json", env=injected(FAULT_LOG="calls"))
     calls = [line.split("\t") for line in Path("calls").read_text().splitlines()]
-    first, move, last = [call for call in calls if call[0] in ("fsync", "rename")]
-    assert move == ["rename", first[1], f"{store}/y.json"]
-    assert [first[0], *last[:2]] == ["fsync", "fsync", str(store)]
+    staged = next(call[1] for call in calls if call[0] == "write")
+    assert [call for call in calls if call[0] in ("fsync", "rename")] == [
+        ["fsync", staged, ""],
+        ["fsync", f"{store}/.stepbind", ""],
+        ["rename", staged, f"{store}/y.json"],
+        ["fsync", str(store), ""],
+    ]
 
 
 @pytest.mark.parametrize("renames_done", [1, 4])

@@ -106,7 +106,9 @@ def test_an_arrow_string_that_ends_in_the_wrong_place_is_refused(offsets, text, 
     buffers = [None, pa.py_buffer(np.array(offsets, "i4")), pa.py_buffer(text)]
     table = pa.table({"name": pa.Array.from_buffers(pa.string(), 2, buffers)})
     feather.write_feather(table, "s/x.arrow", compression="uncompressed")
-    assert message in step(TABLES, "rows", code=3).stderr
+    complaint = step(TABLES, "rows", code=3).stderr
+    assert "column `name`" in complaint
+    assert message in complaint
 
 
 def test_a_matrix_in_a_struct_is_a_file_of_its_bundle():

@@ -65,6 +65,7 @@ class _Run:
         self.pending: dict[Future, Callable[[Any], None]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        self.fetch_seconds: float = PATIENCE_SECONDS
 
     def execute(self) -> Result:
         try:
@@ -103,11 +104,14 @@ class _Run:
         if future not in self.pending:
             return
         try:
-            value = future.result(timeout=PATIENCE_SECONDS)
+            value = future.result(timeout=self.fetch_seconds)
         except TimeoutError:
             if future.status == "error":
                 raise
-            # The result went with its worker, and making it again may be stranded too.
+            # Either the result went with its worker, and making it again may be stranded too, or
+            # it is just slow to fetch.
+            if future.status == "finished":
+                self.fetch_seconds *= 2
             self.finished.put(future)
             self.move_stranded_jobs()
             return

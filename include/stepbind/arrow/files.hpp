@@ -33,17 +33,24 @@ private:
     std::shared_ptr<void> owner_;
 };
 
+inline bool holds_ascii(const arrow::Array& chunk) {
+    return chunk.type_id() == arrow::Type::STRING && chunk.data()->buffers[2] != nullptr &&
+           all_ascii(std::string_view(*chunk.data()->buffers[2]));
+}
+
 /// Arrow trusts an IPC file's offsets, and would read wherever they point.
 inline void check_offsets(const arrow::Table& table) {
     require(table.Validate());
-    for (const std::shared_ptr<arrow::ChunkedArray>& column : table.columns())
-        for (const std::shared_ptr<arrow::Array>& chunk : column->chunks()) {
-            // Checking UTF-8 string by string takes the longest, and ASCII has no need of it.
-            const arrow::Buffer* text =
-                chunk->type_id() == arrow::Type::STRING ? chunk->data()->buffers[2].get() : nullptr;
-            const bool is_plain = text != nullptr && all_ascii(std::string_view(*text));
-            require((is_plain ? require(chunk->View(arrow::binary())) : chunk)->ValidateFull());
+    for (int i = 0; i < table.num_columns(); ++i) {
+        try {
+            for (const std::shared_ptr<arrow::Array>& chunk : table.column(i)->chunks())
+                // Checking UTF-8 string by string takes the longest, and ASCII has no need of it.
+                require((holds_ascii(*chunk) ? require(chunk->View(arrow::binary())) : chunk)
+                            ->ValidateFull());
+        } catch (...) {
+            rethrow_at({"column `", printable(table.field(i)->name(), ""), "`"});
         }
+    }
 }
 
 inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {

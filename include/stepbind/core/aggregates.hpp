@@ -12,7 +12,7 @@
 
 namespace stepbind::detail {
 
-/// As many as PFR can take apart.
+/// As many as the PFR of Boost 1.81 can take apart.
 inline constexpr std::size_t most_fields = 100;
 
 template <class Aggregate, std::size_t>

@@ -131,8 +131,8 @@ public:
 private:
     /// A list or an object that is being filled.
     struct frame {
-        const schema* type;
-        void* object;
+        const schema* type = nullptr;
+        void* object = nullptr;
         std::size_t count = 0;
         bool in_entry = false;          ///< A key has come, and its value has not ended.
         const member* chosen = nullptr; ///< What that key named; null for a value to skip.
@@ -223,7 +223,9 @@ private:
             mismatch(*target.type, {seen == look::list ? "a list" : "an object"});
         if (target.type->clear != nullptr) target.type->clear(target.object);
         check_nesting(frames_.size() + 1);
-        frames_.push_back({target.type, target.object});
+        frame& added = frames_.emplace_back();
+        added.type = target.type;
+        added.object = target.object;
     }
 
     static void choose_tagged(frame& top, std::string_view tag) {

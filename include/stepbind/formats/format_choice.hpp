@@ -94,8 +94,8 @@ constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, 
             << spelled(type).view();
         if (!field.empty()) why << " in the field `" << field.view() << "`";
         if (type.kind == kind::opaque && type.is_struct)
-            return why << "; a base class, a reference or a C array hides its fields, so use plain "
-                          "members and std::array, or give it a codec";
+            return why << "; only a struct of up to 100 fields with no base class, C array or "
+                          "reference does without one";
         return why << "; specialise sb::codec for it, or add one with .via or .with";
     }
     for (const member& child : type.members) {

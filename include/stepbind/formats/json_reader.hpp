@@ -62,12 +62,14 @@ struct sax_adapter {
     bool number_integer(std::int64_t value) { return out.on_number(number::of(value)), true; }
     bool number_unsigned(std::uint64_t value) { return out.on_number(number::of(value)), true; }
     bool number_float(double value, const std::string& token) {
+        if (contains(token, '.'))
+            return out.on_number({.is = number::form::decimal, .real = value, .spelling = token}),
+                   true;
         // The parser swaps the point for the locale's.
         spelling = token;
         for (char& c : spelling)
             if (!is_alphanumeric(c) && c != '-' && c != '+') c = '.';
-        out.on_number({.is = number::form::decimal, .real = value, .spelling = spelling});
-        return true;
+        return out.on_number({.is = number::form::decimal, .spelling = spelling}), true;
     }
     bool string(std::string& value) { return out.on_text(value), true; }
     bool start_object(std::size_t) { return out.begin_object(), true; }

@@ -17,7 +17,7 @@ struct number {
         integer, ///< `negative` and `magnitude`
         float32, ///< `real`, which came from a float
         float64, ///< `real`
-        decimal, ///< `spelling`, which is converted once the target is known
+        decimal, ///< `spelling`, converted once the target is known; `real` is 0 or its double
     };
     form is = form::integer;
     bool negative = false;
@@ -157,7 +157,10 @@ bool convert_real(const number& value, Real& result, exactness required) {
     }
     if (value.is == number::form::decimal) {
         // A fraction takes the nearest value, as in source code. A whole number must not change.
-        if (!parse_all(value.spelling, result)) return false;
+        if (std::is_same_v<Real, double> && value.real != 0)
+            result = static_cast<Real>(value.real);
+        else if (!parse_all(value.spelling, result))
+            return false;
         if (value.spelling.size() <= std::numeric_limits<Real>::digits10 ||
             !spells_out_whole(value.spelling))
             return true;

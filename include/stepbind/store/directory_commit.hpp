@@ -191,9 +191,10 @@ private:
         const std::string staged = path_of(file.text());
         const std::string name = commit_record::final_name(file.key(), file.text());
         if (!files_in_the_way(layout_, file.key(), staged, name).empty()) return false;
-        // First, so that no failure leaves a value of ours that the store does not know for one.
-        layout_.record_name(file.key(), name);
+        // A record that a power cut brought back would put its older values over this one.
+        if (durable()) sync(layout_.own(""));
         rename_path(staged, join(layout_.folder_of(file.key()), name));
+        layout_.record_name(file.key(), name);
         if (durable()) sync(layout_.folder_of(file.key()));
         return true;
     }

@@ -32,7 +32,7 @@ public:
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
     /// Has `commit` give `key` to what a writer's `close` returned. Returns what to call it then.
     virtual std::string assign(const std::string& key, const part& value) = 0;
-    /// Does all that can be done, and can fail, before anything becomes visible.
+    /// Does the slow part of the work, none of which is visible yet.
     virtual void prepare() = 0;
     virtual void commit() = 0;
 };
