@@ -1,8 +1,8 @@
 // Counting and reaching the fields of a plain aggregate.
 //
-// PFR reaches them. Its own count instantiates their constructors, which is a hard error for a
-// field such as vector<unique_ptr<T>> or optional<Eigen::MatrixXd>. Initialising in parentheses
-// does not.
+// PFR reaches them, but its own count instantiates their constructors. That is a hard error for a
+// field such as vector<unique_ptr<T>> or optional<Eigen::MatrixXd>, so they are counted here, by
+// initialising in parentheses.
 #pragma once
 
 #include <boost/pfr/core.hpp>
