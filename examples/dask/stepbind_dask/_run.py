@@ -5,6 +5,7 @@ import os
 import queue
 import tempfile
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -65,19 +66,17 @@ class _Run:
         self.pending: dict[Future, Callable[[Any], None]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
-        self.fetch_seconds: float = PATIENCE_SECONDS
+        self.fetcher = ThreadPoolExecutor()
 
     def execute(self) -> Result:
         try:
             for name in [name for name, waits in self.waits.items() if waits == 0]:
                 self.plan(name)
             while self.pending:
-                try:
-                    self.take_next()
-                except StepbindError as failure:
-                    self.failures.append(failure)
+                self.take_next()
         finally:
             self.cluster.client.cancel(list(self.pending))
+            self.fetcher.shutdown(wait=False)
         if self.failures:
             message = "\n".join(str(failure) for failure in self.failures[:5])
             raise StepbindError(message, self.failures[0].exit_code)
@@ -101,25 +100,18 @@ class _Run:
         except queue.Empty:
             self.move_stranded_jobs()
             return
-        if future not in self.pending:
+        # A result can go with its worker, and making it again can be stranded. The fetch has a
+        # thread rather than a timeout, since cutting one short breaks the client for good.
+        fetch = self.fetcher.submit(future.result)
+        while future in self.pending and wait([fetch], PATIENCE_SECONDS).not_done:
+            self.move_stranded_jobs()
+        self.placed.pop(future, None)
+        if (then := self.pending.pop(future, None)) is None:
             return
         try:
-            value = future.result(timeout=self.fetch_seconds)
-        except TimeoutError:
-            if future.status == "error":
-                raise
-            # Either the result went with its worker, and making it again may be stranded too, or
-            # it is just slow to fetch.
-            if future.status == "finished":
-                self.fetch_seconds *= 2
-            self.finished.put(future)
-            self.move_stranded_jobs()
-            return
-        except StepbindError:
-            del self.pending[future]
-            raise
-        self.placed.pop(future, None)
-        self.pending.pop(future)(value)
+            then(fetch.result())
+        except StepbindError as failure:
+            self.failures.append(failure)
 
     def move_stranded_jobs(self) -> None:
         """Submits anew what no worker can take, since its location has vanished."""
