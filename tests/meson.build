@@ -16,6 +16,7 @@ if get_option('b_sanitize') == 'none'
   shared_module('inject', 'faults/inject.cpp')
 endif
 subdir('benchmarks')
+subdir('released')
 
 environments = get_option('python_environments')
 if environments.length() != 4
@@ -25,6 +26,7 @@ variables = {
   'STEPBIND_BUILD': meson.project_build_root(),
   'STEPBIND_KFP1': environments[1],
   'STEPBIND_PENGUINS': environments[3],
+  'STEPBIND_RELEASED': meson.current_build_dir() / 'released',
   'STEPBIND_SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes',
   'PYTHONPATH': meson.project_source_root() / 'examples/dask',
   'PYTHONDONTWRITEBYTECODE': '1',
@@ -41,3 +43,8 @@ foreach suite : ['headers', 'refusals', 'docs', 'install', 'faults', 'kubeflow',
     env: variables, suite: suite, timeout: 1500,
   )
 endforeach
+test('released', find_program(environments[0] / 'bin/python'),
+  args: ['-m', 'pytest', files('released/0.1.0/test_release.py'), '-q', '-p', 'no:cacheprovider',
+         '-k', 'not clang'], # g++ cannot read the variant tags that clang wrote.
+  env: variables, suite: 'released', timeout: 600,
+)

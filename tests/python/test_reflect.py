@@ -34,3 +34,8 @@ def test_marks_in_any_order_cannot_swap_two_ports_of_one_type():
     assert step("./program", "p", "--left", 5).stdout == "rest: 4\n"
     (described,) = json.loads(run("./program", "describe", "minus").stdout)["steps"]
     assert [port["name"] for port in described["parameters"]] == ["left", "right"]
+
+
+def test_the_released_program_still_works():
+    build(ROOT / "tests/released/0.1.0/reflect.cpp")
+    assert step("./program", "divide", "--number", 7).stdout == "quotient: 3\nrest: 1\n"
