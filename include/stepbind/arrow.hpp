@@ -6,7 +6,7 @@
 
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/arrow/to_columns.hpp>
-#include <stepbind/formats/codecs.hpp>
+#include <stepbind/step/codecs.hpp>
 
 namespace stepbind {
 namespace detail {

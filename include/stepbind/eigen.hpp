@@ -5,7 +5,7 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/formats/codecs.hpp>
+#include <stepbind/step/codecs.hpp>
 
 #include <Eigen/Core>
 

@@ -5,4 +5,4 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/core/step.hpp>
+#include <stepbind/step/step.hpp>

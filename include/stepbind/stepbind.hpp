@@ -4,6 +4,6 @@
 // First, so that a refusal is not printed under a long chain of includes.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/cli/run_cli.hpp>
+#include <stepbind/program/run_cli.hpp>
 #include <stepbind/values/labels.hpp>
 #include <stepbind/values/metrics.hpp>

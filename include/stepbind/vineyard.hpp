@@ -4,7 +4,7 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/formats/codecs.hpp>
+#include <stepbind/step/codecs.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 
 namespace stepbind {

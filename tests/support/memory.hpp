@@ -1,7 +1,7 @@
 // Loading and saving through memory, so that formats can be tested without a store.
 #pragma once
 
-#include <stepbind/formats/codecs.hpp>
+#include <stepbind/step/codecs.hpp>
 
 #include <map>
 

@@ -1,8 +1,8 @@
 // Arrow IPC and Parquet files, between stepbind's stores and Arrow's tables.
 #pragma once
 
-#include <stepbind/formats/format_detection.hpp>
-#include <stepbind/formats/output_buffer.hpp>
+#include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/formats/output_buffer.hpp>
 
 #include <arrow/api.h>
 #include <arrow/io/memory.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stepbind/arrow/files.hpp>
-#include <stepbind/formats/builder.hpp>
-#include <stepbind/formats/columns.hpp>
+#include <stepbind/runtime/formats/columns.hpp>
+#include <stepbind/runtime/formats/from_events.hpp>
 
 #include <arrow/extension_type.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/arrow/files.hpp>
-#include <stepbind/formats/scalars.hpp>
+#include <stepbind/runtime/text/scalars.hpp>
 
 namespace stepbind::detail {
 

@@ -1,7 +1,7 @@
 // String maps for labelling jobs, with the rules of the systems that take them.
 #pragma once
 
-#include <stepbind/core/rules.hpp>
+#include <stepbind/types/rules.hpp>
 
 #include <map>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/limits.hpp>
-#include <stepbind/core/schema.hpp>
+#include <stepbind/types/schema.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // A tensor or table in parts, for data that outgrows one process.
 #pragma once
 
-#include <stepbind/core/schema_of.hpp>
+#include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/partition.hpp>
 
 namespace stepbind {

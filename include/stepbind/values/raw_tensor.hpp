@@ -1,8 +1,8 @@
 // A tensor whose element type is known only at run time.
 #pragma once
 
-#include <stepbind/core/dtype.hpp>
 #include <stepbind/core/error.hpp>
+#include <stepbind/types/dtype.hpp>
 
 #include <sys/mman.h>
 #include <unistd.h>

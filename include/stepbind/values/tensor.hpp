@@ -1,7 +1,7 @@
 // An array of numbers of any rank.
 #pragma once
 
-#include <stepbind/core/schema_of.hpp>
+#include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 // Vineyard's IPC protocol: JSON messages, each after its length, and file descriptors.
 #pragma once
 
-#include <stepbind/formats/json_reader.hpp>
-#include <stepbind/formats/json_writer.hpp>
-#include <stepbind/store/posix.hpp>
+#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/os/posix.hpp>
 
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -1,8 +1,8 @@
 // Vineyard's tensors, dataframes and plain values, as its Python client lays them out.
 #pragma once
 
-#include <stepbind/formats/columns.hpp>
-#include <stepbind/formats/pickle_reader.hpp>
+#include <stepbind/runtime/formats/columns.hpp>
+#include <stepbind/runtime/formats/pickle/reader.hpp>
 #include <stepbind/vineyard/client.hpp>
 
 namespace stepbind::detail::vineyard {

@@ -1,7 +1,7 @@
 // A Vineyard object as a stored value.
 #pragma once
 
-#include <stepbind/store/workspace.hpp>
+#include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/vineyard/object_reader.hpp>
 
 namespace stepbind::detail::vineyard {

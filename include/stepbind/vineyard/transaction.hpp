@@ -1,9 +1,9 @@
 // Writing values to Vineyard. Names are set only once every value is sealed and persisted.
 #pragma once
 
-#include <stepbind/formats/format_choice.hpp>
-#include <stepbind/store/store.hpp>
-#include <stepbind/store/stored_file.hpp>
+#include <stepbind/runtime/store/stored_file.hpp>
+#include <stepbind/runtime/store/value_store.hpp>
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/vineyard/object_maker.hpp>
 
 namespace stepbind::detail::vineyard {

@@ -1,0 +1,209 @@
+// The graph that a pipeline's lambda fills.
+#pragma once
+
+#include <stepbind/graph/handles.hpp>
+
+namespace stepbind {
+namespace detail {
+
+template <class T>
+concept pipeline_like = requires { typename T::is_pipeline; };
+
+} // namespace detail
+
+/// Collects a pipeline's inputs, tasks and outputs.
+class graph {
+public:
+    /// A stored value that the pipeline takes. A `std::optional` may be absent.
+    template <class T>
+    constexpr handle input(std::string_view name) {
+        return declare(detail::facts_of_port<detail::owner_of<T>>(detail::role::input, name), {});
+    }
+    /// A value given at launch.
+    template <class T>
+    constexpr handle param(std::string_view name) {
+        return declare(parameter_facts<T>(name, false), {});
+    }
+    /// The same with a default: a literal, or a captureless lambda that returns it.
+    template <class T, class Default>
+    constexpr handle param(std::string_view name, Default fallback) {
+        const detail::port_facts facts = parameter_facts<T>(name, true);
+        const detail::wire given = literal(fallback);
+        if (const detail::sentence why = detail::check_literal(given, *facts.type);
+            !why.empty() && !skims())
+            wiring_.refuse(detail::sentence() << "parameter `" << name << "` " << why.view());
+        const handle declared = declare(facts, given);
+        if (records() && !wiring_.scope->nested)
+            require_one_default(info_->ports[declared.wire_.node], info_->literals[given.node]);
+        return declared;
+    }
+
+    /// Adds a step or a pipeline as a task. Each argument is `sb::arg<"port"> = value`, where the
+    /// value is a handle, a literal, or several handles that gather into a std::vector.
+    template <class Item, class... Arguments>
+    constexpr task add(detail::task_name name, const Item& item, const Arguments&... arguments) {
+        const std::array<detail::named_wire, sizeof...(Arguments)> given{
+            detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
+        return place(name, &item, given, false);
+    }
+
+    /// Adds a task that runs `step` once for each part or element of the arguments that are a
+    /// partitioned value, or a list, of their port's type; the others are shared. Its outputs feed
+    /// a std::vector, another map or, if made from parts, an `sb::partitioned`.
+    template <class Step, class... Arguments>
+    constexpr task map(detail::task_name name, const Step& step, const Arguments&... arguments) {
+        const std::array<detail::named_wire, sizeof...(Arguments)> given{
+            detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
+        return place(name, &step, given, true);
+    }
+
+    /// Makes `value` land in the store as `name`.
+    constexpr void output(std::string_view name, const handle& value) {
+        if (!skims()) wiring_.publish(name, value.wire_);
+    }
+
+private:
+    friend detail::graph_access;
+    static constexpr std::size_t every_task = SIZE_MAX;
+
+    /// `info` is filled at run time. With `only`, it gets just that task's step.
+    constexpr graph(detail::wiring& wiring, detail::pipeline_info* info, std::size_t only)
+        : wiring_(wiring), info_(info), only_(only) {
+        wiring.skims = only != every_task;
+    }
+
+    constexpr bool skims() const { return wiring_.skims; }
+    constexpr bool records() const { return !std::is_constant_evaluated() && !skims(); }
+
+    template <class T>
+    constexpr detail::port_facts parameter_facts(std::string_view name, bool has_default) {
+        if (!detail::is_plain(detail::schema_of<detail::owner_of<T>>))
+            wiring_.refuse(detail::sentence()
+                           << "parameter `" << name
+                           << "` must be plain data that JSON can spell; make it a g.input");
+        return detail::facts_of_port<detail::owner_of<T>>(detail::role::parameter, name,
+                                                          has_default);
+    }
+
+    constexpr handle declare(const detail::port_facts& facts, const detail::wire& fallback) {
+        if (skims()) return {};
+        const detail::wire given = wiring_.declare(facts, fallback);
+        if (!records() || wiring_.scope->nested) return handle(given);
+        if (given.node == info_->ports.size()) record_input(facts, fallback);
+        return handle(given, info_);
+    }
+
+    static void require_one_default(const detail::port_info& port,
+                                    const detail::document& fallback) {
+        if (!port.has_default || to_json(port.fallback) != to_json(fallback))
+            detail::fail(exit_code::usage,
+                         {port.label(), " is declared twice, with different defaults"});
+    }
+
+    void record_input(const detail::port_facts& facts, const detail::wire& fallback) {
+        detail::port_info& port = info_->ports.emplace_back(detail::port_info{facts});
+        port.codecs.entries = facts.entries;
+        if (fallback.from == detail::wire::origin::literal)
+            port.fallback = info_->literals[fallback.node];
+    }
+
+    template <class Literal>
+    constexpr detail::wire literal(const Literal& value) {
+        const detail::schema& type = detail::schema_of<detail::literal_type<Literal>>;
+        detail::wire given{detail::wire::origin::literal, 0, 0, &type, &type};
+        if constexpr (std::is_integral_v<Literal> && !std::is_same_v<Literal, bool>) {
+            given.is_known_integer = true;
+            given.negative = std::cmp_less(+value, 0);
+            given.magnitude = given.negative ? 0 - static_cast<std::uint64_t>(value)
+                                             : static_cast<std::uint64_t>(value);
+        }
+        if (records()) {
+            given.node = info_->literals.size();
+            info_->literals.push_back(detail::to_document(detail::ref_to(detail::evaluate(value))));
+        }
+        return given;
+    }
+
+    template <class Value>
+    constexpr detail::wire to_wire(const Value& value) {
+        if (skims()) return {};
+        if constexpr (std::is_same_v<Value, handle>) {
+            return value.wire_;
+        } else if constexpr (requires {
+                                 { *value.begin() } -> std::convertible_to<const handle&>;
+                             }) {
+            std::vector<detail::wire> wires;
+            for (const handle& one : value) wires.push_back(one.wire_);
+            return wiring_.gather(std::move(wires));
+        } else {
+            return literal(value);
+        }
+    }
+
+    /// `item` is null in the compiler when only its type is at hand.
+    template <class Item>
+    constexpr task place(const detail::task_name& name, [[maybe_unused]] const Item* item,
+                         [[maybe_unused]] std::span<const detail::named_wire> given,
+                         [[maybe_unused]] bool is_map) {
+        task made(wiring_, name);
+        made.range_.first = wiring_.graph.tasks.size();
+        if constexpr (detail::is_refused<Item>) {
+            wiring_.silenced = true;
+        } else if constexpr (detail::pipeline_like<Item>) {
+            if (is_map)
+                wiring_.refuse(name,
+                               detail::sentence()
+                                   << "g.map runs a step, not a pipeline; map each of its steps");
+            nest(made, item, given);
+        } else if constexpr (!detail::is_step<Item>) {
+            wiring_.refuse(name,
+                           detail::sentence()
+                               << "it is neither a step nor a pipeline; declare it with sb::step");
+        } else if constexpr (!detail::typed_step<Item>::verdict.empty()) {
+            if (wiring_.fault.empty()) wiring_.fault = detail::typed_step<Item>::verdict;
+        } else {
+            if (!skims()) wiring_.add_task(name, detail::typed_step<Item>::ports, given, is_map);
+            if (records() || (skims() && skimmed_++ == only_)) record_step(name, *item);
+        }
+        made.range_.end = wiring_.graph.tasks.size();
+        return made;
+    }
+
+    template <class Pipeline>
+    constexpr void nest(task& made, const Pipeline* pipeline,
+                        std::span<const detail::named_wire> given) {
+        if (!skims()) wiring_.claim_name(made.name_);
+        detail::wiring_scope inner{
+            made.name_, made.name_.hash(wiring_.scope->hash), true, given, {}, {}, wiring_.scope};
+        wiring_.scope = &inner;
+        Pipeline::wire_up(*this, pipeline);
+        wiring_.scope = inner.outer;
+        if (!skims()) wiring_.check_arguments(made.name_, inner.declared, given);
+        made.is_pipeline_ = true;
+        made.outputs_ = wiring_.nested_outputs.size();
+        wiring_.nested_outputs.push_back(std::move(inner.outputs));
+    }
+
+    /// The step is copied, since it may be a temporary such as `train.with(codec)`.
+    template <class Step>
+    void record_step(const detail::task_name& name, const Step& step) {
+        info_->step_copies.push_back(std::shared_ptr<const void>(
+            new Step(step), [](const void* copy) { delete static_cast<const Step*>(copy); }));
+        info_->steps.push_back(
+            detail::typed_step<Step>::describe(detail::as<Step>(info_->step_copies.back().get())));
+        info_->task_names.push_back(full_name(name, *wiring_.scope));
+    }
+
+    static std::string full_name(const detail::task_name& name, const detail::wiring_scope& scope) {
+        detail::sentence text;
+        return detail::concat({scope.nested ? full_name(scope.name, *scope.outer) + "." : "",
+                               name.spell(text).view()});
+    }
+
+    detail::wiring& wiring_;
+    detail::pipeline_info* info_;
+    std::size_t only_;
+    std::size_t skimmed_ = 0;
+};
+
+} // namespace stepbind

@@ -1,0 +1,125 @@
+// A wire carries a value to a task. These are the rules for what it may be plugged into.
+#pragma once
+
+#include <stepbind/program/in_process.hpp>
+
+namespace stepbind::detail {
+
+struct wire {
+    enum class origin { nothing, input, task, literal, gathered };
+    origin from = origin::nothing;
+    std::size_t node = 0; ///< Which input, task, literal or gathering.
+    std::size_t port = 0; ///< Which of the task's ports.
+    const schema* type = &schema_of<std::monostate>;
+    const schema* stand_in = &schema_of<std::monostate>;
+    codec_entries written_with{};
+    collection many = collection::none; ///< For the output of a map, how its values make one.
+    bool is_known_integer = false;      ///< A literal whose value is `negative` and `magnitude`.
+    bool negative = false;
+    std::uint64_t magnitude = 0;
+};
+
+/// Whether a stored `given` loads as a `wanted` whatever its value.
+constexpr bool type_fits(const schema& given, const schema& wanted) {
+    if (given.id == wanted.id) return true;
+    if (wanted.kind == kind::optional) return type_fits(without_optional(given), *wanted.element);
+    if (given.kind != kind::partitioned)
+        return is_array(given) && array_dtype(given) == array_dtype(wanted);
+    return type_fits(*given.element, wanted) ||
+           (wanted.is_vector && given.element->id == wanted.element->id);
+}
+
+constexpr const schema& part_or_whole(const schema& type) {
+    const schema& inner = without_optional(type);
+    return inner.kind == kind::partitioned ? *inner.element : type;
+}
+
+/// How a wire meets a port.
+struct fit {
+    bool fits = false;
+    const schema* written = nullptr; ///< The type of each file that the wire brings,
+    const schema* read = nullptr;    ///< and the type that it is loaded as.
+    collection gathers = collection::none;
+};
+
+/// For a wire that brings the whole of what the port takes.
+constexpr fit fit_whole(const wire& given, const port_facts& port) {
+    const schema& wanted = without_optional(*port.type);
+    const bool one_each = wanted.is_vector && (type_fits(*given.type, *wanted.element) ||
+                                               type_fits(*given.stand_in, *wanted.element));
+    if (given.many == collection::none) {
+        const bool as_list = given.type->kind == kind::partitioned && wanted.is_vector &&
+                             wanted.element->id == given.type->element->id;
+        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.wire),
+                &part_or_whole(*given.type), as_list ? wanted.element : &part_or_whole(*port.type)};
+    }
+    if (one_each)
+        return {true, &part_or_whole(*given.type), &part_or_whole(*wanted.element),
+                collection::list};
+    return {given.many == collection::parts && is_part(*given.stand_in) &&
+                type_fits(*given.stand_in, part_or_whole(*port.wire)),
+            given.type, &part_or_whole(*port.type), collection::parts};
+}
+
+/// For a wire whose parts or elements go to the port one at a time.
+constexpr fit fit_each(const wire& given, const port_facts& port) {
+    if (given.many != collection::none)
+        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.wire),
+                &part_or_whole(*given.type), &part_or_whole(*port.type), given.many};
+    const schema& whole = *given.type;
+    if (whole.kind == kind::partitioned)
+        return {type_fits(*whole.element, *port.wire), whole.element, port.type, collection::parts};
+    if (whole.kind != kind::list) return {};
+    return {given.from == wire::origin::literal ? is_right_kind(*whole.element, *port.type)
+                                                : type_fits(*whole.element, *port.type),
+            &whole, &whole, collection::list};
+}
+
+/// A format that the wire brings and the port cannot load; empty if there is none.
+constexpr std::string_view unreadable_format(const wire& given, const fit& how,
+                                             const port_facts& port) {
+    if (given.from != wire::origin::task || (given.written_with.empty() && port.entries.empty()))
+        return {};
+    const std::string_view format = saved_format(*how.written, given.written_with);
+    if (!format.empty() && !can_load(*how.read, port.entries, format)) return format;
+    std::string_view inside;
+    if (format == "bundle")
+        any_nested(*how.written, [&](const schema& nested) {
+            const std::string_view its = is_attached(nested, given.written_with, direction::save)
+                                             ? saved_format(nested, given.written_with)
+                                             : "";
+            if (!its.empty() && !can_load(nested, port.entries, its)) inside = its;
+            return !inside.empty();
+        });
+    return inside;
+}
+
+constexpr bool literal_in_range(const wire& literal, const schema& wanted) {
+    const schema& type = without_optional(wanted);
+    return !literal.is_known_integer || type.kind != kind::number || !type.number.is_integer() ||
+           literal.magnitude <= type.number.largest(literal.negative);
+}
+
+/// Says what a literal is and what would fit; empty if it fits.
+constexpr sentence check_literal(const wire& literal, const schema& wanted) {
+    sentence why;
+    if (!is_plain(*literal.type) || !is_right_kind(*literal.type, wanted))
+        return why << "is given a literal of type " << spelled(*literal.type).view()
+                   << "; give plain data of type " << spelled(wanted).view();
+    if (literal_in_range(literal, wanted)) return why;
+    const dtype range = without_optional(wanted).number;
+    return why << "is given " << (literal.negative ? "-" : "") << literal.magnitude
+               << "; give a number from " << (range.family == 'i' ? "-" : "") << range.largest(true)
+               << " to " << range.largest(false);
+}
+
+constexpr sentence describe_mismatch(const wire& given, const schema& wanted) {
+    const bool alike = spelled(*given.type).view() == spelled(wanted).view();
+    sentence why;
+    why << "takes " << (alike ? wanted.name : spelled(wanted).view()) << ", but is given ";
+    if (given.many != collection::none)
+        why << "a " << (given.many == collection::parts ? "set of parts" : "list") << " of ";
+    return why << (alike ? given.type->name : spelled(*given.type).view());
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,139 @@
+// Running a step, and reading and writing a store, from C++.
+#pragma once
+
+#include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/step/describe.hpp>
+
+namespace stepbind {
+namespace detail {
+
+/// Lists the ports that take a value, or the outputs.
+constexpr sentence& list_ports(sentence& text, std::span<const port_facts> ports, bool outputs) {
+    bool any = false;
+    for (const port_facts& port : ports)
+        if (is_output(port.role) == outputs)
+            text << (std::exchange(any, true) ? ", `" : "`") << port.name << "`";
+    return text << (any ? "" : "none");
+}
+
+constexpr std::size_t find_port(std::span<const port_facts> ports, std::string_view name,
+                                bool output) {
+    std::size_t i = 0;
+    while (i < ports.size() && (ports[i].name != name || is_output(ports[i].role) != output)) ++i;
+    return i;
+}
+
+constexpr sentence check_argument(std::string_view step, std::span<const port_facts> ports,
+                                  std::string_view name, const schema& given) {
+    const std::size_t i = find_port(ports, name, false);
+    sentence why = about("step", step);
+    if (i == ports.size())
+        return list_ports(why << "there is no input `" << name << "`; it has ", ports, false);
+    if (is_plain(given) && is_right_kind(given, *ports[i].type)) return {};
+    return about_port(step, {ports[i].role, name})
+           << "is given a literal of type " << spelled(given).view() << "; give plain data of type "
+           << spelled(*ports[i].type).view();
+}
+
+constexpr sentence check_bound_once(std::string_view step,
+                                    std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names)
+        if (std::count(names.begin(), names.end(), name) > 1)
+            return about("step", step)
+                   << "input `" << name << "` is bound twice; remove one sb::arg";
+    return {};
+}
+
+template <class Step, class... Arguments>
+inline constexpr sentence run_verdict =
+    [] {
+        if constexpr (!is_step<Step>)
+            return is_refused<Step>
+                       ? sentence()
+                       : sentence()
+                             << "stepbind: sb::run takes a step; run a pipeline with sb::run_cli";
+        else
+            return first_of(
+                {use_verdict<Step>, check_bound_once(Step::name, {Arguments::name...}),
+                 check_argument(Step::name, typed_step<Step>::ports, Arguments::name,
+                                schema_of<literal_type<typename Arguments::value_type>>)...});
+    }();
+
+template <class T, direction Way, class... Codecs>
+inline constexpr sentence value_verdict = [] {
+    const sentence missing = find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, Way);
+    return missing.empty() ? missing : sentence() << "stepbind: the value " << missing.view();
+}();
+
+} // namespace detail
+
+/// Runs `step` in this process: loads its inputs from `values` by name, and commits its outputs.
+/// `sb::arg<"epochs"> = 5` gives a port its value. Throws `sb::error`.
+template <class Step, class... Arguments>
+void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values,
+         [[maybe_unused]] const Arguments&... arguments) {
+    if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
+                  detail::is_step<Step>) {
+        const detail::step_info info = detail::typed_step<Step>::describe(step);
+        detail::request asked = detail::request_by_name(info);
+        asked.quiet = true;
+        ((asked.ports[info.find(Arguments::name, false)] = detail::binding::to(
+              detail::place::form::json, detail::to_json(detail::to_document(
+                                             detail::ref_to(detail::evaluate(arguments.value)))))),
+         ...);
+        detail::serve(info, asked, values);
+    }
+}
+
+/// Stores `value` as `name`, as a step's output would be, trying `codecs` first.
+template <class T, class... Codecs>
+void save(const store& values, std::string_view name, const T& value, const Codecs&... codecs) {
+    if constexpr (detail::accepted<
+                      detail::value_verdict<T, detail::direction::save, Codecs...>>::value) {
+        try {
+            if (!detail::is_valid_name(name))
+                detail::fail({"the name is invalid; ", detail::name_rule});
+            detail::commit_value(*values.begin(true), std::string(name), [&](detail::writer& out) {
+                detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+                    .save(detail::ref_to(value), out);
+            });
+        } catch (...) {
+            detail::rethrow_at(exit_code::not_stored, {"saving ", detail::cite(name)});
+        }
+    }
+}
+
+/// Loads the value called `name` as a step's input would be, trying `codecs` first. A view of it,
+/// or a partitioned value, is valid while `values` lives.
+template <class T, class... Codecs>
+T load(const store& values, std::string_view name, const Codecs&... codecs) {
+    if constexpr (detail::accepted<
+                      detail::value_verdict<T, detail::direction::load, Codecs...>>::value) {
+        try {
+            const std::shared_ptr<detail::stored> found =
+                detail::find_value(values, std::string(name));
+            if constexpr (detail::is_instance<T, std::optional>)
+                if (found == nullptr) return {};
+            if (found == nullptr) detail::fail({detail::not_in_store(values, name)});
+            const auto kept = std::make_shared<detail::keepalive>();
+            const detail::codec_set chosen{
+                detail::codec_table<T, Codecs...>,
+                {kept->emplace_back(std::make_shared<Codecs>(codecs)).get()...}};
+            const detail::box value =
+                detail::loader(chosen, *kept).load(detail::schema_of<T>, *found);
+            detail::enforce_type_rules(value.ref());
+            if (kept->size() > sizeof...(Codecs) ||
+                detail::any_nested(detail::schema_of<T>, [](const detail::schema& nested) {
+                    return nested.kind == detail::kind::partitioned;
+                }))
+                values.keep(kept);
+            return std::move(detail::as<T>(value.get()));
+        } catch (...) {
+            detail::rethrow_at(exit_code::bad_input, {"loading ", detail::cite(name)});
+        }
+    } else {
+        __builtin_unreachable();
+    }
+}
+
+} // namespace stepbind

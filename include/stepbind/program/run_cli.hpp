@@ -1,0 +1,79 @@
+// A whole command-line program from its steps and pipelines.
+#pragma once
+
+#include <stepbind/runtime/cli/commands.hpp>
+#include <stepbind/runtime/cli/pipeline_commands.hpp>
+
+namespace stepbind {
+namespace detail {
+
+template <class T>
+concept store_kind = std::is_base_of_v<store, T> && requires { T::scheme; };
+
+template <class Item>
+constexpr std::string_view offered_name() {
+    if constexpr (is_step<Item> || pipeline_like<Item>)
+        return Item::name;
+    else
+        return {};
+}
+
+constexpr sentence check_offers(std::span<const std::string_view> names, bool all_known) {
+    if (!all_known)
+        return sentence() << "stepbind: run_cli takes steps and pipelines; declare a function with "
+                             "sb::step first";
+    for (std::size_t i = 0; i < names.size(); ++i)
+        for (std::size_t j = 0; j < i; ++j)
+            if (!names[i].empty() && names[i] == names[j])
+                return sentence() << "stepbind: run_cli is given two steps or pipelines called `"
+                                  << names[i] << "`; rename one";
+    return {};
+}
+
+template <class... Items>
+inline constexpr sentence program_verdict =
+    first_of({check_offers(std::array<std::string_view, sizeof...(Items)>{offered_name<Items>()...},
+                           ((is_step<Items> || pipeline_like<Items> || store_kind<Items> ||
+                             is_refused<Items>) &&
+                            ...)),
+              use_verdict<Items>...});
+
+/// Writes `item` at the one of the two places that is for its kind, and advances that.
+template <class Item>
+void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] offer*& offers,
+              [[maybe_unused]] store_scheme*& schemes) {
+    if constexpr (is_step<Item>) {
+        *offers++ = {Item::name, item.notes.doc, &item,
+                     [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
+    } else if constexpr (pipeline_like<Item>) {
+        *offers++ = {Item::name,
+                     item.description,
+                     &item,
+                     nullptr,
+                     [](const void* pipeline, std::size_t only) {
+                         return graph_access::describe(as<Item>(pipeline), only);
+                     },
+                     &commands_of_pipelines};
+    } else if constexpr (store_kind<Item>) {
+        *schemes++ = {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
+                          return std::make_unique<Item>(rest);
+                      }};
+    }
+}
+
+} // namespace detail
+
+/// Does what the command line asks of `items`, and returns the exit code. An item is a step, a
+/// pipeline, or a kind of store such as `sb::vineyard_store{}`.
+template <class... Items>
+int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
+    detail::offer offers[sizeof...(Items) + 1];
+    detail::store_scheme schemes[sizeof...(Items) + 1];
+    detail::offer* offers_end = offers;
+    detail::store_scheme* schemes_end = schemes;
+    if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
+        (detail::add_item(items, offers_end, schemes_end), ...);
+    return detail::run_program({{}, {offers, offers_end}, {schemes, schemes_end}}, argc, argv);
+}
+
+} // namespace stepbind

@@ -1,0 +1,208 @@
+// The words of a command line: its options, and the flags that give ports their values.
+#pragma once
+
+#include <stepbind/runtime/run/serve.hpp>
+
+namespace stepbind::detail {
+
+[[noreturn]] inline void bad_usage(pieces message) { fail(exit_code::usage, message); }
+
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+    extents row(b.size() + 1);
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
+    for (const char c : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j)
+            diagonal = std::exchange(
+                row[j], std::min(std::min(row[j], row[j - 1]) + 1,
+                                 diagonal + (to_lower(c) == to_lower(b[j - 1]) ? 0 : 1)));
+    }
+    return row.back();
+}
+
+/// The end of a message about an unknown word: the nearest of the space-separated `known`, or all.
+inline std::string suggest(std::string_view word, std::string_view known,
+                           std::string_view prefix = {}) {
+    std::string all;
+    std::string_view nearest;
+    std::size_t distance = word.size() < 4 ? 2 : 3;
+    while (!known.empty()) {
+        const std::string_view one = take_until(known, ' ');
+        if (one.empty()) continue;
+        append_item(all, {prefix, one});
+        if (const std::size_t its = edit_distance(word.substr(0, 100), one); its < distance) {
+            distance = its;
+            nearest = one;
+        }
+    }
+    return !nearest.empty() ? concat({"; did you mean ", prefix, nearest, "?"})
+           : all.empty()    ? "; there are none"
+                            : "; there are " + all;
+}
+
+inline std::string port_names(const interface& owner, bool outputs) {
+    std::string names;
+    for (const port_info& port : owner.ports)
+        if (is_output(port.role) == outputs) append(names, {port.name, " "});
+    return names;
+}
+
+class arguments {
+public:
+    /// `known` lists the options that the command has.
+    arguments(std::span<const std::string> words, std::string_view known)
+        : words_(words), known_(known) {}
+
+    /// Reads options up to the next plain word, and returns that; empty at the end.
+    std::string next_word() {
+        while (!words_.empty()) {
+            if (!is_flag(words_.front())) return take();
+            take_option(take_flag(), {});
+        }
+        return {};
+    }
+
+    void expect_end() {
+        if (const std::string extra = next_word(); !extra.empty())
+            bad_usage({"unexpected ", cite(extra)});
+    }
+
+    /// Reads the rest as `--PORT VALUE` flags and options. A port's name wins over an option's.
+    request read_ports(const interface& owner) try {
+        request asked = request_by_name(owner);
+        std::vector<bool> given(owner.ports.size());
+        while (!words_.empty()) {
+            if (!is_flag(words_.front()))
+                bad_usage({"unexpected ", cite(words_.front()), "; give a value as --PORT VALUE"});
+            const flag next = take_flag();
+            const std::size_t i = owner.find(next.name, false);
+            if (i == owner.ports.size()) {
+                take_option(next, port_names(owner, false));
+                continue;
+            }
+            const port_info& port = owner.ports[i];
+            if (given[i]) bad_usage({port.label(), " is given twice"});
+            given[i] = true;
+            const bool is_parameter = port.role == role::parameter;
+            const bool bare = is_parameter && without_optional(*port.type).kind == kind::boolean &&
+                              !next.value && (words_.empty() || is_flag(words_.front()));
+            asked.ports[i] = binding::to(is_parameter ? place::form::text : place::form::path,
+                                         bare ? "true" : value_of(next));
+        }
+        if (has("help")) return asked;
+        if (has("params")) read_parameter_file(owner, asked);
+        for (const document& out : pairs("out").items()) {
+            const std::size_t i = owner.find(out.key(), true);
+            if (i == owner.ports.size())
+                bad_usage({"--out: there is no output ", cite(out.key()),
+                           suggest(out.key(), port_names(owner, true))});
+            if (out.text().empty())
+                bad_usage({"--out: ", owner.ports[i].label(), " has an empty path"});
+            asked.ports[i] = binding::to(place::form::path, out.text());
+        }
+        asked.durable = !has("no-sync");
+        asked.quiet = has("quiet");
+        asked.overwrite = has("overwrite");
+        return asked;
+    } catch (...) {
+        rethrow_at({owner.name});
+    }
+
+    bool has(std::string_view option) const { return static_cast<bool>(options_[option]); }
+    std::string value(std::string_view option, std::string_view fallback = {}) const {
+        return has(option) ? options_[option].text() : std::string(fallback);
+    }
+    /// The KEY=VALUE pairs of a repeatable option, as an object.
+    const document& pairs(std::string_view option) const {
+        return has(option) ? options_[option] : no_pairs_;
+    }
+
+    std::size_t count(std::string_view option, std::size_t fallback) const {
+        if (has(option) && (!parse_all(value(option), fallback) || fallback == 0))
+            bad_usage({"--", option, " takes a number from 1 up, found ", cite(value(option))});
+        return fallback;
+    }
+
+private:
+    static constexpr std::string_view switches = "help no-sync quiet overwrite force dry-run";
+    static constexpr std::string_view repeatable = "out label";
+
+    struct flag {
+        std::string name;
+        std::optional<std::string> value;
+    };
+
+    static bool is_flag(std::string_view word) { return word.starts_with("--") || word == "-h"; }
+
+    std::string take() { return std::exchange(words_, words_.subspan(1)).front(); }
+
+    flag take_flag() {
+        const std::string word = take();
+        const std::size_t equals = word.find('=');
+        if (word == "-h") return {"help", {}};
+        if (equals == word.npos) return {word.substr(2), {}};
+        return {word.substr(2, equals - 2), word.substr(equals + 1)};
+    }
+
+    std::string value_of(const flag& given) {
+        if (given.value) return *given.value;
+        if (words_.empty()) bad_usage({"--", printable(given.name), " needs a value"});
+        return take();
+    }
+
+    void take_option(flag given, std::string_view ports) {
+        std::replace(given.name.begin(), given.name.end(), '_', '-');
+        const std::string& name = given.name;
+        if (!is_one_of(name, known_))
+            bad_usage({"unknown flag --", printable(name.substr(0, 80)),
+                       suggest(name, concat({ports, known_}), "--")});
+        if (is_one_of(name, switches)) {
+            if (given.value) bad_usage({"--", name, " takes no value"});
+            if (!has(name)) options_.add(name, true);
+        } else if (is_one_of(name, repeatable)) {
+            const std::string pair = value_of(given);
+            std::string_view rest = pair;
+            const std::string_view key = take_until(rest, '=');
+            if (!contains(pair, '=') || key.empty())
+                bad_usage({"--", name, " takes ", name == "out" ? "PORT=PATH" : "KEY=VALUE",
+                           ", found ", cite(pair)});
+            if (name == "label" && !is_utf8(pair))
+                bad_usage({"--label ", cite(pair), " is not UTF-8"});
+            if (options_[name][key]) bad_usage({"--", name, " has ", cite(key), " twice"});
+            options_.at(name).add(key, rest);
+        } else {
+            if (has(name)) bad_usage({"--", name, " is given twice"});
+            options_.add(name, value_of(given));
+        }
+    }
+
+    /// Flags win over the file.
+    void read_parameter_file(const interface& owner, request& asked) const {
+        try {
+            const document file = parse_document(stored_file::open(value("params"))->bytes().view);
+            if (!file.is(document::form::object)) fail({"expected a JSON object"});
+            std::vector<bool> seen(owner.ports.size());
+            for (const document& entry : file.items()) {
+                const std::size_t i = owner.find(entry.key(), false);
+                if (i == owner.ports.size())
+                    fail({"there is no parameter ", cite(entry.key()),
+                          suggest(entry.key(), port_names(owner, false))});
+                if (owner.ports[i].role != role::parameter)
+                    fail({cite(entry.key()), " is an input; give its path as --", entry.key()});
+                if (seen[i]) fail({cite(entry.key()), " is there twice"});
+                seen[i] = true;
+                if (!asked.ports[i].is_given())
+                    asked.ports[i] = binding::to(place::form::json, to_json(entry));
+            }
+        } catch (...) {
+            rethrow_at(exit_code::usage, {"--params ", printable(value("params"))});
+        }
+    }
+
+    std::span<const std::string> words_;
+    std::string_view known_;
+    document options_;
+    document no_pairs_{document::form::object};
+};
+
+} // namespace stepbind::detail

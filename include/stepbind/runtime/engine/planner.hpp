@@ -1,0 +1,168 @@
+// Which jobs a task has, and whether the result that each left in the store still stands.
+#pragma once
+
+#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/os/process.hpp>
+
+namespace stepbind::detail {
+
+class planner {
+public:
+    /// With `force`, no stored result stands.
+    planner(resolver& wires, std::string program, bool durable, bool force)
+        : wires_(wires), program_(std::move(program)), durable_(durable), force_(force) {}
+
+    /// The tasks that `task` waits for must be complete.
+    std::vector<job> plan(std::size_t task) {
+        std::vector<job> jobs = expand(task);
+        for (job& one : jobs) one.reason = reason_to_run(one);
+        return jobs;
+    }
+
+    /// Whether the stored results were made from this run's parameters and inputs.
+    bool is_complete(std::size_t task) {
+        for (const job& one : expand(task))
+            if (to_json(wires_.receipt(one.key)["signature"]["ports"]) !=
+                to_json(one.asked.signature["ports"]))
+                return false;
+        return true;
+    }
+
+    /// Keeps a failed job's earlier result from being taken for this run's.
+    void note_failure(const job& failed) const noexcept {
+        try {
+            commit_value(*wires_.values.begin(durable_), failed.asked.receipt_key, [](writer& out) {
+                write_document(document::object({{"failed", true}}), out);
+            });
+        } catch (const std::exception&) {
+            return; // The old receipt still matches only the old parameters and inputs.
+        }
+    }
+
+private:
+    std::vector<job> expand(std::size_t task) {
+        const pipeline_info& pipeline = wires_.pipeline;
+        const step_info& step = pipeline.steps[task];
+        job shared{task,
+                   pipeline.task_names[task],
+                   wires_.key_of(task),
+                   {std::vector<binding>(step.ports.size()), durable_}};
+        for (const link& one : pipeline.links_of(task))
+            if (!one.mapped) shared.asked.ports[one.port] = wires_.resolve(one.given, one.gathers);
+
+        std::vector<job> jobs;
+        bool counted = false;
+        for (const link& one : pipeline.links_of(task)) {
+            if (!one.mapped) continue;
+            std::vector<binding> elements = wires_.elements_of(task, one, true);
+            if (!std::exchange(counted, true)) jobs.resize(elements.size(), shared);
+            if (elements.size() != jobs.size())
+                fail(exit_code::bad_input,
+                     {shared.name, ": ", step.ports[one.port].label(), " has ", elements.size(),
+                      " parts or elements, where another input has ", jobs.size()});
+            for (std::size_t i = 0; i < jobs.size(); ++i)
+                give_element(jobs[i], step.ports[one.port], one.port, std::move(elements[i]));
+        }
+        if (!counted) jobs.push_back(std::move(shared));
+        const std::string after = signature_of_orderings(task);
+        for (std::size_t i = 0; i < jobs.size(); ++i)
+            complete(jobs[i], counted ? std::optional(i) : std::nullopt, after);
+        return jobs;
+    }
+
+    static void give_element(job& one, const port_info& port, std::size_t position,
+                             binding element) {
+        const place& at = element.places[0];
+        if (one.index.empty()) one.index = at.index;
+        if (!at.index.empty() && at.index != one.index)
+            fail(exit_code::bad_input,
+                 {one.name, ": ", port.label(), " has part ", spell_extents(at.index),
+                  " where another input has part ", spell_extents(one.index)});
+        if (one.location.empty()) one.location = at.location;
+        one.asked.ports[position] = std::move(element);
+    }
+
+    /// An ordering stands for an effect that no fingerprint shows, so it counts which run the
+    /// earlier task's result is from.
+    std::string signature_of_orderings(std::size_t task) {
+        digest hash;
+        for (const std::size_t earlier : wires_.pipeline.ordered_before(task))
+            for (const std::string& key : wires_.keys_of(earlier))
+                hash.add(wires_.receipt(key)["signature"]["run"].text());
+        return hash.text();
+    }
+
+    void complete(job& one, std::optional<std::size_t> part, const std::string& after) {
+        const step_info& step = wires_.pipeline.steps[one.task];
+        if (part) append(one.name, {"[", *part, "]"});
+        one.key = wires_.key_of(one.task, part);
+        one.asked.receipt_key = concat({one.key, "/", receipt_name});
+        digest code;
+        code.add(step.name).add(step.notes.version.empty() ? identity() : step.notes.version);
+        document ports(document::form::object);
+        for (std::size_t i = 0; i < step.ports.size(); ++i) {
+            const port_info& port = step.ports[i];
+            code.add(port.name).add(port.type->name);
+            for (const codec_entry& entry : port.entries) code.add(entry.format);
+            if (is_output(port.role))
+                one.asked.ports[i].places = {
+                    {.where = concat({one.key, "/", port.name}), .index = one.index}};
+            else
+                ports.add(port.name, signature_of(port, one.asked.ports[i]));
+        }
+        one.asked.signature = document::object(
+            {{"code", code.text()}, {"ports", ports}, {"after", after}, {"run", run_}});
+    }
+
+    static std::string signature_of(const port_info& port, const binding& given) {
+        digest hash;
+        if (!given.is_given()) return hash.add(to_json(port.fallback)).text();
+        for (const place& at : given.places)
+            hash.add(at.is_inline() ? at.where : at.fingerprint).add(spell_extents(at.index));
+        if (given.position) hash.add(concat({*given.position}));
+        return hash.text();
+    }
+
+    std::string_view identity() {
+        return identity_.empty() ? identity_ = code_identity(program_) : identity_;
+    }
+
+    std::string reason_to_run(const job& one) {
+        const step_info& step = wires_.pipeline.steps[one.task];
+        if (force_) return "--force was given";
+        if (!step.notes.cached) return "its step is never cached";
+        const document& receipt = wires_.receipt(one.key);
+        if (!receipt) return "it has not run before";
+        if (receipt["failed"]) return "its last run failed";
+        if (receipt["signature"]["code"].text() != one.asked.signature["code"].text())
+            return "its code changed";
+        if (receipt["signature"]["after"].text() != one.asked.signature["after"].text())
+            return "a task that it is ordered after has run";
+        for (const port_info& port : step.ports)
+            if (!is_output(port.role) && receipt["signature"]["ports"][port.name].text() !=
+                                             one.asked.signature["ports"][port.name].text())
+                return port.label() + " changed";
+        for (const port_info& port : step.ports) {
+            if (!is_output(port.role)) continue;
+            try {
+                const std::shared_ptr<stored> value =
+                    find_value(wires_.values, concat({one.key, "/", port.name}));
+                if (value == nullptr) return port.label() + " is missing";
+                if (value->fingerprint() != receipt["outputs"][port.name]["fingerprint"].text())
+                    return port.label() + " was changed";
+            } catch (const error&) {
+                return port.label() + " is unreadable";
+            }
+        }
+        return {};
+    }
+
+    resolver& wires_;
+    std::string program_;
+    bool durable_;
+    bool force_;
+    std::string identity_;
+    std::string run_ = unique_name(); ///< Tells this run's receipts from earlier ones.
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,173 @@
+// What a person sees of a pipeline's run, and the record that it leaves.
+#pragma once
+
+#include <stepbind/runtime/engine/resolver.hpp>
+
+namespace stepbind::detail {
+
+using run_clock = std::chrono::steady_clock;
+
+struct task_failure {
+    std::string job;
+    std::string what;
+    exit_code code = exit_code::failed;
+    std::string log{};
+};
+
+struct task_progress {
+    enum class state { waiting, running, done, cached, failed, stopped };
+    state is = state::waiting;
+    std::size_t jobs = 0;
+    std::size_t jobs_left = 0;
+    std::size_t jobs_run = 0;
+    std::size_t attempts = 0;
+    run_clock::time_point started{};
+    run_clock::duration took{};
+    std::vector<task_failure> failures{};
+
+    std::string_view outcome() const {
+        constexpr std::string_view names[] = {"not run", "stopped", "done",
+                                              "cached",  "failed",  "stopped"};
+        return names[static_cast<int>(is)];
+    }
+};
+
+inline double in_seconds(run_clock::duration span) {
+    return static_cast<double>(
+               std::chrono::duration_cast<std::chrono::milliseconds>(span).count()) /
+           1000;
+}
+
+inline std::string spell_seconds(run_clock::duration span) {
+    const auto hundredths =
+        static_cast<std::uint64_t>(
+            std::chrono::duration_cast<std::chrono::milliseconds>(span).count() + 5) /
+        10;
+    return concat({hundredths / 100, ".", zero_padded(hundredths % 100, 2), " s"});
+}
+
+inline std::string padded(std::string_view text, std::size_t width) {
+    return concat({text, std::string(width - std::min(width, text.size()), ' ')});
+}
+
+/// The last lines of a log, indented.
+inline std::string tail_of(const std::string& path) {
+    const descriptor file = try_open(path, O_RDONLY);
+    if (!file) return {};
+    std::string text(4096, '\0');
+    text.resize(read_into(file.get(), text.data(), text.size(),
+                          std::max<off_t>(status_of(file).st_size - 4096, 0), path));
+    std::string_view rest = trim(text);
+    for (auto lines = std::count(rest.begin(), rest.end(), '\n'); lines >= 10; --lines)
+        take_until(rest, '\n');
+    std::string tail;
+    while (!rest.empty()) append(tail, {"  | ", printable(take_until(rest, '\n'), "\t"), "\n"});
+    return tail;
+}
+
+class run_report {
+public:
+    std::vector<task_progress> tasks;
+
+    run_report(const pipeline_info& pipeline, bool quiet)
+        : tasks(pipeline.steps.size()), pipeline_(pipeline), quiet_(quiet),
+          live_(!quiet && status_line::available()) {}
+
+    bool is_live() const { return live_; }
+
+    /// A terminal shows these in its status line and closing table instead.
+    void event(std::string_view job, pieces what) const {
+        if (!quiet_ && !live_) report({job, ": ", concat(what), "\n"});
+    }
+
+    void redraw(const std::set<std::size_t>& running, std::size_t finished) {
+        if (!live_) return;
+        std::string names;
+        for (const std::size_t task : running) {
+            const task_progress& progress = tasks[task];
+            append_item(names, {pipeline_.task_names[task],
+                                progress.jobs > 1 ? concat({" ", progress.jobs - progress.jobs_left,
+                                                            "/", progress.jobs})
+                                                  : "",
+                                " (",
+                                std::chrono::duration_cast<std::chrono::seconds>(run_clock::now() -
+                                                                                 progress.started)
+                                    .count(),
+                                " s)"});
+        }
+        line_.show(concat({"[", finished, "/", tasks.size(), "] ", names}));
+    }
+
+    /// The closing table, then each failure with the end of its log.
+    void close() {
+        line_.clear();
+        std::size_t width = 4;
+        for (const std::string& name : pipeline_.task_names) width = std::max(width, name.size());
+        std::string text = quiet_ ? "" : concat({padded("task", width + 2), "outcome  time\n"});
+        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i) {
+            const task_progress& task = tasks[i];
+            append(text, {padded(pipeline_.task_names[i], width + 2),
+                          task.attempts > 0 ? padded(task.outcome(), 9) + spell_seconds(task.took)
+                                            : std::string(task.outcome())});
+            if (task.jobs > 1 && task.attempts > 0)
+                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
+            text += '\n';
+        }
+        constexpr std::size_t shown_per_task = 3;
+        for (const task_progress& task : tasks) {
+            for (const task_failure& failure :
+                 std::span(task.failures).first(std::min(task.failures.size(), shown_per_task))) {
+                append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
+                if (!failure.log.empty())
+                    append(text, {tail_of(failure.log), "  the whole log is ",
+                                  printable(failure.log), "\n"});
+            }
+            if (task.failures.size() > shown_per_task)
+                append(text, {"and ", task.failures.size() - shown_per_task,
+                              " more of its parts failed\n"});
+        }
+        report({text});
+    }
+
+    document record(const resolver& wires, const document& labels, std::string_view outcome) const {
+        document whole = document::object({{"version", 1},
+                                           {"pipeline", pipeline_.name},
+                                           {"started", iso_8601(started_)},
+                                           {"seconds", in_seconds(run_clock::now() - start_)},
+                                           {"outcome", outcome},
+                                           {"labels", labels},
+                                           {"parameters", document::form::object},
+                                           {"inputs", document::form::object},
+                                           {"tasks", document::form::list}});
+        for (std::size_t i = 0; i < pipeline_.graph.inputs.size(); ++i) {
+            const binding& given = wires.given(i);
+            if (given.is_inline())
+                whole.at("parameters")
+                    .add(pipeline_.ports[i].name, parse_document(given.places[0].where));
+            else if (given.is_given())
+                whole.at("inputs").add(pipeline_.ports[i].name, printable(given.places[0].where));
+        }
+        for (std::size_t i = 0; i < tasks.size(); ++i) {
+            const task_progress& task = tasks[i];
+            document& entry =
+                whole.at("tasks").push(document::object({{"name", pipeline_.task_names[i]},
+                                                         {"outcome", task.outcome()},
+                                                         {"seconds", in_seconds(task.took)},
+                                                         {"jobs", task.jobs},
+                                                         {"jobs_run", task.jobs_run},
+                                                         {"attempts", task.attempts}}));
+            if (!task.failures.empty()) entry.add("failure", printable(task.failures[0].what));
+        }
+        return whole;
+    }
+
+private:
+    const pipeline_info& pipeline_;
+    bool quiet_;
+    bool live_;
+    status_line line_;
+    run_clock::time_point start_ = run_clock::now();
+    moment started_{kind::utc_time, std::time(nullptr)};
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,215 @@
+// The local runner: each job is a child process of this program.
+#pragma once
+
+#include <stepbind/runtime/engine/planner.hpp>
+#include <stepbind/runtime/engine/run_report.hpp>
+
+#include <list>
+
+namespace stepbind::detail {
+
+class local_runner {
+public:
+    local_runner(resolver& wires, planner& plans, run_report& seen, std::string program,
+                 std::size_t parallel)
+        : wires_(wires), plans_(plans), report_(seen), program_(std::move(program)),
+          executable_(own_executable(program_)), parallel_(parallel),
+          logs_(concat({wires.values.work_folder(), "/logs/", wires.pipeline.name})),
+          waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
+        make_folders(logs_);
+        for (std::size_t task = 0; task < waits_.size(); ++task) {
+            for (const std::size_t upstream : wires.pipeline.upstream_of(task)) {
+                dependents_[upstream].push_back(task);
+                ++waits_[task];
+            }
+            if (waits_[task] == 0) ready_.push_back(task);
+        }
+    }
+
+    /// Runs all that can be run. A failure stops only what depends on it.
+    void run() {
+        const signal_waiter waiter;
+        for (;;) {
+            if (signals.stop != 0 && !std::exchange(stopping_, true))
+                for (attempt& running : running_) begin_stopping(running);
+            while (signals.stop == 0 && running_.size() < parallel_ &&
+                   !(queued_.empty() && ready_.empty())) {
+                if (queued_.empty())
+                    plan(take_front(ready_));
+                else
+                    start(take_front(queued_), 0);
+            }
+            if (running_.empty()) return;
+            report_.redraw(active_, finished_);
+            waiter.wait_until(next_deadline());
+            for (auto next = running_.begin(); next != running_.end();) attend(next++);
+        }
+    }
+
+private:
+    using state = task_progress::state;
+    static constexpr std::chrono::seconds grace{10}; ///< Between SIGTERM and SIGKILL.
+    static constexpr run_clock::time_point never = run_clock::time_point::max();
+
+    struct attempt {
+        job work;
+        unsigned number;
+        std::unique_ptr<child_process> child;
+        run_clock::time_point deadline;
+        bool told_to_stop = false;
+        bool timed_out = false;
+    };
+
+    template <class T>
+    static T take_front(std::list<T>& queue) {
+        T front = std::move(queue.front());
+        queue.pop_front();
+        return front;
+    }
+
+    const task_options& options_of(const job& one) const {
+        return wires_.pipeline.graph.tasks[one.task].options;
+    }
+    std::string log_of(const job& one) const {
+        std::string name = one.key.substr(one.key.find('/') + 1);
+        std::replace(name.begin(), name.end(), '/', '.');
+        return concat({logs_, "/", name, ".log"});
+    }
+
+    void plan(std::size_t task) {
+        task_progress& progress = report_.tasks[task];
+        progress.started = run_clock::now();
+        try {
+            std::vector<job> jobs = plans_.plan(task);
+            progress.jobs = jobs.size();
+            for (job& one : jobs) {
+                if (one.reason.empty()) continue;
+                if (progress.jobs_left++ == 0)
+                    report_.event(wires_.pipeline.task_names[task], {"running, as ", one.reason});
+                queued_.push_back(std::move(one));
+            }
+        } catch (const error& cause) {
+            progress.failures.push_back({wires_.pipeline.task_names[task],
+                                         concat({"could not start: ", cause.what()}),
+                                         cause.code()});
+        }
+        if (progress.jobs_left == 0) finish_task(task);
+    }
+
+    void start(job work, unsigned number) {
+        task_progress& progress = report_.tasks[work.task];
+        if (progress.attempts++ == 0) progress.started = run_clock::now();
+        progress.is = state::running;
+        active_.insert(work.task);
+        try {
+            const descriptor log = open_file(log_of(work), O_WRONLY | O_CREAT | O_APPEND);
+            if (number == 0 && status_of(log).st_size > 0 && ::ftruncate(log.get(), 0) != 0)
+                fail_to("write", log_of(work));
+            auto child = std::make_unique<child_process>(
+                executable_,
+                std::vector<std::string>{program_, "task", "run", "--store",
+                                         wires_.values.address(), "--parent", concat({::getpid()})},
+                to_json(to_document(work, wires_.pipeline.name)), log);
+            const std::chrono::milliseconds limit = options_of(work).timeout;
+            running_.push_back({std::move(work), number, std::move(child),
+                                limit.count() > 0 ? run_clock::now() + limit : never});
+        } catch (const error& cause) {
+            progress.failures.push_back({work.name, concat({"could not start: ", cause.what()})});
+            if (--progress.jobs_left == 0) finish_task(work.task);
+        }
+    }
+
+    run_clock::time_point next_deadline() const {
+        run_clock::time_point next =
+            report_.is_live() ? run_clock::now() + std::chrono::seconds(1) : never;
+        for (const attempt& running : running_) next = std::min(next, running.deadline);
+        return next;
+    }
+
+    static void begin_stopping(attempt& running) {
+        if (std::exchange(running.told_to_stop, true)) return;
+        running.child->send(SIGTERM);
+        running.deadline = run_clock::now() + grace;
+    }
+
+    void attend(std::list<attempt>::iterator running) {
+        if (const std::optional<int> status = running->child->status()) {
+            attempt ended = std::move(*running);
+            running_.erase(running);
+            ended.child.reset();
+            return conclude(std::move(ended), *status);
+        }
+        if (run_clock::now() < running->deadline) return;
+        if (running->told_to_stop) {
+            running->child->send(SIGKILL);
+            running->deadline = never;
+        } else {
+            running->timed_out = true;
+            begin_stopping(*running);
+        }
+    }
+
+    void conclude(attempt ended, int status) {
+        const job& work = ended.work;
+        task_progress& progress = report_.tasks[work.task];
+        wires_.forget_receipt(work.key);
+        progress.took = run_clock::now() - progress.started;
+        if (status != 0 && signals.stop != 0) return;
+        // A function that calls exit(0) has stored nothing.
+        const bool stored_result = status == 0 && to_json(wires_.receipt(work.key)["signature"]) ==
+                                                      to_json(work.asked.signature);
+        if (!stored_result) {
+            const std::string what =
+                ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)
+                : status < 0
+                    ? concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"})
+                : status == 0 ? "exited without storing its outputs"
+                              : concat({"failed with exit status ", status});
+            const auto code = status >= 2 && status <= 4 && !ended.timed_out
+                                  ? static_cast<exit_code>(status)
+                                  : exit_code::failed;
+            if (ended.number < options_of(work).retries && code != exit_code::usage &&
+                code != exit_code::bad_input) {
+                report_.event(work.name, {what, "; trying again"});
+                return start(std::move(ended.work), ended.number + 1);
+            }
+            progress.failures.push_back({work.name, what, code, log_of(work)});
+            plans_.note_failure(work);
+        }
+        ++progress.jobs_run;
+        if (--progress.jobs_left == 0) finish_task(work.task);
+    }
+
+    void finish_task(std::size_t task) {
+        task_progress& progress = report_.tasks[task];
+        progress.is = !progress.failures.empty() ? state::failed
+                      : progress.attempts > 0    ? state::done
+                                                 : state::cached;
+        report_.event(wires_.pipeline.task_names[task],
+                      {progress.outcome(),
+                       progress.is == state::done ? " in " + spell_seconds(progress.took) : ""});
+        active_.erase(task);
+        ++finished_;
+        if (progress.is == state::failed) return;
+        for (const std::size_t dependent : dependents_[task])
+            if (--waits_[dependent] == 0) ready_.push_back(dependent);
+    }
+
+    resolver& wires_;
+    planner& plans_;
+    run_report& report_;
+    std::string program_;
+    std::string executable_;
+    std::size_t parallel_;
+    std::string logs_;
+    std::vector<std::size_t> waits_;
+    std::vector<std::vector<std::size_t>> dependents_;
+    std::list<std::size_t> ready_;
+    std::list<job> queued_;
+    std::list<attempt> running_;
+    std::set<std::size_t> active_;
+    std::size_t finished_ = 0;
+    bool stopping_ = false;
+};
+
+} // namespace stepbind::detail

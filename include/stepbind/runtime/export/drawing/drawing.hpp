@@ -1,0 +1,125 @@
+// A pipeline as a Graphviz or Mermaid graph, with its ports and types.
+#pragma once
+
+#include <stepbind/graph/description.hpp>
+
+namespace stepbind::detail {
+
+/// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
+inline std::string type_of_port(const pipeline_info& pipeline, std::size_t port) {
+    const port_info& info = pipeline.ports[port];
+    const collection many =
+        port < pipeline.graph.inputs.size()
+            ? collection::none
+            : pipeline.graph.outputs[port - pipeline.graph.inputs.size()].given.many;
+    if (many == collection::none) return name_of(*info.type);
+    return concat({many == collection::parts && is_part(*info.wire) ? "partitioned<" : "vector<",
+                   name_of(*info.type), ">"});
+}
+
+/// Nodes have generated names, so that users' text only ever appears inside a quoted label.
+class drawing {
+public:
+    /// `format` is "dot" or "mermaid".
+    drawing(std::string_view format, const pipeline_info& pipeline) : is_dot_(format == "dot") {
+        for (std::size_t i = 0; i < pipeline.ports.size(); ++i)
+            add_port(i, pipeline.ports[i], type_of_port(pipeline, i));
+        for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_task(pipeline, task);
+        for (std::size_t i = 0; i < pipeline.graph.outputs.size(); ++i) {
+            const wire& from = pipeline.graph.outputs[i].given;
+            add_edge(task_node(from.node), port_node(pipeline.graph.inputs.size() + i),
+                     pipeline.steps[from.node].ports[from.port].name);
+        }
+    }
+
+    /// One step is drawn as a pipeline of that step.
+    drawing(std::string_view format, const step_info& step) : is_dot_(format == "dot") {
+        const std::string task = task_node(0);
+        add_node(task, escaped(step.name), true);
+        for (std::size_t i = 0; i < step.ports.size(); ++i) {
+            const port_info& port = step.ports[i];
+            add_port(i, port, name_of(*port.type));
+            if (is_output(port.role))
+                add_edge(task, port_node(i), port.name);
+            else
+                add_edge(port_node(i), task, port.name);
+        }
+    }
+
+    std::string text() const {
+        return concat(
+            {is_dot_ ? "digraph {\n" : "flowchart TD\n", nodes_, edges_, is_dot_ ? "}\n" : ""});
+    }
+
+private:
+    static std::string port_node(std::size_t port) { return concat({"p", port}); }
+    static std::string task_node(std::size_t task) { return concat({"t", task}); }
+
+    std::string escaped(std::string_view line) const {
+        std::string text;
+        for (const char c : printable(line, "")) {
+            if (!is_dot_ && contains("\"#&<>`\\|%$", c))
+                append(text, {"#", int{c}, ";"});
+            else if (c == '&')
+                text += "&amp;";
+            else
+                append(text, {c == '"' || c == '\\' ? "\\" : "", std::string_view(&c, 1)});
+        }
+        return text;
+    }
+
+    /// `label` is escaped already.
+    void add_node(std::string_view name, std::string_view label, bool is_task) {
+        if (is_dot_)
+            append(nodes_,
+                   {"  ", name, " [label=\"", label, is_task ? "\", shape=box];\n" : "\"];\n"});
+        else
+            append(nodes_,
+                   {"  ", name, is_task ? "[\"" : "([\"", label, is_task ? "\"]\n" : "\"])\n"});
+    }
+
+    /// A mere ordering has no label.
+    void add_edge(std::string_view from, std::string_view to, std::string_view label) {
+        if (label.empty())
+            append(edges_, {"  ", from, is_dot_ ? " -> " : " -.-> ", to,
+                            is_dot_ ? " [style=dashed];\n" : "\n"});
+        else if (is_dot_)
+            append(edges_, {"  ", from, " -> ", to, " [label=\"", escaped(label), "\"];\n"});
+        else
+            append(edges_, {"  ", from, " -->|\"", escaped(label), "\"| ", to, "\n"});
+    }
+
+    void add_port(std::size_t position, const port_info& port, std::string_view type) {
+        add_node(port_node(position), escaped(concat({port.name, ": ", type})), false);
+    }
+
+    void add_task(const pipeline_info& pipeline, std::size_t task) {
+        const std::string name = task_node(task);
+        std::string label = escaped(pipeline.task_names[task]);
+        if (pipeline.graph.tasks[task].many != collection::none) label += " (map)";
+        std::set<std::size_t> unwired = pipeline.upstream_of(task);
+        for (const link& one : pipeline.links_of(task)) {
+            const std::string_view port = pipeline.steps[task].ports[one.port].name;
+            for (const wire& from : pipeline.sources_of(one.given)) {
+                if (from.from == wire::origin::literal)
+                    append(label, {is_dot_ ? "\\n" : "<br>", port, " = ",
+                                   escaped(to_json(pipeline.literals[from.node]).substr(0, 40))});
+                if (from.from == wire::origin::input) add_edge(port_node(from.node), name, port);
+                if (from.from != wire::origin::task) continue;
+                unwired.erase(from.node);
+                const std::string_view made = pipeline.steps[from.node].ports[from.port].name;
+                add_edge(task_node(from.node), name,
+                         concat({made, made == port ? "" : concat({" as ", port}), ": ",
+                                 name_of(*from.type)}));
+            }
+        }
+        for (const std::size_t earlier : unwired) add_edge(task_node(earlier), name, {});
+        add_node(name, label, true);
+    }
+
+    bool is_dot_;
+    std::string nodes_;
+    std::string edges_;
+};
+
+} // namespace stepbind::detail

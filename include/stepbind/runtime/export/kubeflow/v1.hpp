@@ -1,0 +1,102 @@
+// A step as a Kubeflow v1 component.yaml, and the flags that its container is started with.
+#pragma once
+
+#include <stepbind/runtime/export/kubeflow/component_spec.hpp>
+#include <stepbind/runtime/export/kubeflow/executor.hpp>
+
+namespace stepbind::detail {
+
+inline std::string export_v1_component(const step_info& step, const export_options& options) {
+    if (!options.labels.items().empty())
+        fail(exit_code::usage,
+             {"a v1 component cannot carry pod labels; add them in the pipeline that uses it"});
+    document spec = document::object({{"name", step.name}});
+    if (!step.doc.empty()) spec.add("description", step.doc);
+    document words = document::list({"task", "kfp-v1", step.name});
+    for (const channel& one : channels_of(step)) {
+        const port_info& port = step.ports[one.port];
+        const bool output = is_output(port.role);
+        const bool by_value = one.carrier == carrier::parameter;
+        if (one.carrier == carrier::artifact_list)
+            fail(exit_code::usage,
+                 {step.name, ": ", port.label(),
+                  ": Kubeflow v1 has no lists of artifacts; take one file with .as_artifact()"});
+        document& entry =
+            spec.at(output ? "outputs" : "inputs").push(document::object({{"name", one.name}}));
+        if (by_value)
+            entry.add("type", parameter_type_of(*port.type).v1);
+        else if (!port.notes.artifact_type.empty())
+            entry.add("type", port.notes.artifact_type);
+        if (!port.notes.doc.empty()) entry.add("description", port.notes.doc);
+        const bool shows_default = by_value && port.has_default && port.fallback;
+        if (shows_default)
+            entry.add("default", parameter_text(as_parameter_value(*port.type, port.fallback)));
+        else if (one.optional)
+            entry.add("optional", true);
+
+        const document flag = document::list({output     ? "--out"
+                                              : by_value ? "--value"
+                                                         : "--path",
+                                              one.name,
+                                              document::object({{output     ? "outputPath"
+                                                                 : by_value ? "inputValue"
+                                                                            : "inputPath",
+                                                                 one.name}})});
+        const document condition = document::object({{"isPresent", one.name}});
+        // The schema allows one word in each branch.
+        for (const document& word : flag.items())
+            words.push(!one.optional || shows_default
+                           ? word
+                           : document::object({{"if", document::object({{"cond", condition},
+                                                                        {"then", word}})}}));
+    }
+    if (!step.notes.cached)
+        spec.at("metadata")
+            .at("annotations")
+            .add("pipelines.kubeflow.org/max_cache_staleness", "P0D");
+    spec.at("implementation")
+        .add("container",
+             document::object({{"image", options.image},
+                               {"command", document::list({literal_argument(options.command)})},
+                               {"args", words}}));
+    return to_yaml(spec);
+}
+
+/// `words` are triples: `--value PORT TEXT`, `--path PORT PATH` or `--out PORT PATH`.
+inline void execute_v1_component(const step_info& step, std::span<const std::string> words,
+                                 const store& unused) {
+    request asked{.ports = std::vector<binding>(step.ports.size()), .overwrite = true};
+    asked.check_returned = [](const port_info&, const document& value) { to_json(value); };
+    std::vector<std::string> parameter_files(step.ports.size());
+    for (; !words.empty(); words = words.subspan(3)) {
+        const bool output = words[0] == "--out";
+        const std::size_t i = words.size() < 3 ? step.ports.size() : step.find(words[1], output);
+        if (i == step.ports.size() || !is_one_of(words[0], "--value --path --out"))
+            fail(exit_code::usage,
+                 {step.name, ": these flags are not from its component.yaml; export it again"});
+        const bool handed_back = output && carrier_of(step.ports[i]) == carrier::parameter;
+        if (handed_back) parameter_files[i] = words[2];
+        asked.ports[i] = binding::to(handed_back             ? place::form::json
+                                     : words[0] == "--value" ? place::form::text
+                                                             : place::form::path,
+                                     words[2]);
+    }
+    for (std::size_t i = 0; i < step.ports.size(); ++i)
+        if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
+            fail(exit_code::usage, {step.name, ": ", step.ports[i].label(), " has no path"});
+    const std::vector<outcome> outcomes = serve(step, asked, unused);
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+        const document& value = outcomes[i].value;
+        try {
+            if (!parameter_files[i].empty())
+                write_atomically(parameter_files[i], value.is(document::form::number)
+                                                         ? value.text()
+                                                         : parameter_text(as_parameter_value(
+                                                               *step.ports[i].type, value)));
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {step.name, ": ", step.ports[i].label()});
+        }
+    }
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,207 @@
+// Bringing stored arrays into the layout and the element type that a step wants.
+#pragma once
+
+#include <stepbind/runtime/formats/events.hpp>
+
+#include <algorithm>
+
+namespace stepbind::detail {
+
+/// An array as NumPy describes it.
+struct array_layout {
+    dtype type{};
+    bool swapped = false;
+    bool column_major = false;
+    extents shape{};
+
+    /// Reads a type string such as "<f8".
+    void set_type(std::string_view description) {
+        std::string_view rest = description;
+        const char foreign = std::endian::native == std::endian::little ? '>' : '<';
+        swapped = rest.starts_with(foreign);
+        if (!rest.empty() && contains("<>|=", rest.front())) rest.remove_prefix(1);
+        if (rest.starts_with('O'))
+            fail({"the array holds Python objects; save numbers with np.save(path, "
+                  "array.astype(float)), or other values as JSON"});
+        type.family = rest.empty() ? '?' : rest.front();
+        if (rest.empty() || !parse_all(rest.substr(1), type.size) || names_of(type).numpy.empty())
+            fail({"the dtype ", cite(description),
+                  " is no bool, integer, float or complex; save such data as a table"});
+    }
+};
+
+inline std::string type_string(dtype type) {
+    const char* order = type.size == 1                               ? "|"
+                        : std::endian::native == std::endian::little ? "<"
+                                                                     : ">";
+    return concat({order, std::string_view(&type.family, 1), type.size});
+}
+
+constexpr dtype component_of(dtype type) {
+    return type.family == 'c' ? dtype{'f', type.size / 2} : type;
+}
+
+inline void transpose_into(const raw_tensor& rows, const char* columns) {
+    extents strides;
+    std::size_t stride = rows.type.size;
+    for (const std::size_t size : rows.shape)
+        strides.push_back(std::exchange(stride, stride * size));
+    extents outer(rows.shape.size() - 1);
+    char* out = rows.element(0);
+    do {
+        const char* in = columns;
+        for (std::size_t axis = 0; axis < outer.size(); ++axis) in += outer[axis] * strides[axis];
+        for (std::size_t i = 0; i < rows.shape.back(); ++i, out += rows.type.size)
+            std::memcpy(out, in + i * strides.back(), rows.type.size);
+    } while (advance_position(outer, rows.shape));
+}
+
+/// The array in `bytes`: a view of them where their layout is already ours, else a copy.
+inline raw_tensor view_array(const array_layout& layout, std::string_view bytes,
+                             std::shared_ptr<void> owner) {
+    if (layout.shape.size() > limits::rank)
+        fail({"the array has more than the limit of ", limits::rank, " axes"});
+    const std::size_t needed = volume(layout.shape, layout.type.size);
+    if (bytes.size() != needed)
+        fail({"the data is ", bytes.size() < needed ? "cut short" : "too long", ": the shape ",
+              spell_extents(layout.shape), " takes ", needed, " bytes, and there are ",
+              bytes.size()});
+    const std::size_t word = component_of(layout.type).size;
+    const bool transposed = layout.column_major && layout.shape.size() > 1;
+    // NumPy reads any other byte as true; to C++ it is no bool at all.
+    const bool odd_booleans =
+        layout.type.family == 'b' &&
+        std::any_of(bytes.begin(), bytes.end(), [](char c) { return (c & ~1) != 0; });
+    const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % word == 0;
+    if (owner != nullptr && aligned && !transposed && !layout.swapped && !odd_booleans)
+        return {layout.type, layout.shape, const_cast<char*>(bytes.data()), std::move(owner)};
+
+    raw_tensor copy = raw_tensor::zeros(layout.type, layout.shape);
+    char* const data = copy.element(0);
+    if (transposed && needed > 0)
+        transpose_into(copy, bytes.data());
+    else
+        bytes.copy(data, needed);
+    if (layout.swapped)
+        for (std::size_t i = 0; i < needed; i += word) std::reverse(data + i, data + i + word);
+    if (odd_booleans)
+        for (std::size_t i = 0; i < needed; ++i) data[i] = data[i] != 0 ? 1 : 0;
+    return copy;
+}
+
+/// `array` with elements of type `wanted`, if every one survives.
+inline raw_tensor convert_array(raw_tensor array, dtype wanted) {
+    if (array.type == wanted) return array;
+    raw_tensor converted = raw_tensor::zeros(wanted, array.shape);
+    const dtype from = component_of(array.type);
+    const dtype to = component_of(wanted);
+    for (std::size_t i = 0, count = array.count(); i < count; ++i) {
+        const number value = load_number(from, array.element(i));
+        bool survives = try_store_number(value, to, converted.element(i), exactness::bitwise);
+        if (survives && array.type.family == 'c') {
+            const number imaginary = load_number(from, array.element(i) + from.size);
+            survives = wanted.family == 'c'
+                           ? try_store_number(imaginary, to, converted.element(i) + to.size,
+                                              exactness::bitwise)
+                           : imaginary.real == 0;
+        }
+        if (!survives)
+            fail({"it holds ", names_of(array.type).numpy, ", and ", names_of(wanted).numpy,
+                  " is wanted, but element ", i, " (", spell_number(value), ") would not survive"});
+    }
+    return converted;
+}
+
+/// A view of a tensor or a vector of numbers.
+inline raw_tensor array_in(value_ref value) {
+    if (value.type->kind == kind::tensor) return *static_cast<const raw_tensor*>(value.data());
+    return {array_dtype(*value.type), {value.count()}, const_cast<void*>(value.data())};
+}
+
+/// Fills a tensor or a vector of numbers.
+inline void store_array(raw_tensor array, const schema& type, void* target) {
+    if (type.kind != kind::tensor && array.shape.size() != 1)
+        fail({"expected one axis, found the shape ", spell_extents(array.shape),
+              "; declare an sb::tensor"});
+    array = convert_array(std::move(array), array_dtype(type));
+    if (type.kind == kind::tensor) {
+        *static_cast<raw_tensor*>(type.data(target)) = std::move(array);
+    } else {
+        type.resize(target, array.count());
+        if (array.count() > 0) std::memcpy(type.data(target), array.data, array.bytes().size());
+    }
+}
+
+/// Builds a tensor from nested lists of numbers.
+class array_builder final : public events {
+public:
+    explicit array_builder(dtype type) : type_(type) {}
+
+    raw_tensor finish() {
+        if (type_.family == 'c' && !bytes_.empty()) {
+            if (shape_.empty() || shape_.back() != 2)
+                fail({"expected each complex number as [real, imaginary]"});
+            shape_.pop_back();
+        }
+        return view_array({.type = type_, .shape = shape_}, bytes_, nullptr);
+    }
+
+    void on_null() override { refuse("null"); }
+    void on_boolean(bool value) override {
+        if (type_.family != 'b') refuse(value ? "true" : "false");
+        *next_element() = value ? 1 : 0;
+    }
+    void on_number(const number& value) override {
+        if (type_.family == 'b') refuse(spell_number(value));
+        store_number(value, component_of(type_), next_element());
+    }
+    void on_text(std::string_view value) override {
+        if (!is_one_of(value, "NaN Infinity -Infinity")) refuse(cite(value));
+        on_number(parse_number(value).value_or(number()));
+    }
+    void begin_list() override {
+        if (!open_.empty()) ++open_.back();
+        open_.push_back(0);
+        if (open_.size() > limits::rank)
+            fail({"the array has more than the limit of ", limits::rank, " axes"});
+        if (open_.size() <= shape_.size()) return;
+        if (rank_known_) ragged();
+        shape_.push_back(unknown);
+    }
+    void end_list() override {
+        std::size_t& size = shape_[open_.size() - 1];
+        if (size != unknown && size != open_.back()) ragged();
+        size = open_.back();
+        open_.pop_back();
+        rank_known_ = true;
+    }
+    void begin_object() override { refuse("an object"); }
+    void on_key(std::string_view) override {}
+    void end_object() override {}
+
+private:
+    char* next_element() {
+        if (open_.size() != shape_.size()) ragged();
+        if (!open_.empty()) ++open_.back();
+        rank_known_ = true;
+        const std::size_t size = component_of(type_).size;
+        bytes_.append(size, '\0');
+        return bytes_.data() + bytes_.size() - size;
+    }
+    [[noreturn]] void refuse(std::string_view found) const {
+        fail({"expected ", type_.family == 'b' ? "true or false" : "a number", " as element ",
+              bytes_.size() / type_.size, ", found ", found});
+    }
+    [[noreturn]] static void ragged() {
+        fail({"the lists differ in length or depth, so they are no tensor"});
+    }
+
+    static constexpr std::size_t unknown = SIZE_MAX;
+    dtype type_;
+    extents shape_;
+    extents open_;
+    bool rank_known_ = false;
+    std::string bytes_;
+};
+
+} // namespace stepbind::detail

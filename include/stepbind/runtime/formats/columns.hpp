@@ -1,0 +1,48 @@
+// What readers of tables share: matching columns to a struct's fields, and making room for rows.
+#pragma once
+
+#include <stepbind/runtime/text/scalars.hpp>
+#include <stepbind/values/raw_tensor.hpp>
+
+namespace stepbind::detail {
+
+inline constexpr std::size_t no_column = SIZE_MAX;
+
+/// For each field of `row`, the position of its name among `names`, or `no_column`. An exact name
+/// wins; otherwise case, spaces and punctuation do not count. A tie is described in `conflict`.
+inline std::vector<std::size_t>
+match_columns(const schema& row, const std::vector<std::string>& names, std::string& conflict) {
+    std::vector<std::size_t> columns(row.members.size(), no_column);
+    std::vector<bool> taken(names.size());
+    for (const bool exact : {true, false}) {
+        const std::vector<std::size_t> settled = columns;
+        std::vector<std::string> wanted;
+        for (const member& field : row.members)
+            wanted.push_back(exact ? std::string(field.name) : loosely(field.name));
+        for (std::size_t column = 0; column < names.size(); ++column) {
+            if (taken[column]) continue;
+            const std::string name = exact ? names[column] : loosely(names[column]);
+            for (std::size_t field = 0; field < columns.size(); ++field) {
+                if (settled[field] != no_column || wanted[field] != name) continue;
+                if (columns[field] != no_column || taken[column])
+                    conflict = concat({"more than one column could be `", row.members[field].name,
+                                       "`; rename ", cite(names[column])});
+                columns[field] = column;
+                taken[column] = true;
+            }
+        }
+    }
+    return columns;
+}
+
+/// Makes room in a vector for `count` rows in all.
+inline void reserve_rows(slot table, std::size_t count) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    table.type->reserve(table.object, count);
+    void* start = table.type->data(table.object);
+    std::size_t bytes = count * table.type->element->size;
+    if (std::align(huge_page, huge_page, start, bytes) != nullptr)
+        prefer_huge_pages(start, bytes / huge_page * huge_page);
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,119 @@
+// Finding a CSV file's separator and header.
+#pragma once
+
+#include <stepbind/core/limits.hpp>
+#include <stepbind/runtime/formats/columns.hpp>
+#include <stepbind/runtime/formats/csv/records.hpp>
+
+namespace stepbind::detail {
+
+struct csv_layout {
+    csv_records records;                ///< Positioned at the first row of data.
+    std::vector<std::size_t> columns{}; ///< One for each field.
+    std::vector<std::string> names{};
+    std::string conflict{};
+    std::size_t matched = 0;
+    std::size_t width = 0;   ///< How many names are not empty.
+    std::string missing{};   ///< The required fields that have no column.
+    bool padded = false;     ///< Spaces follow the separators.
+    bool all_quoted = false; ///< Even the names are in quotes.
+
+    bool is_complete() const { return matched > 0 && missing.empty(); }
+
+    /// A title or a row of data can happen to hold a field's name. A title is narrower than the
+    /// header below it, and data is no wider than the header above it.
+    bool is_better_than(const csv_layout& earlier) const {
+        if (!earlier.is_complete()) return is_complete() || matched > earlier.matched;
+        return is_complete() && matched >= earlier.matched && width > earlier.width;
+    }
+
+    void read_header(const schema& row) {
+        std::string storage;
+        padded = records.cells.size() > 1;
+        all_quoted = true;
+        for (const csv_cell& cell : records.cells) {
+            padded = padded && (names.empty() || (!cell.quoted && cell.raw.starts_with(' ')));
+            all_quoted = all_quoted && cell.quoted;
+            if (!names.emplace_back(trim(cell.text(storage))).empty()) ++width;
+        }
+        columns = match_columns(row, names, conflict);
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            if (columns[i] != no_column)
+                ++matched;
+            else if (row.members[i].type->kind != kind::optional)
+                append_item(missing, {"`", row.members[i].name, "`"});
+        }
+    }
+};
+
+/// Tries each separator on the first records, and takes the likeliest header.
+inline csv_layout find_header(const csv_records& start, std::string_view separators,
+                              const schema& row) {
+    std::optional<csv_layout> best;
+    for (const char separator : separators) {
+        csv_records records = start;
+        records.set_separator(separator);
+        for (std::size_t tried = 0; tried <= limits::csv_rows_above_header && records.next();) {
+            if (records.is_blank()) continue;
+            ++tried;
+            if (!records.fault.empty() && best) continue;
+            csv_layout candidate{records};
+            candidate.read_header(row);
+            const bool settled = candidate.is_complete() && candidate.width > 1 &&
+                                 2 * candidate.matched > row.members.size();
+            const bool is_above =
+                best && records.record_text().data() < best->records.record_text().data();
+            if (!best || (is_above && candidate.matched > 0 ? !best->is_better_than(candidate)
+                                                            : candidate.is_better_than(*best)))
+                best = std::move(candidate);
+            if (settled) break;
+        }
+    }
+    if (!best) fail({"the file is empty, without even a header"});
+    if (!best->is_complete()) {
+        std::string found;
+        for (const std::string& name : best->names)
+            if (found.size() < 400) append_item(found, {cite(name)});
+        fail({"no column for ", best->missing.empty() ? "any field" : best->missing, "; line ",
+              best->records.line(), " has ", found,
+              best->matched == 0 ? ". For a file with no header, use sb::csv{.header = false}"
+                                 : ""});
+    }
+    if (!best->conflict.empty()) fail({best->conflict});
+    if (best->names.size() == 1) best->records.set_separator('\n');
+    return std::move(*best);
+}
+
+/// Without a header, the fields are the columns in order, and only one separator may give as many.
+inline csv_layout positional_layout(const csv_records& start, std::string_view separators,
+                                    const schema& row) {
+    csv_layout layout{start};
+    for (const member& field : row.members) {
+        layout.columns.push_back(layout.names.size());
+        layout.names.emplace_back(field.name);
+    }
+    layout.records.set_separator(separators.size() == 1 ? separators.front() : '\n');
+    if (separators.size() == 1 || row.members.size() == 1) return layout;
+    for (const char separator : separators) {
+        csv_records records = start;
+        records.set_separator(separator);
+        std::size_t tried = 0;
+        bool fits = true;
+        while (fits && tried < limits::csv_rows_above_header && records.next()) {
+            if (records.is_blank(true)) continue;
+            ++tried;
+            fits = records.cells.size() == row.members.size() && records.fault.empty();
+        }
+        if (tried == 0) return layout;
+        if (!fits) continue;
+        if (layout.records.separator() != '\n')
+            fail({"more than one separator gives ", row.members.size(),
+                  " columns; set sb::csv{.separator = ...}"});
+        layout.records.set_separator(separator);
+    }
+    if (layout.records.separator() == '\n')
+        fail({"no separator splits the first rows into ", row.members.size(), " columns"});
+    return layout;
+}
+
+} // namespace stepbind::detail

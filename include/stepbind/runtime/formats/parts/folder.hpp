@@ -1,0 +1,215 @@
+// A partitioned value as a folder: ours with its manifest, and the two that Dask writes.
+#pragma once
+
+#include <stepbind/runtime/formats/from_events.hpp>
+#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/pickle/reader.hpp>
+#include <stepbind/types/schema_of.hpp>
+
+namespace stepbind::detail {
+
+// Readers of Parquet folders pass over names that start with an underscore.
+inline constexpr const char* manifest_file = "_manifest.json";
+inline constexpr const char* dask_stack_file = "info";
+inline constexpr unsigned manifest_version = 1;
+
+struct manifest_part {
+    std::string file;
+    extents index;
+    extents shape;
+    std::optional<std::string> location;
+};
+
+struct manifest {
+    unsigned version;
+    std::string kind;
+    std::optional<std::string> dtype;
+    std::optional<extents> shape;
+    std::vector<manifest_part> parts;
+};
+
+inline partition read_manifest(std::string_view text) {
+    check_part_count(static_cast<std::size_t>(std::count(text.begin(), text.end(), '{')) -
+                     (contains(text, '{') ? 1 : 0));
+    manifest listed{};
+    try {
+        builder().fill({&schema_of<manifest>, &listed},
+                       [&](events& out) { parse_json(text, out); });
+    } catch (const error&) {
+        if (listed.version <= manifest_version) rethrow_at({manifest_file});
+    }
+    if (listed.version > manifest_version)
+        fail({"its manifest has version ", listed.version, "; upgrade stepbind to read it"});
+    partition whole{listed.kind == "list" ? collection::list : collection::parts};
+    whole.number = dtype_named(listed.dtype.value_or(""));
+    whole.shape = listed.shape.value_or(extents());
+    for (manifest_part& one : listed.parts)
+        whole.parts.push_back({std::move(one.index), std::move(one.shape),
+                               one.location.value_or(""), std::move(one.file)});
+    return whole;
+}
+
+/// What `dask.array.to_npy_stack` wrote. Only `info` says how many of the files belong to it.
+inline partition read_dask_stack(std::string_view pickle) {
+    document_builder tree;
+    pickle_reader(pickle).emit(tree);
+    const std::vector<document>& chunks = tree.result["chunks"].items();
+    const std::size_t axis = tree.result["axis"].natural();
+    if (axis >= chunks.size() || chunks.size() > limits::rank)
+        fail({"Dask's `info` file is malformed"});
+    check_part_count(chunks[axis].items().size());
+    array_layout element;
+    element.set_type(tree.result["dtype"].text());
+    partition whole{.number = element.type};
+    for (const document& sizes : chunks)
+        element.shape.push_back(whole_shape({to_extents(sizes)})[0]);
+    for (const document& size : chunks[axis].items()) {
+        part one{.index = extents(chunks.size()),
+                 .shape = element.shape,
+                 .file = concat({whole.parts.size(), ".npy"})};
+        one.index[axis] = whole.parts.size();
+        one.shape[axis] = size.natural();
+        whole.parts.push_back(std::move(one));
+    }
+    return whole;
+}
+
+inline bool could_be_part(std::string_view name) {
+    return !name.starts_with('_') && !name.starts_with('.') && name != dask_stack_file;
+}
+
+/// Files in the order of the first number in their names, as `to_parquet` writes them.
+inline partition read_numbered_files(stored& folder) {
+    partition whole;
+    for (const std::string& name : folder.members()) {
+        if (!could_be_part(name)) continue;
+        if (contains(name, '='))
+            fail({cite(name),
+                  " is a partition by column value; write the table without partition_on"});
+        std::string_view digits =
+            std::string_view(name).substr(std::min(name.find_first_of("0123456789"), name.size()));
+        digits = digits.substr(0, digits.find_first_not_of("0123456789"));
+        std::size_t position = 0;
+        if (!parse_all(digits, position))
+            fail({cite(name), " has no number to place it among the parts"});
+        whole.parts.push_back({.index = {position}, .file = name});
+    }
+    if (whole.parts.empty()) fail({"the folder holds no parts"});
+    return whole;
+}
+
+inline bool same_parts(const partition& a, const partition& b) {
+    return a.number == b.number && std::equal(a.parts.begin(), a.parts.end(), b.parts.begin(),
+                                              b.parts.end(), [](const part& x, const part& y) {
+                                                  return x.file == y.file && x.shape == y.shape;
+                                              });
+}
+
+/// A part that the manifest lacks would be left out in silence. `names` are sorted.
+inline void check_all_listed(const std::vector<std::string>& names, const partition& whole) {
+    std::vector<bool> listed(names.size());
+    for (const part& one : whole.parts) {
+        check_member_name(one.file);
+        const auto found = std::lower_bound(names.begin(), names.end(), one.file);
+        if (found != names.end() && *found == one.file)
+            listed[static_cast<std::size_t>(found - names.begin())] = true;
+    }
+    for (std::size_t i = 0; i < names.size(); ++i)
+        if (!listed[i] && could_be_part(names[i]))
+            fail({cite(names[i]), " is not in the folder's manifest; remove one or the other"});
+}
+
+/// The parts of a value, unopened and unchecked.
+inline partition list_parts(stored& value) {
+    if (std::optional<partition> native = value.native_parts()) return std::move(*native);
+    const std::shared_ptr<stored> ours = value.member(manifest_file);
+    const std::shared_ptr<stored> dasks = value.member(dask_stack_file);
+    partition whole = ours != nullptr    ? read_manifest(ours->bytes().view)
+                      : dasks != nullptr ? partition()
+                                         : read_numbered_files(value);
+    // Dask may have written over our folder, which leaves the manifest stale.
+    if (dasks != nullptr) {
+        partition stack = read_dask_stack(dasks->bytes().view);
+        if (!same_parts(stack, whole)) whole = std::move(stack);
+    } else if (ours != nullptr) {
+        check_all_listed(value.members(), whole);
+    }
+    for (part& one : whole.parts)
+        one.open = [folder = value.shared_from_this(), file = one.file] {
+            return open_member(*folder, file);
+        };
+    return whole;
+}
+
+/// Dask's stacks count 0, 1, ... 10; readers of tables sort by name, and need padding.
+inline std::string part_stem(std::size_t position, bool are_tensors) {
+    return are_tensors ? concat({position}) : "part." + zero_padded(position, 6);
+}
+
+/// Lets `dask.array.from_npy_stack` open parts that are split along one axis.
+inline void write_dask_stack(const partition& whole, const std::vector<extents>& sizes,
+                             writer& folder) {
+    std::size_t axis = sizes.size();
+    for (std::size_t i = sizes.size(); i-- > 0;)
+        if (sizes[i].size() == whole.parts.size()) axis = i;
+    if (whole.parts.empty() || axis == sizes.size() || !whole.parts[0].file.ends_with(".npy"))
+        return;
+    // Dask wants the chunks as tuples, which events cannot express.
+    const std::unique_ptr<writer> info = folder.member(dask_stack_file);
+    std::string pickle = "(dVchunks\n(";
+    for (const extents& along : sizes) {
+        pickle += '(';
+        for (const std::size_t size : along) append(pickle, {"I", size, "\n"});
+        pickle += 't';
+    }
+    info->write(concat({pickle, "tsVdtype\ncnumpy\ndtype\n(V", type_string(whole.number),
+                        "\ntRsVaxis\nI", axis, "\ns."}));
+    info->close();
+}
+
+/// Stores arranged parts. `write_part` fills the member for each one.
+inline void write_parts(partition whole, const schema& part_type, writer& folder,
+                        function_ref<void(const part&, writer&)> write_part) {
+    const bool are_tensors =
+        whole.collection == collection::parts && part_type.kind == kind::tensor;
+    const std::vector<extents> sizes = whole.collection == collection::parts
+                                           ? arrange(whole.parts, are_tensors)
+                                           : std::vector<extents>();
+    whole.number = are_tensors ? part_type.number : dtype();
+    folder.format = "parts";
+    document listed(document::form::list);
+    for (part& one : whole.parts) {
+        const std::unique_ptr<writer> member =
+            folder.member(part_stem(listed.items().size(), are_tensors));
+        member->index = one.index;
+        try {
+            write_part(one, *member);
+        } catch (...) {
+            rethrow_at({one.label()});
+        }
+        part written = member->close();
+        one = {one.index, one.shape, one.location.empty() ? written.location : one.location,
+               written.file, written.open};
+        listed.push(document::object({{"file", one.file},
+                                      {"index", to_document(one.index)},
+                                      {"shape", to_document(one.shape)},
+                                      {"location", one.location}}));
+    }
+    if (folder.put_native_parts(whole)) return;
+    if (are_tensors) write_dask_stack(whole, sizes, folder);
+    document index = document::object(
+        {{"version", manifest_version},
+         {"kind", whole.collection == collection::list ? "list"
+                  : are_tensors                        ? "tensor"
+                                                       : "table"},
+         {"type", name_of(part_type)},
+         {"dtype", are_tensors ? document(names_of(whole.number).numpy) : document()},
+         {"shape", to_document(whole_shape(sizes))}});
+    index.add("parts", std::move(listed));
+    const std::unique_ptr<writer> member = folder.member(manifest_file);
+    member->write(to_json(index) + '\n');
+    member->close();
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,60 @@
+// How a variant is told apart in data that has no types.
+//
+// If its alternatives all look different, as in variant<int, string>, it is just its value.
+// Otherwise it is an object with one key that names the alternative: {"Circle": {...}}.
+#pragma once
+
+#include <stepbind/runtime/text/scalars.hpp>
+
+namespace stepbind::detail {
+
+enum class look { null, boolean, integer, real, text, list, object, several };
+
+constexpr look look_of(const schema& type) {
+    switch (type.kind) {
+    case kind::nothing: return look::null;
+    case kind::boolean: return look::boolean;
+    case kind::number: return type.number.is_integer() ? look::integer : look::real;
+    case kind::list:
+    case kind::tuple: return look::list;
+    case kind::map:
+    case kind::record: return look::object;
+    default: return is_scalar(type) ? look::text : look::several;
+    }
+}
+
+inline const member* alternative_that_looks(const schema& variant, look wanted) {
+    for (const member& alternative : variant.members)
+        if (look_of(*alternative.type) == wanted) return &alternative;
+    return nullptr;
+}
+
+/// The alternative for a value with no tag that looks like this, or the nearest thing to it.
+inline const member& choose_untagged(const schema& variant, look seen) {
+    const look fallback = seen == look::real                            ? look::integer
+                          : seen == look::integer || seen == look::text ? look::real
+                                                                        : seen;
+    for (const look wanted : {seen, fallback})
+        if (const member* found = alternative_that_looks(variant, wanted)) return *found;
+    mismatch(variant, {"another kind of value"});
+}
+
+inline bool needs_tag(const schema& variant) {
+    for (const member& alternative : variant.members) {
+        const look its = look_of(*alternative.type);
+        if (its == look::several || alternative_that_looks(variant, its) != &alternative)
+            return true;
+    }
+    return false;
+}
+
+/// The alternative's type name, or its position if two share that name.
+inline std::string tag_of(const schema& variant, std::size_t position) {
+    std::string name = name_of(*variant.members[position].type);
+    for (std::size_t other = 0; other < variant.members.size(); ++other)
+        if (other != position && name_of(*variant.members[other].type) == name)
+            return concat({position});
+    return name;
+}
+
+} // namespace stepbind::detail

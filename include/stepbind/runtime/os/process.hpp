@@ -1,0 +1,150 @@
+// Starting this program again as a child, and tying its life to its parent's.
+#pragma once
+
+#include <stepbind/runtime/os/signals.hpp>
+#include <stepbind/runtime/store/digest.hpp>
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#ifdef __linux__
+#include <link.h>
+#include <sys/prctl.h>
+#endif
+
+#include <chrono>
+
+extern "C" char** environ; // NOLINT(readability-redundant-declaration): only glibc declares it.
+
+namespace stepbind::detail {
+
+/// The running program's file, even if a rebuild has replaced it since it started.
+inline std::string own_executable(const std::string& called_as) {
+    return ::access("/proc/self/exe", X_OK) == 0 ? "/proc/self/exe" : called_as;
+}
+
+/// Differs whenever the program, or a shared library that it started with, does.
+inline std::string code_identity(const std::string& called_as) {
+    const std::string path = own_executable(called_as);
+    digest hash;
+    hash.add_file(open_file(path, O_RDONLY), path);
+#ifdef __linux__
+    // By size and date, since libraries can be hundreds of megabytes.
+    const auto add_library = [](dl_phdr_info* library, std::size_t, void* into) {
+        if (file_status status{}; ::stat(library->dlpi_name, &status) == 0)
+            static_cast<digest*>(into)->add(
+                concat({status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec}));
+        return 0;
+    };
+    ::dl_iterate_phdr(add_library, &hash);
+#endif
+    return hash.text();
+}
+
+/// Ends this process, and the group that it leads, when the thread of `parent` that started it
+/// ends.
+inline void die_with([[maybe_unused]] pid_t parent) {
+#ifdef __linux__
+    const auto end_group = [](int) { ::kill(::getpgrp() == ::getpid() ? 0 : ::getpid(), SIGKILL); };
+    // A signal that programs and their libraries are unlikely to use.
+    std::signal(SIGRTMAX - 3, end_group);
+    ::prctl(PR_SET_PDEATHSIG, SIGRTMAX - 3);
+    if (::getppid() != parent) end_group(0);
+#endif
+}
+
+inline std::pair<descriptor, descriptor> make_pipe(int flags = 0) {
+    int ends[2];
+    if (::pipe2(ends, O_CLOEXEC | flags) != 0) fail_to("create", "a pipe");
+    return {descriptor(ends[0]), descriptor(ends[1])};
+}
+
+/// A child in a process group of its own. Nothing of that group outlives this object.
+class child_process {
+public:
+    /// Sends `input` to its standard input, and both its outputs to `log`.
+    child_process(const std::string& program, std::vector<std::string> arguments,
+                  std::string_view input, const descriptor& log) {
+        auto [reading, writing] = make_pipe();
+        std::vector<char*> pointers;
+        for (std::string& argument : arguments) pointers.push_back(argument.data());
+        pointers.push_back(nullptr);
+
+        posix_spawn_file_actions_t actions;
+        posix_spawnattr_t attributes;
+        ::posix_spawn_file_actions_init(&actions);
+        ::posix_spawn_file_actions_adddup2(&actions, reading.get(), STDIN_FILENO);
+        ::posix_spawn_file_actions_adddup2(&actions, log.get(), STDOUT_FILENO);
+        ::posix_spawn_file_actions_adddup2(&actions, log.get(), STDERR_FILENO);
+        ::posix_spawnattr_init(&attributes);
+        ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        const int fault =
+            ::posix_spawnp(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
+        ::posix_spawnattr_destroy(&attributes);
+        ::posix_spawn_file_actions_destroy(&actions);
+        errno = fault;
+        if (fault != 0) fail_to("start", arguments.at(0));
+
+        reading = descriptor();
+        try {
+            write_all(writing.get(), input, "the job");
+        } catch (const error&) {
+            return; // It ended without reading, and its exit status will say how.
+        }
+    }
+    child_process(const child_process&) = delete;
+    child_process& operator=(const child_process&) = delete;
+    ~child_process() {
+        // Until it is reaped, no other process can take its number.
+        send(SIGKILL);
+        retrying([&] { return ::waitpid(id_, nullptr, 0); });
+    }
+
+    void send(int signal) const { ::kill(-id_, signal); }
+
+    /// Its exit code, or minus the signal that ended it; nothing while it runs.
+    std::optional<int> status() const {
+        siginfo_t info{};
+        if (retrying([&] {
+                return ::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT);
+            }) != 0)
+            fail_to("wait for", "a task");
+        if (info.si_pid == 0) return {};
+        return info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+    }
+
+private:
+    pid_t id_ = 0;
+};
+
+/// Sleeps until a child ends or a stop is requested.
+class signal_waiter {
+public:
+    signal_waiter() {
+        signals.wake = pipe_.second.get();
+        signals.listening = true;
+    }
+    signal_waiter(const signal_waiter&) = delete;
+    signal_waiter& operator=(const signal_waiter&) = delete;
+    ~signal_waiter() {
+        signals.wake = -1;
+        signals.listening = false;
+    }
+
+    void wait_until(std::chrono::steady_clock::time_point deadline) const {
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(
+                              deadline - std::chrono::steady_clock::now())
+                              .count();
+        pollfd waited{pipe_.first.get(), POLLIN, 0};
+        ::poll(&waited, 1, static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)));
+        char drained[256];
+        [[maybe_unused]] const ssize_t got = ::read(pipe_.first.get(), drained, sizeof drained);
+    }
+
+private:
+    std::pair<descriptor, descriptor> pipe_ = make_pipe(O_NONBLOCK);
+    signal_handler child_ended_{SIGCHLD, wake_on_signal};
+    signal_handler broken_pipe_{SIGPIPE, wake_on_signal};
+};
+
+} // namespace stepbind::detail

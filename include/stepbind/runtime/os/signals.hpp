@@ -1,0 +1,103 @@
+// Signals. A handler can reach only globals, so the library's few are here.
+#pragma once
+
+#include <stepbind/runtime/os/posix.hpp>
+
+#include <atomic>
+#include <csignal>
+
+namespace stepbind::detail {
+
+struct signal_state {
+    std::atomic<bool> listening{false}; ///< Whether anyone has asked about a stop.
+    std::atomic<int> stop{0};           ///< The signal that asked for one.
+    std::atomic<pid_t> serving{0};      ///< The process that is in the middle of a command.
+    std::atomic<int> wake{-1};          ///< A pipe to write to on any signal.
+};
+
+inline signal_state signals; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// Installs a handler for as long as it lives.
+class signal_handler {
+public:
+    using action = struct sigaction;
+
+    signal_handler(int number, void (*handle)(int)) : number_(number) {
+        action wanted{};
+        wanted.sa_handler = handle;
+        wanted.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+        ::sigaction(number, &wanted, &previous_);
+        // A shell's background job ignores Ctrl-C on purpose.
+        if (number == SIGINT && previous_.sa_handler == SIG_IGN)
+            ::sigaction(number, &previous_, nullptr);
+    }
+    signal_handler(const signal_handler&) = delete;
+    signal_handler& operator=(const signal_handler&) = delete;
+    ~signal_handler() { ::sigaction(number_, &previous_, nullptr); }
+
+private:
+    int number_;
+    action previous_{};
+};
+
+inline void wake_on_signal(int) {
+    const int saved = errno;
+    if (const int pipe = signals.wake; pipe >= 0) [[maybe_unused]]
+        const ssize_t written = ::write(pipe, "", 1);
+    errno = saved;
+}
+
+/// The first request to stop is noted if someone listens; any other ends the process.
+inline void note_stop(int number) {
+    if (signals.listening && signals.stop.exchange(number) == 0) return wake_on_signal(number);
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    std::signal(number, SIG_DFL);
+    ::pthread_sigmask(SIG_UNBLOCK, &just_this, nullptr);
+    std::raise(number);
+    ::_exit(128 + number); // A container's first process survives its own signal.
+}
+
+/// Another program cut a mapped input short, as `np.save` over it does.
+inline void report_lost_mapping(int) {
+    constexpr std::string_view message =
+        "a mapped file became unreadable; did another program overwrite an input in place?\n";
+    [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, message.data(), message.size());
+    ::_exit(static_cast<int>(exit_code::bad_input));
+}
+
+/// Exit 0 promises that the outputs are stored, so a function that calls `exit(0)` has failed.
+inline void distrust_early_exit() {
+#ifdef __GLIBC__
+    const auto check = [](int status, void*) {
+        if (status != 0 || signals.serving != ::getpid()) return;
+        std::fflush(nullptr);
+        std::fputs("the step's function called exit(0); nothing was stored\n", stderr);
+        ::_exit(static_cast<int>(exit_code::failed));
+    };
+    ::on_exit(check, nullptr);
+#endif
+}
+
+/// What a command-line program does about signals while it runs a step or a pipeline.
+struct program_signals {
+    signal_handler interrupt{SIGINT, note_stop};
+    signal_handler terminate{SIGTERM, note_stop};
+    signal_handler lost_mapping{SIGBUS, report_lost_mapping};
+    signal_handler file_too_large{SIGXFSZ, [](int) {}}; // So that the write fails instead.
+
+    program_signals() {
+        signals.serving = ::getpid();
+        distrust_early_exit();
+    }
+    program_signals(const program_signals&) = delete;
+    program_signals& operator=(const program_signals&) = delete;
+    ~program_signals() {
+        signals.serving = 0;
+        signals.listening = false;
+        signals.stop = 0;
+    }
+};
+
+} // namespace stepbind::detail

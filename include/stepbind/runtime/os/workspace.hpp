@@ -1,0 +1,108 @@
+// Temporary folders that outlive no process: the owner holds a lock, and anyone may sweep a folder
+// whose lock is free.
+#pragma once
+
+#include <stepbind/runtime/formats/stored_value.hpp>
+#include <stepbind/runtime/os/trees.hpp>
+
+#include <atomic>
+#include <ctime>
+
+namespace stepbind::detail {
+
+/// Starts with the time, so that such names sort by age.
+inline std::string unique_name() {
+    timespec now{};
+    ::clock_gettime(CLOCK_REALTIME, &now);
+    return concat({now.tv_sec, "-", zero_padded(static_cast<std::uint64_t>(now.tv_nsec), 9), "-",
+                   ::getpid()});
+}
+
+/// Where workspaces go when no store is at hand.
+inline std::string temporary_root(std::string_view purpose = "work") {
+    const std::string folder = environment("TMPDIR");
+    std::string root =
+        concat({folder.empty() ? "/tmp" : folder, "/stepbind-", purpose, "-", ::geteuid()});
+    // Others can write to the parent, so the folder must prove to be ours.
+    if (retrying([&] { return ::mkdir(root.c_str(), 0700); }) != 0 && errno != EEXIST)
+        fail_to("create", root);
+    const std::optional<file_status> status = status_of(root, AT_SYMLINK_NOFOLLOW);
+    if (!status || !S_ISDIR(status->st_mode) || status->st_uid != ::geteuid())
+        fail({cite(root), " belongs to someone else; set TMPDIR"});
+    return root;
+}
+
+class workspace {
+public:
+    explicit workspace(const std::string& root) {
+        // The lock is a file beside the folder: it exists first, and NFS locks only files.
+        for (bool root_made = false; !lock_ || status_of(lock_).st_nlink == 0;) {
+            path_ = join(absolute(root), unique_name());
+            lock_ = try_open(path_ + ".lock", O_RDWR | O_CREAT | O_EXCL);
+            if (lock_)
+                lock(lock_, LOCK_EX, path_);
+            else if (errno == ENOENT && (!root_made || !exists(root))) {
+                make_folders(root);
+                root_made = true;
+            } else if (errno != EEXIST)
+                fail_to("write in", root);
+        }
+        make_folders(path_);
+    }
+    static std::shared_ptr<workspace> make(const std::string& root) {
+        return std::shared_ptr<workspace>(new workspace(root));
+    }
+    workspace(const workspace&) = delete;
+    workspace& operator=(const workspace&) = delete;
+    ~workspace() {
+        if (kept_) return;
+        remove_tree(path_);
+        remove_tree(path_ + ".lock");
+        if (removes_root_) ::rmdir(parent_of(path_).c_str());
+    }
+
+    const std::string& path() const { return path_; }
+    /// A name that nothing in the folder has.
+    std::string fresh_name() { return concat({count_++}); }
+    /// While kept, the folder survives its owner, for a recovery to use.
+    void keep(bool kept) { kept_ = kept; }
+    /// Has the root go as well, unless another workspace is in it.
+    void remove_root_too() { removes_root_ = true; }
+
+private:
+    descriptor lock_;
+    std::string path_;
+    std::atomic<std::size_t> count_ = 0;
+    bool kept_ = false;
+    bool removes_root_ = false;
+};
+
+/// Marks a replaced folder in a root of workspaces. It stays while a reader has it locked.
+inline constexpr std::string_view retired_suffix = ".retired";
+
+/// Removes what no living process uses, except the workspace at `own`.
+inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
+    try {
+        for (const std::string& name : list_folder(root)) {
+            const bool retired = name.ends_with(retired_suffix);
+            const std::string folder = join(root, retired ? name : stem_of(name));
+            if (file_name_of(folder) == file_name_of(own)) continue;
+            const descriptor guard =
+                retired ? try_open(folder, O_RDONLY | O_NOFOLLOW)
+                        : try_open(folder + ".lock", O_RDWR | O_CREAT | O_NOFOLLOW);
+            if (!guard || !lock(guard, LOCK_EX | LOCK_NB, folder)) continue;
+            remove_tree(folder);
+            remove_tree(folder + ".lock");
+        }
+    } catch (const std::exception&) {
+        return; // The next sweep tries again.
+    }
+}
+
+inline std::shared_ptr<workspace> temporary_workspace() {
+    const std::string root = temporary_root();
+    sweep(root);
+    return workspace::make(root);
+}
+
+} // namespace stepbind::detail

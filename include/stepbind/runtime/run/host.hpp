@@ -1,0 +1,87 @@
+// What stands behind a running step's context.
+#pragma once
+
+#include <stepbind/runtime/os/progress.hpp>
+#include <stepbind/runtime/os/signals.hpp>
+#include <stepbind/runtime/run/outputs.hpp>
+
+namespace stepbind::detail {
+
+class request_host final : public step_host {
+public:
+    request_host(const step_info& step, const request& asked, const destinations& targets)
+        : step_(step), asked_(asked), targets_(targets) {}
+
+    void progress(std::size_t done, std::size_t total, std::string_view note) override {
+        const std::lock_guard guard(mutex_);
+        if (!asked_.quiet) progress_.update(step_.name, done, total, note);
+    }
+
+    bool stop_requested() override {
+        signals.listening = true;
+        return signals.stop != 0;
+    }
+
+    std::string scratch() override {
+        const std::lock_guard guard(mutex_);
+        if (scratch_ == nullptr) scratch_ = temporary_workspace();
+        return scratch_->path();
+    }
+
+    raw_tensor allocate(dtype type, extents shape) override {
+        const std::size_t port = likely_port([&](const schema& nested) {
+            return nested.kind == kind::tensor && nested.number == type;
+        });
+        if (port == step_.ports.size()) return raw_tensor::zeros(type, std::move(shape));
+        try {
+            return targets_.of(port)->allocate(type, std::move(shape));
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {step_.ports[port].label()});
+        }
+    }
+
+    partition stage_parts(const schema& part_type) override {
+        const std::size_t port = likely_port([&](const schema& nested) {
+            return nested.kind == kind::partitioned && nested.element == &part_type;
+        });
+        partition whole;
+        if (port == step_.ports.size()) return whole;
+        loader(step_.ports[port].codecs, kept_).enable_loading(whole, part_type, "");
+        whole.stage = [this, port](value_ref value, const extents& index) {
+            const port_info& info = step_.ports[port];
+            try {
+                const std::unique_ptr<writer> out = targets_.of(port)->create();
+                out->index = index;
+                saver(info.codecs).save(value, *out);
+                part staged = out->close();
+                return part{.open = std::move(staged.open),
+                            .staged_as = std::string(saved_format(*value.type, info.entries))};
+            } catch (...) {
+                rethrow_at(exit_code::not_stored, {info.label()});
+            }
+        };
+        return whole;
+    }
+
+private:
+    /// Which output a value is for shows only once the function returns. If this guess is wrong,
+    /// saving copies it.
+    std::size_t likely_port(function_ref<bool(const schema&)> matches) const {
+        std::size_t i = 0;
+        while (i < step_.ports.size() &&
+               !(is_output(step_.ports[i].role) && targets_.of(i) != nullptr &&
+                 any_nested(*step_.ports[i].type, matches)))
+            ++i;
+        return i;
+    }
+
+    const step_info& step_;
+    const request& asked_;
+    const destinations& targets_;
+    std::mutex mutex_;
+    progress_display progress_;
+    std::shared_ptr<workspace> scratch_;
+    keepalive kept_;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,199 @@
+// Opening and loading the stored values that a request names.
+#pragma once
+
+#include <stepbind/runtime/run/parameters.hpp>
+#include <stepbind/runtime/store/directory_store.hpp>
+
+namespace stepbind::detail {
+
+/// Null if nothing is there.
+inline std::shared_ptr<stored> try_open_place(const place& at, finder find) {
+    std::shared_ptr<stored> value;
+    if (at.is_inline())
+        value = share(new inline_value(at.where));
+    else if (at.is == place::form::key)
+        value = find(at.where);
+    else {
+        refuse_placeholder(at.where);
+        value = stored_file::open(at.where);
+    }
+    if (value != nullptr && !at.member.empty()) value = open_member(*value, at.member);
+    if (value != nullptr && !at.format.empty()) value->format = at.format;
+    return value;
+}
+
+inline std::shared_ptr<stored> open_place(const place& at, const store& values) {
+    std::shared_ptr<stored> value =
+        try_open_place(at, [&](const std::string& key) { return find_value(values, key); });
+    if (value == nullptr) fail({not_in_store(values, at.where)});
+    return value;
+}
+
+inline void require_unchanged(stored* value, const place& at) {
+    if (value == nullptr || value->fingerprint() != at.fingerprint)
+        fail(exit_code::bad_input,
+             {printable(at.where), " changed while the pipeline ran; run it again"});
+}
+
+inline std::shared_ptr<stored> open_unchanged(const place& at, const store& values) {
+    std::shared_ptr<stored> value = open_place(at, values);
+    require_unchanged(value.get(), at);
+    return value;
+}
+
+inline partition gather(const binding& given, const store& values) {
+    partition whole{given.collection};
+    for (const place& at : given.places)
+        whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
+                               .shape = at.shape,
+                               .location = at.location,
+                               .open = [at, &values] { return open_place(at, values); }});
+    return whole;
+}
+
+inline std::shared_ptr<stored> open_binding(const binding& given, const store& values) {
+    if (given.collection == collection::none) return open_place(given.places.at(0), values);
+    return share(new gathered_value(gather(given, values)));
+}
+
+/// The parts of a value that a map runs over, in order; nothing for a list that is one file.
+inline std::optional<partition> parts_to_map(stored& value, const schema& whole) {
+    const bool partitioned = whole.kind == kind::partitioned;
+    if (!value.is_folder() || value.member(bundle_file) != nullptr) {
+        if (!partitioned) return {};
+        return as_only_part(value);
+    }
+    partition parts = list_parts(value);
+    if (partitioned)
+        loader::check_parts(parts, whole.element->kind == kind::tensor);
+    else if (parts.collection == collection::parts && !is_part(*whole.element))
+        return {};
+    return parts;
+}
+
+/// Loads the one element or part that a task of a map takes.
+inline box load_element(const port_info& port, const binding& given, stored& value,
+                        const loader& values) {
+    const std::size_t position = given.position.value_or(0);
+    if (const std::optional<partition> whole = parts_to_map(value, *given.whole)) {
+        if (position >= whole->parts.size()) fail({"it has no part ", position});
+        return values.load(*port.type, *whole->parts[position].open());
+    }
+    const box list = values.load(*given.whole, value);
+    const schema& element = *given.whole->element;
+    box chosen;
+    std::size_t seen = 0;
+    given.whole->each(list.get(), [&](const void*, const void* object) {
+        if (seen++ != position) return;
+        if (&element != port.type)
+            chosen = build(*port.type, [&](events& out) { emitter(out).emit({&element, object}); });
+        else
+            chosen = box(element, element.move_out(const_cast<void*>(object)));
+    });
+    if (chosen.get() == nullptr) fail({"it has no element ", position});
+    return chosen;
+}
+
+/// The values of a step's inputs and parameters.
+class loaded_inputs {
+public:
+    std::vector<box> values;
+
+    /// Checks all parameters, then opens all inputs at one instant, then loads them.
+    loaded_inputs(const step_info& step, const request& asked, const store& source)
+        : values(step.ports.size()), step_(step), asked_(asked), store_(source),
+          opened_(step.ports.size()) {
+        for_each_input(exit_code::usage, [&](std::size_t i, const binding& given) {
+            if (given.is_inline() || !given.is_given())
+                values[i] = parse_inline(step.ports[i], given);
+        });
+        open_all();
+        for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
+            if (values[i].get() == nullptr) load(i, given);
+        });
+    }
+    loaded_inputs(const loaded_inputs&) = delete;
+    loaded_inputs& operator=(const loaded_inputs&) = delete;
+    ~loaded_inputs() { values.clear(); } // Before what they point into.
+
+    /// A result must not be recorded against inputs that it was not computed from.
+    void verify_unchanged() const {
+        for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
+            for (const place& at : given.places) {
+                if (at.fingerprint.empty()) continue;
+                if (given.collection == collection::none)
+                    require_unchanged(opened_[i].get(), at);
+                else
+                    open_unchanged(at, store_);
+            }
+        });
+    }
+
+private:
+    void for_each_input(exit_code on_failure,
+                        function_ref<void(std::size_t, const binding&)> visit) const {
+        for (std::size_t i = 0; i < step_.ports.size(); ++i) {
+            try {
+                if (!is_output(step_.ports[i].role)) visit(i, asked_.ports[i]);
+            } catch (...) {
+                rethrow_at(on_failure, {step_.ports[i].label()});
+            }
+        }
+    }
+
+    void open_all() {
+        const auto open_with = [&](finder find) {
+            for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
+                if (values[i].get() == nullptr && given.collection == collection::none)
+                    opened_[i] = try_open_place(given.places[0], find);
+            });
+        };
+        bool needs_store = false;
+        for_each_input(exit_code::bad_input, [&](std::size_t, const binding& given) {
+            needs_store =
+                needs_store || (!given.places.empty() && given.places[0].is == place::form::key);
+        });
+        try {
+            if (needs_store)
+                store_.read(open_with);
+            else
+                open_with([](const std::string&) { return std::shared_ptr<stored>(); });
+        } catch (const error& cause) {
+            fail(exit_code::bad_input, {cause.what()});
+        }
+    }
+
+    void load(std::size_t i, const binding& given) {
+        const port_info& port = step_.ports[i];
+        if (given.collection != collection::none) opened_[i] = open_binding(given, store_);
+        if (opened_[i] == nullptr) {
+            if (!port.may_be_absent || !given.places[0].fingerprint.empty())
+                fail({not_in_store(store_, given.places[0].where),
+                      given.places[0].where == port.name
+                          ? concat({"; give its path as --", port.name})
+                          : ""});
+            values[i] = box(*port.type);
+            return;
+        }
+        stored& value = *opened_[i];
+        try {
+            const loader reader(
+                port.codecs, kept_,
+                concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
+            values[i] = given.position ? load_element(port, given, value, reader)
+                                       : reader.load(*port.type, value);
+            enforce_rules(port, values[i].ref());
+        } catch (...) {
+            if (value.label.empty()) throw;
+            rethrow_at({value.label});
+        }
+    }
+
+    const step_info& step_;
+    const request& asked_;
+    const store& store_;
+    std::vector<std::shared_ptr<stored>> opened_;
+    keepalive kept_;
+};
+
+} // namespace stepbind::detail

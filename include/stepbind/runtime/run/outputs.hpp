@@ -1,0 +1,174 @@
+// Saving a step's outputs and committing them.
+#pragma once
+
+#include <stepbind/runtime/run/parameters.hpp>
+#include <stepbind/runtime/store/path_output.hpp>
+#include <stepbind/values/metrics.hpp>
+
+#include <thread>
+
+namespace stepbind::detail {
+
+// By name, so that a program without metrics does not compile a map's schema.
+constexpr bool is_metrics(const schema& type) {
+    return without_optional(type).name == qualified_name<metrics>;
+}
+
+/// Whether a result is printed itself, rather than where it went.
+constexpr bool is_brief(const schema& type) {
+    return is_scalar(without_optional(type)) || is_metrics(type);
+}
+
+/// The transactions that a request's outputs go through: the store's, and one for each path.
+class destinations {
+public:
+    /// Fails at once for a destination that cannot be written.
+    destinations(const interface& owner, const request& asked, const store& target)
+        : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
+        for_each([&](std::size_t i) {
+            const place& to = asked.ports[i].places.at(0);
+            if (to.is == place::form::key) check_key(to.where);
+            if (to.is == place::form::key && store_ == nullptr)
+                store_ = target.begin(asked.durable);
+            if (to.is == place::form::path)
+                paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
+        });
+        if (store_ == nullptr && !asked.receipt_key.empty()) store_ = target.begin(asked.durable);
+    }
+
+    /// Null for an output that is handed back.
+    transaction* of(std::size_t port) const {
+        return paths_[port] != nullptr          ? paths_[port].get()
+               : asked_.ports[port].is_inline() ? nullptr
+                                                : store_.get();
+    }
+    transaction* of_store() const { return store_.get(); }
+
+    /// Visits the position of each output. A failure names the port.
+    void for_each(function_ref<void(std::size_t)> visit) const {
+        for (std::size_t i = 0; i < owner_.ports.size(); ++i) {
+            try {
+                if (is_output(owner_.ports[i].role)) visit(i);
+            } catch (...) {
+                rethrow_at(exit_code::not_stored, {owner_.ports[i].label()});
+            }
+        }
+    }
+
+    void commit() {
+        for_each([&](std::size_t i) {
+            if (paths_[i] != nullptr) paths_[i]->prepare();
+        });
+        try {
+            if (store_ != nullptr) store_->prepare();
+            if (store_ != nullptr) store_->commit();
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {"storing the outputs"});
+        }
+        for_each([&](std::size_t i) {
+            if (paths_[i] != nullptr) paths_[i]->commit();
+        });
+    }
+
+private:
+    const interface& owner_;
+    const request& asked_;
+    std::unique_ptr<transaction> store_;
+    std::vector<std::unique_ptr<transaction>> paths_;
+};
+
+class output_saver {
+public:
+    output_saver(const step_info& step, const request& asked, const destinations& targets,
+                 const void* const* results)
+        : step_(step), asked_(asked), targets_(targets), results_(results),
+          saves_(step.ports.size()) {}
+
+    /// Stages every output, and the receipt if one is asked for.
+    std::vector<outcome> save_all() {
+        save_side_by_side();
+        std::vector<outcome> outcomes(step_.ports.size());
+        document receipt = document::object({{"signature", asked_.signature}});
+        targets_.for_each([&](std::size_t i) {
+            const port_info& port = step_.ports[i];
+            if (saves_[i].failure) std::rethrow_exception(saves_[i].failure);
+            transaction* const target = targets_.of(i);
+            if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
+                outcomes[i].value = to_document(value_at(i));
+            if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
+                asked_.check_returned(port, outcomes[i].value);
+            if (target == nullptr) return;
+            const part& saved = saves_[i].result;
+            outcomes[i].format = saves_[i].format;
+            outcomes[i].where = target->assign(asked_.ports[i].places[0].where, saved);
+            if (!asked_.receipt_key.empty())
+                receipt.at("outputs").add(
+                    port.name, document::object({{"fingerprint", saved.open()->fingerprint()},
+                                                 {"shape", to_document(shape_of(value_at(i)))},
+                                                 {"location", saved.location}}));
+        });
+        if (asked_.receipt_key.empty()) return outcomes;
+        const std::unique_ptr<writer> out = targets_.of_store()->create();
+        write_document(receipt, *out);
+        targets_.of_store()->assign(asked_.receipt_key, out->close());
+        return outcomes;
+    }
+
+private:
+    struct save {
+        part result;
+        std::string format;
+        std::exception_ptr failure;
+    };
+
+    value_ref value_at(std::size_t i) const { return {step_.ports[i].type, results_[i]}; }
+
+    void save_one(std::size_t i) noexcept {
+        try {
+            transaction* const target = targets_.of(i);
+            if (target == nullptr) return;
+            const place& to = asked_.ports[i].places[0];
+            enforce_rules(step_.ports[i], value_at(i));
+            const std::unique_ptr<writer> out = target->create();
+            out->index = to.index;
+            saver(step_.ports[i].codecs)
+                .save(value_at(i), *out, to.is == place::form::path ? format_of(to.where) : "");
+            saves_[i].result = out->close();
+            saves_[i].format = out->format;
+        } catch (...) {
+            saves_[i].failure = std::current_exception();
+        }
+    }
+
+    /// Large arrays get a thread each. Users' codecs never do, as they may not expect one.
+    void save_side_by_side() {
+        const auto is_large = [&](std::size_t i) {
+            const port_info& port = step_.ports[i];
+            return port.entries.empty() && is_array(*port.type) &&
+                   array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
+        };
+        std::vector<std::thread> threads;
+        std::vector<std::size_t> here;
+        bool first_large = true;
+        targets_.for_each([&](std::size_t i) {
+            try {
+                if (!is_large(i) || std::exchange(first_large, false))
+                    here.push_back(i);
+                else
+                    threads.emplace_back([this, i] { save_one(i); });
+            } catch (const std::system_error&) {
+                here.push_back(i);
+            }
+        });
+        for (const std::size_t i : here) save_one(i);
+        for (std::thread& thread : threads) thread.join();
+    }
+
+    const step_info& step_;
+    const request& asked_;
+    const destinations& targets_;
+    const void* const* results_;
+    std::vector<save> saves_;
+};
+
+} // namespace stepbind::detail

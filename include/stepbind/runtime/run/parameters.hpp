@@ -1,0 +1,109 @@
+// Turning what someone typed, or an engine passed, into a parameter's value. Its declared type
+// alone decides how the text is read.
+#pragma once
+
+#include <stepbind/runtime/run/request.hpp>
+
+namespace stepbind::detail {
+
+inline void refuse_placeholder(std::string_view text) {
+    const std::string_view start = trim(text);
+    bool unfilled = start.find("{{$.") != start.npos || start == "{{$}}";
+    for (const std::string_view opening :
+         {"{\"IfPresent\":", "{\"Concat\":", "{{channel:", "{{pipelineparam:", "{{inputs.",
+          "{{tasks.", "{{workflow."})
+        unfilled = unfilled || start.starts_with(opening);
+    if (unfilled) fail({cite(text), " is a placeholder that the pipeline engine left unfilled"});
+}
+
+/// The JSON that Python's `repr` of a list or a dict probably meant; empty if that is no JSON
+/// either.
+inline std::string json_from_python(std::string_view text) {
+    std::string json;
+    char quote = 0;
+    while (!text.empty()) {
+        const char c = text.front();
+        std::size_t used = 1;
+        if (quote != 0 ? c == quote : c == '\'' || c == '"') {
+            quote = quote != 0 ? '\0' : c;
+            json += '"';
+        } else if (quote != 0) {
+            append(json, {c == '"' ? "\\" : "", text.substr(0, 1)});
+        } else if (text.starts_with("None") || text.starts_with("True") ||
+                   text.starts_with("False")) {
+            used = c == 'F' ? 5 : 4;
+            json += c == 'N' ? "null" : lowered(text.substr(0, used));
+        } else {
+            json += c == '(' ? '[' : c == ')' ? ']' : c;
+        }
+        text.remove_prefix(used);
+    }
+    try {
+        return to_json(parse_document(json));
+    } catch (const error&) {
+        return {};
+    }
+}
+
+inline box parse_typed_text(const schema& type, std::string_view text) {
+    const schema& inner = without_optional(type);
+    if (type.kind == kind::optional && inner.kind != kind::text &&
+        (text.empty() || (inner.kind != kind::enumeration && text == "None") || text == "null"))
+        return box(type);
+    if (is_scalar(inner)) {
+        box value(type);
+        parse_scalar(slot{&type, value.get()}.engaged(), text);
+        return value;
+    }
+    document tree;
+    try {
+        tree = parse_document(text);
+    } catch (const error& cause) {
+        const std::string meant = json_from_python(text);
+        fail({"expected ", expected_form(inner), " as JSON, found ", cite(text),
+              meant.empty() ? concat({" (", cause.what(), ")"})
+                            : "; write it as " + meant.substr(0, 200)});
+    }
+    return build(type, [&](events& out) { tree.emit(out); }, origin::parameter);
+}
+
+inline void enforce_rules(const port_info& port, value_ref value) {
+    enforce_type_rules(value);
+    if (port.check == nullptr) return;
+    if (const std::string fault = port.check(port.rule, value.object); !fault.empty())
+        fail({fault});
+}
+
+inline box default_of(const port_info& port) {
+    try {
+        return build(*port.type, [&](events& out) { port.fallback.emit(out); }, origin::parameter);
+    } catch (...) {
+        rethrow_at({"its default does not fit"});
+    }
+}
+
+/// The checked value of a port that is given inline, or not at all.
+inline box parse_inline(const port_info& port, const binding& given) {
+    box value = port.has_default ? default_of(port) : box();
+    if (!given.is_given()) {
+        if (port.is_required())
+            fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
+        if (!port.has_default) value = box(*port.type);
+    } else if (const place& text = given.places[0]; text.is == place::form::text) {
+        refuse_placeholder(text.where);
+        value = parse_typed_text(*port.type, text.where);
+    } else if (given.position) {
+        const document list = parse_document(text.where);
+        if (*given.position >= list.items().size()) fail({"it has no element ", *given.position});
+        value = build(
+            *port.type, [&](events& out) { list.items()[*given.position].emit(out); },
+            origin::parameter);
+    } else {
+        value =
+            build(*port.type, [&](events& out) { parse_json(text.where, out); }, origin::parameter);
+    }
+    enforce_rules(port, value.ref());
+    return value;
+}
+
+} // namespace stepbind::detail

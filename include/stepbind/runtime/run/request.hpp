@@ -1,0 +1,94 @@
+// A request maps each port of a step to a value or a location. Flags, Kubeflow, the local runner
+// and Dask all build one, and `serve` does the rest.
+#pragma once
+
+#include <stepbind/step/description.hpp>
+
+namespace stepbind::detail {
+
+/// Where one value is, or is to go.
+struct place {
+    enum class form {
+        key,  ///< In the store.
+        path, ///< In the file system.
+        json, ///< Here, as JSON. An output of this form is handed back instead of stored.
+        text, ///< Here, as someone typed it.
+    };
+    form is = form::key;
+    std::string where{};
+    std::string format{};      ///< Of a path that has no extension.
+    std::string member{};      ///< One part of the value, by its name in it.
+    std::string fingerprint{}; ///< If set, the value must still have it when the step ends.
+    extents index{};           ///< Among other parts.
+    extents shape{};
+    std::string location{};
+
+    bool is_inline() const { return is == form::json || is == form::text; }
+};
+
+/// What one port is given: nothing, one value, or several that make one.
+struct binding {
+    std::vector<place> places{};
+    detail::collection collection = collection::none;
+    /// If set, the port takes only this element or part of what it is given, which is a `whole`.
+    std::optional<std::size_t> position{};
+    const schema* whole = nullptr;
+
+    static binding to(place::form form, std::string where) { return {{{form, std::move(where)}}}; }
+    bool is_given() const { return !places.empty() || collection != collection::none; }
+    bool is_inline() const {
+        return collection == collection::none && !places.empty() && places[0].is_inline();
+    }
+};
+
+struct request {
+    std::vector<binding> ports{}; ///< One for each of the step's.
+    bool durable = true;
+    bool quiet = false;
+    bool overwrite = false; ///< Whether an output path may replace a folder of the user's.
+    std::string label{};    ///< What messages call the step, if not its name.
+    /// If set, a receipt with `signature` and the outputs' fingerprints is stored with them here.
+    std::string receipt_key{};
+    document signature{};
+    /// Vets an output that is handed back, before anything is committed.
+    void (*check_returned)(const port_info&, const document&) = nullptr;
+};
+
+/// What became of one output.
+struct outcome {
+    std::string where{};
+    std::string format{};
+    document value{}; ///< If it was handed back, or is brief enough to print.
+};
+
+/// A value that a request holds itself.
+class inline_value final : public stored {
+public:
+    explicit inline_value(std::string json) : json_(std::move(json)) {
+        label = "the given value";
+        format = "json";
+    }
+    owned_bytes bytes() override { return {json_, shared_from_this()}; }
+    owned_path path() override { fail({"it was given as a parameter, where a file is wanted"}); }
+    std::string fingerprint() override { return json_; }
+
+private:
+    std::string json_;
+};
+
+/// Several values that a request presents as one.
+class gathered_value final : public stored {
+public:
+    explicit gathered_value(partition parts) : parts_(std::move(parts)) { format = "parts"; }
+    owned_bytes bytes() override { refuse(); }
+    owned_path path() override { refuse(); }
+    std::string fingerprint() override { refuse(); }
+    bool is_folder() const override { return true; }
+    std::optional<partition> native_parts() override { return parts_; }
+
+private:
+    [[noreturn]] static void refuse() { fail({"it is several values, where one is wanted"}); }
+    partition parts_;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,79 @@
+// The one function that runs a step: check parameters, load, call, save, commit.
+#pragma once
+
+#include <stepbind/runtime/run/host.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
+
+namespace stepbind::detail {
+
+/// A request that takes each input from the store and puts each output there, by its name.
+inline request request_by_name(const interface& owner) {
+    request asked;
+    for (const port_info& port : owner.ports)
+        asked.ports.push_back(port.role == role::parameter
+                                  ? binding()
+                                  : binding::to(place::form::key, std::string(port.name)));
+    return asked;
+}
+
+/// `--out table=x.csv` must not leave JSON in x.csv, and no output may replace another. A place
+/// whose `format` is set has had that checked.
+inline void check_output_paths(const interface& owner, const request& asked) {
+    std::vector<std::string> taken(owner.ports.size());
+    for (std::size_t i = 0; i < owner.ports.size(); ++i) {
+        const port_info& port = owner.ports[i];
+        if (!is_output(port.role) || asked.ports[i].places[0].is != place::form::path) continue;
+        const place& to = asked.ports[i].places[0];
+        if (to.format.empty() && !can_save_as(*port.type, port.entries, format_of(to.where)))
+            fail(exit_code::usage,
+                 {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
+                  "; its format is ", saved_format(*port.type, port.entries)});
+        std::error_code unresolved;
+        const std::string real = std::filesystem::weakly_canonical(absolute(to.where), unresolved);
+        if (unresolved || real.starts_with("/dev/pts/") || real == "/dev/null") continue;
+        taken[i] = join(real, "");
+        for (std::size_t j = 0; j < i; ++j)
+            if (!taken[j].empty() &&
+                (taken[i].starts_with(taken[j]) || taken[j].starts_with(taken[i])))
+                fail(exit_code::usage, {port.label(), " and ", owner.ports[j].label(),
+                                        " would overwrite each other at ", cite(to.where)});
+    }
+}
+
+/// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
+inline std::vector<outcome> serve(const step_info& step, const request& asked,
+                                  const store& values) {
+    try {
+        check_output_paths(step, asked);
+        const loaded_inputs inputs(step, asked, values);
+        destinations targets(step, asked, values);
+        std::vector<outcome> outcomes;
+        {
+            const working_folder_guard started_in;
+            request_host host(step, asked, targets);
+            context surroundings(host);
+            step.call(step.object, surroundings, inputs.values.data(),
+                      [&](const void* const* results) {
+                          // What a function returns early is not its result.
+                          if (signals.stop != 0) fail({"stopped on request; nothing was stored"});
+                          signals.listening = false;
+                          try {
+                              outcomes = output_saver(step, asked, targets, results).save_all();
+                          } catch (const error& cause) {
+                              fail(cause.code() == exit_code::bad_input ? cause.code()
+                                                                        : exit_code::not_stored,
+                                   {cause.what()});
+                          }
+                      });
+        }
+        inputs.verify_unchanged();
+        targets.commit();
+        return outcomes;
+    } catch (...) {
+        const exit_code code = current_error().code();
+        rethrow_at(code == exit_code::done ? exit_code::failed : code,
+                   {asked.label.empty() ? step.name : asked.label});
+    }
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,206 @@
+// How a directory store's values appear together.
+//
+// The values and a record of their keys are staged and synced. Renaming the record into place
+// decides the commit. Whoever next holds the lock, the writer or anyone after a crash, then moves
+// the values that are still staged and removes the record; doing that twice is harmless.
+// A commit that is one rename needs no record.
+#pragma once
+
+#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/store/directory_layout.hpp>
+#include <stepbind/runtime/store/staging.hpp>
+
+namespace stepbind::detail {
+
+struct commit_record {
+    std::string workspace;
+    document files{document::form::object}; ///< Each key's staged file.
+
+    std::string staged_path(const directory_layout& layout, const document& file) const {
+        return concat({layout.staging(), "/", workspace, "/", file.text()});
+    }
+
+    /// The name that a staged file takes: the key's stem, and its own extension.
+    static std::string final_name(std::string_view key, std::string_view staged) {
+        return concat({file_name_of(key), staged.substr(stem_of(staged).size())});
+    }
+
+    std::string text() const {
+        return to_json(document::object({{"workspace", workspace}, {"values", files}}));
+    }
+
+    static commit_record read(const std::string& path) {
+        try {
+            const document record =
+                parse_document(read_to_end(open_file(path, O_RDONLY).get(), path));
+            const auto single_name = [](const std::string& name) {
+                if (!is_valid_key(name) || contains(name, '/'))
+                    fail({cite(name), " is not a file's name"});
+                return name;
+            };
+            commit_record read{single_name(record["workspace"].text())};
+            for (const document& value : record["values"].items()) {
+                check_key(value.key());
+                read.files.add(value.key(), single_name(value.text()));
+            }
+            return read;
+        } catch (...) {
+            rethrow_at({"the record of an unfinished commit, ", printable(path)});
+        }
+    }
+};
+
+/// Takes a superseded value away. A folder is only set aside, since someone may be reading it.
+inline void retire(const directory_layout& layout, const std::string& path) {
+    if (is_folder(path))
+        rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
+    else
+        remove_file(path);
+}
+
+/// A name can have only one file, but one that stepbind does not know is not its to delete.
+inline void displace(const directory_layout& layout, const std::string& file, bool durable) {
+    const std::string folder = layout.own("displaced/" + unique_name());
+    make_folders(folder, durable);
+    rename_path(join(layout.root, file), join(folder, file));
+    if (durable) sync(folder);
+    report({printable(file), " has the name of an output, and was moved to ", printable(folder),
+            "\n"});
+}
+
+/// The files with `key`'s stem that must go before `staged` can be renamed to `name`. A file
+/// renamed over a file leaves no moment at which other programs find neither.
+inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
+                                                 const std::string& key, const std::string& staged,
+                                                 const std::string& name) {
+    std::vector<std::string> files;
+    for (std::string& old : layout.files_of(key))
+        if (old != name || is_folder(staged) || is_folder(join(layout.folder_of(key), old)))
+            files.push_back(std::move(old));
+    return files;
+}
+
+/// Completes a decided commit. The caller holds the store's lock exclusively.
+inline void complete_commit(const directory_layout& layout, const commit_record& record,
+                            bool durable) {
+    std::vector<std::string> folders;
+    for (const document& file : record.files.items()) {
+        const std::string& key = file.key();
+        const std::string folder = layout.folder_of(key);
+        const std::string staged = record.staged_path(layout, file);
+        const std::string name = commit_record::final_name(key, file.text());
+        if (exists(staged)) {
+            for (const std::string& old : files_in_the_way(layout, key, staged, name)) {
+                if (layout.is_earlier_value(key, old))
+                    retire(layout, join(folder, old));
+                else
+                    displace(layout, old, durable);
+            }
+            rename_path(staged, join(folder, name));
+        }
+        layout.record_name(key, name);
+        folders.push_back(folder);
+    }
+    if (durable)
+        for (const std::string& folder : sorted_set(std::move(folders))) sync(folder);
+    remove_file(layout.commit_record());
+}
+
+/// Takes the store's lock exclusively, creating the store if need be, and finishes any commit that
+/// was interrupted.
+inline descriptor lock_for_writing(const directory_layout& layout, bool durable) {
+    const std::string path = layout.own("version");
+    descriptor version = open_file(path, O_RDWR | O_CREAT);
+    lock(version, LOCK_EX, path);
+    if (!layout.check_version(version)) {
+        write_all(version.get(), directory_layout::version, path);
+        if (durable) sync(version, path);
+    }
+    if (exists(layout.commit_record())) {
+        sync(layout.own("")); // Its writer may have died before the record was on disk.
+        complete_commit(layout, commit_record::read(layout.commit_record()), true);
+    }
+    return version;
+}
+
+class directory_transaction final : public file_staging {
+public:
+    directory_transaction(directory_layout layout, bool durable)
+        : file_staging(layout.staging(), durable, true), layout_(std::move(layout)) {
+        record_.workspace = file_name_of(folder().path());
+    }
+
+    std::string assign(const std::string& key, const part& value) override {
+        check_key(key);
+        record_.files.add(key, value.file);
+        return join(layout_.folder_of(key), commit_record::final_name(key, value.file));
+    }
+
+    void prepare() override {
+        std::vector<std::string> staged;
+        for (const document& file : record_.files.items()) {
+            if (contains(file.key(), '/')) make_folders(layout_.folder_of(file.key()), durable());
+            staged.push_back(path_of(file.text()));
+        }
+        if (!is_single())
+            stage_record(std::move(staged));
+        else if (durable())
+            sync_trees(staged);
+    }
+
+    void commit() override {
+        const descriptor held = lock_for_writing(layout_, durable());
+        if (!is_single()) {
+            commit_by_record();
+        } else if (!try_commit_by_rename()) {
+            stage_record({});
+            commit_by_record();
+        }
+        sweep(layout_.staging(), folder().path());
+    }
+
+private:
+    bool is_single() const { return record_.files.items().size() == 1; }
+    std::string staged_record() const { return path_of("commit.json"); }
+
+    /// Writes the record, and syncs it together with the values that are `unsynced`.
+    void stage_record(std::vector<std::string> unsynced) const {
+        write_file(staged_record(), record_.text());
+        if (!durable()) return;
+        unsynced.push_back(staged_record());
+        sync_trees(unsynced);
+        sync(folder().path());
+        sync(layout_.staging());
+    }
+
+    void commit_by_record() {
+        rename_path(staged_record(), layout_.commit_record());
+        folder().keep(true);
+        try {
+            if (durable()) sync(layout_.own(""));
+            complete_commit(layout_, record_, durable());
+        } catch (...) {
+            fail({current_error().what(), "; the next use of the store will finish this commit"});
+        }
+        folder().keep(false);
+    }
+
+    bool try_commit_by_rename() const {
+        const document& file = record_.files.items().front();
+        const std::string staged = path_of(file.text());
+        const std::string name = commit_record::final_name(file.key(), file.text());
+        if (!files_in_the_way(layout_, file.key(), staged, name).empty()) return false;
+        // A record that a power cut brought back would put its older values over this one.
+        if (durable()) sync(layout_.own(""));
+        rename_path(staged, join(layout_.folder_of(file.key()), name));
+        layout_.record_name(file.key(), name);
+        if (durable()) sync(layout_.folder_of(file.key()));
+        return true;
+    }
+
+    directory_layout layout_;
+    commit_record record_;
+};
+
+} // namespace stepbind::detail

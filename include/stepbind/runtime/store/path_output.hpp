@@ -1,0 +1,89 @@
+// One output that goes to a path of the user's choosing, atomically by itself.
+#pragma once
+
+#include <stepbind/runtime/store/staging.hpp>
+
+#include <filesystem>
+
+namespace stepbind::detail {
+
+class path_output final : public file_staging {
+public:
+    /// Fails at once if the path cannot be written, before the step does any work.
+    /// With `overwrite`, it may replace a folder that holds files of the user's.
+    static std::unique_ptr<transaction> open(std::string path, bool durable, bool overwrite) {
+        const std::optional<file_status> status = status_of(path);
+        const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
+        if (is_stream || is_standard_stream(path))
+            return std::unique_ptr<transaction>(
+                new path_output(std::move(path), temporary_root(), false, true));
+        if (status) {
+            if (!link_target(path).empty() || file_name_of(path).starts_with('.'))
+                path = std::filesystem::canonical(path);
+            if (S_ISDIR(status->st_mode) && !overwrite && !is_ours_or_empty(path))
+                fail({cite(path), " is a folder with files in it; name another path, or add "
+                                  "--overwrite to replace it"});
+        }
+        while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+        make_folders(parent_of(path), durable);
+        const std::string root =
+            join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
+        sweep(root);
+        return std::unique_ptr<transaction>(new path_output(std::move(path), root, durable, false));
+    }
+
+    path_output(std::string path, const std::string& root, bool durable, bool is_stream)
+        : file_staging(root, durable, false), path_(std::move(path)), is_stream_(is_stream) {
+        if (!is_stream) folder().remove_root_too();
+    }
+
+    std::string assign(const std::string&, const part& value) override {
+        staged_ = path_of(value.file);
+        return path_;
+    }
+    void prepare() override {
+        if (durable()) sync_trees({staged_});
+    }
+    void commit() override {
+        if (is_stream_)
+            return write_all(open_file(path_, O_WRONLY | O_APPEND).get(),
+                             stored_file::open(staged_)->bytes().view, path_);
+        const std::optional<file_status> old = status_of(path_);
+        // A rename cannot put a folder over anything, or anything over a folder.
+        const bool renames =
+            !old || (!S_ISDIR(old->st_mode) && !stored_file::open(staged_)->is_folder());
+        if (renames)
+            rename_path(staged_, path_);
+        else if (!try_exchange(staged_, path_))
+            replace_in_two_steps();
+        if (durable()) sync(parent_of(path_));
+    }
+
+private:
+    static bool is_standard_stream(std::string_view path) {
+        return is_one_of(path, "/dev/stdout /dev/stderr") || path.starts_with("/dev/fd/");
+    }
+
+    static bool is_ours_or_empty(const std::string& folder) {
+        return list_folder(folder).empty() || exists(join(folder, "_manifest.json")) ||
+               exists(join(folder, "_value.json"));
+    }
+
+    void replace_in_two_steps() {
+        if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP) fail_to("replace", path_);
+        const std::string aside = path_of("replaced");
+        rename_path(path_, aside);
+        try {
+            rename_path(staged_, path_);
+        } catch (const error&) {
+            rename_path(aside, path_);
+            throw;
+        }
+    }
+
+    std::string path_;
+    std::string staged_;
+    bool is_stream_;
+};
+
+} // namespace stepbind::detail

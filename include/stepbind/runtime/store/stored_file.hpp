@@ -1,0 +1,146 @@
+// A file or a folder as a stored value.
+#pragma once
+
+#include <stepbind/runtime/os/workspace.hpp>
+#include <stepbind/runtime/store/digest.hpp>
+
+#include <mutex>
+
+namespace stepbind::detail {
+
+/// A private, copy-on-write view of a file's first `size` bytes.
+inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::string_view path) {
+    // Below this size, a mapping costs more than a copy.
+    if (size < 65'536) {
+        std::shared_ptr<void> copy = zeroed_memory(size);
+        char* const start = static_cast<char*>(copy.get());
+        return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
+    }
+    void* const start =
+        ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+    if (start == MAP_FAILED) fail_to("map", path);
+    return {{static_cast<const char*>(start), size}, own_mapping(start, size)};
+}
+
+/// One workspace for all the files that a store's readers have pinned, while any is.
+class pin_folder {
+public:
+    explicit pin_folder(std::string root) : root_(std::move(root)) {}
+
+    /// Null if the store cannot be written.
+    std::shared_ptr<workspace> get() {
+        const std::lock_guard guard(mutex_);
+        std::shared_ptr<workspace> folder = folder_.lock();
+        if (folder == nullptr && ::access(root_.c_str(), W_OK) == 0)
+            folder_ = folder = workspace::make(root_);
+        return folder;
+    }
+
+private:
+    std::string root_;
+    std::mutex mutex_;
+    std::weak_ptr<workspace> folder_;
+};
+
+class stored_file final : public stored {
+public:
+    /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.
+    /// `pins` is given for a value that a commit may replace while it is being read.
+    stored_file(descriptor file, std::string path, bool shareable,
+                std::shared_ptr<pin_folder> pins = {})
+        : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)),
+          shareable_(shareable), pins_(std::move(pins)) {
+        label = printable(path_, "");
+        format = format_of(path_);
+        if (pins_ && is_folder()) {
+            ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.
+            if (std::string stable = path_of_open(file_); !stable.empty())
+                path_ = std::move(stable);
+        }
+    }
+
+    static std::shared_ptr<stored> open(const std::string& path, bool shareable = false) {
+        return share(new stored_file(open_file(path, O_RDONLY), path, shareable));
+    }
+
+    owned_bytes bytes() override {
+        if (is_folder()) fail({"it is a folder, where a file is wanted"});
+        if (S_ISREG(status_.st_mode))
+            return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
+        if (!std::exchange(drained_, true)) piped_ = read_to_end(file_.get(), label);
+        return {piped_, shared_from_this()};
+    }
+
+    owned_path path() override {
+        if (is_folder()) return {absolute(path_), shared_from_this()};
+        const bool is_pipe = !S_ISREG(status_.st_mode);
+        std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
+                                          : pins_ ? pins_->get()
+                                                  : nullptr;
+        if (pins == nullptr) return {absolute(path_), parent_};
+        const std::string folder = join(pins->path(), pins->fresh_name());
+        make_folders(folder);
+        std::string pinned = join(folder, file_name_of(path_));
+        if (is_pipe)
+            write_file(pinned, bytes().view);
+        else if (!try_link(path_of_open(file_), pinned))
+            copy_file(file_, label, pinned);
+        return {std::move(pinned), std::move(pins)};
+    }
+
+    std::string fingerprint() override {
+        digest hash;
+        hash.add(format);
+        if (S_ISREG(status_.st_mode)) return hash.add_file(file_, label).text();
+        if (!is_folder()) fail({label, " is neither a file nor a folder"});
+        walk_tree(path_, [&](const std::string& below, const file_status& status) {
+            hash.add(below);
+            if (S_ISREG(status.st_mode))
+                hash.add_file(open_file(path_ + below, O_RDONLY), label + below);
+        });
+        return hash.text();
+    }
+
+    bool is_folder() const override { return S_ISDIR(status_.st_mode); }
+    std::vector<std::string> members() override { return list_folder(path_); }
+
+    std::shared_ptr<stored> member(const std::string& name) override {
+        descriptor file = try_open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, file_.get());
+        if (!file && is_absence(errno)) return nullptr;
+        if (!file && errno == ELOOP)
+            fail({cite(name), " is a symbolic link, which could lead out of its folder"});
+        if (!file) fail_to("open", join(label, name));
+        auto* const child = new stored_file(std::move(file), join(path_, name), shareable_);
+        std::shared_ptr<stored> owner = share(child);
+        child->label = join(label, printable(name, ""));
+        child->parent_ = shared_from_this();
+        return owner;
+    }
+
+    const std::string& opened_at() const { return path_; }
+
+    /// Puts this very content at `to`, even if its name has gone to another since it was opened.
+    void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
+        const auto links = [&](const file_status& status) {
+            return shareable_ && may_share(status);
+        };
+        if (is_folder())
+            copy_tree(path_, to, links);
+        else if (!S_ISREG(status_.st_mode))
+            write_file(to, bytes().view);
+        else if (!links(status_) || !try_link(path_of_open(file_), to))
+            copy_file(file_, label, to);
+    }
+
+private:
+    descriptor file_;
+    file_status status_;
+    std::string path_;
+    bool shareable_;
+    std::shared_ptr<pin_folder> pins_;
+    std::shared_ptr<stored> parent_;
+    std::string piped_; ///< What a pipe held, once it is drained.
+    bool drained_ = false;
+};
+
+} // namespace stepbind::detail

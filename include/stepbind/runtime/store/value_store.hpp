@@ -1,0 +1,109 @@
+// The interface that every store implements.
+#pragma once
+
+#include <stepbind/runtime/formats/stored_value.hpp>
+
+#include <mutex>
+
+namespace stepbind {
+namespace detail {
+
+/// A key is a value's name, or for a value between tasks, `pipeline/task[/part]/port`.
+constexpr bool is_valid_key(std::string_view key) {
+    if (key.empty() || key.ends_with('/')) return false;
+    while (!key.empty()) {
+        const std::string_view segment = take_until(key, '/');
+        if (segment.empty() || segment.starts_with('.') || contains(segment, '\0')) return false;
+    }
+    return true;
+}
+
+inline void check_key(std::string_view key) {
+    if (!is_valid_key(key)) fail({cite(key), " is not a name in a store"});
+}
+
+/// Values that become visible together, on `commit`, or not at all.
+class transaction {
+public:
+    virtual ~transaction() = default;
+    /// Starts a value that has no name yet. Several threads may call this.
+    virtual std::unique_ptr<writer> create() = 0;
+    /// Zeros in a buffer that a writer of this transaction takes over without a copy.
+    virtual raw_tensor allocate(dtype type, extents shape) = 0;
+    /// Has `commit` give `key` to what a writer's `close` returned. Returns what to call it then.
+    virtual std::string assign(const std::string& key, const part& value) = 0;
+    /// Does the slow part of the work, none of which is visible yet.
+    virtual void prepare() = 0;
+    virtual void commit() = 0;
+};
+
+/// Commits one value, which `fill` writes. Returns what to call it.
+inline std::string commit_value(transaction& changes, const std::string& key,
+                                function_ref<void(writer&)> fill) {
+    const std::unique_ptr<writer> out = changes.create();
+    fill(*out);
+    std::string where = changes.assign(key, out->close());
+    changes.prepare();
+    changes.commit();
+    return where;
+}
+
+/// Opens the value that has a key; null if there is none.
+using finder = function_ref<std::shared_ptr<stored>(const std::string& key)>;
+
+} // namespace detail
+
+/// A place that holds named values: a `directory_store` or a `vineyard_store`.
+/// Its members are for stepbind's own use; see `sb::run`, `sb::load` and `sb::save`.
+class store {
+public:
+    virtual ~store() = default;
+    /// Calls `visit`, perhaps more than once, with a finder that sees one state of the store.
+    virtual void read(detail::function_ref<void(detail::finder)> visit) const = 0;
+    /// All keys: the values' names, or those of the values between tasks.
+    virtual std::vector<std::string> keys(bool between_tasks) const = 0;
+    /// With `durable`, a commit is on disk when it returns.
+    virtual std::unique_ptr<detail::transaction> begin(bool durable) const = 0;
+    /// What `--store` takes to reach it.
+    virtual std::string address() const = 0;
+    /// A folder on this machine for logs, locks and scratch files.
+    virtual std::string work_folder() const = 0;
+    /// The location that values written from here get; empty if all machines see them alike.
+    virtual std::string location() const = 0;
+
+    /// Keeps what a loaded value points into alive for as long as this store object.
+    void keep(std::shared_ptr<void> owner) const {
+        const std::lock_guard guard(kept_->mutex);
+        kept_->owners.push_back(std::move(owner));
+    }
+
+private:
+    struct kept_owners {
+        std::mutex mutex;
+        std::vector<std::shared_ptr<void>> owners;
+    };
+    std::shared_ptr<kept_owners> kept_{new kept_owners};
+};
+
+namespace detail {
+
+inline std::shared_ptr<stored> find_value(const store& values, const std::string& key) {
+    std::shared_ptr<stored> found;
+    values.read([&](finder find) { found = find(key); });
+    return found;
+}
+
+/// Why `key` cannot be loaded, with what could.
+inline std::string not_in_store(const store& values, std::string_view key) {
+    constexpr std::size_t most = 30;
+    const std::vector<std::string> keys = values.keys(false);
+    std::string held;
+    for (std::size_t i = 0; i < keys.size() && i < most; ++i)
+        append_item(held, {printable(keys[i], "")});
+    if (keys.size() > most) append(held, {" and ", keys.size() - most, " more"});
+    return concat({"no value `", printable(key, ""), "` in ", values.address(), ", which holds ",
+                   held.empty() ? "nothing" : held});
+}
+
+} // namespace detail
+} // namespace stepbind

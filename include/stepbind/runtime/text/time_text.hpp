@@ -1,0 +1,194 @@
+// Dates, times and durations as people spell them.
+#pragma once
+
+#include <stepbind/runtime/text/moment.hpp>
+#include <stepbind/runtime/text/number.hpp>
+
+namespace stepbind {
+
+/// How to read a date such as 01/02/2024.
+enum class date_order {
+    unknown, ///< Refuse it, unless only one reading is a date.
+    day_first,
+    month_first,
+};
+
+namespace detail {
+
+class time_parser {
+public:
+    explicit time_parser(std::string_view text) : whole_(text), rest_(trim(text)) {}
+
+    moment date_and_time(date_order order) {
+        civil_time civil = date(order);
+        if (rest_.empty()) return {kind::date, civil.to_seconds()};
+        if (!skip("T ,")) refuse();
+        moment time{kind::local_time};
+        clock(civil, time.nanos);
+        time.seconds = civil.to_seconds();
+        if (!rest_.empty()) {
+            time.kind = kind::utc_time;
+            time.seconds -= zone_offset();
+        }
+        return time;
+    }
+
+    /// ISO 8601 without months or years (PT1M30S), or numbers with units (1h 30min, 250ms).
+    moment duration() {
+        example_ = "a duration such as 90s or PT1M30S";
+        const bool negative = take('-');
+        const bool iso = take('P');
+        bool past_days = !iso;
+        moment total;
+        do {
+            past_days = (iso && take('T')) || past_days;
+            const std::int64_t whole = integer(run(is_digit), 1, 19);
+            const std::int64_t fraction = take('.') ? nanos() : 0;
+            skip(" ");
+            const std::string name = lowered(iso ? advance(1) : run(is_letter));
+            if (name == "m" && !past_days) refuse();
+            const auto [seconds, ticks] = unit(name);
+            if (fraction % ticks != 0) refuse();
+            const moment step = moment_of(kind::duration, whole, seconds, ticks);
+            total.nanos += step.nanos + fraction * seconds / ticks;
+            total.seconds = scale_time(1, total.seconds,
+                                       scale_time(1, step.seconds, total.nanos / nanos_per_second));
+            total.nanos %= nanos_per_second;
+            skip(" ");
+        } while (!rest_.empty());
+        return negative ? negated(total) : total;
+    }
+
+private:
+    civil_time date(date_order order) {
+        if (const std::string name = lowered(rest_.substr(0, 3));
+            is_one_of(name, "mon tue wed thu fri sat sun")) {
+            run(is_letter);
+            skip(", ");
+        }
+        std::string_view words[3];
+        words[0] = word();
+        if (words[0].size() == 8 && all_digits(words[0]))
+            return {small(words[0].substr(0, 4), 4, 4), small(words[0].substr(4, 2)),
+                    small(words[0].substr(6))};
+        for (const std::size_t i : {1U, 2U}) {
+            if (!skip("-/., ")) refuse();
+            words[i] = word();
+        }
+        if (words[0].size() == 4 && all_digits(words[0]))
+            return {small(words[0], 4, 4), month(words[1]), small(words[2])};
+        if (words[2].size() == 2)
+            fail({cite(whole_), " has a two-digit year; write all four digits"});
+        const int year = small(words[2], 4, 4);
+        if (!all_digits(words[0])) return {year, month(words[0]), small(words[1])};
+        if (!all_digits(words[1])) return {year, month(words[1]), small(words[0])};
+        const int first = small(words[0]);
+        const int second = small(words[1]);
+        if (order == date_order::unknown && first <= 12 && second <= 12 && first != second)
+            fail({"in ", cite(whole_),
+                  " the day and the month could be swapped; write YYYY-MM-DD, or set the order "
+                  "with sb::csv{.dates = ...}"});
+        const bool day_first =
+            order == date_order::unknown ? first > 12 : order == date_order::day_first;
+        return day_first ? civil_time{year, second, first} : civil_time{year, first, second};
+    }
+
+    void clock(civil_time& civil, std::int64_t& fraction) {
+        const std::string_view first = run(is_digit);
+        if (first.size() == 6) {
+            civil.hour = small(first.substr(0, 2));
+            civil.minute = small(first.substr(2, 2));
+            civil.second = small(first.substr(4));
+        } else {
+            civil.hour = small(first);
+            if (!take(':')) refuse();
+            civil.minute = small(run(is_digit), 2);
+            if (take(':')) civil.second = small(run(is_digit), 2);
+        }
+        if (take('.') || take(',')) fraction = nanos();
+        skip(" ");
+        if (const std::string half = lowered(rest_.substr(0, 2)); half == "am" || half == "pm") {
+            if (civil.hour < 1 || civil.hour > 12) refuse();
+            civil.hour = civil.hour % 12 + (half == "pm" ? 12 : 0);
+            advance(2);
+            skip(" ");
+        }
+    }
+
+    std::int64_t zone_offset() {
+        const std::string name = lowered(run(is_letter));
+        if (!name.empty() && !is_one_of(name, "z utc gmt"))
+            fail({"in ", cite(whole_), " the time zone is a name; write an offset such as +01:00"});
+        if (rest_.empty()) return 0;
+        const bool west = take('-');
+        if (!west && !take('+')) refuse();
+        const int hours = small(advance(2), 2);
+        const int minutes = take(':') || !rest_.empty() ? small(rest_, 2) : 0;
+        if (hours > 23 || minutes > 59) refuse();
+        return std::int64_t{west ? -60 : 60} * (hours * 60 + minutes);
+    }
+
+    int month(std::string_view text) const {
+        if (all_digits(text)) return small(text);
+        std::string_view names =
+            "january february march april may june july august september october november december";
+        for (int found = 1; found <= 12; ++found)
+            if (take_until(names, ' ').starts_with(lowered(text)) && text.size() >= 3) return found;
+        refuse();
+    }
+
+    std::pair<std::int64_t, std::int64_t> unit(std::string_view name) const {
+        if (is_one_of(name, "w week weeks")) return {7 * seconds_per_day, 1};
+        if (is_one_of(name, "d day days")) return {seconds_per_day, 1};
+        if (is_one_of(name, "h hour hours")) return {3600, 1};
+        if (is_one_of(name, "m min minute minutes")) return {60, 1};
+        if (is_one_of(name, "s sec second seconds")) return {1, 1};
+        if (!is_one_of(name, "ms us ns")) refuse();
+        return {1, name == "ms" ? 1000 : name == "us" ? 1'000'000 : nanos_per_second};
+    }
+
+    std::int64_t nanos() {
+        std::string digits(run(is_digit));
+        if (digits.empty() || digits.find_first_not_of('0', 9) != digits.npos) refuse();
+        digits.resize(9, '0');
+        return integer(digits, 9, 9);
+    }
+
+    std::string_view word() {
+        const std::string_view digits = run(is_digit);
+        if (digits.empty()) return run(is_letter);
+        if (is_one_of(rest_.substr(0, 2), "st nd rd th")) advance(2);
+        return digits;
+    }
+
+    std::int64_t integer(std::string_view digits, std::size_t fewest, std::size_t most) const {
+        std::int64_t value = 0;
+        if (digits.size() < fewest || digits.size() > most || !all_digits(digits) ||
+            !parse_all(digits, value))
+            refuse();
+        return value;
+    }
+    int small(std::string_view digits, std::size_t fewest = 1, std::size_t most = 2) const {
+        return static_cast<int>(integer(digits, fewest, most));
+    }
+    std::string_view advance(std::size_t count) {
+        const std::string_view taken = rest_.substr(0, count);
+        rest_.remove_prefix(taken.size());
+        return taken;
+    }
+    std::string_view run(bool (*belongs)(char)) {
+        std::size_t count = 0;
+        while (count < rest_.size() && belongs(rest_[count])) ++count;
+        return advance(count);
+    }
+    bool take(char c) { return rest_.starts_with(c) && !advance(1).empty(); }
+    bool skip(std::string_view any) { return !advance(rest_.find_first_not_of(any)).empty(); }
+    [[noreturn]] void refuse() const { fail({"expected ", example_, ", found ", cite(whole_)}); }
+
+    std::string_view whole_;
+    std::string_view rest_;
+    std::string_view example_ = "a date or time such as 2024-03-05 or 2024-03-05T14:30:00Z";
+};
+
+} // namespace detail
+} // namespace stepbind

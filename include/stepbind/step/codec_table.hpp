@@ -1,0 +1,110 @@
+// Finding, at compile time, the codecs for a type and for every type inside it.
+#pragma once
+
+#include <stepbind/step/codec.hpp>
+
+namespace stepbind::detail {
+
+template <class Codec>
+inline constexpr auto other_formats = [] {
+    if constexpr (requires { Codec::also_loads; })
+        return std::apply(
+            [](auto... names) { return std::array<std::string_view, sizeof...(names)>{names...}; },
+            Codec::also_loads);
+    else
+        return std::array<std::string_view, 0>();
+}();
+
+/// The codec object at `erased`, or for a specialisation of `sb::codec`, a new one.
+template <class Codec>
+Codec codec_at(const void* erased) {
+    if constexpr (is_instance<Codec, codec>) {
+        if (erased == nullptr) return Codec();
+    }
+    return as<Codec>(erased);
+}
+
+template <class T, class Codec>
+constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t slot) {
+    // A specialisation that can do neither is listed too, so that the refusal can say so.
+    if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T> ||
+                  (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
+        codec_entry entry{schema_of<T>.id,
+                          slot,
+                          Codec::format,
+                          other_formats<Codec>,
+                          std::is_base_of_v<general_codec, Codec>,
+                          codec_saves<Codec, T>,
+                          codec_loads<Codec, T>};
+        if constexpr (codec_saves<Codec, T>)
+            entry.save = [](const void* codec, const void* value, sink& out) {
+                codec_at<Codec>(codec).save(as<T>(value), out);
+            };
+        if constexpr (codec_loads<Codec, T>)
+            entry.load = [](const void* codec, source& in) -> void* {
+                if constexpr (loads_one_type<Codec, T>)
+                    return new T(codec_at<Codec>(codec).load(in));
+                else
+                    return new T(codec_at<Codec>(codec).template load<T>(in));
+            };
+        table.push_back(entry);
+    }
+}
+
+/// `Whole` is whether `T` is stored by itself rather than inside another value's data.
+template <class T, bool Whole, class... Codecs, class... Above, class... Nested>
+constexpr void add_entries(std::vector<codec_entry>& table,
+                           [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>,
+                           type_list<Nested...>) {
+    if constexpr (!(std::is_same_v<T, Above> || ...)) {
+        std::size_t slot = 0;
+        (add_entry<T, std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codecs>, Codecs,
+                                         void>>(table, slot++),
+         ...);
+        add_entry<T, codec<T>>(table, slot);
+        [[maybe_unused]] constexpr bool whole =
+            Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
+        (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
+                                    typename layout<Nested>::nested()),
+         ...);
+    }
+}
+
+template <class T, class... Codecs>
+constexpr std::vector<codec_entry> collect_entries() {
+    std::vector<codec_entry> table;
+    add_entries<T, true>(table, type_list<Codecs...>(), type_list<>(),
+                         typename layout<T>::nested());
+    return table;
+}
+
+/// The entries for `T` given `Codecs`, whose positions are the entries' slots.
+template <class T, class... Codecs>
+inline constexpr auto codec_table = [] {
+    std::array<codec_entry, collect_entries<T, Codecs...>().size()> table{};
+    for (std::size_t i = 0; const codec_entry& entry : collect_entries<T, Codecs...>())
+        table[i++] = entry;
+    return table;
+}();
+
+template <class T>
+codec_set codecs_of_type() {
+    return {codec_table<T>};
+}
+
+/// The type that stands for `T` on a wire. A codec's `stored_as` lets a matrix feed a view of one.
+template <class T>
+struct wire_type {
+    using type = T;
+};
+template <class T>
+    requires requires { typename codec<T>::stored_as; }
+struct wire_type<T> {
+    using type = typename codec<T>::stored_as;
+};
+template <class T>
+struct wire_type<std::optional<T>> {
+    using type = std::optional<typename wire_type<T>::type>;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,114 @@
+// Which format a type is saved in, which it loads from, and which types have none. The compiler's
+// checks and the run-time code ask the same functions.
+#pragma once
+
+#include <stepbind/step/codec.hpp>
+
+namespace stepbind::detail {
+
+using codec_entries = std::span<const codec_entry>;
+
+enum class direction { save, load };
+
+inline constexpr std::string_view pickle_formats = "dillpkl pkl pickle";
+
+constexpr bool serves(const codec_entry& entry, const schema& type, direction way) {
+    return entry.type == type.id && (way == direction::save ? entry.saves : entry.loads);
+}
+
+constexpr bool has_codec(const schema& type, codec_entries codecs, direction way) {
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, way)) return true;
+    return false;
+}
+
+/// Whether a nested value is a file of its own, which makes the whole value a bundle.
+constexpr bool is_attached(const schema& type, codec_entries codecs, direction way) {
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, way) && !entry.general) return true;
+    return type.kind == kind::tensor || type.kind == kind::partitioned;
+}
+
+/// The format that `type` is saved in; empty if each value has its own, as a file does.
+constexpr std::string_view saved_format(const schema& type, codec_entries codecs) {
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, direction::save)) return entry.format;
+    if (type.kind == kind::optional) return saved_format(*type.element, codecs);
+    if (type.kind == kind::partitioned) return "parts";
+    if (any_nested(type, [&](const schema& nested) {
+            return nested.id != type.id && is_attached(nested, codecs, direction::save);
+        }))
+        return "bundle";
+    return is_array(type) ? "npy" : "json";
+}
+
+/// Whether the built-in readers and writers have this file format for `type`.
+constexpr bool has_built_in(const schema& type, std::string_view format) {
+    if (is_one_of(format, "csv tsv")) return is_flat_table(type);
+    if (format == "txt") return is_flat_table(type) || type.kind == kind::text;
+    if (is_one_of(format, "jsonl ndjson")) return type.kind == kind::list && is_plain(type);
+    if (format == "npy") return is_array(type);
+    return (format == "json" || is_one_of(format, pickle_formats)) && is_plain(type);
+}
+
+constexpr bool built_in_loads(const schema& type, std::string_view format) {
+    if (!type.creatable || type.kind == kind::opaque) return false;
+    if (format == "parts")
+        return type.kind == kind::partitioned || type.kind == kind::tensor ||
+               type.kind == kind::list;
+    if (format == "bundle") return has_element(type) || !type.members.empty();
+    // Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
+    if (format == "npy" && !is_table(type) && is_plain(type))
+        return is_array(type) || type.number.size > 0 || type.kind == kind::list;
+    return has_built_in(type, format) || (is_one_of(format, "jsonl ndjson") && is_plain(type));
+}
+
+constexpr bool can_load(const schema& type, codec_entries codecs, std::string_view format) {
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, direction::load) && entry.lists(format)) return true;
+    if (type.kind == kind::optional) return can_load(*type.element, codecs, format);
+    return built_in_loads(type, format);
+}
+
+/// Says which type in `type`, at which field, has no codec; empty if all have one.
+constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way,
+                                      const sentence& field = {}, const ancestry& above = {}) {
+    if (above.includes(type)) return {};
+    if (has_codec(type, codecs, way)) return {};
+    const bool unfillable = way == direction::load && !(type.fillable && type.creatable);
+    // A type that cannot be moved is loaded through its pointer, so the codec belongs on that.
+    const bool hides_opaque = type.kind == kind::optional && type.element->kind == kind::opaque &&
+                              unqualified(type.name).starts_with("unique_ptr") &&
+                              !has_codec(*type.element, codecs, way);
+    if (type.kind == kind::partitioned && !is_part(*type.element))
+        return sentence() << "has parts of type " << spelled(*type.element).view()
+                          << "; a part is an sb::tensor or a vector of structs";
+    if (type.kind == kind::opaque || unfillable || hides_opaque) {
+        sentence why;
+        for (const codec_entry& entry : codecs)
+            if (entry.type == type.id)
+                return why << "has a codec for " << spelled(type).view() << " with no const "
+                           << (way == direction::save ? "save that takes" : "load that returns")
+                           << " exactly that type";
+        why << "has no codec to " << (way == direction::save ? "save " : "load ")
+            << spelled(type).view();
+        if (!field.empty()) why << " in the field `" << field.view() << "`";
+        if (type.kind == kind::opaque && type.is_struct)
+            return why << "; only a struct of up to 100 fields with no base class, C array or "
+                          "reference does without one";
+        return why << "; specialise sb::codec for it, or add one with .via or .with";
+    }
+    for (const member& child : type.members) {
+        sentence path = field;
+        path << (field.empty() || child.name.empty() ? "" : ".") << child.name;
+        if (const sentence why =
+                find_missing_codec(*child.type, codecs, way, path, above.child(type));
+            !why.empty())
+            return why;
+    }
+    return has_element(type)
+               ? find_missing_codec(*type.element, codecs, way, field, above.child(type))
+               : sentence();
+}
+
+} // namespace stepbind::detail

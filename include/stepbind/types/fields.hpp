@@ -1,0 +1,83 @@
+// One view of a struct's named fields, for plain aggregates and Hana Structs alike.
+#pragma once
+
+#include <stepbind/types/aggregates.hpp>
+#include <stepbind/types/spelling.hpp>
+
+#include <boost/hana/accessors.hpp>
+#include <boost/hana/at.hpp>
+#include <boost/hana/concept/struct.hpp>
+#include <boost/hana/first.hpp>
+#include <boost/hana/length.hpp>
+#include <boost/hana/second.hpp>
+
+#include <array>
+#include <type_traits>
+#include <utility>
+
+namespace stepbind::detail {
+
+namespace hana = boost::hana;
+
+template <class T>
+concept hana_struct = hana::Struct<T>::value;
+
+template <class T>
+concept has_fields = hana_struct<T> || plain_aggregate<T>;
+
+template <has_fields T>
+inline constexpr std::size_t field_count = [] {
+    if constexpr (hana_struct<T>)
+        return decltype(hana::length(hana::accessors<T>()))::value;
+    else
+        return count_values<T>();
+}();
+
+template <std::size_t I, class T>
+constexpr auto& field_at(T& object) {
+    using plain = std::remove_const_t<T>;
+    if constexpr (hana_struct<plain>)
+        return hana::second(hana::at_c<I>(hana::accessors<plain>()))(object);
+    else
+        return aggregate_field<I>(object);
+}
+
+template <class T, std::size_t I>
+using field_type = std::remove_reference_t<decltype(field_at<I>(std::declval<T&>()))>;
+
+/// Gives the fields of a `T` constant addresses without constructing one.
+template <class T>
+union unconstructed {
+    char nothing{};
+    T object;
+    constexpr unconstructed() {}
+    constexpr ~unconstructed() {}
+};
+
+template <class T>
+inline constexpr unconstructed<T> specimen;
+
+template <class T, std::size_t I>
+constexpr std::string_view field_name() {
+    if constexpr (hana_struct<T>)
+        return std::remove_cvref_t<decltype(hana::first(
+            hana::at_c<I>(hana::accessors<T>())))>::c_str();
+    else
+        return last_identifier(
+            spell_values<__builtin_addressof(field_at<I>(specimen<T>.object))>());
+}
+
+template <has_fields T>
+inline constexpr auto field_names = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array<std::string_view, sizeof...(I)>{field_name<T, I>()...};
+}(std::make_index_sequence<field_count<T>>());
+
+/// The position of the field called `name`, or the number of fields if there is none.
+template <has_fields T>
+constexpr std::size_t find_field(std::string_view name) {
+    std::size_t i = 0;
+    while (i < field_count<T> && field_names<T>[i] != name) ++i;
+    return i;
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,91 @@
+// The schemas of types with a fixed set of members: tuples, variants and structs.
+#pragma once
+
+#include <stepbind/types/fields.hpp>
+#include <stepbind/types/schema_traits.hpp>
+
+#include <variant>
+
+namespace stepbind::detail {
+
+template <class T>
+inline constexpr auto members_of = []<std::size_t... I>(std::index_sequence<I...>) {
+    return std::array<member, sizeof...(I)>{
+        member{layout<T>::name(I), &schema_of<typename layout<T>::nested::template at<I>>,
+               &layout<T>::template reach<I>}...};
+}(std::make_index_sequence<layout<T>::nested::size>());
+
+template <class T, kind Kind, class... Members>
+struct members_layout {
+    using nested = type_list<std::remove_cv_t<Members>...>;
+    static constexpr std::string_view name(std::size_t) { return {}; }
+    static constexpr void describe(schema& type) {
+        type.kind = Kind;
+        type.members = members_of<T>;
+        type.fillable = !(std::is_const_v<Members> || ...);
+    }
+};
+
+template <template <class...> class Tuple, class... Elements>
+    requires tuple_or_pair<Tuple<Elements...>> && (!std::is_reference_v<Elements> && ...)
+struct layout<Tuple<Elements...>> : members_layout<Tuple<Elements...>, kind::tuple, Elements...> {
+    template <std::size_t I>
+    static void* reach(void* parent) {
+        return const_cast<void*>(
+            static_cast<const void*>(&std::get<I>(as<Tuple<Elements...>>(parent))));
+    }
+};
+
+template <complex_number T>
+struct layout<T> : members_layout<T, kind::tuple, typename T::value_type, typename T::value_type> {
+    template <std::size_t I>
+    static void* reach(void* parent) {
+        return static_cast<typename T::value_type*>(parent) + I;
+    }
+    static constexpr void describe(schema& type) {
+        layout::members_layout::describe(type);
+        type.number = dtype_of<T>;
+    }
+};
+
+template <class... Alternatives>
+    requires(std::is_default_constructible_v<Alternatives> && ...)
+struct layout<std::variant<Alternatives...>>
+    : members_layout<std::variant<Alternatives...>, kind::variant, Alternatives...> {
+    using variant = std::variant<Alternatives...>;
+    template <std::size_t I>
+    static void* reach(void* parent) {
+        return &as<variant>(parent).template emplace<I>();
+    }
+    static constexpr void describe(schema& type) {
+        layout::members_layout::describe(type);
+        type.count = [](const void* object) { return as<variant>(object).index(); };
+        type.each = [](const void* object, element_visitor visit) {
+            std::visit([&](const auto& held) { visit(nullptr, &held); }, as<variant>(object));
+        };
+    }
+};
+
+template <class T>
+concept iterable = requires(const T range) {
+    typename T::value_type;
+    range.begin() != range.end();
+};
+
+template <class T>
+concept record_like = !iterable<T> && !std::is_same_v<T, std::monostate> &&
+                      !std::is_same_v<T, std::nullopt_t> && has_fields<T>;
+
+template <class T, std::size_t... I>
+members_layout<T, kind::record, field_type<T, I>...> record_layout(std::index_sequence<I...>);
+
+template <record_like T>
+struct layout<T> : decltype(record_layout<T>(std::make_index_sequence<field_count<T>>())) {
+    static constexpr std::string_view name(std::size_t i) { return field_names<T>[i]; }
+    template <std::size_t I>
+    static void* reach(void* parent) {
+        return const_cast<void*>(static_cast<const void*>(&field_at<I>(as<T>(parent))));
+    }
+};
+
+} // namespace stepbind::detail

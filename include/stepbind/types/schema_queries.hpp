@@ -1,0 +1,148 @@
+// Questions about a schema, answered alike in the compiler and at run time.
+#pragma once
+
+#include <stepbind/core/refusal.hpp>
+#include <stepbind/types/schema.hpp>
+
+namespace stepbind::detail {
+
+constexpr const schema& without_optional(const schema& type) {
+    return type.kind == kind::optional ? without_optional(*type.element) : type;
+}
+
+constexpr bool is_time(const schema& type) {
+    return type.kind >= kind::date && type.kind <= kind::duration;
+}
+
+/// What fits in one cell of a table.
+constexpr bool is_scalar(const schema& type) {
+    return type.kind >= kind::boolean && type.kind <= kind::duration;
+}
+
+constexpr bool has_element(const schema& type) {
+    return type.kind == kind::optional || type.kind == kind::list || type.kind == kind::map ||
+           type.kind == kind::partitioned;
+}
+
+/// A vector of structs.
+constexpr bool is_table(const schema& type) {
+    return type.is_vector && type.element->kind == kind::record && !type.element->members.empty();
+}
+
+constexpr bool is_flat_table(const schema& type) {
+    if (!is_table(type)) return false;
+    for (const member& column : type.element->members)
+        if (!is_scalar(without_optional(*column.type))) return false;
+    return true;
+}
+
+/// The dtype of a tensor or of a vector of numbers; of size 0 for anything else.
+constexpr dtype array_dtype(const schema& type) {
+    if (type.kind == kind::tensor) return type.number;
+    if (!type.is_vector) return {};
+    const schema& element = *type.element;
+    return element.kind == kind::number || element.number.family == 'c' ? element.number : dtype{};
+}
+
+constexpr bool is_array(const schema& type) { return array_dtype(type).size > 0; }
+
+/// Whether a value of this type can be one part of a partitioned value.
+constexpr bool is_part(const schema& type) { return type.kind == kind::tensor || is_table(type); }
+
+/// The types that enclose the one being visited, innermost first. It ends a recursive type's walk.
+struct ancestry {
+    std::uint64_t id = 0;
+    std::size_t depth = 0;
+    const ancestry* parent = nullptr;
+
+    constexpr ancestry child(const schema& type) const { return {type.id, depth + 1, this}; }
+    constexpr bool includes(const schema& type) const {
+        return depth > 0 && (id == type.id || parent->includes(type));
+    }
+};
+
+/// Whether `test` holds for `type` or for any type nested in it.
+constexpr bool any_nested(const schema& type, const auto& test, const ancestry& above = {}) {
+    if (above.includes(type)) return false;
+    if (test(type)) return true;
+    const ancestry here = above.child(type);
+    for (const member& child : type.members)
+        if (any_nested(*child.type, test, here)) return true;
+    return has_element(type) && any_nested(*type.element, test, here);
+}
+
+/// Whether the whole of a value can be written as JSON.
+constexpr bool is_plain(const schema& type) {
+    return !any_nested(type, [](const schema& nested) {
+        return nested.kind == kind::opaque || nested.kind == kind::partitioned;
+    });
+}
+
+/// Appends the short name that messages use for a type, the same on every compiler.
+constexpr void spell(sentence& out, const schema& type) {
+    const std::string_view name = unqualified(type.name);
+    if (type.kind == kind::tensor)
+        out << "tensor<" << names_of(type.number).cpp << ">";
+    else if (type.kind == kind::text)
+        out << "string";
+    else if (type.kind == kind::json)
+        out << "json";
+    else if (type.kind == kind::date)
+        out << "date";
+    else if (type.kind == kind::duration)
+        out << "duration";
+    else if (is_time(type))
+        out << (type.kind == kind::utc_time ? "sys_time" : "local_time");
+    else if (type.kind != kind::enumeration && type.number.size > 0)
+        out << names_of(type.number).cpp;
+    else if (type.kind == kind::record || !contains(name, '<') ||
+             (!has_element(type) && type.members.empty()))
+        out << name;
+    else {
+        out << name.substr(0, name.find('<')) << "<";
+        if (type.kind == kind::map) {
+            spell(out, *type.key);
+            out << ", ";
+        }
+        if (has_element(type)) spell(out, *type.element);
+        for (std::size_t i = 0; i < type.members.size(); ++i)
+            spell(out << (i > 0 ? ", " : ""), *type.members[i].type);
+        if (type.is_fixed) out << ", " << type.length;
+        out << ">";
+    }
+}
+
+constexpr sentence spelled(const schema& type) {
+    sentence name;
+    spell(name, type);
+    return name;
+}
+
+inline std::string name_of(const schema& type) { return std::string(spelled(type).view()); }
+
+/// Whether a default or a literal of type `given` is the right kind of thing for a `wanted`.
+/// Its range is checked with its value.
+constexpr bool is_right_kind(const schema& given, const schema& wanted) {
+    if (given.id == wanted.id) return true;
+    switch (wanted.kind) {
+    case kind::json: return is_plain(given);
+    case kind::optional:
+        return given.kind == kind::nothing ||
+               is_right_kind(without_optional(given), *wanted.element);
+    case kind::variant:
+        for (const member& alternative : wanted.members)
+            if (is_right_kind(given, *alternative.type)) return true;
+        return false;
+    case kind::number:
+        return given.kind == kind::number &&
+               (given.number.is_integer() || !wanted.number.is_integer());
+    case kind::map:
+        if (given.kind != kind::map || !is_right_kind(*given.key, *wanted.key)) return false;
+        [[fallthrough]];
+    case kind::list:
+        return given.kind == wanted.kind && is_right_kind(*given.element, *wanted.element);
+    default: return given.kind == wanted.kind && (wanted.kind == kind::text || is_time(wanted));
+    }
+}
+
+} // namespace stepbind::detail

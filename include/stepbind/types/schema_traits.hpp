@@ -1,0 +1,77 @@
+// How a C++ type gets its schema. Include schema_of.hpp, which has every layout.
+//
+// A `layout<T>` says what is inside a `T`: `nested` lists the types, and `describe` fills in the
+// schema. Families are recognised by their members where that spares a slow standard header, which
+// also admits look-alikes from other libraries.
+#pragma once
+
+#include <stepbind/core/names.hpp>
+#include <stepbind/step/signature.hpp>
+#include <stepbind/types/rules.hpp>
+#include <stepbind/types/schema.hpp>
+
+namespace stepbind::detail {
+
+struct leaf_layout {
+    using nested = type_list<>;
+};
+
+template <class T>
+struct layout : leaf_layout {
+    static constexpr void describe(schema&) {}
+};
+
+template <class T>
+T& as(void* object) {
+    return *static_cast<T*>(object);
+}
+template <class T>
+const T& as(const void* object) {
+    return *static_cast<const T*>(object);
+}
+
+template <class T>
+struct lifetime {
+    static void* create() { return new T(); }
+    static void destroy(void* object) { delete static_cast<T*>(object); }
+    static void* move_out(void* source) { return new T(std::move(as<T>(source))); }
+    static void move_into(void* target, void* source) { as<T>(target) = std::move(as<T>(source)); }
+};
+
+template <class T>
+constexpr schema make_schema() {
+    schema type{.name = qualified_name<T>,
+                .id = hash_text(qualified_name<T>),
+                .size = sizeof(T),
+                .fillable = true,
+                .is_struct = std::is_aggregate_v<T>};
+    type.destroy = lifetime<T>::destroy;
+    constexpr bool owns_content = !is_instance<T, std::initializer_list>;
+    if constexpr (owns_content && std::is_default_constructible_v<T>) {
+        type.creatable = true;
+        type.create = lifetime<T>::create;
+    }
+    if constexpr (owns_content && std::is_move_constructible_v<T>)
+        type.move_out = lifetime<T>::move_out;
+    // Views such as Eigen::Map claim to be assignable, and fail only once it is tried.
+    if constexpr (std::is_move_assignable_v<T> && std::is_default_constructible_v<T>)
+        type.move_into = lifetime<T>::move_into;
+    layout<T>::describe(type);
+    if constexpr (rule_for<rule<T>, T>) {
+        type.describe_rule = [] { return std::string(rule<T>().describe()); };
+        type.check_rule = [](const void* object) {
+            return std::string(rule<T>().check(as<T>(object)));
+        };
+    }
+    return type;
+}
+
+template <class T>
+inline constexpr schema schema_of = make_schema<T>();
+
+template <class T>
+value_ref ref_to(const T& object) {
+    return {&schema_of<T>, &object};
+}
+
+} // namespace stepbind::detail
