@@ -98,7 +98,7 @@ public:
             const box value =
                 entry.is(document::form::object)
                     ? loader(codecs_of_type<T>(), kept).load(schema_of<T>, *object_->child(entry))
-                    : build(schema_of<T>, [&](events& out) { entry.emit(out); });
+                    : build(schema_of<T>, [&](events& out) { entry.send(out); });
             return std::move(as<T>(value.get()));
         } catch (...) {
             rethrow_at({cite(key)});

@@ -48,8 +48,8 @@ constexpr auto cells = sb::step<"cells">(
         std::vector<nlohmann::json> values;
         for (const auto& chunk : table->GetColumnByName(name)->chunks())
             for (std::int64_t row = 0; row < chunk->length(); ++row) {
-                sb::detail::document_builder cell;
-                sb::detail::cell_emitter(cell).emit(*chunk, row);
+                sb::detail::document_from_events cell;
+                sb::detail::cell_to_events(cell).send(*chunk, row);
                 values.push_back(sb::detail::to_json_value<nlohmann::json>(cell.result));
             }
         return values;

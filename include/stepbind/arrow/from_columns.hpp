@@ -47,11 +47,11 @@ inline moment moment_in(const arrow::Array& column, std::int64_t row) {
     }
 }
 
-class cell_emitter {
+class cell_to_events {
 public:
-    explicit cell_emitter(events& out) : out_(out) {}
+    explicit cell_to_events(events& out) : out_(out) {}
 
-    void emit(const arrow::Array& column, std::int64_t row) {
+    void send(const arrow::Array& column, std::int64_t row) {
         using id = arrow::Type;
         if (column.IsNull(row) || column.type_id() == id::NA) return out_.on_null();
         if (const dtype number = dtype_of_arrow(*column.type()); number.size > 0)
@@ -82,15 +82,15 @@ public:
         case id::DECIMAL256:
             return out_.on_number({.is = number::form::decimal,
                                    .spelling = require(column.GetScalar(row))->ToString()});
-        case id::LIST: return emit_list(view<arrow::ListArray>(column), row);
-        case id::LARGE_LIST: return emit_list(view<arrow::LargeListArray>(column), row);
-        case id::FIXED_SIZE_LIST: return emit_list(view<arrow::FixedSizeListArray>(column), row);
-        case id::MAP: return emit_map(view<arrow::MapArray>(column), row);
-        case id::STRUCT: return emit_struct(view<arrow::StructArray>(column), row);
+        case id::LIST: return send_list(view<arrow::ListArray>(column), row);
+        case id::LARGE_LIST: return send_list(view<arrow::LargeListArray>(column), row);
+        case id::FIXED_SIZE_LIST: return send_list(view<arrow::FixedSizeListArray>(column), row);
+        case id::MAP: return send_map(view<arrow::MapArray>(column), row);
+        case id::STRUCT: return send_struct(view<arrow::StructArray>(column), row);
         case id::DICTIONARY:
-            return emit(*view<arrow::DictionaryArray>(column).dictionary(),
+            return send(*view<arrow::DictionaryArray>(column).dictionary(),
                         view<arrow::DictionaryArray>(column).GetValueIndex(row));
-        case id::EXTENSION: return emit(*view<arrow::ExtensionArray>(column).storage(), row);
+        case id::EXTENSION: return send(*view<arrow::ExtensionArray>(column).storage(), row);
         default:
             fail({"Arrow's type ", printable(column.type()->ToString()),
                   " loads only into an arrow::Table"});
@@ -104,31 +104,31 @@ private:
     }
 
     template <class List>
-    void emit_list(const List& list, std::int64_t row) {
+    void send_list(const List& list, std::int64_t row) {
         out_.begin_list();
         for (std::int64_t i = 0; i < list.value_length(row); ++i)
-            emit(*list.values(), list.value_offset(row) + i);
+            send(*list.values(), list.value_offset(row) + i);
         out_.end_list();
     }
 
-    void emit_map(const arrow::MapArray& map, std::int64_t row) {
+    void send_map(const arrow::MapArray& map, std::int64_t row) {
         out_.begin_object();
         for (std::int64_t i = map.value_offset(row); i < map.value_offset(row + 1); ++i) {
-            document_builder key;
-            cell_emitter(key).emit(*map.keys(), i);
+            document_from_events key;
+            cell_to_events(key).send(*map.keys(), i);
             if (key.result.is(document::form::list) || key.result.is(document::form::object))
                 fail({"a map has a key that is neither text nor a number"});
             out_.on_key(key.result.text());
-            emit(*map.items(), i);
+            send(*map.items(), i);
         }
         out_.end_object();
     }
 
-    void emit_struct(const arrow::StructArray& record, std::int64_t row) {
+    void send_struct(const arrow::StructArray& record, std::int64_t row) {
         out_.begin_object();
         for (int i = 0; i < record.num_fields(); ++i) {
             out_.on_key(record.type()->field(i)->name());
-            emit(*record.field(i), row);
+            send(*record.field(i), row);
         }
         out_.end_object();
     }
@@ -154,7 +154,7 @@ inline void read_column(const arrow::Array& column, const member& field,
     }
     const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text &&
                                column.type_id() == arrow::Type::STRING;
-    builder cell;
+    from_events cell;
     for (std::int64_t i = 0; void* row : rows) {
         try {
             if (is_plain_text)
@@ -162,7 +162,7 @@ inline void read_column(const arrow::Array& column, const member& field,
                               static_cast<const arrow::StringArray&>(column).GetView(i));
             else
                 cell.fill({&type, field.reach(row)},
-                          [&](events& out) { cell_emitter(out).emit(column, i); });
+                          [&](events& out) { cell_to_events(out).send(column, i); });
         } catch (...) {
             rethrow_at(
                 {"row ", first + static_cast<std::size_t>(i), ", column `", field.name, "`"});

@@ -65,7 +65,7 @@ constexpr void add_entries(std::vector<codec_entry>& table,
         [[maybe_unused]] constexpr bool whole =
             Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
         (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
-                                    typename layout<Nested>::nested()),
+                                    typename schema_traits<Nested>::nested()),
          ...);
     }
 }
@@ -74,7 +74,7 @@ template <class T, class... Codecs>
 constexpr std::vector<codec_entry> collect_entries() {
     std::vector<codec_entry> table;
     add_entries<T, true>(table, type_list<Codecs...>(), type_list<>(),
-                         typename layout<T>::nested());
+                         typename schema_traits<T>::nested());
     return table;
 }
 

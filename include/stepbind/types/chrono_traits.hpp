@@ -9,7 +9,7 @@
 namespace stepbind::detail {
 
 template <class T, class Duration, kind Kind>
-struct counted_layout : leaf_layout {
+struct counted_traits : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = Kind;
         type.number = dtype_of<typename Duration::rep>;
@@ -31,24 +31,24 @@ concept exact_duration =
 
 template <class Count, class Period>
     requires exact_duration<std::chrono::duration<Count, Period>>
-struct layout<std::chrono::duration<Count, Period>>
-    : counted_layout<std::chrono::duration<Count, Period>, std::chrono::duration<Count, Period>,
+struct schema_traits<std::chrono::duration<Count, Period>>
+    : counted_traits<std::chrono::duration<Count, Period>, std::chrono::duration<Count, Period>,
                      kind::duration> {};
 
 template <class Clock, exact_duration Duration>
     requires std::is_same_v<Clock, std::chrono::system_clock> ||
              std::is_same_v<Clock, std::chrono::local_t>
-struct layout<std::chrono::time_point<Clock, Duration>>
-    : counted_layout<std::chrono::time_point<Clock, Duration>, Duration,
+struct schema_traits<std::chrono::time_point<Clock, Duration>>
+    : counted_traits<std::chrono::time_point<Clock, Duration>, Duration,
                      Duration::period::num % 86400 == 0 && Duration::period::den == 1 ? kind::date
                      : std::is_same_v<Clock, std::chrono::local_t> ? kind::local_time
                                                                    : kind::utc_time> {};
 
 template <>
-struct layout<std::chrono::year_month_day> : leaf_layout {
+struct schema_traits<std::chrono::year_month_day> : leaf_traits {
     using date = std::chrono::year_month_day;
     static constexpr void describe(schema& type) {
-        layout<std::chrono::sys_days>::describe(type);
+        schema_traits<std::chrono::sys_days>::describe(type);
         type.get_count = [](const void* object) -> std::int64_t {
             if (!as<date>(object).ok()) fail({"the date is not in the calendar"});
             return std::chrono::sys_days(as<date>(object)).time_since_epoch().count();

@@ -16,7 +16,7 @@ concept unique_pointer = requires(T pointer) {
 
 template <class T>
     requires is_instance<T, std::optional> || unique_pointer<T>
-struct layout<T> {
+struct schema_traits<T> {
     using element = std::remove_cvref_t<decltype(*std::declval<T&>())>;
     using nested = type_list<element>;
 
@@ -55,7 +55,7 @@ concept key_like = std::is_same_v<T, std::string> || std::is_integral_v<T> || st
 
 template <map_like T>
     requires key_like<typename T::key_type>
-struct layout<T> {
+struct schema_traits<T> {
     using key = typename T::key_type;
     using element = typename T::mapped_type;
     using nested = type_list<element>;
@@ -96,7 +96,7 @@ concept list_like =
     (sequence_like<T> || set_like<T> || is_std_array<T> || is_instance<T, std::initializer_list>);
 
 template <list_like T>
-struct layout<T> {
+struct schema_traits<T> {
     using element = typename T::value_type;
     using nested = type_list<element>;
     // The elements of a vector<bool> have no addresses.

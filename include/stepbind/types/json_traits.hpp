@@ -9,13 +9,13 @@
 namespace stepbind::detail {
 
 template <class Json>
-void emit_json_value(const Json& value, events& out, std::size_t depth = 1) {
+void send_json_value(const Json& value, events& out, std::size_t depth = 1) {
     check_nesting(depth);
     if (value.is_structured()) {
         value.is_array() ? out.begin_list() : out.begin_object();
         for (auto item = value.begin(); item != value.end(); ++item) {
             if (value.is_object()) out.on_key(item.key());
-            emit_json_value(*item, out, depth + 1);
+            send_json_value(*item, out, depth + 1);
         }
         value.is_array() ? out.end_list() : out.end_object();
     } else if (value.is_null())
@@ -57,11 +57,11 @@ Json to_json_value(const document& tree) {
 }
 
 template <class Json>
-struct json_layout : leaf_layout {
+struct json_traits : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::json;
-        type.emit_json = [](const void* object, events& out) {
-            emit_json_value(as<Json>(object), out);
+        type.send_json = [](const void* object, events& out) {
+            send_json_value(as<Json>(object), out);
         };
         type.set_json = [](void* object, const document& tree) {
             as<Json>(object) = to_json_value<Json>(tree);
@@ -70,8 +70,8 @@ struct json_layout : leaf_layout {
 };
 
 template <>
-struct layout<nlohmann::json> : json_layout<nlohmann::json> {};
+struct schema_traits<nlohmann::json> : json_traits<nlohmann::json> {};
 template <>
-struct layout<nlohmann::ordered_json> : json_layout<nlohmann::ordered_json> {};
+struct schema_traits<nlohmann::ordered_json> : json_traits<nlohmann::ordered_json> {};
 
 } // namespace stepbind::detail

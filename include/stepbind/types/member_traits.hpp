@@ -10,13 +10,13 @@ namespace stepbind::detail {
 
 template <class T>
 inline constexpr auto members_of = []<std::size_t... I>(std::index_sequence<I...>) {
-    return std::array<member, sizeof...(I)>{
-        member{layout<T>::name(I), &schema_of<typename layout<T>::nested::template at<I>>,
-               &layout<T>::template reach<I>}...};
-}(std::make_index_sequence<layout<T>::nested::size>());
+    return std::array<member, sizeof...(I)>{member{
+        schema_traits<T>::name(I), &schema_of<typename schema_traits<T>::nested::template at<I>>,
+        &schema_traits<T>::template reach<I>}...};
+}(std::make_index_sequence<schema_traits<T>::nested::size>());
 
 template <class T, kind Kind, class... Members>
-struct members_layout {
+struct members_traits {
     using nested = type_list<std::remove_cv_t<Members>...>;
     static constexpr std::string_view name(std::size_t) { return {}; }
     static constexpr void describe(schema& type) {
@@ -28,7 +28,8 @@ struct members_layout {
 
 template <template <class...> class Tuple, class... Elements>
     requires tuple_or_pair<Tuple<Elements...>> && (!std::is_reference_v<Elements> && ...)
-struct layout<Tuple<Elements...>> : members_layout<Tuple<Elements...>, kind::tuple, Elements...> {
+struct schema_traits<Tuple<Elements...>>
+    : members_traits<Tuple<Elements...>, kind::tuple, Elements...> {
     template <std::size_t I>
     static void* reach(void* parent) {
         return const_cast<void*>(
@@ -37,28 +38,29 @@ struct layout<Tuple<Elements...>> : members_layout<Tuple<Elements...>, kind::tup
 };
 
 template <complex_number T>
-struct layout<T> : members_layout<T, kind::tuple, typename T::value_type, typename T::value_type> {
+struct schema_traits<T>
+    : members_traits<T, kind::tuple, typename T::value_type, typename T::value_type> {
     template <std::size_t I>
     static void* reach(void* parent) {
         return static_cast<typename T::value_type*>(parent) + I;
     }
     static constexpr void describe(schema& type) {
-        layout::members_layout::describe(type);
+        schema_traits::members_traits::describe(type);
         type.number = dtype_of<T>;
     }
 };
 
 template <class... Alternatives>
     requires(std::is_default_constructible_v<Alternatives> && ...)
-struct layout<std::variant<Alternatives...>>
-    : members_layout<std::variant<Alternatives...>, kind::variant, Alternatives...> {
+struct schema_traits<std::variant<Alternatives...>>
+    : members_traits<std::variant<Alternatives...>, kind::variant, Alternatives...> {
     using variant = std::variant<Alternatives...>;
     template <std::size_t I>
     static void* reach(void* parent) {
         return &as<variant>(parent).template emplace<I>();
     }
     static constexpr void describe(schema& type) {
-        layout::members_layout::describe(type);
+        schema_traits::members_traits::describe(type);
         type.count = [](const void* object) { return as<variant>(object).index(); };
         type.each = [](const void* object, element_visitor visit) {
             std::visit([&](const auto& held) { visit(nullptr, &held); }, as<variant>(object));
@@ -77,10 +79,10 @@ concept record_like = !iterable<T> && !std::is_same_v<T, std::monostate> &&
                       !std::is_same_v<T, std::nullopt_t> && has_fields<T>;
 
 template <class T, std::size_t... I>
-members_layout<T, kind::record, field_type<T, I>...> record_layout(std::index_sequence<I...>);
+members_traits<T, kind::record, field_type<T, I>...> record_traits(std::index_sequence<I...>);
 
 template <record_like T>
-struct layout<T> : decltype(record_layout<T>(std::make_index_sequence<field_count<T>>())) {
+struct schema_traits<T> : decltype(record_traits<T>(std::make_index_sequence<field_count<T>>())) {
     static constexpr std::string_view name(std::size_t i) { return field_names<T>[i]; }
     template <std::size_t I>
     static void* reach(void* parent) {

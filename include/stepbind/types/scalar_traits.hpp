@@ -9,12 +9,12 @@ namespace stepbind::detail {
 
 template <class T>
     requires std::is_same_v<T, std::monostate> || std::is_same_v<T, std::nullopt_t>
-struct layout<T> : leaf_layout {
+struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) { type.kind = kind::nothing; }
 };
 
 template <real_number T>
-struct layout<T> : leaf_layout {
+struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = std::is_same_v<T, bool> ? kind::boolean : kind::number;
         type.number = dtype_of<T>;
@@ -22,7 +22,7 @@ struct layout<T> : leaf_layout {
 };
 
 template <>
-struct layout<std::byte> : layout<unsigned char> {};
+struct schema_traits<std::byte> : schema_traits<unsigned char> {};
 
 template <class T>
 concept path_like = requires(const T path) { path.lexically_normal().native(); };
@@ -32,7 +32,7 @@ concept text_like = std::is_same_v<T, std::string> || std::is_same_v<T, std::str
                     std::is_same_v<T, const char*> || path_like<T>;
 
 template <text_like T>
-struct layout<T> : leaf_layout {
+struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::text;
         type.get_text = [](const void* object) -> std::string_view {
@@ -50,7 +50,7 @@ struct layout<T> : leaf_layout {
 
 template <class T>
     requires std::is_enum_v<T>
-struct layout<T> : leaf_layout {
+struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::enumeration;
         type.enumerators = enumerators_of<T>;

@@ -87,7 +87,7 @@ struct schema {
     void (*set_text)(void*, std::string_view) = nullptr;
     std::int64_t (*get_count)(const void*) = nullptr; ///< Of an enum or a time.
     void (*set_count)(void*, std::int64_t) = nullptr;
-    void (*emit_json)(const void*, events&) = nullptr;
+    void (*send_json)(const void*, events&) = nullptr;
     void (*set_json)(void*, const document&) = nullptr;
 
     // The type's own rule, if it has one.

@@ -1,4 +1,4 @@
-// `schema_of<T>`, with the layouts of all the types that need no other library.
+// `schema_of<T>`, with the traits of all the types that need no other library.
 #pragma once
 
 #include <stepbind/types/chrono_traits.hpp>

@@ -1,8 +1,8 @@
-// How a C++ type gets its schema. Include schema_of.hpp, which has every layout.
+// How a C++ type gets its schema. Include schema_of.hpp, which has the traits of every family.
 //
-// A `layout<T>` says what is inside a `T`: `nested` lists the types, and `describe` fills in the
-// schema. Families are recognised by their members where that spares a slow standard header, which
-// also admits look-alikes from other libraries.
+// A `schema_traits<T>` says what is inside a `T`: `nested` lists the types, and `describe` fills in
+// the schema. Families are recognised by their members where that spares a slow standard header,
+// which also admits look-alikes from other libraries.
 #pragma once
 
 #include <stepbind/core/names.hpp>
@@ -12,12 +12,12 @@
 
 namespace stepbind::detail {
 
-struct leaf_layout {
+struct leaf_traits {
     using nested = type_list<>;
 };
 
 template <class T>
-struct layout : leaf_layout {
+struct schema_traits : leaf_traits {
     static constexpr void describe(schema&) {}
 };
 
@@ -56,7 +56,7 @@ constexpr schema make_schema() {
     // Views such as Eigen::Map claim to be assignable, and fail only once it is tried.
     if constexpr (std::is_move_assignable_v<T> && std::is_default_constructible_v<T>)
         type.move_into = lifetime<T>::move_into;
-    layout<T>::describe(type);
+    schema_traits<T>::describe(type);
     if constexpr (rule_for<rule<T>, T>) {
         type.describe_rule = [] { return std::string(rule<T>().describe()); };
         type.check_rule = [](const void* object) {

@@ -66,12 +66,12 @@ public:
     iterator end() const { return {this, size()}; }
 
 private:
-    friend detail::layout<partitioned>;
+    friend detail::schema_traits<partitioned>;
     detail::partition raw_;
 };
 
 template <class T>
-struct detail::layout<partitioned<T>> {
+struct detail::schema_traits<partitioned<T>> {
     using nested = type_list<T>;
     static constexpr void describe(schema& type) {
         type.kind = kind::partitioned;

@@ -102,12 +102,12 @@ private:
                ((static_cast<std::size_t>(position) < *extent++) && ...);
     }
 
-    friend detail::layout<tensor>;
+    friend detail::schema_traits<tensor>;
     detail::raw_tensor raw_{detail::dtype_of<T>, {0}};
 };
 
 template <class T>
-struct detail::layout<tensor<T>> : leaf_layout {
+struct detail::schema_traits<tensor<T>> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::tensor;
         type.number = dtype_of<T>;

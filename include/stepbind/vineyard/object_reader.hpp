@@ -39,17 +39,17 @@ inline std::vector<const document*> numbered_members(const document& meta, std::
     return members;
 }
 
-inline array_layout layout_of(const document& tensor) {
-    array_layout layout{.shape = to_extents(parse_document(tensor["shape_"].text()))};
+inline array_header header_of(const document& tensor) {
+    array_header header{.shape = to_extents(parse_document(tensor["shape_"].text()))};
     const std::string& name = tensor["value_type_"].text();
     const dtype named = dtype_named(name == "int"      ? "int32"
                                     : name == "double" ? "float64"
                                     : name == "float"  ? "float32"
                                                        : name);
-    layout.set_type(tensor["value_type_meta_"] ? tensor["value_type_meta_"].text()
+    header.set_type(tensor["value_type_meta_"] ? tensor["value_type_meta_"].text()
                     : named.size > 0           ? type_string(named)
                                                : name);
-    return layout;
+    return header;
 }
 
 class object_reader {
@@ -72,35 +72,35 @@ public:
 
     // The bytes are row-major whatever `order_` says.
     raw_tensor tensor_of(const document& meta) const {
-        const array_layout layout = layout_of(meta);
-        owned_bytes bytes = blob_of(meta["buffer_"], volume(layout.shape, layout.type.size));
-        return view_array(layout, bytes.view, std::move(bytes.owner));
+        const array_header header = header_of(meta);
+        owned_bytes bytes = blob_of(meta["buffer_"], volume(header.shape, header.type.size));
+        return view_array(header, bytes.view, std::move(bytes.owner));
     }
 
-    void emit(const document& meta, events& out, const schema* wanted = nullptr) const {
+    void send(const document& meta, events& out, const schema* wanted = nullptr) const {
         const std::string_view family = family_of(meta);
         if (family == "vineyard::Scalar") {
             // The daemon keeps NaN and the infinities alike as null.
             if (!meta["value_"])
                 fail({"the Vineyard scalar is NaN or infinite, and the daemon did not keep which"});
-            meta["value_"].emit(out);
+            meta["value_"].send(out);
         } else if (family == "vineyard::Tensor" && !holds_strings(meta)) {
             out.on_tensor(tensor_of(meta));
         } else if (family == "vineyard::Tensor") {
             const column strings = column_of(meta);
             out.begin_list();
-            for (std::size_t row = 0; row < strings.rows; ++row) strings.emit(row, out);
+            for (std::size_t row = 0; row < strings.rows; ++row) strings.send(row, out);
             out.end_list();
         } else if (family == "vineyard::Sequence") {
             out.begin_list();
             for (const document* element :
                  numbered_members(meta, "__elements_-", "__elements_-size"))
-                emit(*element, out);
+                send(*element, out);
             out.end_list();
         } else if (family == "vineyard::DataFrame")
-            emit_rows(meta, out, wanted);
+            send_rows(meta, out, wanted);
         else if (family == "vineyard::PickleBuffer")
-            pickle_reader(buffer_of(meta).view).emit(out);
+            pickle_reader(buffer_of(meta).view).send(out);
         else if (family == "vineyard::Blob")
             out.on_bytes(blob_of(meta).view);
         else
@@ -111,7 +111,7 @@ private:
     struct column {
         std::string name{};
         std::size_t rows = 0;
-        std::function<void(std::size_t row, events&)> emit{};
+        std::function<void(std::size_t row, events&)> send{};
     };
 
     column column_of(const document& meta, bool nan_is_null = false) const {
@@ -122,7 +122,7 @@ private:
         if (values.shape.size() != 1 || (present.data != nullptr && present.shape != values.shape))
             fail({"a column of the Vineyard dataframe is not one-dimensional"});
         return {.rows = values.shape[0],
-                .emit = [values, present, nan_is_null](std::size_t row, events& out) {
+                .send = [values, present, nan_is_null](std::size_t row, events& out) {
                     const bool is_nan =
                         values.type.family == 'f' &&
                         __builtin_isnan(load_number(values.type, values.element(row)).real) != 0;
@@ -147,7 +147,7 @@ private:
         if (rows > 0 && (first >= known || rows >= known - first ||
                          (!valid.view.empty() && first + rows > 8 * valid.view.size())))
             fail({"a string column of the Vineyard dataframe is cut short"});
-        return {.rows = rows, .emit = [=](std::size_t row, events& out) {
+        return {.rows = rows, .send = [=](std::size_t row, events& out) {
                     row += first;
                     if (!valid.view.empty() && (valid.view[row / 8] >> (row % 8) & 1) == 0)
                         return out.on_null();
@@ -172,7 +172,7 @@ private:
         return fields;
     }
 
-    void emit_rows(const document& frame, events& out, const schema* wanted) const {
+    void send_rows(const document& frame, events& out, const schema* wanted) const {
         std::vector<std::string> names;
         for (const document* key : numbered_members(frame, "__values_-key-", "__values_-size"))
             names.push_back(parse_document(key->text()).text());
@@ -204,7 +204,7 @@ private:
             out.begin_object();
             for (const column& one : columns) {
                 out.on_key(one.name);
-                one.emit(row, out);
+                one.send(row, out);
             }
             out.end_object();
         }

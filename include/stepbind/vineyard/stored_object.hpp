@@ -75,7 +75,7 @@ public:
         if (const std::optional<raw_tensor> array = native_tensor())
             file.put(npy_header(array->type, array->shape).append(array->bytes()));
         else
-            object_reader(*daemon_).emit(local_meta(), json);
+            object_reader(*daemon_).send(local_meta(), json);
         const auto kept = std::make_shared<std::string>(file.take());
         return {*kept, kept};
     }
@@ -114,7 +114,7 @@ public:
 
     bool native_data(events& out, const schema* wanted) override {
         if (has_own_bytes() || format != "json") return false;
-        object_reader(*daemon_).emit(
+        object_reader(*daemon_).send(
             family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out, wanted);
         return true;
     }
@@ -132,9 +132,9 @@ public:
                     return std::make_shared<stored_object>(daemon, meta);
                 }});
             if (family_of(*one) == "vineyard::Tensor" && whole.collection == collection::parts) {
-                const array_layout layout = layout_of(*one);
-                added.shape = layout.shape;
-                if (whole.number.size == 0) whole.number = layout.type;
+                const array_header header = header_of(*one);
+                added.shape = header.shape;
+                if (whole.number.size == 0) whole.number = header.type;
             }
             added.index = index_of(*one);
             if (added.index.empty()) ++unplaced;

@@ -71,7 +71,7 @@ inline void run_tasks(const program& self, resolver& wires, planner& plans, run_
         if (!task.failures.empty())
             fail(task.failures[0].code, {wires.pipeline.name, ": task `", task.failures[0].job,
                                          "` failed; what succeeded is kept for the next run"});
-    if (signals.stop != 0)
+    if (signal_flags.stop != 0)
         fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
 
@@ -110,7 +110,7 @@ inline void run_pipeline(const program& self, const offer& offered, arguments& g
         run_tasks(self, wires, plans, seen, parallel);
         outcomes = publish(wires, asked);
     } catch (...) {
-        leave_record(signals.stop != 0 ? "interrupted" : "failed");
+        leave_record(signal_flags.stop != 0 ? "interrupted" : "failed");
         throw;
     }
     leave_record("done");

@@ -38,7 +38,7 @@ inline std::string content_of(stored& value) {
         if (array.count() > most_shown || array.count() == 0) return text.take();
         json.on_tensor(array);
     } else if (const owned_bytes bytes = value.bytes(); is_one_of(value.format, pickle_formats)) {
-        pickle_reader(bytes.view).emit(json);
+        pickle_reader(bytes.view).send(json);
     } else if (is_utf8(bytes.view) && !contains(bytes.view, '\0')) {
         text.put(bytes.view.substr(0, bytes.view.size() - (bytes.view.ends_with('\n') ? 1 : 0)));
     } else {

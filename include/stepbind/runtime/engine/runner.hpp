@@ -30,9 +30,9 @@ public:
     void run() {
         const signal_waiter waiter;
         for (;;) {
-            if (signals.stop != 0 && !std::exchange(stopping_, true))
+            if (signal_flags.stop != 0 && !std::exchange(stopping_, true))
                 for (attempt& running : running_) begin_stopping(running);
-            while (signals.stop == 0 && running_.size() < parallel_ &&
+            while (signal_flags.stop == 0 && running_.size() < parallel_ &&
                    !(queued_.empty() && ready_.empty())) {
                 if (queued_.empty())
                     plan(take_front(ready_));
@@ -154,7 +154,7 @@ private:
         task_progress& progress = report_.tasks[work.task];
         wires_.forget_receipt(work.key);
         progress.took = run_clock::now() - progress.started;
-        if (status != 0 && signals.stop != 0) return;
+        if (status != 0 && signal_flags.stop != 0) return;
         // A function that calls exit(0) has stored nothing.
         const bool stored_result = status == 0 && to_json(wires_.receipt(work.key)["signature"]) ==
                                                       to_json(work.asked.signature);

@@ -1,4 +1,4 @@
-// Bringing stored arrays into the layout and the element type that a step wants.
+// Bringing stored arrays into the order and the element type that a step wants.
 #pragma once
 
 #include <stepbind/runtime/formats/events.hpp>
@@ -8,7 +8,7 @@
 namespace stepbind::detail {
 
 /// An array as NumPy describes it.
-struct array_layout {
+struct array_header {
     dtype type{};
     bool swapped = false;
     bool column_major = false;
@@ -56,33 +56,33 @@ inline void transpose_into(const raw_tensor& rows, const char* columns) {
     } while (advance_position(outer, rows.shape));
 }
 
-/// The array in `bytes`: a view of them where their layout is already ours, else a copy.
-inline raw_tensor view_array(const array_layout& layout, std::string_view bytes,
+/// The array in `bytes`: a view of them where their order is already ours, else a copy.
+inline raw_tensor view_array(const array_header& header, std::string_view bytes,
                              std::shared_ptr<void> owner) {
-    if (layout.shape.size() > limits::rank)
+    if (header.shape.size() > limits::rank)
         fail({"the array has more than the limit of ", limits::rank, " axes"});
-    const std::size_t needed = volume(layout.shape, layout.type.size);
+    const std::size_t needed = volume(header.shape, header.type.size);
     if (bytes.size() != needed)
         fail({"the data is ", bytes.size() < needed ? "cut short" : "too long", ": the shape ",
-              spell_extents(layout.shape), " takes ", needed, " bytes, and there are ",
+              spell_extents(header.shape), " takes ", needed, " bytes, and there are ",
               bytes.size()});
-    const std::size_t word = component_of(layout.type).size;
-    const bool transposed = layout.column_major && layout.shape.size() > 1;
+    const std::size_t word = component_of(header.type).size;
+    const bool transposed = header.column_major && header.shape.size() > 1;
     // NumPy reads any other byte as true; to C++ it is no bool at all.
     const bool odd_booleans =
-        layout.type.family == 'b' &&
+        header.type.family == 'b' &&
         std::any_of(bytes.begin(), bytes.end(), [](char c) { return (c & ~1) != 0; });
     const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % word == 0;
-    if (owner != nullptr && aligned && !transposed && !layout.swapped && !odd_booleans)
-        return {layout.type, layout.shape, const_cast<char*>(bytes.data()), std::move(owner)};
+    if (owner != nullptr && aligned && !transposed && !header.swapped && !odd_booleans)
+        return {header.type, header.shape, const_cast<char*>(bytes.data()), std::move(owner)};
 
-    raw_tensor copy = raw_tensor::zeros(layout.type, layout.shape);
+    raw_tensor copy = raw_tensor::zeros(header.type, header.shape);
     char* const data = copy.element(0);
     if (transposed && needed > 0)
         transpose_into(copy, bytes.data());
     else
         bytes.copy(data, needed);
-    if (layout.swapped)
+    if (header.swapped)
         for (std::size_t i = 0; i < needed; i += word) std::reverse(data + i, data + i + word);
     if (odd_booleans)
         for (std::size_t i = 0; i < needed; ++i) data[i] = data[i] != 0 ? 1 : 0;
@@ -133,9 +133,9 @@ inline void store_array(raw_tensor array, const schema& type, void* target) {
 }
 
 /// Builds a tensor from nested lists of numbers.
-class array_builder final : public events {
+class array_from_events final : public events {
 public:
-    explicit array_builder(dtype type) : type_(type) {}
+    explicit array_from_events(dtype type) : type_(type) {}
 
     raw_tensor finish() {
         if (type_.family == 'c' && !bytes_.empty()) {

@@ -71,7 +71,7 @@ public:
         return items_.emplace_back(std::move(value));
     }
 
-    void emit(events& out) const {
+    void send(events& out) const {
         switch (form_) {
         case form::null: return out.on_null();
         case form::boolean: return out.on_boolean(text_ == "true");
@@ -79,13 +79,13 @@ public:
         case form::text: return out.on_text(text_);
         case form::list:
             out.begin_list();
-            for (const document& item : items_) item.emit(out);
+            for (const document& item : items_) item.send(out);
             return out.end_list();
         case form::object:
             out.begin_object();
             for (const document& item : items_) {
                 out.on_key(item.key_);
-                item.emit(out);
+                item.send(out);
             }
             return out.end_object();
         }
@@ -121,7 +121,7 @@ inline extents to_extents(const document& list) {
     return sizes;
 }
 
-class document_builder final : public events {
+class document_from_events final : public events {
 public:
     document result;
 

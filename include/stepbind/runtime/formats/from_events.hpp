@@ -15,9 +15,9 @@ public:
     virtual box load(const schema& type, std::string_view file) = 0;
 };
 
-class builder final : public events {
+class from_events final : public events {
 public:
-    explicit builder(origin from = origin::stored, attachment_source* attached = nullptr)
+    explicit from_events(origin from = origin::stored, attachment_source* attached = nullptr)
         : origin_(from), attached_(attached) {}
 
     /// Fills `target` from what `produce` sends. An error says where in the value it arose.
@@ -33,7 +33,7 @@ public:
     }
 
     void on_null() override {
-        if (!is_next_optional() && diverts([](events& out) { out.on_null(); })) return;
+        if (!is_next_optional() && captures([](events& out) { out.on_null(); })) return;
         if (const slot target = enter(look::null); target.type->kind == kind::optional)
             target.type->clear(target.object);
         else if (target.type->kind != kind::nothing)
@@ -41,14 +41,14 @@ public:
         leave();
     }
     void on_boolean(bool value) override {
-        if (diverts([&](events& out) { out.on_boolean(value); })) return;
+        if (captures([&](events& out) { out.on_boolean(value); })) return;
         const slot target = enter(look::boolean);
         if (target.type->kind != kind::boolean) mismatch(*target.type, {value ? "true" : "false"});
         *static_cast<bool*>(target.object) = value;
         leave();
     }
     void on_number(const number& value) override {
-        if (diverts([&](events& out) { out.on_number(value); })) return;
+        if (captures([&](events& out) { out.on_number(value); })) return;
         const slot target = enter(look::real, &value);
         if (target.type->kind != kind::number)
             mismatch(*target.type, {spell_number(value).substr(0, 80)});
@@ -56,7 +56,7 @@ public:
         leave();
     }
     void on_text(std::string_view value) override {
-        if (attach(value) || diverts([&](events& out) { out.on_text(value); })) return;
+        if (attach(value) || captures([&](events& out) { out.on_text(value); })) return;
         const slot target = enter(look::text);
         const bool spells_number =
             target.type->kind == kind::number && is_one_of(value, "NaN Infinity -Infinity");
@@ -74,7 +74,7 @@ public:
         on_tensor(view_array({.type = {'u', 1}, .shape = {value.size()}}, value, nullptr));
     }
     void on_time(const moment& value) override {
-        if (diverts([&](events& out) { out.on_time(value); })) return;
+        if (captures([&](events& out) { out.on_time(value); })) return;
         const slot target = enter(look::text);
         if (is_time(*target.type))
             store_moment(value, *target.type, target.object);
@@ -91,10 +91,11 @@ public:
         leave();
     }
     void begin_list() override {
-        if (!diverts([](events& out) { out.begin_list(); }, 1)) push(enter(look::list), look::list);
+        if (!captures([](events& out) { out.begin_list(); }, 1))
+            push(enter(look::list), look::list);
     }
     void end_list() override {
-        if (diverts([](events& out) { out.end_list(); }, -1)) return;
+        if (captures([](events& out) { out.end_list(); }, -1)) return;
         const frame& list = frames_.back();
         const std::size_t found = list.count;
         const std::size_t wanted = fixed_length(*list.type).value_or(found);
@@ -103,11 +104,11 @@ public:
         leave();
     }
     void begin_object() override {
-        if (!diverts([](events& out) { out.begin_object(); }, 1))
+        if (!captures([](events& out) { out.begin_object(); }, 1))
             push(enter(look::object), look::object);
     }
     void on_key(std::string_view name) override {
-        if (diverted_.depth > 0) return void(diverts([&](events& out) { out.on_key(name); }));
+        if (captured_.depth > 0) return void(captures([&](events& out) { out.on_key(name); }));
         frame& top = frames_.back();
         if (top.type->kind == kind::record)
             return void(top.chosen = top.keys.choose(*top.type, name, origin_));
@@ -118,7 +119,7 @@ public:
         parse_scalar({top.type->key, top.key.get()}, name);
     }
     void end_object() override {
-        if (diverts([](events& out) { out.end_object(); }, -1)) return;
+        if (captures([](events& out) { out.end_object(); }, -1)) return;
         const frame& top = frames_.back();
         if (top.type->kind == kind::variant && top.count == 0)
             fail({"expected one key that names the alternative"});
@@ -147,9 +148,10 @@ private:
         return type.is_fixed ? std::optional(type.length) : std::nullopt;
     }
 
-    /// The declared type of the next value; null if it is to be skipped, or is inside a diversion.
+    /// The declared type of the next value; null if it is to be skipped, or is being captured
+    /// whole.
     const schema* next_type() const {
-        if (diverted_.depth > 0) return nullptr;
+        if (captured_.depth > 0) return nullptr;
         if (frames_.empty()) return root_.type;
         const frame& top = frames_.back();
         if (top.type->kind == kind::record || top.type->kind == kind::variant)
@@ -257,21 +259,22 @@ private:
         return true;
     }
 
-    /// Whether the event belongs to a diversion. `change` is its effect on the depth.
-    bool diverts(function_ref<void(events&)> send, int change = 0) {
-        if (diverted_.depth == 0) {
+    /// Whether the event belongs to a subtree that is captured whole. `change` is its effect on the
+    /// depth.
+    bool captures(function_ref<void(events&)> send, int change = 0) {
+        if (captured_.depth == 0) {
             if (change < 0) return false;
             const schema* type = next_type();
-            if (!diversion::takes(type)) return false;
+            if (!subtree_capture::takes(type)) return false;
             if (type == nullptr && fixed_length(*frames_.back().type))
                 fail({"the list has more than ", frames_.back().count, " elements"});
-            diverted_.begin(type);
+            captured_.begin(type);
         }
-        diverted_.depth += static_cast<std::size_t>(change);
-        check_nesting(frames_.size() + diverted_.depth);
-        if (diverted_.target() != nullptr) send(*diverted_.target());
-        if (diverted_.depth > 0) return true;
-        if (diverted_.target() != nullptr) diverted_.store(enter(look::several));
+        captured_.depth += static_cast<std::size_t>(change);
+        check_nesting(frames_.size() + captured_.depth);
+        if (captured_.target() != nullptr) send(*captured_.target());
+        if (captured_.depth > 0) return true;
+        if (captured_.target() != nullptr) captured_.store(enter(look::several));
         leave();
         return true;
     }
@@ -293,7 +296,7 @@ private:
     attachment_source* attached_;
     slot root_;
     std::vector<frame> frames_;
-    diversion diverted_;
+    subtree_capture captured_;
 };
 
 /// A new `type`, filled from what `produce` sends.
@@ -302,7 +305,7 @@ inline box build(const schema& type, function_ref<void(events&)> produce,
     if (!type.creatable)
         fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);
-    builder(from, attached).fill({&type, value.get()}, produce);
+    from_events(from, attached).fill({&type, value.get()}, produce);
     return value;
 }
 

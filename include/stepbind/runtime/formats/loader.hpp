@@ -44,7 +44,7 @@ inline box load_built_in(const schema& type, stored& value, std::string_view for
         if (format == "npy") return out.on_tensor(read_npy(value));
         if (value.native_data(out, &type)) return;
         const owned_bytes bytes = value.bytes();
-        if (is_one_of(format, pickle_formats)) return pickle_reader(bytes.view).emit(out);
+        if (is_one_of(format, pickle_formats)) return pickle_reader(bytes.view).send(out);
         const std::string_view text = decode_unicode(bytes.view, decoded);
         if (format != "json" && (type.kind == kind::list || type.kind == kind::tensor))
             parse_json_lines(text, out);

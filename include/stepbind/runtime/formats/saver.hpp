@@ -18,7 +18,7 @@ inline void save_built_in(value_ref value, writer& out, std::string_view format)
     else if (is_one_of(format, "jsonl ndjson"))
         write_json_lines(value, out);
     else if (is_one_of(format, pickle_formats))
-        write_pickle(out, [&](events& pickle) { emitter(pickle).emit(value); });
+        write_pickle(out, [&](events& pickle) { to_events(pickle).send(value); });
     else if (value.type->kind != kind::text)
         write_csv(value, out, {.separator = format == "csv" ? ',' : '\t'});
     else {

@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-class diversion {
+class subtree_capture {
 public:
     /// A null `type` stands for a value to skip.
     static bool takes(const schema* type) {
@@ -24,7 +24,7 @@ public:
         else if (without_optional(*type).kind == kind::json)
             target_ = &json_;
         else
-            target_ = &(numbers_ = array_builder(without_optional(*type).number));
+            target_ = &(numbers_ = array_from_events(without_optional(*type).number));
     }
 
     /// Where its events go; null if it is skipped.
@@ -38,8 +38,8 @@ public:
     }
 
 private:
-    document_builder json_;
-    array_builder numbers_{dtype()};
+    document_from_events json_;
+    array_from_events numbers_{dtype()};
     events* target_ = nullptr;
 };
 

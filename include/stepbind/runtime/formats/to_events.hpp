@@ -15,13 +15,13 @@ public:
     virtual std::string save(value_ref value) = 0;
 };
 
-class emitter {
+class to_events {
 public:
-    explicit emitter(events& out, attachment_sink* attached = nullptr)
+    explicit to_events(events& out, attachment_sink* attached = nullptr)
         : out_(out), attached_(attached) {}
 
     /// An error says where in the value it arose.
-    void emit(value_ref value) {
+    void send(value_ref value) {
         try {
             walk(value, 0);
         } catch (...) {
@@ -47,7 +47,7 @@ private:
         case kind::map: return walk_elements(value, depth + 1);
         case kind::tuple:
         case kind::record: return walk_members(value, depth + 1);
-        case kind::json: return type.emit_json(value.object, out_);
+        case kind::json: return type.send_json(value.object, out_);
         case kind::tensor: return out_.on_tensor(*static_cast<const raw_tensor*>(value.data()));
         default:
             if (!is_time(type)) fail({name_of(type), " is not plain data"});
@@ -131,8 +131,8 @@ private:
 };
 
 inline document to_document(value_ref value) {
-    document_builder tree;
-    emitter(tree).emit(value);
+    document_from_events tree;
+    to_events(tree).send(value);
     return std::move(tree.result);
 }
 

@@ -121,14 +121,14 @@ private:
 class signal_waiter {
 public:
     signal_waiter() {
-        signals.wake = pipe_.second.get();
-        signals.listening = true;
+        signal_flags.wake = pipe_.second.get();
+        signal_flags.listening = true;
     }
     signal_waiter(const signal_waiter&) = delete;
     signal_waiter& operator=(const signal_waiter&) = delete;
     ~signal_waiter() {
-        signals.wake = -1;
-        signals.listening = false;
+        signal_flags.wake = -1;
+        signal_flags.listening = false;
     }
 
     void wait_until(std::chrono::steady_clock::time_point deadline) const {

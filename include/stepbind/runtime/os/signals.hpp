@@ -15,7 +15,7 @@ struct signal_state {
     std::atomic<int> wake{-1};          ///< A pipe to write to on any signal.
 };
 
-inline signal_state signals; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+inline signal_state signal_flags; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 /// Installs a handler for as long as it lives.
 class signal_handler {
@@ -42,14 +42,15 @@ private:
 
 inline void wake_on_signal(int) {
     const int saved = errno;
-    if (const int pipe = signals.wake; pipe >= 0) [[maybe_unused]]
+    if (const int pipe = signal_flags.wake; pipe >= 0) [[maybe_unused]]
         const ssize_t written = ::write(pipe, "", 1);
     errno = saved;
 }
 
 /// The first request to stop is noted if someone listens; any other ends the process.
 inline void note_stop(int number) {
-    if (signals.listening && signals.stop.exchange(number) == 0) return wake_on_signal(number);
+    if (signal_flags.listening && signal_flags.stop.exchange(number) == 0)
+        return wake_on_signal(number);
     sigset_t just_this;
     sigemptyset(&just_this);
     sigaddset(&just_this, number);
@@ -71,7 +72,7 @@ inline void report_lost_mapping(int) {
 inline void distrust_early_exit() {
 #ifdef __GLIBC__
     const auto check = [](int status, void*) {
-        if (status != 0 || signals.serving != ::getpid()) return;
+        if (status != 0 || signal_flags.serving != ::getpid()) return;
         std::fflush(nullptr);
         std::fputs("the step's function called exit(0); nothing was stored\n", stderr);
         ::_exit(static_cast<int>(exit_code::failed));
@@ -88,15 +89,15 @@ struct program_signals {
     signal_handler file_too_large{SIGXFSZ, [](int) {}}; // So that the write fails instead.
 
     program_signals() {
-        signals.serving = ::getpid();
+        signal_flags.serving = ::getpid();
         distrust_early_exit();
     }
     program_signals(const program_signals&) = delete;
     program_signals& operator=(const program_signals&) = delete;
     ~program_signals() {
-        signals.serving = 0;
-        signals.listening = false;
-        signals.stop = 0;
+        signal_flags.serving = 0;
+        signal_flags.listening = false;
+        signal_flags.stop = 0;
     }
 };
 

@@ -18,8 +18,8 @@ public:
     }
 
     bool stop_requested() override {
-        signals.listening = true;
-        return signals.stop != 0;
+        signal_flags.listening = true;
+        return signal_flags.stop != 0;
     }
 
     std::string scratch() override {

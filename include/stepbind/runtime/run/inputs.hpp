@@ -86,7 +86,8 @@ inline box load_element(const port_info& port, const binding& given, stored& val
     given.whole->each(list.get(), [&](const void*, const void* object) {
         if (seen++ != position) return;
         if (&element != port.type)
-            chosen = build(*port.type, [&](events& out) { emitter(out).emit({&element, object}); });
+            chosen =
+                build(*port.type, [&](events& out) { to_events(out).send({&element, object}); });
         else
             chosen = box(element, element.move_out(const_cast<void*>(object)));
     });

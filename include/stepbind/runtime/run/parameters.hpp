@@ -64,7 +64,7 @@ inline box parse_typed_text(const schema& type, std::string_view text) {
               meant.empty() ? concat({" (", cause.what(), ")"})
                             : "; write it as " + meant.substr(0, 200)});
     }
-    return build(type, [&](events& out) { tree.emit(out); }, origin::parameter);
+    return build(type, [&](events& out) { tree.send(out); }, origin::parameter);
 }
 
 inline void enforce_rules(const port_info& port, value_ref value) {
@@ -76,7 +76,7 @@ inline void enforce_rules(const port_info& port, value_ref value) {
 
 inline box default_of(const port_info& port) {
     try {
-        return build(*port.type, [&](events& out) { port.fallback.emit(out); }, origin::parameter);
+        return build(*port.type, [&](events& out) { port.fallback.send(out); }, origin::parameter);
     } catch (...) {
         rethrow_at({"its default does not fit"});
     }
@@ -96,7 +96,7 @@ inline box parse_inline(const port_info& port, const binding& given) {
         const document list = parse_document(text.where);
         if (*given.position >= list.items().size()) fail({"it has no element ", *given.position});
         value = build(
-            *port.type, [&](events& out) { list.items()[*given.position].emit(out); },
+            *port.type, [&](events& out) { list.items()[*given.position].send(out); },
             origin::parameter);
     } else {
         value =

@@ -55,8 +55,9 @@ inline std::vector<outcome> serve(const step_info& step, const request& asked,
             step.call(step.object, surroundings, inputs.values.data(),
                       [&](const void* const* results) {
                           // What a function returns early is not its result.
-                          if (signals.stop != 0) fail({"stopped on request; nothing was stored"});
-                          signals.listening = false;
+                          if (signal_flags.stop != 0)
+                              fail({"stopped on request; nothing was stored"});
+                          signal_flags.listening = false;
                           try {
                               outcomes = output_saver(step, asked, targets, results).save_all();
                           } catch (const error& cause) {

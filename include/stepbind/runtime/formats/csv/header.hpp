@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-struct csv_layout {
+struct csv_columns {
     csv_records records;                ///< Positioned at the first row of data.
     std::vector<std::size_t> columns{}; ///< One for each field.
     std::vector<std::string> names{};
@@ -22,7 +22,7 @@ struct csv_layout {
 
     /// A title or a row of data can happen to hold a field's name. A title is narrower than the
     /// header below it, and data is no wider than the header above it.
-    bool is_better_than(const csv_layout& earlier) const {
+    bool is_better_than(const csv_columns& earlier) const {
         if (!earlier.is_complete()) return is_complete() || matched > earlier.matched;
         return is_complete() && matched >= earlier.matched && width > earlier.width;
     }
@@ -47,9 +47,9 @@ struct csv_layout {
 };
 
 /// Tries each separator on the first records, and takes the likeliest header.
-inline csv_layout find_header(const csv_records& start, std::string_view separators,
-                              const schema& row) {
-    std::optional<csv_layout> best;
+inline csv_columns find_header(const csv_records& start, std::string_view separators,
+                               const schema& row) {
+    std::optional<csv_columns> best;
     for (const char separator : separators) {
         csv_records records = start;
         records.set_separator(separator);
@@ -57,7 +57,7 @@ inline csv_layout find_header(const csv_records& start, std::string_view separat
             if (records.is_blank()) continue;
             ++tried;
             if (!records.fault.empty() && best) continue;
-            csv_layout candidate{records};
+            csv_columns candidate{records};
             candidate.read_header(row);
             const bool settled = candidate.is_complete() && candidate.width > 1 &&
                                  2 * candidate.matched > row.members.size();
@@ -85,15 +85,15 @@ inline csv_layout find_header(const csv_records& start, std::string_view separat
 }
 
 /// Without a header, the fields are the columns in order, and only one separator may give as many.
-inline csv_layout positional_layout(const csv_records& start, std::string_view separators,
-                                    const schema& row) {
-    csv_layout layout{start};
+inline csv_columns positional_columns(const csv_records& start, std::string_view separators,
+                                      const schema& row) {
+    csv_columns found{start};
     for (const member& field : row.members) {
-        layout.columns.push_back(layout.names.size());
-        layout.names.emplace_back(field.name);
+        found.columns.push_back(found.names.size());
+        found.names.emplace_back(field.name);
     }
-    layout.records.set_separator(separators.size() == 1 ? separators.front() : '\n');
-    if (separators.size() == 1 || row.members.size() == 1) return layout;
+    found.records.set_separator(separators.size() == 1 ? separators.front() : '\n');
+    if (separators.size() == 1 || row.members.size() == 1) return found;
     for (const char separator : separators) {
         csv_records records = start;
         records.set_separator(separator);
@@ -104,16 +104,16 @@ inline csv_layout positional_layout(const csv_records& start, std::string_view s
             ++tried;
             fits = records.cells.size() == row.members.size() && records.fault.empty();
         }
-        if (tried == 0) return layout;
+        if (tried == 0) return found;
         if (!fits) continue;
-        if (layout.records.separator() != '\n')
+        if (found.records.separator() != '\n')
             fail({"more than one separator gives ", row.members.size(),
                   " columns; set sb::csv{.separator = ...}"});
-        layout.records.set_separator(separator);
+        found.records.set_separator(separator);
     }
-    if (layout.records.separator() == '\n')
+    if (found.records.separator() == '\n')
         fail({"no separator splits the first rows into ", row.members.size(), " columns"});
-    return layout;
+    return found;
 }
 
 } // namespace stepbind::detail

@@ -19,7 +19,7 @@ class csv_reader {
 public:
     csv_reader(std::string_view bytes, const schema& table, const csv_options& options)
         : table_(table), row_(*table.element), options_(options),
-          layout_(find_layout(decode_text(bytes, decoded_))), records_(layout_.records) {}
+          found_(find_columns(decode_text(bytes, decoded_))), records_(found_.records) {}
 
     box read() {
         if (!table_.creatable || table_.emplace == nullptr)
@@ -31,7 +31,7 @@ public:
                                                  : find_decimal();
         const std::size_t bytes = records_.remaining().size();
         for (std::size_t count = 0; records_.next();) {
-            if (records_.fault.empty() && records_.is_blank(!layout_.all_quoted)) continue;
+            if (records_.fault.empty() && records_.is_blank(!found_.all_quoted)) continue;
             read_row(table_.emplace(rows.get()));
             if (++count == sample_rows) reserve_rows({&table_, rows.get()}, expected_rows(bytes));
         }
@@ -53,7 +53,7 @@ private:
                (options_.header || !line.quoted);
     }
 
-    csv_layout find_layout(std::string_view text) {
+    csv_columns find_columns(std::string_view text) {
         csv_records start(text, '\n');
         std::string separators =
             options_.separator != 0 ? std::string(1, options_.separator) : ",;\t|";
@@ -63,14 +63,14 @@ private:
             start = probe;
         }
         return options_.header ? find_header(start, separators, row_)
-                               : positional_layout(start, separators, row_);
+                               : positional_columns(start, separators, row_);
     }
 
     /// The decimal mark that the file's first telling number has, or '?' if none tells.
     char find_decimal() const {
-        for (csv_records records = layout_.records; records.next();)
+        for (csv_records records = found_.records; records.next();)
             for (std::size_t i = 0; i < row_.members.size(); ++i) {
-                const std::size_t column = layout_.columns[i];
+                const std::size_t column = found_.columns[i];
                 if (column >= records.cells.size() ||
                     without_optional(*row_.members[i].type).kind != kind::number)
                     continue;
@@ -83,18 +83,18 @@ private:
     void read_row(void* row) {
         const std::vector<csv_cell>& cells = records_.cells;
         if (!records_.fault.empty()) fail({"line ", records_.line(), ": ", records_.fault});
-        if (cells.size() != layout_.names.size()) check_width();
+        if (cells.size() != found_.names.size()) check_width();
         for (std::size_t i = 0; i < row_.members.size(); ++i) {
             const slot field{row_.members[i].type, row_.members[i].reach(row)};
-            const std::size_t column = layout_.columns[i];
+            const std::size_t column = found_.columns[i];
             try {
                 if (column == no_column)
                     field.type->clear(field.object);
                 else
                     read_cell(field, cells[column]);
             } catch (...) {
-                rethrow_at({"line ", records_.line(), ", column `",
-                            printable(layout_.names[column]), "`"});
+                rethrow_at(
+                    {"line ", records_.line(), ", column `", printable(found_.names[column]), "`"});
             }
         }
     }
@@ -102,7 +102,7 @@ private:
     /// Only empty cells may stand past the header, and only nameless columns may be left off.
     void check_width() const {
         const std::vector<csv_cell>& cells = records_.cells;
-        const std::vector<std::string>& names = layout_.names;
+        const std::vector<std::string>& names = found_.names;
         for (std::size_t i = std::min(cells.size(), names.size());
              i < std::max(cells.size(), names.size()); ++i)
             if (i < names.size() ? !names[i].empty() : !trim(cells[i].raw).empty())
@@ -116,7 +116,7 @@ private:
             return;
         std::string_view text = cell.text(unescaped_);
         const bool is_text = without_optional(*field.type).kind == kind::text;
-        if (!is_text || (layout_.padded && !cell.quoted)) text = trim(text);
+        if (!is_text || (found_.padded && !cell.quoted)) text = trim(text);
         if (field.type->kind == kind::optional) {
             const bool missing =
                 is_text ? (text.empty() || text == "NA") && (!cell.quoted || quotes_mean_nothing())
@@ -139,11 +139,11 @@ private:
 
     /// Quotes mark "NA" as text, unless the file puts them around everything.
     bool quotes_mean_nothing() const {
-        if (!layout_.all_quoted) return false;
+        if (!found_.all_quoted) return false;
         for (std::size_t i = 0; i < row_.members.size(); ++i)
-            if (layout_.columns[i] != no_column &&
+            if (found_.columns[i] != no_column &&
                 without_optional(*row_.members[i].type).kind == kind::number)
-                return records_.cells[layout_.columns[i]].quoted;
+                return records_.cells[found_.columns[i]].quoted;
         return false;
     }
 
@@ -176,11 +176,11 @@ private:
     }
 
     bool has_lone_point() const {
-        for (csv_records records = layout_.records; records.next();)
+        for (csv_records records = found_.records; records.next();)
             for (std::size_t i = 0; i < row_.members.size(); ++i)
-                if (layout_.columns[i] < records.cells.size() &&
+                if (found_.columns[i] < records.cells.size() &&
                     without_optional(*row_.members[i].type).kind == kind::number) {
-                    const std::string_view cell = records.cells[layout_.columns[i]].raw;
+                    const std::string_view cell = records.cells[found_.columns[i]].raw;
                     if (contains(cell, '.') && !contains(cell, ',')) return true;
                 }
         return false;
@@ -190,7 +190,7 @@ private:
     const schema& row_;
     csv_options options_;
     std::string decoded_;
-    csv_layout layout_;
+    csv_columns found_;
     csv_records records_;
     /// '.' or ',' once known; 0 before a comma is met; '?' if no number tells; '!' if they clash.
     char decimal_ = 0;

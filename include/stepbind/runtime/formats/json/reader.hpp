@@ -30,7 +30,7 @@ public:
         return copied == 0 ? text : std::string_view(hidden_ += text.substr(copied));
     }
 
-    void emit_next_null(events& out) {
+    void send_next_null(events& out) {
         constexpr double infinity = std::numeric_limits<double>::infinity();
         const char meaning = next_ < meanings_.size() ? meanings_[next_++] : 'n';
         if (meaning == 'n') return out.on_null();
@@ -57,7 +57,7 @@ struct sax_adapter {
     bare_numbers& bare;
     std::string spelling{};
 
-    bool null() { return bare.emit_next_null(out), true; }
+    bool null() { return bare.send_next_null(out), true; }
     bool boolean(bool value) { return out.on_boolean(value), true; }
     bool number_integer(std::int64_t value) { return out.on_number(number::of(value)), true; }
     bool number_unsigned(std::uint64_t value) { return out.on_number(number::of(value)), true; }
@@ -115,7 +115,7 @@ inline void parse_json_lines(std::string_view text, events& out) {
 
 inline document parse_document(std::string_view bytes) {
     std::string storage;
-    document_builder tree;
+    document_from_events tree;
     parse_json(decode_unicode(bytes, storage), tree);
     return std::move(tree.result);
 }

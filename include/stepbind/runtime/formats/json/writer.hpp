@@ -110,7 +110,7 @@ private:
 inline std::string to_json(const document& tree, std::size_t indent = 0) {
     output_buffer text;
     json_writer out(text, indent);
-    tree.emit(out);
+    tree.send(out);
     return text.take();
 }
 
@@ -122,7 +122,7 @@ inline void write_document(const document& tree, writer& target) {
 inline void write_json(value_ref value, writer& target, attachment_sink* attached = nullptr) {
     output_buffer text(target);
     json_writer out(text);
-    emitter(out, attached).emit(value);
+    to_events(out, attached).send(value);
     text.put('\n');
     text.flush();
 }
@@ -131,7 +131,7 @@ inline void write_json_lines(value_ref list, writer& target) {
     output_buffer text(target);
     list.type->each(list.object, [&](const void*, const void* element) {
         json_writer out(text);
-        emitter(out).emit({list.type->element, element});
+        to_events(out).send({list.type->element, element});
         text.put('\n');
     });
     text.flush();

@@ -31,7 +31,7 @@ inline std::string_view npy_field(std::string_view header, std::string_view key)
 }
 
 /// Removes the header from `bytes`.
-inline array_layout take_npy_header(std::string_view& bytes) {
+inline array_header take_npy_header(std::string_view& bytes) {
     if (bytes.starts_with("PK"))
         fail({"it is an .npz archive; save each array by itself with np.save"});
     if (bytes.size() < 12 || !bytes.starts_with(npy_magic)) fail({"it is not an .npy file"});
@@ -42,30 +42,30 @@ inline array_layout take_npy_header(std::string_view& bytes) {
     if (length > limits::npy_header_bytes)
         fail({"the .npy header is over the limit of ", limits::npy_header_bytes, " bytes"});
     if (length > bytes.size() - start) fail({"the .npy header is cut short"});
-    const std::string_view header = bytes.substr(start, length);
+    const std::string_view fields = bytes.substr(start, length);
     bytes.remove_prefix(start + length);
 
-    array_layout layout;
-    std::string_view type = npy_field(header, "descr");
+    array_header header;
+    std::string_view type = npy_field(fields, "descr");
     if (!type.starts_with('\'') && !type.starts_with('"'))
         fail({"the array has named fields; save it as a table"});
     const char quote = type.front();
     type.remove_prefix(1);
-    layout.set_type(take_until(type, quote));
+    header.set_type(take_until(type, quote));
 
-    const std::string_view order = npy_field(header, "fortran_order");
-    layout.column_major = order.starts_with("True");
-    std::string_view shape = npy_field(header, "shape");
-    if ((!layout.column_major && !order.starts_with("False")) || !shape.starts_with('(') ||
+    const std::string_view order = npy_field(fields, "fortran_order");
+    header.column_major = order.starts_with("True");
+    std::string_view shape = npy_field(fields, "shape");
+    if ((!header.column_major && !order.starts_with("False")) || !shape.starts_with('(') ||
         !contains(shape, ')'))
         fail({"the .npy header is malformed"});
     for (shape = trim(shape.substr(1, shape.find(')') - 1)); !shape.empty(); shape = trim(shape)) {
         std::string_view size = trim(take_until(shape, ','));
         if (size.ends_with('L')) size.remove_suffix(1); // Python 2
-        if (!parse_all(size, layout.shape.emplace_back()))
+        if (!parse_all(size, header.shape.emplace_back()))
             fail({"the .npy shape has the size ", cite(size)});
     }
-    return layout;
+    return header;
 }
 
 inline std::string npy_header(dtype type, const extents& shape) {
@@ -83,8 +83,8 @@ inline std::string npy_header(dtype type, const extents& shape) {
 inline raw_tensor read_npy(stored& value) {
     if (std::optional<raw_tensor> native = value.native_tensor()) return std::move(*native);
     owned_bytes bytes = value.bytes();
-    const array_layout layout = take_npy_header(bytes.view);
-    return view_array(layout, bytes.view, std::move(bytes.owner));
+    const array_header header = take_npy_header(bytes.view);
+    return view_array(header, bytes.view, std::move(bytes.owner));
 }
 
 inline void write_npy(const raw_tensor& array, writer& out) {

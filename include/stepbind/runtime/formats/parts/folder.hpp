@@ -34,8 +34,8 @@ inline partition read_manifest(std::string_view text) {
                      (contains(text, '{') ? 1 : 0));
     manifest listed{};
     try {
-        builder().fill({&schema_of<manifest>, &listed},
-                       [&](events& out) { parse_json(text, out); });
+        from_events().fill({&schema_of<manifest>, &listed},
+                           [&](events& out) { parse_json(text, out); });
     } catch (const error&) {
         if (listed.version <= manifest_version) rethrow_at({manifest_file});
     }
@@ -52,14 +52,14 @@ inline partition read_manifest(std::string_view text) {
 
 /// What `dask.array.to_npy_stack` wrote. Only `info` says how many of the files belong to it.
 inline partition read_dask_stack(std::string_view pickle) {
-    document_builder tree;
-    pickle_reader(pickle).emit(tree);
+    document_from_events tree;
+    pickle_reader(pickle).send(tree);
     const std::vector<document>& chunks = tree.result["chunks"].items();
     const std::size_t axis = tree.result["axis"].natural();
     if (axis >= chunks.size() || chunks.size() > limits::rank)
         fail({"Dask's `info` file is malformed"});
     check_part_count(chunks[axis].items().size());
-    array_layout element;
+    array_header element;
     element.set_type(tree.result["dtype"].text());
     partition whole{.number = element.type};
     for (const document& sizes : chunks)

@@ -69,7 +69,7 @@ public:
 
     void set_state(pickled& object, const pickled& state) {
         if (object.is == form::dtype) {
-            object.details->layout.swapped =
+            object.details->header.swapped =
                 item(state, 1)->text == (std::endian::native == std::endian::little ? ">" : "<");
         } else {
             fill(expect(&object, form::array), item(state, 1), *item(state, 2),
@@ -103,25 +103,25 @@ private:
         return object.details->as_latin_1;
     }
 
-    static array_layout element_layout(const pickled& type) {
-        array_layout layout;
-        layout.set_type(type.text);
-        if (type.is == form::dtype) layout.swapped = type.details->layout.swapped;
-        return layout;
+    static array_header element_layout(const pickled& type) {
+        array_header header;
+        header.set_type(type.text);
+        if (type.is == form::dtype) header.swapped = type.details->header.swapped;
+        return header;
     }
 
     void fill(pickled& array, pickled* shape, const pickled& type, bool column_major,
               pickled& data) {
-        array_layout layout = element_layout(type);
-        layout.column_major = column_major;
+        array_header header = element_layout(type);
+        header.column_major = column_major;
         if (expect(shape, form::list).items.size() > limits::rank) malformed_pickle();
-        for (pickled* size : shape->items) layout.shape.push_back(integer<std::size_t>(size));
-        array.details = arena_.keep_details({std::move(layout)});
+        for (pickled* size : shape->items) header.shape.push_back(integer<std::size_t>(size));
+        array.details = arena_.keep_details({std::move(header)});
         array.text = bytes_of(data);
     }
 
     pickled* scalar(const pickled& type, std::string_view bytes) {
-        if (type.text.starts_with('U') && !type.details->layout.swapped && bytes.size() % 4 == 0) {
+        if (type.text.starts_with('U') && !type.details->header.swapped && bytes.size() % 4 == 0) {
             decoded_bytes_ += bytes.size();
             if (decoded_bytes_ > limits::pickle_bytes / 16)
                 fail({"the pickle holds too many NumPy strings; convert them with str()"});
@@ -130,12 +130,12 @@ private:
                 append_code_point(text, read_as<char32_t>(bytes.data()));
             return arena_.make({.is = form::text, .text = arena_.keep(std::move(text))});
         }
-        const array_layout layout = element_layout(type);
-        const raw_tensor value = view_array(layout, bytes, nullptr);
-        const dtype part = component_of(layout.type);
+        const array_header header = element_layout(type);
+        const raw_tensor value = view_array(header, bytes, nullptr);
+        const dtype part = component_of(header.type);
         pickled* real = arena_.make_number(load_number(part, value.data));
         if (part.family == 'b') real->is = form::boolean;
-        if (layout.type.family != 'c') return real;
+        if (header.type.family != 'c') return real;
         return arena_.make(
             {.is = form::list,
              .items = {real, arena_.make_number(load_number(part, value.element(0) + part.size))}});

@@ -10,7 +10,7 @@ namespace stepbind::detail {
 
 /// What few objects need, kept apart so that the many stay small.
 struct pickled_details {
-    array_layout layout{}; ///< Of a dtype or an array.
+    array_header header{}; ///< Of a dtype or an array.
     moment time{};
     std::string_view as_latin_1{};
 };
@@ -72,7 +72,7 @@ inline void measure_pickled(pickled& object, std::size_t budget, std::size_t abo
     object.unfolded_bytes = total;
 }
 
-inline void emit_pickled(const pickled& object, events& out) {
+inline void send_pickled(const pickled& object, events& out) {
     using form = pickled::form;
     switch (object.is) {
     case form::none: return out.on_null();
@@ -84,10 +84,10 @@ inline void emit_pickled(const pickled& object, events& out) {
     case form::time: return out.on_time(object.details->time);
     case form::array:
         if (object.details == nullptr) fail({"an array in the pickle has no content"});
-        return out.on_tensor(view_array(object.details->layout, object.text, nullptr));
+        return out.on_tensor(view_array(object.details->header, object.text, nullptr));
     case form::list:
         out.begin_list();
-        for (const pickled* item : object.items) emit_pickled(*item, out);
+        for (const pickled* item : object.items) send_pickled(*item, out);
         return out.end_list();
     case form::dict:
         out.begin_object();
@@ -101,7 +101,7 @@ inline void emit_pickled(const pickled& object, events& out) {
                 out.on_key(key.text);
             else
                 fail({"a dict in the pickle has a key that is neither text nor a number"});
-            emit_pickled(*object.items[i + 1], out);
+            send_pickled(*object.items[i + 1], out);
         }
         return out.end_object();
     default:

@@ -10,13 +10,13 @@ class pickle_reader {
 public:
     explicit pickle_reader(std::string_view bytes) : rest_(bytes), size_(bytes.size()) {}
 
-    void emit(events& out) {
+    void send(events& out) {
         for (char opcode = take(1)[0]; opcode != '.'; opcode = take(1)[0])
             if (!push_scalar(opcode) && !run_container(opcode) && !run_memo(opcode))
                 run_other(opcode);
         if (!rest_.empty()) fail({"more data follows the pickle; save one value per file"});
         measure_pickled(*top(), std::max(limits::pickle_bytes, limits::pickle_growth * size_));
-        emit_pickled(*top(), out);
+        send_pickled(*top(), out);
     }
 
 private:
