@@ -62,7 +62,7 @@ struct codec<std::shared_ptr<arrow::Table>> : arrow_ipc {
 
     std::shared_ptr<arrow::Table> load(source& in) const {
         using namespace detail;
-        stored& value = codec_access::of(in);
+        stored_value& value = codec_access::of(in);
         if (!value.is_folder()) return read_arrow_table(value);
         partition whole = list_parts(value);
         arrange(whole.parts, false);

@@ -22,7 +22,7 @@ public:
     }
 
     void read(detail::function_ref<void(detail::finder)> visit) const override {
-        visit([&](const std::string& key) -> std::shared_ptr<detail::stored> {
+        visit([&](const std::string& key) -> std::shared_ptr<detail::stored_value> {
             const std::optional<detail::vineyard::object_id> id = daemon()->get_name(key);
             return id ? detail::vineyard::stored_object::open(daemon(), *id) : nullptr;
         });
@@ -95,10 +95,10 @@ public:
             const document& entry = object_->local_meta()[key];
             if (!entry) fail({"the Vineyard object has no such key"});
             keepalive kept;
-            const box value =
-                entry.is(document::form::object)
-                    ? loader(codecs_of_type<T>(), kept).load(schema_of<T>, *object_->child(entry))
-                    : build(schema_of<T>, [&](events& out) { entry.send(out); });
+            const box value = entry.is(document::form::object)
+                                  ? loader(codecs_of_type<T>(), kept)
+                                        .load(schema_of<T>, *object_->member_object(entry))
+                                  : build(schema_of<T>, [&](events& out) { entry.send(out); });
             return std::move(as<T>(value.get()));
         } catch (...) {
             rethrow_at({cite(key)});
@@ -129,7 +129,7 @@ public:
             const document scalar = vineyard::scalar_meta(ref_to(value));
             if (scalar) return void(target_->meta.add(key, scalar["value_"]));
         }
-        const std::unique_ptr<writer> out = target_->sibling();
+        const std::unique_ptr<value_writer> out = target_->sibling();
         saver(codecs_of_type<T>()).save(ref_to(value), *out);
         target_->meta.add(key, target_->maker().member(vineyard::parse_id(out->close().file)));
     }

@@ -54,11 +54,11 @@ constexpr auto step = sb::step<"s">(
     sb::param<"labels">, sb::param<"day">(std::chrono::sys_days()), sb::in<"files">, sb::out<"one">,
     sb::out<"row">);
 
-inline detail::step_info described() {
+inline detail::step_description described() {
     return detail::typed_step<std::remove_const_t<decltype(step)>>::describe(step);
 }
 
-inline void parse_parameters(const detail::step_info& info, const detail::request& asked) {
+inline void parse_parameters(const detail::step_description& info, const detail::request& asked) {
     for (std::size_t i = 0; i < info.ports.size(); ++i)
         if (asked.ports[i].is_inline() && !is_output(info.ports[i].role))
             detail::parse_inline(info.ports[i], asked.ports[i]);
@@ -69,12 +69,12 @@ inline void flags(std::string_view bytes) {
     while (!bytes.empty()) words.emplace_back(detail::take_until(bytes, '\n'));
     // Without --params, which would open whatever file the input names.
     detail::arguments given(words, "store out no-sync quiet force help jobs label");
-    const detail::step_info info = described();
+    const detail::step_description info = described();
     parse_parameters(info, given.read_ports(info));
 }
 
 inline void executor(std::string_view bytes) {
-    const detail::step_info info = described();
+    const detail::step_description info = described();
     parse_parameters(info,
                      detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
 }

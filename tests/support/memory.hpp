@@ -9,7 +9,7 @@ namespace support {
 
 namespace detail = stepbind::detail;
 
-class memory_value final : public detail::stored {
+class memory_value final : public detail::stored_value {
 public:
     std::map<std::string, std::string> files;
 
@@ -25,7 +25,7 @@ public:
     detail::owned_path path() override { detail::fail({"a value in memory has no path"}); }
     std::string fingerprint() override { return content_; }
     bool is_folder() const override { return !files.empty(); }
-    std::shared_ptr<stored> member(const std::string& name) override {
+    std::shared_ptr<stored_value> child(const std::string& name) override {
         return files.contains(name)
                    ? std::make_shared<memory_value>(files[name], detail::format_of(name))
                    : nullptr;
@@ -35,23 +35,23 @@ private:
     std::string content_;
 };
 
-class memory_writer final : public detail::writer {
+class memory_writer final : public detail::value_writer {
 public:
     std::string content;
 
     void write(std::string_view bytes) override { content += bytes; }
     std::string path() override { refuse(); }
-    std::unique_ptr<writer> member(const std::string&) override { refuse(); }
-    void adopt(detail::stored&) override { refuse(); }
+    std::unique_ptr<value_writer> child(const std::string&) override { refuse(); }
+    void adopt(detail::stored_value&) override { refuse(); }
     void copy(const std::string&) override { refuse(); }
-    detail::part close() override { refuse(); }
+    detail::staged_value close() override { refuse(); }
 
 private:
     [[noreturn]] static void refuse() { throw std::logic_error("memory takes only bytes"); }
 };
 
 template <class T, class... Codecs>
-T load(detail::stored& value, const Codecs&... codecs) {
+T load(detail::stored_value& value, const Codecs&... codecs) {
     detail::keepalive kept;
     return std::move(
         detail::as<T>(detail::loader({detail::codec_table<T, Codecs...>, {&codecs...}}, kept)

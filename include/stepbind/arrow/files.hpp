@@ -53,7 +53,7 @@ inline void check_offsets(const arrow::Table& table) {
     }
 }
 
-inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
+inline std::shared_ptr<arrow::Table> read_arrow_table(stored_value& value) {
     const owned_bytes bytes = value.bytes();
     const auto file =
         std::make_shared<arrow::io::BufferReader>(std::make_shared<stored_buffer>(bytes));
@@ -71,7 +71,7 @@ inline std::shared_ptr<arrow::Table> read_arrow_table(stored& value) {
 
 class writer_stream final : public arrow::io::OutputStream {
 public:
-    explicit writer_stream(writer& target) : target_(target), small_pieces_(target) {}
+    explicit writer_stream(value_writer& target) : target_(target), small_pieces_(target) {}
 
     arrow::Status Write(const void* data, std::int64_t size) override {
         const std::string_view bytes(static_cast<const char*>(data),
@@ -101,7 +101,7 @@ private:
         }
     }
 
-    writer& target_;
+    value_writer& target_;
     output_buffer small_pieces_;
     std::int64_t position_ = 0;
     bool closed_ = false;
@@ -110,7 +110,7 @@ private:
 using batch_receiver = function_ref<void(const arrow::RecordBatch&)>;
 
 /// Writes the batches that `produce` gives, in the format that `out` has.
-inline void write_arrow_batches(writer& out, const std::shared_ptr<arrow::Schema>& columns,
+inline void write_arrow_batches(value_writer& out, const std::shared_ptr<arrow::Schema>& columns,
                                 function_ref<void(batch_receiver)> produce) {
     const auto stream = std::make_shared<writer_stream>(out);
     if (out.format == "parquet") {

@@ -140,7 +140,7 @@ inline std::shared_ptr<arrow::Array> build_column(const member& field, std::span
 }
 
 /// In batches, so that the columns take little memory and their rows stay in the cache.
-inline void write_arrow_rows(value_ref table, writer& out) {
+inline void write_arrow_rows(value_ref table, value_writer& out) {
     constexpr std::size_t batch_rows = 16'384;
     const schema& row = *table.type->element;
     const std::shared_ptr<arrow::Schema> columns = arrow::schema(arrow_type(row)->fields());

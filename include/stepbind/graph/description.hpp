@@ -25,7 +25,7 @@ struct link {
 };
 
 struct task_node {
-    std::span<const port_facts> ports{};
+    std::span<const checked_port> ports{};
     std::size_t first_link = 0;
     std::size_t end_link = 0;
     collection many = collection::none; ///< Not `none` for a map.
@@ -50,7 +50,7 @@ struct ordering {
 
 /// The part of a pipeline that exists in the compiler too. Tasks come after all that they need.
 struct graph_data {
-    std::vector<port_facts> inputs;
+    std::vector<checked_port> inputs;
     std::vector<task_node> tasks;
     std::vector<link> links;
     std::vector<std::vector<wire>> gatherings;
@@ -59,10 +59,10 @@ struct graph_data {
 };
 
 /// A pipeline at run time. Its ports are `graph.inputs` and then `graph.outputs`.
-struct pipeline_info : interface {
+struct pipeline_description : interface {
     graph_data graph{};
     std::vector<std::string> task_names{};
-    std::vector<step_info> steps{}; ///< One for each task.
+    std::vector<step_description> steps{}; ///< One for each task.
     std::vector<document> literals{};
     std::vector<std::shared_ptr<const void>> step_copies{};
 

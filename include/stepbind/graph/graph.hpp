@@ -17,7 +17,7 @@ public:
     /// A stored value that the pipeline takes. A `std::optional` may be absent.
     template <class T>
     constexpr handle input(std::string_view name) {
-        return declare(detail::facts_of_port<detail::owner_of<T>>(detail::role::input, name), {});
+        return declare(detail::checked_port_of<detail::owner_of<T>>(detail::role::input, name), {});
     }
     /// A value given at launch.
     template <class T>
@@ -27,7 +27,7 @@ public:
     /// The same with a default: a literal, or a captureless lambda that returns it.
     template <class T, class Default>
     constexpr handle param(std::string_view name, Default fallback) {
-        const detail::port_facts facts = parameter_facts<T>(name, true);
+        const detail::checked_port facts = parameter_facts<T>(name, true);
         const detail::wire given = literal(fallback);
         if (const detail::sentence why = detail::check_literal(given, *facts.type);
             !why.empty() && !skims())
@@ -67,7 +67,7 @@ private:
     static constexpr std::size_t every_task = SIZE_MAX;
 
     /// `info` is filled at run time. With `only`, it gets just that task's step.
-    constexpr graph(detail::wiring& wiring, detail::pipeline_info* info, std::size_t only)
+    constexpr graph(detail::wiring& wiring, detail::pipeline_description* info, std::size_t only)
         : wiring_(wiring), info_(info), only_(only) {
         wiring.skims = only != every_task;
     }
@@ -76,16 +76,16 @@ private:
     constexpr bool records() const { return !std::is_constant_evaluated() && !skims(); }
 
     template <class T>
-    constexpr detail::port_facts parameter_facts(std::string_view name, bool has_default) {
+    constexpr detail::checked_port parameter_facts(std::string_view name, bool has_default) {
         if (!detail::is_plain(detail::schema_of<detail::owner_of<T>>))
             wiring_.refuse(detail::sentence()
                            << "parameter `" << name
                            << "` must be plain data that JSON can spell; make it a g.input");
-        return detail::facts_of_port<detail::owner_of<T>>(detail::role::parameter, name,
-                                                          has_default);
+        return detail::checked_port_of<detail::owner_of<T>>(detail::role::parameter, name,
+                                                            has_default);
     }
 
-    constexpr handle declare(const detail::port_facts& facts, const detail::wire& fallback) {
+    constexpr handle declare(const detail::checked_port& facts, const detail::wire& fallback) {
         if (skims()) return {};
         const detail::wire given = wiring_.declare(facts, fallback);
         if (!records() || wiring_.scope->nested) return handle(given);
@@ -93,15 +93,15 @@ private:
         return handle(given, info_);
     }
 
-    static void require_one_default(const detail::port_info& port,
+    static void require_one_default(const detail::port_description& port,
                                     const detail::document& fallback) {
         if (!port.has_default || to_json(port.fallback) != to_json(fallback))
             detail::fail(exit_code::usage,
                          {port.label(), " is declared twice, with different defaults"});
     }
 
-    void record_input(const detail::port_facts& facts, const detail::wire& fallback) {
-        detail::port_info& port = info_->ports.emplace_back(detail::port_info{facts});
+    void record_input(const detail::checked_port& facts, const detail::wire& fallback) {
+        detail::port_description& port = info_->ports.emplace_back(detail::port_description{facts});
         port.codecs.entries = facts.entries;
         if (fallback.from == detail::wire::origin::literal)
             port.fallback = info_->literals[fallback.node];
@@ -201,7 +201,7 @@ private:
     }
 
     detail::wiring& wiring_;
-    detail::pipeline_info* info_;
+    detail::pipeline_description* info_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
 };

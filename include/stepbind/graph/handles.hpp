@@ -43,14 +43,14 @@ class task {
         : wiring_(&wiring), name_(name) {}
 
     constexpr handle output(std::string_view port) const {
-        std::vector<detail::port_facts> offered;
-        std::span<const detail::port_facts> ports;
+        std::vector<detail::checked_port> entry;
+        std::span<const detail::checked_port> ports;
         if (is_pipeline_) {
             for (const detail::named_wire& one : wiring_->nested_outputs[outputs_]) {
                 if (one.name == port) return handle(one.given);
-                offered.push_back({detail::role::output, one.name});
+                entry.push_back({detail::role::output, one.name});
             }
-            ports = offered;
+            ports = entry;
         } else if (range_.first < range_.end) {
             ports = wiring_->graph.tasks[range_.first].ports;
             if (const std::size_t i = detail::find_port(ports, port, true); i < ports.size())

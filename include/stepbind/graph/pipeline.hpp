@@ -13,7 +13,7 @@ struct graph_access {
 
     /// Runs a pipeline's wiring. `pipeline` and `info` are null in the compiler.
     template <class Pipeline>
-    static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_info* info,
+    static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_description* info,
                                          graph_data& data, std::size_t only = every_task) {
         wiring_scope outermost{task_name(Pipeline::name)};
         wiring wires(Pipeline::name, outermost);
@@ -26,11 +26,11 @@ struct graph_access {
     }
 
     template <class Pipeline>
-    static pipeline_info describe(const Pipeline& pipeline, std::size_t only = every_task) {
-        pipeline_info info{{Pipeline::name, pipeline.description}};
+    static pipeline_description describe(const Pipeline& pipeline, std::size_t only = every_task) {
+        pipeline_description info{{Pipeline::name, pipeline.description}};
         run_wiring(&pipeline, &info, info.graph, only);
         for (const named_wire& output : info.graph.outputs) {
-            port_info& port =
+            port_description& port =
                 info.ports.emplace_back(info.steps[output.given.node].ports[output.given.port]);
             port.name = output.name;
             port.role = role::output;
@@ -47,14 +47,14 @@ struct graph_access {
         constexpr void add(const Item* item) {
             if constexpr (is_step<Item> || pipeline_like<Item>) {
                 const task_name name(Item::name, std::source_location());
-                std::vector<port_facts> ports;
+                std::vector<checked_port> ports;
                 if (!graph_.skims()) list_ports_of(item, ports);
                 std::vector<named_wire> given;
                 for (std::size_t i = 0; i < ports.size(); ++i)
                     if (!is_output(ports[i].role))
                         given.push_back({ports[i].name, source_for(item, ports, i)});
                 const task made = graph_.place(name, item, given, false);
-                for (const port_facts& port : ports)
+                for (const checked_port& port : ports)
                     if (is_output(port.role))
                         note_output(name, ports, port, wire_of(made.output(port.name)));
             } else {
@@ -70,9 +70,9 @@ struct graph_access {
     private:
         template <class Item>
         static constexpr void list_ports_of([[maybe_unused]] const Item* item,
-                                            std::vector<port_facts>& ports) {
+                                            std::vector<checked_port>& ports) {
             if constexpr (is_step<Item>) {
-                for (const port_facts& port : typed_step<Item>::ports) ports.push_back(port);
+                for (const checked_port& port : typed_step<Item>::ports) ports.push_back(port);
             } else {
                 graph_data data;
                 if (std::is_constant_evaluated())
@@ -91,18 +91,18 @@ struct graph_access {
         }
 
         template <class Item>
-        constexpr wire source_for(const Item* item, std::span<const port_facts> ports,
+        constexpr wire source_for(const Item* item, std::span<const checked_port> ports,
                                   std::size_t i) {
             for (const named_wire& output : latest_)
                 if (output.name == ports[i].name) return output.given;
-            std::vector<port_facts>& declared = graph_.wiring_.scope->declared;
+            std::vector<checked_port>& declared = graph_.wiring_.scope->declared;
             const std::size_t position = find_port(declared, ports[i].name, false);
             const bool is_new = position == declared.size();
             // The pipeline needs a value if any of its steps does.
             if (!is_new && declared[position].may_be_absent &&
                 declared[position].type->element->id == ports[i].type->id)
                 declared[position] = ports[i];
-            const port_facts facts = is_new ? ports[i] : declared[position];
+            const checked_port facts = is_new ? ports[i] : declared[position];
             const wire given = wire_of(graph_.declare(facts, {}));
             if (!is_new && !ports[i].has_default && !ports[i].may_be_absent)
                 declared[position].has_default = false;
@@ -113,9 +113,9 @@ struct graph_access {
 
         /// A parameter keeps a default only if every step that takes it has the same one.
         template <class Item>
-        static void merge_port(port_info& merged, const port_facts& facts, const Item& item,
-                               std::size_t i, bool is_new) {
-            port_info its;
+        static void merge_port(port_description& merged, const checked_port& facts,
+                               const Item& item, std::size_t i, bool is_new) {
+            port_description its;
             if constexpr (is_step<Item>)
                 its = typed_step<Item>::describe(item).ports[i];
             else
@@ -123,15 +123,15 @@ struct graph_access {
             const bool agrees =
                 its.has_default && (is_new || (merged.has_default &&
                                                to_json(merged.fallback) == to_json(its.fallback)));
-            static_cast<port_facts&>(merged) = facts;
+            static_cast<checked_port&>(merged) = facts;
             merged.has_default = agrees;
             merged.fallback = agrees ? its.fallback : document();
             if (merged.notes.doc.empty()) merged.notes = its.notes;
             if (merged.allowed.empty()) merged.allowed = its.allowed;
         }
 
-        constexpr void note_output(const task_name& name, std::span<const port_facts> ports,
-                                   const port_facts& port, const wire& given) {
+        constexpr void note_output(const task_name& name, std::span<const checked_port> ports,
+                                   const checked_port& port, const wire& given) {
             wiring& wires = graph_.wiring_;
             if (find_port(wires.scope->declared, port.name, false) < wires.scope->declared.size())
                 wires.refuse(name, port,

@@ -43,32 +43,33 @@ struct fit {
 };
 
 /// For a wire that brings the whole of what the port takes.
-constexpr fit fit_whole(const wire& given, const port_facts& port) {
+constexpr fit fit_whole(const wire& given, const checked_port& port) {
     const schema& wanted = without_optional(*port.type);
     const bool one_each = wanted.is_vector && (type_fits(*given.type, *wanted.element) ||
                                                type_fits(*given.stand_in, *wanted.element));
     if (given.many == collection::none) {
         const bool as_list = given.type->kind == kind::partitioned && wanted.is_vector &&
                              wanted.element->id == given.type->element->id;
-        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.wire),
+        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.stand_in),
                 &part_or_whole(*given.type), as_list ? wanted.element : &part_or_whole(*port.type)};
     }
     if (one_each)
         return {true, &part_or_whole(*given.type), &part_or_whole(*wanted.element),
                 collection::list};
     return {given.many == collection::parts && is_part(*given.stand_in) &&
-                type_fits(*given.stand_in, part_or_whole(*port.wire)),
+                type_fits(*given.stand_in, part_or_whole(*port.stand_in)),
             given.type, &part_or_whole(*port.type), collection::parts};
 }
 
 /// For a wire whose parts or elements go to the port one at a time.
-constexpr fit fit_each(const wire& given, const port_facts& port) {
+constexpr fit fit_each(const wire& given, const checked_port& port) {
     if (given.many != collection::none)
-        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.wire),
+        return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.stand_in),
                 &part_or_whole(*given.type), &part_or_whole(*port.type), given.many};
     const schema& whole = *given.type;
     if (whole.kind == kind::partitioned)
-        return {type_fits(*whole.element, *port.wire), whole.element, port.type, collection::parts};
+        return {type_fits(*whole.element, *port.stand_in), whole.element, port.type,
+                collection::parts};
     if (whole.kind != kind::list) return {};
     return {given.from == wire::origin::literal ? is_right_kind(*whole.element, *port.type)
                                                 : type_fits(*whole.element, *port.type),
@@ -77,7 +78,7 @@ constexpr fit fit_each(const wire& given, const port_facts& port) {
 
 /// A format that the wire brings and the port cannot load; empty if there is none.
 constexpr std::string_view unreadable_format(const wire& given, const fit& how,
-                                             const port_facts& port) {
+                                             const checked_port& port) {
     if (given.from != wire::origin::task || (given.written_with.empty() && port.entries.empty()))
         return {};
     const std::string_view format = saved_format(*how.written, given.written_with);

@@ -35,7 +35,7 @@ struct wiring_scope {
     std::uint64_t hash = empty_hash;
     bool nested = false;
     std::span<const named_wire> arguments{};
-    std::vector<port_facts> declared{};
+    std::vector<checked_port> declared{};
     std::vector<named_wire> outputs{};
     wiring_scope* outer = nullptr;
 };
@@ -62,7 +62,7 @@ public:
         task.spell(text << "task `") << "`: " << why.view();
         refuse(task.line() > 0 ? text << " (line " << task.line() << ")" : text);
     }
-    constexpr void refuse(const task_name& task, const port_facts& port, const sentence& why) {
+    constexpr void refuse(const task_name& task, const checked_port& port, const sentence& why) {
         refuse(task, sentence() << noun(port.role) << " `" << port.name << "` " << why.view());
     }
 
@@ -74,7 +74,7 @@ public:
                                     << task.stem() << "\", i}, ...)");
     }
 
-    constexpr void check_arguments(const task_name& task, std::span<const port_facts> ports,
+    constexpr void check_arguments(const task_name& task, std::span<const checked_port> ports,
                                    std::span<const named_wire> arguments) {
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const std::size_t port = find_port(ports, arguments[i].name, false);
@@ -89,7 +89,7 @@ public:
         }
     }
 
-    constexpr std::size_t add_task(const task_name& task, std::span<const port_facts> ports,
+    constexpr std::size_t add_task(const task_name& task, std::span<const checked_port> ports,
                                    std::span<const named_wire> arguments, bool is_map) {
         claim_name(task);
         check_arguments(task, ports, arguments);
@@ -112,8 +112,8 @@ public:
     }
 
     constexpr wire output_of(std::size_t task, std::size_t port) const {
-        const port_facts& facts = graph.tasks[task].ports[port];
-        return {wire::origin::task,    task, port, facts.type, facts.wire, facts.entries,
+        const checked_port& facts = graph.tasks[task].ports[port];
+        return {wire::origin::task,    task, port, facts.type, facts.stand_in, facts.entries,
                 graph.tasks[task].many};
     }
 
@@ -126,7 +126,7 @@ public:
 
     /// Declares an input or a parameter. In a nested pipeline that is whatever its task was given,
     /// or else `fallback`. Declaring a name again with the same type gives the same wire.
-    constexpr wire declare(const port_facts& port, const wire& fallback) {
+    constexpr wire declare(const checked_port& port, const wire& fallback) {
         const std::size_t position = find_port(scope->declared, port.name, false);
         if (position == scope->declared.size()) {
             check_new_name(port);
@@ -136,7 +136,7 @@ public:
             refuse(sentence() << noun(port.role) << " `" << port.name
                               << "` is declared twice in different ways; give each its own name");
         }
-        if (!scope->nested) return {wire::origin::input, position, 0, port.type, port.wire};
+        if (!scope->nested) return {wire::origin::input, position, 0, port.type, port.stand_in};
         const wire given = argument_for(scope->name, port, scope->arguments);
         if (given.from == wire::origin::nothing) return fallback;
         connect(scope->name, port, 0, given, false, false);
@@ -155,17 +155,17 @@ public:
     }
 
 private:
-    constexpr void check_new_name(const port_facts& port) {
+    constexpr void check_new_name(const checked_port& port) {
         const sentence opening = sentence() << noun(port.role) << " `" << port.name << "` ";
         if (!is_valid_name(port.name))
             refuse(sentence(opening) << "has an invalid name; " << name_rule);
-        for (const port_facts& earlier : scope->declared)
+        for (const checked_port& earlier : scope->declared)
             if (folded_hash(earlier.name) == folded_hash(port.name))
                 refuse(sentence(opening) << "collides with `" << earlier.name
                                          << "` once case, - and _ are folded; rename one");
     }
 
-    constexpr wire argument_for(const task_name& task, const port_facts& port,
+    constexpr wire argument_for(const task_name& task, const checked_port& port,
                                 std::span<const named_wire> arguments) {
         for (const named_wire& argument : arguments)
             if (argument.name == port.name && argument.given.from != wire::origin::nothing)
@@ -177,7 +177,7 @@ private:
     }
 
     /// A nested pipeline's inputs have no codecs of their own, so they leave formats unchecked.
-    constexpr link connect(const task_name& task, const port_facts& port, std::size_t position,
+    constexpr link connect(const task_name& task, const checked_port& port, std::size_t position,
                            const wire& given, bool is_map, bool check_format = true) {
         if (given.from == wire::origin::gathered) {
             if (!without_optional(*port.type).is_vector)
@@ -212,7 +212,7 @@ private:
         return {position, given, whole.gathers};
     }
 
-    constexpr void check_fit(const task_name& task, const port_facts& port, const wire& given,
+    constexpr void check_fit(const task_name& task, const checked_port& port, const wire& given,
                              const fit& how, bool check_format) {
         if (!how.fits) return refuse(task, port, describe_mismatch(given, *port.type));
         if (const std::string_view format = check_format ? unreadable_format(given, how, port) : "";

@@ -8,22 +8,22 @@ namespace stepbind {
 namespace detail {
 
 /// Lists the ports that take a value, or the outputs.
-constexpr sentence& list_ports(sentence& text, std::span<const port_facts> ports, bool outputs) {
+constexpr sentence& list_ports(sentence& text, std::span<const checked_port> ports, bool outputs) {
     bool any = false;
-    for (const port_facts& port : ports)
+    for (const checked_port& port : ports)
         if (is_output(port.role) == outputs)
             text << (std::exchange(any, true) ? ", `" : "`") << port.name << "`";
     return text << (any ? "" : "none");
 }
 
-constexpr std::size_t find_port(std::span<const port_facts> ports, std::string_view name,
+constexpr std::size_t find_port(std::span<const checked_port> ports, std::string_view name,
                                 bool output) {
     std::size_t i = 0;
     while (i < ports.size() && (ports[i].name != name || is_output(ports[i].role) != output)) ++i;
     return i;
 }
 
-constexpr sentence check_argument(std::string_view step, std::span<const port_facts> ports,
+constexpr sentence check_argument(std::string_view step, std::span<const checked_port> ports,
                                   std::string_view name, const schema& given) {
     const std::size_t i = find_port(ports, name, false);
     sentence why = about("step", step);
@@ -74,12 +74,12 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
          [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
                   detail::is_step<Step>) {
-        const detail::step_info info = detail::typed_step<Step>::describe(step);
+        const detail::step_description info = detail::typed_step<Step>::describe(step);
         detail::request asked = detail::request_by_name(info);
         asked.quiet = true;
-        ((asked.ports[info.find(Arguments::name, false)] = detail::binding::to(
-              detail::place::form::json, detail::to_json(detail::to_document(
-                                             detail::ref_to(detail::evaluate(arguments.value)))))),
+        ((asked.ports[info.find(Arguments::name, false)] = detail::port_argument::to(
+              detail::value_address::form::json, detail::to_json(detail::to_document(detail::ref_to(
+                                                     detail::evaluate(arguments.value)))))),
          ...);
         detail::serve(info, asked, values);
     }
@@ -93,10 +93,11 @@ void save(const store& values, std::string_view name, const T& value, const Code
         try {
             if (!detail::is_valid_name(name))
                 detail::fail({"the name is invalid; ", detail::name_rule});
-            detail::commit_value(*values.begin(true), std::string(name), [&](detail::writer& out) {
-                detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
-                    .save(detail::ref_to(value), out);
-            });
+            detail::commit_value(
+                *values.begin(true), std::string(name), [&](detail::value_writer& out) {
+                    detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+                        .save(detail::ref_to(value), out);
+                });
         } catch (...) {
             detail::rethrow_at(exit_code::not_stored, {"saving ", detail::cite(name)});
         }
@@ -110,7 +111,7 @@ T load(const store& values, std::string_view name, const Codecs&... codecs) {
     if constexpr (detail::accepted<
                       detail::value_verdict<T, detail::direction::load, Codecs...>>::value) {
         try {
-            const std::shared_ptr<detail::stored> found =
+            const std::shared_ptr<detail::stored_value> found =
                 detail::find_value(values, std::string(name));
             if constexpr (detail::is_instance<T, std::optional>)
                 if (found == nullptr) return {};

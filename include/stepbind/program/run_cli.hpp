@@ -11,14 +11,14 @@ template <class T>
 concept store_kind = std::is_base_of_v<store, T> && requires { T::scheme; };
 
 template <class Item>
-constexpr std::string_view offered_name() {
+constexpr std::string_view entry_name() {
     if constexpr (is_step<Item> || pipeline_like<Item>)
         return Item::name;
     else
         return {};
 }
 
-constexpr sentence check_offers(std::span<const std::string_view> names, bool all_known) {
+constexpr sentence check_entries(std::span<const std::string_view> names, bool all_known) {
     if (!all_known)
         return sentence() << "stepbind: run_cli takes steps and pipelines; declare a function with "
                              "sb::step first";
@@ -32,28 +32,28 @@ constexpr sentence check_offers(std::span<const std::string_view> names, bool al
 
 template <class... Items>
 inline constexpr sentence program_verdict =
-    first_of({check_offers(std::array<std::string_view, sizeof...(Items)>{offered_name<Items>()...},
-                           ((is_step<Items> || pipeline_like<Items> || store_kind<Items> ||
-                             is_refused<Items>) &&
-                            ...)),
+    first_of({check_entries(std::array<std::string_view, sizeof...(Items)>{entry_name<Items>()...},
+                            ((is_step<Items> || pipeline_like<Items> || store_kind<Items> ||
+                              is_refused<Items>) &&
+                             ...)),
               use_verdict<Items>...});
 
 /// Writes `item` at the one of the two places that is for its kind, and advances that.
 template <class Item>
-void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] offer*& offers,
+void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& entries,
               [[maybe_unused]] store_scheme*& schemes) {
     if constexpr (is_step<Item>) {
-        *offers++ = {Item::name, item.notes.doc, &item,
-                     [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
+        *entries++ = {Item::name, item.notes.doc, &item,
+                      [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
     } else if constexpr (pipeline_like<Item>) {
-        *offers++ = {Item::name,
-                     item.description,
-                     &item,
-                     nullptr,
-                     [](const void* pipeline, std::size_t only) {
-                         return graph_access::describe(as<Item>(pipeline), only);
-                     },
-                     &commands_of_pipelines};
+        *entries++ = {Item::name,
+                      item.description,
+                      &item,
+                      nullptr,
+                      [](const void* pipeline, std::size_t only) {
+                          return graph_access::describe(as<Item>(pipeline), only);
+                      },
+                      &commands_of_pipelines};
     } else if constexpr (store_kind<Item>) {
         *schemes++ = {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
                           return std::make_unique<Item>(rest);
@@ -67,13 +67,13 @@ void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] offer*& offers
 /// pipeline, or a kind of store such as `sb::vineyard_store{}`.
 template <class... Items>
 int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
-    detail::offer offers[sizeof...(Items) + 1];
+    detail::entry_point entries[sizeof...(Items) + 1];
     detail::store_scheme schemes[sizeof...(Items) + 1];
-    detail::offer* offers_end = offers;
+    detail::entry_point* entries_end = entries;
     detail::store_scheme* schemes_end = schemes;
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
-        (detail::add_item(items, offers_end, schemes_end), ...);
-    return detail::run_program({{}, {offers, offers_end}, {schemes, schemes_end}}, argc, argv);
+        (detail::add_item(items, entries_end, schemes_end), ...);
+    return detail::run_program({{}, {entries, entries_end}, {schemes, schemes_end}}, argc, argv);
 }
 
 } // namespace stepbind

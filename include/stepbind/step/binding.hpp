@@ -13,7 +13,7 @@ struct port_label {
 };
 
 template <has_signature Function, class... Ports>
-struct port_binding {
+struct binding_of {
     using parameters = typename signature_of<Function>::parameters;
     using result = std::remove_cvref_t<typename signature_of<Function>::result>;
     using results = typename spread<result>::type;

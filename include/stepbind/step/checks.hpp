@@ -148,7 +148,7 @@ constexpr sentence check_step() {
         return about("step", Name.view()) << "the callable has no single signature; spell out its "
                                              "parameter types, without auto or overloads";
     } else {
-        using bound = port_binding<Function, Ports...>;
+        using bound = binding_of<Function, Ports...>;
         constexpr function_facts function{bound::parameters::size, bound::results::size,
                                           tuple_or_pair<typename bound::result>};
         constexpr sentence outline = first_of({check_names(Name.view(), bound::labels),

@@ -53,13 +53,13 @@ public:
 
 private:
     friend detail::codec_access;
-    source(detail::stored& value, std::string format, detail::keepalive& kept)
+    source(detail::stored_value& value, std::string format, detail::keepalive& kept)
         : value_(value), format_(std::move(format)), kept_(kept) {}
     const detail::owned_bytes& keep_during_load(detail::owned_bytes bytes) {
         return bytes_.owner != nullptr ? bytes_ : bytes_ = std::move(bytes);
     }
 
-    detail::stored& value_;
+    detail::stored_value& value_;
     std::string format_;
     detail::keepalive& kept_;
     detail::owned_bytes bytes_;
@@ -87,21 +87,21 @@ public:
 
 private:
     friend detail::codec_access;
-    explicit sink(detail::writer& target) : target_(target) {}
+    explicit sink(detail::value_writer& target) : target_(target) {}
 
-    detail::writer& target_;
+    detail::value_writer& target_;
 };
 
 namespace detail {
 
 /// Lets the library's own codecs reach the store's side of a source or a sink.
 struct codec_access {
-    static source make(stored& value, std::string format, keepalive& kept) {
+    static source make(stored_value& value, std::string format, keepalive& kept) {
         return {value, std::move(format), kept};
     }
-    static sink make(writer& target) { return sink(target); }
-    static stored& of(source& in) { return in.value_; }
-    static writer& of(sink& out) { return out.target_; }
+    static sink make(value_writer& target) { return sink(target); }
+    static stored_value& of(source& in) { return in.value_; }
+    static value_writer& of(sink& out) { return out.target_; }
 };
 
 template <class Codec>
@@ -139,7 +139,7 @@ struct general_codec {};
 /// One codec for one type, as plain data.
 struct codec_entry {
     std::uint64_t type = 0;
-    std::size_t slot = 0; ///< Which of the port's codec objects it uses.
+    std::size_t position = 0; ///< Which of the port's codec objects it uses.
     std::string_view format{};
     std::span<const std::string_view> also_loads{};
     bool general = false;
@@ -162,7 +162,7 @@ struct codec_set {
     std::vector<const void*> objects{};
 
     const void* object_of(const codec_entry& entry) const {
-        return entry.slot < objects.size() ? objects[entry.slot] : nullptr;
+        return entry.position < objects.size() ? objects[entry.position] : nullptr;
     }
 };
 

@@ -25,12 +25,12 @@ Codec codec_at(const void* erased) {
 }
 
 template <class T, class Codec>
-constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t slot) {
+constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t position) {
     // A specialisation that can do neither is listed too, so that the refusal can say so.
     if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T> ||
                   (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
         codec_entry entry{schema_of<T>.id,
-                          slot,
+                          position,
                           Codec::format,
                           other_formats<Codec>,
                           std::is_base_of_v<general_codec, Codec>,
@@ -57,11 +57,11 @@ constexpr void add_entries(std::vector<codec_entry>& table,
                            [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>,
                            type_list<Nested...>) {
     if constexpr (!(std::is_same_v<T, Above> || ...)) {
-        std::size_t slot = 0;
+        std::size_t position = 0;
         (add_entry<T, std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codecs>, Codecs,
-                                         void>>(table, slot++),
+                                         void>>(table, position++),
          ...);
-        add_entry<T, codec<T>>(table, slot);
+        add_entry<T, codec<T>>(table, position);
         [[maybe_unused]] constexpr bool whole =
             Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
         (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
@@ -78,7 +78,7 @@ constexpr std::vector<codec_entry> collect_entries() {
     return table;
 }
 
-/// The entries for `T` given `Codecs`, whose positions are the entries' slots.
+/// The entries for `T` given `Codecs`, to which the entries' positions refer.
 template <class T, class... Codecs>
 inline constexpr auto codec_table = [] {
     std::array<codec_entry, collect_entries<T, Codecs...>().size()> table{};

@@ -87,7 +87,7 @@ struct passed_path_codec {
         codec_access::of(out).copy(path);
     }
     Passed load(source& in) const {
-        stored& value = codec_access::of(in);
+        stored_value& value = codec_access::of(in);
         if (value.is_folder() != IsFolder)
             fail({"it is a ",
                   IsFolder ? "file; declare an sb::file" : "folder; declare an sb::directory"});

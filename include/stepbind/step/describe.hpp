@@ -7,7 +7,8 @@
 
 namespace stepbind::detail {
 
-constexpr sentence check_codecs(std::string_view step, const port_facts& port, bool has_own_codec) {
+constexpr sentence check_codecs(std::string_view step, const checked_port& port,
+                                bool has_own_codec) {
     const sentence opening = about_port(step, {port.role, port.name});
     if (port.role == role::parameter) {
         if (!has_own_codec && is_plain(*port.type) &&
@@ -21,7 +22,7 @@ constexpr sentence check_codecs(std::string_view step, const port_facts& port, b
     for (const codec_entry& entry : port.entries)
         own_codec_applies =
             own_codec_applies ||
-            (entry.slot == 0 && (way == direction::save ? entry.saves : entry.loads));
+            (entry.position == 0 && (way == direction::save ? entry.saves : entry.loads));
     if (!own_codec_applies)
         return sentence(opening)
                << "has a codec that cannot " << (way == direction::save ? "save " : "load ")
@@ -50,29 +51,29 @@ struct typed_step<Step, type_list<Scope...>, std::index_sequence<I...>> {
     template <std::size_t Position>
     using port_at = typename bound::template port_at<Position>;
 
-    static constexpr std::array<port_facts, sizeof...(I)> ports{
-        facts_of_port<typename bound::template value_at<I>, typename port_at<I>::codec_type,
-                      Scope...>(port_at<I>::role, port_at<I>::name,
-                                !std::is_same_v<typename port_at<I>::default_type, unset>)...};
+    static constexpr std::array<checked_port, sizeof...(I)> ports{
+        checked_port_of<typename bound::template value_at<I>, typename port_at<I>::codec_type,
+                        Scope...>(port_at<I>::role, port_at<I>::name,
+                                  !std::is_same_v<typename port_at<I>::default_type, unset>)...};
 
     static constexpr sentence verdict = first_of({check_codecs(
         Step::name, ports[I], !std::is_same_v<typename port_at<I>::codec_type, unset>)...});
 
     /// The description borrows `step`.
-    static step_info describe(const Step& step) {
-        step_info info{{Step::name, step.notes.doc}, step.notes, &step, &call};
+    static step_description describe(const Step& step) {
+        step_description info{{Step::name, step.notes.doc}, step.notes, &step, &call};
         (describe_port<typename bound::template value_at<I>>(
-             info.ports.emplace_back(port_info{ports[I]}), hana::at_c<I>(step.ports)),
+             info.ports.emplace_back(port_description{ports[I]}), hana::at_c<I>(step.ports)),
          ...);
         hana::for_each(step.scope, [&](const auto& scoped) {
-            for (port_info& port : info.ports) port.codecs.objects.push_back(&scoped);
+            for (port_description& port : info.ports) port.codecs.objects.push_back(&scoped);
         });
         return info;
     }
 
 private:
     template <class Value, class Port>
-    static void describe_port(port_info& info, const Port& port) {
+    static void describe_port(port_description& info, const Port& port) {
         info.notes = port.notes;
         info.codecs = {info.entries, {&port.codec}};
         if constexpr (!std::is_same_v<typename Port::default_type, unset>)

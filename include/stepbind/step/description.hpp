@@ -9,11 +9,11 @@
 namespace stepbind::detail {
 
 /// What the compiler knows of a port.
-struct port_facts {
+struct checked_port {
     detail::role role = role::input;
     std::string_view name{};
     const schema* type = nullptr;
-    const schema* wire = nullptr; ///< What stands for `type` when a wire is checked.
+    const schema* stand_in = nullptr; ///< What stands for `type` when a wire is checked.
     codec_entries entries{};
     bool may_be_absent = false;
     bool has_default = false;
@@ -22,7 +22,7 @@ struct port_facts {
 };
 
 template <class T, class... Codecs>
-constexpr port_facts facts_of_port(role of, std::string_view name, bool has_default = false) {
+constexpr checked_port checked_port_of(role of, std::string_view name, bool has_default = false) {
     return {of,
             name,
             &schema_of<T>,
@@ -32,7 +32,7 @@ constexpr port_facts facts_of_port(role of, std::string_view name, bool has_defa
             has_default};
 }
 
-struct port_info : port_facts {
+struct port_description : checked_port {
     port_notes notes{};
     codec_set codecs{};
     document fallback{};
@@ -47,7 +47,7 @@ struct port_info : port_facts {
 struct interface {
     std::string_view name{};
     std::string_view doc{};
-    std::vector<port_info> ports{};
+    std::vector<port_description> ports{};
 
     /// The position of a port, with `-` and `_` alike; the number of ports if there is none.
     std::size_t find(std::string_view wanted, bool output) const {
@@ -66,7 +66,7 @@ struct interface {
 /// Receives a pointer for each port: null for an input, the value for an output.
 using result_receiver = function_ref<void(const void* const*)>;
 
-struct step_info : interface {
+struct step_description : interface {
     step_notes notes{};
     const void* object = nullptr;
     /// Calls the function with one box for each port. Its result lives until `receive` returns.

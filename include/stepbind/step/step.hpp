@@ -21,7 +21,7 @@ struct bound_step;
 template <fixed_string Name, class Function, class... Scope, class... Ports>
 struct bound_step<Name, Function, type_list<Scope...>, Ports...> {
     static constexpr std::string_view name = Name.view();
-    using binding = port_binding<Function, Ports...>;
+    using binding = binding_of<Function, Ports...>;
     using scope_types = type_list<Scope...>;
 
     Function function;

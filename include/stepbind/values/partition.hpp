@@ -10,10 +10,10 @@
 
 namespace stepbind::detail {
 
-class stored;
+class stored_value;
 
 /// Opens a stored value afresh each time, so that a thousand parts hold no descriptors.
-using opener = std::function<std::shared_ptr<stored>()>;
+using opener = std::function<std::shared_ptr<stored_value>()>;
 
 /// How several values make one.
 enum class collection { none, list, parts };

@@ -17,7 +17,7 @@ inline std::string spool_path(const workspace& folder, const std::string& format
                 format.empty() || !is_valid_format(format) ? "value" : "value." + format);
 }
 
-class stored_object final : public stored {
+class stored_object final : public stored_value {
 public:
     /// `meta` may be a member of a larger tree, which it then keeps alive.
     stored_object(std::shared_ptr<client> daemon, std::shared_ptr<const document> meta)
@@ -53,7 +53,7 @@ public:
         if (is_remote()) meta_ = open(daemon_, daemon_->migrate(id()))->meta_;
         return *meta_;
     }
-    std::shared_ptr<stored_object> child(const document& member) const {
+    std::shared_ptr<stored_object> member_object(const document& member) const {
         return std::make_shared<stored_object>(daemon_,
                                                std::shared_ptr<const document>(meta_, &member));
     }
@@ -87,7 +87,7 @@ public:
         return {std::move(path), folder};
     }
 
-    std::vector<std::string> members() override {
+    std::vector<std::string> children() override {
         std::vector<std::string> names;
         if (has_parts())
             for (const document* one : parts()) names.push_back((*one)["id"].text());
@@ -98,13 +98,13 @@ public:
         return names;
     }
 
-    std::shared_ptr<stored> member(const std::string& name) override {
-        const std::vector<std::string> names = members();
+    std::shared_ptr<stored_value> child(const std::string& name) override {
+        const std::vector<std::string> names = children();
         const auto position =
             static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
         if (position == names.size()) return nullptr;
-        return child(has_parts() ? *parts()[position]
-                                 : local_meta()[concat({"files_-", position})]);
+        return member_object(has_parts() ? *parts()[position]
+                                         : local_meta()[concat({"files_-", position})]);
     }
 
     std::optional<raw_tensor> native_tensor() override {
@@ -169,12 +169,12 @@ private:
         return {row.natural(), !column || column.text() == "-1" ? 0 : column.natural()};
     }
 
-    static void export_to(stored& value, const std::string& path) {
+    static void export_to(stored_value& value, const std::string& path) {
         if (!value.is_folder()) return write_file(path, value.bytes().view);
         make_folders(path);
         const bool are_parts = value.native_parts().has_value();
-        for (std::size_t count = 0; const std::string& name : value.members()) {
-            const std::shared_ptr<stored> inside = open_member(value, name);
+        for (std::size_t count = 0; const std::string& name : value.children()) {
+            const std::shared_ptr<stored_value> inside = open_child(value, name);
             export_to(
                 *inside,
                 join(path, are_parts

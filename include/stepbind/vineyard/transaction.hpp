@@ -14,7 +14,7 @@ public:
 
     explicit object_transaction(std::shared_ptr<client> daemon) : maker_(std::move(daemon)) {}
 
-    std::unique_ptr<writer> create() override;
+    std::unique_ptr<value_writer> create() override;
 
     raw_tensor allocate(dtype type, extents shape) override {
         const blob space = maker_.reserve(volume(shape, type.size));
@@ -28,7 +28,7 @@ public:
         return array;
     }
 
-    std::string assign(const std::string& key, const part& value) override {
+    std::string assign(const std::string& key, const staged_value& value) override {
         check_key(key);
         names_.emplace_back(key, parse_id(value.file));
         return value.file;
@@ -72,7 +72,7 @@ private:
     std::vector<std::pair<std::string, object_id>> names_;
 };
 
-class object_transaction::object_writer final : public writer {
+class object_transaction::object_writer final : public value_writer {
 public:
     /// Set by a codec that makes an object of its own type.
     document meta;
@@ -82,18 +82,18 @@ public:
         : owner_(owner), maker_(owner.maker_), folder_(folder), stem_(std::move(stem)) {}
 
     object_maker& maker() const { return maker_; }
-    std::unique_ptr<writer> sibling() const { return owner_.create(); }
+    std::unique_ptr<value_writer> sibling() const { return owner_.create(); }
 
     void write(std::string_view bytes) override { bytes_ += bytes; }
     std::string path() override {
         if (spool_ == nullptr) spool_ = temporary_workspace();
         return spool_path(*spool_, format);
     }
-    std::unique_ptr<writer> member(const std::string& stem) override {
+    std::unique_ptr<value_writer> child(const std::string& stem) override {
         is_folder_ = true;
         return std::make_unique<object_writer>(owner_, this, stem);
     }
-    void adopt(stored& value) override {
+    void adopt(stored_value& value) override {
         format = value.format;
         if (const auto* object = dynamic_cast<stored_object*>(&value);
             object != nullptr && object->is_in(*maker_.daemon()))
@@ -104,10 +104,10 @@ public:
             copy(value.path().path);
     }
     void copy(const std::string& from) override {
-        const std::shared_ptr<stored> file = stored_file::open(from);
+        const std::shared_ptr<stored_value> file = stored_file::open(from);
         if (!file->is_folder()) return put_bytes(file->bytes().view);
         is_folder_ = true;
-        for (const std::string& name : file->members()) {
+        for (const std::string& name : file->children()) {
             object_writer inside(owner_);
             inside.format = format_of(name);
             inside.copy(join(from, name));
@@ -149,7 +149,7 @@ public:
         return true;
     }
 
-    part close() override {
+    staged_value close() override {
         if (spool_ != nullptr) copy(path());
         if (!id_ && !meta) is_folder_ ? put_folder() : put_bytes(bytes_);
         const object_id id = id_ ? *id_ : maker_.make(meta);
@@ -195,7 +195,7 @@ private:
     std::optional<object_id> id_;
 };
 
-inline std::unique_ptr<writer> object_transaction::create() {
+inline std::unique_ptr<value_writer> object_transaction::create() {
     return std::make_unique<object_writer>(*this);
 }
 

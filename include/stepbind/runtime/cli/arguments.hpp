@@ -42,7 +42,7 @@ inline std::string suggest(std::string_view word, std::string_view known,
 
 inline std::string port_names(const interface& owner, bool outputs) {
     std::string names;
-    for (const port_info& port : owner.ports)
+    for (const port_description& port : owner.ports)
         if (is_output(port.role) == outputs) append(names, {port.name, " "});
     return names;
 }
@@ -80,14 +80,15 @@ public:
                 take_option(next, port_names(owner, false));
                 continue;
             }
-            const port_info& port = owner.ports[i];
+            const port_description& port = owner.ports[i];
             if (given[i]) bad_usage({port.label(), " is given twice"});
             given[i] = true;
             const bool is_parameter = port.role == role::parameter;
             const bool bare = is_parameter && without_optional(*port.type).kind == kind::boolean &&
                               !next.value && (words_.empty() || is_flag(words_.front()));
-            asked.ports[i] = binding::to(is_parameter ? place::form::text : place::form::path,
-                                         bare ? "true" : value_of(next));
+            asked.ports[i] = port_argument::to(is_parameter ? value_address::form::text
+                                                            : value_address::form::path,
+                                               bare ? "true" : value_of(next));
         }
         if (has("help")) return asked;
         if (has("params")) read_parameter_file(owner, asked);
@@ -98,7 +99,7 @@ public:
                            suggest(out.key(), port_names(owner, true))});
             if (out.text().empty())
                 bad_usage({"--out: ", owner.ports[i].label(), " has an empty path"});
-            asked.ports[i] = binding::to(place::form::path, out.text());
+            asked.ports[i] = port_argument::to(value_address::form::path, out.text());
         }
         asked.durable = !has("no-sync");
         asked.quiet = has("quiet");
@@ -192,7 +193,7 @@ private:
                 if (seen[i]) fail({cite(entry.key()), " is there twice"});
                 seen[i] = true;
                 if (!asked.ports[i].is_given())
-                    asked.ports[i] = binding::to(place::form::json, to_json(entry));
+                    asked.ports[i] = port_argument::to(value_address::form::json, to_json(entry));
             }
         } catch (...) {
             rethrow_at(exit_code::usage, {"--params ", printable(value("params"))});

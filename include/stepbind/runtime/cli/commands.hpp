@@ -17,10 +17,10 @@ inline void run_command(const program& self, word_list rest) {
     arguments given(rest, run_options);
     const std::string name = given.next_word();
     if (name.empty() && given.has("help")) return print(program_help(self));
-    const offer& offered = self.find(name);
-    if (offered.pipeline != nullptr) return offered.pipeline->run(self, offered, given);
+    const entry_point& entry = self.find(name);
+    if (entry.pipeline != nullptr) return entry.pipeline->run(self, entry, given);
 
-    const step_info step = offered.describe_step(offered.object);
+    const step_description step = entry.describe_step(entry.object);
     const request asked = given.read_ports(step);
     if (given.has("help")) return print(run_help(self, step, port_types(step), false));
     for (const std::string_view option : {"jobs", "force", "dry-run", "label"})
@@ -37,7 +37,7 @@ inline void describe_command(const program& self, word_list rest) {
                                        {"stepbind", version},
                                        {"steps", document::form::list},
                                        {"pipelines", document::form::list}});
-    for (const offer& one : name.empty() ? self.offers : std::span(&self.find(name), 1)) {
+    for (const entry_point& one : name.empty() ? self.entries : std::span(&self.find(name), 1)) {
         if (one.pipeline != nullptr)
             whole.at("pipelines").push(one.pipeline->describe(one));
         else
@@ -52,16 +52,15 @@ inline void export_command(const program& self, word_list rest) {
     const std::string format = given.next_word();
     if (!is_one_of(format, formats))
         bad_usage({"export: unknown format ", cite(format), suggest(format, formats)});
-    const offer& offered = self.find(given.next_word());
+    const entry_point& entry = self.find(given.next_word());
     given.expect_end();
     const export_options options{given.value("image"),
                                  given.value("command", file_name_of(self.called_as)),
                                  given.pairs("label")};
     if (format.starts_with("kfp") && options.image.empty())
         bad_usage({"export ", format, " needs --image, the container image that has this program"});
-    if (offered.pipeline != nullptr)
-        return print(offered.pipeline->export_as(offered, format, options));
-    const step_info step = offered.describe_step(offered.object);
+    if (entry.pipeline != nullptr) return print(entry.pipeline->export_as(entry, format, options));
+    const step_description step = entry.describe_step(entry.object);
     print(format == "kfp"      ? export_component(step, options)
           : format == "kfp-v1" ? export_v1_component(step, options)
                                : drawing(format, step).text());
@@ -77,15 +76,15 @@ inline void show_command(const program& self, word_list rest) {
 /// `task kfp NAME [TASK] EXECUTOR_INPUT` and `task kfp-v1 NAME FLAGS...`, as exported specs have
 /// them.
 inline void kubeflow_command(const program& self, std::string_view command, word_list rest) {
-    const offer& offered = self.find(rest.empty() ? "" : rest[0]);
+    const entry_point& entry = self.find(rest.empty() ? "" : rest[0]);
     arguments none({}, "");
-    if (command == "kfp" && rest.size() == 3 && offered.pipeline != nullptr)
-        return offered.pipeline->serve_task(
-            self, offered, command, none,
+    if (command == "kfp" && rest.size() == 3 && entry.pipeline != nullptr)
+        return entry.pipeline->serve_task(
+            self, entry, command, none,
             document::object({{"task", rest[1]}, {"executor", rest[2]}}));
-    if (offered.pipeline != nullptr || (command == "kfp" && rest.size() != 2))
+    if (entry.pipeline != nullptr || (command == "kfp" && rest.size() != 2))
         bad_usage({"these arguments are not from an exported spec; export it again"});
-    const step_info step = offered.describe_step(offered.object);
+    const step_description step = entry.describe_step(entry.object);
     if (command == "kfp")
         execute_component(step, rest[1], *self.open_store(none));
     else
@@ -103,12 +102,12 @@ inline void value_command(const program& self, std::string_view command, argumen
     try {
         if (command == "location") return print(to_json(values->location()) + '\n');
         if (command == "locate")
-            return print(to_json(open_place({.where = name}, *values)->label) + '\n');
+            return print(to_json(open_address({.where = name}, *values)->label) + '\n');
         // A draft in a hidden folder of the store is there only to be committed.
         const bool is_draft = path.starts_with(join(values->address(), "."));
-        const std::shared_ptr<stored> value = stored_file::open(path, is_draft);
+        const std::shared_ptr<stored_value> value = stored_file::open(path, is_draft);
         const std::string where = commit_value(*values->begin(!given.has("no-sync")), name,
-                                               [&](writer& out) { out.adopt(*value); });
+                                               [&](value_writer& out) { out.adopt(*value); });
         print(to_json(where) + '\n');
     } catch (...) {
         rethrow_at(command == "put" ? exit_code::not_stored : exit_code::bad_input, {command});
@@ -131,10 +130,10 @@ inline void task_command(const program& self, word_list rest) {
         std::setvbuf(stdout, nullptr, _IOLBF, 0);
         planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
     }
-    const offer& offered =
+    const entry_point& entry =
         self.find(command == "run" ? planned["pipeline"].text() : given.next_word());
-    if (offered.pipeline == nullptr) bad_usage({offered.name, " is a step; start it with `run`"});
-    offered.pipeline->serve_task(self, offered, command, given, planned);
+    if (entry.pipeline == nullptr) bad_usage({entry.name, " is a step; start it with `run`"});
+    entry.pipeline->serve_task(self, entry, command, given, planned);
 }
 
 inline void dispatch(const program& self, word_list all) {
@@ -151,7 +150,7 @@ inline void dispatch(const program& self, word_list all) {
     const program_signals handlers;
     if (command == "run") return run_command(self, rest);
     if (command == "task") return task_command(self, rest);
-    for (const offer& one : self.offers)
+    for (const entry_point& one : self.entries)
         if (one.name == command)
             bad_usage({"unknown command ", cite(command), "; did you mean run ", command, "?"});
     bad_usage({"unknown command ", cite(command), suggest(command, "run describe export show")});

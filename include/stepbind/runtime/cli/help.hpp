@@ -6,7 +6,7 @@
 namespace stepbind::detail {
 
 /// What a port's rule, its type's rule or its enum allows; empty if anything goes.
-inline std::string allowed_values(const port_info& port) {
+inline std::string allowed_values(const port_description& port) {
     const schema& type = without_optional(*port.type);
     std::string allowed = port.allowed;
     if (type.describe_rule != nullptr) append_item(allowed, {type.describe_rule()});
@@ -15,7 +15,7 @@ inline std::string allowed_values(const port_info& port) {
 }
 
 /// What an output is saved as, or the first thing that an input's own codec loads.
-inline std::string_view usual_format(const port_info& port) {
+inline std::string_view usual_format(const port_description& port) {
     if (is_output(port.role)) return saved_format(*port.type, port.entries);
     for (const codec_entry& entry : port.entries)
         if (serves(entry, *port.type, direction::load) ||
@@ -41,7 +41,7 @@ inline std::string program_help(const program& self) {
         append(text, {"  ", self.name(), " ", usage, "\n"});
     for (const bool pipelines : {false, true}) {
         std::string rows;
-        for (const offer& one : self.offers)
+        for (const entry_point& one : self.entries)
             if ((one.pipeline != nullptr) == pipelines) append_row(rows, one.name, one.doc);
         if (!rows.empty()) append(text, {pipelines ? "\nPipelines:\n" : "\nSteps:\n", rows});
     }
@@ -59,7 +59,7 @@ inline std::string run_help(const program& self, const interface& owner,
     for (const role section : {role::input, role::parameter, role::output}) {
         std::string rows;
         for (std::size_t i = 0; i < owner.ports.size(); ++i) {
-            const port_info& port = owner.ports[i];
+            const port_description& port = owner.ports[i];
             if ((is_output(port.role) ? role::output : port.role) != section) continue;
             std::string notes = section == role::parameter ? "" : types[i];
             const std::string_view format = section == role::parameter ? "" : usual_format(port);
@@ -103,9 +103,9 @@ inline std::string run_help(const program& self, const interface& owner,
     return printable(text);
 }
 
-inline std::vector<std::string> port_types(const step_info& step) {
+inline std::vector<std::string> port_types(const step_description& step) {
     std::vector<std::string> types;
-    for (const port_info& port : step.ports) types.push_back(name_of(*port.type));
+    for (const port_description& port : step.ports) types.push_back(name_of(*port.type));
     return types;
 }
 
@@ -116,7 +116,7 @@ inline document describe_interface(const interface& owner, const std::vector<std
                                        {"parameters", document::form::list},
                                        {"outputs", document::form::list}});
     for (std::size_t i = 0; i < owner.ports.size(); ++i) {
-        const port_info& port = owner.ports[i];
+        const port_description& port = owner.ports[i];
         document& entry =
             whole.at(concat({noun(port.role), "s"}))
                 .push(document::object(
@@ -129,7 +129,7 @@ inline document describe_interface(const interface& owner, const std::vector<std
     return whole;
 }
 
-inline document describe_step(const step_info& step) {
+inline document describe_step(const step_description& step) {
     document whole = describe_interface(step, port_types(step));
     whole.add("version", step.notes.version.empty() ? document() : document(step.notes.version));
     whole.add("cached", step.notes.cached);

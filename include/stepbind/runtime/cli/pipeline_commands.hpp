@@ -10,18 +10,18 @@
 
 namespace stepbind::detail {
 
-inline pipeline_info whole_pipeline(const offer& offered) {
-    return offered.describe_pipeline(offered.object, graph_access::every_task);
+inline pipeline_description whole_pipeline(const entry_point& entry) {
+    return entry.describe_pipeline(entry.object, graph_access::every_task);
 }
 
-inline std::vector<std::string> port_types(const pipeline_info& pipeline) {
+inline std::vector<std::string> port_types(const pipeline_description& pipeline) {
     std::vector<std::string> types;
     for (std::size_t i = 0; i < pipeline.ports.size(); ++i)
         types.push_back(type_of_port(pipeline, i));
     return types;
 }
 
-inline void print_dry_run(const pipeline_info& pipeline, planner& plans) {
+inline void print_dry_run(const pipeline_description& pipeline, planner& plans) {
     std::string text;
     std::vector<bool> runs(pipeline.steps.size());
     for (std::size_t task = 0; task < runs.size(); ++task) {
@@ -75,8 +75,8 @@ inline void run_tasks(const program& self, resolver& wires, planner& plans, run_
         fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
 
-inline void run_pipeline(const program& self, const offer& offered, arguments& given) {
-    const pipeline_info pipeline = whole_pipeline(offered);
+inline void run_pipeline(const program& self, const entry_point& entry, arguments& given) {
+    const pipeline_description pipeline = whole_pipeline(entry);
     const request asked = given.read_ports(pipeline);
     if (given.has("help")) return print(run_help(self, pipeline, port_types(pipeline), true));
     const std::size_t parallel =
@@ -105,29 +105,29 @@ inline void run_pipeline(const program& self, const offer& offered, arguments& g
             report({pipeline.name, ": the run's record was not kept: ", cause.what(), "\n"});
         }
     };
-    std::vector<outcome> outcomes;
+    std::vector<saved_output> saved;
     try {
         run_tasks(self, wires, plans, seen, parallel);
-        outcomes = publish(wires, asked);
+        saved = publish(wires, asked);
     } catch (...) {
         leave_record(signal_flags.stop != 0 ? "interrupted" : "failed");
         throw;
     }
     leave_record("done");
-    print_results(pipeline, outcomes);
+    print_results(pipeline, saved);
 }
 
-inline void run_job(const offer& offered, const document& planned, const store& values) {
+inline void run_job(const entry_point& entry, const document& planned, const store& values) {
     if (planned["version"].natural() != job_version)
         bad_usage({"the job was planned by another version of stepbind"});
     const std::size_t task = planned["task"].natural();
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.
-    const pipeline_info pipeline = offered.describe_pipeline(offered.object, task);
+    const pipeline_description pipeline = entry.describe_pipeline(entry.object, task);
     if (pipeline.steps.size() != 1) bad_usage({"the job was planned by another program"});
     request asked = request_in_job(planned, pipeline.steps[0]);
     for (std::size_t i = 0; i < asked.ports.size(); ++i) {
         if (!asked.ports[i].position) continue;
-        const pipeline_info wired = whole_pipeline(offered);
+        const pipeline_description wired = whole_pipeline(entry);
         for (const link& one : wired.links_of(task))
             if (one.port == i && one.mapped) asked.ports[i].whole = one.given.type;
         if (asked.ports[i].whole == nullptr) bad_usage({"the job was planned by another program"});
@@ -136,13 +136,13 @@ inline void run_job(const offer& offered, const document& planned, const store& 
 }
 
 /// `task plan`, `task run`, `task publish` and `task kfp`. `input` is the job, or Kubeflow's words.
-inline void serve_engine(const program& self, const offer& offered, std::string_view command,
+inline void serve_engine(const program& self, const entry_point& entry, std::string_view command,
                          arguments& given, const document& input) {
     if (command == "run") {
         if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-        return run_job(offered, input, *self.open_store(given));
+        return run_job(entry, input, *self.open_store(given));
     }
-    const pipeline_info pipeline = whole_pipeline(offered);
+    const pipeline_description pipeline = whole_pipeline(entry);
     if (command == "kfp")
         return execute_task(pipeline, pipeline.find_task(input["task"].text()),
                             input["executor"].text(), *self.open_store(given));
@@ -154,11 +154,11 @@ inline void serve_engine(const program& self, const offer& offered, std::string_
     document answer(document::form::list);
     if (command == "plan") {
         for (const job& one : plans.plan(pipeline.find_task(given.value("task")))) {
-            document& entry = answer.push(document::object(
+            document& listed = answer.push(document::object(
                 {{"name", one.name},
                  {"reason", one.reason.empty() ? document() : document(one.reason)},
                  {"location", one.location}}));
-            if (!one.reason.empty()) entry.add("job", to_json(to_document(one, pipeline.name)));
+            if (!one.reason.empty()) listed.add("job", to_json(to_document(one, pipeline.name)));
         }
     } else {
         check_published_paths(pipeline, asked);
@@ -167,17 +167,17 @@ inline void serve_engine(const program& self, const offer& offered, std::string_
                 fail(exit_code::bad_input,
                      {pipeline.name, ": the stored result of task `", pipeline.task_names[task],
                       "` is not this run's; is another run using the store?"});
-        const std::vector<outcome> outcomes = publish(wires, asked);
-        for (std::size_t i = pipeline.graph.inputs.size(); i < outcomes.size(); ++i)
+        const std::vector<saved_output> saved = publish(wires, asked);
+        for (std::size_t i = pipeline.graph.inputs.size(); i < saved.size(); ++i)
             answer.push(document::object({{"name", pipeline.ports[i].name},
-                                          {"where", outcomes[i].where},
-                                          {"value", outcomes[i].value}}));
+                                          {"where", saved[i].where},
+                                          {"value", saved[i].value}}));
     }
     print(to_json(answer) + '\n');
 }
 
-inline document describe_pipeline(const offer& offered) {
-    const pipeline_info pipeline = whole_pipeline(offered);
+inline document describe_pipeline(const entry_point& entry) {
+    const pipeline_description pipeline = whole_pipeline(entry);
     document whole = describe_interface(pipeline, port_types(pipeline));
     document& tasks = whole.add("tasks", document::form::list);
     for (std::size_t task = 0; task < pipeline.steps.size(); ++task) {
@@ -198,9 +198,9 @@ inline document describe_pipeline(const offer& offered) {
     return whole;
 }
 
-inline std::string export_pipeline(const offer& offered, std::string_view format,
+inline std::string export_pipeline(const entry_point& entry, std::string_view format,
                                    const export_options& options) {
-    const pipeline_info pipeline = whole_pipeline(offered);
+    const pipeline_description pipeline = whole_pipeline(entry);
     if (format == "kfp-v1")
         bad_usage({pipeline.name, " is a pipeline, and a v1 component.yaml holds one step; export "
                                   "its steps, or use kfp"});

@@ -7,28 +7,28 @@ namespace stepbind::detail {
 
 inline constexpr std::string_view default_store = "stepbind-store";
 
-struct pipeline_info;
+struct pipeline_description;
 struct program;
-struct offer;
+struct entry_point;
 struct export_options;
 
 /// The commands of a pipeline. Reaching them through pointers keeps the runner out of a program
 /// that has only steps.
 struct pipeline_commands {
-    void (*run)(const program&, const offer&, arguments&);
-    void (*serve_task)(const program&, const offer&, std::string_view command, arguments&,
+    void (*run)(const program&, const entry_point&, arguments&);
+    void (*serve_task)(const program&, const entry_point&, std::string_view command, arguments&,
                        const document& input);
-    document (*describe)(const offer&);
-    std::string (*export_as)(const offer&, std::string_view format, const export_options&);
+    document (*describe)(const entry_point&);
+    std::string (*export_as)(const entry_point&, std::string_view format, const export_options&);
 };
 
 /// A step or a pipeline that was passed to `run_cli`.
-struct offer {
+struct entry_point {
     std::string_view name;
     std::string_view doc;
     const void* object = nullptr;
-    step_info (*describe_step)(const void*) = nullptr;
-    pipeline_info (*describe_pipeline)(const void*, std::size_t only_task) = nullptr;
+    step_description (*describe_step)(const void*) = nullptr;
+    pipeline_description (*describe_pipeline)(const void*, std::size_t only_task) = nullptr;
     const pipeline_commands* pipeline = nullptr;
 };
 
@@ -40,14 +40,14 @@ struct store_scheme {
 
 struct program {
     std::string called_as;
-    std::span<const offer> offers;
+    std::span<const entry_point> entries;
     std::span<const store_scheme> schemes;
 
     std::string name() const { return printable(file_name_of(called_as)); }
 
-    const offer& find(std::string_view wanted) const {
+    const entry_point& find(std::string_view wanted) const {
         std::string names;
-        for (const offer& one : offers) {
+        for (const entry_point& one : entries) {
             if (one.name == wanted) return one;
             append(names, {one.name, " "});
         }
@@ -79,18 +79,18 @@ inline void print(std::string_view text) {
 }
 
 /// One line for each output: its value if that is brief, else where it went.
-inline void print_results(const interface& owner, const std::vector<outcome>& outcomes) {
+inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
     std::string text;
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-        const port_info& port = owner.ports[i];
-        const document& value = outcomes[i].value;
-        if (outcomes[i].where == "/dev/stdout") return;
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+        const port_description& port = owner.ports[i];
+        const document& value = saved[i].value;
+        if (saved[i].where == "/dev/stdout") return;
         if (!is_output(port.role)) continue;
         if (value.is(document::form::object))
             for (const document& figure : value.items())
                 append(text, {figure.key(), ": ", figure.text(), "\n"});
         else if (!value || value.text().size() > 4096)
-            append(text, {port.name, ": ", outcomes[i].where, "\n"});
+            append(text, {port.name, ": ", saved[i].where, "\n"});
         else
             append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
                           value.text().ends_with('\n') ? "" : "\n"});

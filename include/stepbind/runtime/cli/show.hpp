@@ -5,7 +5,7 @@
 
 namespace stepbind::detail {
 
-inline std::string summary_of(stored& value) {
+inline std::string summary_of(stored_value& value) {
     if (value.format == "npy" && !value.is_folder()) {
         const raw_tensor array = read_npy(value);
         return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
@@ -17,11 +17,11 @@ inline std::string summary_of(stored& value) {
         {value.format, value.format.empty() ? "" : ", ", value.bytes().view.size(), " bytes"});
 }
 
-inline std::string content_of(stored& value) {
+inline std::string content_of(stored_value& value) {
     if (value.is_folder()) {
         std::string text;
         if (value.format != "parts")
-            for (const std::string& name : value.members()) append(text, {name, "\n"});
+            for (const std::string& name : value.children()) append(text, {name, "\n"});
         else
             for (const part& one : list_parts(value).parts)
                 append_row(text, one.label(),
@@ -51,14 +51,14 @@ inline void show(const store& values, const std::string& key) {
     std::string text;
     try {
         if (!key.empty())
-            text = content_of(*open_place({.where = key}, values));
+            text = content_of(*open_address({.where = key}, values));
         else
             for (const bool between_tasks : {false, true})
                 for (const std::string& name : values.keys(between_tasks)) {
                     if (between_tasks && file_name_of(name).starts_with('_')) continue;
                     try {
                         append_row(text, printable(name, ""),
-                                   summary_of(*open_place({.where = name}, values)));
+                                   summary_of(*open_address({.where = name}, values)));
                     } catch (const error& cause) {
                         append_row(text, printable(name, ""),
                                    concat({"unreadable: ", cause.what()}));

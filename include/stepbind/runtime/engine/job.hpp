@@ -18,9 +18,9 @@ struct job {
 
 inline constexpr unsigned job_version = 1;
 
-inline document to_document(const place& at) {
+inline document to_document(const value_address& at) {
     document entry = document::object({{"form", static_cast<int>(at.is)}, {"where", at.where}});
-    if (!at.member.empty()) entry.add("member", at.member);
+    if (!at.child.empty()) entry.add("member", at.child);
     if (!at.fingerprint.empty()) entry.add("fingerprint", at.fingerprint);
     if (!at.index.empty()) entry.add("index", to_document(at.index));
     if (!at.shape.empty()) entry.add("shape", to_document(at.shape));
@@ -31,12 +31,12 @@ inline document to_document(const place& at) {
 /// Engines pass this on without looking inside.
 inline document to_document(const job& one, std::string_view pipeline) {
     document ports(document::form::list);
-    for (const binding& given : one.asked.ports) {
+    for (const port_argument& given : one.asked.ports) {
         document& entry =
             ports.push(document::object({{"collection", static_cast<int>(given.collection)}}));
         if (given.position) entry.add("position", *given.position);
-        document& places = entry.add("places", document::form::list);
-        for (const place& at : given.places) places.push(to_document(at));
+        document& addresses = entry.add("places", document::form::list);
+        for (const value_address& at : given.addresses) addresses.push(to_document(at));
     }
     document whole = document::object({{"version", job_version},
                                        {"pipeline", pipeline},
@@ -56,28 +56,28 @@ Enum enum_up_to(const document& value, Enum last) {
     return static_cast<Enum>(value.natural());
 }
 
-inline request request_in_job(const document& whole, const step_info& step) {
+inline request request_in_job(const document& whole, const step_description& step) {
     request asked{.durable = whole["durable"].text() != "false",
                   .label = printable(whole["name"].text()),
                   .receipt_key = whole["receipt"].text(),
                   .signature = whole["signature"]};
     for (const document& entry : whole["ports"].items()) {
-        binding& given = asked.ports.emplace_back(
-            binding{.collection = enum_up_to(entry["collection"], collection::parts)});
+        port_argument& given = asked.ports.emplace_back(
+            port_argument{.collection = enum_up_to(entry["collection"], collection::parts)});
         if (entry["position"]) given.position = entry["position"].natural();
         for (const document& at : entry["places"].items())
-            given.places.push_back({enum_up_to(at["form"], place::form::text),
-                                    at["where"].text(),
-                                    {},
-                                    at["member"].text(),
-                                    at["fingerprint"].text(),
-                                    to_extents(at["index"]),
-                                    to_extents(at["shape"]),
-                                    at["location"].text()});
+            given.addresses.push_back({enum_up_to(at["form"], value_address::form::text),
+                                       at["where"].text(),
+                                       {},
+                                       at["member"].text(),
+                                       at["fingerprint"].text(),
+                                       to_extents(at["index"]),
+                                       to_extents(at["shape"]),
+                                       at["location"].text()});
     }
     bool matches = asked.ports.size() == step.ports.size();
     for (std::size_t i = 0; matches && i < step.ports.size(); ++i)
-        matches = !is_output(step.ports[i].role) || asked.ports[i].places.size() == 1;
+        matches = !is_output(step.ports[i].role) || asked.ports[i].addresses.size() == 1;
     if (!matches) fail(exit_code::usage, {"the job was planned by another program"});
     return asked;
 }

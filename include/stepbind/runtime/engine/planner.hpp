@@ -31,9 +31,10 @@ public:
     /// Keeps a failed job's earlier result from being taken for this run's.
     void note_failure(const job& failed) const noexcept {
         try {
-            commit_value(*wires_.values.begin(durable_), failed.asked.receipt_key, [](writer& out) {
-                write_document(document::object({{"failed", true}}), out);
-            });
+            commit_value(*wires_.values.begin(durable_), failed.asked.receipt_key,
+                         [](value_writer& out) {
+                             write_document(document::object({{"failed", true}}), out);
+                         });
         } catch (const std::exception&) {
             return; // The old receipt still matches only the old parameters and inputs.
         }
@@ -41,12 +42,12 @@ public:
 
 private:
     std::vector<job> expand(std::size_t task) {
-        const pipeline_info& pipeline = wires_.pipeline;
-        const step_info& step = pipeline.steps[task];
+        const pipeline_description& pipeline = wires_.pipeline;
+        const step_description& step = pipeline.steps[task];
         job shared{task,
                    pipeline.task_names[task],
                    wires_.key_of(task),
-                   {std::vector<binding>(step.ports.size()), durable_}};
+                   {std::vector<port_argument>(step.ports.size()), durable_}};
         for (const link& one : pipeline.links_of(task))
             if (!one.mapped) shared.asked.ports[one.port] = wires_.resolve(one.given, one.gathers);
 
@@ -54,7 +55,7 @@ private:
         bool counted = false;
         for (const link& one : pipeline.links_of(task)) {
             if (!one.mapped) continue;
-            std::vector<binding> elements = wires_.elements_of(task, one, true);
+            std::vector<port_argument> elements = wires_.elements_of(task, one, true);
             if (!std::exchange(counted, true)) jobs.resize(elements.size(), shared);
             if (elements.size() != jobs.size())
                 fail(exit_code::bad_input,
@@ -70,9 +71,9 @@ private:
         return jobs;
     }
 
-    static void give_element(job& one, const port_info& port, std::size_t position,
-                             binding element) {
-        const place& at = element.places[0];
+    static void give_element(job& one, const port_description& port, std::size_t position,
+                             port_argument element) {
+        const value_address& at = element.addresses[0];
         if (one.index.empty()) one.index = at.index;
         if (!at.index.empty() && at.index != one.index)
             fail(exit_code::bad_input,
@@ -93,7 +94,7 @@ private:
     }
 
     void complete(job& one, std::optional<std::size_t> part, const std::string& after) {
-        const step_info& step = wires_.pipeline.steps[one.task];
+        const step_description& step = wires_.pipeline.steps[one.task];
         if (part) append(one.name, {"[", *part, "]"});
         one.key = wires_.key_of(one.task, part);
         one.asked.receipt_key = concat({one.key, "/", receipt_name});
@@ -101,11 +102,11 @@ private:
         code.add(step.name).add(step.notes.version.empty() ? identity() : step.notes.version);
         document ports(document::form::object);
         for (std::size_t i = 0; i < step.ports.size(); ++i) {
-            const port_info& port = step.ports[i];
+            const port_description& port = step.ports[i];
             code.add(port.name).add(port.type->name);
             for (const codec_entry& entry : port.entries) code.add(entry.format);
             if (is_output(port.role))
-                one.asked.ports[i].places = {
+                one.asked.ports[i].addresses = {
                     {.where = concat({one.key, "/", port.name}), .index = one.index}};
             else
                 ports.add(port.name, signature_of(port, one.asked.ports[i]));
@@ -114,10 +115,10 @@ private:
             {{"code", code.text()}, {"ports", ports}, {"after", after}, {"run", run_}});
     }
 
-    static std::string signature_of(const port_info& port, const binding& given) {
+    static std::string signature_of(const port_description& port, const port_argument& given) {
         digest hash;
         if (!given.is_given()) return hash.add(to_json(port.fallback)).text();
-        for (const place& at : given.places)
+        for (const value_address& at : given.addresses)
             hash.add(at.is_inline() ? at.where : at.fingerprint).add(spell_extents(at.index));
         if (given.position) hash.add(concat({*given.position}));
         return hash.text();
@@ -128,7 +129,7 @@ private:
     }
 
     std::string reason_to_run(const job& one) {
-        const step_info& step = wires_.pipeline.steps[one.task];
+        const step_description& step = wires_.pipeline.steps[one.task];
         if (force_) return "--force was given";
         if (!step.notes.cached) return "its step is never cached";
         const document& receipt = wires_.receipt(one.key);
@@ -138,14 +139,14 @@ private:
             return "its code changed";
         if (receipt["signature"]["after"].text() != one.asked.signature["after"].text())
             return "a task that it is ordered after has run";
-        for (const port_info& port : step.ports)
+        for (const port_description& port : step.ports)
             if (!is_output(port.role) && receipt["signature"]["ports"][port.name].text() !=
                                              one.asked.signature["ports"][port.name].text())
                 return port.label() + " changed";
-        for (const port_info& port : step.ports) {
+        for (const port_description& port : step.ports) {
             if (!is_output(port.role)) continue;
             try {
-                const std::shared_ptr<stored> value =
+                const std::shared_ptr<stored_value> value =
                     find_value(wires_.values, concat({one.key, "/", port.name}));
                 if (value == nullptr) return port.label() + " is missing";
                 if (value->fingerprint() != receipt["outputs"][port.name]["fingerprint"].text())

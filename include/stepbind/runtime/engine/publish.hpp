@@ -6,17 +6,17 @@
 namespace stepbind::detail {
 
 /// How the results of a map are stored together.
-inline std::string_view collected_format(const port_info& port, const wire& from) {
-    const bool are_parts = from.many == collection::parts && is_part(*port.wire);
+inline std::string_view collected_format(const port_description& port, const wire& from) {
+    const bool are_parts = from.many == collection::parts && is_part(*port.stand_in);
     return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
 }
 
-inline void check_published_paths(const pipeline_info& pipeline, request asked) {
+inline void check_published_paths(const pipeline_description& pipeline, request asked) {
     for (std::size_t i = pipeline.graph.inputs.size(); i < pipeline.ports.size(); ++i) {
         const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
-        const port_info& port = pipeline.ports[i];
-        place& to = asked.ports[i].places[0];
-        if (from.many == collection::none || to.is != place::form::path) continue;
+        const port_description& port = pipeline.ports[i];
+        value_address& to = asked.ports[i].addresses[0];
+        if (from.many == collection::none || to.is != value_address::form::path) continue;
         const std::string wanted = to.format = format_of(to.where);
         const std::string_view format = collected_format(port, from);
         const bool names_its_parts = format == "parts" && wanted == "parquet" &&
@@ -29,20 +29,20 @@ inline void check_published_paths(const pipeline_info& pipeline, request asked) 
 }
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
-inline void write_collected(const binding& given, const port_info& port, const wire& from,
-                            const store& values, writer& out) {
+inline void write_collected(const port_argument& given, const port_description& port,
+                            const wire& from, const store& values, value_writer& out) {
     partition whole = gather(given, values);
     for (std::size_t i = 0; i < whole.parts.size(); ++i)
-        whole.parts[i].open = [&, i] { return open_unchanged(given.places[i], values); };
+        whole.parts[i].open = [&, i] { return open_unchanged(given.addresses[i], values); };
     if (collected_format(port, from) == "parts")
-        return write_parts(whole, *port.wire, out,
-                           [](const part& one, writer& member) { member.adopt(*one.open()); });
+        return write_parts(whole, *port.stand_in, out,
+                           [](const part& one, value_writer& child) { child.adopt(*one.open()); });
     out.format = "json";
     output_buffer text(out);
     json_writer list(text);
     list.begin_list();
     for (const part& one : whole.parts) {
-        const std::shared_ptr<stored> value = one.open();
+        const std::shared_ptr<stored_value> value = one.open();
         if (!value->native_data(list, nullptr)) parse_json(value->bytes().view, list);
     }
     list.end_list();
@@ -50,24 +50,26 @@ inline void write_collected(const binding& given, const port_info& port, const w
     text.flush();
 }
 
-inline std::vector<outcome> publish(resolver& wires, const request& asked) {
-    const pipeline_info& pipeline = wires.pipeline;
-    std::vector<outcome> outcomes(pipeline.ports.size());
+inline std::vector<saved_output> publish(resolver& wires, const request& asked) {
+    const pipeline_description& pipeline = wires.pipeline;
+    std::vector<saved_output> saved(pipeline.ports.size());
     try {
         destinations targets(pipeline, asked, wires.values);
         targets.for_each([&](std::size_t i) {
-            const port_info& port = pipeline.ports[i];
+            const port_description& port = pipeline.ports[i];
             const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
-            const binding given = wires.resolve(
-                from, from.many == collection::parts && is_part(*port.wire) ? collection::parts
-                                                                            : collection::list);
-            const place& to = asked.ports[i].places[0];
-            const std::unique_ptr<writer> out = targets.of(i)->create();
+            const port_argument given = wires.resolve(
+                from, from.many == collection::parts && is_part(*port.stand_in) ? collection::parts
+                                                                                : collection::list);
+            const value_address& to = asked.ports[i].addresses[0];
+            const std::unique_ptr<value_writer> out = targets.of(i)->create();
             if (from.many != collection::none) {
                 write_collected(given, port, from, wires.values, *out);
             } else {
-                const std::shared_ptr<stored> value = open_unchanged(given.places[0], wires.values);
-                const std::string wanted = to.is == place::form::path ? format_of(to.where) : "";
+                const std::shared_ptr<stored_value> value =
+                    open_unchanged(given.addresses[0], wires.values);
+                const std::string wanted =
+                    to.is == value_address::form::path ? format_of(to.where) : "";
                 const bool converts = is_one_of(wanted, known_formats) && wanted != value->format &&
                                       can_load(*port.type, port.entries, value->format) &&
                                       !saved_format(*port.type, port.entries).empty();
@@ -75,19 +77,19 @@ inline std::vector<outcome> publish(resolver& wires, const request& asked) {
                 const box loaded = converts || is_brief(*port.type)
                                        ? loader(port.codecs, kept).load(*port.type, *value)
                                        : box();
-                if (is_brief(*port.type)) outcomes[i].value = to_document(loaded.ref());
+                if (is_brief(*port.type)) saved[i].value = to_document(loaded.ref());
                 if (converts)
                     saver(port.codecs).save(loaded.ref(), *out, wanted);
                 else
                     out->adopt(*value);
             }
-            outcomes[i].where = targets.of(i)->assign(to.where, out->close());
+            saved[i].where = targets.of(i)->assign(to.where, out->close());
         });
         targets.commit();
     } catch (...) {
         rethrow_at({pipeline.name});
     }
-    return outcomes;
+    return saved;
 }
 
 } // namespace stepbind::detail

@@ -14,37 +14,39 @@ inline constexpr std::string_view receipt_name = "_receipt";
 
 class resolver {
 public:
-    const pipeline_info& pipeline;
+    const pipeline_description& pipeline;
     const store& values;
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
-    resolver(const pipeline_info& described, const request& asked, const store& source)
+    resolver(const pipeline_description& described, const request& asked, const store& source)
         : pipeline(described), values(source), inputs_(asked.ports) {
-        for_each_input(
-            role::parameter, exit_code::usage, [&](const port_info& port, binding& given) {
-                const bool absent = !given.is_given() && !port.has_default;
-                const box value = parse_inline(port, given);
-                given = absent ? binding()
-                               : binding::to(place::form::json, to_json(to_document(value.ref())));
-            });
+        for_each_input(role::parameter, exit_code::usage,
+                       [&](const port_description& port, port_argument& given) {
+                           const bool absent = !given.is_given() && !port.has_default;
+                           const box value = parse_inline(port, given);
+                           given = absent ? port_argument()
+                                          : port_argument::to(value_address::form::json,
+                                                              to_json(to_document(value.ref())));
+                       });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
-        for_each_input(
-            role::input, exit_code::bad_input, [&](const port_info& port, binding& given) {
-                place& at = given.places[0];
-                if (at.is == place::form::path)
-                    share_with_children(at.where);
-                else if (find_value(values, at.where) != nullptr)
-                    return;
-                else if (port.may_be_absent)
-                    given = {};
-                else
-                    fail({"no task makes it, and there is ", not_in_store(values, at.where),
-                          "; give its path as --", port.name});
-            });
+        for_each_input(role::input, exit_code::bad_input,
+                       [&](const port_description& port, port_argument& given) {
+                           value_address& at = given.addresses[0];
+                           if (at.is == value_address::form::path)
+                               share_with_children(at.where);
+                           else if (find_value(values, at.where) != nullptr)
+                               return;
+                           else if (port.may_be_absent)
+                               given = {};
+                           else
+                               fail({"no task makes it, and there is ",
+                                     not_in_store(values, at.where), "; give its path as --",
+                                     port.name});
+                       });
     }
 
     /// What one of the pipeline's own inputs was given.
-    const binding& given(std::size_t input) const { return inputs_[input]; }
+    const port_argument& given(std::size_t input) const { return inputs_[input]; }
 
     std::string key_of(std::size_t task, std::optional<std::size_t> part = {}) const {
         return concat(
@@ -63,7 +65,7 @@ public:
     const document& receipt(const std::string& key) {
         const auto [entry, is_new] = receipts_.try_emplace(key);
         try {
-            if (const std::shared_ptr<stored> value =
+            if (const std::shared_ptr<stored_value> value =
                     is_new ? find_value(values, concat({key, "/", receipt_name})) : nullptr)
                 entry->second = parse_document(value->bytes().view);
         } catch (const error&) {
@@ -74,30 +76,31 @@ public:
     void forget_receipt(const std::string& key) { receipts_.erase(key); }
 
     /// The places of a wire's values, with their fingerprints.
-    binding resolve(const wire& from, collection gathers) {
+    port_argument resolve(const wire& from, collection gathers) {
         if (from.from == wire::origin::input && inputs_[from.node].is_given())
-            add_fingerprint(inputs_[from.node].places[0]);
-        binding found = locate(from);
+            add_fingerprint(inputs_[from.node].addresses[0]);
+        port_argument found = locate(from);
         found.collection = from.many != collection::none ? gathers : collection::none;
         if (gathers == collection::list)
-            for (place& at : found.places) at.index = {};
+            for (value_address& at : found.addresses) at.index = {};
         return found;
     }
 
     /// One binding for each part or element that a map takes from a link.
-    std::vector<binding> elements_of(std::size_t task, const link& mapped, bool with_fingerprints) {
-        const port_info& port = pipeline.steps[task].ports[mapped.port];
-        std::vector<binding> elements;
+    std::vector<port_argument> elements_of(std::size_t task, const link& mapped,
+                                           bool with_fingerprints) {
+        const port_description& port = pipeline.steps[task].ports[mapped.port];
+        std::vector<port_argument> elements;
         try {
-            const binding whole = locate(mapped.given);
+            const port_argument whole = locate(mapped.given);
             if (mapped.given.many != collection::none) {
-                for (const place& at : whole.places) elements.push_back({{at}});
+                for (const value_address& at : whole.addresses) elements.push_back({{at}});
             } else if (whole.is_inline()) {
-                const document list = parse_document(whole.places[0].where);
+                const document list = parse_document(whole.addresses[0].where);
                 for (const document& item : list.items())
-                    elements.push_back(binding::to(place::form::json, to_json(item)));
+                    elements.push_back(port_argument::to(value_address::form::json, to_json(item)));
             } else {
-                split(port, mapped.given, whole.places.at(0), with_fingerprints, elements);
+                split(port, mapped.given, whole.addresses.at(0), with_fingerprints, elements);
             }
             check_part_count(elements.size());
         } catch (...) {
@@ -108,7 +111,7 @@ public:
 
 private:
     void for_each_input(role of, exit_code on_failure,
-                        function_ref<void(const port_info&, binding&)> visit) {
+                        function_ref<void(const port_description&, port_argument&)> visit) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i) {
             try {
                 if (pipeline.ports[i].role == of) visit(pipeline.ports[i], inputs_[i]);
@@ -130,19 +133,19 @@ private:
     }
 
     void check_parameters(std::size_t task) {
-        const std::vector<port_info>& ports = pipeline.steps[task].ports;
-        std::vector<std::vector<binding>> given(ports.size(), {binding()});
+        const std::vector<port_description>& ports = pipeline.steps[task].ports;
+        std::vector<std::vector<port_argument>> given(ports.size(), {port_argument()});
         for (const link& one : pipeline.links_of(task)) {
             const bool known = one.given.from == wire::origin::literal ||
                                (one.given.from == wire::origin::input &&
                                 pipeline.ports[one.given.node].role == role::parameter);
-            given[one.port] = !known       ? std::vector<binding>()
+            given[one.port] = !known       ? std::vector<port_argument>()
                               : one.mapped ? elements_of(task, one, false)
                                            : std::vector{locate(one.given)};
         }
         for (std::size_t i = 0; i < ports.size(); ++i) {
             try {
-                for (const binding& one : given[i])
+                for (const port_argument& one : given[i])
                     if (!is_output(ports[i].role)) parse_inline(ports[i], one);
             } catch (...) {
                 rethrow_at(exit_code::usage, {pipeline.name, ": task `", pipeline.task_names[task],
@@ -151,34 +154,36 @@ private:
         }
     }
 
-    void add_fingerprint(place& at) const {
+    void add_fingerprint(value_address& at) const {
         if (!at.is_inline() && at.fingerprint.empty())
-            at.fingerprint = open_place(at, values)->fingerprint();
+            at.fingerprint = open_address(at, values)->fingerprint();
     }
 
-    binding locate(const wire& from) {
+    port_argument locate(const wire& from) {
         if (from.from == wire::origin::literal)
-            return binding::to(place::form::json, to_json(pipeline.literals[from.node]));
+            return port_argument::to(value_address::form::json,
+                                     to_json(pipeline.literals[from.node]));
         if (from.from == wire::origin::input) return inputs_[from.node];
-        binding found;
+        port_argument found;
         if (from.from == wire::origin::gathered) {
             for (const wire& one : pipeline.sources_of(from)) {
-                const binding single = resolve(one, collection::none);
-                found.places.push_back(single.is_given() ? single.places[0]
-                                                         : place{place::form::json, "null"});
+                const port_argument single = resolve(one, collection::none);
+                found.addresses.push_back(single.is_given()
+                                              ? single.addresses[0]
+                                              : value_address{value_address::form::json, "null"});
             }
         } else if (from.many == collection::none) {
-            found.places.push_back(output_place(from, {}));
+            found.addresses.push_back(output_address(from, {}));
         } else {
             for (const extents& index : indices_of(from.node)) {
-                found.places.push_back(output_place(from, found.places.size()));
-                found.places.back().index = index;
+                found.addresses.push_back(output_address(from, found.addresses.size()));
+                found.addresses.back().index = index;
             }
         }
         return found;
     }
 
-    place output_place(const wire& from, std::optional<std::size_t> part) {
+    value_address output_address(const wire& from, std::optional<std::size_t> part) {
         const std::string key = key_of(from.node, part);
         const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
         const document& made = receipt(key)["outputs"][port];
@@ -198,19 +203,20 @@ private:
         for (const link& one : pipeline.links_of(task)) {
             if (!one.mapped || (!indices.empty() && !indices[0].empty())) continue;
             indices.clear();
-            for (const binding& element : elements_of(task, one, false))
-                indices.push_back(element.places[0].index);
+            for (const port_argument& element : elements_of(task, one, false))
+                indices.push_back(element.addresses[0].index);
         }
         return indices_[task] = std::move(indices);
     }
 
-    void split(const port_info& port, const wire& from, place at, bool with_fingerprints,
-               std::vector<binding>& elements) const {
-        const std::shared_ptr<stored> value = open_place(at, values);
+    void split(const port_description& port, const wire& from, value_address at,
+               bool with_fingerprints, std::vector<port_argument>& elements) const {
+        const std::shared_ptr<stored_value> value = open_address(at, values);
         if (const std::optional<partition> whole = parts_to_map(*value, *from.type)) {
             for (const part& one : whole->parts) {
                 try {
-                    const std::shared_ptr<stored> opened = with_fingerprints ? one.open() : nullptr;
+                    const std::shared_ptr<stored_value> opened =
+                        with_fingerprints ? one.open() : nullptr;
                     if (opened != nullptr && opened->format == "npy" && !opened->is_remote())
                         check_array_part(one, *opened, whole->number);
                     elements.push_back({{{at.is,
@@ -234,14 +240,14 @@ private:
         const bool travels = saved_format(element, port.entries) == "json";
         if (!travels && with_fingerprints) add_fingerprint(at);
         from.type->each(list.get(), [&](const void*, const void* object) {
-            elements.push_back(travels
-                                   ? binding::to(place::form::json,
-                                                 to_json(to_document(value_ref{&element, object})))
-                                   : binding{{at}, collection::none, elements.size()});
+            elements.push_back(
+                travels ? port_argument::to(value_address::form::json,
+                                            to_json(to_document(value_ref{&element, object})))
+                        : port_argument{{at}, collection::none, elements.size()});
         });
     }
 
-    std::vector<binding> inputs_;
+    std::vector<port_argument> inputs_;
     std::map<std::string, document> receipts_;
     std::map<std::size_t, std::vector<extents>> indices_;
 };

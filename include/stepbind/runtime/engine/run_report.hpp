@@ -69,7 +69,7 @@ class run_report {
 public:
     std::vector<task_progress> tasks;
 
-    run_report(const pipeline_info& pipeline, bool quiet)
+    run_report(const pipeline_description& pipeline, bool quiet)
         : tasks(pipeline.steps.size()), pipeline_(pipeline), quiet_(quiet),
           live_(!quiet && status_line::available()) {}
 
@@ -140,12 +140,13 @@ public:
                                            {"inputs", document::form::object},
                                            {"tasks", document::form::list}});
         for (std::size_t i = 0; i < pipeline_.graph.inputs.size(); ++i) {
-            const binding& given = wires.given(i);
+            const port_argument& given = wires.given(i);
             if (given.is_inline())
                 whole.at("parameters")
-                    .add(pipeline_.ports[i].name, parse_document(given.places[0].where));
+                    .add(pipeline_.ports[i].name, parse_document(given.addresses[0].where));
             else if (given.is_given())
-                whole.at("inputs").add(pipeline_.ports[i].name, printable(given.places[0].where));
+                whole.at("inputs").add(pipeline_.ports[i].name,
+                                       printable(given.addresses[0].where));
         }
         for (std::size_t i = 0; i < tasks.size(); ++i) {
             const task_progress& task = tasks[i];
@@ -162,7 +163,7 @@ public:
     }
 
 private:
-    const pipeline_info& pipeline_;
+    const pipeline_description& pipeline_;
     bool quiet_;
     bool live_;
     status_line line_;

@@ -37,7 +37,7 @@ inline std::string_view format_of_text(std::string_view bytes, const schema& typ
 }
 
 /// The format to load `value` as. Empty means that only the type's own codec can tell.
-inline std::string detect_format(stored& value, const schema& type, codec_entries codecs) {
+inline std::string detect_format(stored_value& value, const schema& type, codec_entries codecs) {
     bool has_own_format = false;
     for (const codec_entry& entry : codecs) {
         if (!serves(entry, type, direction::load)) continue;
@@ -48,7 +48,7 @@ inline std::string detect_format(stored& value, const schema& type, codec_entrie
         has_own_format = has_own_format || own;
     }
     if (value.is_folder()) {
-        if (value.member(bundle_file) != nullptr) return "bundle";
+        if (value.child(bundle_file) != nullptr) return "bundle";
         return has_own_format && value.format != "parts" ? "" : "parts";
     }
     if (is_one_of(value.format, known_formats)) return value.format;

@@ -17,7 +17,8 @@ public:
 
 class from_events final : public events {
 public:
-    explicit from_events(origin from = origin::stored, attachment_source* attached = nullptr)
+    explicit from_events(field_rules from = field_rules::stored,
+                         attachment_source* attached = nullptr)
         : origin_(from), attached_(attached) {}
 
     /// Fills `target` from what `produce` sends. An error says where in the value it arose.
@@ -123,7 +124,7 @@ public:
         const frame& top = frames_.back();
         if (top.type->kind == kind::variant && top.count == 0)
             fail({"expected one key that names the alternative"});
-        if (top.type->kind == kind::record && origin_ == origin::stored)
+        if (top.type->kind == kind::record && origin_ == field_rules::stored)
             top.keys.settle_missing({top.type, top.object});
         frames_.pop_back();
         leave();
@@ -292,7 +293,7 @@ private:
         return place;
     }
 
-    origin origin_;
+    field_rules origin_;
     attachment_source* attached_;
     slot root_;
     std::vector<frame> frames_;
@@ -301,7 +302,7 @@ private:
 
 /// A new `type`, filled from what `produce` sends.
 inline box build(const schema& type, function_ref<void(events&)> produce,
-                 origin from = origin::stored, attachment_source* attached = nullptr) {
+                 field_rules from = field_rules::stored, attachment_source* attached = nullptr) {
     if (!type.creatable)
         fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);

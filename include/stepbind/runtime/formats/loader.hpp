@@ -32,7 +32,7 @@ inline void enforce_type_rules(value_ref value) {
     }
 }
 
-inline box load_built_in(const schema& type, stored& value, std::string_view format,
+inline box load_built_in(const schema& type, stored_value& value, std::string_view format,
                          attachment_source* attached = nullptr) {
     std::string decoded;
     if (is_one_of(format, "csv tsv txt")) {
@@ -51,11 +51,11 @@ inline box load_built_in(const schema& type, stored& value, std::string_view for
         else
             parse_json(text, out);
     };
-    return build(type, produce, origin::stored, attached);
+    return build(type, produce, field_rules::stored, attached);
 }
 
 /// A plain value serves where a partitioned one is wanted.
-inline partition as_only_part(stored& value) {
+inline partition as_only_part(stored_value& value) {
     return {.parts = {{.index = {0}, .open = [only = value.shared_from_this()] { return only; }}}};
 }
 
@@ -65,7 +65,7 @@ public:
     loader(codec_set codecs, keepalive& kept, std::string label = {})
         : codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 
-    box load(const schema& type, stored& value) const {
+    box load(const schema& type, stored_value& value) const {
         if (type.kind == kind::optional && !has_codec(type, codecs_.entries, direction::load))
             return load_into_optional(type, value);
         const std::string format = detect_format(value, type, codecs_.entries);
@@ -84,7 +84,7 @@ public:
         if (format == "parts") return load_parts(type, list_parts(value));
         if (format != "bundle") return load_built_in(type, value, format);
         bundle_reader attached(*this, value);
-        return load_built_in(type, *open_member(value, bundle_file), "json", &attached);
+        return load_built_in(type, *open_child(value, bundle_file), "json", &attached);
     }
 
     /// Makes `whole` load its parts, as `part_type`, when asked. A failure then is the input's.
@@ -109,26 +109,27 @@ public:
 private:
     class bundle_reader final : public attachment_source {
     public:
-        bundle_reader(const loader& values, stored& folder) : values_(values), folder_(folder) {}
+        bundle_reader(const loader& values, stored_value& folder)
+            : values_(values), folder_(folder) {}
         bool includes(const schema& type) const override {
             return is_attached(type, values_.codecs_.entries, direction::load);
         }
         box load(const schema& type, std::string_view file) override {
-            return values_.load(type, *open_member(folder_, std::string(file)));
+            return values_.load(type, *open_child(folder_, std::string(file)));
         }
 
     private:
         const loader& values_;
-        stored& folder_;
+        stored_value& folder_;
     };
 
-    box load_into_optional(const schema& type, stored& value) const {
+    box load_into_optional(const schema& type, stored_value& value) const {
         box maybe(type);
         if (!holds_null(value)) type.insert(maybe.get(), nullptr, load(*type.element, value).get());
         return maybe;
     }
 
-    static bool holds_null(stored& value) {
+    static bool holds_null(stored_value& value) {
         if (value.is_folder() || !(value.format.empty() || value.format == "json" ||
                                    is_one_of(value.format, pickle_formats)))
             return false;
@@ -138,7 +139,7 @@ private:
     }
 
     box load_part(const schema& type, const part& one, dtype recorded) const {
-        const std::shared_ptr<stored> value = one.open();
+        const std::shared_ptr<stored_value> value = one.open();
         if (value->format == "npy") check_array_part(one, *value, recorded);
         box loaded = load(type, *value);
         if (is_part(type)) check_part(one, shape_of(loaded.ref()));

@@ -1,7 +1,7 @@
 // Collects small pieces of output, and passes them on in large ones.
 #pragma once
 
-#include <stepbind/runtime/formats/stored_value.hpp>
+#include <stepbind/runtime/formats/value_writer.hpp>
 
 namespace stepbind::detail {
 
@@ -9,7 +9,7 @@ class output_buffer {
 public:
     /// With no target, it keeps everything until `take`.
     output_buffer() = default;
-    explicit output_buffer(writer& target) : target_(&target) {}
+    explicit output_buffer(value_writer& target) : target_(&target) {}
     output_buffer(const output_buffer&) = delete;
     output_buffer& operator=(const output_buffer&) = delete;
 
@@ -46,7 +46,7 @@ private:
         end_ = bytes_.data() + bytes_.size();
     }
 
-    writer* target_ = nullptr;
+    value_writer* target_ = nullptr;
     std::string bytes_;
     char* next_ = bytes_.data();
     char* end_ = next_;

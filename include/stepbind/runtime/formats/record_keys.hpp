@@ -8,7 +8,7 @@
 namespace stepbind::detail {
 
 /// What to do about a struct's fields.
-enum class origin {
+enum class field_rules {
     stored,    ///< A missing field is an error unless optional; an unknown key is ignored.
     parameter, ///< A missing field keeps its default; an unknown key is an error.
 };
@@ -17,7 +17,7 @@ enum class origin {
 class record_keys {
 public:
     /// The field that `key` names; null for a value to skip.
-    const member* choose(const schema& record, std::string_view key, origin from) {
+    const member* choose(const schema& record, std::string_view key, field_rules from) {
         const std::span<const member> fields = record.members;
         // Keys mostly come in the order of the fields.
         std::size_t i = next_ < fields.size() && fields[next_].name == key ? next_ : 0;
@@ -46,8 +46,8 @@ public:
     }
 
 private:
-    void note_unknown(std::span<const member> fields, std::string_view key, origin from) {
-        if (from == origin::parameter) {
+    void note_unknown(std::span<const member> fields, std::string_view key, field_rules from) {
+        if (from == field_rules::parameter) {
             std::string names;
             for (const member& field : fields) append_item(names, {field.name});
             fail({"unknown key ", cite(key), "; the keys are ", names});

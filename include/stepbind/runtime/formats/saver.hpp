@@ -9,7 +9,7 @@
 
 namespace stepbind::detail {
 
-inline void save_built_in(value_ref value, writer& out, std::string_view format) {
+inline void save_built_in(value_ref value, value_writer& out, std::string_view format) {
     out.format = format;
     if (format == "json")
         write_json(value, out);
@@ -45,7 +45,7 @@ public:
     explicit saver(const codec_set& codecs) : codecs_(codecs) {}
 
     /// Saves in the `wanted` format if the type has that one, else in the type's own.
-    void save(value_ref value, writer& out, std::string_view wanted = {}) const {
+    void save(value_ref value, value_writer& out, std::string_view wanted = {}) const {
         const schema& type = *value.type;
         const bool built_in_wanted =
             !wanted.empty() && has_built_in(without_optional(type), wanted);
@@ -78,38 +78,39 @@ public:
 private:
     class bundle_writer final : public attachment_sink {
     public:
-        bundle_writer(const saver& values, writer& folder) : values_(values), folder_(folder) {}
+        bundle_writer(const saver& values, value_writer& folder)
+            : values_(values), folder_(folder) {}
         bool includes(const schema& type) const override {
             return is_attached(type, values_.codecs_.entries, direction::save);
         }
         std::string save(value_ref value) override {
-            const std::unique_ptr<writer> member = folder_.member(concat({count_++}));
-            values_.save(value, *member);
-            return member->close().file;
+            const std::unique_ptr<value_writer> child = folder_.child(concat({count_++}));
+            values_.save(value, *child);
+            return child->close().file;
         }
 
     private:
         const saver& values_;
-        writer& folder_;
+        value_writer& folder_;
         std::size_t count_ = 0;
     };
 
-    void save_bundle(value_ref value, writer& out) const {
+    void save_bundle(value_ref value, value_writer& out) const {
         out.format = "bundle";
         bundle_writer attached(*this, out);
-        const std::unique_ptr<writer> data = out.member(bundle_file);
+        const std::unique_ptr<value_writer> data = out.child(bundle_file);
         write_json(value, *data, &attached);
         data->close();
     }
 
-    void save_parts(const partition& whole, const schema& part_type, writer& out) const {
-        write_parts(whole, part_type, out, [&](const part& one, writer& member) {
+    void save_parts(const partition& whole, const schema& part_type, value_writer& out) const {
+        write_parts(whole, part_type, out, [&](const part& one, value_writer& child) {
             if (one.held != nullptr)
-                save(one.held->ref(), member);
+                save(one.held->ref(), child);
             else if (one.staged_as == saved_format(part_type, codecs_.entries))
-                member.adopt(*one.open());
+                child.adopt(*one.open());
             else
-                save(whole.load(one).ref(), member);
+                save(whole.load(one).ref(), child);
         });
     }
 

@@ -3,6 +3,7 @@
 
 #include <stepbind/core/function_ref.hpp>
 #include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/text/paths.hpp>
 
 #include <dirent.h>
 
@@ -11,16 +12,6 @@
 #include <vector>
 
 namespace stepbind::detail {
-
-inline std::string parent_of(std::string_view path) {
-    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
-    const std::size_t slash = path.rfind('/');
-    return slash == path.npos ? "." : slash == 0 ? "/" : std::string(path.substr(0, slash));
-}
-
-inline std::string join(std::string_view folder, std::string_view name) {
-    return concat({folder, folder.ends_with('/') ? "" : "/", name});
-}
 
 inline std::string working_folder() {
     char path[4096];

@@ -2,7 +2,6 @@
 // whose lock is free.
 #pragma once
 
-#include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/os/trees.hpp>
 
 #include <atomic>

@@ -9,7 +9,7 @@ namespace stepbind::detail {
 
 class request_host final : public step_host {
 public:
-    request_host(const step_info& step, const request& asked, const destinations& targets)
+    request_host(const step_description& step, const request& asked, const destinations& targets)
         : step_(step), asked_(asked), targets_(targets) {}
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
@@ -48,12 +48,12 @@ public:
         if (port == step_.ports.size()) return whole;
         loader(step_.ports[port].codecs, kept_).enable_loading(whole, part_type, "");
         whole.stage = [this, port](value_ref value, const extents& index) {
-            const port_info& info = step_.ports[port];
+            const port_description& info = step_.ports[port];
             try {
-                const std::unique_ptr<writer> out = targets_.of(port)->create();
+                const std::unique_ptr<value_writer> out = targets_.of(port)->create();
                 out->index = index;
                 saver(info.codecs).save(value, *out);
-                part staged = out->close();
+                staged_value staged = out->close();
                 return part{.open = std::move(staged.open),
                             .staged_as = std::string(saved_format(*value.type, info.entries))};
             } catch (...) {
@@ -75,7 +75,7 @@ private:
         return i;
     }
 
-    const step_info& step_;
+    const step_description& step_;
     const request& asked_;
     const destinations& targets_;
     std::mutex mutex_;

@@ -7,59 +7,60 @@
 namespace stepbind::detail {
 
 /// Null if nothing is there.
-inline std::shared_ptr<stored> try_open_place(const place& at, finder find) {
-    std::shared_ptr<stored> value;
+inline std::shared_ptr<stored_value> try_open_address(const value_address& at, finder find) {
+    std::shared_ptr<stored_value> value;
     if (at.is_inline())
         value = share(new inline_value(at.where));
-    else if (at.is == place::form::key)
+    else if (at.is == value_address::form::key)
         value = find(at.where);
     else {
         refuse_placeholder(at.where);
         value = stored_file::open(at.where);
     }
-    if (value != nullptr && !at.member.empty()) value = open_member(*value, at.member);
+    if (value != nullptr && !at.child.empty()) value = open_child(*value, at.child);
     if (value != nullptr && !at.format.empty()) value->format = at.format;
     return value;
 }
 
-inline std::shared_ptr<stored> open_place(const place& at, const store& values) {
-    std::shared_ptr<stored> value =
-        try_open_place(at, [&](const std::string& key) { return find_value(values, key); });
+inline std::shared_ptr<stored_value> open_address(const value_address& at, const store& values) {
+    std::shared_ptr<stored_value> value =
+        try_open_address(at, [&](const std::string& key) { return find_value(values, key); });
     if (value == nullptr) fail({not_in_store(values, at.where)});
     return value;
 }
 
-inline void require_unchanged(stored* value, const place& at) {
+inline void require_unchanged(stored_value* value, const value_address& at) {
     if (value == nullptr || value->fingerprint() != at.fingerprint)
         fail(exit_code::bad_input,
              {printable(at.where), " changed while the pipeline ran; run it again"});
 }
 
-inline std::shared_ptr<stored> open_unchanged(const place& at, const store& values) {
-    std::shared_ptr<stored> value = open_place(at, values);
+inline std::shared_ptr<stored_value> open_unchanged(const value_address& at, const store& values) {
+    std::shared_ptr<stored_value> value = open_address(at, values);
     require_unchanged(value.get(), at);
     return value;
 }
 
-inline partition gather(const binding& given, const store& values) {
+inline partition gather(const port_argument& given, const store& values) {
     partition whole{given.collection};
-    for (const place& at : given.places)
+    for (const value_address& at : given.addresses)
         whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
                                .shape = at.shape,
                                .location = at.location,
-                               .open = [at, &values] { return open_place(at, values); }});
+                               .open = [at, &values] { return open_address(at, values); }});
     return whole;
 }
 
-inline std::shared_ptr<stored> open_binding(const binding& given, const store& values) {
-    if (given.collection == collection::none) return open_place(given.places.at(0), values);
+inline std::shared_ptr<stored_value> open_argument(const port_argument& given,
+                                                   const store& values) {
+    if (given.collection == collection::none) return open_address(given.addresses.at(0), values);
     return share(new gathered_value(gather(given, values)));
 }
 
 /// The parts of a value that a map runs over, in order; nothing for a list that is one file.
-inline std::optional<partition> parts_to_map(stored& value, const schema& whole) {
+inline std::optional<partition> parts_to_map(stored_value& value, const schema& whole) {
     const bool partitioned = whole.kind == kind::partitioned;
-    if (!value.is_folder() || value.member(bundle_file) != nullptr) {
+    if (!value.is_folder() || value.child(bundle_file) != nullptr) {
         if (!partitioned) return {};
         return as_only_part(value);
     }
@@ -72,8 +73,8 @@ inline std::optional<partition> parts_to_map(stored& value, const schema& whole)
 }
 
 /// Loads the one element or part that a task of a map takes.
-inline box load_element(const port_info& port, const binding& given, stored& value,
-                        const loader& values) {
+inline box load_element(const port_description& port, const port_argument& given,
+                        stored_value& value, const loader& values) {
     const std::size_t position = given.position.value_or(0);
     if (const std::optional<partition> whole = parts_to_map(value, *given.whole)) {
         if (position >= whole->parts.size()) fail({"it has no part ", position});
@@ -101,15 +102,15 @@ public:
     std::vector<box> values;
 
     /// Checks all parameters, then opens all inputs at one instant, then loads them.
-    loaded_inputs(const step_info& step, const request& asked, const store& source)
+    loaded_inputs(const step_description& step, const request& asked, const store& source)
         : values(step.ports.size()), step_(step), asked_(asked), store_(source),
           opened_(step.ports.size()) {
-        for_each_input(exit_code::usage, [&](std::size_t i, const binding& given) {
+        for_each_input(exit_code::usage, [&](std::size_t i, const port_argument& given) {
             if (given.is_inline() || !given.is_given())
                 values[i] = parse_inline(step.ports[i], given);
         });
         open_all();
-        for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
+        for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {
             if (values[i].get() == nullptr) load(i, given);
         });
     }
@@ -119,8 +120,8 @@ public:
 
     /// A result must not be recorded against inputs that it was not computed from.
     void verify_unchanged() const {
-        for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
-            for (const place& at : given.places) {
+        for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {
+            for (const value_address& at : given.addresses) {
                 if (at.fingerprint.empty()) continue;
                 if (given.collection == collection::none)
                     require_unchanged(opened_[i].get(), at);
@@ -132,7 +133,7 @@ public:
 
 private:
     void for_each_input(exit_code on_failure,
-                        function_ref<void(std::size_t, const binding&)> visit) const {
+                        function_ref<void(std::size_t, const port_argument&)> visit) const {
         for (std::size_t i = 0; i < step_.ports.size(); ++i) {
             try {
                 if (!is_output(step_.ports[i].role)) visit(i, asked_.ports[i]);
@@ -144,39 +145,39 @@ private:
 
     void open_all() {
         const auto open_with = [&](finder find) {
-            for_each_input(exit_code::bad_input, [&](std::size_t i, const binding& given) {
+            for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {
                 if (values[i].get() == nullptr && given.collection == collection::none)
-                    opened_[i] = try_open_place(given.places[0], find);
+                    opened_[i] = try_open_address(given.addresses[0], find);
             });
         };
         bool needs_store = false;
-        for_each_input(exit_code::bad_input, [&](std::size_t, const binding& given) {
-            needs_store =
-                needs_store || (!given.places.empty() && given.places[0].is == place::form::key);
+        for_each_input(exit_code::bad_input, [&](std::size_t, const port_argument& given) {
+            needs_store = needs_store || (!given.addresses.empty() &&
+                                          given.addresses[0].is == value_address::form::key);
         });
         try {
             if (needs_store)
                 store_.read(open_with);
             else
-                open_with([](const std::string&) { return std::shared_ptr<stored>(); });
+                open_with([](const std::string&) { return std::shared_ptr<stored_value>(); });
         } catch (const error& cause) {
             fail(exit_code::bad_input, {cause.what()});
         }
     }
 
-    void load(std::size_t i, const binding& given) {
-        const port_info& port = step_.ports[i];
-        if (given.collection != collection::none) opened_[i] = open_binding(given, store_);
+    void load(std::size_t i, const port_argument& given) {
+        const port_description& port = step_.ports[i];
+        if (given.collection != collection::none) opened_[i] = open_argument(given, store_);
         if (opened_[i] == nullptr) {
-            if (!port.may_be_absent || !given.places[0].fingerprint.empty())
-                fail({not_in_store(store_, given.places[0].where),
-                      given.places[0].where == port.name
+            if (!port.may_be_absent || !given.addresses[0].fingerprint.empty())
+                fail({not_in_store(store_, given.addresses[0].where),
+                      given.addresses[0].where == port.name
                           ? concat({"; give its path as --", port.name})
                           : ""});
             values[i] = box(*port.type);
             return;
         }
-        stored& value = *opened_[i];
+        stored_value& value = *opened_[i];
         try {
             const loader reader(
                 port.codecs, kept_,
@@ -190,10 +191,10 @@ private:
         }
     }
 
-    const step_info& step_;
+    const step_description& step_;
     const request& asked_;
     const store& store_;
-    std::vector<std::shared_ptr<stored>> opened_;
+    std::vector<std::shared_ptr<stored_value>> opened_;
     keepalive kept_;
 };
 

@@ -26,11 +26,11 @@ public:
     destinations(const interface& owner, const request& asked, const store& target)
         : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
         for_each([&](std::size_t i) {
-            const place& to = asked.ports[i].places.at(0);
-            if (to.is == place::form::key) check_key(to.where);
-            if (to.is == place::form::key && store_ == nullptr)
+            const value_address& to = asked.ports[i].addresses.at(0);
+            if (to.is == value_address::form::key) check_key(to.where);
+            if (to.is == value_address::form::key && store_ == nullptr)
                 store_ = target.begin(asked.durable);
-            if (to.is == place::form::path)
+            if (to.is == value_address::form::path)
                 paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
         });
         if (store_ == nullptr && !asked.receipt_key.empty()) store_ = target.begin(asked.durable);
@@ -79,44 +79,44 @@ private:
 
 class output_saver {
 public:
-    output_saver(const step_info& step, const request& asked, const destinations& targets,
+    output_saver(const step_description& step, const request& asked, const destinations& targets,
                  const void* const* results)
         : step_(step), asked_(asked), targets_(targets), results_(results),
           saves_(step.ports.size()) {}
 
     /// Stages every output, and the receipt if one is asked for.
-    std::vector<outcome> save_all() {
+    std::vector<saved_output> save_all() {
         save_side_by_side();
-        std::vector<outcome> outcomes(step_.ports.size());
+        std::vector<saved_output> saved(step_.ports.size());
         document receipt = document::object({{"signature", asked_.signature}});
         targets_.for_each([&](std::size_t i) {
-            const port_info& port = step_.ports[i];
+            const port_description& port = step_.ports[i];
             if (saves_[i].failure) std::rethrow_exception(saves_[i].failure);
             transaction* const target = targets_.of(i);
             if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
-                outcomes[i].value = to_document(value_at(i));
+                saved[i].value = to_document(value_at(i));
             if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
-                asked_.check_returned(port, outcomes[i].value);
+                asked_.check_returned(port, saved[i].value);
             if (target == nullptr) return;
-            const part& saved = saves_[i].result;
-            outcomes[i].format = saves_[i].format;
-            outcomes[i].where = target->assign(asked_.ports[i].places[0].where, saved);
+            const staged_value& staged = saves_[i].result;
+            saved[i].format = saves_[i].format;
+            saved[i].where = target->assign(asked_.ports[i].addresses[0].where, staged);
             if (!asked_.receipt_key.empty())
                 receipt.at("outputs").add(
-                    port.name, document::object({{"fingerprint", saved.open()->fingerprint()},
+                    port.name, document::object({{"fingerprint", staged.open()->fingerprint()},
                                                  {"shape", to_document(shape_of(value_at(i)))},
-                                                 {"location", saved.location}}));
+                                                 {"location", staged.location}}));
         });
-        if (asked_.receipt_key.empty()) return outcomes;
-        const std::unique_ptr<writer> out = targets_.of_store()->create();
+        if (asked_.receipt_key.empty()) return saved;
+        const std::unique_ptr<value_writer> out = targets_.of_store()->create();
         write_document(receipt, *out);
         targets_.of_store()->assign(asked_.receipt_key, out->close());
-        return outcomes;
+        return saved;
     }
 
 private:
     struct save {
-        part result;
+        staged_value result;
         std::string format;
         std::exception_ptr failure;
     };
@@ -127,12 +127,13 @@ private:
         try {
             transaction* const target = targets_.of(i);
             if (target == nullptr) return;
-            const place& to = asked_.ports[i].places[0];
+            const value_address& to = asked_.ports[i].addresses[0];
             enforce_rules(step_.ports[i], value_at(i));
-            const std::unique_ptr<writer> out = target->create();
+            const std::unique_ptr<value_writer> out = target->create();
             out->index = to.index;
             saver(step_.ports[i].codecs)
-                .save(value_at(i), *out, to.is == place::form::path ? format_of(to.where) : "");
+                .save(value_at(i), *out,
+                      to.is == value_address::form::path ? format_of(to.where) : "");
             saves_[i].result = out->close();
             saves_[i].format = out->format;
         } catch (...) {
@@ -143,7 +144,7 @@ private:
     /// Large arrays get a thread each. Users' codecs never do, as they may not expect one.
     void save_side_by_side() {
         const auto is_large = [&](std::size_t i) {
-            const port_info& port = step_.ports[i];
+            const port_description& port = step_.ports[i];
             return port.entries.empty() && is_array(*port.type) &&
                    array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
         };
@@ -164,7 +165,7 @@ private:
         for (std::thread& thread : threads) thread.join();
     }
 
-    const step_info& step_;
+    const step_description& step_;
     const request& asked_;
     const destinations& targets_;
     const void* const* results_;

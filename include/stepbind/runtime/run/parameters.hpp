@@ -64,32 +64,34 @@ inline box parse_typed_text(const schema& type, std::string_view text) {
               meant.empty() ? concat({" (", cause.what(), ")"})
                             : "; write it as " + meant.substr(0, 200)});
     }
-    return build(type, [&](events& out) { tree.send(out); }, origin::parameter);
+    return build(type, [&](events& out) { tree.send(out); }, field_rules::parameter);
 }
 
-inline void enforce_rules(const port_info& port, value_ref value) {
+inline void enforce_rules(const port_description& port, value_ref value) {
     enforce_type_rules(value);
     if (port.check == nullptr) return;
     if (const std::string fault = port.check(port.rule, value.object); !fault.empty())
         fail({fault});
 }
 
-inline box default_of(const port_info& port) {
+inline box default_of(const port_description& port) {
     try {
-        return build(*port.type, [&](events& out) { port.fallback.send(out); }, origin::parameter);
+        return build(
+            *port.type, [&](events& out) { port.fallback.send(out); }, field_rules::parameter);
     } catch (...) {
         rethrow_at({"its default does not fit"});
     }
 }
 
 /// The checked value of a port that is given inline, or not at all.
-inline box parse_inline(const port_info& port, const binding& given) {
+inline box parse_inline(const port_description& port, const port_argument& given) {
     box value = port.has_default ? default_of(port) : box();
     if (!given.is_given()) {
         if (port.is_required())
             fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
         if (!port.has_default) value = box(*port.type);
-    } else if (const place& text = given.places[0]; text.is == place::form::text) {
+    } else if (const value_address& text = given.addresses[0];
+               text.is == value_address::form::text) {
         refuse_placeholder(text.where);
         value = parse_typed_text(*port.type, text.where);
     } else if (given.position) {
@@ -97,10 +99,10 @@ inline box parse_inline(const port_info& port, const binding& given) {
         if (*given.position >= list.items().size()) fail({"it has no element ", *given.position});
         value = build(
             *port.type, [&](events& out) { list.items()[*given.position].send(out); },
-            origin::parameter);
+            field_rules::parameter);
     } else {
-        value =
-            build(*port.type, [&](events& out) { parse_json(text.where, out); }, origin::parameter);
+        value = build(
+            *port.type, [&](events& out) { parse_json(text.where, out); }, field_rules::parameter);
     }
     enforce_rules(port, value.ref());
     return value;

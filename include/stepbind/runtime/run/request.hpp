@@ -7,7 +7,7 @@
 namespace stepbind::detail {
 
 /// Where one value is, or is to go.
-struct place {
+struct value_address {
     enum class form {
         key,  ///< In the store.
         path, ///< In the file system.
@@ -17,7 +17,7 @@ struct place {
     form is = form::key;
     std::string where{};
     std::string format{};      ///< Of a path that has no extension.
-    std::string member{};      ///< One part of the value, by its name in it.
+    std::string child{};       ///< One part of the value, by its name in it.
     std::string fingerprint{}; ///< If set, the value must still have it when the step ends.
     extents index{};           ///< Among other parts.
     extents shape{};
@@ -27,22 +27,24 @@ struct place {
 };
 
 /// What one port is given: nothing, one value, or several that make one.
-struct binding {
-    std::vector<place> places{};
+struct port_argument {
+    std::vector<value_address> addresses{};
     detail::collection collection = collection::none;
     /// If set, the port takes only this element or part of what it is given, which is a `whole`.
     std::optional<std::size_t> position{};
     const schema* whole = nullptr;
 
-    static binding to(place::form form, std::string where) { return {{{form, std::move(where)}}}; }
-    bool is_given() const { return !places.empty() || collection != collection::none; }
+    static port_argument to(value_address::form form, std::string where) {
+        return {{{form, std::move(where)}}};
+    }
+    bool is_given() const { return !addresses.empty() || collection != collection::none; }
     bool is_inline() const {
-        return collection == collection::none && !places.empty() && places[0].is_inline();
+        return collection == collection::none && !addresses.empty() && addresses[0].is_inline();
     }
 };
 
 struct request {
-    std::vector<binding> ports{}; ///< One for each of the step's.
+    std::vector<port_argument> ports{}; ///< One for each of the step's.
     bool durable = true;
     bool quiet = false;
     bool overwrite = false; ///< Whether an output path may replace a folder of the user's.
@@ -51,18 +53,18 @@ struct request {
     std::string receipt_key{};
     document signature{};
     /// Vets an output that is handed back, before anything is committed.
-    void (*check_returned)(const port_info&, const document&) = nullptr;
+    void (*check_returned)(const port_description&, const document&) = nullptr;
 };
 
 /// What became of one output.
-struct outcome {
+struct saved_output {
     std::string where{};
     std::string format{};
     document value{}; ///< If it was handed back, or is brief enough to print.
 };
 
 /// A value that a request holds itself.
-class inline_value final : public stored {
+class inline_value final : public stored_value {
 public:
     explicit inline_value(std::string json) : json_(std::move(json)) {
         label = "the given value";
@@ -77,7 +79,7 @@ private:
 };
 
 /// Several values that a request presents as one.
-class gathered_value final : public stored {
+class gathered_value final : public stored_value {
 public:
     explicit gathered_value(partition parts) : parts_(std::move(parts)) { format = "parts"; }
     owned_bytes bytes() override { refuse(); }

@@ -9,10 +9,11 @@ namespace stepbind::detail {
 /// A request that takes each input from the store and puts each output there, by its name.
 inline request request_by_name(const interface& owner) {
     request asked;
-    for (const port_info& port : owner.ports)
-        asked.ports.push_back(port.role == role::parameter
-                                  ? binding()
-                                  : binding::to(place::form::key, std::string(port.name)));
+    for (const port_description& port : owner.ports)
+        asked.ports.push_back(
+            port.role == role::parameter
+                ? port_argument()
+                : port_argument::to(value_address::form::key, std::string(port.name)));
     return asked;
 }
 
@@ -21,9 +22,10 @@ inline request request_by_name(const interface& owner) {
 inline void check_output_paths(const interface& owner, const request& asked) {
     std::vector<std::string> taken(owner.ports.size());
     for (std::size_t i = 0; i < owner.ports.size(); ++i) {
-        const port_info& port = owner.ports[i];
-        if (!is_output(port.role) || asked.ports[i].places[0].is != place::form::path) continue;
-        const place& to = asked.ports[i].places[0];
+        const port_description& port = owner.ports[i];
+        if (!is_output(port.role) || asked.ports[i].addresses[0].is != value_address::form::path)
+            continue;
+        const value_address& to = asked.ports[i].addresses[0];
         if (to.format.empty() && !can_save_as(*port.type, port.entries, format_of(to.where)))
             fail(exit_code::usage,
                  {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
@@ -41,13 +43,13 @@ inline void check_output_paths(const interface& owner, const request& asked) {
 }
 
 /// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
-inline std::vector<outcome> serve(const step_info& step, const request& asked,
-                                  const store& values) {
+inline std::vector<saved_output> serve(const step_description& step, const request& asked,
+                                       const store& values) {
     try {
         check_output_paths(step, asked);
         const loaded_inputs inputs(step, asked, values);
         destinations targets(step, asked, values);
-        std::vector<outcome> outcomes;
+        std::vector<saved_output> saved;
         {
             const working_folder_guard started_in;
             request_host host(step, asked, targets);
@@ -59,7 +61,7 @@ inline std::vector<outcome> serve(const step_info& step, const request& asked,
                               fail({"stopped on request; nothing was stored"});
                           signal_flags.listening = false;
                           try {
-                              outcomes = output_saver(step, asked, targets, results).save_all();
+                              saved = output_saver(step, asked, targets, results).save_all();
                           } catch (const error& cause) {
                               fail(cause.code() == exit_code::bad_input ? cause.code()
                                                                         : exit_code::not_stored,
@@ -69,7 +71,7 @@ inline std::vector<outcome> serve(const step_info& step, const request& asked,
         }
         inputs.verify_unchanged();
         targets.commit();
-        return outcomes;
+        return saved;
     } catch (...) {
         const exit_code code = current_error().code();
         rethrow_at(code == exit_code::done ? exit_code::failed : code,

@@ -131,7 +131,7 @@ public:
         record_.workspace = file_name_of(folder().path());
     }
 
-    std::string assign(const std::string& key, const part& value) override {
+    std::string assign(const std::string& key, const staged_value& value) override {
         check_key(key);
         record_.files.add(key, value.file);
         return join(layout_.folder_of(key), commit_record::final_name(key, value.file));

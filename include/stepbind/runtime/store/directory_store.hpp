@@ -103,7 +103,8 @@ private:
         return files.empty() ? std::string() : detail::join(layout_.folder_of(key), files[0]);
     }
 
-    std::shared_ptr<detail::stored> find(const std::string& key, const snapshot& state) const {
+    std::shared_ptr<detail::stored_value> find(const std::string& key,
+                                               const snapshot& state) const {
         detail::check_key(key);
         const std::string path = locate(key, state);
         if (path.empty()) return nullptr;

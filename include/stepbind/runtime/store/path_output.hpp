@@ -37,7 +37,7 @@ public:
         if (!is_stream) folder().remove_root_too();
     }
 
-    std::string assign(const std::string&, const part& value) override {
+    std::string assign(const std::string&, const staged_value& value) override {
         staged_ = path_of(value.file);
         return path_;
     }

@@ -20,8 +20,9 @@ public:
     file_staging(const std::string& root, bool durable, bool shares_files)
         : folder_(workspace::make(root)), durable_(durable), shares_files_(shares_files) {}
 
-    std::unique_ptr<writer> create() override {
-        return std::unique_ptr<writer>(new file_writer(*this, path_of(folder_->fresh_name())));
+    std::unique_ptr<value_writer> create() override {
+        return std::unique_ptr<value_writer>(
+            new file_writer(*this, path_of(folder_->fresh_name())));
     }
 
     raw_tensor allocate(dtype type, extents shape) override {
@@ -46,7 +47,7 @@ protected:
     bool durable() const { return durable_; }
 
 private:
-    class file_writer final : public writer {
+    class file_writer final : public value_writer {
     public:
         file_writer(file_staging& staging, std::string stem)
             : staging_(staging), stem_(std::move(stem)) {}
@@ -63,11 +64,11 @@ private:
             if (path_.empty()) path_ = format.empty() ? stem_ : concat({stem_, ".", format});
             return path_;
         }
-        std::unique_ptr<writer> member(const std::string& stem) override {
+        std::unique_ptr<value_writer> child(const std::string& stem) override {
             if (!std::exchange(is_folder_, true)) make_folders(path());
-            return std::unique_ptr<writer>(new file_writer(staging_, join(path(), stem)));
+            return std::unique_ptr<value_writer>(new file_writer(staging_, join(path(), stem)));
         }
-        void adopt(stored& value) override {
+        void adopt(stored_value& value) override {
             format = value.format;
             if (auto* file = dynamic_cast<stored_file*>(&value))
                 return file->copy_to(path(), [&](const file_status& status) {
@@ -86,7 +87,7 @@ private:
             return !array.home.empty() && staging_.owns(array.home) && take_allocated(array);
         }
 
-        part close() override {
+        staged_value close() override {
             if (file_) {
                 file_.close("the value");
             } else if (path_.empty()) {

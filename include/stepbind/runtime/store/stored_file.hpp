@@ -1,6 +1,7 @@
 // A file or a folder as a stored value.
 #pragma once
 
+#include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/runtime/store/digest.hpp>
 
@@ -42,7 +43,7 @@ private:
     std::weak_ptr<workspace> folder_;
 };
 
-class stored_file final : public stored {
+class stored_file final : public stored_value {
 public:
     /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.
     /// `pins` is given for a value that a commit may replace while it is being read.
@@ -59,7 +60,7 @@ public:
         }
     }
 
-    static std::shared_ptr<stored> open(const std::string& path, bool shareable = false) {
+    static std::shared_ptr<stored_value> open(const std::string& path, bool shareable = false) {
         return share(new stored_file(open_file(path, O_RDONLY), path, shareable));
     }
 
@@ -102,18 +103,18 @@ public:
     }
 
     bool is_folder() const override { return S_ISDIR(status_.st_mode); }
-    std::vector<std::string> members() override { return list_folder(path_); }
+    std::vector<std::string> children() override { return list_folder(path_); }
 
-    std::shared_ptr<stored> member(const std::string& name) override {
+    std::shared_ptr<stored_value> child(const std::string& name) override {
         descriptor file = try_open(name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, file_.get());
         if (!file && is_absence(errno)) return nullptr;
         if (!file && errno == ELOOP)
             fail({cite(name), " is a symbolic link, which could lead out of its folder"});
         if (!file) fail_to("open", join(label, name));
-        auto* const child = new stored_file(std::move(file), join(path_, name), shareable_);
-        std::shared_ptr<stored> owner = share(child);
-        child->label = join(label, printable(name, ""));
-        child->parent_ = shared_from_this();
+        auto* const opened = new stored_file(std::move(file), join(path_, name), shareable_);
+        std::shared_ptr<stored_value> owner = share(opened);
+        opened->label = join(label, printable(name, ""));
+        opened->parent_ = shared_from_this();
         return owner;
     }
 
@@ -138,7 +139,7 @@ private:
     std::string path_;
     bool shareable_;
     std::shared_ptr<pin_folder> pins_;
-    std::shared_ptr<stored> parent_;
+    std::shared_ptr<stored_value> parent_;
     std::string piped_; ///< What a pipe held, once it is drained.
     bool drained_ = false;
 };

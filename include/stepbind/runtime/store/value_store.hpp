@@ -1,7 +1,7 @@
 // The interface that every store implements.
 #pragma once
 
-#include <stepbind/runtime/formats/stored_value.hpp>
+#include <stepbind/runtime/formats/value_writer.hpp>
 
 #include <mutex>
 
@@ -27,11 +27,11 @@ class transaction {
 public:
     virtual ~transaction() = default;
     /// Starts a value that has no name yet. Several threads may call this.
-    virtual std::unique_ptr<writer> create() = 0;
+    virtual std::unique_ptr<value_writer> create() = 0;
     /// Zeros in a buffer that a writer of this transaction takes over without a copy.
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
     /// Has `commit` give `key` to what a writer's `close` returned. Returns what to call it then.
-    virtual std::string assign(const std::string& key, const part& value) = 0;
+    virtual std::string assign(const std::string& key, const staged_value& value) = 0;
     /// Does the slow part of the work, none of which is visible yet.
     virtual void prepare() = 0;
     virtual void commit() = 0;
@@ -39,8 +39,8 @@ public:
 
 /// Commits one value, which `fill` writes. Returns what to call it.
 inline std::string commit_value(transaction& changes, const std::string& key,
-                                function_ref<void(writer&)> fill) {
-    const std::unique_ptr<writer> out = changes.create();
+                                function_ref<void(value_writer&)> fill) {
+    const std::unique_ptr<value_writer> out = changes.create();
     fill(*out);
     std::string where = changes.assign(key, out->close());
     changes.prepare();
@@ -49,7 +49,7 @@ inline std::string commit_value(transaction& changes, const std::string& key,
 }
 
 /// Opens the value that has a key; null if there is none.
-using finder = function_ref<std::shared_ptr<stored>(const std::string& key)>;
+using finder = function_ref<std::shared_ptr<stored_value>(const std::string& key)>;
 
 } // namespace detail
 
@@ -87,8 +87,8 @@ private:
 
 namespace detail {
 
-inline std::shared_ptr<stored> find_value(const store& values, const std::string& key) {
-    std::shared_ptr<stored> found;
+inline std::shared_ptr<stored_value> find_value(const store& values, const std::string& key) {
+    std::shared_ptr<stored_value> found;
     values.read([&](finder find) { found = find(key); });
     return found;
 }

@@ -6,22 +6,24 @@
 namespace stepbind::detail {
 
 /// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
-inline std::string type_of_port(const pipeline_info& pipeline, std::size_t port) {
-    const port_info& info = pipeline.ports[port];
+inline std::string type_of_port(const pipeline_description& pipeline, std::size_t port) {
+    const port_description& info = pipeline.ports[port];
     const collection many =
         port < pipeline.graph.inputs.size()
             ? collection::none
             : pipeline.graph.outputs[port - pipeline.graph.inputs.size()].given.many;
     if (many == collection::none) return name_of(*info.type);
-    return concat({many == collection::parts && is_part(*info.wire) ? "partitioned<" : "vector<",
-                   name_of(*info.type), ">"});
+    return concat(
+        {many == collection::parts && is_part(*info.stand_in) ? "partitioned<" : "vector<",
+         name_of(*info.type), ">"});
 }
 
 /// Nodes have generated names, so that users' text only ever appears inside a quoted label.
 class drawing {
 public:
     /// `format` is "dot" or "mermaid".
-    drawing(std::string_view format, const pipeline_info& pipeline) : is_dot_(format == "dot") {
+    drawing(std::string_view format, const pipeline_description& pipeline)
+        : is_dot_(format == "dot") {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i)
             add_port(i, pipeline.ports[i], type_of_port(pipeline, i));
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_task(pipeline, task);
@@ -33,11 +35,11 @@ public:
     }
 
     /// One step is drawn as a pipeline of that step.
-    drawing(std::string_view format, const step_info& step) : is_dot_(format == "dot") {
+    drawing(std::string_view format, const step_description& step) : is_dot_(format == "dot") {
         const std::string task = task_node(0);
         add_node(task, escaped(step.name), true);
         for (std::size_t i = 0; i < step.ports.size(); ++i) {
-            const port_info& port = step.ports[i];
+            const port_description& port = step.ports[i];
             add_port(i, port, name_of(*port.type));
             if (is_output(port.role))
                 add_edge(task, port_node(i), port.name);
@@ -89,11 +91,11 @@ private:
             append(edges_, {"  ", from, " -->|\"", escaped(label), "\"| ", to, "\n"});
     }
 
-    void add_port(std::size_t position, const port_info& port, std::string_view type) {
+    void add_port(std::size_t position, const port_description& port, std::string_view type) {
         add_node(port_node(position), escaped(concat({port.name, ": ", type})), false);
     }
 
-    void add_task(const pipeline_info& pipeline, std::size_t task) {
+    void add_task(const pipeline_description& pipeline, std::size_t task) {
         const std::string name = task_node(task);
         std::string label = escaped(pipeline.task_names[task]);
         if (pipeline.graph.tasks[task].many != collection::none) label += " (map)";

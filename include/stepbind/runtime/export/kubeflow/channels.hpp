@@ -17,7 +17,7 @@ struct channel {
     bool mapped = false;
 };
 
-inline carrier carrier_of(const port_info& port) {
+inline carrier carrier_of(const port_description& port) {
     const schema& type = without_optional(*port.type);
     const carrier chosen = port.notes.carrier;
     if (chosen == carrier::parameter && !is_plain(type))
@@ -37,7 +37,7 @@ inline carrier carrier_of(const port_info& port) {
 }
 
 inline channel channel_of(const interface& owner, std::size_t position) {
-    const port_info& port = owner.ports[position];
+    const port_description& port = owner.ports[position];
     const carrier by = carrier_of(port);
     return {std::string(port.name),
             position,
@@ -53,7 +53,7 @@ inline std::vector<channel> channels_of(const interface& owner) {
     return channels;
 }
 
-inline std::string artifact_type_of(const port_info& port) {
+inline std::string artifact_type_of(const port_description& port) {
     const schema& type = without_optional(*port.type);
     const std::string_view named = port.notes.artifact_type;
     if (!named.empty()) return concat({contains(named, '.') ? "" : "system.", named});
@@ -98,7 +98,7 @@ inline void check_numbers(const document& value, bool written) {
               " exactly in a parameter; pass it as an artifact, with .as_artifact()"});
 }
 
-inline void check_carriable(const port_info& port, const document& value) {
+inline void check_carriable(const port_description& port, const document& value) {
     if (without_optional(*port.type).kind == kind::json && value &&
         !value.is(document::form::object))
         fail({"Kubeflow carries free-form JSON only as an object; declare a more exact type, or "

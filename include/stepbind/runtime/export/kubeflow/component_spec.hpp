@@ -35,7 +35,7 @@ inline const char* section_of(const channel& one) {
     return one.carrier == carrier::parameter ? "parameters" : "artifacts";
 }
 
-inline document channel_definition(const channel& one, const port_info& port) {
+inline document channel_definition(const channel& one, const port_description& port) {
     document definition(document::form::object);
     if (one.carrier == carrier::parameter) {
         definition.add("parameterType", parameter_type_of(*one.type).v2);
@@ -57,7 +57,7 @@ inline document component_definitions(const interface& owner,
                                       const std::vector<channel>& channels) {
     document component(document::form::object);
     for (const channel& one : channels) {
-        const port_info& port = owner.ports[one.port];
+        const port_description& port = owner.ports[one.port];
         try {
             if (port.has_default) default_of(port);
             component.at(is_output(port.role) ? "outputDefinitions" : "inputDefinitions")
@@ -158,7 +158,7 @@ inline void pass_output(document& component, const channel& one, std::string_vie
             .push(document::object({{"producerSubtask", task}, {"outputArtifactKey", key}}));
 }
 
-inline std::string export_component(const step_info& step, const export_options& options) {
+inline std::string export_component(const step_description& step, const export_options& options) {
     const std::string name = kubeflow_name(step.name);
     const std::vector<channel> channels = channels_of(step);
     pipeline_spec spec(options);

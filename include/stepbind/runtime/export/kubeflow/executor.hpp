@@ -37,7 +37,8 @@ inline std::string local_path_of_artifact(const document& artifact) {
 }
 
 inline void write_atomically(const std::string& path, std::string_view bytes) {
-    commit_value(*path_output::open(path, true, false), {}, [&](writer& out) { out.write(bytes); });
+    commit_value(*path_output::open(path, true, false), {},
+                 [&](value_writer& out) { out.write(bytes); });
 }
 
 class executor_input {
@@ -58,11 +59,11 @@ public:
     }
 
     request to_request(const interface& step, const std::vector<channel>& channels) const {
-        request asked{.ports = std::vector<binding>(step.ports.size()),
+        request asked{.ports = std::vector<port_argument>(step.ports.size()),
                       .overwrite = true,
                       .check_returned = check_carriable};
         for (const channel& one : channels) {
-            const port_info& port = step.ports[one.port];
+            const port_description& port = step.ports[one.port];
             try {
                 if (is_output(port.role))
                     bind_output(one, asked.ports[one.port]);
@@ -81,12 +82,13 @@ public:
     /// Writes each output parameter's file, and then the executor output. `placement` is metadata
     /// for every artifact.
     void write_output(const interface& step, const std::vector<channel>& channels,
-                      const std::vector<outcome>& outcomes, const document& placement = {}) const {
+                      const std::vector<saved_output>& saved,
+                      const document& placement = {}) const {
         document whole(document::form::object);
         for (const channel& one : channels) {
-            const port_info& port = step.ports[one.port];
+            const port_description& port = step.ports[one.port];
             if (!is_output(port.role)) continue;
-            const outcome& made = outcomes[one.port];
+            const saved_output& made = saved[one.port];
             if (one.carrier == carrier::parameter) {
                 add_parameter(whole, one.name, as_parameter_value(*port.type, made.value));
                 continue;
@@ -138,17 +140,18 @@ private:
         }
     }
 
-    void bind_output(const channel& one, binding& given) const {
+    void bind_output(const channel& one, port_argument& given) const {
         const std::vector<document>& artifacts =
             named(tree_["outputs"]["artifacts"], one.name)["artifacts"].items();
         if (one.carrier != carrier::parameter && artifacts.empty())
             fail({"Kubeflow gave no artifact for it"});
         given = one.carrier == carrier::parameter
-                    ? binding::to(place::form::json, {})
-                    : binding::to(place::form::path, local_path_of_artifact(artifacts[0]));
+                    ? port_argument::to(value_address::form::json, {})
+                    : port_argument::to(value_address::form::path,
+                                        local_path_of_artifact(artifacts[0]));
     }
 
-    void bind_input(const channel& one, const port_info& port, binding& given) const {
+    void bind_input(const channel& one, const port_description& port, port_argument& given) const {
         given.collection = one.gathers;
         if (one.carrier == carrier::parameter) {
             const document& value = parameter(one.name);
@@ -161,8 +164,9 @@ private:
             // Text is read as a flag would be, so a dict and its JSON text give the same value.
             const bool as_typed =
                 value.is(document::form::text) && one.gathers == collection::none && !one.mapped;
-            given.places.push_back({as_typed ? place::form::text : place::form::json,
-                                    as_typed ? value.text() : to_json(value)});
+            given.addresses.push_back(
+                {as_typed ? value_address::form::text : value_address::form::json,
+                 as_typed ? value.text() : to_json(value)});
             return;
         }
         const std::vector<document>& artifacts =
@@ -171,29 +175,29 @@ private:
             !(artifacts.empty() && one.optional))
             fail({"Kubeflow gave ", artifacts.size(), " artifacts, where one is wanted"});
         if (artifacts.empty() && one.optional) given.collection = collection::none;
-        const std::size_t first = given.places.size();
-        given.places.resize(first + artifacts.size());
+        const std::size_t first = given.addresses.size();
+        given.addresses.resize(first + artifacts.size());
         const bool numbered = one.carrier == carrier::artifact_list && !artifacts.empty() &&
                               artifacts[0]["metadata"][position_key];
         for (std::size_t i = 0; i < artifacts.size(); ++i) {
             const std::size_t position =
                 numbered ? artifacts[i]["metadata"][position_key].natural() : i;
-            if (position >= artifacts.size() || !given.places[first + position].where.empty())
+            if (position >= artifacts.size() || !given.addresses[first + position].where.empty())
                 fail({"the collected results of a map have a gap or a duplicate at ", position});
-            given.places[first + position] = place_of(artifacts[i], port);
+            given.addresses[first + position] = address_of(artifacts[i], port);
         }
     }
 
-    static place place_of(const document& artifact, const port_info& port) {
+    static value_address address_of(const document& artifact, const port_description& port) {
         const document& metadata = artifact["metadata"];
         const std::string path = local_path_of_artifact(artifact);
         if (is_metrics(*port.type) && !exists(path)) { // Python's metrics are only metadata.
             document figures(document::form::object);
             for (const document& entry : metadata.items())
                 if (entry.is(document::form::number)) figures.add(entry.key(), entry);
-            return {place::form::json, to_json(figures)};
+            return {value_address::form::json, to_json(figures)};
         }
-        return {.is = place::form::path,
+        return {.is = value_address::form::path,
                 .where = path,
                 .format = format_of(metadata["marshal_path"].text()),
                 .index = metadata[index_key]
@@ -204,7 +208,8 @@ private:
     document tree_;
 };
 
-inline void execute_component(const step_info& step, std::string_view text, const store& unused) {
+inline void execute_component(const step_description& step, std::string_view text,
+                              const store& unused) {
     const executor_input input(text);
     const std::vector<channel> channels = channels_of(step);
     input.write_output(step, channels, serve(step, input.to_request(step, channels), unused));

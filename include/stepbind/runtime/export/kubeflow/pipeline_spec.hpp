@@ -8,7 +8,7 @@ namespace stepbind::detail {
 
 class pipeline_exporter {
 public:
-    pipeline_exporter(const pipeline_info& pipeline, const export_options& options)
+    pipeline_exporter(const pipeline_description& pipeline, const export_options& options)
         : pipeline_(pipeline), spec_(options) {}
 
     std::string text() {
@@ -78,13 +78,13 @@ private:
         for (std::size_t i = 0; i < seen.channels.size(); ++i) {
             const channel& one = seen.channels[i];
             if (mapped_only && !one.mapped) continue;
-            port_info port = pipeline_.steps[task].ports[one.port];
+            port_description port = pipeline_.steps[task].ports[one.port];
             const bool input = i < seen.sources.size();
             if (input && seen.sources[i].from != wire::origin::literal) {
                 const wire& from = seen.sources[i];
-                const port_info& source = from.from == wire::origin::input
-                                              ? pipeline_.ports[from.node]
-                                              : pipeline_.steps[from.node].ports[from.port];
+                const port_description& source = from.from == wire::origin::input
+                                                     ? pipeline_.ports[from.node]
+                                                     : pipeline_.steps[from.node].ports[from.port];
                 port.type = source.type;
                 port.notes.artifact_type = source.notes.artifact_type;
             }
@@ -101,12 +101,12 @@ private:
             return pass_input(spec, one, pipeline_.ports[from.node].name);
         document& entry = spec.at("inputs").at(section_of(one)).at(one.name);
         if (from.from == wire::origin::literal) {
-            const port_info& port = pipeline_.steps[task].ports[one.port];
+            const port_description& port = pipeline_.steps[task].ports[one.port];
             try {
                 check_carriable(port, pipeline_.literals[from.node]);
                 if (!one.mapped)
-                    parse_inline(port, binding::to(place::form::json,
-                                                   to_json(pipeline_.literals[from.node])));
+                    parse_inline(port, port_argument::to(value_address::form::json,
+                                                         to_json(pipeline_.literals[from.node])));
             } catch (...) {
                 rethrow_at({port.label()});
             }
@@ -213,7 +213,7 @@ private:
                               {"itemInput", position_input}}));
     }
 
-    const pipeline_info& pipeline_;
+    const pipeline_description& pipeline_;
     pipeline_spec spec_;
 };
 

@@ -13,7 +13,7 @@ namespace stepbind::detail {
 inline constexpr std::string_view position_input = "stepbind--position";
 inline constexpr std::string_view positions_output = "stepbind--positions";
 
-inline carrier carrier_of(const pipeline_info& pipeline, const wire& from) {
+inline carrier carrier_of(const pipeline_description& pipeline, const wire& from) {
     if (from.from == wire::origin::literal) return carrier::parameter;
     if (from.many != collection::none) return carrier::artifact_list;
     if (from.from == wire::origin::task)
@@ -28,14 +28,14 @@ struct task_channels {
     std::vector<wire> sources; ///< One for each input; those come first.
     bool is_map;
 
-    task_channels(const pipeline_info& pipeline, std::size_t task)
+    task_channels(const pipeline_description& pipeline, std::size_t task)
         : is_map(pipeline.graph.tasks[task].many != collection::none) {
-        const step_info& step = pipeline.steps[task];
+        const step_description& step = pipeline.steps[task];
         for (const link& one : pipeline.links_of(task)) {
             const bool gathered = one.given.from == wire::origin::gathered;
             for (std::size_t count = 0; const wire& from : pipeline.sources_of(one.given)) {
                 const carrier by = carrier_of(pipeline, from);
-                const port_info& port = step.ports[one.port];
+                const port_description& port = step.ports[one.port];
                 channel made{
                     gathered ? concat({port.name, "--", count++}) : std::string(port.name),
                     one.port,
@@ -59,13 +59,13 @@ struct task_channels {
 };
 
 /// The grid index of each part or element that a mapped input has.
-inline std::vector<extents> mapped_indices(const binding& given, const port_info& port,
+inline std::vector<extents> mapped_indices(const port_argument& given, const port_description& port,
                                            const wire& from, const store& values) {
     std::vector<extents> indices;
     if (given.is_inline())
-        return std::vector<extents>(parse_document(given.places[0].where).items().size());
+        return std::vector<extents>(parse_document(given.addresses[0].where).items().size());
 
-    const std::shared_ptr<stored> value = open_binding(given, values);
+    const std::shared_ptr<stored_value> value = open_argument(given, values);
     if (const std::optional<partition> whole = parts_to_map(*value, *from.type)) {
         for (const part& one : whole->parts) indices.push_back(one.index);
         return indices;
@@ -76,10 +76,10 @@ inline std::vector<extents> mapped_indices(const binding& given, const port_info
 }
 
 /// Runs a task in its container. For a map with no position given, counts the positions instead.
-inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::string_view text,
-                         const store& unused) {
+inline void execute_task(const pipeline_description& pipeline, std::size_t task,
+                         std::string_view text, const store& unused) {
     const executor_input input(text);
-    const step_info& step = pipeline.steps[task];
+    const step_description& step = pipeline.steps[task];
     task_channels seen(pipeline, task);
     const bool counts = seen.is_map && !input.parameter(position_input);
     if (counts) std::erase_if(seen.channels, [](const channel& one) { return !one.mapped; });
@@ -94,7 +94,7 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
         counts || !seen.is_map ? 0 : input.parameter(position_input).natural();
     for (const link& one : pipeline.links_of(task)) {
         if (!one.mapped) continue;
-        binding& given = asked.ports[one.port];
+        port_argument& given = asked.ports[one.port];
         try {
             const std::vector<extents> its =
                 mapped_indices(given, step.ports[one.port], one.given, unused);
@@ -109,7 +109,7 @@ inline void execute_task(const pipeline_info& pipeline, std::size_t task, std::s
         } catch (...) {
             rethrow_at(exit_code::bad_input, {asked.label, ": ", step.ports[one.port].label()});
         }
-        if (!counts) given = {given.places, collection::none, position, one.given.type};
+        if (!counts) given = {given.addresses, collection::none, position, one.given.type};
     }
     if (counts) {
         document positions(document::form::list);

@@ -6,7 +6,8 @@
 
 namespace stepbind::detail {
 
-inline std::string export_v1_component(const step_info& step, const export_options& options) {
+inline std::string export_v1_component(const step_description& step,
+                                       const export_options& options) {
     if (!options.labels.items().empty())
         fail(exit_code::usage,
              {"a v1 component cannot carry pod labels; add them in the pipeline that uses it"});
@@ -14,7 +15,7 @@ inline std::string export_v1_component(const step_info& step, const export_optio
     if (!step.doc.empty()) spec.add("description", step.doc);
     document words = document::list({"task", "kfp-v1", step.name});
     for (const channel& one : channels_of(step)) {
-        const port_info& port = step.ports[one.port];
+        const port_description& port = step.ports[one.port];
         const bool output = is_output(port.role);
         const bool by_value = one.carrier == carrier::parameter;
         if (one.carrier == carrier::artifact_list)
@@ -63,10 +64,10 @@ inline std::string export_v1_component(const step_info& step, const export_optio
 }
 
 /// `words` are triples: `--value PORT TEXT`, `--path PORT PATH` or `--out PORT PATH`.
-inline void execute_v1_component(const step_info& step, std::span<const std::string> words,
+inline void execute_v1_component(const step_description& step, std::span<const std::string> words,
                                  const store& unused) {
-    request asked{.ports = std::vector<binding>(step.ports.size()), .overwrite = true};
-    asked.check_returned = [](const port_info&, const document& value) { to_json(value); };
+    request asked{.ports = std::vector<port_argument>(step.ports.size()), .overwrite = true};
+    asked.check_returned = [](const port_description&, const document& value) { to_json(value); };
     std::vector<std::string> parameter_files(step.ports.size());
     for (; !words.empty(); words = words.subspan(3)) {
         const bool output = words[0] == "--out";
@@ -76,17 +77,17 @@ inline void execute_v1_component(const step_info& step, std::span<const std::str
                  {step.name, ": these flags are not from its component.yaml; export it again"});
         const bool handed_back = output && carrier_of(step.ports[i]) == carrier::parameter;
         if (handed_back) parameter_files[i] = words[2];
-        asked.ports[i] = binding::to(handed_back             ? place::form::json
-                                     : words[0] == "--value" ? place::form::text
-                                                             : place::form::path,
-                                     words[2]);
+        asked.ports[i] = port_argument::to(handed_back             ? value_address::form::json
+                                           : words[0] == "--value" ? value_address::form::text
+                                                                   : value_address::form::path,
+                                           words[2]);
     }
     for (std::size_t i = 0; i < step.ports.size(); ++i)
         if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
             fail(exit_code::usage, {step.name, ": ", step.ports[i].label(), " has no path"});
-    const std::vector<outcome> outcomes = serve(step, asked, unused);
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-        const document& value = outcomes[i].value;
+    const std::vector<saved_output> saved = serve(step, asked, unused);
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+        const document& value = saved[i].value;
         try {
             if (!parameter_files[i].empty())
                 write_atomically(parameter_files[i], value.is(document::form::number)

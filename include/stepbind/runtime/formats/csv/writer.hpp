@@ -51,7 +51,7 @@ inline void write_cell(output_buffer& out, value_ref value, const csv_options& o
     put_cell(out, text, options.separator, needs_quotes(text));
 }
 
-inline void write_csv(value_ref table, writer& target, const csv_options& options) {
+inline void write_csv(value_ref table, value_writer& target, const csv_options& options) {
     const schema& row = *table.type->element;
     output_buffer out(target);
     const auto end_cell = [&](const member& field) {

@@ -114,12 +114,12 @@ inline std::string to_json(const document& tree, std::size_t indent = 0) {
     return text.take();
 }
 
-inline void write_document(const document& tree, writer& target) {
+inline void write_document(const document& tree, value_writer& target) {
     target.format = "json";
     target.write(to_json(tree) + '\n');
 }
 
-inline void write_json(value_ref value, writer& target, attachment_sink* attached = nullptr) {
+inline void write_json(value_ref value, value_writer& target, attachment_sink* attached = nullptr) {
     output_buffer text(target);
     json_writer out(text);
     to_events(out, attached).send(value);
@@ -127,7 +127,7 @@ inline void write_json(value_ref value, writer& target, attachment_sink* attache
     text.flush();
 }
 
-inline void write_json_lines(value_ref list, writer& target) {
+inline void write_json_lines(value_ref list, value_writer& target) {
     output_buffer text(target);
     list.type->each(list.object, [&](const void*, const void* element) {
         json_writer out(text);

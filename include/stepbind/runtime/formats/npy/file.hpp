@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/arrays.hpp>
-#include <stepbind/runtime/formats/stored_value.hpp>
+#include <stepbind/runtime/formats/value_writer.hpp>
 
 namespace stepbind::detail {
 
@@ -80,14 +80,14 @@ inline std::string npy_header(dtype type, const extents& shape) {
     return concat({npy_magic, little_endian(1, 2), little_endian(fields.size(), 2), fields});
 }
 
-inline raw_tensor read_npy(stored& value) {
+inline raw_tensor read_npy(stored_value& value) {
     if (std::optional<raw_tensor> native = value.native_tensor()) return std::move(*native);
     owned_bytes bytes = value.bytes();
     const array_header header = take_npy_header(bytes.view);
     return view_array(header, bytes.view, std::move(bytes.owner));
 }
 
-inline void write_npy(const raw_tensor& array, writer& out) {
+inline void write_npy(const raw_tensor& array, value_writer& out) {
     out.format = "npy";
     if (out.put_native_tensor(array)) return;
     out.write(npy_header(array.type, array.shape));

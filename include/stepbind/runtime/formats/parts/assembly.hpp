@@ -26,7 +26,7 @@ inline void check_part(const part& one, const extents& found) {
               " is recorded"});
 }
 
-inline void check_array_part(const part& one, stored& value, dtype recorded) {
+inline void check_array_part(const part& one, stored_value& value, dtype recorded) {
     const raw_tensor found = read_npy(value);
     check_part(one, found.shape);
     if (recorded.size > 0 && found.type != recorded)
@@ -56,7 +56,7 @@ inline raw_tensor assemble(const partition& parts, std::vector<extents> sizes, d
     // The sizes come from a manifest; nothing is allocated until the files have backed them.
     for (const part& one : parts.parts) {
         try {
-            const std::shared_ptr<stored> value = one.open();
+            const std::shared_ptr<stored_value> value = one.open();
             if (value->format == "npy")
                 check_array_part(one, *value, parts.number);
             else

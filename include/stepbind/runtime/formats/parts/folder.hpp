@@ -80,9 +80,9 @@ inline bool could_be_part(std::string_view name) {
 }
 
 /// Files in the order of the first number in their names, as `to_parquet` writes them.
-inline partition read_numbered_files(stored& folder) {
+inline partition read_numbered_files(stored_value& folder) {
     partition whole;
-    for (const std::string& name : folder.members()) {
+    for (const std::string& name : folder.children()) {
         if (!could_be_part(name)) continue;
         if (contains(name, '='))
             fail({cite(name),
@@ -110,7 +110,7 @@ inline bool same_parts(const partition& a, const partition& b) {
 inline void check_all_listed(const std::vector<std::string>& names, const partition& whole) {
     std::vector<bool> listed(names.size());
     for (const part& one : whole.parts) {
-        check_member_name(one.file);
+        check_child_name(one.file);
         const auto found = std::lower_bound(names.begin(), names.end(), one.file);
         if (found != names.end() && *found == one.file)
             listed[static_cast<std::size_t>(found - names.begin())] = true;
@@ -121,10 +121,10 @@ inline void check_all_listed(const std::vector<std::string>& names, const partit
 }
 
 /// The parts of a value, unopened and unchecked.
-inline partition list_parts(stored& value) {
+inline partition list_parts(stored_value& value) {
     if (std::optional<partition> native = value.native_parts()) return std::move(*native);
-    const std::shared_ptr<stored> ours = value.member(manifest_file);
-    const std::shared_ptr<stored> dasks = value.member(dask_stack_file);
+    const std::shared_ptr<stored_value> ours = value.child(manifest_file);
+    const std::shared_ptr<stored_value> dasks = value.child(dask_stack_file);
     partition whole = ours != nullptr    ? read_manifest(ours->bytes().view)
                       : dasks != nullptr ? partition()
                                          : read_numbered_files(value);
@@ -133,11 +133,11 @@ inline partition list_parts(stored& value) {
         partition stack = read_dask_stack(dasks->bytes().view);
         if (!same_parts(stack, whole)) whole = std::move(stack);
     } else if (ours != nullptr) {
-        check_all_listed(value.members(), whole);
+        check_all_listed(value.children(), whole);
     }
     for (part& one : whole.parts)
         one.open = [folder = value.shared_from_this(), file = one.file] {
-            return open_member(*folder, file);
+            return open_child(*folder, file);
         };
     return whole;
 }
@@ -149,14 +149,14 @@ inline std::string part_stem(std::size_t position, bool are_tensors) {
 
 /// Lets `dask.array.from_npy_stack` open parts that are split along one axis.
 inline void write_dask_stack(const partition& whole, const std::vector<extents>& sizes,
-                             writer& folder) {
+                             value_writer& folder) {
     std::size_t axis = sizes.size();
     for (std::size_t i = sizes.size(); i-- > 0;)
         if (sizes[i].size() == whole.parts.size()) axis = i;
     if (whole.parts.empty() || axis == sizes.size() || !whole.parts[0].file.ends_with(".npy"))
         return;
     // Dask wants the chunks as tuples, which events cannot express.
-    const std::unique_ptr<writer> info = folder.member(dask_stack_file);
+    const std::unique_ptr<value_writer> info = folder.child(dask_stack_file);
     std::string pickle = "(dVchunks\n(";
     for (const extents& along : sizes) {
         pickle += '(';
@@ -169,8 +169,8 @@ inline void write_dask_stack(const partition& whole, const std::vector<extents>&
 }
 
 /// Stores arranged parts. `write_part` fills the member for each one.
-inline void write_parts(partition whole, const schema& part_type, writer& folder,
-                        function_ref<void(const part&, writer&)> write_part) {
+inline void write_parts(partition whole, const schema& part_type, value_writer& folder,
+                        function_ref<void(const part&, value_writer&)> write_part) {
     const bool are_tensors =
         whole.collection == collection::parts && part_type.kind == kind::tensor;
     const std::vector<extents> sizes = whole.collection == collection::parts
@@ -180,15 +180,15 @@ inline void write_parts(partition whole, const schema& part_type, writer& folder
     folder.format = "parts";
     document listed(document::form::list);
     for (part& one : whole.parts) {
-        const std::unique_ptr<writer> member =
-            folder.member(part_stem(listed.items().size(), are_tensors));
-        member->index = one.index;
+        const std::unique_ptr<value_writer> child =
+            folder.child(part_stem(listed.items().size(), are_tensors));
+        child->index = one.index;
         try {
-            write_part(one, *member);
+            write_part(one, *child);
         } catch (...) {
             rethrow_at({one.label()});
         }
-        part written = member->close();
+        staged_value written = child->close();
         one = {one.index, one.shape, one.location.empty() ? written.location : one.location,
                written.file, written.open};
         listed.push(document::object({{"file", one.file},
@@ -207,9 +207,9 @@ inline void write_parts(partition whole, const schema& part_type, writer& folder
          {"dtype", are_tensors ? document(names_of(whole.number).numpy) : document()},
          {"shape", to_document(whole_shape(sizes))}});
     index.add("parts", std::move(listed));
-    const std::unique_ptr<writer> member = folder.member(manifest_file);
-    member->write(to_json(index) + '\n');
-    member->close();
+    const std::unique_ptr<value_writer> child = folder.child(manifest_file);
+    child->write(to_json(index) + '\n');
+    child->close();
 }
 
 } // namespace stepbind::detail

@@ -73,7 +73,7 @@ private:
     output_buffer& out_;
 };
 
-inline void write_pickle(writer& target, function_ref<void(events&)> produce) {
+inline void write_pickle(value_writer& target, function_ref<void(events&)> produce) {
     output_buffer bytes(target);
     bytes.put("\x80\x04");
     pickle_writer out(bytes);

@@ -1,0 +1,45 @@
+// Taking a path's text apart and putting it together. Nothing here looks at the file system.
+#pragma once
+
+#include <stepbind/core/text.hpp>
+
+namespace stepbind::detail {
+
+/// The last component of a path, ignoring trailing slashes.
+constexpr std::string_view file_name_of(std::string_view path) {
+    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+    return path.substr(path.rfind('/') + 1);
+}
+
+/// A file's name without its last extension, as Kale splits it.
+constexpr std::string_view stem_of(std::string_view path) {
+    const std::string_view name = file_name_of(path);
+    const std::size_t dot = name.rfind('.');
+    return dot == 0 ? name : name.substr(0, dot);
+}
+
+inline std::string parent_of(std::string_view path) {
+    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+    const std::size_t slash = path.rfind('/');
+    return slash == path.npos ? "." : slash == 0 ? "/" : std::string(path.substr(0, slash));
+}
+
+inline std::string join(std::string_view folder, std::string_view name) {
+    return concat({folder, folder.ends_with('/') ? "" : "/", name});
+}
+
+/// A format names files, so it must be safe to.
+constexpr bool is_valid_format(std::string_view format) {
+    for (const char c : format)
+        if (!is_alphanumeric(c) && c != '_' && c != '-') return false;
+    return format.size() <= 32;
+}
+
+/// The last extension in lower case; empty if there is none.
+inline std::string format_of(std::string_view path) {
+    const std::string_view dotted = file_name_of(path).substr(stem_of(path).size());
+    return dotted.empty() || !is_valid_format(dotted.substr(1)) ? std::string()
+                                                                : lowered(dotted.substr(1));
+}
+
+} // namespace stepbind::detail
