@@ -68,7 +68,8 @@ inline void flags(std::string_view bytes) {
     std::vector<std::string> words;
     while (!bytes.empty()) words.emplace_back(detail::take_until(bytes, '\n'));
     // Without --params, which would open whatever file the input names.
-    detail::arguments given(words, "store out no-sync quiet force help jobs label");
+    detail::arguments given(words,
+                            {"store", "out", "no-sync", "quiet", "force", "help", "jobs", "label"});
     const detail::step_description info = described();
     parse_parameters(info, given.read_ports(info));
 }

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,11 +38,14 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
     return head;
 }
 
-/// Whether `word` is among the space-separated `words`.
-constexpr bool is_one_of(std::string_view word, std::string_view words) {
-    while (!words.empty())
-        if (take_until(words, ' ') == word) return true;
+constexpr bool is_one_of(std::string_view word, std::span<const std::string_view> words) {
+    for (const std::string_view one : words)
+        if (one == word) return true;
     return false;
+}
+
+constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+    return is_one_of(word, std::span(words));
 }
 
 inline std::string lowered(std::string_view text) {

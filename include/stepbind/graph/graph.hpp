@@ -187,10 +187,9 @@ private:
     /// The step is copied, since it may be a temporary such as `train.with(codec)`.
     template <class Step>
     void record_step(const detail::task_name& name, const Step& step) {
-        info_->step_copies.push_back(std::shared_ptr<const void>(
-            new Step(step), [](const void* copy) { delete static_cast<const Step*>(copy); }));
-        info_->steps.push_back(
-            detail::typed_step<Step>::describe(detail::as<Step>(info_->step_copies.back().get())));
+        const auto copy = std::make_shared<const Step>(step);
+        info_->step_copies.push_back(copy);
+        info_->steps.push_back(detail::typed_step<Step>::describe(*copy));
         info_->task_names.push_back(full_name(name, *wiring_.scope));
     }
 

@@ -114,7 +114,7 @@ private:
     template <std::size_t Position>
     static const void* output_at([[maybe_unused]] const auto& result) {
         if constexpr (is_output(bound::labels[Position].role))
-            return __builtin_addressof(bound::template output<Position>(result));
+            return std::addressof(bound::template output<Position>(result));
         else
             return nullptr;
     }

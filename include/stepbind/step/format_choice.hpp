@@ -10,7 +10,7 @@ using codec_entries = std::span<const codec_entry>;
 
 enum class direction { save, load };
 
-inline constexpr std::string_view pickle_formats = "dillpkl pkl pickle";
+inline constexpr std::string_view pickle_formats[] = {"dillpkl", "pkl", "pickle"};
 
 constexpr bool serves(const codec_entry& entry, const schema& type, direction way) {
     return entry.type == type.id && (way == direction::save ? entry.saves : entry.loads);
@@ -44,9 +44,9 @@ constexpr std::string_view saved_format(const schema& type, codec_entries codecs
 
 /// Whether the built-in readers and writers have this file format for `type`.
 constexpr bool has_built_in(const schema& type, std::string_view format) {
-    if (is_one_of(format, "csv tsv")) return is_flat_table(type);
+    if (is_one_of(format, {"csv", "tsv"})) return is_flat_table(type);
     if (format == "txt") return is_flat_table(type) || type.kind == kind::text;
-    if (is_one_of(format, "jsonl ndjson")) return type.kind == kind::list && is_plain(type);
+    if (is_one_of(format, {"jsonl", "ndjson"})) return type.kind == kind::list && is_plain(type);
     if (format == "npy") return is_array(type);
     return (format == "json" || is_one_of(format, pickle_formats)) && is_plain(type);
 }
@@ -60,7 +60,7 @@ constexpr bool built_in_loads(const schema& type, std::string_view format) {
     // Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
     if (format == "npy" && !is_table(type) && is_plain(type))
         return is_array(type) || type.number.size > 0 || type.kind == kind::list;
-    return has_built_in(type, format) || (is_one_of(format, "jsonl ndjson") && is_plain(type));
+    return has_built_in(type, format) || (is_one_of(format, {"jsonl", "ndjson"}) && is_plain(type));
 }
 
 constexpr bool can_load(const schema& type, codec_entries codecs, std::string_view format) {

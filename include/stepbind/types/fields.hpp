@@ -12,6 +12,7 @@
 #include <boost/hana/second.hpp>
 
 #include <array>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -63,8 +64,7 @@ constexpr std::string_view field_name() {
         return std::remove_cvref_t<decltype(hana::first(
             hana::at_c<I>(hana::accessors<T>())))>::c_str();
     else
-        return last_identifier(
-            spell_values<__builtin_addressof(field_at<I>(specimen<T>.object))>());
+        return last_identifier(spell_values<std::addressof(field_at<I>(specimen<T>.object))>());
 }
 
 template <has_fields T>

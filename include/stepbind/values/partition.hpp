@@ -61,17 +61,8 @@ inline void sort_parts(std::vector<part>& parts, std::size_t rank) {
             fail({one.label(), " has more coordinates than its ", rank, " axes"});
         one.index.resize(rank);
     }
-    // Sorting positions keeps the slow-to-compile sort from being instantiated for `part`.
-    extents order(parts.size());
-    for (std::size_t i = 0; i < order.size(); ++i) order[i] = i;
-    const auto before = [&](std::size_t a, std::size_t b) {
-        return parts[a].index < parts[b].index;
-    };
-    std::make_heap(order.data(), order.data() + order.size(), before);
-    std::sort_heap(order.data(), order.data() + order.size(), before);
-    std::vector<part> sorted;
-    for (const std::size_t i : order) sorted.push_back(std::move(parts[i]));
-    parts = std::move(sorted);
+    std::sort(parts.begin(), parts.end(),
+              [](const part& a, const part& b) { return a.index < b.index; });
 }
 
 /// Sorts the parts, checks that they tile a grid, and returns their sizes along each axis.

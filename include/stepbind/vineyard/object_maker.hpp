@@ -76,7 +76,8 @@ public:
         return document::object(
             {{"typename",
               concat({"vineyard::Tensor<",
-                      is_one_of(names.cpp, "int float double") ? names.cpp : names.numpy, ">"})},
+                      is_one_of(names.cpp, {"int", "float", "double"}) ? names.cpp : names.numpy,
+                      ">"})},
              {"value_type_", names.numpy},
              {"value_type_meta_", type_string(type)},
              {"shape_", to_json(to_document(shape))},

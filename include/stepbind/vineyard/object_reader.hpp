@@ -121,19 +121,18 @@ private:
             meta[presence_member] ? tensor_of(meta[presence_member]) : raw_tensor();
         if (values.shape.size() != 1 || (present.data != nullptr && present.shape != values.shape))
             fail({"a column of the Vineyard dataframe is not one-dimensional"});
-        return {.rows = values.shape[0],
-                .send = [values, present, nan_is_null](std::size_t row, events& out) {
-                    const bool is_nan =
-                        values.type.family == 'f' &&
-                        __builtin_isnan(load_number(values.type, values.element(row)).real) != 0;
-                    if (present.data != nullptr ? *present.element(row) == 0
-                                                : nan_is_null && is_nan)
-                        out.on_null();
-                    else if (values.type.family == 'b' || values.type.family == 'c')
-                        out.on_tensor({values.type, {}, values.element(row)});
-                    else
-                        out.on_number(load_number(values.type, values.element(row)));
-                }};
+        return {
+            .rows = values.shape[0],
+            .send = [values, present, nan_is_null](std::size_t row, events& out) {
+                const bool is_nan = values.type.family == 'f' &&
+                                    std::isnan(load_number(values.type, values.element(row)).real);
+                if (present.data != nullptr ? *present.element(row) == 0 : nan_is_null && is_nan)
+                    out.on_null();
+                else if (values.type.family == 'b' || values.type.family == 'c')
+                    out.on_tensor({values.type, {}, values.element(row)});
+                else
+                    out.on_number(load_number(values.type, values.element(row)));
+            }};
     }
 
     /// An Arrow large-string array.

@@ -28,9 +28,8 @@ public:
             format = (*meta_)["format_"].text();
         else if (family == "vineyard::Tensor" && !holds_strings(*meta_))
             format = "npy";
-        else if (is_one_of(
-                     family,
-                     "vineyard::Scalar vineyard::Sequence vineyard::DataFrame vineyard::Tensor"))
+        else if (is_one_of(family, {"vineyard::Scalar", "vineyard::Sequence", "vineyard::DataFrame",
+                                    "vineyard::Tensor"}))
             format = "json";
         else if (family == "vineyard::PickleBuffer")
             format = "pkl";
@@ -150,7 +149,8 @@ public:
 
 private:
     bool has_parts() const {
-        return is_one_of(family_of(*meta_), "vineyard::GlobalTensor vineyard::GlobalDataFrame") ||
+        return is_one_of(family_of(*meta_),
+                         {"vineyard::GlobalTensor", "vineyard::GlobalDataFrame"}) ||
                family_of(*meta_) == list_type;
     }
     bool has_own_bytes() const { return (*meta_)["buffer_"] && (*meta_)["size_"]; }

@@ -2,56 +2,24 @@
 #pragma once
 
 #include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/runtime/text/suggest.hpp>
 
 namespace stepbind::detail {
 
 [[noreturn]] inline void bad_usage(pieces message) { fail(exit_code::usage, message); }
 
-inline std::size_t edit_distance(std::string_view a, std::string_view b) {
-    extents row(b.size() + 1);
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
-    for (const char c : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j < row.size(); ++j)
-            diagonal = std::exchange(
-                row[j], std::min(std::min(row[j], row[j - 1]) + 1,
-                                 diagonal + (to_lower(c) == to_lower(b[j - 1]) ? 0 : 1)));
-    }
-    return row.back();
-}
-
-/// The end of a message about an unknown word: the nearest of the space-separated `known`, or all.
-inline std::string suggest(std::string_view word, std::string_view known,
-                           std::string_view prefix = {}) {
-    std::string all;
-    std::string_view nearest;
-    std::size_t distance = word.size() < 4 ? 2 : 3;
-    while (!known.empty()) {
-        const std::string_view one = take_until(known, ' ');
-        if (one.empty()) continue;
-        append_item(all, {prefix, one});
-        if (const std::size_t its = edit_distance(word.substr(0, 100), one); its < distance) {
-            distance = its;
-            nearest = one;
-        }
-    }
-    return !nearest.empty() ? concat({"; did you mean ", prefix, nearest, "?"})
-           : all.empty()    ? "; there are none"
-                            : "; there are " + all;
-}
-
-inline std::string port_names(const interface& owner, bool outputs) {
-    std::string names;
+inline name_list port_names(const interface& owner, bool outputs) {
+    name_list names;
     for (const port_description& port : owner.ports)
-        if (is_output(port.role) == outputs) append(names, {port.name, " "});
+        if (is_output(port.role) == outputs) names.push_back(port.name);
     return names;
 }
 
 class arguments {
 public:
     /// `known` lists the options that the command has.
-    arguments(std::span<const std::string> words, std::string_view known)
-        : words_(words), known_(known) {}
+    arguments(std::span<const std::string> words, name_list known)
+        : words_(words), known_(std::move(known)) {}
 
     /// Reads options up to the next plain word, and returns that; empty at the end.
     std::string next_word() {
@@ -125,8 +93,9 @@ public:
     }
 
 private:
-    static constexpr std::string_view switches = "help no-sync quiet overwrite force dry-run";
-    static constexpr std::string_view repeatable = "out label";
+    static constexpr std::string_view switches[] = {"help",      "no-sync", "quiet",
+                                                    "overwrite", "force",   "dry-run"};
+    static constexpr std::string_view repeatable[] = {"out", "label"};
 
     struct flag {
         std::string name;
@@ -151,12 +120,15 @@ private:
         return take();
     }
 
-    void take_option(flag given, std::string_view ports) {
+    /// `other_flags` are those that a misspelt one may also have meant.
+    void take_option(flag given, name_list other_flags) {
         std::replace(given.name.begin(), given.name.end(), '_', '-');
         const std::string& name = given.name;
-        if (!is_one_of(name, known_))
+        if (!is_one_of(name, known_)) {
+            for (const std::string_view option : known_) other_flags.push_back(option);
             bad_usage({"unknown flag --", printable(name.substr(0, 80)),
-                       suggest(name, concat({ports, known_}), "--")});
+                       suggest(name, other_flags, "--")});
+        }
         if (is_one_of(name, switches)) {
             if (given.value) bad_usage({"--", name, " takes no value"});
             if (!has(name)) options_.add(name, true);
@@ -201,7 +173,7 @@ private:
     }
 
     std::span<const std::string> words_;
-    std::string_view known_;
+    name_list known_;
     document options_;
     document no_pairs_{document::form::object};
 };

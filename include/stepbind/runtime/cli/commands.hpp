@@ -9,12 +9,13 @@ namespace stepbind::detail {
 
 using word_list = std::span<const std::string>;
 
-inline constexpr std::string_view run_options =
-    "store out params no-sync quiet overwrite force help jobs dry-run label";
+inline constexpr std::string_view run_options[] = {"store", "out",       "params", "no-sync",
+                                                   "quiet", "overwrite", "force",  "help",
+                                                   "jobs",  "dry-run",   "label"};
 inline constexpr unsigned description_version = 1;
 
 inline void run_command(const program& self, word_list rest) {
-    arguments given(rest, run_options);
+    arguments given(rest, {std::begin(run_options), std::end(run_options)});
     const std::string name = given.next_word();
     if (name.empty() && given.has("help")) return print(program_help(self));
     const entry_point& entry = self.find(name);
@@ -30,7 +31,7 @@ inline void run_command(const program& self, word_list rest) {
 }
 
 inline void describe_command(const program& self, word_list rest) {
-    arguments given(rest, "");
+    arguments given(rest, {});
     const std::string name = given.next_word();
     given.expect_end();
     document whole = document::object({{"version", description_version},
@@ -47,8 +48,8 @@ inline void describe_command(const program& self, word_list rest) {
 }
 
 inline void export_command(const program& self, word_list rest) {
-    constexpr std::string_view formats = "kfp kfp-v1 dot mermaid";
-    arguments given(rest, "image command label");
+    constexpr std::string_view formats[] = {"kfp", "kfp-v1", "dot", "mermaid"};
+    arguments given(rest, {"image", "command", "label"});
     const std::string format = given.next_word();
     if (!is_one_of(format, formats))
         bad_usage({"export: unknown format ", cite(format), suggest(format, formats)});
@@ -67,7 +68,7 @@ inline void export_command(const program& self, word_list rest) {
 }
 
 inline void show_command(const program& self, word_list rest) {
-    arguments given(rest, "store");
+    arguments given(rest, {"store"});
     const std::string key = given.next_word();
     given.expect_end();
     show(*self.open_store(given), key);
@@ -77,7 +78,7 @@ inline void show_command(const program& self, word_list rest) {
 /// them.
 inline void kubeflow_command(const program& self, std::string_view command, word_list rest) {
     const entry_point& entry = self.find(rest.empty() ? "" : rest[0]);
-    arguments none({}, "");
+    arguments none({}, {});
     if (command == "kfp" && rest.size() == 3 && entry.pipeline != nullptr)
         return entry.pipeline->serve_task(
             self, entry, command, none,
@@ -116,13 +117,16 @@ inline void value_command(const program& self, std::string_view command, argumen
 
 /// The commands that engines use. docs/engines.md describes them.
 inline void task_command(const program& self, word_list rest) {
-    constexpr std::string_view commands = "plan run publish put locate location kfp kfp-v1";
+    constexpr std::string_view commands[] = {"plan",   "run",      "publish", "put",
+                                             "locate", "location", "kfp",     "kfp-v1"};
     const std::string command = rest.empty() ? "" : rest[0];
     if (!is_one_of(command, commands))
         bad_usage({"task: unknown command ", cite(command), suggest(command, commands)});
     if (command.starts_with("kfp")) return kubeflow_command(self, command, rest.subspan(1));
-    arguments given(rest.subspan(1), "store out params no-sync overwrite force task parent");
-    if (is_one_of(command, "put locate location")) return value_command(self, command, given);
+    arguments given(rest.subspan(1),
+                    {"store", "out", "params", "no-sync", "overwrite", "force", "task", "parent"});
+    if (is_one_of(command, {"put", "locate", "location"}))
+        return value_command(self, command, given);
     document planned;
     if (command == "run") {
         given.expect_end();
@@ -140,9 +144,10 @@ inline void dispatch(const program& self, word_list all) {
     if (all.empty()) bad_usage({"name a command\n", trim(program_help(self))});
     const std::string& command = all[0];
     const word_list rest = all.subspan(1);
-    const bool asks_for_help =
-        !is_one_of(command, "run task") && !rest.empty() && is_one_of(rest.back(), "--help -h");
-    if (asks_for_help || is_one_of(command, "--help -h help")) return print(program_help(self));
+    const bool asks_for_help = !is_one_of(command, {"run", "task"}) && !rest.empty() &&
+                               is_one_of(rest.back(), {"--help", "-h"});
+    if (asks_for_help || is_one_of(command, {"--help", "-h", "help"}))
+        return print(program_help(self));
     if (command == "--version") return print(concat({self.name(), " (stepbind ", version, ")\n"}));
     if (command == "describe") return describe_command(self, rest);
     if (command == "export") return export_command(self, rest);
@@ -153,7 +158,8 @@ inline void dispatch(const program& self, word_list all) {
     for (const entry_point& one : self.entries)
         if (one.name == command)
             bad_usage({"unknown command ", cite(command), "; did you mean run ", command, "?"});
-    bad_usage({"unknown command ", cite(command), suggest(command, "run describe export show")});
+    bad_usage({"unknown command ", cite(command),
+               suggest(command, name_list{"run", "describe", "export", "show"})});
 }
 
 inline int run_program(program self, int count, const char* const* given) {

@@ -46,10 +46,10 @@ struct program {
     std::string name() const { return printable(file_name_of(called_as)); }
 
     const entry_point& find(std::string_view wanted) const {
-        std::string names;
+        name_list names;
         for (const entry_point& one : entries) {
             if (one.name == wanted) return one;
-            append(names, {one.name, " "});
+            names.push_back(one.name);
         }
         if (wanted.empty()) bad_usage({"name a step or a pipeline", suggest("", names)});
         bad_usage({"no step or pipeline is called ", cite(wanted), suggest(wanted, names)});
@@ -64,7 +64,7 @@ struct program {
             bad_usage({"this program cannot use the store ", cite(address),
                        address.starts_with("vineyard:") ? "; pass sb::vineyard_store{} to run_cli"
                                                         : "; give a folder"});
-        return std::unique_ptr<store>(new directory_store(address));
+        return std::make_unique<directory_store>(address);
     }
 };
 

@@ -156,7 +156,7 @@ public:
         store_number(value, component_of(type_), next_element());
     }
     void on_text(std::string_view value) override {
-        if (!is_one_of(value, "NaN Infinity -Infinity")) refuse(cite(value));
+        if (!is_one_of(value, {"NaN", "Infinity", "-Infinity"})) refuse(cite(value));
         on_number(parse_number(value).value_or(number()));
     }
     void begin_list() override {

@@ -9,10 +9,11 @@ namespace stepbind::detail {
 inline constexpr const char* bundle_file = "_value.json";
 
 /// Extensions that are taken at their word, so that such a file is never read as something else.
-inline constexpr std::string_view known_formats =
-    "json jsonl ndjson csv tsv txt npy npz dillpkl pkl pickle pdpkl parquet arrow feather bundle "
-    "parts "
-    "gz zip xlsx xls joblib pyfn bst dmatrix pt keras tfkeras";
+inline constexpr std::string_view known_formats[] = {
+    "json",    "jsonl",   "ndjson", "csv",     "tsv",   "txt",     "npy",
+    "npz",     "dillpkl", "pkl",    "pickle",  "pdpkl", "parquet", "arrow",
+    "feather", "bundle",  "parts",  "gz",      "zip",   "xlsx",    "xls",
+    "joblib",  "pyfn",    "bst",    "dmatrix", "pt",    "keras",   "tfkeras"};
 
 /// The binary format that the first bytes show, or nothing.
 inline std::string_view format_by_magic(std::string_view bytes) {
@@ -68,18 +69,17 @@ inline std::string detect_format(stored_value& value, const schema& type, codec_
         fail({"it is a pickle of pandas internals, which only pandas can read; register a Parquet "
               "backend in Kale, as \"Coming from Kale\" in the manual shows"});
     if (format == "npz") fail({"it is an .npz archive; save each array by itself with np.save"});
-    if (is_one_of(format, "gz zip xlsx xls"))
+    if (is_one_of(format, {"gz", "zip", "xlsx", "xls"}))
         fail({"it is a .", format, " file; unpack it, or save it as CSV"});
-    if (is_one_of(format, "parquet arrow feather") && is_table(type))
+    if (is_one_of(format, {"parquet", "arrow", "feather"}) && is_table(type))
         fail({"it is a .", format,
               " file; include <stepbind/arrow.hpp> and add .with(sb::parquet{}) to the step"});
     std::string loadable;
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::load) && !is_one_of(entry.format, known_formats))
             append_item(loadable, {entry.format});
-    for (std::string_view rest = known_formats; !rest.empty();)
-        if (const std::string_view one = take_until(rest, ' '); can_load(type, codecs, one))
-            append_item(loadable, {one});
+    for (const std::string_view one : known_formats)
+        if (can_load(type, codecs, one)) append_item(loadable, {one});
     fail({"its format is ", format == "parts" ? "a folder" : printable(format), ", and ",
           name_of(type), " loads from ", loadable,
           "; to take it as it is, declare an sb::file or sb::directory"});

@@ -60,7 +60,7 @@ public:
         if (attach(value) || captures([&](events& out) { out.on_text(value); })) return;
         const slot target = enter(look::text);
         const bool spells_number =
-            target.type->kind == kind::number && is_one_of(value, "NaN Infinity -Infinity");
+            target.type->kind == kind::number && is_one_of(value, {"NaN", "Infinity", "-Infinity"});
         if (look_of(*target.type) != look::text && !spells_number) {
             const bool holds_json = value.starts_with('{') || value.starts_with('[');
             mismatch(*target.type,

@@ -35,7 +35,7 @@ inline void enforce_type_rules(value_ref value) {
 inline box load_built_in(const schema& type, stored_value& value, std::string_view format,
                          attachment_source* attached = nullptr) {
     std::string decoded;
-    if (is_one_of(format, "csv tsv txt")) {
+    if (is_one_of(format, {"csv", "tsv", "txt"})) {
         const owned_bytes bytes = value.bytes();
         if (type.kind != kind::text) return csv_reader(bytes.view, type, {}).read();
         return build(type, [&](events& out) { out.on_text(decode_text(bytes.view, decoded)); });
@@ -164,7 +164,7 @@ private:
             as<partition>(type.data(result.get())) = std::move(whole);
         } else if (!one_each && is_array(type)) {
             const auto load_array = [&](const part& one) {
-                const std::shared_ptr<box> held(new box(whole.load(one)));
+                const auto held = std::make_shared<box>(whole.load(one));
                 raw_tensor array = array_in(held->ref());
                 array.owner = held;
                 return array;

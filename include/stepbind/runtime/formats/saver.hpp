@@ -15,7 +15,7 @@ inline void save_built_in(value_ref value, value_writer& out, std::string_view f
         write_json(value, out);
     else if (format == "npy")
         write_npy(array_in(value), out);
-    else if (is_one_of(format, "jsonl ndjson"))
+    else if (is_one_of(format, {"jsonl", "ndjson"}))
         write_json_lines(value, out);
     else if (is_one_of(format, pickle_formats))
         write_pickle(out, [&](events& pickle) { to_events(pickle).send(value); });

@@ -49,11 +49,6 @@ public:
     virtual std::optional<partition> native_parts() { return {}; }
 };
 
-/// Takes over a new value. Unlike std::make_shared, it is compiled once for all their kinds.
-inline std::shared_ptr<stored_value> share(stored_value* made) {
-    return std::shared_ptr<stored_value>(made);
-}
-
 /// A name that the data itself gives must not leave the folder.
 inline void check_child_name(std::string_view name) {
     if (name.empty() || name == "." || name == ".." || contains(name, '/') || contains(name, '\0'))

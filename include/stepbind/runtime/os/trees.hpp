@@ -38,14 +38,11 @@ private:
     descriptor folder_ = try_open(".", O_RDONLY);
 };
 
-/// `names` in order, each once. A heap sort is the quickest to compile.
+/// `names` in order, each once.
 inline std::vector<std::string> sorted_set(std::vector<std::string> names) {
-    std::make_heap(names.data(), names.data() + names.size());
-    std::sort_heap(names.data(), names.data() + names.size());
-    std::vector<std::string> distinct;
-    for (std::string& name : names)
-        if (distinct.empty() || distinct.back() != name) distinct.push_back(std::move(name));
-    return distinct;
+    std::sort(names.begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return names;
 }
 
 /// The names in a folder, sorted; none if it does not exist.
@@ -63,7 +60,7 @@ inline std::vector<std::string> list_folder(const std::string& path) {
     if (folder == nullptr) fail_to("list", path);
     for (errno = 0;; errno = 0) {
         if (const dirent* entry = ::readdir(folder.get())) {
-            if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
+            if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
         } else if (errno == 0)
             break;
         else if (errno != EINTR)

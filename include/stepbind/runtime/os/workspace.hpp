@@ -48,9 +48,6 @@ public:
         }
         make_folders(path_);
     }
-    static std::shared_ptr<workspace> make(const std::string& root) {
-        return std::shared_ptr<workspace>(new workspace(root));
-    }
     workspace(const workspace&) = delete;
     workspace& operator=(const workspace&) = delete;
     ~workspace() {
@@ -101,7 +98,7 @@ inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
 inline std::shared_ptr<workspace> temporary_workspace() {
     const std::string root = temporary_root();
     sweep(root);
-    return workspace::make(root);
+    return std::make_shared<workspace>(root);
 }
 
 } // namespace stepbind::detail

@@ -10,7 +10,7 @@ namespace stepbind::detail {
 inline std::shared_ptr<stored_value> try_open_address(const value_address& at, finder find) {
     std::shared_ptr<stored_value> value;
     if (at.is_inline())
-        value = share(new inline_value(at.where));
+        value = std::make_shared<inline_value>(at.where);
     else if (at.is == value_address::form::key)
         value = find(at.where);
     else {
@@ -54,7 +54,7 @@ inline partition gather(const port_argument& given, const store& values) {
 inline std::shared_ptr<stored_value> open_argument(const port_argument& given,
                                                    const store& values) {
     if (given.collection == collection::none) return open_address(given.addresses.at(0), values);
-    return share(new gathered_value(gather(given, values)));
+    return std::make_shared<gathered_value>(gather(given, values));
 }
 
 /// The parts of a value that a map runs over, in order; nothing for a list that is one file.

@@ -51,8 +51,8 @@ struct directory_layout {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // usual ones notices that without the cost of listing a large folder.
             files.push_back(recorded);
-            for (std::string_view rest = usual_formats; !rest.empty();)
-                if (std::string other = concat({stem, ".", take_until(rest, ' ')});
+            for (const std::string_view format : usual_formats)
+                if (std::string other = concat({stem, ".", format});
                     other != recorded && exists(join(folder, other)))
                     files.push_back(std::move(other));
             return files;
@@ -85,8 +85,9 @@ struct directory_layout {
     }
 
 private:
-    static constexpr std::string_view usual_formats =
-        "json jsonl csv tsv npy dillpkl pkl pdpkl parquet arrow parts bundle joblib bst pt";
+    static constexpr std::string_view usual_formats[] = {
+        "json",    "jsonl", "csv",   "tsv",    "npy",    "dillpkl", "pkl", "pdpkl",
+        "parquet", "arrow", "parts", "bundle", "joblib", "bst",     "pt"};
 };
 
 } // namespace stepbind::detail

@@ -37,8 +37,7 @@ public:
 
     std::unique_ptr<detail::transaction> begin(bool durable) const override {
         prepare_folder(durable);
-        return std::unique_ptr<detail::transaction>(
-            new detail::directory_transaction(layout_, durable));
+        return std::make_unique<detail::directory_transaction>(layout_, durable);
     }
 
     std::string address() const override { return layout_.root; }
@@ -108,8 +107,8 @@ private:
         detail::check_key(key);
         const std::string path = locate(key, state);
         if (path.empty()) return nullptr;
-        return detail::share(new detail::stored_file(detail::open_file(path, O_RDONLY | O_NONBLOCK),
-                                                     path, detail::contains(key, '/'), pins_));
+        return std::make_shared<detail::stored_file>(detail::open_file(path, O_RDONLY | O_NONBLOCK),
+                                                     path, detail::contains(key, '/'), pins_);
     }
 
     /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.
@@ -125,7 +124,8 @@ private:
     }
 
     detail::directory_layout layout_;
-    std::shared_ptr<detail::pin_folder> pins_{new detail::pin_folder(layout_.staging())};
+    std::shared_ptr<detail::pin_folder> pins_ =
+        std::make_shared<detail::pin_folder>(layout_.staging());
 };
 
 } // namespace stepbind

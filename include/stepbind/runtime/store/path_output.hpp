@@ -15,8 +15,7 @@ public:
         const std::optional<file_status> status = status_of(path);
         const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
         if (is_stream || is_standard_stream(path))
-            return std::unique_ptr<transaction>(
-                new path_output(std::move(path), temporary_root(), false, true));
+            return std::make_unique<path_output>(std::move(path), temporary_root(), false, true);
         if (status) {
             if (!link_target(path).empty() || file_name_of(path).starts_with('.'))
                 path = std::filesystem::canonical(path);
@@ -29,7 +28,7 @@ public:
         const std::string root =
             join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
         sweep(root);
-        return std::unique_ptr<transaction>(new path_output(std::move(path), root, durable, false));
+        return std::make_unique<path_output>(std::move(path), root, durable, false);
     }
 
     path_output(std::string path, const std::string& root, bool durable, bool is_stream)
@@ -61,7 +60,7 @@ public:
 
 private:
     static bool is_standard_stream(std::string_view path) {
-        return is_one_of(path, "/dev/stdout /dev/stderr") || path.starts_with("/dev/fd/");
+        return is_one_of(path, {"/dev/stdout", "/dev/stderr"}) || path.starts_with("/dev/fd/");
     }
 
     static bool is_ours_or_empty(const std::string& folder) {

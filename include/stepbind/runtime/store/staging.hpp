@@ -18,11 +18,11 @@ class file_staging : public transaction {
 public:
     /// With `shares_files`, values adopted from elsewhere may be hard links.
     file_staging(const std::string& root, bool durable, bool shares_files)
-        : folder_(workspace::make(root)), durable_(durable), shares_files_(shares_files) {}
+        : folder_(std::make_shared<workspace>(root)), durable_(durable),
+          shares_files_(shares_files) {}
 
     std::unique_ptr<value_writer> create() override {
-        return std::unique_ptr<value_writer>(
-            new file_writer(*this, path_of(folder_->fresh_name())));
+        return std::make_unique<file_writer>(*this, path_of(folder_->fresh_name()));
     }
 
     raw_tensor allocate(dtype type, extents shape) override {
@@ -66,7 +66,7 @@ private:
         }
         std::unique_ptr<value_writer> child(const std::string& stem) override {
             if (!std::exchange(is_folder_, true)) make_folders(path());
-            return std::unique_ptr<value_writer>(new file_writer(staging_, join(path(), stem)));
+            return std::make_unique<file_writer>(staging_, join(path(), stem));
         }
         void adopt(stored_value& value) override {
             format = value.format;

@@ -33,7 +33,7 @@ public:
         const std::lock_guard guard(mutex_);
         std::shared_ptr<workspace> folder = folder_.lock();
         if (folder == nullptr && ::access(root_.c_str(), W_OK) == 0)
-            folder_ = folder = workspace::make(root_);
+            folder_ = folder = std::make_shared<workspace>(root_);
         return folder;
     }
 
@@ -61,7 +61,7 @@ public:
     }
 
     static std::shared_ptr<stored_value> open(const std::string& path, bool shareable = false) {
-        return share(new stored_file(open_file(path, O_RDONLY), path, shareable));
+        return std::make_shared<stored_file>(open_file(path, O_RDONLY), path, shareable);
     }
 
     owned_bytes bytes() override {
@@ -111,11 +111,10 @@ public:
         if (!file && errno == ELOOP)
             fail({cite(name), " is a symbolic link, which could lead out of its folder"});
         if (!file) fail_to("open", join(label, name));
-        auto* const opened = new stored_file(std::move(file), join(path_, name), shareable_);
-        std::shared_ptr<stored_value> owner = share(opened);
+        auto opened = std::make_shared<stored_file>(std::move(file), join(path_, name), shareable_);
         opened->label = join(label, printable(name, ""));
         opened->parent_ = shared_from_this();
-        return owner;
+        return opened;
     }
 
     const std::string& opened_at() const { return path_; }

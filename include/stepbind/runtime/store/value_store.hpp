@@ -82,7 +82,7 @@ private:
         std::mutex mutex;
         std::vector<std::shared_ptr<void>> owners;
     };
-    std::shared_ptr<kept_owners> kept_{new kept_owners};
+    std::shared_ptr<kept_owners> kept_ = std::make_shared<kept_owners>();
 };
 
 namespace detail {

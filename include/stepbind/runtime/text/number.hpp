@@ -6,6 +6,7 @@
 #include <stepbind/types/dtype.hpp>
 
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <optional>
 
@@ -35,7 +36,7 @@ struct number {
         return {.is = form::float32, .real = static_cast<double>(value)};
     }
 
-    bool is_finite() const { return __builtin_isfinite(real) != 0; }
+    bool is_finite() const { return std::isfinite(real); }
     bool is_whole_in_form() const {
         return is == form::integer ||
                (is == form::decimal && spelling.find_first_of(".eE") == spelling.npos);
@@ -130,8 +131,8 @@ inline std::optional<number> as_integer(const number& value) {
         if (!parse_all(concat({"0", exact.digits, zeros}), whole.magnitude)) return {};
         return whole;
     }
-    const double size = __builtin_fabs(value.real);
-    if (!(size < 0x1p64) || size != __builtin_trunc(size)) return {};
+    const double size = std::fabs(value.real);
+    if (!(size < 0x1p64) || size != std::trunc(size)) return {};
     return number{.negative = value.real < 0, .magnitude = static_cast<std::uint64_t>(size)};
 }
 
@@ -172,7 +173,7 @@ bool convert_real(const number& value, Real& result, exactness required) {
                (!as_integer(value) && given == decimal_digits(spell_number(number::of(result))));
     }
     if (value.is_finite() &&
-        __builtin_fabs(value.real) > static_cast<double>(std::numeric_limits<Real>::max()))
+        std::fabs(value.real) > static_cast<double>(std::numeric_limits<Real>::max()))
         return false;
     result = static_cast<Real>(value.real);
     return static_cast<double>(result) == value.real || !value.is_finite() ||
@@ -237,8 +238,8 @@ inline float from_float16(std::uint16_t bits) {
                                         : std::numeric_limits<float>::quiet_NaN();
     const float size = exponent == 0x1F ? special
                        : exponent == 0
-                           ? __builtin_ldexpf(static_cast<float>(fraction), -24)
-                           : __builtin_ldexpf(static_cast<float>(fraction + 0x400), exponent - 25);
+                           ? std::ldexp(static_cast<float>(fraction), -24)
+                           : std::ldexp(static_cast<float>(fraction + 0x400), exponent - 25);
     return (bits & 0x8000) != 0 ? -size : size;
 }
 

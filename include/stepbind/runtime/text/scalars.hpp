@@ -101,8 +101,9 @@ inline void parse_scalar(slot target, std::string_view text,
         return store_moment(time_parser(text).date_and_time(dates), type, target.object);
     if (type.kind == kind::boolean) {
         const std::string word = lowered(trim(text));
-        if (!is_one_of(word, "true false 1 0 yes no")) mismatch(type, {cite(text)});
-        *static_cast<bool*>(target.object) = is_one_of(word, "true 1 yes");
+        if (!is_one_of(word, {"true", "false", "1", "0", "yes", "no"}))
+            mismatch(type, {cite(text)});
+        *static_cast<bool*>(target.object) = is_one_of(word, {"true", "1", "yes"});
         return;
     }
     if (try_parse_plain(target, text)) return;

@@ -62,7 +62,7 @@ public:
 private:
     civil_time date(date_order order) {
         if (const std::string name = lowered(rest_.substr(0, 3));
-            is_one_of(name, "mon tue wed thu fri sat sun")) {
+            is_one_of(name, {"mon", "tue", "wed", "thu", "fri", "sat", "sun"})) {
             run(is_letter);
             skip(", ");
         }
@@ -117,7 +117,7 @@ private:
 
     std::int64_t zone_offset() {
         const std::string name = lowered(run(is_letter));
-        if (!name.empty() && !is_one_of(name, "z utc gmt"))
+        if (!name.empty() && !is_one_of(name, {"z", "utc", "gmt"}))
             fail({"in ", cite(whole_), " the time zone is a name; write an offset such as +01:00"});
         if (rest_.empty()) return 0;
         const bool west = take('-');
@@ -130,20 +130,21 @@ private:
 
     int month(std::string_view text) const {
         if (all_digits(text)) return small(text);
-        std::string_view names =
-            "january february march april may june july august september october november december";
+        constexpr std::string_view names[] = {"january",   "february", "march",    "april",
+                                              "may",       "june",     "july",     "august",
+                                              "september", "october",  "november", "december"};
         for (int found = 1; found <= 12; ++found)
-            if (take_until(names, ' ').starts_with(lowered(text)) && text.size() >= 3) return found;
+            if (names[found - 1].starts_with(lowered(text)) && text.size() >= 3) return found;
         refuse();
     }
 
     std::pair<std::int64_t, std::int64_t> unit(std::string_view name) const {
-        if (is_one_of(name, "w week weeks")) return {7 * seconds_per_day, 1};
-        if (is_one_of(name, "d day days")) return {seconds_per_day, 1};
-        if (is_one_of(name, "h hour hours")) return {3600, 1};
-        if (is_one_of(name, "m min minute minutes")) return {60, 1};
-        if (is_one_of(name, "s sec second seconds")) return {1, 1};
-        if (!is_one_of(name, "ms us ns")) refuse();
+        if (is_one_of(name, {"w", "week", "weeks"})) return {7 * seconds_per_day, 1};
+        if (is_one_of(name, {"d", "day", "days"})) return {seconds_per_day, 1};
+        if (is_one_of(name, {"h", "hour", "hours"})) return {3600, 1};
+        if (is_one_of(name, {"m", "min", "minute", "minutes"})) return {60, 1};
+        if (is_one_of(name, {"s", "sec", "second", "seconds"})) return {1, 1};
+        if (!is_one_of(name, {"ms", "us", "ns"})) refuse();
         return {1, name == "ms" ? 1000 : name == "us" ? 1'000'000 : nanos_per_second};
     }
 
@@ -157,7 +158,7 @@ private:
     std::string_view word() {
         const std::string_view digits = run(is_digit);
         if (digits.empty()) return run(is_letter);
-        if (is_one_of(rest_.substr(0, 2), "st nd rd th")) advance(2);
+        if (is_one_of(rest_.substr(0, 2), {"st", "nd", "rd", "th"})) advance(2);
         return digits;
     }
 

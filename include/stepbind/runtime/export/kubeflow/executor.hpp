@@ -19,7 +19,7 @@ inline std::string local_path_of(std::string_view uri) {
     std::string rest(uri.substr(mark + 3));
     if (scheme == "oci")
         std::replace(rest.begin(), rest.end(), '/', '_');
-    else if (!is_one_of(scheme, "gs s3 minio"))
+    else if (!is_one_of(scheme, {"gs", "s3", "minio"}))
         fail({"Kubeflow mounts no path for ", cite(uri)});
     for (std::string_view segments = rest; !segments.empty();)
         if (take_until(segments, '/') == "..") fail({cite(uri), " leads out of its bucket"});

@@ -129,9 +129,8 @@ private:
             std::chrono::ceil<std::chrono::seconds>(options.timeout).count());
         if (options.cpus > 0)
             container.at("resources")
-                .add(
-                    "resourceCpuRequest",
-                    concat({static_cast<std::uint64_t>(__builtin_ceil(options.cpus * 1000)), "m"}));
+                .add("resourceCpuRequest",
+                     concat({static_cast<std::uint64_t>(std::ceil(options.cpus * 1000)), "m"}));
         if (options.memory > 0)
             container.at("resources").add("resourceMemoryRequest", concat({options.memory}));
         if (options.gpus > 0)

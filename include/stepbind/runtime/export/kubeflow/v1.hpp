@@ -72,7 +72,7 @@ inline void execute_v1_component(const step_description& step, std::span<const s
     for (; !words.empty(); words = words.subspan(3)) {
         const bool output = words[0] == "--out";
         const std::size_t i = words.size() < 3 ? step.ports.size() : step.find(words[1], output);
-        if (i == step.ports.size() || !is_one_of(words[0], "--value --path --out"))
+        if (i == step.ports.size() || !is_one_of(words[0], {"--value", "--path", "--out"}))
             fail(exit_code::usage,
                  {step.name, ": these flags are not from its component.yaml; export it again"});
         const bool handed_back = output && carrier_of(step.ports[i]) == carrier::parameter;

@@ -8,8 +8,9 @@ namespace stepbind::detail {
 
 inline std::string yaml_text(std::string_view text) {
     require_utf8(text);
-    bool bare = !text.empty() && is_letter(text.front()) &&
-                !is_one_of(lowered(text), "y n yes no on off true false null");
+    bool bare =
+        !text.empty() && is_letter(text.front()) &&
+        !is_one_of(lowered(text), {"y", "n", "yes", "no", "on", "off", "true", "false", "null"});
     for (const char c : text) bare = bare && (is_alphanumeric(c) || contains("_-./", c));
     if (bare) return std::string(text);
     std::string quoted = "\"";

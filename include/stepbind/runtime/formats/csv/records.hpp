@@ -142,7 +142,8 @@ constexpr bool resembles_formula(std::string_view text) {
 /// Spellings of a missing value in a column of numbers, dates or other values that are not text.
 constexpr bool is_missing_mark(std::string_view text) {
     return text.empty() ||
-           (!is_digit(text.back()) && is_one_of(text, "NA N/A n/a na #N/A null NULL None <NA>"));
+           (!is_digit(text.back()) &&
+            is_one_of(text, {"NA", "N/A", "n/a", "na", "#N/A", "null", "NULL", "None", "<NA>"}));
 }
 
 } // namespace stepbind::detail

@@ -92,11 +92,7 @@ inline void parse_json(std::string_view text, events& out) {
     bare_numbers bare;
     text = bare.hide(text);
     sax_adapter adapter{out, bare};
-    // Naming the parser directly keeps nlohmann::json's binary readers from being compiled too.
-    using input = decltype(nlohmann::detail::input_adapter(text.data(), text.data()));
-    nlohmann::detail::parser<nlohmann::json, input>(
-        nlohmann::detail::input_adapter(text.data(), text.data() + text.size()))
-        .sax_parse(&adapter);
+    nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &adapter);
 }
 
 /// Sends the lines as one list.

@@ -11,18 +11,17 @@ namespace stepbind::detail {
 inline std::string allowed_global(std::string_view module, std::string_view name) {
     const std::string_view package =
         module == "__builtin__" ? "builtins"
-        : is_one_of(
-              module,
-              "numpy.core.multiarray numpy._core.multiarray numpy.core.numeric numpy._core.numeric")
+        : is_one_of(module, {"numpy.core.multiarray", "numpy._core.multiarray",
+                             "numpy.core.numeric", "numpy._core.numeric"})
             ? "numpy"
             : module;
     std::string full = concat({package, ".", name});
-    if (is_one_of(
-            full,
-            "builtins.set builtins.frozenset builtins.bytes builtins.bytearray builtins.complex "
-            "_codecs.encode collections.OrderedDict numpy.dtype numpy.ndarray numpy.scalar "
-            "numpy._reconstruct numpy._frombuffer dill._dill._create_array datetime.date "
-            "datetime.datetime datetime.timedelta datetime.timezone"))
+    if (is_one_of(full,
+                  {"builtins.set", "builtins.frozenset", "builtins.bytes", "builtins.bytearray",
+                   "builtins.complex", "_codecs.encode", "collections.OrderedDict", "numpy.dtype",
+                   "numpy.ndarray", "numpy.scalar", "numpy._reconstruct", "numpy._frombuffer",
+                   "dill._dill._create_array", "datetime.date", "datetime.datetime",
+                   "datetime.timedelta", "datetime.timezone"}))
         return full;
     fail({"the pickle holds the class ", cite(concat({module, ".", name})),
           "; only plain data can be read, so ",
@@ -55,7 +54,7 @@ public:
         if (name.starts_with("datetime.")) return time(name, arguments);
         pickled* array = arena_.make({form::array});
         if (name == "numpy._frombuffer" && arguments.items.size() == 4 &&
-            is_one_of(argument(3)->text, "C F"))
+            is_one_of(argument(3)->text, {"C", "F"}))
             fill(*array, argument(2), *argument(1), argument(3)->text == "F", *argument(0));
         else if (name == "numpy.ndarray" && arguments.items.size() == 3)
             fill(*array, argument(0), *argument(1), false, *argument(2));

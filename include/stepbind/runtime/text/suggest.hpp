@@ -1,0 +1,45 @@
+// What to say about a word that is not one of those known.
+#pragma once
+
+#include <stepbind/core/text.hpp>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace stepbind::detail {
+
+using name_list = std::vector<std::string_view>;
+
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
+    for (const char c : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j)
+            diagonal = std::exchange(
+                row[j], std::min(std::min(row[j], row[j - 1]) + 1,
+                                 diagonal + (to_lower(c) == to_lower(b[j - 1]) ? 0 : 1)));
+    }
+    return row.back();
+}
+
+/// The end of a message about an unknown word: the nearest of the `known`, or all of them.
+inline std::string suggest(std::string_view word, std::span<const std::string_view> known,
+                           std::string_view prefix = {}) {
+    std::string all;
+    std::string_view nearest;
+    std::size_t distance = word.size() < 4 ? 2 : 3;
+    for (const std::string_view one : known) {
+        append_item(all, {prefix, one});
+        if (const std::size_t its = edit_distance(word.substr(0, 100), one); its < distance) {
+            distance = its;
+            nearest = one;
+        }
+    }
+    return !nearest.empty() ? concat({"; did you mean ", prefix, nearest, "?"})
+           : all.empty()    ? "; there are none"
+                            : "; there are " + all;
+}
+
+} // namespace stepbind::detail
