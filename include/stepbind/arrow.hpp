@@ -6,6 +6,7 @@
 
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/arrow/to_columns.hpp>
+#include <stepbind/runtime/formats/parts/folder.hpp>
 #include <stepbind/step/codecs.hpp>
 
 namespace stepbind {
@@ -23,7 +24,7 @@ struct arrow_codec {
 
     template <arrow_rows Rows>
     void save(const Rows& rows, sink& out) const {
-        write_arrow_rows(ref_to(rows), codec_access::of(out));
+        write_arrow_rows(ref_to(rows), host_of(out).writer());
     }
 
     template <std::same_as<arrow_table> Table>
@@ -31,7 +32,7 @@ struct arrow_codec {
         if (table == nullptr) fail({"the arrow::Table is a null pointer"});
         // An IPC file has one dictionary for each column.
         const arrow_table unified = require(arrow::DictionaryUnifier::UnifyTable(*table));
-        write_arrow_batches(codec_access::of(out), table->schema(), [&](batch_receiver receive) {
+        write_arrow_batches(host_of(out).writer(), table->schema(), [&](batch_receiver receive) {
             arrow::TableBatchReader batches(*unified);
             while (const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next()))
                 receive(*batch);
@@ -42,7 +43,7 @@ struct arrow_codec {
         requires std::is_default_constructible_v<typename Rows::value_type>
     Rows load(source& in) const {
         Rows rows;
-        read_arrow_rows(*read_arrow_table(codec_access::of(in)), {&schema_of<Rows>, &rows});
+        read_arrow_rows(*read_arrow_table(host_of(in).value()), {&schema_of<Rows>, &rows});
         return rows;
     }
 };
@@ -62,7 +63,7 @@ struct codec<std::shared_ptr<arrow::Table>> : arrow_ipc {
 
     std::shared_ptr<arrow::Table> load(source& in) const {
         using namespace detail;
-        stored_value& value = codec_access::of(in);
+        stored_value& value = host_of(in).value();
         if (!value.is_folder()) return read_arrow_table(value);
         partition whole = list_parts(value);
         arrange(whole.parts, false);

@@ -4,6 +4,7 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
+#include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 
@@ -80,8 +81,7 @@ class vineyard_object {
 public:
     /// Empty if the value is in another kind of store.
     static std::optional<vineyard_object> of(source& in) {
-        auto* object =
-            dynamic_cast<detail::vineyard::stored_object*>(&detail::codec_access::of(in));
+        auto* object = dynamic_cast<detail::vineyard::stored_object*>(&host_of(in).value());
         return object != nullptr ? std::optional(vineyard_object(*object)) : std::nullopt;
     }
 
@@ -96,7 +96,7 @@ public:
             if (!entry) fail({"the Vineyard object has no such key"});
             keepalive kept;
             const box value = entry.is(document::form::object)
-                                  ? loader(codecs_of_type<T>(), kept)
+                                  ? loader(file_formats, codecs_of_type<T>(), kept)
                                         .load(schema_of<T>, *object_->member_object(entry))
                                   : build(schema_of<T>, [&](events& out) { entry.send(out); });
             return std::move(as<T>(value.get()));
@@ -115,7 +115,7 @@ class vineyard_builder {
 public:
     /// Empty if the value is going to another kind of store.
     static std::optional<vineyard_builder> of(sink& out, std::string_view type_name) {
-        auto* target = dynamic_cast<object_writer*>(&detail::codec_access::of(out));
+        auto* target = dynamic_cast<object_writer*>(&host_of(out).writer());
         if (target == nullptr) return {};
         target->meta = detail::document::object({{"typename", type_name}});
         return vineyard_builder(*target);
@@ -130,7 +130,7 @@ public:
             if (scalar) return void(target_->meta.add(key, scalar["value_"]));
         }
         const std::unique_ptr<value_writer> out = target_->sibling();
-        saver(codecs_of_type<T>()).save(ref_to(value), *out);
+        saver(file_formats, codecs_of_type<T>()).save(ref_to(value), *out);
         target_->meta.add(key, target_->maker().member(vineyard::parse_id(out->close().file)));
     }
 

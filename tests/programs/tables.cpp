@@ -48,9 +48,11 @@ constexpr auto cells = sb::step<"cells">(
         std::vector<nlohmann::json> values;
         for (const auto& chunk : table->GetColumnByName(name)->chunks())
             for (std::int64_t row = 0; row < chunk->length(); ++row) {
-                sb::detail::document_from_events cell;
-                sb::detail::cell_to_events(cell).send(*chunk, row);
-                values.push_back(sb::detail::to_json_value<nlohmann::json>(cell.result));
+                const auto send = [&](sb::detail::events& out) {
+                    sb::detail::cell_to_events(out).send(*chunk, row);
+                };
+                values.push_back(sb::detail::unbox<nlohmann::json>(
+                    sb::detail::build(sb::detail::schema_of<nlohmann::json>, send)));
             }
         return values;
     },

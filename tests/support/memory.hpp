@@ -1,6 +1,7 @@
 // Loading and saving through memory, so that formats can be tested without a store.
 #pragma once
 
+#include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/step/codecs.hpp>
 
 #include <map>
@@ -54,7 +55,8 @@ template <class T, class... Codecs>
 T load(detail::stored_value& value, const Codecs&... codecs) {
     detail::keepalive kept;
     return std::move(
-        detail::as<T>(detail::loader({detail::codec_table<T, Codecs...>, {&codecs...}}, kept)
+        detail::as<T>(detail::loader(detail::file_formats,
+                                     {detail::codec_table<T, Codecs...>, {&codecs...}}, kept)
                           .load(detail::schema_of<T>, value)
                           .get()));
 }
@@ -67,7 +69,7 @@ T load(std::string bytes, std::string format, const Codecs&... codecs) {
 template <class T, class... Codecs>
 std::string save(const T& value, const Codecs&... codecs) {
     memory_writer out;
-    detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+    detail::saver(detail::file_formats, {detail::codec_table<T, Codecs...>, {&codecs...}})
         .save(detail::ref_to(value), out);
     return out.content;
 }

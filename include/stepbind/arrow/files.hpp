@@ -1,7 +1,7 @@
 // Arrow IPC and Parquet files, between stepbind's stores and Arrow's tables.
 #pragma once
 
-#include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/formats/foreign.hpp>
 #include <stepbind/runtime/formats/output_buffer.hpp>
 
 #include <arrow/api.h>
@@ -57,12 +57,12 @@ inline std::shared_ptr<arrow::Table> read_arrow_table(stored_value& value) {
     const owned_bytes bytes = value.bytes();
     const auto file =
         std::make_shared<arrow::io::BufferReader>(std::make_shared<stored_buffer>(bytes));
-    const std::string_view magic = format_by_magic(bytes.view);
-    if (magic == "parquet")
+    const std::string_view found = sniff_arrow(bytes.view);
+    if (found == "parquet")
         return require(
             require(::parquet::arrow::OpenFile(file, arrow::default_memory_pool()))->ReadTable());
     const std::shared_ptr<arrow::Table> table =
-        magic == "arrow"
+        found == "arrow"
             ? require(require(arrow::ipc::RecordBatchFileReader::Open(file))->ToTable())
             : require(require(arrow::ipc::RecordBatchStreamReader::Open(file))->ToTable());
     check_offsets(*table);

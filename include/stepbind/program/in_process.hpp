@@ -95,7 +95,8 @@ void save(const store& values, std::string_view name, const T& value, const Code
                 detail::fail({"the name is invalid; ", detail::name_rule});
             detail::commit_value(
                 *values.begin(true), std::string(name), [&](detail::value_writer& out) {
-                    detail::saver({detail::codec_table<T, Codecs...>, {&codecs...}})
+                    detail::saver(detail::file_formats,
+                                  {detail::codec_table<T, Codecs...>, {&codecs...}})
                         .save(detail::ref_to(value), out);
                 });
         } catch (...) {
@@ -120,8 +121,8 @@ T load(const store& values, std::string_view name, const Codecs&... codecs) {
             const detail::codec_set chosen{
                 detail::codec_table<T, Codecs...>,
                 {kept->emplace_back(std::make_shared<Codecs>(codecs)).get()...}};
-            const detail::box value =
-                detail::loader(chosen, *kept).load(detail::schema_of<T>, *found);
+            const detail::box value = detail::loader(detail::file_formats, chosen, *kept)
+                                          .load(detail::schema_of<T>, *found);
             detail::enforce_type_rules(value.ref());
             if (kept->size() > sizeof...(Codecs) ||
                 detail::any_nested(detail::schema_of<T>, [](const detail::schema& nested) {

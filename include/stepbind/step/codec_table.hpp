@@ -2,8 +2,43 @@
 #pragma once
 
 #include <stepbind/step/codec.hpp>
+#include <stepbind/types/schema_of.hpp>
+
+#include <vector>
 
 namespace stepbind::detail {
+
+/// One codec for one type, as plain data.
+struct codec_entry {
+    std::uint64_t type = 0;
+    std::size_t position = 0; ///< Which of the port's codec objects it uses.
+    std::string_view format{};
+    std::span<const std::string_view> also_loads{};
+    bool general = false;
+    bool saves = false;
+    bool loads = false;
+    void (*save)(const void* codec, const void* value, sink&) = nullptr;
+    void* (*load)(const void* codec, source&) = nullptr;
+
+    constexpr bool lists(std::string_view wanted) const {
+        for (const std::string_view other : also_loads)
+            if (other == wanted) return true;
+        return format == wanted || format.empty();
+    }
+};
+
+using codec_entries = std::span<const codec_entry>;
+
+/// The codecs that a port's type and the types inside it have, in order of precedence. Types that
+/// have none here get the built-in formats.
+struct codec_set {
+    codec_entries entries{};
+    std::vector<const void*> objects{};
+
+    const void* object_of(const codec_entry& entry) const {
+        return entry.position < objects.size() ? objects[entry.position] : nullptr;
+    }
+};
 
 template <class Codec>
 inline constexpr auto other_formats = [] {
@@ -27,8 +62,7 @@ Codec codec_at(const void* erased) {
 template <class T, class Codec>
 constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t position) {
     // A specialisation that can do neither is listed too, so that the refusal can say so.
-    if constexpr (codec_saves<Codec, T> || codec_loads<Codec, T> ||
-                  (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
+    if constexpr (codec_for<Codec, T> || (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
         codec_entry entry{schema_of<T>.id,
                           position,
                           Codec::format,

@@ -1,77 +1,32 @@
 // The codecs that come with the library, for `.via` and `.with`.
 #pragma once
 
-#include <stepbind/runtime/formats/loader.hpp>
-#include <stepbind/runtime/formats/saver.hpp>
-#include <stepbind/values/file.hpp>
+#include <stepbind/step/sink.hpp>
+#include <stepbind/step/source.hpp>
 
 namespace stepbind {
 namespace detail {
 
 /// A codec that merely picks one of the built-in formats.
-template <fixed_string Format>
+template <const format_outline& Outline>
 struct built_in_codec : general_codec {
-    static constexpr std::string_view format = Format.view();
+    static constexpr std::string_view format = Outline.extensions[0];
 
     template <class T>
-        requires(has_built_in(schema_of<T>, format))
+        requires(Outline.saves(schema_of<T>))
     void save(const T& value, sink& out) const {
-        save_built_in(ref_to(value), codec_access::of(out), format);
+        host_of(out).write(ref_to(value), format, {});
     }
 
     template <class T>
-        requires(has_built_in(schema_of<T>, format) && schema_of<T>.creatable)
+        requires(Outline.saves(schema_of<T>) && schema_of<T>.creatable)
     T load(source& in) const {
-        return std::move(as<T>(load_built_in(schema_of<T>, codec_access::of(in), format).get()));
+        return unbox<T>(host_of(in).read(schema_of<T>, format, {}));
     }
 };
 
 template <class T>
 concept flat_table = is_flat_table(schema_of<T>);
-
-} // namespace detail
-
-/// Plain data as JSON, tensors included.
-struct json : detail::built_in_codec<"json"> {};
-
-/// A list as JSON Lines.
-struct jsonl : detail::built_in_codec<"jsonl"> {};
-
-/// What `kale.marshal.load` opens: arrays stay `.npy`, and other plain data becomes a pickle.
-struct kale : detail::built_in_codec<"dillpkl"> {
-    template <class T>
-        requires(detail::is_plain(detail::schema_of<T>) && !detail::is_array(detail::schema_of<T>))
-    void save(const T& value, sink& out) const {
-        built_in_codec::save(value, out);
-    }
-};
-
-namespace detail {
-
-template <fixed_string Format, char Separator>
-struct delimited_codec {
-    static constexpr std::string_view format = Format.view();
-    static constexpr std::array also_loads{"csv", "tsv", "txt"};
-
-    char separator = 0; ///< Found from the file if 0.
-    bool header = true; ///< Without one, the columns are the fields in order.
-    char decimal = 0;   ///< '.' or ','; found from the file if 0.
-    date_order dates = date_order::unknown;
-    bool raw = false; ///< Leaves text that resembles a formula unguarded, both ways.
-
-    template <flat_table Table>
-    void save(const Table& rows, sink& out) const {
-        write_csv(ref_to(rows), codec_access::of(out),
-                  {separator != 0 ? separator : Separator, header, decimal, dates, raw});
-    }
-    template <flat_table Table>
-    Table load(source& in) const {
-        return std::move(as<Table>(
-            csv_reader(in.bytes(), schema_of<Table>, {separator, header, decimal, dates, raw})
-                .read()
-                .get()));
-    }
-};
 
 template <class Passed, bool IsFolder>
 struct passed_path_codec {
@@ -83,26 +38,63 @@ struct passed_path_codec {
             !std::filesystem::exists(value.path(), ignored) ||
             std::filesystem::is_directory(value.path(), ignored) != IsFolder)
             fail({"there is no ", IsFolder ? "folder" : "file", " at ", cite(path)});
-        codec_access::of(out).format = format_of(path);
-        codec_access::of(out).copy(path);
+        host_of(out).copy(path);
     }
     Passed load(source& in) const {
-        stored_value& value = codec_access::of(in);
-        if (value.is_folder() != IsFolder)
+        if (host_of(in).is_folder() != IsFolder)
             fail({"it is a ",
                   IsFolder ? "file; declare an sb::file" : "folder; declare an sb::directory"});
-        owned_path where = value.path();
+        owned_path where = host_of(in).path();
         return Passed(std::move(where.path), std::move(where.owner));
     }
 };
 
 } // namespace detail
 
-/// A vector of flat structs as CSV, with options such as `sb::csv{.separator = ';'}`.
-using csv = detail::delimited_codec<"csv", ','>;
+/// Plain data as JSON, tensors included.
+struct json : detail::built_in_codec<detail::json_outline> {};
+
+/// A list as JSON Lines.
+struct jsonl : detail::built_in_codec<detail::json_lines_outline> {};
+
+/// What `kale.marshal.load` opens: arrays stay `.npy`, and other plain data becomes a pickle.
+struct kale : detail::built_in_codec<detail::pickle_outline> {
+    template <class T>
+        requires(detail::is_plain(detail::schema_of<T>) && !detail::is_array(detail::schema_of<T>))
+    void save(const T& value, sink& out) const {
+        built_in_codec::save(value, out);
+    }
+};
+
+/// A vector of flat structs as delimited text. Use it as `sb::csv` or `sb::tsv`.
+template <char Separator>
+struct basic_csv {
+    static constexpr std::string_view format = Separator == '\t' ? "tsv" : "csv";
+    static constexpr std::array also_loads{"csv", "tsv", "txt"};
+
+    char separator = 0; ///< If 0, it is found from the file, and written as `Separator`.
+    bool header = true; ///< Without one, the columns are the fields in order.
+    char decimal = 0;   ///< '.' or ','; found from the file if 0.
+    date_order dates = date_order::unknown;
+    bool raw = false; ///< Leaves text that resembles a formula unguarded, both ways.
+
+    template <detail::flat_table Table>
+    void save(const Table& rows, sink& out) const {
+        host_of(out).write(detail::ref_to(rows), format,
+                           {separator != 0 ? separator : Separator, header, decimal, dates, raw});
+    }
+    template <detail::flat_table Table>
+    Table load(source& in) const {
+        return detail::unbox<Table>(host_of(in).read(detail::schema_of<Table>, format,
+                                                     {separator, header, decimal, dates, raw}));
+    }
+};
+
+/// CSV, with options such as `sb::csv{.separator = ';'}`.
+using csv = basic_csv<','>;
 
 /// The same, written with tabs.
-using tsv = detail::delimited_codec<"tsv", '\t'>;
+using tsv = basic_csv<'\t'>;
 
 template <>
 struct codec<file> : detail::passed_path_codec<file, false> {};

@@ -2,7 +2,9 @@
 // on this.
 #pragma once
 
+#include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/step/codecs.hpp>
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/step/step.hpp>
 #include <stepbind/values/context.hpp>
 

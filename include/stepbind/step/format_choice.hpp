@@ -2,15 +2,12 @@
 // checks and the run-time code ask the same functions.
 #pragma once
 
-#include <stepbind/step/codec.hpp>
+#include <stepbind/step/codec_table.hpp>
+#include <stepbind/step/format_outlines.hpp>
 
 namespace stepbind::detail {
 
-using codec_entries = std::span<const codec_entry>;
-
 enum class direction { save, load };
-
-inline constexpr std::string_view pickle_formats[] = {"dillpkl", "pkl", "pickle"};
 
 constexpr bool serves(const codec_entry& entry, const schema& type, direction way) {
     return entry.type == type.id && (way == direction::save ? entry.saves : entry.loads);
@@ -42,32 +39,15 @@ constexpr std::string_view saved_format(const schema& type, codec_entries codecs
     return is_array(type) ? "npy" : "json";
 }
 
-/// Whether the built-in readers and writers have this file format for `type`.
-constexpr bool has_built_in(const schema& type, std::string_view format) {
-    if (is_one_of(format, {"csv", "tsv"})) return is_flat_table(type);
-    if (format == "txt") return is_flat_table(type) || type.kind == kind::text;
-    if (is_one_of(format, {"jsonl", "ndjson"})) return type.kind == kind::list && is_plain(type);
-    if (format == "npy") return is_array(type);
-    return (format == "json" || is_one_of(format, pickle_formats)) && is_plain(type);
-}
-
-constexpr bool built_in_loads(const schema& type, std::string_view format) {
-    if (!type.creatable || type.kind == kind::opaque) return false;
-    if (format == "parts")
-        return type.kind == kind::partitioned || type.kind == kind::tensor ||
-               type.kind == kind::list;
-    if (format == "bundle") return has_element(type) || !type.members.empty();
-    // Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
-    if (format == "npy" && !is_table(type) && is_plain(type))
-        return is_array(type) || type.number.size > 0 || type.kind == kind::list;
-    return has_built_in(type, format) || (is_one_of(format, {"jsonl", "ndjson"}) && is_plain(type));
-}
-
-constexpr bool can_load(const schema& type, codec_entries codecs, std::string_view format) {
+/// Whether `type` loads from `format`, through its codecs or one of the `built_in` formats.
+constexpr bool can_load(const schema& type, codec_entries codecs, std::string_view format,
+                        std::span<const format_outline> built_in = wire_formats) {
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::load) && entry.lists(format)) return true;
-    if (type.kind == kind::optional) return can_load(*type.element, codecs, format);
-    return built_in_loads(type, format);
+    if (type.kind == kind::optional) return can_load(*type.element, codecs, format, built_in);
+    for (const format_outline& outline : built_in)
+        if (outline.has(format)) return outline.fills(type);
+    return false;
 }
 
 /// Says which type in `type`, at which field, has no codec; empty if all have one.

@@ -5,6 +5,7 @@
 #include <stepbind/core/function_ref.hpp>
 #include <stepbind/types/dtype.hpp>
 #include <stepbind/types/enums.hpp>
+#include <stepbind/types/json_access.hpp>
 
 #include <span>
 #include <string>
@@ -34,8 +35,6 @@ enum class kind {
 };
 
 struct schema;
-class events;
-class document;
 
 /// A field of a record, an element of a tuple or an alternative of a variant.
 struct member {
@@ -87,8 +86,7 @@ struct schema {
     void (*set_text)(void*, std::string_view) = nullptr;
     std::int64_t (*get_count)(const void*) = nullptr; ///< Of an enum or a time.
     void (*set_count)(void*, std::int64_t) = nullptr;
-    void (*send_json)(const void*, events&) = nullptr;
-    void (*set_json)(void*, const document&) = nullptr;
+    json_access json{};
 
     // The type's own rule, if it has one.
     std::string (*describe_rule)() = nullptr;

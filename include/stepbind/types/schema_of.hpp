@@ -1,7 +1,8 @@
-// `schema_of<T>`, with the traits of all the types that need no other library.
+// `schema_of<T>`, with the traits of all the types that need no codec.
 #pragma once
 
 #include <stepbind/types/chrono_traits.hpp>
 #include <stepbind/types/container_traits.hpp>
+#include <stepbind/types/json_traits.hpp>
 #include <stepbind/types/member_traits.hpp>
 #include <stepbind/types/scalar_traits.hpp>

@@ -30,6 +30,12 @@ const T& as(const void* object) {
     return *static_cast<const T*>(object);
 }
 
+/// Moves the object out of a box that holds a `T`.
+template <class T>
+T unbox(const box& value) {
+    return std::move(as<T>(value.get()));
+}
+
 template <class T>
 struct lifetime {
     static void* create() { return new T(); }

@@ -3,9 +3,16 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 
 namespace stepbind {
 namespace detail {
+
+/// A path that stays as it is while `owner` lives.
+struct owned_path {
+    std::string path;
+    std::shared_ptr<void> owner;
+};
 
 template <bool IsFolder>
 class passed_path {

@@ -29,7 +29,7 @@ public:
     /// Loads the `i`th part.
     T load(std::size_t i) const {
         const detail::part& wanted = raw_.parts.at(i);
-        if (wanted.held == nullptr) return std::move(detail::as<T>(raw_.load(wanted).get()));
+        if (wanted.held == nullptr) return detail::unbox<T>(raw_.load(wanted));
         if constexpr (std::is_copy_constructible_v<typename T::value_type>)
             return detail::as<T>(wanted.held->get());
         else

@@ -35,6 +35,11 @@ inline std::size_t volume(std::span<const std::size_t> shape, std::size_t elemen
     return empty ? 0 : total;
 }
 
+inline void check_fills(const extents& shape, std::size_t count) {
+    if (volume(shape) != count)
+        fail({count, " values do not fill the shape ", spell_extents(shape)});
+}
+
 /// Steps `position` through `shape` in row-major order; false once it wraps around.
 inline bool advance_position(extents& position, const extents& shape) {
     for (std::size_t axis = position.size(); axis-- > 0;) {

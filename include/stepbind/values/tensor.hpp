@@ -29,9 +29,7 @@ public:
         : tensor(std::vector<std::size_t>(shape)) {}
     /// Takes over `values`, which must fill `shape`.
     tensor(std::vector<std::size_t> shape, std::vector<T> values) {
-        if (detail::volume(shape) != values.size())
-            detail::fail(
-                {values.size(), " values do not fill the shape ", detail::spell_extents(shape)});
+        detail::check_fills(shape, values.size());
         if constexpr (std::is_same_v<T, bool>) {
             raw_ = detail::raw_tensor::zeros(raw_.type, std::move(shape));
             std::copy(values.begin(), values.end(), data());
@@ -112,6 +110,14 @@ struct detail::schema_traits<tensor<T>> : leaf_traits {
         type.kind = kind::tensor;
         type.number = dtype_of<T>;
         type.data = [](void* object) -> void* { return &as<tensor<T>>(object).raw_; };
+    }
+};
+
+template <>
+struct detail::schema_traits<detail::raw_tensor> : leaf_traits {
+    static constexpr void describe(schema& type) {
+        type.kind = kind::tensor;
+        type.data = [](void* object) { return object; };
     }
 };
 

@@ -165,8 +165,7 @@ public:
 private:
     void put_bytes(std::string_view bytes) {
         meta = document::object(
-            {{"typename",
-              is_one_of(format, pickle_formats) ? "vineyard::PickleBuffer" : bytes_type},
+            {{"typename", pickle_outline.has(format) ? "vineyard::PickleBuffer" : bytes_type},
              {"format_", format},
              {"size_", bytes.size()},
              {"nbytes", bytes.size()},

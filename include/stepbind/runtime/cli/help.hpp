@@ -24,13 +24,6 @@ inline std::string_view usual_format(const port_description& port) {
     return {};
 }
 
-inline void append_row(std::string& text, std::string_view term, std::string_view meaning) {
-    constexpr std::size_t column = 30;
-    const std::string gap = term.size() + 2 > column ? "\n" + std::string(column + 2, ' ')
-                                                     : std::string(column - term.size(), ' ');
-    append(text, {"  ", term, meaning.empty() ? "" : gap, meaning, "\n"});
-}
-
 inline std::string program_help(const program& self) {
     std::string text = "Usage:\n";
     for (const std::string_view usage :

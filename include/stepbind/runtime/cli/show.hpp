@@ -5,46 +5,30 @@
 
 namespace stepbind::detail {
 
+/// What a format's own `view` makes of the value; empty if it has none.
+inline std::string view_by_format(stored_value& value,
+                                  std::string (*file_format::*view)(stored_value&)) {
+    const file_format* format = file_formats.find(value.format);
+    return format != nullptr && format->*view != nullptr ? (format->*view)(value) : std::string();
+}
+
 inline std::string summary_of(stored_value& value) {
-    if (value.format == "npy" && !value.is_folder()) {
-        const raw_tensor array = read_npy(value);
-        return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
-    }
-    if (value.is_folder())
-        return value.format == "parts" ? concat({list_parts(value).parts.size(), " parts"})
-                                       : "folder";
+    if (std::string own = view_by_format(value, &file_format::summarise); !own.empty()) return own;
+    if (value.is_folder()) return "folder";
     return concat(
         {value.format, value.format.empty() ? "" : ", ", value.bytes().view.size(), " bytes"});
 }
 
 inline std::string content_of(stored_value& value) {
+    std::string text = view_by_format(value, &file_format::show);
+    if (!text.empty()) return text;
     if (value.is_folder()) {
-        std::string text;
-        if (value.format != "parts")
-            for (const std::string& name : value.children()) append(text, {name, "\n"});
-        else
-            for (const part& one : list_parts(value).parts)
-                append_row(text, one.label(),
-                           concat({spell_extents(one.shape), one.location.empty() ? "" : " at ",
-                                   one.location}));
+        for (const std::string& name : value.children()) append(text, {name, "\n"});
         return text;
     }
-    output_buffer text;
-    json_writer json(text);
-    if (value.format == "npy") {
-        constexpr std::size_t most_shown = 1000;
-        const raw_tensor array = read_npy(value);
-        text.put(summary_of(value) + "\n");
-        if (array.count() > most_shown || array.count() == 0) return text.take();
-        json.on_tensor(array);
-    } else if (const owned_bytes bytes = value.bytes(); is_one_of(value.format, pickle_formats)) {
-        pickle_reader(bytes.view).send(json);
-    } else if (is_utf8(bytes.view) && !contains(bytes.view, '\0')) {
-        text.put(bytes.view.substr(0, bytes.view.size() - (bytes.view.ends_with('\n') ? 1 : 0)));
-    } else {
-        text.put(summary_of(value));
-    }
-    return text.take() + '\n';
+    const owned_bytes bytes = value.bytes();
+    if (!is_utf8(bytes.view) || contains(bytes.view, '\0')) return summary_of(value) + '\n';
+    return concat({bytes.view, bytes.view.ends_with('\n') ? "" : "\n"});
 }
 
 inline void show(const store& values, const std::string& key) {

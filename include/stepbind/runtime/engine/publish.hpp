@@ -21,7 +21,7 @@ inline void check_published_paths(const pipeline_description& pipeline, request 
         const std::string_view format = collected_format(port, from);
         const bool names_its_parts = format == "parts" && wanted == "parquet" &&
                                      saved_format(*port.type, port.entries) == wanted;
-        if (is_one_of(wanted, known_formats) && wanted != format && !names_its_parts)
+        if (file_formats.knows(wanted) && wanted != format && !names_its_parts)
             fail(exit_code::usage, {port.label(), ": the results of a map cannot be saved as ",
                                     cite(to.where), "; their format is ", format});
     }
@@ -70,16 +70,18 @@ inline std::vector<saved_output> publish(resolver& wires, const request& asked) 
                     open_unchanged(given.addresses[0], wires.values);
                 const std::string wanted =
                     to.is == value_address::form::path ? format_of(to.where) : "";
-                const bool converts = is_one_of(wanted, known_formats) && wanted != value->format &&
-                                      can_load(*port.type, port.entries, value->format) &&
-                                      !saved_format(*port.type, port.entries).empty();
+                const bool converts =
+                    file_formats.knows(wanted) && wanted != value->format &&
+                    file_formats.can_load(*port.type, port.entries, value->format) &&
+                    !saved_format(*port.type, port.entries).empty();
                 keepalive kept;
-                const box loaded = converts || is_brief(*port.type)
-                                       ? loader(port.codecs, kept).load(*port.type, *value)
-                                       : box();
+                const box loaded =
+                    converts || is_brief(*port.type)
+                        ? loader(file_formats, port.codecs, kept).load(*port.type, *value)
+                        : box();
                 if (is_brief(*port.type)) saved[i].value = to_document(loaded.ref());
                 if (converts)
-                    saver(port.codecs).save(loaded.ref(), *out, wanted);
+                    saver(file_formats, port.codecs).save(loaded.ref(), *out, wanted);
                 else
                     out->adopt(*value);
             }

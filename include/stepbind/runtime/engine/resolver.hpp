@@ -234,7 +234,7 @@ private:
             return;
         }
         keepalive kept;
-        const box list = loader(port.codecs, kept).load(*from.type, *value);
+        const box list = loader(file_formats, port.codecs, kept).load(*from.type, *value);
         const schema& element = *from.type->element;
         // Plain elements travel in the job, so that changing one reruns only its own.
         const bool travels = saved_format(element, port.entries) == "json";

@@ -1,7 +1,7 @@
 // A small tree for JSON of no fixed shape: specs, parameters and messages.
 //
-// Unlike nlohmann::json it keeps a number's spelling until its type is known, and it is quick to
-// compile. Stored values never pass through it.
+// Unlike nlohmann::json it keeps a number's spelling until its type is known. Stored values never
+// pass through it.
 #pragma once
 
 #include <stepbind/runtime/formats/events.hpp>

@@ -6,6 +6,7 @@
 
 #include <stepbind/runtime/formats/events.hpp>
 #include <stepbind/runtime/text/paths.hpp>
+#include <stepbind/values/file.hpp>
 #include <stepbind/values/partition.hpp>
 
 namespace stepbind::detail {
@@ -13,12 +14,6 @@ namespace stepbind::detail {
 /// Bytes that are the reader's own to change, valid while `owner` lives.
 struct owned_bytes {
     std::string_view view;
-    std::shared_ptr<void> owner;
-};
-
-/// A path that stays as it is while `owner` lives.
-struct owned_path {
-    std::string path;
     std::shared_ptr<void> owner;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/arrays.hpp>
-#include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/formats/free_json.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 
 namespace stepbind::detail {
@@ -32,7 +32,7 @@ public:
 
     void store(slot into) {
         if (target_ == &json_)
-            into.type->set_json(into.object, json_.result);
+            fill_free_json(into.type->json, into.object, json_.result);
         else
             store_array(numbers_.finish(), *into.type, into.object);
     }

@@ -1,7 +1,7 @@
 // The one walk that turns a C++ object into events.
 #pragma once
 
-#include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/formats/free_json.hpp>
 #include <stepbind/runtime/formats/variants.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 
@@ -47,7 +47,7 @@ private:
         case kind::map: return walk_elements(value, depth + 1);
         case kind::tuple:
         case kind::record: return walk_members(value, depth + 1);
-        case kind::json: return type.send_json(value.object, out_);
+        case kind::json: return send_free_json(type.json, value.object, out_);
         case kind::tensor: return out_.on_tensor(*static_cast<const raw_tensor*>(value.data()));
         default:
             if (!is_time(type)) fail({name_of(type), " is not plain data"});

@@ -46,13 +46,13 @@ public:
         });
         partition whole;
         if (port == step_.ports.size()) return whole;
-        loader(step_.ports[port].codecs, kept_).enable_loading(whole, part_type, "");
+        enable_loading(loader(file_formats, step_.ports[port].codecs, kept_), whole, part_type, "");
         whole.stage = [this, port](value_ref value, const extents& index) {
             const port_description& info = step_.ports[port];
             try {
                 const std::unique_ptr<value_writer> out = targets_.of(port)->create();
                 out->index = index;
-                saver(info.codecs).save(value, *out);
+                saver(file_formats, info.codecs).save(value, *out);
                 staged_value staged = out->close();
                 return part{.open = std::move(staged.open),
                             .staged_as = std::string(saved_format(*value.type, info.entries))};

@@ -66,7 +66,7 @@ inline std::optional<partition> parts_to_map(stored_value& value, const schema& 
     }
     partition parts = list_parts(value);
     if (partitioned)
-        loader::check_parts(parts, whole.element->kind == kind::tensor);
+        check_parts(parts, whole.element->kind == kind::tensor);
     else if (parts.collection == collection::parts && !is_part(*whole.element))
         return {};
     return parts;
@@ -180,7 +180,7 @@ private:
         stored_value& value = *opened_[i];
         try {
             const loader reader(
-                port.codecs, kept_,
+                file_formats, port.codecs, kept_,
                 concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
             values[i] = given.position ? load_element(port, given, value, reader)
                                        : reader.load(*port.type, value);

@@ -131,7 +131,7 @@ private:
             enforce_rules(step_.ports[i], value_at(i));
             const std::unique_ptr<value_writer> out = target->create();
             out->index = to.index;
-            saver(step_.ports[i].codecs)
+            saver(file_formats, step_.ports[i].codecs)
                 .save(value_at(i), *out,
                       to.is == value_address::form::path ? format_of(to.where) : "");
             saves_[i].result = out->close();

@@ -2,6 +2,7 @@
 // and Dask all build one, and `serve` does the rest.
 #pragma once
 
+#include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/step/description.hpp>
 
 namespace stepbind::detail {

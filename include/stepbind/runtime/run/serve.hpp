@@ -26,7 +26,8 @@ inline void check_output_paths(const interface& owner, const request& asked) {
         if (!is_output(port.role) || asked.ports[i].addresses[0].is != value_address::form::path)
             continue;
         const value_address& to = asked.ports[i].addresses[0];
-        if (to.format.empty() && !can_save_as(*port.type, port.entries, format_of(to.where)))
+        if (to.format.empty() &&
+            !file_formats.can_save_as(*port.type, port.entries, format_of(to.where)))
             fail(exit_code::usage,
                  {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
                   "; its format is ", saved_format(*port.type, port.entries)});

@@ -3,17 +3,9 @@
 
 #include <stepbind/runtime/text/moment.hpp>
 #include <stepbind/runtime/text/number.hpp>
+#include <stepbind/types/date_order.hpp>
 
-namespace stepbind {
-
-/// How to read a date such as 01/02/2024.
-enum class date_order {
-    unknown, ///< Refuse it, unless only one reading is a date.
-    day_first,
-    month_first,
-};
-
-namespace detail {
+namespace stepbind::detail {
 
 class time_parser {
 public:
@@ -191,5 +183,4 @@ private:
     std::string_view example_ = "a date or time such as 2024-03-05 or 2024-03-05T14:30:00Z";
 };
 
-} // namespace detail
-} // namespace stepbind
+} // namespace stepbind::detail

@@ -71,7 +71,7 @@ inline std::vector<extents> mapped_indices(const port_argument& given, const por
         return indices;
     }
     keepalive kept;
-    const box list = loader(port.codecs, kept).load(*from.type, *value);
+    const box list = loader(file_formats, port.codecs, kept).load(*from.type, *value);
     return std::vector<extents>(list.ref().count());
 }
 

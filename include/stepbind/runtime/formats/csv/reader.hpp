@@ -4,20 +4,13 @@
 #include <stepbind/runtime/formats/csv/header.hpp>
 #include <stepbind/runtime/formats/csv/numbers.hpp>
 #include <stepbind/runtime/text/encoding.hpp>
+#include <stepbind/step/format_outlines.hpp>
 
 namespace stepbind::detail {
 
-struct csv_options {
-    char separator = 0;
-    bool header = true;
-    char decimal = 0;
-    date_order dates = date_order::unknown;
-    bool raw = false;
-};
-
 class csv_reader {
 public:
-    csv_reader(std::string_view bytes, const schema& table, const csv_options& options)
+    csv_reader(std::string_view bytes, const schema& table, const format_options& options)
         : table_(table), row_(*table.element), options_(options),
           found_(find_columns(decode_text(bytes, decoded_))), records_(found_.records) {}
 
@@ -188,7 +181,7 @@ private:
 
     const schema& table_;
     const schema& row_;
-    csv_options options_;
+    format_options options_;
     std::string decoded_;
     csv_columns found_;
     csv_records records_;

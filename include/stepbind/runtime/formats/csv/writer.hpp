@@ -25,7 +25,8 @@ inline void put_cell(output_buffer& out, std::string_view text, char separator, 
     out.put('"');
 }
 
-inline void write_number_cell(output_buffer& out, const number& value, const csv_options& options) {
+inline void write_number_cell(output_buffer& out, const number& value,
+                              const format_options& options) {
     char chars[number_chars + 1];
     char* end = write_number(value, chars);
     if (options.separator == ';' || options.decimal == ',') {
@@ -36,7 +37,7 @@ inline void write_number_cell(output_buffer& out, const number& value, const csv
     put_cell(out, {chars, end}, options.separator, false);
 }
 
-inline void write_cell(output_buffer& out, value_ref value, const csv_options& options) {
+inline void write_cell(output_buffer& out, value_ref value, const format_options& options) {
     value = value.unwrapped();
     // Not empty, or a row of nulls would pass for a blank line.
     if (value.object == nullptr) return out.put("NA");
@@ -51,7 +52,7 @@ inline void write_cell(output_buffer& out, value_ref value, const csv_options& o
     put_cell(out, text, options.separator, needs_quotes(text));
 }
 
-inline void write_csv(value_ref table, value_writer& target, const csv_options& options) {
+inline void write_csv(value_ref table, value_writer& target, const format_options& options) {
     const schema& row = *table.type->element;
     output_buffer out(target);
     const auto end_cell = [&](const member& field) {

@@ -107,11 +107,15 @@ private:
     token last_ = token::key;
 };
 
-inline std::string to_json(const document& tree, std::size_t indent = 0) {
+inline std::string json_of_events(function_ref<void(events&)> produce, std::size_t indent = 0) {
     output_buffer text;
     json_writer out(text, indent);
-    tree.send(out);
+    produce(out);
     return text.take();
+}
+
+inline std::string to_json(const document& tree, std::size_t indent = 0) {
+    return json_of_events([&](events& out) { tree.send(out); }, indent);
 }
 
 inline void write_document(const document& tree, value_writer& target) {

@@ -1,0 +1,39 @@
+// CSV and plain text, as entries in the table of formats.
+#pragma once
+
+#include <stepbind/runtime/formats/csv/writer.hpp>
+#include <stepbind/runtime/formats/file_format.hpp>
+#include <stepbind/runtime/formats/from_events.hpp>
+
+namespace stepbind::detail {
+
+inline box read_delimited(const format_input& in) {
+    return csv_reader(in.value.bytes().view, in.type, in.options).read();
+}
+
+inline void write_delimited(const format_output& to) {
+    format_options options = to.options;
+    if (options.separator == 0) options.separator = to.out.format == "csv" ? ',' : '\t';
+    write_csv(to.value, to.out, options);
+}
+
+inline box read_text(const format_input& in) {
+    if (in.type.kind != kind::text) return read_delimited(in);
+    std::string decoded;
+    return build(in.type,
+                 [&](events& out) { out.on_text(decode_text(in.value.bytes().view, decoded)); });
+}
+
+inline void write_text(const format_output& to) {
+    if (to.value.type->kind != kind::text) return write_delimited(to);
+    const std::string_view text = to.value.type->get_text(to.value.object);
+    require_utf8(text);
+    to.out.write(text);
+}
+
+inline constexpr file_format csv_format{csv_outline, read_delimited, write_delimited};
+
+/// A .txt file is a string as it is, or a table with tabs.
+inline constexpr file_format text_format{text_outline, read_text, write_text};
+
+} // namespace stepbind::detail

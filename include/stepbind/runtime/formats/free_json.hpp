@@ -1,0 +1,55 @@
+// Free-form JSON, such as nlohmann::json, to events and from a document.
+#pragma once
+
+#include <stepbind/runtime/formats/document.hpp>
+
+namespace stepbind::detail {
+
+inline void send_free_json(const json_access& json, const void* object, events& out,
+                           std::size_t depth = 1) {
+    using form = json_node::form;
+    check_nesting(depth);
+    const json_node node = json.get(object);
+    switch (node.is) {
+    case form::null: return out.on_null();
+    case form::boolean: return out.on_boolean(node.boolean);
+    case form::integer: return out.on_number(number::of(node.integer));
+    case form::natural: return out.on_number(number::of(node.natural));
+    case form::real: return out.on_number_beside_text(number::of(node.real));
+    case form::text: return out.on_text(node.text);
+    case form::list:
+    case form::object:
+        node.is == form::list ? out.begin_list() : out.begin_object();
+        json.each(object, [&](std::string_view key, const void* child) {
+            if (node.is == form::object) out.on_key(key);
+            send_free_json(json, child, out, depth + 1);
+        });
+        return node.is == form::list ? out.end_list() : out.end_object();
+    }
+}
+
+inline json_node node_of(const document& tree) {
+    using form = json_node::form;
+    if (!tree) return {};
+    if (tree.is(document::form::list)) return {form::list};
+    if (tree.is(document::form::object)) return {form::object};
+    if (tree.is(document::form::boolean))
+        return {.is = form::boolean, .boolean = tree.text() == "true"};
+    if (tree.is(document::form::text)) return {.is = form::text, .text = tree.text()};
+    if (json_node node{form::integer}; parse_all(tree.text(), node.integer)) return node;
+    if (json_node node{form::natural}; parse_all(tree.text(), node.natural)) return node;
+    json_node node{form::real};
+    store_number(parse_number(tree.text()).value_or(number()), dtype_of<double>, &node.real);
+    return node;
+}
+
+inline void fill_free_json(const json_access& json, void* object, const document& tree) {
+    json.set(object, node_of(tree));
+    for (const document& item : tree.items()) {
+        void* const child = json.add(object, item.key());
+        if (child == nullptr) fail({"the key ", cite(item.key()), " is there twice"});
+        fill_free_json(json, child, item);
+    }
+}
+
+} // namespace stepbind::detail

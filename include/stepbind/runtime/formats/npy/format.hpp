@@ -1,0 +1,40 @@
+// NumPy's .npy, as an entry in the table of formats.
+#pragma once
+
+#include <stepbind/runtime/formats/file_format.hpp>
+#include <stepbind/runtime/formats/from_events.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/npy/file.hpp>
+
+namespace stepbind::detail {
+
+inline std::string summarise_npy(stored_value& value) {
+    if (value.is_folder()) return {};
+    const raw_tensor array = read_npy(value);
+    return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
+}
+
+inline std::string show_npy(stored_value& value) {
+    constexpr std::size_t most_shown = 1000;
+    if (value.is_folder()) return {};
+    const raw_tensor array = read_npy(value);
+    std::string summary = summarise_npy(value) + '\n';
+    if (array.count() > most_shown || array.count() == 0) return summary;
+    return concat({summary, json_of_events([&](events& out) { out.on_tensor(array); }), "\n"});
+}
+
+inline constexpr file_format npy_format{
+    .outline = npy_outline,
+    .read =
+        [](const format_input& in) {
+            return build(in.type, [&](events& out) { out.on_tensor(read_npy(in.value)); });
+        },
+    .write = [](const format_output& to) { write_npy(array_in(to.value), to.out); },
+    .sniff = [](std::string_view bytes) -> std::string_view {
+        return bytes.starts_with(npy_magic) ? "npy" : "";
+    },
+    .summarise = summarise_npy,
+    .show = show_npy,
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,31 @@
+// The rules that types carry with them, checked throughout a value.
+#pragma once
+
+#include <stepbind/core/error.hpp>
+#include <stepbind/types/schema_queries.hpp>
+
+namespace stepbind::detail {
+
+inline void enforce_type_rules(value_ref value) {
+    const schema& type = *value.type;
+    if (type.kind == kind::partitioned ||
+        !any_nested(type, [](const schema& nested) { return nested.check_rule != nullptr; }))
+        return;
+    if (type.check_rule != nullptr)
+        if (const std::string fault = type.check_rule(value.object); !fault.empty()) fail({fault});
+    if (type.kind == kind::variant) return enforce_type_rules(value.held());
+    if (type.each != nullptr)
+        type.each(value.object, [&](const void*, const void* element) {
+            enforce_type_rules({type.element, element});
+        });
+    for (const member& child : type.members) {
+        try {
+            enforce_type_rules(value.at(child));
+        } catch (...) {
+            if (child.name.empty()) throw;
+            rethrow_at({"field `", child.name, "`"});
+        }
+    }
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,70 @@
+// What the compiler knows of the built-in formats: their extensions, and the types that they hold.
+// The code that reads and writes them is in the runtime's table of formats.
+#pragma once
+
+#include <stepbind/types/date_order.hpp>
+#include <stepbind/types/schema_queries.hpp>
+
+#include <array>
+
+namespace stepbind::detail {
+
+constexpr bool no_type(const schema&) { return false; }
+
+struct format_outline {
+    std::array<std::string_view, 8> extensions{};
+    bool (*loads)(const schema&) = no_type;
+    /// Whether a codec, or the extension of an `--out` path, may choose it for the type.
+    bool (*saves)(const schema&) = no_type;
+
+    constexpr bool has(std::string_view extension) const {
+        return !extension.empty() && is_one_of(extension, extensions);
+    }
+    constexpr bool fills(const schema& type) const {
+        return type.creatable && type.kind != kind::opaque && loads(type);
+    }
+};
+
+constexpr bool is_plain_list(const schema& type) {
+    return type.kind == kind::list && is_plain(type);
+}
+
+constexpr bool is_text_or_flat_table(const schema& type) {
+    return type.kind == kind::text || is_flat_table(type);
+}
+
+/// Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
+constexpr bool is_numeric(const schema& type) {
+    return !is_table(type) && is_plain(type) && (type.number.size > 0 || type.kind == kind::list);
+}
+
+constexpr bool can_join_parts(const schema& type) {
+    return type.kind == kind::partitioned || type.kind == kind::tensor || type.kind == kind::list;
+}
+
+constexpr bool can_nest(const schema& type) { return has_element(type) || !type.members.empty(); }
+
+inline constexpr format_outline json_outline{{"json"}, is_plain, is_plain};
+inline constexpr format_outline json_lines_outline{{"jsonl", "ndjson"}, is_plain, is_plain_list};
+inline constexpr format_outline csv_outline{{"csv", "tsv"}, is_flat_table, is_flat_table};
+inline constexpr format_outline text_outline{{"txt"}, is_text_or_flat_table, is_text_or_flat_table};
+inline constexpr format_outline npy_outline{{"npy"}, is_numeric, is_array};
+inline constexpr format_outline pickle_outline{{"dillpkl", "pkl", "pickle"}, is_plain, is_plain};
+inline constexpr format_outline bundle_outline{{"bundle"}, can_nest};
+inline constexpr format_outline parts_outline{{"parts"}, can_join_parts};
+
+/// The formats that a wire may bring to a port that has no codec for them.
+inline constexpr format_outline wire_formats[] = {
+    json_outline, json_lines_outline, csv_outline,    text_outline,
+    npy_outline,  pickle_outline,     bundle_outline, parts_outline};
+
+/// The settings of `sb::csv`, as a format receives them. Zero leaves a character to the format.
+struct format_options {
+    char separator = 0;
+    bool header = true;
+    char decimal = 0;
+    date_order dates = date_order::unknown;
+    bool raw = false;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,13 @@
+// The order of the day and the month in a date.
+#pragma once
+
+namespace stepbind {
+
+/// How to read a date such as 01/02/2024.
+enum class date_order {
+    unknown, ///< Refuse it, unless only one reading is a date.
+    day_first,
+    month_first,
+};
+
+} // namespace stepbind

@@ -1,0 +1,34 @@
+// How the runtime reaches into a tree of free-form JSON without knowing its type.
+#pragma once
+
+#include <stepbind/core/function_ref.hpp>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace stepbind::detail {
+
+/// One node: a scalar with its value, or a list or an object without its children.
+struct json_node {
+    enum class form { null, boolean, integer, natural, real, text, list, object };
+    form is = form::null;
+    bool boolean = false;
+    std::int64_t integer = 0;
+    std::uint64_t natural = 0;
+    double real = 0;
+    std::string_view text{};
+};
+
+struct json_access {
+    /// The key of a list's child is empty.
+    using child_visitor = function_ref<void(std::string_view key, const void* child)>;
+
+    json_node (*get)(const void* node) = nullptr;
+    void (*set)(void* node, const json_node&) = nullptr;
+    void (*each)(const void* parent, child_visitor) = nullptr;
+    /// Adds a child to be set. Null if an object has that key already.
+    void* (*add)(void* parent, const std::string& key) = nullptr;
+};
+
+} // namespace stepbind::detail
