@@ -28,7 +28,7 @@ consteval std::vector<std::meta::info> port_parameters(std::meta::info function)
 template <std::meta::info Function, class... Marks>
 consteval std::vector<std::meta::info> output_fields() {
     using result = std::remove_cvref_t<typename[:std::meta::return_type_of(Function):]>;
-    if constexpr (std::is_void_v<result> || ((Marks::role == role::output) || ...))
+    if constexpr (std::is_void_v<result> || ((Marks::role == port_role::output) || ...))
         return {};
     else if constexpr (!record_like<result>)
         return {};
@@ -40,7 +40,7 @@ consteval std::vector<std::meta::info> output_fields() {
 template <std::meta::info Function, class... Marks>
 consteval sentence check_reflection() {
     if constexpr (!std::meta::is_function(Function) || !std::meta::has_identifier(Function) ||
-                  !(is_port<Marks> && ...)) {
+                  !(port_like<Marks> && ...)) {
         return sentence()
                << "stepbind: sb::reflect takes ^^ of a named function, and then only ports";
     } else {
@@ -51,17 +51,17 @@ consteval sentence check_reflection() {
                 return about("step", step) << "parameter " << i + 1
                                            << " has no name, or different names in two "
                                               "declarations; give it the same one in all";
-        const std::array<port_label, sizeof...(Marks)> marks{
-            port_label{Marks::role, Marks::name}...};
-        for (const port_label& mark : marks) {
-            if (mark.role == role::output) continue;
+        const std::array<checked_port, sizeof...(Marks)> marks{
+            checked_port{Marks::role, Marks::name}...};
+        for (const checked_port& mark : marks) {
+            if (mark.role == port_role::output) continue;
             sentence why =
                 about_port(step, mark)
-                << (mark.role == role::field ? "is no field of the result, which has"
-                                             : "is no parameter of the function, which has");
+                << (mark.role == port_role::field ? "is no field of the result, which has"
+                                                  : "is no parameter of the function, which has");
             bool found = false;
             for (const std::meta::info entity :
-                 mark.role == role::field ? output_fields<Function, Marks...>() : parameters) {
+                 mark.role == port_role::field ? output_fields<Function, Marks...>() : parameters) {
                 found = found || std::meta::identifier_of(entity) == mark.name;
                 why << " `" << std::meta::identifier_of(entity) << "`";
             }
@@ -92,7 +92,7 @@ constexpr auto marked(Plain plain, [[maybe_unused]] Marks... marks) {
 
 template <class Mark>
 constexpr auto if_output([[maybe_unused]] Mark mark) {
-    if constexpr (Mark::role == role::output)
+    if constexpr (Mark::role == port_role::output)
         return std::tuple(mark);
     else
         return std::tuple();

@@ -66,17 +66,17 @@ struct Row {
 };
 
 // What the inputs of python/oversized.py are given to.
-template <sb::detail::fixed_string Name, class T>
+template <sb::fixed_string Name, class T>
 constexpr auto take = sb::step<Name>([](const T&) {}, sb::in<"x">);
 
-template <sb::detail::fixed_string Name, int Length>
+template <sb::fixed_string Name, int Length>
 constexpr auto chain = sb::pipeline<Name>([](sb::graph& g) {
     auto x = g.param<int>("start", 0);
     for (int i = 0; i < Length; ++i) x = g.add({"increment", i}, increment, arg<"x"> = x)[out<"x">];
     g.output("x", x);
 });
 
-template <sb::detail::fixed_string Name, const auto& Step>
+template <sb::fixed_string Name, const auto& Step>
 constexpr auto each = sb::pipeline<Name>([](sb::graph& g) {
     g.output("y", g.map("each", Step, arg<"x"> = g.input<sb::partitioned<Array>>("x"))[out<"y">]);
 });

@@ -93,7 +93,7 @@ constexpr auto total = sb::step<"total">(
     sb::in<"arrays">, sb::in<"extra">, sb::param<"scale">(1),
     sb::out<"sums">.as_artifact("Dataset"), sb::out<"sum">, sb::out<"figures">);
 
-template <sb::detail::fixed_string Name, class T>
+template <sb::fixed_string Name, class T>
 constexpr auto copy = sb::step<Name>([](T x) { return x; }, sb::in<"x">, sb::out<"y">);
 
 struct Row {

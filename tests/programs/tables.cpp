@@ -39,7 +39,7 @@ struct Row {
     optional<std::string> name;
 };
 
-template <sb::detail::fixed_string Name, class T>
+template <sb::fixed_string Name, class T>
 constexpr auto copy = sb::step<Name>([](T x) { return x; }, sb::in<"x">, sb::out<"y">);
 
 /// Sends every column through the cell reader, whatever the file's schema.

@@ -44,7 +44,7 @@ struct Model {
     bool operator==(const Model&) const = default;
 };
 
-template <sb::detail::fixed_string Format>
+template <sb::fixed_string Format>
 struct bytes_codec {
     static constexpr std::string_view format = Format.view();
     void save(const Secret& value, sb::sink& out) const { out.write(value.text()); }

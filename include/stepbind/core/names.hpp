@@ -1,24 +1,12 @@
 // Names of steps, ports and tasks: how they are carried, which are valid, and which collide.
 #pragma once
 
+#include <stepbind/core/fixed_string.hpp>
 #include <stepbind/core/text.hpp>
 
 #include <cstdint>
 
 namespace stepbind::detail {
-
-/// A string literal as a template argument.
-template <std::size_t Size>
-struct fixed_string {
-    char chars[Size]{};
-
-    constexpr fixed_string(const char (&text)[Size])
-        : fixed_string(std::string_view(text, Size - 1)) {}
-    constexpr explicit fixed_string(std::string_view text) {
-        for (std::size_t i = 0; i + 1 < Size; ++i) chars[i] = text[i];
-    }
-    constexpr std::string_view view() const { return {chars, Size - 1}; }
-};
 
 inline constexpr std::string_view name_rule =
     "use up to 63 letters, digits, _ and -, starting with a letter";

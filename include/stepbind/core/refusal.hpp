@@ -32,6 +32,12 @@ constexpr sentence about(std::string_view what, std::string_view name) {
     return sentence() << "stepbind: " << what << " `" << name << "`: ";
 }
 
+constexpr sentence first_of(std::initializer_list<sentence> verdicts) {
+    for (const sentence& verdict : verdicts)
+        if (!verdict.empty()) return verdict;
+    return {};
+}
+
 /// What a refused declaration yields. Everything accepts it in silence, so errors do not cascade.
 struct refused {
     static constexpr bool value = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/wire.hpp>
+#include <stepbind/step/description.hpp>
 
 #include <set>
 
@@ -63,7 +64,7 @@ struct pipeline_description : interface {
     graph_data graph{};
     std::vector<std::string> task_names{};
     std::vector<step_description> steps{}; ///< One for each task.
-    std::vector<document> literals{};
+    std::vector<kept_literal> literals{};
     std::vector<std::shared_ptr<const void>> step_copies{};
 
     std::span<const link> links_of(std::size_t task) const {

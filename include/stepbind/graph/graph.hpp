@@ -4,12 +4,22 @@
 #include <stepbind/graph/handles.hpp>
 
 namespace stepbind {
+
+template <fixed_string Name, class... Items>
+struct basic_pipeline;
+
 namespace detail {
 
 template <class T>
-concept pipeline_like = requires { typename T::is_pipeline; };
+inline constexpr bool is_pipeline = false;
+template <fixed_string Name, class... Items>
+inline constexpr bool is_pipeline<basic_pipeline<Name, Items...>> = true;
 
 } // namespace detail
+
+/// Any pipeline.
+template <class T>
+concept pipeline_like = detail::is_pipeline<std::remove_cvref_t<T>>;
 
 /// Collects a pipeline's inputs, tasks and outputs.
 class graph {
@@ -17,24 +27,25 @@ public:
     /// A stored value that the pipeline takes. A `std::optional` may be absent.
     template <class T>
     constexpr handle input(std::string_view name) {
-        return declare(detail::checked_port_of<detail::owner_of<T>>(detail::role::input, name), {});
+        return declare(detail::checked_port_of<detail::owner_of<T>>(port_role::input, name), {});
     }
     /// A value given at launch.
     template <class T>
     constexpr handle param(std::string_view name) {
-        return declare(parameter_facts<T>(name, false), {});
+        return declare(parameter_port<T>(name, false), {});
     }
     /// The same with a default: a literal, or a captureless lambda that returns it.
     template <class T, class Default>
     constexpr handle param(std::string_view name, Default fallback) {
-        const detail::checked_port facts = parameter_facts<T>(name, true);
-        const detail::wire given = literal(fallback);
-        if (const detail::sentence why = detail::check_literal(given, *facts.type);
+        const detail::checked_port port = parameter_port<T>(name, true);
+        const detail::wire given = literal_wire(fallback);
+        if (const detail::sentence why = detail::check_literal(given, *port.type);
             !why.empty() && !skims())
             wiring_.refuse(detail::sentence() << "parameter `" << name << "` " << why.view());
-        const handle declared = declare(facts, given);
+        const handle declared = declare(port, given);
         if (records() && !wiring_.scope->nested)
-            require_one_default(info_->ports[declared.wire_.node], info_->literals[given.node]);
+            require_one_default(described_->ports[declared.wire_.node],
+                                described_->literals[given.node]);
         return declared;
     }
 
@@ -44,7 +55,7 @@ public:
     constexpr task add(detail::task_name name, const Item& item, const Arguments&... arguments) {
         const std::array<detail::named_wire, sizeof...(Arguments)> given{
             detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
-        return place(name, &item, given, false);
+        return add_item(name, &item, given, false);
     }
 
     /// Adds a task that runs `step` once for each part or element of the arguments that are a
@@ -54,7 +65,7 @@ public:
     constexpr task map(detail::task_name name, const Step& step, const Arguments&... arguments) {
         const std::array<detail::named_wire, sizeof...(Arguments)> given{
             detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
-        return place(name, &step, given, true);
+        return add_item(name, &step, given, true);
     }
 
     /// Makes `value` land in the store as `name`.
@@ -64,11 +75,13 @@ public:
 
 private:
     friend detail::graph_access;
+    friend detail::name_wiring;
     static constexpr std::size_t every_task = SIZE_MAX;
 
-    /// `info` is filled at run time. With `only`, it gets just that task's step.
-    constexpr graph(detail::wiring& wiring, detail::pipeline_description* info, std::size_t only)
-        : wiring_(wiring), info_(info), only_(only) {
+    /// `described` is filled at run time. With `only`, it gets just that task's step.
+    constexpr graph(detail::wiring& wiring, detail::pipeline_description* described,
+                    std::size_t only)
+        : wiring_(wiring), described_(described), only_(only) {
         wiring.skims = only != every_task;
     }
 
@@ -76,39 +89,40 @@ private:
     constexpr bool records() const { return !std::is_constant_evaluated() && !skims(); }
 
     template <class T>
-    constexpr detail::checked_port parameter_facts(std::string_view name, bool has_default) {
+    constexpr detail::checked_port parameter_port(std::string_view name, bool has_default) {
         if (!detail::is_plain(detail::schema_of<detail::owner_of<T>>))
             wiring_.refuse(detail::sentence()
                            << "parameter `" << name
                            << "` must be plain data that JSON can spell; make it a g.input");
-        return detail::checked_port_of<detail::owner_of<T>>(detail::role::parameter, name,
+        return detail::checked_port_of<detail::owner_of<T>>(port_role::parameter, name,
                                                             has_default);
     }
 
-    constexpr handle declare(const detail::checked_port& facts, const detail::wire& fallback) {
+    constexpr handle declare(const detail::checked_port& port, const detail::wire& fallback) {
         if (skims()) return {};
-        const detail::wire given = wiring_.declare(facts, fallback);
+        const detail::wire given = wiring_.declare(port, fallback);
         if (!records() || wiring_.scope->nested) return handle(given);
-        if (given.node == info_->ports.size()) record_input(facts, fallback);
-        return handle(given, info_);
+        if (given.node == described_->ports.size()) record_input(port, fallback);
+        return handle(given, described_);
     }
 
     static void require_one_default(const detail::port_description& port,
-                                    const detail::document& fallback) {
-        if (!port.has_default || to_json(port.fallback) != to_json(fallback))
+                                    const detail::kept_literal& fallback) {
+        if (!port.has_default || to_json(*port.fallback) != to_json(*fallback))
             detail::fail(exit_code::usage,
                          {port.label(), " is declared twice, with different defaults"});
     }
 
-    void record_input(const detail::checked_port& facts, const detail::wire& fallback) {
-        detail::port_description& port = info_->ports.emplace_back(detail::port_description{facts});
-        port.codecs.entries = facts.entries;
+    void record_input(const detail::checked_port& port, const detail::wire& fallback) {
+        detail::port_description& added =
+            described_->ports.emplace_back(detail::port_description{port});
+        added.codecs.entries = port.entries;
         if (fallback.from == detail::wire::origin::literal)
-            port.fallback = info_->literals[fallback.node];
+            added.fallback = described_->literals[fallback.node];
     }
 
     template <class Literal>
-    constexpr detail::wire literal(const Literal& value) {
+    constexpr detail::wire literal_wire(const Literal& value) {
         const detail::schema& type = detail::schema_of<detail::literal_type<Literal>>;
         detail::wire given{detail::wire::origin::literal, 0, 0, &type, &type};
         if constexpr (std::is_integral_v<Literal> && !std::is_same_v<Literal, bool>) {
@@ -118,8 +132,9 @@ private:
                                              : static_cast<std::uint64_t>(value);
         }
         if (records()) {
-            given.node = info_->literals.size();
-            info_->literals.push_back(detail::to_document(detail::ref_to(detail::evaluate(value))));
+            given.node = described_->literals.size();
+            described_->literals.push_back(
+                detail::keep_literal(detail::ref_to(detail::evaluate(value))));
         }
         return given;
     }
@@ -136,26 +151,26 @@ private:
             for (const handle& one : value) wires.push_back(one.wire_);
             return wiring_.gather(std::move(wires));
         } else {
-            return literal(value);
+            return literal_wire(value);
         }
     }
 
     /// `item` is null in the compiler when only its type is at hand.
     template <class Item>
-    constexpr task place(const detail::task_name& name, [[maybe_unused]] const Item* item,
-                         [[maybe_unused]] std::span<const detail::named_wire> given,
-                         [[maybe_unused]] bool is_map) {
+    constexpr task add_item(const detail::task_name& name, [[maybe_unused]] const Item* item,
+                            [[maybe_unused]] std::span<const detail::named_wire> given,
+                            [[maybe_unused]] bool is_map) {
         task made(wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
-        } else if constexpr (detail::pipeline_like<Item>) {
+        } else if constexpr (pipeline_like<Item>) {
             if (is_map)
                 wiring_.refuse(name,
                                detail::sentence()
                                    << "g.map runs a step, not a pipeline; map each of its steps");
             nest(made, item, given);
-        } else if constexpr (!detail::is_step<Item>) {
+        } else if constexpr (!step_like<Item>) {
             wiring_.refuse(name,
                            detail::sentence()
                                << "it is neither a step nor a pipeline; declare it with sb::step");
@@ -188,9 +203,9 @@ private:
     template <class Step>
     void record_step(const detail::task_name& name, const Step& step) {
         const auto copy = std::make_shared<const Step>(step);
-        info_->step_copies.push_back(copy);
-        info_->steps.push_back(detail::typed_step<Step>::describe(*copy));
-        info_->task_names.push_back(full_name(name, *wiring_.scope));
+        described_->step_copies.push_back(copy);
+        described_->steps.push_back(detail::typed_step<Step>::describe(*copy));
+        described_->task_names.push_back(full_name(name, *wiring_.scope));
     }
 
     static std::string full_name(const detail::task_name& name, const detail::wiring_scope& scope) {
@@ -200,7 +215,7 @@ private:
     }
 
     detail::wiring& wiring_;
-    detail::pipeline_description* info_;
+    detail::pipeline_description* described_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
 };

@@ -9,6 +9,7 @@ class graph;
 
 namespace detail {
 struct graph_access;
+class name_wiring;
 } // namespace detail
 
 /// A value that exists when the pipeline runs: an input, a parameter or a task's output.
@@ -20,14 +21,14 @@ public:
     /// Describes a pipeline's input or parameter in `--help` and in exported specs.
     constexpr handle doc(std::string_view text) const {
         if (!std::is_constant_evaluated() && declared_in_ != nullptr)
-            declared_in_->ports[wire_.node].notes.doc = text;
+            declared_in_->ports[wire_.node].options.doc = text;
         return *this;
     }
 
 private:
     friend graph;
     friend class task;
-    friend detail::graph_access;
+    friend detail::name_wiring;
     constexpr explicit handle(detail::wire given, detail::interface* declared_in = nullptr)
         : wire_(given), declared_in_(declared_in) {}
 
@@ -38,7 +39,7 @@ private:
 /// A use of a step, or of another pipeline, in a pipeline.
 class task {
     friend graph;
-    friend detail::graph_access;
+    friend detail::name_wiring;
     constexpr task(detail::wiring& wiring, detail::task_name name)
         : wiring_(&wiring), name_(name) {}
 
@@ -48,7 +49,7 @@ class task {
         if (is_pipeline_) {
             for (const detail::named_wire& one : wiring_->nested_outputs[outputs_]) {
                 if (one.name == port) return handle(one.given);
-                entry.push_back({detail::role::output, one.name});
+                entry.push_back({port_role::output, one.name});
             }
             ports = entry;
         } else if (range_.first < range_.end) {
@@ -79,7 +80,7 @@ class task {
 public:
     /// One of its outputs: `trained[sb::out<"model">]`.
     template <class Port>
-        requires detail::is_port<Port>
+        requires port_like<Port>
     constexpr handle operator[](const Port&) const {
         return output(Port::name);
     }

@@ -7,22 +7,6 @@
 namespace stepbind {
 namespace detail {
 
-/// Lists the ports that take a value, or the outputs.
-constexpr sentence& list_ports(sentence& text, std::span<const checked_port> ports, bool outputs) {
-    bool any = false;
-    for (const checked_port& port : ports)
-        if (is_output(port.role) == outputs)
-            text << (std::exchange(any, true) ? ", `" : "`") << port.name << "`";
-    return text << (any ? "" : "none");
-}
-
-constexpr std::size_t find_port(std::span<const checked_port> ports, std::string_view name,
-                                bool output) {
-    std::size_t i = 0;
-    while (i < ports.size() && (ports[i].name != name || is_output(ports[i].role) != output)) ++i;
-    return i;
-}
-
 constexpr sentence check_argument(std::string_view step, std::span<const checked_port> ports,
                                   std::string_view name, const schema& given) {
     const std::size_t i = find_port(ports, name, false);
@@ -30,7 +14,7 @@ constexpr sentence check_argument(std::string_view step, std::span<const checked
     if (i == ports.size())
         return list_ports(why << "there is no input `" << name << "`; it has ", ports, false);
     if (is_plain(given) && is_right_kind(given, *ports[i].type)) return {};
-    return about_port(step, {ports[i].role, name})
+    return about_port(step, ports[i])
            << "is given a literal of type " << spelled(given).view() << "; give plain data of type "
            << spelled(*ports[i].type).view();
 }
@@ -47,7 +31,7 @@ constexpr sentence check_bound_once(std::string_view step,
 template <class Step, class... Arguments>
 inline constexpr sentence run_verdict =
     [] {
-        if constexpr (!is_step<Step>)
+        if constexpr (!step_like<Step>)
             return is_refused<Step>
                        ? sentence()
                        : sentence()
@@ -73,7 +57,7 @@ template <class Step, class... Arguments>
 void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values,
          [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
-                  detail::is_step<Step>) {
+                  step_like<Step>) {
         const detail::step_description info = detail::typed_step<Step>::describe(step);
         detail::request asked = detail::request_by_name(info);
         asked.quiet = true;

@@ -12,7 +12,7 @@ concept store_kind = std::is_base_of_v<store, T> && requires { T::scheme; };
 
 template <class Item>
 constexpr std::string_view entry_name() {
-    if constexpr (is_step<Item> || pipeline_like<Item>)
+    if constexpr (step_like<Item> || pipeline_like<Item>)
         return Item::name;
     else
         return {};
@@ -33,7 +33,7 @@ constexpr sentence check_entries(std::span<const std::string_view> names, bool a
 template <class... Items>
 inline constexpr sentence program_verdict =
     first_of({check_entries(std::array<std::string_view, sizeof...(Items)>{entry_name<Items>()...},
-                            ((is_step<Items> || pipeline_like<Items> || store_kind<Items> ||
+                            ((step_like<Items> || pipeline_like<Items> || store_kind<Items> ||
                               is_refused<Items>) &&
                              ...)),
               use_verdict<Items>...});
@@ -42,8 +42,8 @@ inline constexpr sentence program_verdict =
 template <class Item>
 void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& entries,
               [[maybe_unused]] store_scheme*& schemes) {
-    if constexpr (is_step<Item>) {
-        *entries++ = {Item::name, item.notes.doc, &item,
+    if constexpr (step_like<Item>) {
+        *entries++ = {Item::name, item.options.doc, &item,
                       [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
     } else if constexpr (pipeline_like<Item>) {
         *entries++ = {Item::name,

@@ -1,23 +1,19 @@
 // What makes a step's declaration wrong, and the sentence for each mistake.
 #pragma once
 
+#include <stepbind/step/argument.hpp>
 #include <stepbind/step/binding.hpp>
-#include <stepbind/types/schema_of.hpp>
-#include <stepbind/types/schema_queries.hpp>
+#include <stepbind/step/checked_port.hpp>
 
 namespace stepbind::detail {
 
-constexpr sentence about_port(std::string_view step, port_label port) {
-    return about("step", step) << noun(port.role) << " `" << port.name << "` ";
-}
-
-constexpr sentence check_names(std::string_view step, std::span<const port_label> ports) {
+constexpr sentence check_names(std::string_view step, std::span<const checked_port> ports) {
     if (!is_valid_name(step)) return about("step", step) << "the name is invalid; " << name_rule;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        const port_label port = ports[i];
+        const checked_port& port = ports[i];
         if (!is_valid_name(port.name))
             return about_port(step, port) << "has an invalid name; " << name_rule;
-        for (const port_label& earlier : ports.first(i)) {
+        for (const checked_port& earlier : ports.first(i)) {
             const bool same_side = is_output(earlier.role) == is_output(port.role);
             if (earlier.name == port.name) {
                 if (same_side)
@@ -32,25 +28,25 @@ constexpr sentence check_names(std::string_view step, std::span<const port_label
     return {};
 }
 
-struct function_facts {
+struct arity {
     std::size_t parameters;
     std::size_t results;
     bool spreads;
 };
 
-constexpr sentence check_counts(std::string_view step, std::span<const port_label> ports,
-                                function_facts function) {
+constexpr sentence check_counts(std::string_view step, std::span<const checked_port> ports,
+                                arity function) {
     std::size_t inputs = 0;
     std::size_t outputs = 0;
     bool has_field = false;
-    for (const port_label& port : ports) {
+    for (const checked_port& port : ports) {
         if (!is_output(port.role)) {
             if (++inputs > function.parameters)
                 return about_port(step, port)
                        << "has no parameter to bind to; the function takes " << function.parameters;
         } else if (function.results == 0 && !function.spreads) {
             return about_port(step, port) << "has no value; the function returns void";
-        } else if (port.role == role::field) {
+        } else if (port.role == port_role::field) {
             has_field = true;
         } else if (++outputs > function.results) {
             if (function.spreads)
@@ -71,17 +67,21 @@ constexpr sentence check_counts(std::string_view step, std::span<const port_labe
 }
 
 template <class Result>
-constexpr sentence check_field(std::string_view step, port_label port) {
-    if constexpr (!record_like<Result>) {
-        return about_port(step, port)
-               << "is an sb::field, but the function returns no struct; use sb::out";
-    } else {
-        if (find_field<Result>(port.name) < field_count<Result>) return {};
-        sentence why = about_port(step, port)
-                       << "is no field of " << unqualified(qualified_name<Result>) << ", which has";
-        for (const std::string_view name : field_names<Result>) why << " `" << name << "`";
-        return why;
+constexpr sentence check_fields(std::string_view step, std::span<const checked_port> ports) {
+    for (const checked_port& port : ports) {
+        if (port.role != port_role::field) continue;
+        if constexpr (!record_like<Result>) {
+            return about_port(step, port)
+                   << "is an sb::field, but the function returns no struct; use sb::out";
+        } else if (find_field<Result>(port.name) == field_count<Result>) {
+            sentence why = about_port(step, port)
+                           << "is no field of " << unqualified(qualified_name<Result>)
+                           << ", which has";
+            for (const std::string_view name : field_names<Result>) why << " `" << name << "`";
+            return why;
+        }
     }
+    return {};
 }
 
 template <class Rule, class T>
@@ -92,74 +92,72 @@ constexpr bool rule_applies() {
         return rule_for<Rule, T>;
 }
 
-template <class Port, class Value>
-constexpr sentence check_settings(std::string_view step) {
-    constexpr port_label port{Port::role, Port::name};
-    if constexpr (!std::is_same_v<typename Port::default_type, unset>) {
-        if (port.role != role::parameter)
-            return about_port(step, port) << "has a default, which only an sb::param can have";
-        const schema& given = schema_of<literal_type<typename Port::default_type>>;
-        if (!is_right_kind(given, schema_of<Value>))
-            return about_port(step, port)
-                   << "has a default of type " << spelled(given).view() << "; give one of type "
-                   << spelled(schema_of<Value>).view();
+template <class Parameter>
+concept mutable_reference =
+    std::is_lvalue_reference_v<Parameter> && !std::is_const_v<std::remove_reference_t<Parameter>>;
+
+template <class Bound>
+constexpr sentence check_port(std::string_view step) {
+    using port = typename Bound::port;
+    using value = typename Bound::value_type;
+    const checked_port named{port::role, port::name};
+    if constexpr (!is_output(port::role)) {
+        if (mutable_reference<typename Bound::parameter>)
+            return about_port(step, named) << "binds to a non-const reference, whose changes would "
+                                              "be lost; take it by value or const reference";
     }
-    if constexpr (!std::is_same_v<typename Port::rule_type, unset>) {
-        if (!rule_applies<typename Port::rule_type, Value>())
-            return about_port(step, port)
-                   << "has a rule that cannot check " << spelled(schema_of<Value>).view()
+    if constexpr (port::has_default) {
+        if (port::role != port_role::parameter)
+            return about_port(step, named) << "has a default, which only an sb::param can have";
+        const schema& given = schema_of<literal_type<typename port::default_type>>;
+        if (!is_right_kind(given, schema_of<value>))
+            return about_port(step, named)
+                   << "has a default of type " << spelled(given).view() << "; give one of type "
+                   << spelled(schema_of<value>).view();
+    }
+    if constexpr (port::has_rule) {
+        if (!rule_applies<typename port::rule_type, value>())
+            return about_port(step, named)
+                   << "has a rule that cannot check " << spelled(schema_of<value>).view()
                    << "; a rule needs describe() and check(value)";
     }
     return {};
 }
 
-template <class Parameter>
-concept mutable_reference =
-    std::is_lvalue_reference_v<Parameter> && !std::is_const_v<std::remove_reference_t<Parameter>>;
-
-template <class Binding, std::size_t I>
-constexpr sentence check_port(std::string_view step) {
-    constexpr port_label port = Binding::labels[I];
-    if constexpr (!is_output(port.role)) {
-        if (mutable_reference<typename Binding::parameters::template at<Binding::rank(I)>>)
-            return about_port(step, port) << "binds to a non-const reference, whose changes would "
-                                             "be lost; take it by value or const reference";
-    }
-    if constexpr (port.role == role::field &&
-                  !check_field<typename Binding::result>("", port).empty())
-        return check_field<typename Binding::result>(step, port);
-    else
-        return check_settings<typename Binding::template port_at<I>,
-                              typename Binding::template value_at<I>>(step);
+template <class... Bound>
+constexpr sentence check_ports([[maybe_unused]] std::string_view step,
+                               const hana::basic_tuple<Bound...>&) {
+    return first_of({check_port<Bound>(step)...});
 }
 
-constexpr sentence first_of(std::initializer_list<sentence> verdicts) {
-    for (const sentence& verdict : verdicts)
-        if (!verdict.empty()) return verdict;
-    return {};
+/// Whether the ports can be bound at all: their names, their number and the fields that they take.
+template <class Function, class... Ports>
+constexpr sentence check_outline(std::string_view step) {
+    using result = std::remove_cvref_t<typename signature_of<Function>::result>;
+    const std::array<checked_port, sizeof...(Ports)> ports{
+        checked_port{Ports::role, Ports::name}...};
+    const arity function{signature_of<Function>::parameter_count, result_count<result>,
+                         tuple_or_pair<result>};
+    sentence why = first_of({check_names(step, ports), check_counts(step, ports, function)});
+    if constexpr (((Ports::role == port_role::field) || ...)) {
+        if (why.empty()) why = check_fields<result>(step, ports);
+    }
+    return why;
 }
 
 template <fixed_string Name, class Function, class... Ports>
 constexpr sentence check_step() {
-    if constexpr (!(is_port<Ports> && ...)) {
+    if constexpr (!(port_like<Ports> && ...))
         return about("step", Name.view())
                << "only sb::in, sb::param, sb::out and sb::field can follow the function";
-    } else if constexpr (!has_signature<Function>) {
+    else if constexpr (!has_signature<Function>)
         return about("step", Name.view()) << "the callable has no single signature; spell out its "
                                              "parameter types, without auto or overloads";
-    } else {
-        using bound = binding_of<Function, Ports...>;
-        constexpr function_facts function{bound::parameters::size, bound::results::size,
-                                          tuple_or_pair<typename bound::result>};
-        constexpr sentence outline = first_of({check_names(Name.view(), bound::labels),
-                                               check_counts(Name.view(), bound::labels, function)});
-        if constexpr (!outline.empty())
-            return outline;
-        else
-            return []<std::size_t... I>(std::index_sequence<I...>) {
-                return first_of({check_port<bound, I>(Name.view())...});
-            }(std::index_sequence_for<Ports...>());
-    }
+    else if constexpr (constexpr sentence why = check_outline<Function, Ports...>(Name.view());
+                       !why.empty())
+        return why;
+    else
+        return check_ports(Name.view(), binding<Function, Ports...>::ports);
 }
 
 template <fixed_string Name, class Function, class... Ports>

@@ -1,16 +1,20 @@
 // The typed layer: from a step's declaration to its plain description.
 #pragma once
 
+#include <stepbind/step/codecs.hpp>
 #include <stepbind/step/description.hpp>
+#include <stepbind/step/format_choice.hpp>
 
 #include <boost/hana/for_each.hpp>
 
 namespace stepbind::detail {
 
+kept_literal keep_literal(value_ref value);
+
 constexpr sentence check_codecs(std::string_view step, const checked_port& port,
                                 bool has_own_codec) {
-    const sentence opening = about_port(step, {port.role, port.name});
-    if (port.role == role::parameter) {
+    const sentence opening = about_port(step, port);
+    if (port.role == port_role::parameter) {
         if (!has_own_codec && is_plain(*port.type) &&
             find_missing_codec(*port.type, {}, direction::load).empty())
             return {};
@@ -32,117 +36,79 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
     return missing.empty() ? missing : sentence(opening) << missing.view();
 }
 
-template <class Function, class... Parameters>
-constexpr bool is_callable_const(type_list<Parameters...>) {
-    return std::is_invocable_v<const Function&, Parameters...> ||
-           std::is_invocable_v<const Function&, context&, Parameters...>;
+template <class Value, class Port>
+void describe_port(port_description& described, const Port& port) {
+    described.options = port.options;
+    described.codecs = {described.entries, {&port.codec}};
+    if constexpr (Port::has_default)
+        described.fallback = keep_literal(ref_to(evaluate(port.fallback)));
+    if constexpr (Port::has_rule) {
+        described.allowed = port.rule.describe();
+        described.rule = &port.rule;
+        described.check = [](const void* erased, const void* object) -> std::string {
+            const auto& rule = as<typename Port::rule_type>(erased);
+            const Value& value = as<Value>(object);
+            if constexpr (is_instance<Value, std::optional>)
+                return value ? std::string(rule.check(*value)) : std::string();
+            else
+                return std::string(rule.check(value));
+        };
+    }
 }
 
-template <class Function>
-concept has_const_call = is_callable_const<Function>(typename signature_of<Function>::parameters());
-
-template <class Step, class Scope = typename Step::scope_types,
-          class Positions = std::make_index_sequence<Step::binding::labels.size()>>
+template <class Step>
 struct typed_step;
 
-template <class Step, class... Scope, std::size_t... I>
-struct typed_step<Step, type_list<Scope...>, std::index_sequence<I...>> {
-    using bound = typename Step::binding;
-    template <std::size_t Position>
-    using port_at = typename bound::template port_at<Position>;
+template <fixed_string Name, class Function, class... Codecs, class... Ports>
+struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>> {
+    using step_type = basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>;
+    using bound = binding<Function, Ports...>;
 
-    static constexpr std::array<checked_port, sizeof...(I)> ports{
-        checked_port_of<typename bound::template value_at<I>, typename port_at<I>::codec_type,
-                        Scope...>(port_at<I>::role, port_at<I>::name,
-                                  !std::is_same_v<typename port_at<I>::default_type, unset>)...};
+    template <class... Bound>
+    static constexpr std::array<checked_port, sizeof...(Bound)>
+    list_ports(const hana::basic_tuple<Bound...>&) {
+        return {checked_port_of<typename Bound::value_type, typename Bound::port::codec_type,
+                                Codecs...>(Bound::port::role, Bound::port::name,
+                                           Bound::port::has_default)...};
+    }
+    static constexpr std::array<checked_port, sizeof...(Ports)> ports = list_ports(bound::ports);
 
-    static constexpr sentence verdict = first_of({check_codecs(
-        Step::name, ports[I], !std::is_same_v<typename port_at<I>::codec_type, unset>)...});
+    template <class... Bound>
+    static constexpr sentence check(const hana::basic_tuple<Bound...>&) {
+        [[maybe_unused]] std::size_t next = 0;
+        return first_of({check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
+    }
+    static constexpr sentence verdict = check(bound::ports);
 
     /// The description borrows `step`.
-    static step_description describe(const Step& step) {
-        step_description info{{Step::name, step.notes.doc}, step.notes, &step, &call};
-        (describe_port<typename bound::template value_at<I>>(
-             info.ports.emplace_back(port_description{ports[I]}), hana::at_c<I>(step.ports)),
-         ...);
-        hana::for_each(step.scope, [&](const auto& scoped) {
-            for (port_description& port : info.ports) port.codecs.objects.push_back(&scoped);
+    static step_description describe(const step_type& step) {
+        step_description described{{Name.view(), step.options.doc}, step.options, &step, &call};
+        hana::for_each(bound::ports, [&]<class Bound>(const Bound&) {
+            port_description& port =
+                described.ports.emplace_back(port_description{ports[described.ports.size()]});
+            describe_port<typename Bound::value_type>(port,
+                                                      hana::at_c<Bound::position>(step.ports));
+            hana::for_each(step.codecs,
+                           [&](const auto& added) { port.codecs.objects.push_back(&added); });
         });
-        return info;
+        return described;
     }
 
-private:
-    template <class Value, class Port>
-    static void describe_port(port_description& info, const Port& port) {
-        info.notes = port.notes;
-        info.codecs = {info.entries, {&port.codec}};
-        if constexpr (!std::is_same_v<typename Port::default_type, unset>)
-            info.fallback = to_document(ref_to(evaluate(port.fallback)));
-        using rule_type = typename Port::rule_type;
-        if constexpr (!std::is_same_v<rule_type, unset>) {
-            info.allowed = port.rule.describe();
-            info.rule = &port.rule;
-            info.check = [](const void* rule, const void* object) -> std::string {
-                const Value& value = as<Value>(object);
-                if constexpr (is_instance<Value, std::optional>)
-                    return value ? std::string(as<rule_type>(rule).check(*value)) : std::string();
-                else
-                    return std::string(as<rule_type>(rule).check(value));
-            };
-        }
-    }
-
-    /// The position among the ports of the one that is bound to the function's `rank`th parameter.
-    static constexpr std::size_t position_of(std::size_t rank) {
-        std::size_t i = 0;
-        while (is_output(bound::labels[i].role) || bound::rank(i) != rank) ++i;
-        return i;
-    }
-
-    template <std::size_t... Rank>
-    static decltype(auto) invoke(auto& function, [[maybe_unused]] context& surroundings,
-                                 [[maybe_unused]] const box* values, std::index_sequence<Rank...>) {
-        if constexpr (bound::takes_context)
-            return function(surroundings,
-                            std::move(as<typename bound::template value_at<position_of(Rank)>>(
-                                values[position_of(Rank)].get()))...);
-        else
-            return function(std::move(as<typename bound::template value_at<position_of(Rank)>>(
-                values[position_of(Rank)].get()))...);
-    }
-
-    template <std::size_t Position>
-    static const void* output_at([[maybe_unused]] const auto& result) {
-        if constexpr (is_output(bound::labels[Position].role))
-            return std::addressof(bound::template output<Position>(result));
-        else
-            return nullptr;
-    }
-
-    static void call(const void* step, context& surroundings, const box* values,
+    static void call(const void* step, context& surroundings, const box* inputs,
                      result_receiver receive) {
         // A call operator that is not const gets a copy, which must outlive any reference that it
         // returns.
-        using callable = decltype(Step::function);
-        std::conditional_t<has_const_call<callable>, const callable&, callable> function =
-            as<Step>(step).function;
-        constexpr auto parameters = std::make_index_sequence<bound::parameters::size>();
-        if constexpr (std::is_void_v<typename bound::result>) {
-            invoke(function, surroundings, values, parameters);
-            receive(nullptr);
-        } else {
-            [[maybe_unused]] const auto& result =
-                invoke(function, surroundings, values, parameters);
-            const void* const outputs[] = {output_at<I>(result)..., nullptr};
-            receive(outputs);
-        }
+        constexpr bool is_const = signature_of<Function>::template can_call<const Function&>;
+        std::conditional_t<is_const, const Function&, Function> function =
+            as<step_type>(step).function;
+        bound::call(function, surroundings, inputs, receive);
     }
 };
 
 /// Why `T` cannot be run; empty if it can, or if it was refused already.
 template <class T>
 inline constexpr sentence use_verdict = [] {
-    if constexpr (is_step<T>)
+    if constexpr (step_like<T>)
         return typed_step<T>::verdict;
     else
         return sentence();

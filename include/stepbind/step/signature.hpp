@@ -1,6 +1,10 @@
 // What a callable takes and returns, as a step sees it.
 #pragma once
 
+#include <stepbind/core/type_list.hpp>
+
+#include <boost/hana/basic_tuple.hpp>
+
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -19,29 +23,22 @@ class tensor;
 
 namespace detail {
 
-template <class... Types>
-struct type_list {
-    static constexpr std::size_t size = sizeof...(Types);
-    template <std::size_t I>
-    using at = std::tuple_element_t<I, std::tuple<Types...>>;
-};
-
-template <class T, template <class...> class Template>
-inline constexpr bool is_instance = false;
-template <template <class...> class Template, class... Arguments>
-inline constexpr bool is_instance<Template<Arguments...>, Template> = true;
+namespace hana = boost::hana;
 
 template <class Result, class... Parameters>
 struct signature {
     using result = Result;
-    using parameters = type_list<Parameters...>;
+    static constexpr hana::basic_tuple<std::type_identity<Parameters>...> parameters{};
+    static constexpr std::size_t parameter_count = sizeof...(Parameters);
     static constexpr bool takes_context = false;
+
+    template <class Function>
+    static constexpr bool can_call = std::is_invocable_v<Function, Parameters...> ||
+                                     std::is_invocable_v<Function, context&, Parameters...>;
 };
 
 template <class Result, class... Parameters>
-struct signature<Result, context&, Parameters...> {
-    using result = Result;
-    using parameters = type_list<Parameters...>;
+struct signature<Result, context&, Parameters...> : signature<Result, Parameters...> {
     static constexpr bool takes_context = true;
 };
 
@@ -87,24 +84,11 @@ struct owner<std::optional<T>> {
     using type = std::optional<owner_of<T>>;
 };
 
-/// The values that a result spreads into.
+/// How many outputs a result fills.
 template <class Result>
-struct spread {
-    using type = type_list<Result>;
-};
-template <>
-struct spread<void> {
-    using type = type_list<>;
-};
-template <class... Elements>
-struct spread<std::tuple<Elements...>> {
-    using type = type_list<std::remove_cvref_t<Elements>...>;
-};
-template <class First, class Second>
-struct spread<std::pair<First, Second>> : spread<std::tuple<First, Second>> {};
-
-template <class T>
-concept tuple_or_pair = is_instance<T, std::tuple> || is_instance<T, std::pair>;
+inline constexpr std::size_t result_count = std::is_void_v<Result> ? 0 : 1;
+template <tuple_or_pair Result>
+inline constexpr std::size_t result_count<Result> = std::tuple_size_v<Result>;
 
 } // namespace detail
 } // namespace stepbind

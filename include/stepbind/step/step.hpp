@@ -3,31 +3,26 @@
 
 #include <stepbind/step/checks.hpp>
 
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/unpack.hpp>
-
 namespace stepbind {
 namespace detail {
 
-struct step_notes {
+struct step_options {
     std::string_view doc{};
     std::string_view version{};
     bool cached = true;
 };
 
-template <fixed_string Name, class Function, class Scope, class... Ports>
-struct bound_step;
+} // namespace detail
 
-template <fixed_string Name, class Function, class... Scope, class... Ports>
-struct bound_step<Name, Function, type_list<Scope...>, Ports...> {
+/// The type of `sb::step<"name">(...)`. `Codecs` is a tuple of those that `with` has added.
+template <fixed_string Name, class Function, class Codecs, class... Ports>
+struct [[nodiscard]] basic_step {
     static constexpr std::string_view name = Name.view();
-    using binding = binding_of<Function, Ports...>;
-    using scope_types = type_list<Scope...>;
 
     Function function;
-    hana::basic_tuple<Ports...> ports;
-    hana::basic_tuple<Scope...> scope{};
-    step_notes notes{};
+    boost::hana::basic_tuple<Ports...> ports;
+    Codecs codecs{};
+    detail::step_options options{};
 
     /// Calls the function itself.
     template <class... Arguments>
@@ -44,41 +39,46 @@ struct bound_step<Name, Function, type_list<Scope...>, Ports...> {
         return copy(std::forward<Arguments>(arguments)...);
     }
 
-    /// This step, using `codecs` for every type that they accept, ahead of its earlier ones.
-    template <class... Codecs>
-    constexpr auto with(Codecs... codecs) const {
-        return hana::unpack(scope, [&](const Scope&... earlier) {
-            return bound_step<Name, Function, type_list<Codecs..., Scope...>, Ports...>{
-                function, ports, hana::make_basic_tuple(codecs..., earlier...), notes};
-        });
+    /// A copy of this step that uses `added` for every type that they accept, ahead of its earlier
+    /// codecs.
+    template <class... Added>
+    constexpr auto with(Added... added) const {
+        auto all = boost::hana::concat(boost::hana::make_basic_tuple(added...), codecs);
+        return basic_step<Name, Function, decltype(all), Ports...>{function, ports, all, options};
     }
-    /// This step, described in `--help` and in exported specs.
-    constexpr bound_step doc(std::string_view text) const {
-        return {function, ports, scope, {text, notes.version, notes.cached}};
+    /// A copy of this step, described in `--help` and in exported specs.
+    constexpr basic_step doc(std::string_view text) const {
+        return {function, ports, codecs, {text, options.version, options.cached}};
     }
-    /// This step, whose results a pipeline reuses across rebuilds until `text` changes.
-    constexpr bound_step version(std::string_view text) const {
-        return {function, ports, scope, {notes.doc, text, notes.cached}};
+    /// A copy of this step, whose results a pipeline reuses across rebuilds until `text` changes.
+    constexpr basic_step version(std::string_view text) const {
+        return {function, ports, codecs, {options.doc, text, options.cached}};
     }
-    /// This step, run afresh by every run of a pipeline.
-    constexpr bound_step no_cache() const {
-        return {function, ports, scope, {notes.doc, notes.version, false}};
+    /// A copy of this step that every run of a pipeline runs afresh.
+    constexpr basic_step no_cache() const {
+        return {function, ports, codecs, {options.doc, options.version, false}};
     }
 };
+
+namespace detail {
 
 template <class T>
 inline constexpr bool is_step = false;
 template <fixed_string Name, class... Rest>
-inline constexpr bool is_step<bound_step<Name, Rest...>> = true;
+inline constexpr bool is_step<basic_step<Name, Rest...>> = true;
 
 } // namespace detail
 
+/// Any step.
+template <class T>
+concept step_like = detail::is_step<std::remove_cvref_t<T>>;
+
 /// Binds `function` to `ports`: inputs and parameters to its parameters in order, outputs to its
 /// result. A declaration that does not fit is one compile error.
-template <detail::fixed_string Name, class Function, class... Ports>
+template <fixed_string Name, class Function, class... Ports>
 constexpr auto step([[maybe_unused]] Function function, [[maybe_unused]] Ports... ports)
     -> detail::checked<detail::step_verdict<Name, Function, Ports...>,
-                       detail::bound_step<Name, Function, detail::type_list<>, Ports...>> {
+                       basic_step<Name, Function, boost::hana::basic_tuple<>, Ports...>> {
     if constexpr (detail::step_verdict<Name, Function, Ports...>.empty())
         return {std::move(function), boost::hana::make_basic_tuple(ports...)};
     else

@@ -16,13 +16,14 @@ namespace stepbind {
 template <class T>
 struct rule {};
 
-namespace detail {
-
+/// A rule that can check a `T`.
 template <class Rule, class T>
 concept rule_for = requires(const Rule& rule, const T& value) {
     std::string(rule.describe());
     std::string(rule.check(value));
 };
+
+namespace detail {
 
 /// `a <= b`, exact for integers of mixed signs and false for NaN.
 template <class A, class B>

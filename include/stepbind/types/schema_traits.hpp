@@ -6,9 +6,11 @@
 #pragma once
 
 #include <stepbind/core/names.hpp>
-#include <stepbind/step/signature.hpp>
+#include <stepbind/core/type_list.hpp>
 #include <stepbind/types/rules.hpp>
 #include <stepbind/types/schema.hpp>
+
+#include <optional>
 
 namespace stepbind::detail {
 

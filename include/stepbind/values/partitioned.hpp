@@ -3,6 +3,7 @@
 
 #include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/partition.hpp>
+#include <stepbind/values/tensor.hpp>
 
 namespace stepbind {
 

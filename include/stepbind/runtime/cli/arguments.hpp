@@ -51,7 +51,7 @@ public:
             const port_description& port = owner.ports[i];
             if (given[i]) bad_usage({port.label(), " is given twice"});
             given[i] = true;
-            const bool is_parameter = port.role == role::parameter;
+            const bool is_parameter = port.role == port_role::parameter;
             const bool bare = is_parameter && without_optional(*port.type).kind == kind::boolean &&
                               !next.value && (words_.empty() || is_flag(words_.front()));
             asked.ports[i] = port_argument::to(is_parameter ? value_address::form::text
@@ -160,7 +160,7 @@ private:
                 if (i == owner.ports.size())
                     fail({"there is no parameter ", cite(entry.key()),
                           suggest(entry.key(), port_names(owner, false))});
-                if (owner.ports[i].role != role::parameter)
+                if (owner.ports[i].role != port_role::parameter)
                     fail({cite(entry.key()), " is an input; give its path as --", entry.key()});
                 if (seen[i]) fail({cite(entry.key()), " is there twice"});
                 seen[i] = true;

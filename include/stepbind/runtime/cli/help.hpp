@@ -49,34 +49,35 @@ inline std::string run_help(const program& self, const interface& owner,
     std::string text =
         concat({"Usage: ", self.name(), " run [OPTIONS] ", owner.name, " [--PORT VALUE]...\n",
                 owner.doc.empty() ? "" : concat({"\n", owner.doc, "\n"})});
-    for (const role section : {role::input, role::parameter, role::output}) {
+    for (const port_role section : {port_role::input, port_role::parameter, port_role::output}) {
         std::string rows;
         for (std::size_t i = 0; i < owner.ports.size(); ++i) {
             const port_description& port = owner.ports[i];
-            if ((is_output(port.role) ? role::output : port.role) != section) continue;
-            std::string notes = section == role::parameter ? "" : types[i];
-            const std::string_view format = section == role::parameter ? "" : usual_format(port);
+            if ((is_output(port.role) ? port_role::output : port.role) != section) continue;
+            std::string notes = section == port_role::parameter ? "" : types[i];
+            const std::string_view format =
+                section == port_role::parameter ? "" : usual_format(port);
             if (!format.empty() && format != "json") append(notes, {" as .", format});
             if (const std::string allowed = allowed_values(port); !allowed.empty())
                 append_item(notes, {allowed});
             if (port.has_default)
-                append_item(notes, {"default ", to_json(port.fallback)});
-            else if (section == role::parameter && port.is_required())
+                append_item(notes, {"default ", to_json(*port.fallback)});
+            else if (section == port_role::parameter && port.is_required())
                 append_item(notes, {"required"});
-            append_row(
-                rows,
-                section == role::output
-                    ? std::string(port.name)
-                    : concat({"--", port.name, " ", section == role::input ? "PATH" : types[i]}),
-                port.notes.doc.empty() ? notes
-                : notes.empty()        ? std::string(port.notes.doc)
-                                       : concat({port.notes.doc, " (", notes, ")"}));
+            append_row(rows,
+                       section == port_role::output
+                           ? std::string(port.name)
+                           : concat({"--", port.name, " ",
+                                     section == port_role::input ? "PATH" : types[i]}),
+                       port.options.doc.empty() ? notes
+                       : notes.empty()          ? std::string(port.options.doc)
+                                                : concat({port.options.doc, " (", notes, ")"}));
         }
         if (!rows.empty())
-            append(text, {section == role::input
+            append(text, {section == port_role::input
                               ? "\nInputs, found in the store by name if no path is given:\n"
-                          : section == role::parameter ? "\nParameters:\n"
-                                                       : "\nOutputs:\n",
+                          : section == port_role::parameter ? "\nParameters:\n"
+                                                            : "\nOutputs:\n",
                           rows});
     }
     text += "\nOptions:\n";
@@ -113,9 +114,9 @@ inline document describe_interface(const interface& owner, const std::vector<std
         document& entry =
             whole.at(concat({noun(port.role), "s"}))
                 .push(document::object(
-                    {{"name", port.name}, {"type", types[i]}, {"doc", port.notes.doc}}));
+                    {{"name", port.name}, {"type", types[i]}, {"doc", port.options.doc}}));
         if (!is_output(port.role)) entry.add("required", port.is_required());
-        if (port.has_default) entry.add("default", port.fallback);
+        if (port.has_default) entry.add("default", *port.fallback);
         if (const std::string allowed = allowed_values(port); !allowed.empty())
             entry.add("allowed", allowed);
     }
@@ -124,8 +125,9 @@ inline document describe_interface(const interface& owner, const std::vector<std
 
 inline document describe_step(const step_description& step) {
     document whole = describe_interface(step, port_types(step));
-    whole.add("version", step.notes.version.empty() ? document() : document(step.notes.version));
-    whole.add("cached", step.notes.cached);
+    whole.add("version",
+              step.options.version.empty() ? document() : document(step.options.version));
+    whole.add("cached", step.options.cached);
     return whole;
 }
 

@@ -99,7 +99,7 @@ private:
         one.key = wires_.key_of(one.task, part);
         one.asked.receipt_key = concat({one.key, "/", receipt_name});
         digest code;
-        code.add(step.name).add(step.notes.version.empty() ? identity() : step.notes.version);
+        code.add(step.name).add(step.options.version.empty() ? identity() : step.options.version);
         document ports(document::form::object);
         for (std::size_t i = 0; i < step.ports.size(); ++i) {
             const port_description& port = step.ports[i];
@@ -117,7 +117,8 @@ private:
 
     static std::string signature_of(const port_description& port, const port_argument& given) {
         digest hash;
-        if (!given.is_given()) return hash.add(to_json(port.fallback)).text();
+        if (!given.is_given())
+            return hash.add(port.has_default ? to_json(*port.fallback) : "null").text();
         for (const value_address& at : given.addresses)
             hash.add(at.is_inline() ? at.where : at.fingerprint).add(spell_extents(at.index));
         if (given.position) hash.add(concat({*given.position}));
@@ -131,7 +132,7 @@ private:
     std::string reason_to_run(const job& one) {
         const step_description& step = wires_.pipeline.steps[one.task];
         if (force_) return "--force was given";
-        if (!step.notes.cached) return "its step is never cached";
+        if (!step.options.cached) return "its step is never cached";
         const document& receipt = wires_.receipt(one.key);
         if (!receipt) return "it has not run before";
         if (receipt["failed"]) return "its last run failed";

@@ -20,7 +20,7 @@ public:
     /// Checks every parameter, for every task that takes it, and that every input is there.
     resolver(const pipeline_description& described, const request& asked, const store& source)
         : pipeline(described), values(source), inputs_(asked.ports) {
-        for_each_input(role::parameter, exit_code::usage,
+        for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
                            const bool absent = !given.is_given() && !port.has_default;
                            const box value = parse_inline(port, given);
@@ -29,7 +29,7 @@ public:
                                                               to_json(to_document(value.ref())));
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
-        for_each_input(role::input, exit_code::bad_input,
+        for_each_input(port_role::input, exit_code::bad_input,
                        [&](const port_description& port, port_argument& given) {
                            value_address& at = given.addresses[0];
                            if (at.is == value_address::form::path)
@@ -110,7 +110,7 @@ public:
     }
 
 private:
-    void for_each_input(role of, exit_code on_failure,
+    void for_each_input(port_role of, exit_code on_failure,
                         function_ref<void(const port_description&, port_argument&)> visit) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i) {
             try {
@@ -138,7 +138,7 @@ private:
         for (const link& one : pipeline.links_of(task)) {
             const bool known = one.given.from == wire::origin::literal ||
                                (one.given.from == wire::origin::input &&
-                                pipeline.ports[one.given.node].role == role::parameter);
+                                pipeline.ports[one.given.node].role == port_role::parameter);
             given[one.port] = !known       ? std::vector<port_argument>()
                               : one.mapped ? elements_of(task, one, false)
                                            : std::vector{locate(one.given)};
@@ -162,7 +162,7 @@ private:
     port_argument locate(const wire& from) {
         if (from.from == wire::origin::literal)
             return port_argument::to(value_address::form::json,
-                                     to_json(pipeline.literals[from.node]));
+                                     to_json(*pipeline.literals[from.node]));
         if (from.from == wire::origin::input) return inputs_[from.node];
         port_argument found;
         if (from.from == wire::origin::gathered) {

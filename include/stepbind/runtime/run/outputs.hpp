@@ -80,7 +80,7 @@ private:
 class output_saver {
 public:
     output_saver(const step_description& step, const request& asked, const destinations& targets,
-                 const void* const* results)
+                 std::span<const void* const> results)
         : step_(step), asked_(asked), targets_(targets), results_(results),
           saves_(step.ports.size()) {}
 
@@ -121,7 +121,9 @@ private:
         std::exception_ptr failure;
     };
 
-    value_ref value_at(std::size_t i) const { return {step_.ports[i].type, results_[i]}; }
+    value_ref value_at(std::size_t i) const {
+        return {step_.ports[i].type, results_[i - (step_.ports.size() - results_.size())]};
+    }
 
     void save_one(std::size_t i) noexcept {
         try {
@@ -168,7 +170,7 @@ private:
     const step_description& step_;
     const request& asked_;
     const destinations& targets_;
-    const void* const* results_;
+    std::span<const void* const> results_; ///< One for each output.
     std::vector<save> saves_;
 };
 

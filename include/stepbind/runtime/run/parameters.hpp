@@ -77,7 +77,7 @@ inline void enforce_rules(const port_description& port, value_ref value) {
 inline box default_of(const port_description& port) {
     try {
         return build(
-            *port.type, [&](events& out) { port.fallback.send(out); }, field_rules::parameter);
+            *port.type, [&](events& out) { port.fallback->send(out); }, field_rules::parameter);
     } catch (...) {
         rethrow_at({"its default does not fit"});
     }

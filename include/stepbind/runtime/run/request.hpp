@@ -2,10 +2,16 @@
 // and Dask all build one, and `serve` does the rest.
 #pragma once
 
+#include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/table.hpp>
+#include <stepbind/step/codecs.hpp>
 #include <stepbind/step/description.hpp>
 
 namespace stepbind::detail {
+
+inline kept_literal keep_literal(value_ref value) {
+    return std::make_shared<const document>(to_document(value));
+}
 
 /// Where one value is, or is to go.
 struct value_address {

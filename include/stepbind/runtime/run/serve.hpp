@@ -11,7 +11,7 @@ inline request request_by_name(const interface& owner) {
     request asked;
     for (const port_description& port : owner.ports)
         asked.ports.push_back(
-            port.role == role::parameter
+            port.role == port_role::parameter
                 ? port_argument()
                 : port_argument::to(value_address::form::key, std::string(port.name)));
     return asked;
@@ -56,7 +56,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
             request_host host(step, asked, targets);
             context surroundings(host);
             step.call(step.object, surroundings, inputs.values.data(),
-                      [&](const void* const* results) {
+                      [&](std::span<const void* const> results) {
                           // What a function returns early is not its result.
                           if (signal_flags.stop != 0)
                               fail({"stopped on request; nothing was stored"});

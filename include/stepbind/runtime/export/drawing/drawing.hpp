@@ -105,7 +105,7 @@ private:
             for (const wire& from : pipeline.sources_of(one.given)) {
                 if (from.from == wire::origin::literal)
                     append(label, {is_dot_ ? "\\n" : "<br>", port, " = ",
-                                   escaped(to_json(pipeline.literals[from.node]).substr(0, 40))});
+                                   escaped(to_json(*pipeline.literals[from.node]).substr(0, 40))});
                 if (from.from == wire::origin::input) add_edge(port_node(from.node), name, port);
                 if (from.from != wire::origin::task) continue;
                 unwired.erase(from.node);

@@ -19,7 +19,7 @@ struct channel {
 
 inline carrier carrier_of(const port_description& port) {
     const schema& type = without_optional(*port.type);
-    const carrier chosen = port.notes.carrier;
+    const carrier chosen = port.options.carrier;
     if (chosen == carrier::parameter && !is_plain(type))
         fail(exit_code::usage,
              {port.label(), " is not plain data, so it cannot be a Kubeflow parameter"});
@@ -28,7 +28,7 @@ inline carrier carrier_of(const port_description& port) {
              {port.label(), ": only a std::vector input can be a list of artifacts"});
     if (chosen != carrier::by_type) return chosen;
     // An output that may be absent needs an artifact, since a parameter cannot be null.
-    if (port.role == role::parameter || is_scalar(is_output(port.role) ? *port.type : type))
+    if (port.role == port_role::parameter || is_scalar(is_output(port.role) ? *port.type : type))
         return carrier::parameter;
     const bool holds_files =
         type.is_vector &&
@@ -55,7 +55,7 @@ inline std::vector<channel> channels_of(const interface& owner) {
 
 inline std::string artifact_type_of(const port_description& port) {
     const schema& type = without_optional(*port.type);
-    const std::string_view named = port.notes.artifact_type;
+    const std::string_view named = port.options.artifact_type;
     if (!named.empty()) return concat({contains(named, '.') ? "" : "system.", named});
     return is_metrics(type) ? "system.Metrics" : "system.Artifact";
 }

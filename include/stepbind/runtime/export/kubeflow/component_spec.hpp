@@ -39,9 +39,9 @@ inline document channel_definition(const channel& one, const port_description& p
     document definition(document::form::object);
     if (one.carrier == carrier::parameter) {
         definition.add("parameterType", parameter_type_of(*one.type).v2);
-        if (one.optional && port.has_default && port.fallback) {
-            check_carriable(port, port.fallback);
-            definition.add("defaultValue", as_parameter_value(*one.type, port.fallback));
+        if (one.optional && port.has_default && *port.fallback) {
+            check_carriable(port, *port.fallback);
+            definition.add("defaultValue", as_parameter_value(*one.type, *port.fallback));
         }
     } else {
         definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)},
@@ -49,7 +49,7 @@ inline document channel_definition(const channel& one, const port_description& p
         if (one.carrier == carrier::artifact_list) definition.add("isArtifactList", true);
     }
     if (one.optional) definition.add("isOptional", true);
-    if (!port.notes.doc.empty()) definition.add("description", port.notes.doc);
+    if (!port.options.doc.empty()) definition.add("description", port.options.doc);
     return definition;
 }
 
@@ -164,7 +164,7 @@ inline std::string export_component(const step_description& step, const export_o
     pipeline_spec spec(options);
     spec.root = component_definitions(step, channels);
     spec.add_container(name, spec.root, {step.name});
-    document task = task_spec(name, step.notes.cached);
+    document task = task_spec(name, step.options.cached);
     for (const channel& one : channels) {
         if (is_output(step.ports[one.port].role))
             pass_output(spec.root, one, name, one.name);

@@ -59,7 +59,7 @@ private:
     void add_task(std::size_t task) {
         const task_channels seen(pipeline_, task);
         const std::string name = name_of_task(task);
-        document outer = task_spec(name, pipeline_.steps[task].notes.cached);
+        document outer = task_spec(name, pipeline_.steps[task].options.cached);
         for (std::size_t i = 0; i < seen.sources.size(); ++i)
             connect(outer, task, seen.channels[i], seen.sources[i]);
         for (const std::size_t upstream : pipeline_.upstream_of(task))
@@ -86,7 +86,7 @@ private:
                                                      ? pipeline_.ports[from.node]
                                                      : pipeline_.steps[from.node].ports[from.port];
                 port.type = source.type;
-                port.notes.artifact_type = source.notes.artifact_type;
+                port.options.artifact_type = source.options.artifact_type;
             }
             port.has_default = false;
             component.at(input ? "inputDefinitions" : "outputDefinitions")
@@ -103,15 +103,15 @@ private:
         if (from.from == wire::origin::literal) {
             const port_description& port = pipeline_.steps[task].ports[one.port];
             try {
-                check_carriable(port, pipeline_.literals[from.node]);
+                check_carriable(port, *pipeline_.literals[from.node]);
                 if (!one.mapped)
                     parse_inline(port, port_argument::to(value_address::form::json,
-                                                         to_json(pipeline_.literals[from.node])));
+                                                         to_json(*pipeline_.literals[from.node])));
             } catch (...) {
                 rethrow_at({port.label()});
             }
             entry.at("runtimeValue")
-                .add("constant", as_parameter_value(*one.type, pipeline_.literals[from.node]));
+                .add("constant", as_parameter_value(*one.type, *pipeline_.literals[from.node]));
             return;
         }
         const bool parameter = one.carrier == carrier::parameter;
@@ -162,7 +162,7 @@ private:
     /// Turns `outer` into a loop over the positions that a new task counts.
     void add_loop(std::size_t task, const task_channels& seen, document& outer) {
         check_loop_inputs(task, seen);
-        const bool cached = pipeline_.steps[task].notes.cached;
+        const bool cached = pipeline_.steps[task].options.cached;
         const channel position{std::string(position_input), 0, carrier::parameter};
         const document integer = document::object({{"parameterType", "NUMBER_INTEGER"}});
         const document list = document::object({{"parameterType", "LIST"}});

@@ -26,12 +26,12 @@ inline std::string export_v1_component(const step_description& step,
             spec.at(output ? "outputs" : "inputs").push(document::object({{"name", one.name}}));
         if (by_value)
             entry.add("type", parameter_type_of(*port.type).v1);
-        else if (!port.notes.artifact_type.empty())
-            entry.add("type", port.notes.artifact_type);
-        if (!port.notes.doc.empty()) entry.add("description", port.notes.doc);
-        const bool shows_default = by_value && port.has_default && port.fallback;
+        else if (!port.options.artifact_type.empty())
+            entry.add("type", port.options.artifact_type);
+        if (!port.options.doc.empty()) entry.add("description", port.options.doc);
+        const bool shows_default = by_value && port.has_default && *port.fallback;
         if (shows_default)
-            entry.add("default", parameter_text(as_parameter_value(*port.type, port.fallback)));
+            entry.add("default", parameter_text(as_parameter_value(*port.type, *port.fallback)));
         else if (one.optional)
             entry.add("optional", true);
 
@@ -51,7 +51,7 @@ inline std::string export_v1_component(const step_description& step,
                            : document::object({{"if", document::object({{"cond", condition},
                                                                         {"then", word}})}}));
     }
-    if (!step.notes.cached)
+    if (!step.options.cached)
         spec.at("metadata")
             .at("annotations")
             .add("pipelines.kubeflow.org/max_cache_staleness", "P0D");
