@@ -7,7 +7,7 @@
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/arrow/to_columns.hpp>
 #include <stepbind/runtime/formats/parts/folder.hpp>
-#include <stepbind/step/codecs.hpp>
+#include <stepbind/step.hpp>
 
 namespace stepbind {
 namespace detail {

@@ -4,8 +4,7 @@
 
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
-
-#include <stepbind/step/step.hpp>
+#include <stepbind/step.hpp>
 
 #include <meta>
 

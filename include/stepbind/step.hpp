@@ -1,8 +1,14 @@
-// All that a file needs to declare steps. It compiles much faster than <stepbind/stepbind.hpp>,
-// which the file that runs them includes.
+// All that a file of steps needs: ports, the value types, the context and codecs. It is the same in
+// both modes, and links to nothing. The file that runs the steps includes <stepbind/stepbind.hpp>.
 #pragma once
 
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
+#include <stepbind/core/version.hpp>
+#include <stepbind/step/codecs.hpp>
 #include <stepbind/step/step.hpp>
+#include <stepbind/values/context.hpp>
+#include <stepbind/values/file.hpp>
+#include <stepbind/values/labels.hpp>
+#include <stepbind/values/metrics.hpp>

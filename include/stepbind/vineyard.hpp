@@ -5,8 +5,8 @@
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/runtime/formats/table.hpp>
-#include <stepbind/step/codecs.hpp>
-#include <stepbind/vineyard/transaction.hpp>
+#include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard/backend.hpp>
 
 namespace stepbind {
 
@@ -14,65 +14,12 @@ namespace stepbind {
 /// one with a socket for `sb::run`, `sb::load` and `sb::save`. It connects when first used.
 class vineyard_store final : public store {
 public:
-    static constexpr std::string_view scheme = "vineyard://";
+    static constexpr std::string_view scheme = detail::vineyard::scheme;
 
     /// Without a socket, uses VINEYARD_IPC_SOCKET. A reply may take STEPBIND_VINEYARD_TIMEOUT, a
     /// duration such as `90s`; the default is a minute.
     explicit vineyard_store(std::string socket = {})
-        : socket_(socket.empty() ? detail::environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {
-    }
-
-    void read(detail::function_ref<void(detail::finder)> visit) const override {
-        visit([&](const std::string& key) -> std::shared_ptr<detail::stored_value> {
-            const std::optional<detail::vineyard::object_id> id = daemon()->get_name(key);
-            return id ? detail::vineyard::stored_object::open(daemon(), *id) : nullptr;
-        });
-    }
-    std::vector<std::string> keys(bool between_tasks) const override {
-        std::vector<std::string> names = daemon()->names();
-        std::erase_if(names, [&](const std::string& name) {
-            return detail::contains(name, '/') != between_tasks;
-        });
-        return names;
-    }
-    std::unique_ptr<detail::transaction> begin(bool /*durable*/) const override {
-        return std::make_unique<detail::vineyard::object_transaction>(daemon());
-    }
-    std::string address() const override { return detail::concat({scheme, socket_}); }
-    std::string location() const override { return detail::concat({daemon()->instance()}); }
-    std::string work_folder() const override {
-        return detail::join(detail::temporary_root("vineyard"),
-                            detail::digest().add(socket_).text());
-    }
-
-private:
-    static std::chrono::milliseconds patience() {
-        const std::string setting = detail::environment("STEPBIND_VINEYARD_TIMEOUT");
-        try {
-            return std::chrono::milliseconds(
-                setting.empty()
-                    ? 60'000
-                    : detail::count_of(detail::time_parser(setting).duration(), 1, 1000));
-        } catch (...) {
-            detail::rethrow_at({"STEPBIND_VINEYARD_TIMEOUT"});
-        }
-    }
-
-    std::shared_ptr<detail::vineyard::client> daemon() const {
-        const std::lock_guard guard(link_->mutex);
-        if (link_->daemon == nullptr)
-            link_->daemon = std::make_shared<detail::vineyard::client>(
-                detail::vineyard::connection::open(socket_, patience()));
-        return link_->daemon;
-    }
-
-    struct link {
-        std::mutex mutex;
-        std::shared_ptr<detail::vineyard::client> daemon;
-    };
-
-    std::string socket_;
-    std::shared_ptr<link> link_ = std::make_shared<link>();
+        : store(std::make_shared<detail::vineyard::backend>(std::move(socket))) {}
 };
 
 /// For a codec's `load`: the Vineyard object behind a source. List its type name, without template
@@ -96,10 +43,10 @@ public:
             if (!entry) fail({"the Vineyard object has no such key"});
             keepalive kept;
             const box value = entry.is(document::form::object)
-                                  ? loader(file_formats, codecs_of_type<T>(), kept)
+                                  ? loader(file_formats, {codec_table<T>}, kept)
                                         .load(schema_of<T>, *object_->member_object(entry))
                                   : build(schema_of<T>, [&](events& out) { entry.send(out); });
-            return std::move(as<T>(value.get()));
+            return unbox<T>(value);
         } catch (...) {
             rethrow_at({cite(key)});
         }
@@ -130,7 +77,7 @@ public:
             if (scalar) return void(target_->meta.add(key, scalar["value_"]));
         }
         const std::unique_ptr<value_writer> out = target_->sibling();
-        saver(file_formats, codecs_of_type<T>()).save(ref_to(value), *out);
+        saver(file_formats, {codec_table<T>}).save(ref_to(value), *out);
         target_->meta.add(key, target_->maker().member(vineyard::parse_id(out->close().file)));
     }
 

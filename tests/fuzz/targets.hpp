@@ -60,7 +60,7 @@ inline detail::step_description described() {
 
 inline void parse_parameters(const detail::step_description& info, const detail::request& asked) {
     for (std::size_t i = 0; i < info.ports.size(); ++i)
-        if (asked.ports[i].is_inline() && !is_output(info.ports[i].role))
+        if (asked.ports[i].is_inline() && !detail::is_output(info.ports[i].role))
             detail::parse_inline(info.ports[i], asked.ports[i]);
 }
 
@@ -68,8 +68,10 @@ inline void flags(std::string_view bytes) {
     std::vector<std::string> words;
     while (!bytes.empty()) words.emplace_back(detail::take_until(bytes, '\n'));
     // Without --params, which would open whatever file the input names.
-    detail::arguments given(words,
-                            {"store", "out", "no-sync", "quiet", "force", "help", "jobs", "label"});
+    std::vector<detail::option> known(std::begin(detail::run_options),
+                                      std::end(detail::run_options));
+    std::erase_if(known, [](const detail::option& one) { return one.name == "params"; });
+    detail::arguments given(words, known);
     const detail::step_description info = described();
     parse_parameters(info, given.read_ports(info));
 }

@@ -6,7 +6,6 @@
 namespace stepbind::detail {
 
 struct graph_access {
-    static constexpr std::size_t every_task = graph::every_task;
 
     /// Runs a pipeline's wiring. `pipeline` and `described` are null in the compiler.
     template <class Pipeline>

@@ -4,7 +4,7 @@
 #include <stepbind/graph/wire.hpp>
 #include <stepbind/step/description.hpp>
 
-#include <set>
+#include <chrono>
 
 namespace stepbind::detail {
 
@@ -59,49 +59,17 @@ struct graph_data {
     std::vector<named_wire> outputs;
 };
 
-/// A pipeline at run time. Its ports are `graph.inputs` and then `graph.outputs`.
+inline constexpr std::size_t every_task = SIZE_MAX;
+
+/// A pipeline at run time, or a step as a pipeline of one task.
+/// Its ports are `graph.inputs` and then `graph.outputs`.
 struct pipeline_description : interface {
+    bool is_step = false;
     graph_data graph{};
     std::vector<std::string> task_names{};
     std::vector<step_description> steps{}; ///< One for each task.
     std::vector<kept_literal> literals{};
     std::vector<std::shared_ptr<const void>> step_copies{};
-
-    std::span<const link> links_of(std::size_t task) const {
-        const task_node& node = graph.tasks[task];
-        return std::span(graph.links).subspan(node.first_link, node.end_link - node.first_link);
-    }
-
-    /// The wires behind one: itself, or those that it gathers.
-    std::span<const wire> sources_of(const wire& given) const {
-        return given.from == wire::origin::gathered ? std::span(graph.gatherings[given.node])
-                                                    : std::span(&given, 1);
-    }
-
-    /// The tasks that `task` was put after.
-    std::set<std::size_t> ordered_before(std::size_t task) const {
-        std::set<std::size_t> earlier;
-        for (const ordering& rule : graph.orderings)
-            if (task >= rule.later.first && task < rule.later.end)
-                for (std::size_t one = rule.earlier.first; one < rule.earlier.end; ++one)
-                    earlier.insert(one);
-        return earlier;
-    }
-
-    /// All the tasks that `task` waits for.
-    std::set<std::size_t> upstream_of(std::size_t task) const {
-        std::set<std::size_t> upstream = ordered_before(task);
-        for (const link& one : links_of(task))
-            for (const wire& given : sources_of(one.given))
-                if (given.from == wire::origin::task) upstream.insert(given.node);
-        return upstream;
-    }
-
-    std::size_t find_task(std::string_view wanted) const {
-        for (std::size_t i = 0; i < task_names.size(); ++i)
-            if (task_names[i] == wanted) return i;
-        fail(exit_code::usage, {name, " has no task ", cite(wanted)});
-    }
 };
 
 } // namespace stepbind::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/handles.hpp>
+#include <stepbind/step/describe.hpp>
 
 namespace stepbind {
 
@@ -76,13 +77,12 @@ public:
 private:
     friend detail::graph_access;
     friend detail::name_wiring;
-    static constexpr std::size_t every_task = SIZE_MAX;
 
     /// `described` is filled at run time. With `only`, it gets just that task's step.
     constexpr graph(detail::wiring& wiring, detail::pipeline_description* described,
                     std::size_t only)
         : wiring_(wiring), described_(described), only_(only) {
-        wiring.skims = only != every_task;
+        wiring.skims = only != detail::every_task;
     }
 
     constexpr bool skims() const { return wiring_.skims; }
@@ -108,7 +108,7 @@ private:
 
     static void require_one_default(const detail::port_description& port,
                                     const detail::kept_literal& fallback) {
-        if (!port.has_default || to_json(*port.fallback) != to_json(*fallback))
+        if (!port.has_default || !detail::same_literal(port.fallback, fallback))
             detail::fail(exit_code::usage,
                          {port.label(), " is declared twice, with different defaults"});
     }

@@ -87,7 +87,7 @@ private:
             its = graph_access::describe(item).ports[i];
         const bool agrees =
             its.has_default &&
-            (is_new || (merged.has_default && to_json(*merged.fallback) == to_json(*its.fallback)));
+            (is_new || (merged.has_default && same_literal(merged.fallback, its.fallback)));
         static_cast<checked_port&>(merged) = facts;
         merged.has_default = agrees;
         merged.fallback = agrees ? its.fallback : nullptr;

@@ -1,7 +1,8 @@
 // A wire carries a value to a task. These are the rules for what it may be plugged into.
 #pragma once
 
-#include <stepbind/program/in_process.hpp>
+#include <stepbind/step/checked_port.hpp>
+#include <stepbind/step/format_choice.hpp>
 
 namespace stepbind::detail {
 

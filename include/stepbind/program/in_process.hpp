@@ -1,7 +1,7 @@
 // Running a step, and reading and writing a store, from C++.
 #pragma once
 
-#include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/program/store.hpp>
 #include <stepbind/step/describe.hpp>
 
 namespace stepbind {
@@ -52,20 +52,17 @@ inline constexpr sentence value_verdict = [] {
 } // namespace detail
 
 /// Runs `step` in this process: loads its inputs from `values` by name, and commits its outputs.
-/// `sb::arg<"epochs"> = 5` gives a port its value. Throws `sb::error`.
+/// `sb::arg<"epochs"> = 5` gives a port its value. Throws `sb::error`; if the function threw,
+/// `std::rethrow_if_nested` on that gives its own exception.
 template <class Step, class... Arguments>
 void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values,
          [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
                   step_like<Step>) {
-        const detail::step_description info = detail::typed_step<Step>::describe(step);
-        detail::request asked = detail::request_by_name(info);
-        asked.quiet = true;
-        ((asked.ports[info.find(Arguments::name, false)] = detail::port_argument::to(
-              detail::value_address::form::json, detail::to_json(detail::to_document(detail::ref_to(
-                                                     detail::evaluate(arguments.value)))))),
-         ...);
-        detail::serve(info, asked, values);
+        const std::array<detail::port_literal, sizeof...(Arguments)> given{detail::port_literal{
+            Arguments::name,
+            detail::keep_literal(detail::ref_to(detail::evaluate(arguments.value)))}...};
+        detail::run_step(detail::typed_step<Step>::describe(step), *backend_of(values), given);
     }
 }
 
@@ -73,20 +70,9 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
 template <class T, class... Codecs>
 void save(const store& values, std::string_view name, const T& value, const Codecs&... codecs) {
     if constexpr (detail::accepted<
-                      detail::value_verdict<T, detail::direction::save, Codecs...>>::value) {
-        try {
-            if (!detail::is_valid_name(name))
-                detail::fail({"the name is invalid; ", detail::name_rule});
-            detail::commit_value(
-                *values.begin(true), std::string(name), [&](detail::value_writer& out) {
-                    detail::saver(detail::file_formats,
-                                  {detail::codec_table<T, Codecs...>, {&codecs...}})
-                        .save(detail::ref_to(value), out);
-                });
-        } catch (...) {
-            detail::rethrow_at(exit_code::not_stored, {"saving ", detail::cite(name)});
-        }
-    }
+                      detail::value_verdict<T, detail::direction::save, Codecs...>>::value)
+        detail::save_value(*backend_of(values), name, detail::ref_to(value),
+                           {detail::codec_table<T, Codecs...>, {&codecs...}});
 }
 
 /// Loads the value called `name` as a step's input would be, trying `codecs` first. A view of it,
@@ -95,28 +81,11 @@ template <class T, class... Codecs>
 T load(const store& values, std::string_view name, const Codecs&... codecs) {
     if constexpr (detail::accepted<
                       detail::value_verdict<T, detail::direction::load, Codecs...>>::value) {
-        try {
-            const std::shared_ptr<detail::stored_value> found =
-                detail::find_value(values, std::string(name));
-            if constexpr (detail::is_instance<T, std::optional>)
-                if (found == nullptr) return {};
-            if (found == nullptr) detail::fail({detail::not_in_store(values, name)});
-            const auto kept = std::make_shared<detail::keepalive>();
-            const detail::codec_set chosen{
-                detail::codec_table<T, Codecs...>,
-                {kept->emplace_back(std::make_shared<Codecs>(codecs)).get()...}};
-            const detail::box value = detail::loader(detail::file_formats, chosen, *kept)
-                                          .load(detail::schema_of<T>, *found);
-            detail::enforce_type_rules(value.ref());
-            if (kept->size() > sizeof...(Codecs) ||
-                detail::any_nested(detail::schema_of<T>, [](const detail::schema& nested) {
-                    return nested.kind == detail::kind::partitioned;
-                }))
-                values.keep(kept);
-            return std::move(detail::as<T>(value.get()));
-        } catch (...) {
-            detail::rethrow_at(exit_code::bad_input, {"loading ", detail::cite(name)});
-        }
+        const auto copies = std::make_shared<std::tuple<Codecs...>>(codecs...);
+        const auto list = [](const Codecs&... copy) { return std::vector<const void*>{&copy...}; };
+        return detail::unbox<T>(detail::load_value(
+            *backend_of(values), name, detail::schema_of<T>,
+            {detail::codec_table<T, Codecs...>, std::apply(list, *copies)}, copies));
     } else {
         __builtin_unreachable();
     }

@@ -1,8 +1,9 @@
 // A whole command-line program from its steps and pipelines.
 #pragma once
 
-#include <stepbind/runtime/cli/commands.hpp>
-#include <stepbind/runtime/cli/pipeline_commands.hpp>
+#include <stepbind/graph/pipeline.hpp>
+#include <stepbind/program/entry_point.hpp>
+#include <stepbind/program/store.hpp>
 
 namespace stepbind {
 namespace detail {
@@ -46,18 +47,12 @@ void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& 
         *entries++ = {Item::name, item.options.doc, &item,
                       [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
     } else if constexpr (pipeline_like<Item>) {
-        *entries++ = {Item::name,
-                      item.description,
-                      &item,
-                      nullptr,
+        *entries++ = {Item::name, item.description, &item, nullptr,
                       [](const void* pipeline, std::size_t only) {
                           return graph_access::describe(as<Item>(pipeline), only);
-                      },
-                      &commands_of_pipelines};
-    } else if constexpr (store_kind<Item>) {
-        *schemes++ = {Item::scheme, [](const std::string& rest) -> std::unique_ptr<store> {
-                          return std::make_unique<Item>(rest);
                       }};
+    } else if constexpr (store_kind<Item>) {
+        *schemes++ = {Item::scheme, [](const std::string& rest) { return backend_of(Item(rest)); }};
     }
 }
 
@@ -73,7 +68,11 @@ int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... 
     detail::store_scheme* schemes_end = schemes;
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
         (detail::add_item(items, entries_end, schemes_end), ...);
-    return detail::run_program({{}, {entries, entries_end}, {schemes, schemes_end}}, argc, argv);
+    const detail::program_items all{{entries, entries_end}, {schemes, schemes_end}};
+    if constexpr ((pipeline_like<Items> || ...))
+        return detail::run_program_with_pipelines(all, argc, argv);
+    else
+        return detail::run_program_of_steps(all, argc, argv);
 }
 
 } // namespace stepbind

@@ -121,11 +121,6 @@ inline constexpr auto codec_table = [] {
     return table;
 }();
 
-template <class T>
-codec_set codecs_of_type() {
-    return {codec_table<T>};
-}
-
 /// The type that stands for `T` on a wire. A codec's `stored_as` lets a matrix feed a view of one.
 template <class T>
 struct wire_type {

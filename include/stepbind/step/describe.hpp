@@ -2,14 +2,12 @@
 #pragma once
 
 #include <stepbind/step/codecs.hpp>
-#include <stepbind/step/description.hpp>
 #include <stepbind/step/format_choice.hpp>
+#include <stepbind/step/runtime_api.hpp>
 
 #include <boost/hana/for_each.hpp>
 
 namespace stepbind::detail {
-
-kept_literal keep_literal(value_ref value);
 
 constexpr sentence check_codecs(std::string_view step, const checked_port& port,
                                 bool has_own_codec) {

@@ -30,6 +30,7 @@ struct schema_traits<T> {
     }
     static constexpr void describe(schema& type) {
         type.kind = kind::optional;
+        type.may_be_absent = is_instance<T, std::optional>;
         type.element = &schema_of<element>;
         type.clear = [](void* object) { as<T>(object).reset(); };
         type.each = [](const void* object, element_visitor visit) {
@@ -53,6 +54,9 @@ concept map_like = iterable<T> && requires(T map, typename T::key_type key) {
 template <class T>
 concept key_like = std::is_same_v<T, std::string> || std::is_integral_v<T> || std::is_enum_v<T>;
 
+template <class T>
+inline constexpr bool is_metrics_type = false;
+
 template <map_like T>
     requires key_like<typename T::key_type>
 struct schema_traits<T> {
@@ -62,6 +66,7 @@ struct schema_traits<T> {
 
     static constexpr void describe(schema& type) {
         type.kind = kind::map;
+        type.is_metrics = is_metrics_type<T>;
         type.key = &schema_of<key>;
         type.element = &schema_of<element>;
         type.clear = [](void* object) { as<T>(object).clear(); };

@@ -52,11 +52,13 @@ struct schema {
     /// refuses to compare pointers. The flags below stand in for null checks likewise.
     std::uint64_t id = 0;
     std::size_t size = 0;
-    bool fillable = false;  ///< Whether data can be put into one; a view's cannot.
-    bool creatable = false; ///< Whether it has a default constructor.
-    bool is_struct = false; ///< An aggregate, even if its fields cannot be found.
-    bool is_vector = false; ///< A std::vector.
-    bool is_fixed = false;  ///< A std::array, of `length` elements.
+    bool fillable = false;      ///< Whether data can be put into one; a view's cannot.
+    bool creatable = false;     ///< Whether it has a default constructor.
+    bool is_struct = false;     ///< An aggregate, even if its fields cannot be found.
+    bool is_vector = false;     ///< A std::vector.
+    bool may_be_absent = false; ///< A std::optional.
+    bool is_metrics = false;
+    bool is_fixed = false; ///< A std::array, of `length` elements.
     std::size_t length = 0;
     dtype number{}; ///< Of a number, an enum, a tensor's element or a time's count.
     std::int64_t tick_seconds = 1, ticks = 1; ///< A time counts `ticks` every `tick_seconds`.

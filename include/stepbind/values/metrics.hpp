@@ -1,6 +1,8 @@
 // Named figures that describe a result.
 #pragma once
 
+#include <stepbind/types/schema_of.hpp>
+
 #include <map>
 #include <string>
 
@@ -10,5 +12,8 @@ namespace stepbind {
 struct metrics : std::map<std::string, double> {
     using map::map;
 };
+
+template <>
+inline constexpr bool detail::is_metrics_type<metrics> = true;
 
 } // namespace stepbind

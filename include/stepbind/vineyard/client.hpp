@@ -128,6 +128,8 @@ public:
         ask("put_name", {{"object_id", id}, {"name", name}});
     }
 
+    void drop_name(std::string_view name) { ask("drop_name", {{"name", name}}); }
+
     std::optional<object_id> get_name(std::string_view name) {
         constexpr std::string_view does_not_exist = "12";
         const document reply = ask("get_name", {{"name", name}, {"wait", false}}, does_not_exist);

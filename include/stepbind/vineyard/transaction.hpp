@@ -1,8 +1,8 @@
 // Writing values to Vineyard. Names are set only once every value is sealed and persisted.
 #pragma once
 
+#include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
-#include <stepbind/runtime/store/value_store.hpp>
 #include <stepbind/step/format_choice.hpp>
 #include <stepbind/vineyard/object_maker.hpp>
 

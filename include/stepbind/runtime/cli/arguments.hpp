@@ -15,11 +15,22 @@ inline name_list port_names(const interface& owner, bool outputs) {
     return names;
 }
 
+using word_list = std::span<const std::string>;
+
+/// An option of a command.
+struct option {
+    enum class count { once, for_each_key };
+
+    std::string_view name;
+    std::string_view value{};   ///< What `--help` calls its value; empty for a switch.
+    std::string_view meaning{}; ///< Empty to leave it out of `--help`.
+    count given = count::once;  ///< With `for_each_key`, its value is KEY=VALUE.
+};
+
 class arguments {
 public:
     /// `known` lists the options that the command has.
-    arguments(std::span<const std::string> words, name_list known)
-        : words_(words), known_(std::move(known)) {}
+    arguments(word_list words, std::span<const option> known) : words_(words), known_(known) {}
 
     /// Reads options up to the next plain word, and returns that; empty at the end.
     std::string next_word() {
@@ -77,26 +88,22 @@ public:
         rethrow_at({owner.name});
     }
 
-    bool has(std::string_view option) const { return static_cast<bool>(options_[option]); }
-    std::string value(std::string_view option, std::string_view fallback = {}) const {
-        return has(option) ? options_[option].text() : std::string(fallback);
+    bool has(std::string_view name) const { return static_cast<bool>(options_[name]); }
+    std::string value(std::string_view name, std::string_view fallback = {}) const {
+        return has(name) ? options_[name].text() : std::string(fallback);
     }
     /// The KEY=VALUE pairs of a repeatable option, as an object.
-    const document& pairs(std::string_view option) const {
-        return has(option) ? options_[option] : no_pairs_;
+    const document& pairs(std::string_view name) const {
+        return has(name) ? options_[name] : no_pairs_;
     }
 
-    std::size_t count(std::string_view option, std::size_t fallback) const {
-        if (has(option) && (!parse_all(value(option), fallback) || fallback == 0))
-            bad_usage({"--", option, " takes a number from 1 up, found ", cite(value(option))});
+    std::size_t count(std::string_view name, std::size_t fallback) const {
+        if (has(name) && (!parse_all(value(name), fallback) || fallback == 0))
+            bad_usage({"--", name, " takes a number from 1 up, found ", cite(value(name))});
         return fallback;
     }
 
 private:
-    static constexpr std::string_view switches[] = {"help",      "no-sync", "quiet",
-                                                    "overwrite", "force",   "dry-run"};
-    static constexpr std::string_view repeatable[] = {"out", "label"};
-
     struct flag {
         std::string name;
         std::optional<std::string> value;
@@ -124,21 +131,23 @@ private:
     void take_option(flag given, name_list other_flags) {
         std::replace(given.name.begin(), given.name.end(), '_', '-');
         const std::string& name = given.name;
-        if (!is_one_of(name, known_)) {
-            for (const std::string_view option : known_) other_flags.push_back(option);
+        const option* known = nullptr;
+        for (const option& one : known_) {
+            other_flags.push_back(one.name);
+            if (one.name == name) known = &one;
+        }
+        if (known == nullptr)
             bad_usage({"unknown flag --", printable(name.substr(0, 80)),
                        suggest(name, other_flags, "--")});
-        }
-        if (is_one_of(name, switches)) {
+        if (known->value.empty()) {
             if (given.value) bad_usage({"--", name, " takes no value"});
             if (!has(name)) options_.add(name, true);
-        } else if (is_one_of(name, repeatable)) {
+        } else if (known->given == option::count::for_each_key) {
             const std::string pair = value_of(given);
             std::string_view rest = pair;
             const std::string_view key = take_until(rest, '=');
             if (!contains(pair, '=') || key.empty())
-                bad_usage({"--", name, " takes ", name == "out" ? "PORT=PATH" : "KEY=VALUE",
-                           ", found ", cite(pair)});
+                bad_usage({"--", name, " takes ", known->value, ", found ", cite(pair)});
             if (name == "label" && !is_utf8(pair))
                 bad_usage({"--label ", cite(pair), " is not UTF-8"});
             if (options_[name][key]) bad_usage({"--", name, " has ", cite(key), " twice"});
@@ -172,8 +181,8 @@ private:
         }
     }
 
-    std::span<const std::string> words_;
-    name_list known_;
+    word_list words_;
+    std::span<const option> known_;
     document options_;
     document no_pairs_{document::form::object};
 };

@@ -1,7 +1,7 @@
 // `show`: what a store holds, without knowing its values' types.
 #pragma once
 
-#include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/cli/program.hpp>
 
 namespace stepbind::detail {
 
@@ -31,7 +31,7 @@ inline std::string content_of(stored_value& value) {
     return concat({bytes.view, bytes.view.ends_with('\n') ? "" : "\n"});
 }
 
-inline void show(const store& values, const std::string& key) {
+inline void show(const store_backend& values, const std::string& key) {
     std::string text;
     try {
         if (!key.empty())
@@ -54,5 +54,14 @@ inline void show(const store& values, const std::string& key) {
     if (text.empty() && key.empty()) report({printable(values.address()), " holds nothing\n"});
     print(printable(text, "\n\t"));
 }
+
+inline void show_command(const program& self, word_list rest) {
+    arguments given(rest, {&store_option, 1});
+    const std::string key = given.next_word();
+    given.expect_end();
+    show(*self.open_store(given), key);
+}
+
+inline std::string show_usage() { return "show [--store DIR] [VALUE]"; }
 
 } // namespace stepbind::detail

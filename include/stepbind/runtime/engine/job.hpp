@@ -2,7 +2,8 @@
 // process as JSON.
 #pragma once
 
-#include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 

@@ -48,12 +48,12 @@ private:
                    pipeline.task_names[task],
                    wires_.key_of(task),
                    {std::vector<port_argument>(step.ports.size()), durable_}};
-        for (const link& one : pipeline.links_of(task))
+        for (const link& one : links_of(pipeline, task))
             if (!one.mapped) shared.asked.ports[one.port] = wires_.resolve(one.given, one.gathers);
 
         std::vector<job> jobs;
         bool counted = false;
-        for (const link& one : pipeline.links_of(task)) {
+        for (const link& one : links_of(pipeline, task)) {
             if (!one.mapped) continue;
             std::vector<port_argument> elements = wires_.elements_of(task, one, true);
             if (!std::exchange(counted, true)) jobs.resize(elements.size(), shared);
@@ -87,7 +87,7 @@ private:
     /// earlier task's result is from.
     std::string signature_of_orderings(std::size_t task) {
         digest hash;
-        for (const std::size_t earlier : wires_.pipeline.ordered_before(task))
+        for (const std::size_t earlier : ordered_before(wires_.pipeline, task))
             for (const std::string& key : wires_.keys_of(earlier))
                 hash.add(wires_.receipt(key)["signature"]["run"].text());
         return hash.text();

@@ -30,7 +30,7 @@ inline void check_published_paths(const pipeline_description& pipeline, request 
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
 inline void write_collected(const port_argument& given, const port_description& port,
-                            const wire& from, const store& values, value_writer& out) {
+                            const wire& from, const store_backend& values, value_writer& out) {
     partition whole = gather(given, values);
     for (std::size_t i = 0; i < whole.parts.size(); ++i)
         whole.parts[i].open = [&, i] { return open_unchanged(given.addresses[i], values); };

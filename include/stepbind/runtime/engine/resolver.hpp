@@ -15,10 +15,11 @@ inline constexpr std::string_view receipt_name = "_receipt";
 class resolver {
 public:
     const pipeline_description& pipeline;
-    const store& values;
+    const store_backend& values;
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
-    resolver(const pipeline_description& described, const request& asked, const store& source)
+    resolver(const pipeline_description& described, const request& asked,
+             const store_backend& source)
         : pipeline(described), values(source), inputs_(asked.ports) {
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
@@ -135,7 +136,7 @@ private:
     void check_parameters(std::size_t task) {
         const std::vector<port_description>& ports = pipeline.steps[task].ports;
         std::vector<std::vector<port_argument>> given(ports.size(), {port_argument()});
-        for (const link& one : pipeline.links_of(task)) {
+        for (const link& one : links_of(pipeline, task)) {
             const bool known = one.given.from == wire::origin::literal ||
                                (one.given.from == wire::origin::input &&
                                 pipeline.ports[one.given.node].role == port_role::parameter);
@@ -166,7 +167,7 @@ private:
         if (from.from == wire::origin::input) return inputs_[from.node];
         port_argument found;
         if (from.from == wire::origin::gathered) {
-            for (const wire& one : pipeline.sources_of(from)) {
+            for (const wire& one : sources_of(pipeline, from)) {
                 const port_argument single = resolve(one, collection::none);
                 found.addresses.push_back(single.is_given()
                                               ? single.addresses[0]
@@ -200,7 +201,7 @@ private:
     const std::vector<extents>& indices_of(std::size_t task) {
         if (const auto known = indices_.find(task); known != indices_.end()) return known->second;
         std::vector<extents> indices;
-        for (const link& one : pipeline.links_of(task)) {
+        for (const link& one : links_of(pipeline, task)) {
             if (!one.mapped || (!indices.empty() && !indices[0].empty())) continue;
             indices.clear();
             for (const port_argument& element : elements_of(task, one, false))

@@ -18,7 +18,7 @@ public:
           waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
         make_folders(logs_);
         for (std::size_t task = 0; task < waits_.size(); ++task) {
-            for (const std::size_t upstream : wires.pipeline.upstream_of(task)) {
+            for (const std::size_t upstream : upstream_of(wires.pipeline, task)) {
                 dependents_[upstream].push_back(task);
                 ++waits_[task];
             }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/run/parameters.hpp>
-#include <stepbind/runtime/store/directory_store.hpp>
+#include <stepbind/runtime/store/directory_backend.hpp>
 
 namespace stepbind::detail {
 
@@ -22,7 +22,8 @@ inline std::shared_ptr<stored_value> try_open_address(const value_address& at, f
     return value;
 }
 
-inline std::shared_ptr<stored_value> open_address(const value_address& at, const store& values) {
+inline std::shared_ptr<stored_value> open_address(const value_address& at,
+                                                  const store_backend& values) {
     std::shared_ptr<stored_value> value =
         try_open_address(at, [&](const std::string& key) { return find_value(values, key); });
     if (value == nullptr) fail({not_in_store(values, at.where)});
@@ -35,13 +36,14 @@ inline void require_unchanged(stored_value* value, const value_address& at) {
              {printable(at.where), " changed while the pipeline ran; run it again"});
 }
 
-inline std::shared_ptr<stored_value> open_unchanged(const value_address& at, const store& values) {
+inline std::shared_ptr<stored_value> open_unchanged(const value_address& at,
+                                                    const store_backend& values) {
     std::shared_ptr<stored_value> value = open_address(at, values);
     require_unchanged(value.get(), at);
     return value;
 }
 
-inline partition gather(const port_argument& given, const store& values) {
+inline partition gather(const port_argument& given, const store_backend& values) {
     partition whole{given.collection};
     for (const value_address& at : given.addresses)
         whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
@@ -52,7 +54,7 @@ inline partition gather(const port_argument& given, const store& values) {
 }
 
 inline std::shared_ptr<stored_value> open_argument(const port_argument& given,
-                                                   const store& values) {
+                                                   const store_backend& values) {
     if (given.collection == collection::none) return open_address(given.addresses.at(0), values);
     return std::make_shared<gathered_value>(gather(given, values));
 }
@@ -102,7 +104,7 @@ public:
     std::vector<box> values;
 
     /// Checks all parameters, then opens all inputs at one instant, then loads them.
-    loaded_inputs(const step_description& step, const request& asked, const store& source)
+    loaded_inputs(const step_description& step, const request& asked, const store_backend& source)
         : values(step.ports.size()), step_(step), asked_(asked), store_(source),
           opened_(step.ports.size()) {
         for_each_input(exit_code::usage, [&](std::size_t i, const port_argument& given) {
@@ -193,7 +195,7 @@ private:
 
     const step_description& step_;
     const request& asked_;
-    const store& store_;
+    const store_backend& store_;
     std::vector<std::shared_ptr<stored_value>> opened_;
     keepalive kept_;
 };

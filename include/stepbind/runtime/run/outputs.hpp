@@ -3,16 +3,12 @@
 
 #include <stepbind/runtime/run/parameters.hpp>
 #include <stepbind/runtime/store/path_output.hpp>
-#include <stepbind/values/metrics.hpp>
 
 #include <thread>
 
 namespace stepbind::detail {
 
-// By name, so that a program without metrics does not compile a map's schema.
-constexpr bool is_metrics(const schema& type) {
-    return without_optional(type).name == qualified_name<metrics>;
-}
+constexpr bool is_metrics(const schema& type) { return without_optional(type).is_metrics; }
 
 /// Whether a result is printed itself, rather than where it went.
 constexpr bool is_brief(const schema& type) {
@@ -23,7 +19,7 @@ constexpr bool is_brief(const schema& type) {
 class destinations {
 public:
     /// Fails at once for a destination that cannot be written.
-    destinations(const interface& owner, const request& asked, const store& target)
+    destinations(const interface& owner, const request& asked, const store_backend& target)
         : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
         for_each([&](std::size_t i) {
             const value_address& to = asked.ports[i].addresses.at(0);

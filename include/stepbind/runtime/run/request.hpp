@@ -9,10 +9,6 @@
 
 namespace stepbind::detail {
 
-inline kept_literal keep_literal(value_ref value) {
-    return std::make_shared<const document>(to_document(value));
-}
-
 /// Where one value is, or is to go.
 struct value_address {
     enum class form {

@@ -45,7 +45,7 @@ inline void check_output_paths(const interface& owner, const request& asked) {
 
 /// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
 inline std::vector<saved_output> serve(const step_description& step, const request& asked,
-                                       const store& values) {
+                                       const store_backend& values) {
     try {
         check_output_paths(step, asked);
         const loaded_inputs inputs(step, asked, values);

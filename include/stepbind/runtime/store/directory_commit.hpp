@@ -69,6 +69,15 @@ inline void displace(const directory_layout& layout, const std::string& file, bo
             "\n"});
 }
 
+/// Takes away a file that has `key`'s stem.
+inline void clear_away(const directory_layout& layout, const std::string& key,
+                       const std::string& file, bool durable) {
+    if (layout.is_earlier_value(key, file))
+        retire(layout, join(layout.folder_of(key), file));
+    else
+        displace(layout, file, durable);
+}
+
 /// The files with `key`'s stem that must go before `staged` can be renamed to `name`. A file
 /// renamed over a file leaves no moment at which other programs find neither.
 inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
@@ -91,12 +100,8 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
         const std::string staged = record.staged_path(layout, file);
         const std::string name = commit_record::final_name(key, file.text());
         if (exists(staged)) {
-            for (const std::string& old : files_in_the_way(layout, key, staged, name)) {
-                if (layout.is_earlier_value(key, old))
-                    retire(layout, join(folder, old));
-                else
-                    displace(layout, old, durable);
-            }
+            for (const std::string& old : files_in_the_way(layout, key, staged, name))
+                clear_away(layout, key, old, durable);
             rename_path(staged, join(folder, name));
         }
         layout.record_name(key, name);

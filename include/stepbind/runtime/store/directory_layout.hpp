@@ -10,7 +10,7 @@
 #pragma once
 
 #include <stepbind/runtime/os/trees.hpp>
-#include <stepbind/runtime/store/value_store.hpp>
+#include <stepbind/runtime/store/backend.hpp>
 
 namespace stepbind::detail {
 
@@ -72,6 +72,10 @@ struct directory_layout {
         if (retrying([&] { return ::symlink(target.c_str(), link.c_str()); }) != 0 &&
             errno != EPERM && errno != ENOTSUP && errno != ENOSYS)
             fail_to("create", link);
+    }
+
+    void forget_name(const std::string& key) const {
+        if (!contains(key, '/')) remove_file(own("names/" + key));
     }
 
     /// Refuses a store that a later stepbind wrote. Returns false for one that has no version yet.

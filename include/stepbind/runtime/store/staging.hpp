@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
+#include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
-#include <stepbind/runtime/store/value_store.hpp>
 
 #include <mutex>
 #include <set>

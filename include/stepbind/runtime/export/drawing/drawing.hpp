@@ -1,29 +1,18 @@
 // A pipeline as a Graphviz or Mermaid graph, with its ports and types.
 #pragma once
 
-#include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/export/exporter.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
 
 namespace stepbind::detail {
-
-/// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
-inline std::string type_of_port(const pipeline_description& pipeline, std::size_t port) {
-    const port_description& info = pipeline.ports[port];
-    const collection many =
-        port < pipeline.graph.inputs.size()
-            ? collection::none
-            : pipeline.graph.outputs[port - pipeline.graph.inputs.size()].given.many;
-    if (many == collection::none) return name_of(*info.type);
-    return concat(
-        {many == collection::parts && is_part(*info.stand_in) ? "partitioned<" : "vector<",
-         name_of(*info.type), ">"});
-}
 
 /// Nodes have generated names, so that users' text only ever appears inside a quoted label.
 class drawing {
 public:
-    /// `format` is "dot" or "mermaid".
-    drawing(std::string_view format, const pipeline_description& pipeline)
-        : is_dot_(format == "dot") {
+    enum class language { dot, mermaid };
+
+    drawing(language written_in, const pipeline_description& pipeline)
+        : is_dot_(written_in == language::dot) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i)
             add_port(i, pipeline.ports[i], type_of_port(pipeline, i));
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_task(pipeline, task);
@@ -31,20 +20,6 @@ public:
             const wire& from = pipeline.graph.outputs[i].given;
             add_edge(task_node(from.node), port_node(pipeline.graph.inputs.size() + i),
                      pipeline.steps[from.node].ports[from.port].name);
-        }
-    }
-
-    /// One step is drawn as a pipeline of that step.
-    drawing(std::string_view format, const step_description& step) : is_dot_(format == "dot") {
-        const std::string task = task_node(0);
-        add_node(task, escaped(step.name), true);
-        for (std::size_t i = 0; i < step.ports.size(); ++i) {
-            const port_description& port = step.ports[i];
-            add_port(i, port, name_of(*port.type));
-            if (is_output(port.role))
-                add_edge(task, port_node(i), port.name);
-            else
-                add_edge(port_node(i), task, port.name);
         }
     }
 
@@ -99,10 +74,10 @@ private:
         const std::string name = task_node(task);
         std::string label = escaped(pipeline.task_names[task]);
         if (pipeline.graph.tasks[task].many != collection::none) label += " (map)";
-        std::set<std::size_t> unwired = pipeline.upstream_of(task);
-        for (const link& one : pipeline.links_of(task)) {
+        std::set<std::size_t> unwired = upstream_of(pipeline, task);
+        for (const link& one : links_of(pipeline, task)) {
             const std::string_view port = pipeline.steps[task].ports[one.port].name;
-            for (const wire& from : pipeline.sources_of(one.given)) {
+            for (const wire& from : sources_of(pipeline, one.given)) {
                 if (from.from == wire::origin::literal)
                     append(label, {is_dot_ ? "\\n" : "<br>", port, " = ",
                                    escaped(to_json(*pipeline.literals[from.node]).substr(0, 40))});
@@ -123,5 +98,13 @@ private:
     std::string nodes_;
     std::string edges_;
 };
+
+template <drawing::language Language>
+std::string draw(const pipeline_description& graph, const export_options&) {
+    return drawing(Language, graph).text();
+}
+
+inline constexpr exporter dot_exporter{"dot", draw<drawing::language::dot>};
+inline constexpr exporter mermaid_exporter{"mermaid", draw<drawing::language::mermaid>};
 
 } // namespace stepbind::detail

@@ -2,17 +2,12 @@
 #pragma once
 
 #include <stepbind/core/version.hpp>
+#include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
 #include <stepbind/runtime/export/kubeflow/yaml.hpp>
 #include <stepbind/values/labels.hpp>
 
 namespace stepbind::detail {
-
-struct export_options {
-    std::string image;
-    std::string command; ///< The program, as the image finds it.
-    document labels;
-};
 
 /// A name as Kubeflow wants it for tasks and components.
 inline std::string kubeflow_name(std::string_view name) {

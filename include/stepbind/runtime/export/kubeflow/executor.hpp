@@ -209,7 +209,7 @@ private:
 };
 
 inline void execute_component(const step_description& step, std::string_view text,
-                              const store& unused) {
+                              const store_backend& unused) {
     const executor_input input(text);
     const std::vector<channel> channels = channels_of(step);
     input.write_output(step, channels, serve(step, input.to_request(step, channels), unused));

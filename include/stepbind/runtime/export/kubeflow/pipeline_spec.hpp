@@ -6,9 +6,9 @@
 
 namespace stepbind::detail {
 
-class pipeline_exporter {
+class pipeline_spec_writer {
 public:
-    pipeline_exporter(const pipeline_description& pipeline, const export_options& options)
+    pipeline_spec_writer(const pipeline_description& pipeline, const export_options& options)
         : pipeline_(pipeline), spec_(options) {}
 
     std::string text() {
@@ -62,7 +62,7 @@ private:
         document outer = task_spec(name, pipeline_.steps[task].options.cached);
         for (std::size_t i = 0; i < seen.sources.size(); ++i)
             connect(outer, task, seen.channels[i], seen.sources[i]);
-        for (const std::size_t upstream : pipeline_.upstream_of(task))
+        for (const std::size_t upstream : upstream_of(pipeline_, task))
             outer.at("dependentTasks").push(name_of_task(upstream));
         if (seen.is_map)
             add_loop(task, seen, outer);

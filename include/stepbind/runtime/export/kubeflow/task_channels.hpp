@@ -4,7 +4,7 @@
 // handles are one input each. A map is a loop over positions, which a small task counts first.
 #pragma once
 
-#include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 
 namespace stepbind::detail {
@@ -31,9 +31,9 @@ struct task_channels {
     task_channels(const pipeline_description& pipeline, std::size_t task)
         : is_map(pipeline.graph.tasks[task].many != collection::none) {
         const step_description& step = pipeline.steps[task];
-        for (const link& one : pipeline.links_of(task)) {
+        for (const link& one : links_of(pipeline, task)) {
             const bool gathered = one.given.from == wire::origin::gathered;
-            for (std::size_t count = 0; const wire& from : pipeline.sources_of(one.given)) {
+            for (std::size_t count = 0; const wire& from : sources_of(pipeline, one.given)) {
                 const carrier by = carrier_of(pipeline, from);
                 const port_description& port = step.ports[one.port];
                 channel made{
@@ -60,7 +60,7 @@ struct task_channels {
 
 /// The grid index of each part or element that a mapped input has.
 inline std::vector<extents> mapped_indices(const port_argument& given, const port_description& port,
-                                           const wire& from, const store& values) {
+                                           const wire& from, const store_backend& values) {
     std::vector<extents> indices;
     if (given.is_inline())
         return std::vector<extents>(parse_document(given.addresses[0].where).items().size());
@@ -77,7 +77,7 @@ inline std::vector<extents> mapped_indices(const port_argument& given, const por
 
 /// Runs a task in its container. For a map with no position given, counts the positions instead.
 inline void execute_task(const pipeline_description& pipeline, std::size_t task,
-                         std::string_view text, const store& unused) {
+                         std::string_view text, const store_backend& unused) {
     const executor_input input(text);
     const step_description& step = pipeline.steps[task];
     task_channels seen(pipeline, task);
@@ -85,14 +85,14 @@ inline void execute_task(const pipeline_description& pipeline, std::size_t task,
     if (counts) std::erase_if(seen.channels, [](const channel& one) { return !one.mapped; });
     request asked = input.to_request(step, seen.channels);
     asked.label = pipeline.task_names[task];
-    for (const link& one : pipeline.links_of(task))
+    for (const link& one : links_of(pipeline, task))
         if (one.given.from == wire::origin::gathered)
             asked.ports[one.port].collection = collection::list;
 
     std::optional<std::vector<extents>> indices;
     const std::size_t position =
         counts || !seen.is_map ? 0 : input.parameter(position_input).natural();
-    for (const link& one : pipeline.links_of(task)) {
+    for (const link& one : links_of(pipeline, task)) {
         if (!one.mapped) continue;
         port_argument& given = asked.ports[one.port];
         try {

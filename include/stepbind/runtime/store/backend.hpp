@@ -5,8 +5,7 @@
 
 #include <mutex>
 
-namespace stepbind {
-namespace detail {
+namespace stepbind::detail {
 
 /// A key is a value's name, or for a value between tasks, `pipeline/task[/part]/port`.
 constexpr bool is_valid_key(std::string_view key) {
@@ -51,19 +50,19 @@ inline std::string commit_value(transaction& changes, const std::string& key,
 /// Opens the value that has a key; null if there is none.
 using finder = function_ref<std::shared_ptr<stored_value>(const std::string& key)>;
 
-} // namespace detail
-
-/// A place that holds named values: a `directory_store` or a `vineyard_store`.
-/// Its members are for stepbind's own use; see `sb::run`, `sb::load` and `sb::save`.
-class store {
+/// What stands behind an `sb::store`.
+class store_backend {
 public:
-    virtual ~store() = default;
+    virtual ~store_backend() = default;
     /// Calls `visit`, perhaps more than once, with a finder that sees one state of the store.
-    virtual void read(detail::function_ref<void(detail::finder)> visit) const = 0;
+    virtual void read(function_ref<void(finder)> visit) const = 0;
     /// All keys: the values' names, or those of the values between tasks.
     virtual std::vector<std::string> keys(bool between_tasks) const = 0;
     /// With `durable`, a commit is on disk when it returns.
-    virtual std::unique_ptr<detail::transaction> begin(bool durable) const = 0;
+    virtual std::unique_ptr<transaction> begin(bool durable) const = 0;
+    /// Takes `key` away from its value, at one instant; false if it had none. Whoever has the value
+    /// open can still read it.
+    virtual bool remove(const std::string& key, bool durable) const = 0;
     /// What `--store` takes to reach it.
     virtual std::string address() const = 0;
     /// A folder on this machine for logs, locks and scratch files.
@@ -71,30 +70,26 @@ public:
     /// The location that values written from here get; empty if all machines see them alike.
     virtual std::string location() const = 0;
 
-    /// Keeps what a loaded value points into alive for as long as this store object.
+    /// Keeps what a loaded value points into alive for as long as this object.
     void keep(std::shared_ptr<void> owner) const {
-        const std::lock_guard guard(kept_->mutex);
-        kept_->owners.push_back(std::move(owner));
+        const std::lock_guard guard(mutex_);
+        kept_.push_back(std::move(owner));
     }
 
 private:
-    struct kept_owners {
-        std::mutex mutex;
-        std::vector<std::shared_ptr<void>> owners;
-    };
-    std::shared_ptr<kept_owners> kept_ = std::make_shared<kept_owners>();
+    mutable std::mutex mutex_;
+    mutable std::vector<std::shared_ptr<void>> kept_;
 };
 
-namespace detail {
-
-inline std::shared_ptr<stored_value> find_value(const store& values, const std::string& key) {
+inline std::shared_ptr<stored_value> find_value(const store_backend& values,
+                                                const std::string& key) {
     std::shared_ptr<stored_value> found;
     values.read([&](finder find) { found = find(key); });
     return found;
 }
 
 /// Why `key` cannot be loaded, with what could.
-inline std::string not_in_store(const store& values, std::string_view key) {
+inline std::string not_in_store(const store_backend& values, std::string_view key) {
     constexpr std::size_t most = 30;
     const std::vector<std::string> keys = values.keys(false);
     std::string held;
@@ -105,5 +100,4 @@ inline std::string not_in_store(const store& values, std::string_view key) {
                    held.empty() ? "nothing" : held});
 }
 
-} // namespace detail
-} // namespace stepbind
+} // namespace stepbind::detail

@@ -1,0 +1,2 @@
+// What stepbind::compiled and stepbind-compiled build.
+#include <stepbind/runtime.hpp>

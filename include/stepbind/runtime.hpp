@@ -1,0 +1,8 @@
+// The runtime of a program that is built with STEPBIND_COMPILED. Include it in one of its files.
+#pragma once
+
+#ifndef STEPBIND_COMPILED
+#define STEPBIND_COMPILED
+#endif
+
+#include <stepbind/runtime/definitions.hpp>

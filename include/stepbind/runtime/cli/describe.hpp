@@ -1,0 +1,79 @@
+// `describe`: a program's interface as JSON. docs/engines.md lists the keys.
+#pragma once
+
+#include <stepbind/core/version.hpp>
+#include <stepbind/runtime/cli/help.hpp>
+
+namespace stepbind::detail {
+
+inline constexpr unsigned description_version = 1;
+
+inline document describe_ports(const pipeline_description& owner) {
+    document whole = document::object({{"name", owner.name},
+                                       {"doc", owner.doc},
+                                       {"inputs", document::form::list},
+                                       {"parameters", document::form::list},
+                                       {"outputs", document::form::list}});
+    for (std::size_t i = 0; i < owner.ports.size(); ++i) {
+        const port_description& port = owner.ports[i];
+        document& entry = whole.at(concat({noun(port.role), "s"}))
+                              .push(document::object({{"name", port.name},
+                                                      {"type", type_of_port(owner, i)},
+                                                      {"doc", port.options.doc}}));
+        if (!is_output(port.role)) entry.add("required", port.is_required());
+        if (port.has_default) entry.add("default", *port.fallback);
+        if (const std::string allowed = allowed_values(port); !allowed.empty())
+            entry.add("allowed", allowed);
+    }
+    return whole;
+}
+
+inline document describe_tasks(const pipeline_description& pipeline) {
+    document tasks(document::form::list);
+    for (std::size_t task = 0; task < pipeline.steps.size(); ++task) {
+        const task_node& node = pipeline.graph.tasks[task];
+        document after(document::form::list);
+        for (const std::size_t upstream : upstream_of(pipeline, task))
+            after.push(pipeline.task_names[upstream]);
+        tasks.push(document::object(
+            {{"name", pipeline.task_names[task]},
+             {"step", pipeline.steps[task].name},
+             {"map", node.many != collection::none},
+             {"after", after},
+             {"retries", node.options.retries},
+             {"timeout", std::chrono::duration<double>(node.options.timeout).count()},
+             {"cpus", node.options.cpus},
+             {"memory", node.options.memory},
+             {"gpus", node.options.gpus}}));
+    }
+    return tasks;
+}
+
+inline document describe_graph(const pipeline_description& graph) {
+    document whole = describe_ports(graph);
+    if (graph.is_step) {
+        const step_options& options = graph.steps[0].options;
+        whole.add("version", options.version.empty() ? document() : document(options.version));
+        whole.add("cached", options.cached);
+    } else {
+        whole.add("tasks", describe_tasks(graph));
+    }
+    return whole;
+}
+
+inline void describe_command(const program& self, word_list rest) {
+    arguments given(rest, {});
+    const std::string name = given.next_word();
+    given.expect_end();
+    document whole = document::object({{"version", description_version},
+                                       {"stepbind", version},
+                                       {"steps", document::form::list},
+                                       {"pipelines", document::form::list}});
+    for (const entry_point& one : name.empty() ? self.entries : std::span(&self.find(name), 1))
+        whole.at(one.is_step() ? "steps" : "pipelines").push(describe_graph(graph_of(one)));
+    print(to_json(whole, 2) + '\n');
+}
+
+inline std::string describe_usage() { return "describe [NAME]"; }
+
+} // namespace stepbind::detail

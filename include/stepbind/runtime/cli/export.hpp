@@ -1,0 +1,44 @@
+// `export`: a step or a pipeline through one entry of the table of exporters.
+#pragma once
+
+#include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/export/table.hpp>
+
+namespace stepbind::detail {
+
+inline const exporter& find_exporter(std::string_view name) {
+    name_list names;
+    for (const exporter& one : exporters) {
+        if (one.name == name) return one;
+        names.push_back(one.name);
+    }
+    bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
+}
+
+inline void export_command(const program& self, word_list rest) {
+    static constexpr option known[] = {{"image", "IMAGE"}, {"command", "PATH"}, label_option};
+    arguments given(rest, known);
+    const exporter& chosen = find_exporter(given.next_word());
+    const entry_point& entry = self.find(given.next_word());
+    given.expect_end();
+    const export_options options{given.value("image"),
+                                 given.value("command", file_name_of(self.called_as)),
+                                 given.pairs("label")};
+    if (chosen.needs_image && options.image.empty())
+        bad_usage(
+            {"export ", chosen.name, " needs --image, the container image that has this program"});
+    print(chosen.write(graph_of(entry), options));
+}
+
+inline std::string export_usage() {
+    std::string plain;
+    std::string with_image;
+    for (const exporter& one : exporters) {
+        std::string& names = one.needs_image ? with_image : plain;
+        append(names, {names.empty() ? "" : "|", one.name});
+    }
+    return concat({"export ", plain, " NAME\nexport ", with_image,
+                   " NAME --image IMAGE [--command PATH] [--label KEY=VALUE]..."});
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,22 @@
+// The options that several commands share.
+#pragma once
+
+#include <stepbind/runtime/cli/arguments.hpp>
+
+namespace stepbind::detail {
+
+inline constexpr std::string_view default_store = "stepbind-store";
+
+inline constexpr option store_option{"store", "DIR",
+                                     "where values are kept (default stepbind-store)"};
+inline constexpr option out_option{"out", "PORT=PATH", "write an output to this path instead",
+                                   option::count::for_each_key};
+inline constexpr option params_option{"params", "FILE", "read parameters from a JSON object"};
+inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"};
+inline constexpr option overwrite_option{"overwrite", "",
+                                         "let --out replace a folder that has other files"};
+inline constexpr option force_option{"force", "", "run every task"};
+inline constexpr option label_option{"label", "KEY=VALUE", "add a label to the run's record",
+                                     option::count::for_each_key};
+
+} // namespace stepbind::detail

@@ -1,0 +1,85 @@
+// `run`: a step in this process, or a pipeline through the local runner.
+#pragma once
+
+#include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/engine/dry_run.hpp>
+#include <stepbind/runtime/engine/local_run.hpp>
+
+namespace stepbind::detail {
+
+/// The first `step_option_count` are for steps too.
+inline constexpr option run_options[] = {
+    store_option,
+    out_option,
+    params_option,
+    no_sync_option,
+    {"quiet", "", "show no progress"},
+    overwrite_option,
+    {"help"},
+    force_option,
+    {"jobs", "N", "run N tasks at a time (default: one per core)"},
+    {"dry-run", "", "say what would run, and why"},
+    label_option,
+};
+inline constexpr std::size_t step_option_count = 7;
+
+/// One line for each output: its value if that is brief, else where it went.
+inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
+    std::string text;
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+        const port_description& port = owner.ports[i];
+        const document& value = saved[i].value;
+        if (saved[i].where == "/dev/stdout") return;
+        if (!is_output(port.role)) continue;
+        if (value.is(document::form::object))
+            for (const document& figure : value.items())
+                append(text, {figure.key(), ": ", figure.text(), "\n"});
+        else if (!value || value.text().size() > 4096)
+            append(text, {port.name, ": ", saved[i].where, "\n"});
+        else
+            append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
+                          value.text().ends_with('\n') ? "" : "\n"});
+    }
+    print(printable(text));
+}
+
+inline void run_alone(const program& self, const pipeline_description& graph, const request& asked,
+                      const arguments& given) {
+    for (const option& one : std::span(run_options).subspan(step_option_count))
+        if (given.has(one.name))
+            bad_usage({graph.name, ": --", one.name, " is for pipelines, and this is a step"});
+    print_results(graph, serve(graph.steps[0], asked, *self.open_store(given)));
+}
+
+inline void run_pipeline(const program& self, const pipeline_description& graph,
+                         const request& asked, const arguments& given) {
+    const run_settings settings{
+        self.called_as, given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U)),
+        given.pairs("label")};
+    check_published_paths(graph, asked);
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    resolver wires(graph, asked, *values);
+    planner plans(wires, self.called_as, asked.durable, given.has("force"));
+    if (given.has("dry-run")) return print(dry_run(graph, plans));
+    print_results(graph, run_locally(wires, plans, asked, settings));
+}
+
+template <bool HasPipelines>
+void run_command(const program& self, word_list rest) {
+    arguments given(rest, run_options);
+    const std::string name = given.next_word();
+    if (name.empty() && given.has("help")) return print(program_help(self));
+    const pipeline_description graph = graph_of(self.find(name));
+    const request asked = given.read_ports(graph);
+    if (given.has("help"))
+        print(run_help(self, graph,
+                       {run_options, graph.is_step ? step_option_count : std::size(run_options)}));
+    else if (graph.is_step)
+        run_alone(self, graph, asked, given);
+    else if constexpr (HasPipelines)
+        run_pipeline(self, graph, asked, given);
+}
+
+inline std::string run_usage() { return "run [OPTIONS] NAME [--PORT VALUE]...\nrun NAME --help"; }
+
+} // namespace stepbind::detail

@@ -1,0 +1,130 @@
+// `task ...`: the commands that engines use. docs/engines.md describes them.
+#pragma once
+
+#include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/engine/task_protocol.hpp>
+#include <stepbind/runtime/export/kubeflow/task_channels.hpp>
+#include <stepbind/runtime/export/kubeflow/v1.hpp>
+
+namespace stepbind::detail {
+
+inline constexpr option engine_options[] = {store_option,     out_option,       params_option,
+                                            no_sync_option,   overwrite_option, force_option,
+                                            {"task", "TASK"}, {"parent", "PID"}};
+
+inline const entry_point& find_pipeline(const program& self, std::string_view name) {
+    const entry_point& entry = self.find(name);
+    if (entry.is_step()) bad_usage({entry.name, " is a step; start it with `run`"});
+    return entry;
+}
+
+/// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
+inline void answer_about_run(
+    const program& self, word_list rest,
+    function_ref<document(resolver&, planner&, const request&, const arguments&)> answer) {
+    arguments given(rest, engine_options);
+    const pipeline_description pipeline = graph_of(find_pipeline(self, given.next_word()));
+    const request asked = given.read_ports(pipeline);
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    resolver wires(pipeline, asked, *values);
+    planner plans(wires, self.called_as, asked.durable, given.has("force"));
+    print(to_json(answer(wires, plans, asked, given)) + '\n');
+}
+
+inline void task_plan(const program& self, word_list rest) {
+    answer_about_run(self, rest,
+                     [](resolver& wires, planner& plans, const request&, const arguments& given) {
+                         return plan_for_engine(wires.pipeline, plans,
+                                                find_task(wires.pipeline, given.value("task")));
+                     });
+}
+
+inline void task_publish(const program& self, word_list rest) {
+    answer_about_run(self, rest,
+                     [](resolver& wires, planner& plans, const request& asked, const arguments&) {
+                         return publish_for_engine(wires, plans, asked);
+                     });
+}
+
+inline void task_run(const program& self, word_list rest) {
+    arguments given(rest, engine_options);
+    given.expect_end();
+    // So that a log is in order, and outlasts a crash.
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    const document planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
+    const entry_point& entry = find_pipeline(self, planned["pipeline"].text());
+    if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
+    run_job(entry, planned, *self.open_store(given));
+}
+
+inline std::string next_value_name(arguments& given) {
+    std::string name = given.next_word();
+    if (!is_valid_name(name)) bad_usage({"the name ", cite(name), " is invalid; ", name_rule});
+    return name;
+}
+
+inline void task_put(const program& self, word_list rest) {
+    arguments given(rest, engine_options);
+    const std::string name = next_value_name(given);
+    const std::string path = given.next_word();
+    given.expect_end();
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    try {
+        // A draft in a hidden folder of the store is there only to be committed.
+        const bool is_draft = path.starts_with(join(values->address(), "."));
+        const std::shared_ptr<stored_value> value = stored_file::open(path, is_draft);
+        const std::string where = commit_value(*values->begin(!given.has("no-sync")), name,
+                                               [&](value_writer& out) { out.adopt(*value); });
+        print(to_json(where) + '\n');
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {"put"});
+    }
+}
+
+inline void task_locate(const program& self, word_list rest) {
+    arguments given(rest, engine_options);
+    const std::string name = next_value_name(given);
+    given.expect_end();
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    try {
+        print(to_json(open_address({.where = name}, *values)->label) + '\n');
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {"locate"});
+    }
+}
+
+inline void task_location(const program& self, word_list rest) {
+    arguments given(rest, engine_options);
+    given.expect_end();
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    try {
+        print(to_json(values->location()) + '\n');
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {"location"});
+    }
+}
+
+[[noreturn]] inline void refuse_foreign_arguments() {
+    bad_usage({"these arguments are not from an exported spec; export it again"});
+}
+
+/// `task kfp STEP INPUT` or `task kfp PIPELINE TASK INPUT`, as exported specs have it.
+template <bool HasPipelines>
+void task_kfp(const program& self, word_list rest) {
+    const pipeline_description graph = graph_of(self.find(rest.empty() ? "" : rest[0]));
+    if (rest.size() != (graph.is_step ? 2 : 3)) refuse_foreign_arguments();
+    const std::shared_ptr<const store_backend> unused = self.open_store({{}, {}});
+    if (graph.is_step)
+        execute_component(graph.steps[0], rest[1], *unused);
+    else if constexpr (HasPipelines)
+        execute_task(graph, find_task(graph, rest[1]), rest[2], *unused);
+}
+
+/// `task kfp-v1 STEP FLAGS...`
+inline void task_kfp_v1(const program& self, word_list rest) {
+    const pipeline_description graph = graph_of(self.find(rest.empty() ? "" : rest[0]));
+    if (!graph.is_step) refuse_foreign_arguments();
+    execute_v1_component(graph.steps[0], rest.subspan(1), *self.open_store({{}, {}}));
+}
+
+} // namespace stepbind::detail

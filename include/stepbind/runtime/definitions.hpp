@@ -1,0 +1,70 @@
+// The definitions of all that the front end only declares. They are inline unless the runtime is
+// compiled apart; every other function of the runtime always is.
+#pragma once
+
+#include <stepbind/program/store.hpp>
+#include <stepbind/runtime/cli/dispatch.hpp>
+#include <stepbind/runtime/run/in_process.hpp>
+
+#ifdef STEPBIND_COMPILED
+#define STEPBIND_DETAIL_LINKAGE
+#else
+#define STEPBIND_DETAIL_LINKAGE inline
+#endif
+
+// NOLINTBEGIN(misc-definitions-in-headers): with STEPBIND_COMPILED, one file includes this.
+namespace stepbind {
+
+STEPBIND_DETAIL_LINKAGE std::vector<std::string> store::keys(bool between_tasks) const {
+    return backend_->keys(between_tasks);
+}
+STEPBIND_DETAIL_LINKAGE std::string store::address() const { return backend_->address(); }
+STEPBIND_DETAIL_LINKAGE std::string store::work_folder() const { return backend_->work_folder(); }
+STEPBIND_DETAIL_LINKAGE std::string store::location() const { return backend_->location(); }
+
+namespace detail {
+
+STEPBIND_DETAIL_LINKAGE kept_literal keep_literal(value_ref value) {
+    return std::make_shared<document>(to_document(value));
+}
+
+STEPBIND_DETAIL_LINKAGE bool same_literal(const kept_literal& a, const kept_literal& b) {
+    return to_json(*a) == to_json(*b);
+}
+
+STEPBIND_DETAIL_LINKAGE std::shared_ptr<const store_backend>
+open_directory_store(const std::string& folder) {
+    return std::make_shared<directory_backend>(folder);
+}
+
+STEPBIND_DETAIL_LINKAGE void run_step(const step_description& step, const store_backend& values,
+                                      std::span<const port_literal> arguments) {
+    serve_in_process(step, values, arguments);
+}
+
+STEPBIND_DETAIL_LINKAGE void save_value(const store_backend& values, std::string_view name,
+                                        value_ref value, const codec_set& codecs) {
+    save_by_name(values, name, value, codecs);
+}
+
+STEPBIND_DETAIL_LINKAGE box load_value(const store_backend& values, std::string_view name,
+                                       const schema& type, const codec_set& codecs,
+                                       std::shared_ptr<void> codec_owner) {
+    return load_by_name(values, name, type, codecs, std::move(codec_owner));
+}
+
+STEPBIND_DETAIL_LINKAGE int run_program_of_steps(const program_items& items, int argc,
+                                                 const char* const* argv) {
+    return run_program(items, commands<false>, argc, argv);
+}
+
+STEPBIND_DETAIL_LINKAGE int run_program_with_pipelines(const program_items& items, int argc,
+                                                       const char* const* argv) {
+    return run_program(items, commands<true>, argc, argv);
+}
+
+} // namespace detail
+} // namespace stepbind
+// NOLINTEND(misc-definitions-in-headers)
+
+#undef STEPBIND_DETAIL_LINKAGE

@@ -1,0 +1,79 @@
+// Questions about a described pipeline.
+#pragma once
+
+#include <stepbind/graph/description.hpp>
+#include <stepbind/types/schema_queries.hpp>
+
+#include <set>
+
+namespace stepbind::detail {
+
+inline std::span<const link> links_of(const pipeline_description& pipeline, std::size_t task) {
+    const task_node& node = pipeline.graph.tasks[task];
+    return std::span(pipeline.graph.links)
+        .subspan(node.first_link, node.end_link - node.first_link);
+}
+
+/// The wires behind one: itself, or those that it gathers.
+inline std::span<const wire> sources_of(const pipeline_description& pipeline, const wire& given) {
+    return given.from == wire::origin::gathered ? std::span(pipeline.graph.gatherings[given.node])
+                                                : std::span(&given, 1);
+}
+
+/// The tasks that `task` was put after.
+inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline,
+                                            std::size_t task) {
+    std::set<std::size_t> earlier;
+    for (const ordering& rule : pipeline.graph.orderings)
+        if (task >= rule.later.first && task < rule.later.end)
+            for (std::size_t one = rule.earlier.first; one < rule.earlier.end; ++one)
+                earlier.insert(one);
+    return earlier;
+}
+
+/// All the tasks that `task` waits for.
+inline std::set<std::size_t> upstream_of(const pipeline_description& pipeline, std::size_t task) {
+    std::set<std::size_t> upstream = ordered_before(pipeline, task);
+    for (const link& one : links_of(pipeline, task))
+        for (const wire& given : sources_of(pipeline, one.given))
+            if (given.from == wire::origin::task) upstream.insert(given.node);
+    return upstream;
+}
+
+inline std::size_t find_task(const pipeline_description& pipeline, std::string_view wanted) {
+    for (std::size_t i = 0; i < pipeline.task_names.size(); ++i)
+        if (pipeline.task_names[i] == wanted) return i;
+    fail(exit_code::usage, {pipeline.name, " has no task ", cite(wanted)});
+}
+/// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
+inline std::string type_of_port(const pipeline_description& pipeline, std::size_t port) {
+    const port_description& info = pipeline.ports[port];
+    const collection many =
+        port < pipeline.graph.inputs.size()
+            ? collection::none
+            : pipeline.graph.outputs[port - pipeline.graph.inputs.size()].given.many;
+    if (many == collection::none) return name_of(*info.type);
+    return concat(
+        {many == collection::parts && is_part(*info.stand_in) ? "partitioned<" : "vector<",
+         name_of(*info.type), ">"});
+}
+
+/// A step as the pipeline that has only that task, and the same ports.
+inline pipeline_description graph_of_step(step_description step) {
+    pipeline_description whole{step, true};
+    for (std::size_t i = 0; i < step.ports.size(); ++i) {
+        const port_description& port = step.ports[i];
+        if (is_output(port.role)) {
+            whole.graph.outputs.push_back({port.name, {wire::origin::task, 0, i, port.type}});
+        } else {
+            whole.graph.inputs.push_back(port);
+            whole.graph.links.push_back({i, {wire::origin::input, i, 0, port.type}});
+        }
+    }
+    whole.graph.tasks.push_back({.end_link = whole.graph.links.size()});
+    whole.task_names.emplace_back(step.name);
+    whole.steps.push_back(std::move(step));
+    return whole;
+}
+
+} // namespace stepbind::detail

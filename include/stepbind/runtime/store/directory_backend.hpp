@@ -1,0 +1,137 @@
+// The store that is a plain folder.
+#pragma once
+
+#include <stepbind/runtime/store/directory_commit.hpp>
+
+namespace stepbind::detail {
+
+class directory_backend final : public store_backend {
+public:
+    explicit directory_backend(std::string folder) : layout_{std::move(folder)} {}
+
+    void read(function_ref<void(finder)> visit) const override {
+        for (;;) {
+            const snapshot state = take_snapshot();
+            visit([&](const std::string& key) { return find(key, state); });
+            // A folder that stepbind had never written to has no lock, and may have gained one.
+            if (state.lock || !exists(layout_.own("version"))) return;
+        }
+    }
+
+    std::vector<std::string> keys(bool between_tasks) const override {
+        const snapshot state = take_snapshot();
+        std::vector<std::string> found;
+        if (between_tasks)
+            list_keys(layout_.own("values"), "", found);
+        else
+            for (const std::string& name : list_folder(layout_.root))
+                if (!name.starts_with('.')) found.emplace_back(stem_of(name));
+        for (const document& value : state.unfinished.files.items())
+            if (contains(value.key(), '/') == between_tasks) found.push_back(value.key());
+        return sorted_set(std::move(found));
+    }
+
+    std::unique_ptr<transaction> begin(bool durable) const override {
+        prepare_folder(durable);
+        return std::make_unique<directory_transaction>(layout_, durable);
+    }
+
+    bool remove(const std::string& key, bool durable) const override {
+        check_key(key);
+        if (!exists(layout_.root)) return false;
+        prepare_folder(durable);
+        make_folders(layout_.staging(), durable);
+        const descriptor held = lock_for_writing(layout_, durable);
+        const std::vector<std::string> files = layout_.files_of(key);
+        for (const std::string& file : files) clear_away(layout_, key, file, durable);
+        if (durable && !files.empty()) sync(layout_.folder_of(key));
+        layout_.forget_name(key);
+        sweep(layout_.staging());
+        return !files.empty();
+    }
+
+    std::string address() const override { return layout_.root; }
+    std::string location() const override { return directory_location(); }
+    std::string work_folder() const override {
+        prepare_folder(true);
+        return join(layout_.root, ".stepbind");
+    }
+
+private:
+    struct snapshot {
+        descriptor lock;
+        commit_record unfinished{}; ///< A decided commit that this reader cannot complete.
+    };
+
+    void prepare_folder(bool durable) const {
+        if (const descriptor version = try_open(layout_.own("version"), O_RDONLY);
+            version && layout_.check_version(version))
+            return;
+        make_folders(layout_.staging(), durable);
+        lock_for_writing(layout_, durable);
+    }
+
+    snapshot take_snapshot() const {
+        const std::string path = layout_.own("version");
+        snapshot state{try_open(path, O_RDONLY)};
+        if (!state.lock && !is_absence(errno)) fail_to("open", path);
+        for (bool tried = false; state.lock; tried = true) {
+            lock(state.lock, LOCK_SH, path);
+            layout_.check_version(state.lock);
+            if (!exists(layout_.commit_record())) break;
+            if (tried) {
+                state.unfinished = commit_record::read(layout_.commit_record());
+                break;
+            }
+            lock(state.lock, LOCK_UN, path);
+            try_to_recover();
+        }
+        return state;
+    }
+
+    /// A reader that cannot write, or finds the disk full, reads the staged values where they are.
+    void try_to_recover() const {
+        try {
+            const descriptor held = lock_for_writing(layout_, true);
+            sweep(layout_.staging());
+        } catch (const error&) {
+            return;
+        }
+    }
+
+    std::string locate(const std::string& key, const snapshot& state) const {
+        if (const document& file = state.unfinished.files[key])
+            if (std::string staged = state.unfinished.staged_path(layout_, file); exists(staged))
+                return staged;
+        const std::vector<std::string> files = layout_.files_of(key);
+        if (files.size() > 1)
+            fail({cite(files[0]), " and ", cite(files[1]), " in ", printable(layout_.root),
+                  " have one name; remove the one that is out of date"});
+        return files.empty() ? std::string() : join(layout_.folder_of(key), files[0]);
+    }
+
+    std::shared_ptr<stored_value> find(const std::string& key, const snapshot& state) const {
+        check_key(key);
+        const std::string path = locate(key, state);
+        if (path.empty()) return nullptr;
+        return std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path,
+                                             contains(key, '/'), pins_);
+    }
+
+    /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.
+    static void list_keys(const std::string& folder, const std::string& prefix,
+                          std::vector<std::string>& found) {
+        const bool inside_task = std::count(prefix.begin(), prefix.end(), '/') >= 2;
+        for (const std::string& name : list_folder(folder)) {
+            if (inside_task && !all_digits(name))
+                found.push_back(concat({prefix, stem_of(name)}));
+            else
+                list_keys(join(folder, name), concat({prefix, name, "/"}), found);
+        }
+    }
+
+    directory_layout layout_;
+    std::shared_ptr<pin_folder> pins_ = std::make_shared<pin_folder>(layout_.staging());
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,38 @@
+// All that the front end calls in the runtime. runtime/definitions.hpp has the definitions.
+//
+// <stepbind/step.hpp> needs none of it: a codec and a context get their part of the runtime as an
+// object, so a file of steps links to nothing.
+#pragma once
+
+#include <stepbind/step/description.hpp>
+
+namespace stepbind::detail {
+
+class store_backend;
+struct program_items;
+
+kept_literal keep_literal(value_ref value);
+bool same_literal(const kept_literal& a, const kept_literal& b);
+
+std::shared_ptr<const store_backend> open_directory_store(const std::string& folder);
+
+struct port_literal {
+    std::string_view port;
+    kept_literal value;
+};
+
+/// The work of `sb::run`, `sb::save` and `sb::load`.
+void run_step(const step_description& step, const store_backend& values,
+              std::span<const port_literal> arguments);
+void save_value(const store_backend& values, std::string_view name, value_ref value,
+                const codec_set& codecs);
+/// `codec_owner` holds the objects in `codecs`, for parts that load later.
+box load_value(const store_backend& values, std::string_view name, const schema& type,
+               const codec_set& codecs, std::shared_ptr<void> codec_owner);
+
+/// The work of `sb::run_cli`. A program without pipelines calls the first, and so leaves out the
+/// code that runs them.
+int run_program_of_steps(const program_items& items, int argc, const char* const* argv);
+int run_program_with_pipelines(const program_items& items, int argc, const char* const* argv);
+
+} // namespace stepbind::detail

@@ -1,0 +1,66 @@
+// A Vineyard daemon behind the store interface.
+#pragma once
+
+#include <stepbind/vineyard/transaction.hpp>
+
+namespace stepbind::detail::vineyard {
+
+inline constexpr std::string_view scheme = "vineyard://";
+
+class backend final : public store_backend {
+public:
+    explicit backend(std::string socket)
+        : socket_(socket.empty() ? environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {}
+
+    void read(function_ref<void(finder)> visit) const override {
+        visit([&](const std::string& key) -> std::shared_ptr<stored_value> {
+            const std::optional<object_id> id = daemon()->get_name(key);
+            return id ? stored_object::open(daemon(), *id) : nullptr;
+        });
+    }
+    std::vector<std::string> keys(bool between_tasks) const override {
+        std::vector<std::string> names = daemon()->names();
+        std::erase_if(
+            names, [&](const std::string& name) { return contains(name, '/') != between_tasks; });
+        return names;
+    }
+    std::unique_ptr<transaction> begin(bool /*durable*/) const override {
+        return std::make_unique<object_transaction>(daemon());
+    }
+    /// Only the name goes, since Vineyard would free the object under its readers.
+    bool remove(const std::string& key, bool /*durable*/) const override {
+        check_key(key);
+        if (!daemon()->get_name(key)) return false;
+        daemon()->drop_name(key);
+        return true;
+    }
+    std::string address() const override { return concat({scheme, socket_}); }
+    std::string location() const override { return concat({daemon()->instance()}); }
+    std::string work_folder() const override {
+        return join(temporary_root("vineyard"), digest().add(socket_).text());
+    }
+
+private:
+    static std::chrono::milliseconds patience() {
+        const std::string setting = environment("STEPBIND_VINEYARD_TIMEOUT");
+        try {
+            return std::chrono::milliseconds(
+                setting.empty() ? 60'000 : count_of(time_parser(setting).duration(), 1, 1000));
+        } catch (...) {
+            rethrow_at({"STEPBIND_VINEYARD_TIMEOUT"});
+        }
+    }
+
+    std::shared_ptr<client> daemon() const {
+        const std::lock_guard guard(mutex_);
+        if (daemon_ == nullptr)
+            daemon_ = std::make_shared<client>(connection::open(socket_, patience()));
+        return daemon_;
+    }
+
+    std::string socket_;
+    mutable std::mutex mutex_;
+    mutable std::shared_ptr<client> daemon_; ///< Null until first used.
+};
+
+} // namespace stepbind::detail::vineyard
