@@ -32,11 +32,10 @@ inline void answer_about_run(
 }
 
 inline void task_plan(const program& self, word_list rest) {
-    answer_about_run(self, rest,
-                     [](resolver& wires, planner& plans, const request&, const arguments& given) {
-                         return plan_for_engine(wires.pipeline, plans,
-                                                find_task(wires.pipeline, given.value("task")));
-                     });
+    answer_about_run(
+        self, rest, [](resolver& wires, planner& plans, const request&, const arguments& given) {
+            return plan_for_engine(plans, find_task(wires.pipeline, given.value("task")));
+        });
 }
 
 inline void task_publish(const program& self, word_list rest) {
@@ -51,8 +50,8 @@ inline void task_run(const program& self, word_list rest) {
     given.expect_end();
     // So that a log is in order, and outlasts a crash.
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    const document planned = parse_document(read_to_end(STDIN_FILENO, "the job"));
-    const entry_point& entry = find_pipeline(self, planned["pipeline"].text());
+    const job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
+    const entry_point& entry = find_pipeline(self, planned.pipeline);
     if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
     run_job(entry, planned, *self.open_store(given));
 }

@@ -20,6 +20,15 @@ inline std::span<const wire> sources_of(const pipeline_description& pipeline, co
                                                 : std::span(&given, 1);
 }
 
+/// For each of a task's ports, the type that a map runs over there; null if it does not.
+inline std::vector<const schema*> mapped_types(const pipeline_description& pipeline,
+                                               std::size_t task) {
+    std::vector<const schema*> types(pipeline.steps[task].ports.size());
+    for (const link& one : links_of(pipeline, task))
+        if (one.mapped) types[one.port] = one.given.type;
+    return types;
+}
+
 /// The tasks that `task` was put after.
 inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline,
                                             std::size_t task) {

@@ -51,7 +51,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     const auto leave_record = [&](std::string_view outcome) {
         try {
             write_file(concat({runs, "/", unique_name(), ".json"}),
-                       to_json(seen.record(wires, settings.labels, outcome), 1) + '\n');
+                       json_of(seen.record(wires, settings.labels, outcome), 1) + '\n');
         } catch (const error& cause) {
             report({pipeline.name, ": the run's record was not kept: ", cause.what(), "\n"});
         }

@@ -1,8 +1,8 @@
 // Which jobs a task has, and whether the result that each left in the store still stands.
 #pragma once
 
+#include <stepbind/runtime/cache/code_identity.hpp>
 #include <stepbind/runtime/engine/resolver.hpp>
-#include <stepbind/runtime/os/process.hpp>
 
 namespace stepbind::detail {
 
@@ -22,8 +22,8 @@ public:
     /// Whether the stored results were made from this run's parameters and inputs.
     bool is_complete(std::size_t task) {
         for (const job& one : expand(task))
-            if (to_json(wires_.receipt(one.key)["signature"]["ports"]) !=
-                to_json(one.asked.signature["ports"]))
+            if (const auto& made = wires_.receipt_of(one.key).signature;
+                !made || made->ports != one.signature.ports)
                 return false;
         return true;
     }
@@ -31,10 +31,8 @@ public:
     /// Keeps a failed job's earlier result from being taken for this run's.
     void note_failure(const job& failed) const noexcept {
         try {
-            commit_value(*wires_.values.begin(durable_), failed.asked.receipt_key,
-                         [](value_writer& out) {
-                             write_document(document::object({{"failed", true}}), out);
-                         });
+            commit_value(*wires_.values.begin(durable_), receipt_key(failed.key),
+                         [](value_writer& out) { write_receipt({.failed = true}, out); });
         } catch (const std::exception&) {
             return; // The old receipt still matches only the old parameters and inputs.
         }
@@ -44,12 +42,13 @@ private:
     std::vector<job> expand(std::size_t task) {
         const pipeline_description& pipeline = wires_.pipeline;
         const step_description& step = pipeline.steps[task];
-        job shared{task,
-                   pipeline.task_names[task],
-                   wires_.key_of(task),
-                   {std::vector<port_argument>(step.ports.size()), durable_}};
+        job shared{.pipeline = std::string(pipeline.name),
+                   .task = task,
+                   .name = pipeline.task_names[task],
+                   .durable = durable_,
+                   .ports = std::vector<port_argument>(step.ports.size())};
         for (const link& one : links_of(pipeline, task))
-            if (!one.mapped) shared.asked.ports[one.port] = wires_.resolve(one.given, one.gathers);
+            if (!one.mapped) shared.ports[one.port] = wires_.resolve(one.given, one.gathers);
 
         std::vector<job> jobs;
         bool counted = false;
@@ -65,7 +64,7 @@ private:
                 give_element(jobs[i], step.ports[one.port], one.port, std::move(elements[i]));
         }
         if (!counted) jobs.push_back(std::move(shared));
-        const std::string after = signature_of_orderings(task);
+        const std::string after = digest_of_orderings(task);
         for (std::size_t i = 0; i < jobs.size(); ++i)
             complete(jobs[i], counted ? std::optional(i) : std::nullopt, after);
         return jobs;
@@ -80,16 +79,16 @@ private:
                  {one.name, ": ", port.label(), " has part ", spell_extents(at.index),
                   " where another input has part ", spell_extents(one.index)});
         if (one.location.empty()) one.location = at.location;
-        one.asked.ports[position] = std::move(element);
+        one.ports[position] = std::move(element);
     }
 
     /// An ordering stands for an effect that no fingerprint shows, so it counts which run the
     /// earlier task's result is from.
-    std::string signature_of_orderings(std::size_t task) {
+    std::string digest_of_orderings(std::size_t task) {
         digest hash;
         for (const std::size_t earlier : ordered_before(wires_.pipeline, task))
             for (const std::string& key : wires_.keys_of(earlier))
-                hash.add(wires_.receipt(key)["signature"]["run"].text());
+                hash.add(wires_.receipt_of(key).signature.value_or(job_signature()).run);
         return hash.text();
     }
 
@@ -97,25 +96,25 @@ private:
         const step_description& step = wires_.pipeline.steps[one.task];
         if (part) append(one.name, {"[", *part, "]"});
         one.key = wires_.key_of(one.task, part);
-        one.asked.receipt_key = concat({one.key, "/", receipt_name});
         digest code;
         code.add(step.name).add(step.options.version.empty() ? identity() : step.options.version);
-        document ports(document::form::object);
+
         for (std::size_t i = 0; i < step.ports.size(); ++i) {
             const port_description& port = step.ports[i];
             code.add(port.name).add(port.type->name);
             for (const codec_entry& entry : port.entries) code.add(entry.format);
             if (is_output(port.role))
-                one.asked.ports[i].addresses = {
+                one.ports[i].addresses = {
                     {.where = concat({one.key, "/", port.name}), .index = one.index}};
             else
-                ports.add(port.name, signature_of(port, one.asked.ports[i]));
+                one.signature.ports[std::string(port.name)] = digest_of(port, one.ports[i]);
         }
-        one.asked.signature = document::object(
-            {{"code", code.text()}, {"ports", ports}, {"after", after}, {"run", run_}});
+        one.signature.code = code.text();
+        one.signature.after = after;
+        one.signature.run = run_;
     }
 
-    static std::string signature_of(const port_description& port, const port_argument& given) {
+    static std::string digest_of(const port_description& port, const port_argument& given) {
         digest hash;
         if (!given.is_given())
             return hash.add(port.has_default ? to_json(*port.fallback) : "null").text();
@@ -133,24 +132,27 @@ private:
         const step_description& step = wires_.pipeline.steps[one.task];
         if (force_) return "--force was given";
         if (!step.options.cached) return "its step is never cached";
-        const document& receipt = wires_.receipt(one.key);
-        if (!receipt) return "it has not run before";
-        if (receipt["failed"]) return "its last run failed";
-        if (receipt["signature"]["code"].text() != one.asked.signature["code"].text())
-            return "its code changed";
-        if (receipt["signature"]["after"].text() != one.asked.signature["after"].text())
+        const receipt& last = wires_.receipt_of(one.key);
+        if (last.failed) return "its last run failed";
+        if (!last.signature) return "it has not run before";
+        if (last.signature->code != one.signature.code) return "its code changed";
+        if (last.signature->after != one.signature.after)
             return "a task that it is ordered after has run";
-        for (const port_description& port : step.ports)
-            if (!is_output(port.role) && receipt["signature"]["ports"][port.name].text() !=
-                                             one.asked.signature["ports"][port.name].text())
+        for (const port_description& port : step.ports) {
+            if (is_output(port.role)) continue;
+            const std::string name(port.name);
+            if (!last.signature->ports.contains(name) ||
+                last.signature->ports.at(name) != one.signature.ports.at(name))
                 return port.label() + " changed";
+        }
         for (const port_description& port : step.ports) {
             if (!is_output(port.role)) continue;
             try {
                 const std::shared_ptr<stored_value> value =
                     find_value(wires_.values, concat({one.key, "/", port.name}));
                 if (value == nullptr) return port.label() + " is missing";
-                if (value->fingerprint() != receipt["outputs"][port.name]["fingerprint"].text())
+                const output_receipt* made = last.find_output(port.name);
+                if (made == nullptr || value->fingerprint() != made->fingerprint)
                     return port.label() + " was changed";
             } catch (const error&) {
                 return port.label() + " is unreadable";

@@ -10,8 +10,6 @@
 
 namespace stepbind::detail {
 
-inline constexpr std::string_view receipt_name = "_receipt";
-
 class resolver {
 public:
     const pipeline_description& pipeline;
@@ -62,17 +60,10 @@ public:
         return keys;
     }
 
-    /// The receipt under a job's key; null if there is none.
-    const document& receipt(const std::string& key) {
-        const auto [entry, is_new] = receipts_.try_emplace(key);
-        try {
-            if (const std::shared_ptr<stored_value> value =
-                    is_new ? find_value(values, concat({key, "/", receipt_name})) : nullptr)
-                entry->second = parse_document(value->bytes().view);
-        } catch (const error&) {
-            entry->second = {}; // A damaged receipt only means that the job runs again.
-        }
-        return entry->second;
+    /// The receipt under a job's key, as it was when first asked for.
+    const receipt& receipt_of(const std::string& key) {
+        if (!receipts_.contains(key)) receipts_[key] = read_receipt(values, key);
+        return receipts_[key];
     }
     void forget_receipt(const std::string& key) { receipts_.erase(key); }
 
@@ -187,14 +178,14 @@ private:
     value_address output_address(const wire& from, std::optional<std::size_t> part) {
         const std::string key = key_of(from.node, part);
         const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
-        const document& made = receipt(key)["outputs"][port];
-        if (!made)
+        const output_receipt* made = receipt_of(key).find_output(port);
+        if (made == nullptr)
             fail(exit_code::bad_input,
                  {"the task `", pipeline.task_names[from.node], "` has not run"});
         return {.where = concat({key, "/", port}),
-                .fingerprint = made["fingerprint"].text(),
-                .shape = to_extents(made["shape"]),
-                .location = made["location"].text()};
+                .fingerprint = made->fingerprint,
+                .shape = made->shape,
+                .location = made->location};
     }
 
     /// Where each of a map's results is on the grid of the parts that it ran over.
@@ -249,7 +240,7 @@ private:
     }
 
     std::vector<port_argument> inputs_;
-    std::map<std::string, document> receipts_;
+    std::map<std::string, receipt> receipts_;
     std::map<std::size_t, std::vector<extents>> indices_;
 };
 

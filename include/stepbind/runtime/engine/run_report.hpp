@@ -1,6 +1,7 @@
 // What a person sees of a pipeline's run, and the record that it leaves.
 #pragma once
 
+#include <stepbind/runtime/cache/run_record.hpp>
 #include <stepbind/runtime/engine/resolver.hpp>
 
 namespace stepbind::detail {
@@ -129,35 +130,27 @@ public:
         report({text});
     }
 
-    document record(const resolver& wires, const document& labels, std::string_view outcome) const {
-        document whole = document::object({{"version", 1},
-                                           {"pipeline", pipeline_.name},
-                                           {"started", iso_8601(started_)},
-                                           {"seconds", in_seconds(run_clock::now() - start_)},
-                                           {"outcome", outcome},
-                                           {"labels", labels},
-                                           {"parameters", document::form::object},
-                                           {"inputs", document::form::object},
-                                           {"tasks", document::form::list}});
+    run_record record(const resolver& wires, const document& labels,
+                      std::string_view outcome) const {
+        run_record whole{.pipeline = std::string(pipeline_.name),
+                         .started = started_,
+                         .seconds = in_seconds(run_clock::now() - start_),
+                         .outcome = std::string(outcome)};
+        for (const document& label : labels.items()) whole.labels[label.key()] = label.text();
         for (std::size_t i = 0; i < pipeline_.graph.inputs.size(); ++i) {
             const port_argument& given = wires.given(i);
+            const std::string name(pipeline_.ports[i].name);
             if (given.is_inline())
-                whole.at("parameters")
-                    .add(pipeline_.ports[i].name, parse_document(given.addresses[0].where));
+                whole.parameters.add(name, parse_document(given.addresses[0].where));
             else if (given.is_given())
-                whole.at("inputs").add(pipeline_.ports[i].name,
-                                       printable(given.addresses[0].where));
+                whole.inputs[name] = printable(given.addresses[0].where);
         }
         for (std::size_t i = 0; i < tasks.size(); ++i) {
             const task_progress& task = tasks[i];
-            document& entry =
-                whole.at("tasks").push(document::object({{"name", pipeline_.task_names[i]},
-                                                         {"outcome", task.outcome()},
-                                                         {"seconds", in_seconds(task.took)},
-                                                         {"jobs", task.jobs},
-                                                         {"jobs_run", task.jobs_run},
-                                                         {"attempts", task.attempts}}));
-            if (!task.failures.empty()) entry.add("failure", printable(task.failures[0].what));
+            whole.tasks.push_back({pipeline_.task_names[i], std::string(task.outcome()),
+                                   in_seconds(task.took), task.jobs, task.jobs_run, task.attempts});
+            if (!task.failures.empty())
+                whole.tasks.back().failure = printable(task.failures[0].what);
         }
         return whole;
     }
@@ -168,7 +161,8 @@ private:
     bool live_;
     status_line line_;
     run_clock::time_point start_ = run_clock::now();
-    moment started_{kind::utc_time, std::time(nullptr)};
+    std::chrono::sys_seconds started_ =
+        std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
 };
 
 } // namespace stepbind::detail

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/engine/planner.hpp>
 #include <stepbind/runtime/engine/run_report.hpp>
+#include <stepbind/runtime/os/process.hpp>
 
 #include <list>
 
@@ -109,7 +110,7 @@ private:
                 executable_,
                 std::vector<std::string>{program_, "task", "run", "--store",
                                          wires_.values.address(), "--parent", concat({::getpid()})},
-                to_json(to_document(work, wires_.pipeline.name)), log);
+                json_of(work), log);
             const std::chrono::milliseconds limit = options_of(work).timeout;
             running_.push_back({std::move(work), number, std::move(child),
                                 limit.count() > 0 ? run_clock::now() + limit : never});
@@ -156,8 +157,8 @@ private:
         progress.took = run_clock::now() - progress.started;
         if (status != 0 && signal_flags.stop != 0) return;
         // A function that calls exit(0) has stored nothing.
-        const bool stored_result = status == 0 && to_json(wires_.receipt(work.key)["signature"]) ==
-                                                      to_json(work.asked.signature);
+        const bool stored_result =
+            status == 0 && wires_.receipt_of(work.key).signature == work.signature;
         if (!stored_result) {
             const std::string what =
                 ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)

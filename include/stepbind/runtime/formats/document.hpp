@@ -66,6 +66,11 @@ public:
         value.key_ = name;
         return items_.emplace_back(std::move(value));
     }
+    /// Takes another value, and keeps its key.
+    void assign(document value) {
+        value.key_ = std::move(key_);
+        *this = std::move(value);
+    }
     document& push(document value) {
         form_ = form::list;
         return items_.emplace_back(std::move(value));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/types/schema_traits.hpp>
 
 namespace stepbind::detail {
 
@@ -51,5 +52,36 @@ inline void fill_free_json(const json_access& json, void* object, const document
         fill_free_json(json, child, item);
     }
 }
+
+/// Lets one of the runtime's structs have a field of free-form JSON.
+template <>
+struct schema_traits<document> : leaf_traits {
+    static document from(const json_node& node) {
+        switch (node.is) {
+        case json_node::form::boolean: return node.boolean;
+        case json_node::form::integer: return node.integer;
+        case json_node::form::natural: return node.natural;
+        case json_node::form::real: return node.real;
+        case json_node::form::text: return node.text;
+        case json_node::form::list: return document::form::list;
+        case json_node::form::object: return document::form::object;
+        default: return {};
+        }
+    }
+    static constexpr void describe(schema& type) {
+        type.kind = kind::json;
+        type.json.get = [](const void* node) { return node_of(as<document>(node)); };
+        type.json.set = [](void* node, const json_node& value) {
+            as<document>(node).assign(from(value));
+        };
+        type.json.each = [](const void* parent, json_access::child_visitor visit) {
+            for (const document& child : as<document>(parent).items()) visit(child.key(), &child);
+        };
+        type.json.add = [](void* erased, const std::string& key) -> void* {
+            auto& parent = as<document>(erased);
+            return parent.is(document::form::list) ? &parent.push({}) : &parent.add(key, {});
+        };
+    }
+};
 
 } // namespace stepbind::detail

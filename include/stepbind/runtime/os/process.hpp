@@ -2,17 +2,17 @@
 #pragma once
 
 #include <stepbind/runtime/os/signals.hpp>
-#include <stepbind/runtime/store/digest.hpp>
 
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #ifdef __linux__
-#include <link.h>
 #include <sys/prctl.h>
 #endif
 
+#include <algorithm>
 #include <chrono>
+#include <vector>
 
 extern "C" char** environ; // NOLINT(readability-redundant-declaration): only glibc declares it.
 
@@ -21,24 +21,6 @@ namespace stepbind::detail {
 /// The running program's file, even if a rebuild has replaced it since it started.
 inline std::string own_executable(const std::string& called_as) {
     return ::access("/proc/self/exe", X_OK) == 0 ? "/proc/self/exe" : called_as;
-}
-
-/// Differs whenever the program, or a shared library that it started with, does.
-inline std::string code_identity(const std::string& called_as) {
-    const std::string path = own_executable(called_as);
-    digest hash;
-    hash.add_file(open_file(path, O_RDONLY), path);
-#ifdef __linux__
-    // By size and date, since libraries can be hundreds of megabytes.
-    const auto add_library = [](dl_phdr_info* library, std::size_t, void* into) {
-        if (file_status status{}; ::stat(library->dlpi_name, &status) == 0)
-            static_cast<digest*>(into)->add(
-                concat({status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec}));
-        return 0;
-    };
-    ::dl_iterate_phdr(add_library, &hash);
-#endif
-    return hash.text();
 }
 
 /// Ends this process, and the group that it leads, when the thread of `parent` that started it

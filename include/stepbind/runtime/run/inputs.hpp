@@ -75,18 +75,17 @@ inline std::optional<partition> parts_to_map(stored_value& value, const schema& 
 }
 
 /// Loads the one element or part that a task of a map takes.
-inline box load_element(const port_description& port, const port_argument& given,
-                        stored_value& value, const loader& values) {
-    const std::size_t position = given.position.value_or(0);
-    if (const std::optional<partition> whole = parts_to_map(value, *given.whole)) {
+inline box load_element(const port_description& port, const schema& whole_type,
+                        std::size_t position, stored_value& value, const loader& values) {
+    if (const std::optional<partition> whole = parts_to_map(value, whole_type)) {
         if (position >= whole->parts.size()) fail({"it has no part ", position});
         return values.load(*port.type, *whole->parts[position].open());
     }
-    const box list = values.load(*given.whole, value);
-    const schema& element = *given.whole->element;
+    const box list = values.load(whole_type, value);
+    const schema& element = *whole_type.element;
     box chosen;
     std::size_t seen = 0;
-    given.whole->each(list.get(), [&](const void*, const void* object) {
+    whole_type.each(list.get(), [&](const void*, const void* object) {
         if (seen++ != position) return;
         if (&element != port.type)
             chosen =
@@ -184,7 +183,8 @@ private:
             const loader reader(
                 file_formats, port.codecs, kept_,
                 concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
-            values[i] = given.position ? load_element(port, given, value, reader)
+            values[i] = given.position ? load_element(port, *asked_.whole_types.at(i),
+                                                      *given.position, value, reader)
                                        : reader.load(*port.type, value);
             enforce_rules(port, values[i].ref());
         } catch (...) {

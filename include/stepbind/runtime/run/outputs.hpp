@@ -29,7 +29,7 @@ public:
             if (to.is == value_address::form::path)
                 paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
         });
-        if (store_ == nullptr && !asked.receipt_key.empty()) store_ = target.begin(asked.durable);
+        if (store_ == nullptr && asked.add_receipt) store_ = target.begin(asked.durable);
     }
 
     /// Null for an output that is handed back.
@@ -78,45 +78,29 @@ public:
     output_saver(const step_description& step, const request& asked, const destinations& targets,
                  std::span<const void* const> results)
         : step_(step), asked_(asked), targets_(targets), results_(results),
-          saves_(step.ports.size()) {}
+          staged_(step.ports.size()) {}
 
     /// Stages every output, and the receipt if one is asked for.
     std::vector<saved_output> save_all() {
         save_side_by_side();
         std::vector<saved_output> saved(step_.ports.size());
-        document receipt = document::object({{"signature", asked_.signature}});
         targets_.for_each([&](std::size_t i) {
             const port_description& port = step_.ports[i];
-            if (saves_[i].failure) std::rethrow_exception(saves_[i].failure);
+            if (staged_[i].failure) std::rethrow_exception(staged_[i].failure);
             transaction* const target = targets_.of(i);
             if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
                 saved[i].value = to_document(value_at(i));
             if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
                 asked_.check_returned(port, saved[i].value);
             if (target == nullptr) return;
-            const staged_value& staged = saves_[i].result;
-            saved[i].format = saves_[i].format;
-            saved[i].where = target->assign(asked_.ports[i].addresses[0].where, staged);
-            if (!asked_.receipt_key.empty())
-                receipt.at("outputs").add(
-                    port.name, document::object({{"fingerprint", staged.open()->fingerprint()},
-                                                 {"shape", to_document(shape_of(value_at(i)))},
-                                                 {"location", staged.location}}));
+            saved[i].format = staged_[i].format;
+            saved[i].where = target->assign(asked_.ports[i].addresses[0].where, staged_[i].value);
         });
-        if (asked_.receipt_key.empty()) return saved;
-        const std::unique_ptr<value_writer> out = targets_.of_store()->create();
-        write_document(receipt, *out);
-        targets_.of_store()->assign(asked_.receipt_key, out->close());
+        if (asked_.add_receipt) asked_.add_receipt(*targets_.of_store(), staged_);
         return saved;
     }
 
 private:
-    struct save {
-        staged_value result;
-        std::string format;
-        std::exception_ptr failure;
-    };
-
     value_ref value_at(std::size_t i) const {
         return {step_.ports[i].type, results_[i - (step_.ports.size() - results_.size())]};
     }
@@ -132,10 +116,11 @@ private:
             saver(file_formats, step_.ports[i].codecs)
                 .save(value_at(i), *out,
                       to.is == value_address::form::path ? format_of(to.where) : "");
-            saves_[i].result = out->close();
-            saves_[i].format = out->format;
+            staged_[i].value = out->close();
+            staged_[i].shape = shape_of(value_at(i));
+            staged_[i].format = out->format;
         } catch (...) {
-            saves_[i].failure = std::current_exception();
+            staged_[i].failure = std::current_exception();
         }
     }
 
@@ -167,7 +152,7 @@ private:
     const request& asked_;
     const destinations& targets_;
     std::span<const void* const> results_; ///< One for each output.
-    std::vector<save> saves_;
+    std::vector<staged_output> staged_;
 };
 
 } // namespace stepbind::detail

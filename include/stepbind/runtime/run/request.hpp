@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/table.hpp>
+#include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/step/description.hpp>
 
@@ -33,9 +34,8 @@ struct value_address {
 struct port_argument {
     std::vector<value_address> addresses{};
     detail::collection collection = collection::none;
-    /// If set, the port takes only this element or part of what it is given, which is a `whole`.
+    /// If set, the port takes only this element or part of what it is given.
     std::optional<std::size_t> position{};
-    const schema* whole = nullptr;
 
     static port_argument to(value_address::form form, std::string where) {
         return {{{form, std::move(where)}}};
@@ -46,15 +46,24 @@ struct port_argument {
     }
 };
 
+/// An output that is written, and not yet committed.
+struct staged_output {
+    staged_value value{};
+    std::string format{};
+    extents shape{};
+    std::exception_ptr failure{};
+};
+
 struct request {
     std::vector<port_argument> ports{}; ///< One for each of the step's.
     bool durable = true;
     bool quiet = false;
     bool overwrite = false; ///< Whether an output path may replace a folder of the user's.
     std::string label{};    ///< What messages call the step, if not its name.
-    /// If set, a receipt with `signature` and the outputs' fingerprints is stored with them here.
-    std::string receipt_key{};
-    document signature{};
+    /// For each port whose argument has a `position`, the type of all that it is given.
+    std::vector<const schema*> whole_types{};
+    /// If set, it gets each port's staged output, and what it adds is committed with them.
+    std::function<void(transaction&, std::span<const staged_output>)> add_receipt{};
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
 };

@@ -26,8 +26,8 @@ public:
         else
             for (const std::string& name : list_folder(layout_.root))
                 if (!name.starts_with('.')) found.emplace_back(stem_of(name));
-        for (const document& value : state.unfinished.files.items())
-            if (contains(value.key(), '/') == between_tasks) found.push_back(value.key());
+        for (const auto& [key, file] : state.unfinished.values)
+            if (contains(key, '/') == between_tasks) found.push_back(key);
         return sorted_set(std::move(found));
     }
 
@@ -100,8 +100,10 @@ private:
     }
 
     std::string locate(const std::string& key, const snapshot& state) const {
-        if (const document& file = state.unfinished.files[key])
-            if (std::string staged = state.unfinished.staged_path(layout_, file); exists(staged))
+        if (state.unfinished.values.contains(key))
+            if (std::string staged =
+                    state.unfinished.staged_path(layout_, state.unfinished.values.at(key));
+                exists(staged))
                 return staged;
         const std::vector<std::string> files = layout_.files_of(key);
         if (files.size() > 1)

@@ -6,19 +6,20 @@
 // A commit that is one rename needs no record.
 #pragma once
 
-#include <stepbind/runtime/formats/json/reader.hpp>
-#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/store/directory_layout.hpp>
 #include <stepbind/runtime/store/staging.hpp>
+
+#include <map>
 
 namespace stepbind::detail {
 
 struct commit_record {
     std::string workspace;
-    document files{document::form::object}; ///< Each key's staged file.
+    std::map<std::string, std::string> values{}; ///< Each key's staged file.
 
-    std::string staged_path(const directory_layout& layout, const document& file) const {
-        return concat({layout.staging(), "/", workspace, "/", file.text()});
+    std::string staged_path(const directory_layout& layout, const std::string& file) const {
+        return concat({layout.staging(), "/", workspace, "/", file});
     }
 
     /// The name that a staged file takes: the key's stem, and its own extension.
@@ -26,25 +27,20 @@ struct commit_record {
         return concat({file_name_of(key), staged.substr(stem_of(staged).size())});
     }
 
-    std::string text() const {
-        return to_json(document::object({{"workspace", workspace}, {"values", files}}));
-    }
-
     static commit_record read(const std::string& path) {
+        const auto check_file_name = [](const std::string& name) {
+            if (!is_valid_key(name) || contains(name, '/'))
+                fail({cite(name), " is not a file's name"});
+        };
         try {
-            const document record =
-                parse_document(read_to_end(open_file(path, O_RDONLY).get(), path));
-            const auto single_name = [](const std::string& name) {
-                if (!is_valid_key(name) || contains(name, '/'))
-                    fail({cite(name), " is not a file's name"});
-                return name;
-            };
-            commit_record read{single_name(record["workspace"].text())};
-            for (const document& value : record["values"].items()) {
-                check_key(value.key());
-                read.files.add(value.key(), single_name(value.text()));
+            auto record =
+                parse_json_as<commit_record>(read_to_end(open_file(path, O_RDONLY).get(), path));
+            check_file_name(record.workspace);
+            for (const auto& [key, file] : record.values) {
+                check_key(key);
+                check_file_name(file);
             }
-            return read;
+            return record;
         } catch (...) {
             rethrow_at({"the record of an unfinished commit, ", printable(path)});
         }
@@ -94,11 +90,10 @@ inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
 inline void complete_commit(const directory_layout& layout, const commit_record& record,
                             bool durable) {
     std::vector<std::string> folders;
-    for (const document& file : record.files.items()) {
-        const std::string& key = file.key();
+    for (const auto& [key, file] : record.values) {
         const std::string folder = layout.folder_of(key);
         const std::string staged = record.staged_path(layout, file);
-        const std::string name = commit_record::final_name(key, file.text());
+        const std::string name = commit_record::final_name(key, file);
         if (exists(staged)) {
             for (const std::string& old : files_in_the_way(layout, key, staged, name))
                 clear_away(layout, key, old, durable);
@@ -138,15 +133,15 @@ public:
 
     std::string assign(const std::string& key, const staged_value& value) override {
         check_key(key);
-        record_.files.add(key, value.file);
+        record_.values.emplace(key, value.file);
         return join(layout_.folder_of(key), commit_record::final_name(key, value.file));
     }
 
     void prepare() override {
         std::vector<std::string> staged;
-        for (const document& file : record_.files.items()) {
-            if (contains(file.key(), '/')) make_folders(layout_.folder_of(file.key()), durable());
-            staged.push_back(path_of(file.text()));
+        for (const auto& [key, file] : record_.values) {
+            if (contains(key, '/')) make_folders(layout_.folder_of(key), durable());
+            staged.push_back(path_of(file));
         }
         if (!is_single())
             stage_record(std::move(staged));
@@ -166,12 +161,12 @@ public:
     }
 
 private:
-    bool is_single() const { return record_.files.items().size() == 1; }
+    bool is_single() const { return record_.values.size() == 1; }
     std::string staged_record() const { return path_of("commit.json"); }
 
     /// Writes the record, and syncs it together with the values that are `unsynced`.
     void stage_record(std::vector<std::string> unsynced) const {
-        write_file(staged_record(), record_.text());
+        write_file(staged_record(), json_of(record_));
         if (!durable()) return;
         unsynced.push_back(staged_record());
         sync_trees(unsynced);
@@ -192,15 +187,15 @@ private:
     }
 
     bool try_commit_by_rename() const {
-        const document& file = record_.files.items().front();
-        const std::string staged = path_of(file.text());
-        const std::string name = commit_record::final_name(file.key(), file.text());
-        if (!files_in_the_way(layout_, file.key(), staged, name).empty()) return false;
+        const auto& [key, file] = *record_.values.begin();
+        const std::string staged = path_of(file);
+        const std::string name = commit_record::final_name(key, file);
+        if (!files_in_the_way(layout_, key, staged, name).empty()) return false;
         // A record that a power cut brought back would put its older values over this one.
         if (durable()) sync(layout_.own(""));
-        rename_path(staged, join(layout_.folder_of(file.key()), name));
-        layout_.record_name(file.key(), name);
-        if (durable()) sync(layout_.folder_of(file.key()));
+        rename_path(staged, join(layout_.folder_of(key), name));
+        layout_.record_name(key, name);
+        if (durable()) sync(layout_.folder_of(key));
         return true;
     }
 

@@ -85,6 +85,7 @@ inline void execute_task(const pipeline_description& pipeline, std::size_t task,
     if (counts) std::erase_if(seen.channels, [](const channel& one) { return !one.mapped; });
     request asked = input.to_request(step, seen.channels);
     asked.label = pipeline.task_names[task];
+    asked.whole_types = mapped_types(pipeline, task);
     for (const link& one : links_of(pipeline, task))
         if (one.given.from == wire::origin::gathered)
             asked.ports[one.port].collection = collection::list;
@@ -109,7 +110,7 @@ inline void execute_task(const pipeline_description& pipeline, std::size_t task,
         } catch (...) {
             rethrow_at(exit_code::bad_input, {asked.label, ": ", step.ports[one.port].label()});
         }
-        if (!counts) given = {given.addresses, collection::none, position, one.given.type};
+        if (!counts) given = {given.addresses, collection::none, position};
     }
     if (counts) {
         document positions(document::form::list);

@@ -118,11 +118,6 @@ inline std::string to_json(const document& tree, std::size_t indent = 0) {
     return json_of_events([&](events& out) { tree.send(out); }, indent);
 }
 
-inline void write_document(const document& tree, value_writer& target) {
-    target.format = "json";
-    target.write(to_json(tree) + '\n');
-}
-
 inline void write_json(value_ref value, value_writer& target, attachment_sink* attached = nullptr) {
     output_buffer text(target);
     json_writer out(text);

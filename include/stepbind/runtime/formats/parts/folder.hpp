@@ -1,11 +1,8 @@
 // A partitioned value as a folder: ours with its manifest, and the two that Dask writes.
 #pragma once
 
-#include <stepbind/runtime/formats/from_events.hpp>
-#include <stepbind/runtime/formats/json/reader.hpp>
-#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
-#include <stepbind/types/schema_of.hpp>
 
 namespace stepbind::detail {
 
@@ -24,6 +21,7 @@ struct manifest_part {
 struct manifest {
     unsigned version;
     std::string kind;
+    std::optional<std::string> type;
     std::optional<std::string> dtype;
     std::optional<extents> shape;
     std::vector<manifest_part> parts;
@@ -178,10 +176,18 @@ inline void write_parts(partition whole, const schema& part_type, value_writer& 
                                            : std::vector<extents>();
     whole.number = are_tensors ? part_type.number : dtype();
     folder.format = "parts";
-    document listed(document::form::list);
+    manifest listed{manifest_version,
+                    whole.collection == collection::list ? "list"
+                    : are_tensors                        ? "tensor"
+                                                         : "table",
+                    name_of(part_type),
+                    {},
+                    whole_shape(sizes),
+                    {}};
+    if (are_tensors) listed.dtype = names_of(whole.number).numpy;
     for (part& one : whole.parts) {
         const std::unique_ptr<value_writer> child =
-            folder.child(part_stem(listed.items().size(), are_tensors));
+            folder.child(part_stem(listed.parts.size(), are_tensors));
         child->index = one.index;
         try {
             write_part(one, *child);
@@ -191,24 +197,12 @@ inline void write_parts(partition whole, const schema& part_type, value_writer& 
         staged_value written = child->close();
         one = {one.index, one.shape, one.location.empty() ? written.location : one.location,
                written.file, written.open};
-        listed.push(document::object({{"file", one.file},
-                                      {"index", to_document(one.index)},
-                                      {"shape", to_document(one.shape)},
-                                      {"location", one.location}}));
+        listed.parts.push_back({one.file, one.index, one.shape, one.location});
     }
     if (folder.put_native_parts(whole)) return;
     if (are_tensors) write_dask_stack(whole, sizes, folder);
-    document index = document::object(
-        {{"version", manifest_version},
-         {"kind", whole.collection == collection::list ? "list"
-                  : are_tensors                        ? "tensor"
-                                                       : "table"},
-         {"type", name_of(part_type)},
-         {"dtype", are_tensors ? document(names_of(whole.number).numpy) : document()},
-         {"shape", to_document(whole_shape(sizes))}});
-    index.add("parts", std::move(listed));
     const std::unique_ptr<value_writer> child = folder.child(manifest_file);
-    child->write(to_json(index) + '\n');
+    child->write(json_of(listed) + '\n');
     child->close();
 }
 
