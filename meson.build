@@ -16,6 +16,22 @@ stepbind_dep = declare_dependency(
 )
 meson.override_dependency('stepbind', stepbind_dep)
 
+# The runtime, compiled once. A step spends its loading and saving in it, so it is always optimised.
+installs_runtime = get_option('compiled') and not meson.is_subproject()
+runtime = static_library('stepbind', 'include/stepbind/runtime.cpp',
+  dependencies: stepbind_dep,
+  override_options: get_option('optimization') in ['2', '3', 's'] ? [] : ['optimization=2'],
+  pic: true,
+  build_by_default: false,
+  install: installs_runtime,
+)
+compiled_dep = declare_dependency(
+  compile_args: '-DSTEPBIND_COMPILED',
+  link_with: runtime,
+  dependencies: stepbind_dep,
+)
+meson.override_dependency('stepbind-compiled', compiled_dep)
+
 # stepbind-arrow and stepbind-eigen add what the opt-in headers need.
 foreach feature, packages : {'arrow': ['arrow', 'parquet'], 'eigen': ['eigen3']}
   needs = [stepbind_dep]
@@ -37,6 +53,17 @@ if not meson.is_subproject()
     libraries: ['-pthread'],
     install_dir: get_option('datadir') / 'pkgconfig',
   )
+  if installs_runtime
+    import('pkgconfig').generate(
+      name: 'stepbind-compiled',
+      description: 'C++ functions as pipeline steps, with the runtime compiled once',
+      requires: ['stepbind'],
+      libraries: ['-L${libdir}', '-lstepbind', '-pthread'],
+      extra_cflags: ['-DSTEPBIND_COMPILED'],
+      install_dir: get_option('datadir') / 'pkgconfig',
+    )
+  endif
+  install_data('.cmake/stepbindTargets.cmake', install_dir: 'share/cmake/stepbind')
   foreach name : ['stepbindConfig.cmake', 'stepbindConfigVersion.cmake']
     configure_file(
       input: '.cmake' / name + '.in',

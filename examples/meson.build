@@ -1,12 +1,12 @@
 curl_dep = dependency('libcurl', required: get_option('curl'), disabler: true)
 
-executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep)
-executable('penguins', 'penguins/penguins.cpp', dependencies: stepbind_dep)
-executable('standardise', 'dask/standardise.cpp', dependencies: stepbind_dep)
-executable('mixed', 'mixed/mixed.cpp', dependencies: [arrow_dep, eigen_dep])
-executable('cloud_jobs', 'cloud_jobs/cloud_jobs.cpp', dependencies: [stepbind_dep, curl_dep])
+executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
+executable('penguins', 'penguins/penguins.cpp', dependencies: compiled_dep)
+executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
+executable('mixed', 'mixed/mixed.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+executable('cloud_jobs', 'cloud_jobs/cloud_jobs.cpp', dependencies: [compiled_dep, curl_dep])
 
 reflection = ['-std=c++26', '-freflection']
 if meson.get_compiler('cpp').has_multi_arguments(reflection)
-  executable('reflect', 'reflect/reflect.cpp', dependencies: stepbind_dep, cpp_args: reflection)
+  executable('reflect', 'reflect/reflect.cpp', dependencies: compiled_dep, cpp_args: reflection)
 endif

@@ -4,14 +4,14 @@ lenient = ['-Wno-missing-field-initializers']
 unit = executable('unit',
   'main.cpp', 'core/step_test.cpp', 'formats/csv_test.cpp', 'formats/json_test.cpp',
   'fuzz/mutation_test.cpp', 'store/store_test.cpp',
-  dependencies: [stepbind_dep, dependency('doctest', include_type: 'system')],
+  dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
   cpp_args: lenient,
 )
 test('unit', unit, suite: 'unit', timeout: 300)
 
-executable('steps', 'programs/steps.cpp', dependencies: stepbind_dep)
-executable('pipelines', 'programs/pipelines.cpp', dependencies: stepbind_dep)
-executable('tables', 'programs/tables.cpp', dependencies: [arrow_dep, eigen_dep])
+executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
+executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
+executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 if get_option('b_sanitize') == 'none'
   shared_module('inject', 'faults/inject.cpp')
 endif

@@ -5,6 +5,8 @@
 
 #include <stepbind/stepbind.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <fstream>
 #include <iostream>
 #include <set>

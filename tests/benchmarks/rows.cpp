@@ -3,6 +3,7 @@
 #include "stopwatch.hpp"
 
 #include <stepbind/arrow.hpp>
+#include <stepbind/runtime/store/stored_file.hpp>
 #include <stepbind/stepbind.hpp>
 
 #include <cereal/archives/binary.hpp>

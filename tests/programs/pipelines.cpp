@@ -2,9 +2,11 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <csignal>
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <thread>
 
 namespace {
 

@@ -2,11 +2,16 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <clocale>
+#include <cmath>
 #include <complex>
 #include <fstream>
 #include <iostream>
 #include <numeric>
+#include <set>
+#include <thread>
 
 namespace {
 

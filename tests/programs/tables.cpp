@@ -3,6 +3,8 @@
 #include <stepbind/eigen.hpp>
 #include <stepbind/stepbind.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <fstream>
 
 namespace {
