@@ -2,8 +2,8 @@
 lenient = ['-Wno-missing-field-initializers']
 
 unit = executable('unit',
-  'main.cpp', 'core/step_test.cpp', 'formats/csv_test.cpp', 'formats/json_test.cpp',
-  'fuzz/mutation_test.cpp', 'store/store_test.cpp',
+  'main.cpp', 'step/binding_test.cpp', 'runtime/formats/csv_test.cpp', 'runtime/formats/json_test.cpp',
+  'fuzz/mutation_test.cpp', 'runtime/store/store_test.cpp',
   dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
   cpp_args: lenient,
 )

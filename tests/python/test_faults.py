@@ -255,7 +255,7 @@ def test_a_commit_record_cannot_reach_outside_the_store():
 
 def test_a_store_of_format_version_1_opens():
     shutil.rmtree("s")
-    shutil.copytree(ROOT / "tests/store/version-1", "s", symlinks=True)
+    shutil.copytree(ROOT / "tests/runtime/store/version-1", "s", symlinks=True)
     assert Path("s/.stepbind/commit.json").exists()
     assert read().stdout == NEW
     step(STEPS, "rich", "--x", "s/rich.bundle", "--out", "y=s/y.json")

@@ -1,5 +1,5 @@
 // The "any store" suite runs against Vineyard when STEPBIND_TEST_SOCKET names a daemon.
-#include "../support/checks.hpp"
+#include "../../support/checks.hpp"
 
 #include <stepbind/vineyard.hpp>
 

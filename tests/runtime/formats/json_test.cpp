@@ -1,5 +1,5 @@
-#include "../support/checks.hpp"
-#include "../support/memory.hpp"
+#include "../../support/checks.hpp"
+#include "../../support/memory.hpp"
 
 #include <complex>
 #include <random>
