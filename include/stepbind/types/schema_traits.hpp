@@ -10,6 +10,7 @@
 #include <stepbind/types/rules.hpp>
 #include <stepbind/types/schema.hpp>
 
+#include <memory>
 #include <optional>
 
 namespace stepbind::detail {
@@ -43,7 +44,17 @@ struct lifetime {
     static void* create() { return new T(); }
     static void destroy(void* object) { delete static_cast<T*>(object); }
     static void* move_out(void* source) { return new T(std::move(as<T>(source))); }
-    static void move_into(void* target, void* source) { as<T>(target) = std::move(as<T>(source)); }
+    // Not by assignment: a view such as Eigen::Map, and whatever holds one, claims to be assignable
+    // and fails to compile once that is tried.
+    static void move_into(void* target, void* source) {
+        std::destroy_at(static_cast<T*>(target));
+        try {
+            std::construct_at(static_cast<T*>(target), std::move(as<T>(source)));
+        } catch (...) {
+            std::construct_at(static_cast<T*>(target));
+            throw;
+        }
+    }
 };
 
 template <class T>
@@ -61,8 +72,8 @@ constexpr schema make_schema() {
     }
     if constexpr (owns_content && std::is_move_constructible_v<T>)
         type.move_out = lifetime<T>::move_out;
-    // Views such as Eigen::Map claim to be assignable, and fail only once it is tried.
-    if constexpr (std::is_move_assignable_v<T> && std::is_default_constructible_v<T>)
+    if constexpr (owns_content && std::is_move_constructible_v<T> &&
+                  std::is_default_constructible_v<T>)
         type.move_into = lifetime<T>::move_into;
     schema_traits<T>::describe(type);
     if constexpr (rule_for<rule<T>, T>) {
