@@ -1,8 +1,6 @@
 // Components that launch labelled Vertex AI jobs, with the parameters of Kubeflow's ML Engine ones.
 #include "vertex.hpp"
 
-#include <thread>
-
 using Text = const std::string&;
 using Texts = const std::vector<std::string>&;
 

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <iostream>
 #include <set>
+#include <thread>
 
 namespace sb = stepbind;
 using Json = nlohmann::json;

@@ -3,9 +3,9 @@
 
 #include <stepbind/runtime/formats/json/reader.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
-#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/os/sockets.hpp>
 
-#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/un.h>
 
 namespace stepbind::detail::vineyard {
@@ -23,8 +23,9 @@ public:
             fail({"the Vineyard socket ", cite(path),
                   " is empty or too long; give vineyard://SOCKET, or set VINEYARD_IPC_SOCKET"});
         path.copy(address.sun_path, path.size());
-        descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-        const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+        descriptor socket = open_unix_socket();
+        const timeval limit{patience.count() / 1000,
+                            static_cast<suseconds_t>(patience.count() % 1000 * 1000)};
         for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
             ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
         if (retrying([&] {
@@ -56,19 +57,10 @@ public:
 
     /// The descriptor that follows a reply.
     descriptor receive_descriptor() {
-        char byte = 0;
-        iovec data{&byte, 1};
-        alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-        msghdr message{};
-        message.msg_iov = &data;
-        message.msg_iovlen = 1;
-        message.msg_control = control;
-        message.msg_controllen = sizeof control;
-        check(retrying([&] { return ::recvmsg(socket_.get(), &message, MSG_CMSG_CLOEXEC); }));
-        const cmsghdr* header = CMSG_FIRSTHDR(&message);
-        if (header == nullptr || header->cmsg_type != SCM_RIGHTS)
-            give_up("sent no descriptor for its memory");
-        return descriptor(read_as<int>(CMSG_DATA(header)));
+        descriptor received;
+        check(detail::receive_descriptor(socket_, received));
+        if (!received) give_up("sent no descriptor for its memory");
+        return received;
     }
 
 private:
@@ -86,9 +78,7 @@ private:
     }
 
     void send(std::string_view bytes) {
-        while (!bytes.empty())
-            bytes.remove_prefix(check(retrying(
-                [&] { return ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); })));
+        while (!bytes.empty()) bytes.remove_prefix(check(send_some(socket_, bytes)));
     }
 
     /// Never reads ahead, which would drop a descriptor, and allocates only as bytes arrive.

@@ -169,14 +169,6 @@ inline void sync(const descriptor& file, std::string_view path) {
 
 inline void sync(const std::string& path) { sync(open_file(path, O_RDONLY), path); }
 
-/// Claims the blocks under a range that is to be mapped, where a full disk would be SIGBUS rather
-/// than an error.
-inline void claim_space(int file, off_t offset, std::size_t size, std::string_view where) {
-    while ((errno = ::posix_fallocate(file, offset, static_cast<off_t>(size))) == EINTR) {
-    }
-    if (errno != 0) fail_to(concat({"reserve ", size, " bytes in"}), where);
-}
-
 /// Removes a file or a link, if it is there.
 inline void remove_file(const std::string& path) {
     if (retrying([&] { return ::unlink(path.c_str()); }) != 0 && !is_absence(errno))
@@ -200,45 +192,6 @@ inline std::string link_target(const std::string& path) {
     const ssize_t size = retrying([&] { return ::readlink(path.c_str(), target, sizeof target); });
     if (size < 0 && !is_absence(errno) && errno != EINVAL) fail_to("look at", path);
     return {target, size > 0 ? static_cast<std::size_t>(size) : 0};
-}
-
-// ---- What only Linux has. Elsewhere these do nothing, and their callers do without.
-
-/// Starts writing a file out, so that many files share one wait.
-inline void start_sync([[maybe_unused]] const descriptor& file) {
-#ifdef __linux__
-    ::sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
-#endif
-}
-
-/// Sets aside blocks for the next `size` bytes written. A failure shows again in the write.
-inline void reserve_ahead([[maybe_unused]] const descriptor& file,
-                          [[maybe_unused]] std::size_t size) {
-#ifdef __linux__
-    ::fallocate(file.get(), FALLOC_FL_KEEP_SIZE, ::lseek(file.get(), 0, SEEK_CUR),
-                static_cast<off_t>(size));
-#endif
-}
-
-inline bool try_exchange([[maybe_unused]] const std::string& a,
-                         [[maybe_unused]] const std::string& b) {
-#ifdef RENAME_EXCHANGE
-    return retrying([&] {
-               return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE);
-           }) == 0;
-#else
-    errno = ENOSYS;
-    return false;
-#endif
-}
-
-/// A path that follows an open file or folder wherever it is moved; empty if there is none.
-inline std::string path_of_open(const descriptor& file) {
-    std::string path = concat({"/proc/", ::getpid(), "/fd/", file.get()});
-    file_status status{};
-    return ::stat(path.c_str(), &status) == 0 && is_same_file(status, status_of(file))
-               ? path
-               : std::string();
 }
 
 } // namespace stepbind::detail

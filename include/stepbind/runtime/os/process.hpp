@@ -1,6 +1,7 @@
 // Starting this program again as a child, and tying its life to its parent's.
 #pragma once
 
+#include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/os/signals.hpp>
 
 #include <poll.h>
@@ -35,19 +36,13 @@ inline void die_with([[maybe_unused]] pid_t parent) {
 #endif
 }
 
-inline std::pair<descriptor, descriptor> make_pipe(int flags = 0) {
-    int ends[2];
-    if (::pipe2(ends, O_CLOEXEC | flags) != 0) fail_to("create", "a pipe");
-    return {descriptor(ends[0]), descriptor(ends[1])};
-}
-
 /// A child in a process group of its own. Nothing of that group outlives this object.
 class child_process {
 public:
     /// Sends `input` to its standard input, and both its outputs to `log`.
     child_process(const std::string& program, std::vector<std::string> arguments,
                   std::string_view input, const descriptor& log) {
-        auto [reading, writing] = make_pipe();
+        auto [reading, writing] = make_pipe(0);
         std::vector<char*> pointers;
         for (std::string& argument : arguments) pointers.push_back(argument.data());
         pointers.push_back(nullptr);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/function_ref.hpp>
-#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/text/paths.hpp>
 
 #include <dirent.h>

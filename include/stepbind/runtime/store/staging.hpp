@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
+#include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
 

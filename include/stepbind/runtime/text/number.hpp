@@ -3,6 +3,7 @@
 
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/unicode.hpp>
+#include <stepbind/runtime/text/real.hpp>
 #include <stepbind/types/dtype.hpp>
 
 #include <bit>
@@ -79,15 +80,19 @@ inline std::string spell_number(const number& value) {
 /// Reads all of `text` into `value`.
 template <class Number>
 bool parse_all(std::string_view text, Number& value) {
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return fault == std::errc() && end == text.data() + text.size();
+    std::from_chars_result read{};
+    if constexpr (std::is_floating_point_v<Number>)
+        read = read_real(text, value);
+    else
+        read = std::from_chars(text.data(), text.data() + text.size(), value);
+    return read.ec == std::errc() && read.ptr == text.data() + text.size();
 }
 
 /// Reads a decimal number, NaN or an infinity. The result may borrow from `text`.
 inline std::optional<number> parse_number(std::string_view text) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     double real = 0;
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), real);
+    const char* const end = read_real(text, real).ptr;
     if (text.empty() || end != text.data() + text.size() || text.back() == ')') return {};
     if (!number::of(real).is_finite()) return number::of(real);
     return number{.is = number::form::decimal, .spelling = text};
