@@ -3,6 +3,7 @@
 
 #include <stepbind/core/text.hpp>
 
+#include <exception>
 #include <stdexcept>
 
 namespace stepbind {
@@ -16,7 +17,8 @@ enum class exit_code {
     not_stored = 4, ///< The outputs could not be stored.
 };
 
-/// What stepbind throws. A step's function may throw one to choose its exit code.
+/// What stepbind throws. If another exception caused it, `std::rethrow_if_nested` gives that one.
+/// A step's function may throw one to choose its exit code.
 class error : public std::runtime_error {
 public:
     explicit error(const std::string& message, exit_code code = exit_code::failed)
@@ -49,18 +51,37 @@ inline error current_error() {
     }
 }
 
+/// An error that was made from another exception, which `std::rethrow_if_nested` gives.
+struct restated_error : error, std::nested_exception {
+    restated_error(const std::string& message, exit_code code,
+                   const std::nested_exception& original)
+        : error(message, code), nested_exception(original) {}
+};
+
+/// From a handler: throws `message` in place of the exception in flight. However often that is
+/// done, the nested exception is the one that was thrown first.
+[[noreturn]] inline void restate(exit_code code, pieces message) {
+    try {
+        throw;
+    } catch (const restated_error& earlier) {
+        throw restated_error(concat(message), code, earlier);
+    } catch (...) {
+        throw restated_error(concat(message), code, {});
+    }
+}
+
 /// From a handler: throws the exception in flight again, with `place` before its message.
 [[noreturn]] inline void rethrow_at(pieces place) {
     const error cause = current_error();
-    fail(cause.code(), {concat(place), ": ", cause.what()});
+    restate(cause.code(), {concat(place), ": ", cause.what()});
 }
 
 /// The same with `code`, unless the cause has a more specific one: an input that fails lazily is
 /// still a bad input while an output is being saved.
 [[noreturn]] inline void rethrow_at(exit_code code, pieces place) {
     const error cause = current_error();
-    fail(cause.code() > exit_code::failed ? cause.code() : code,
-         {concat(place), ": ", cause.what()});
+    restate(cause.code() > exit_code::failed ? cause.code() : code,
+            {concat(place), ": ", cause.what()});
 }
 
 } // namespace detail

@@ -162,7 +162,7 @@ private:
             else
                 open_with([](const std::string&) { return std::shared_ptr<stored_value>(); });
         } catch (const error& cause) {
-            fail(exit_code::bad_input, {cause.what()});
+            restate(exit_code::bad_input, {cause.what()});
         }
     }
 

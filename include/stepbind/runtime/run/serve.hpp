@@ -64,9 +64,9 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                           try {
                               saved = output_saver(step, asked, targets, results).save_all();
                           } catch (const error& cause) {
-                              fail(cause.code() == exit_code::bad_input ? cause.code()
-                                                                        : exit_code::not_stored,
-                                   {cause.what()});
+                              restate(cause.code() == exit_code::bad_input ? cause.code()
+                                                                           : exit_code::not_stored,
+                                      {cause.what()});
                           }
                       });
         }

@@ -181,7 +181,8 @@ private:
             if (durable()) sync(layout_.own(""));
             complete_commit(layout_, record_, durable());
         } catch (...) {
-            fail({current_error().what(), "; the next use of the store will finish this commit"});
+            restate(exit_code::failed, {current_error().what(),
+                                        "; the next use of the store will finish this commit"});
         }
         folder().keep(false);
     }
