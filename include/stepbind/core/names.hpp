@@ -25,12 +25,6 @@ constexpr std::uint64_t hash_next(std::uint64_t hash, char c) {
     return (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
 }
 
-constexpr std::uint64_t hash_text(std::string_view text) {
-    std::uint64_t hash = empty_hash;
-    for (const char c : text) hash = hash_next(hash, c);
-    return hash;
-}
-
 /// Equal for names that Kubeflow would merge: it ignores case, and reads any run of `-` and `_`
 /// as one dash. Passing one hash as the next one's `prefix` joins two names with a dash.
 constexpr std::uint64_t folded_hash(std::string_view name, std::uint64_t prefix = empty_hash) {

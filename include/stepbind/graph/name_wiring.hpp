@@ -65,7 +65,7 @@ private:
         const bool is_new = position == declared.size();
         // The pipeline needs a value if any of its steps does.
         if (!is_new && declared[position].may_be_absent &&
-            declared[position].type->element->id == ports[i].type->id)
+            same_type(*declared[position].type->element, *ports[i].type))
             declared[position] = ports[i];
         const checked_port facts = is_new ? ports[i] : declared[position];
         const wire given = graph_.declare(facts, {}).wire_;

@@ -22,12 +22,12 @@ struct wire {
 
 /// Whether a stored `given` loads as a `wanted` whatever its value.
 constexpr bool type_fits(const schema& given, const schema& wanted) {
-    if (given.id == wanted.id) return true;
+    if (same_type(given, wanted)) return true;
     if (wanted.kind == kind::optional) return type_fits(without_optional(given), *wanted.element);
     if (given.kind != kind::partitioned)
         return is_array(given) && array_dtype(given) == array_dtype(wanted);
     return type_fits(*given.element, wanted) ||
-           (wanted.is_vector && given.element->id == wanted.element->id);
+           (wanted.is_vector && same_type(*given.element, *wanted.element));
 }
 
 constexpr const schema& part_or_whole(const schema& type) {
@@ -50,7 +50,7 @@ constexpr fit fit_whole(const wire& given, const checked_port& port) {
                                                type_fits(*given.stand_in, *wanted.element));
     if (given.many == collection::none) {
         const bool as_list = given.type->kind == kind::partitioned && wanted.is_vector &&
-                             wanted.element->id == given.type->element->id;
+                             same_type(*wanted.element, *given.type->element);
         return {type_fits(*given.type, *port.type) || type_fits(*given.stand_in, *port.stand_in),
                 &part_or_whole(*given.type), as_list ? wanted.element : &part_or_whole(*port.type)};
     }
@@ -121,7 +121,8 @@ constexpr sentence describe_mismatch(const wire& given, const schema& wanted) {
     why << "takes " << (alike ? wanted.name : spelled(wanted).view()) << ", but is given ";
     if (given.many != collection::none)
         why << "a " << (given.many == collection::parts ? "set of parts" : "list") << " of ";
-    return why << (alike ? given.type->name : spelled(*given.type).view());
+    why << (alike ? given.type->name : spelled(*given.type).view());
+    return why << (given.type->name == wanted.name ? ", which is another type of that name" : "");
 }
 
 } // namespace stepbind::detail

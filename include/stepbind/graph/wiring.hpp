@@ -131,7 +131,7 @@ public:
         if (position == scope->declared.size()) {
             check_new_name(port);
             scope->declared.push_back(port);
-        } else if (scope->declared[position].type->id != port.type->id ||
+        } else if (!same_type(*scope->declared[position].type, *port.type) ||
                    scope->declared[position].role != port.role) {
             refuse(sentence() << noun(port.role) << " `" << port.name
                               << "` is declared twice in different ways; give each its own name");

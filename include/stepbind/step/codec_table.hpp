@@ -10,7 +10,7 @@ namespace stepbind::detail {
 
 /// One codec for one type, as plain data.
 struct codec_entry {
-    std::uint64_t type = 0;
+    const schema* type = nullptr;
     std::size_t position = 0; ///< Which of the port's codec objects it uses.
     std::string_view format{};
     std::span<const std::string_view> also_loads{};
@@ -63,7 +63,7 @@ template <class T, class Codec>
 constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::size_t position) {
     // A specialisation that can do neither is listed too, so that the refusal can say so.
     if constexpr (codec_for<Codec, T> || (std::is_same_v<Codec, codec<T>> && has_format<Codec>)) {
-        codec_entry entry{schema_of<T>.id,
+        codec_entry entry{&schema_of<T>,
                           position,
                           Codec::format,
                           other_formats<Codec>,

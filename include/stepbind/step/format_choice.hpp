@@ -10,7 +10,7 @@ namespace stepbind::detail {
 enum class direction { save, load };
 
 constexpr bool serves(const codec_entry& entry, const schema& type, direction way) {
-    return entry.type == type.id && (way == direction::save ? entry.saves : entry.loads);
+    return same_type(*entry.type, type) && (way == direction::save ? entry.saves : entry.loads);
 }
 
 constexpr bool has_codec(const schema& type, codec_entries codecs, direction way) {
@@ -33,7 +33,7 @@ constexpr std::string_view saved_format(const schema& type, codec_entries codecs
     if (type.kind == kind::optional) return saved_format(*type.element, codecs);
     if (type.kind == kind::partitioned) return "parts";
     if (any_nested(type, [&](const schema& nested) {
-            return nested.id != type.id && is_attached(nested, codecs, direction::save);
+            return !same_type(nested, type) && is_attached(nested, codecs, direction::save);
         }))
         return "bundle";
     return is_array(type) ? "npy" : "json";
@@ -66,7 +66,7 @@ constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, 
     if (type.kind == kind::opaque || unfillable || hides_opaque) {
         sentence why;
         for (const codec_entry& entry : codecs)
-            if (entry.type == type.id)
+            if (same_type(*entry.type, type))
                 return why << "has a codec for " << spelled(type).view() << " with no const "
                            << (way == direction::save ? "save that takes" : "load that returns")
                            << " exactly that type";

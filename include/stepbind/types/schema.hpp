@@ -48,10 +48,9 @@ using element_visitor = function_ref<void(const void* key, const void* element)>
 struct schema {
     detail::kind kind = kind::opaque;
     std::string_view name; ///< Qualified, as the compiler spells it.
-    /// Stands in for the address in constant expressions, where g++ with -fsanitize=undefined
-    /// refuses to compare pointers. The flags below stand in for null checks likewise.
-    std::uint64_t id = 0;
     std::size_t size = 0;
+    // Some flags repeat whether a pointer below is null, which g++ with -fsanitize=undefined
+    // refuses to test in a constant expression.
     bool fillable = false;      ///< Whether data can be put into one; a view's cannot.
     bool creatable = false;     ///< Whether it has a default constructor.
     bool is_struct = false;     ///< An aggregate, even if its fields cannot be found.
@@ -94,6 +93,15 @@ struct schema {
     std::string (*describe_rule)() = nullptr;
     std::string (*check_rule)(const void*) = nullptr;
 };
+
+/// Each type has one schema, so its address is its identity. Its name is not: two local structs
+/// can share one.
+constexpr bool same_type(const schema& a, const schema& b) {
+    // With -fsanitize=undefined, g++ can tell at compile time that two addresses are equal, but
+    // not that they differ.
+    if (std::is_constant_evaluated()) return __builtin_constant_p(&a == &b) && &a == &b;
+    return &a == &b;
+}
 
 /// Borrows an object whose type is known at run time.
 struct value_ref {

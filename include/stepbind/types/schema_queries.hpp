@@ -51,13 +51,13 @@ constexpr bool is_part(const schema& type) { return type.kind == kind::tensor ||
 
 /// The types that enclose the one being visited, innermost first. It ends a recursive type's walk.
 struct ancestry {
-    std::uint64_t id = 0;
+    const schema* innermost = nullptr;
     std::size_t depth = 0;
     const ancestry* parent = nullptr;
 
-    constexpr ancestry child(const schema& type) const { return {type.id, depth + 1, this}; }
+    constexpr ancestry child(const schema& type) const { return {&type, depth + 1, this}; }
     constexpr bool includes(const schema& type) const {
-        return depth > 0 && (id == type.id || parent->includes(type));
+        return depth > 0 && (same_type(*innermost, type) || parent->includes(type));
     }
 };
 
@@ -123,7 +123,7 @@ inline std::string name_of(const schema& type) { return std::string(spelled(type
 /// Whether a default or a literal of type `given` is the right kind of thing for a `wanted`.
 /// Its range is checked with its value.
 constexpr bool is_right_kind(const schema& given, const schema& wanted) {
-    if (given.id == wanted.id) return true;
+    if (same_type(given, wanted)) return true;
     switch (wanted.kind) {
     case kind::json: return is_plain(given);
     case kind::optional:

@@ -60,7 +60,7 @@ struct lifetime {
 template <class T>
 constexpr schema make_schema() {
     schema type{.name = qualified_name<T>,
-                .id = hash_text(qualified_name<T>),
+
                 .size = sizeof(T),
                 .fillable = true,
                 .is_struct = std::is_aggregate_v<T>};

@@ -42,7 +42,7 @@ public:
 
     partition stage_parts(const schema& part_type) override {
         const std::size_t port = likely_port([&](const schema& nested) {
-            return nested.kind == kind::partitioned && nested.element == &part_type;
+            return nested.kind == kind::partitioned && same_type(*nested.element, part_type);
         });
         partition whole;
         if (port == step_.ports.size()) return whole;

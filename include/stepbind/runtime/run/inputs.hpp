@@ -87,7 +87,7 @@ inline box load_element(const port_description& port, const schema& whole_type,
     std::size_t seen = 0;
     whole_type.each(list.get(), [&](const void*, const void* object) {
         if (seen++ != position) return;
-        if (&element != port.type)
+        if (!same_type(element, *port.type))
             chosen =
                 build(*port.type, [&](events& out) { to_events(out).send({&element, object}); });
         else
