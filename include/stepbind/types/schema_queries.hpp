@@ -78,8 +78,8 @@ constexpr bool is_plain(const schema& type) {
     });
 }
 
-/// Appends the short name that messages use for a type, the same on every compiler.
-constexpr void spell(sentence& out, const schema& type) {
+/// Appends the short name that messages use for a type to anything that has `<<`.
+constexpr void spell(auto& out, const schema& type) {
     const std::string_view name = unqualified(type.name);
     if (type.kind == kind::tensor)
         out << "tensor<" << names_of(type.number).cpp << ">";
@@ -117,8 +117,6 @@ constexpr sentence spelled(const schema& type) {
     spell(name, type);
     return name;
 }
-
-inline std::string name_of(const schema& type) { return std::string(spelled(type).view()); }
 
 /// Whether a default or a literal of type `given` is the right kind of thing for a `wanted`.
 /// Its range is checked with its value.

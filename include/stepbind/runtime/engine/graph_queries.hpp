@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/description.hpp>
-#include <stepbind/types/schema_queries.hpp>
+#include <stepbind/runtime/text/type_names.hpp>
 
 #include <set>
 

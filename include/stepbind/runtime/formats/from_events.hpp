@@ -231,14 +231,12 @@ private:
         added.object = target.object;
     }
 
-    static void choose_tagged(frame& top, std::string_view tag) {
-        std::string tags;
-        for (std::size_t i = 0; i < top.type->members.size(); ++i) {
-            if (tag_of(*top.type, i) == tag) top.chosen = &top.type->members[i];
-            append_item(tags, {tag_of(*top.type, i)});
-        }
-        if (top.chosen == nullptr || top.count > 0)
-            fail({"expected one key out of ", tags, ", found ", cite(tag)});
+    void choose_tagged(frame& top, std::string_view tag) {
+        top.chosen = tags_.find(*top.type, tag);
+        if (top.chosen != nullptr && top.count == 0) return;
+        std::string known;
+        for (const std::string& one : tags_.of(*top.type)) append_item(known, {one});
+        fail({"expected one key out of ", known, ", found ", cite(tag)});
     }
 
     bool attach(std::string_view file) {
@@ -298,6 +296,7 @@ private:
     slot root_;
     std::vector<frame> frames_;
     subtree_capture captured_;
+    variant_tags tags_;
 };
 
 /// A new `type`, filled from what `produce` sends.

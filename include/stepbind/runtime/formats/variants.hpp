@@ -6,6 +6,8 @@
 
 #include <stepbind/runtime/text/scalars.hpp>
 
+#include <algorithm>
+
 namespace stepbind::detail {
 
 enum class look { null, boolean, integer, real, text, list, object, several };
@@ -48,13 +50,45 @@ inline bool needs_tag(const schema& variant) {
     return false;
 }
 
-/// The alternative's type name, or its position if two share that name.
-inline std::string tag_of(const schema& variant, std::size_t position) {
-    std::string name = name_of(*variant.members[position].type);
-    for (std::size_t other = 0; other < variant.members.size(); ++other)
-        if (other != position && name_of(*variant.members[other].type) == name)
-            return concat({position});
-    return name;
+/// Each alternative's type name, or its position if two share that name.
+inline std::vector<std::string> tags_of(const schema& variant) {
+    std::vector<std::string> names;
+    for (const member& alternative : variant.members) names.push_back(name_of(*alternative.type));
+    std::vector<std::string> tags;
+    for (const std::string& name : names)
+        tags.push_back(std::count(names.begin(), names.end(), name) > 1 ? concat({tags.size()})
+                                                                        : name);
+    return tags;
 }
+
+/// Remembers each variant's tags, since spelling them takes longer than reading a value.
+class variant_tags {
+public:
+    const std::vector<std::string>& of(const schema& variant) {
+        for (std::size_t i = 0; i < variants_.size(); ++i)
+            if (same_type(*variants_[i], variant)) return tags_[i];
+        variants_.push_back(&variant);
+        return tags_.emplace_back(tags_of(variant));
+    }
+
+    /// The alternative that `tag` names. Stores also hold tags in one compiler's own spelling.
+    const member* find(const schema& variant, std::string_view tag) {
+        const std::vector<std::string>& tags = of(variant);
+        for (std::size_t i = 0; i < tags.size(); ++i)
+            if (tags[i] == tag) return &variant.members[i];
+        const std::string respelled = portable_name(tag);
+        const member* found = nullptr;
+        for (std::size_t i = 0; i < tags.size(); ++i) {
+            if (tags[i] != respelled && spelled(*variant.members[i].type).view() != tag) continue;
+            if (found != nullptr) return nullptr;
+            found = &variant.members[i];
+        }
+        return found;
+    }
+
+private:
+    std::vector<const schema*> variants_;
+    std::vector<std::vector<std::string>> tags_;
+};
 
 } // namespace stepbind::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/error.hpp>
-#include <stepbind/types/schema_queries.hpp>
+#include <stepbind/runtime/text/type_names.hpp>
 
 #include <chrono>
 

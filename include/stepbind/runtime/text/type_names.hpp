@@ -1,0 +1,114 @@
+// One spelling of a type's name, whichever compiler and standard library spelled it.
+//
+// The name of a variant's alternative is stored with it, so these rules are part of the store's
+// format.
+#pragma once
+
+#include <stepbind/core/limits.hpp>
+#include <stepbind/types/schema_queries.hpp>
+
+#include <vector>
+
+namespace stepbind::detail {
+
+/// `text` cut at each `separator` that no bracket encloses.
+inline std::vector<std::string_view> split_outside_brackets(std::string_view text,
+                                                            std::string_view separator) {
+    std::vector<std::string_view> parts;
+    int depth = 0;
+    std::size_t start = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        depth += contains("<([{", text[i]) ? 1 : contains(">)]}", text[i]) ? -1 : 0;
+        if (depth != 0 || i < start || !text.substr(i).starts_with(separator)) continue;
+        parts.push_back(trim(text.substr(start, i - start)));
+        start = i + separator.size();
+    }
+    parts.push_back(trim(text.substr(start)));
+    return parts;
+}
+
+/// Unnamed and inline namespaces, which compilers spell differently or not at all.
+constexpr bool is_hidden_scope(std::string_view scope) {
+    return is_one_of(scope,
+                     {"{anonymous}", "(anonymous namespace)", "__cxx11", "__1", "__fs", "_V2"}) ||
+           scope.starts_with("json_abi_");
+}
+
+/// The template arguments that the standard library's templates have by default.
+constexpr bool is_default_argument(std::string_view argument) {
+    for (const std::string_view start : {"std::allocator<", "std::char_traits<", "std::less<",
+                                         "std::hash<", "std::equal_to<", "std::default_delete<"})
+        if (argument.starts_with(start))
+            return !argument.ends_with("<void>") && !argument.ends_with("<>");
+    return false;
+}
+
+/// A name without template arguments, or a number.
+inline std::string portable_word(std::string_view word) {
+    constexpr std::pair<std::string_view, std::string_view> integers[] = {
+        {"short int", "short"},         {"short unsigned int", "unsigned short"},
+        {"long int", "long"},           {"long unsigned int", "unsigned long"},
+        {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
+    };
+    if (!word.empty() && (is_digit(word.front()) || word.front() == '-'))
+        while (contains("UL", word.back())) word.remove_suffix(1);
+    std::string text;
+    for (const auto& [verbose, plain] : integers)
+        if (text.empty() && word.starts_with(verbose)) {
+            text = plain;
+            word.remove_prefix(verbose.size());
+        }
+    for (; !word.empty(); word.remove_prefix(1))
+        if (!word.starts_with(" *") && !word.starts_with(" &") && !word.starts_with(" ["))
+            text += word.front();
+    return text;
+}
+
+inline std::string portable_name(std::string_view name, std::size_t depth = 0) {
+    if (depth > limits::nesting) return std::string(name);
+    if (name.starts_with("const ")) return "const " + portable_name(name.substr(6), depth + 1);
+    const std::vector<std::string_view> scopes = split_outside_brackets(name, "::");
+    std::string text;
+    for (const std::string_view& scope : scopes) {
+        const bool is_last = &scope == &scopes.back();
+        const std::size_t open = scope.find('<');
+        const std::size_t close = scope.rfind('>');
+        if (!is_last && is_hidden_scope(scope)) continue;
+        if (!is_last && (scope.starts_with("<lambda") ||
+                         scope.find(')', close == scope.npos ? 0 : close) != scope.npos)) {
+            text.clear(); // Only g++ names the function around a local type.
+            continue;
+        }
+        if (open == scope.npos || close == scope.npos || close < open) {
+            text += portable_word(scope);
+        } else {
+            std::string arguments;
+            for (const std::string_view one :
+                 split_outside_brackets(scope.substr(open + 1, close - open - 1), ",")) {
+                const std::string argument = portable_name(one, depth + 1);
+                if (text != "std::" || arguments.empty() || !is_default_argument(argument))
+                    append_item(arguments, {argument});
+            }
+            const std::string whole = concat({scope.substr(0, open), "<", arguments, ">"});
+            append(text, {text == "std::" && whole == "basic_string<char>" ? "string" : whole,
+                          portable_word(scope.substr(close + 1))});
+        }
+        if (!is_last) text += "::";
+    }
+    return text;
+}
+
+/// The short name of a type in messages, descriptions and tags.
+inline std::string name_of(const schema& type) {
+    struct collector {
+        std::string text;
+        collector& operator<<(const piece& more) {
+            text += more.view();
+            return *this;
+        }
+    } name;
+    spell(name, type);
+    return contains(name.text, '<') ? portable_name(name.text) : name.text;
+}
+
+} // namespace stepbind::detail
