@@ -34,6 +34,12 @@ inline void write_collected(const port_argument& given, const port_description& 
     partition whole = gather(given, values);
     for (std::size_t i = 0; i < whole.parts.size(); ++i)
         whole.parts[i].open = [&, i] { return open_unchanged(given.addresses[i], values); };
+    // A receipt has no shape for a tensor that a codec made of another type.
+    if (whole.collection == collection::parts && port.stand_in->kind == kind::tensor &&
+        port.type->kind != kind::tensor) {
+        for (part& one : whole.parts) one.shape.clear();
+        measure_tensor_parts(whole);
+    }
     if (collected_format(port, from) == "parts")
         return write_parts(whole, *port.stand_in, out,
                            [](const part& one, value_writer& child) { child.adopt(*one.open()); });
