@@ -23,11 +23,7 @@ extern "C" int LLVMFuzzerInitialize(int*, char***) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     static const fuzz::target& target = chosen();
-    try {
-        target.run({data, size});
-    } catch (const stepbind::error&) {
-        return 0;
-    }
+    fuzz::allow_refusal([&] { target.run({data, size}); });
     return 0;
 }
 // NOLINTEND(readability-identifier-naming)

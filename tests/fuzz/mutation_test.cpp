@@ -18,15 +18,8 @@ TEST_CASE("seeded mutations of each parser's inputs give a value or an sb::error
                 else
                     bytes.insert(at, bytes.substr(random() % bytes.size(), random() % 16));
             }
-            const auto parse = [&] {
-                try {
-                    target.run(bytes);
-                } catch (const stepbind::error&) {
-                    return;
-                }
-            };
             INFO(target.name, ": ", stepbind::detail::printable(bytes));
-            CHECK_NOTHROW(parse());
+            CHECK_NOTHROW(fuzz::allow_refusal([&] { target.run(bytes); }));
         }
     }
 }
@@ -36,4 +29,19 @@ TEST_CASE("the Vineyard and manifest seeds are whole, so that mutations start fr
         for (const std::string& seed : target.seeds)
             if (target.name == "vineyard" || target.name == "manifest")
                 CHECK_NOTHROW(target.run(seed));
+}
+
+TEST_CASE("a stray exception shows through the sb::error that a reader makes of it") {
+    const auto read_inside_a_list = [](void (*fault)()) {
+        fuzz::detail::build(fuzz::detail::schema_of<std::vector<int>>,
+                            [&](fuzz::detail::events& out) {
+                                out.begin_list();
+                                fault();
+                            });
+    };
+    const auto stray = [] { (void)std::string().at(1); };
+    CHECK_THROWS_AS(read_inside_a_list(stray), stepbind::error);
+    CHECK_THROWS_AS(fuzz::allow_refusal([&] { read_inside_a_list(stray); }), std::out_of_range);
+    CHECK_NOTHROW(
+        fuzz::allow_refusal([&] { read_inside_a_list([] { throw stepbind::error("no"); }); }));
 }

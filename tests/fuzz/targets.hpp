@@ -1,9 +1,13 @@
 // Each parser as a function of bytes, with inputs to start from. The fuzzer and the seeded
-// mutation test share these. A target may throw sb::error and nothing else.
+// mutation test share these. A target may refuse its input, and throw nothing else.
 #pragma once
 
 #include "../support/memory.hpp"
+#include "../support/sockets.hpp"
 
+#include <stepbind/runtime/cli/run.hpp>
+#include <stepbind/runtime/engine/job.hpp>
+#include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
@@ -38,13 +42,19 @@ struct Nested {
     std::optional<nlohmann::json> any;
 };
 
+/// Runs `parse`, which may refuse its input. Readers turn any exception into an sb::error that says
+/// where it arose, so one that was not ours at first, such as std::out_of_range, is thrown again.
+inline void allow_refusal(detail::function_ref<void()> parse) {
+    try {
+        parse();
+    } catch (const sb::error& refusal) {
+        allow_refusal([&] { std::rethrow_if_nested(refusal); });
+    }
+}
+
 template <class T>
 void load_as(std::string_view bytes, const char* format) {
-    try {
-        support::load<T>(std::string(bytes), format);
-    } catch (const sb::error&) {
-        return;
-    }
+    allow_refusal([&] { support::load<T>(std::string(bytes), format); });
 }
 
 constexpr auto step = sb::step<"s">(
@@ -82,28 +92,20 @@ inline void executor(std::string_view bytes) {
                      detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
 }
 
+inline void job(std::string_view bytes) { detail::parse_job(bytes); }
+
 inline void manifest(std::string_view bytes) {
-    const auto folder = std::make_shared<support::memory_value>("", "parts");
-    folder->files[bytes.starts_with('{') ? "_manifest.json" : "info"] = bytes;
-    for (const char* name : {"0.npy", "1.npy"})
-        folder->files[name] = support::save(sb::tensor<int>({1, 2}));
-    support::load<sb::tensor<double>>(*folder);
+    const std::string part = support::save(sb::tensor<int>({1, 2}));
+    const char* const index = bytes.starts_with('{') ? "_manifest.json" : "info";
+    support::load<sb::tensor<double>>(*support::in_memory(
+        "", "parts", {{index, std::string(bytes)}, {"0.npy", part}, {"1.npy", part}}));
 }
 
 inline void send_memory(int socket) {
     const detail::descriptor memory(::memfd_create("blob", 0));
     detail::write_all(memory.get(), "\0\0\0\0\0\0\0\0\1\0\0\0\0\0\0\0"s + std::string(48, '\1'),
                       "memory");
-    char byte = 0;
-    iovec data{&byte, 1};
-    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
-    const msghdr message{nullptr, 0, &data, 1, control, sizeof control, 0};
-    cmsghdr* header = CMSG_FIRSTHDR(&message);
-    header->cmsg_len = CMSG_LEN(sizeof(int));
-    header->cmsg_level = SOL_SOCKET;
-    header->cmsg_type = SCM_RIGHTS;
-    detail::write_as(CMSG_DATA(header), memory.get());
-    ::sendmsg(socket, &message, 0);
+    support::send_descriptor(socket, memory.get());
 }
 
 /// Each line is a reply; "F" is a descriptor, and a line that starts with "!" is sent unframed.
@@ -211,6 +213,11 @@ inline std::vector<target> targets() {
          manifest,
          {R"({"version":1,"kind":"tensor","dtype":"int32","parts":[{"file":"0.npy","index":[0,0],"shape":[1,2]},{"file":"1.npy","index":[1,0],"shape":[1,2],"location":"a"}]})",
           "(dVchunks\n((I1\nI1\nt(I2\nttsVdtype\ncnumpy\ndtype\n(V<i4\ntRsVaxis\nI0\ns."}},
+        {"job",
+         job,
+         {detail::json_of(detail::job{
+             .ports = {detail::port_argument::to(detail::value_address::form::json, "1")},
+             .signature = {.ports = {{"x", "0"}}}})}},
         {"executor",
          executor,
          {R"({"inputs":{"parameterValues":{"n":3.0,"labels":"{\"a\":\"b\"}","nested":{"tagged":{"int":1}}},"artifacts":{"files":{"artifacts":[{"uri":"gs://b/x",)"

@@ -1,7 +1,5 @@
 #include "../support/checks.hpp"
 
-#include <boost/hana/define_struct.hpp>
-
 namespace {
 
 using support::scratch_store;
@@ -19,13 +17,6 @@ struct Report {
     void (*left_behind)() = nullptr;
 };
 
-struct Point {
-    BOOST_HANA_DEFINE_STRUCT(Point, (int, x), (double, y));
-};
-
-enum Unscoped { first, second = 5 };
-enum class Status : std::int16_t { ok = 200, gone = 410 };
-
 struct Tracked {
     static inline int copies = 0;
     Tracked() = default;
@@ -36,30 +27,13 @@ struct Tracked {
     ~Tracked() = default;
 };
 
-struct Even {
-    int value = 0;
-};
-
 } // namespace
-
-template <>
-struct sb::enumerators<Status> {
-    static constexpr std::array values{Status::ok, Status::gone};
-};
 
 template <>
 struct sb::codec<Tracked> {
     static constexpr std::string_view format = "bin";
     void save(const Tracked&, sb::sink& out) const { out.write("x"); }
     Tracked load(sb::source&) const { return {}; }
-};
-
-template <>
-struct sb::rule<Even> {
-    static std::string describe() { return "even"; }
-    static std::string check(const Even& number) {
-        return number.value % 2 == 0 ? "" : "must be even";
-    }
 };
 
 TEST_CASE_FIXTURE(scratch_store, "functions, lambdas and function objects all bind") {
@@ -98,13 +72,6 @@ TEST_CASE_FIXTURE(scratch_store, "fields are taken by name, and the rest need no
         store);
     CHECK(read("loss.json") == "0.25\n");
     CHECK(store.keys(false) == std::vector<std::string>{"loss", "note"});
-}
-
-TEST_CASE_FIXTURE(scratch_store, "Hana Structs and enums go by their names") {
-    sb::save(store, "v", std::tuple(Point{1, 2}, second, Status::gone));
-    CHECK(read("v.json") == "[{\"x\":1,\"y\":2.0},\"second\",\"gone\"]\n");
-    CHECK(std::get<2>(sb::load<std::tuple<Point, Unscoped, Status>>(store, "v")) == Status::gone);
-    CHECK_FAILS("has no name for 7", sb::save(store, "v", Status{7}));
 }
 
 TEST_CASE_FIXTURE(scratch_store, "no value is copied on its way in or out") {
@@ -158,45 +125,27 @@ TEST_CASE_FIXTURE(scratch_store,
         sb::run(sb::step<"s">([](std::uint8_t) {}, sb::param<"n">(300)), store, sb::arg<"n"> = 1));
 }
 
-TEST_CASE_FIXTURE(scratch_store, "rules on ports and on types are met before the function runs") {
-    constexpr auto step = sb::step<"s">(
-        [](float, const std::string&, const std::vector<Even>&) { FAIL("the function ran"); },
-        sb::param<"rate">(0.1).check(sb::between(0, 0.1)),
-        sb::param<"mode">("a").check(sb::one_of("a", "b")), sb::in<"evens">);
-    write("evens.json", R"([{"value":2},{"value":3}])");
-    CHECK_FAILS("2: s: parameter `rate`: must be from 0 to 0.1, found 0.5",
-                sb::run(step, store, sb::arg<"rate"> = 0.5));
-    CHECK_FAILS("2: s: parameter `mode`: must be one of a, b, found \"c\"",
-                sb::run(step, store, sb::arg<"mode"> = "c"));
-    CHECK_FAILS("evens.json: must be even", sb::run(step, store));
+TEST_CASE_FIXTURE(scratch_store, "the whole result and its fields can both be outputs") {
+    struct Pair {
+        int left = 1;
+        int right = 2;
+    };
+    sb::run(sb::step<"s">([] { return Pair(); }, sb::field<"right">, sb::out<"both">), store);
+    CHECK(read("right.json") + read("both.json") == "2\n{\"left\":1,\"right\":2}\n");
 }
 
-TEST_CASE("labels follow each system's rules") {
-    const auto google = [](std::string key, std::string value) {
-        return sb::rule<sb::gcp_labels>::check({{std::move(key), std::move(value)}});
-    };
-    const auto kubernetes = [](std::string key, std::string value) {
-        return sb::rule<sb::kubernetes_labels>::check({{std::move(key), std::move(value)}});
-    };
-    CHECK(google("v", "1.2") == "label \"v\": the value has \".\"; Google Cloud allows lower-case "
-                                "letters, digits, _ and -");
-    CHECK(google("env", "Dev").find("has \"D\"") != std::string::npos);
-    CHECK(google("équipe", "東京_1") + google("k", "") + google(std::string(63, 'k'), "v") == "");
-    for (const char* key : {"1a", "", "Équipe", "a b"}) CHECK(google(key, "v") != "");
-    CHECK(google("k", std::string(64, 'v')) != "");
-    CHECK(kubernetes("v", "1.2") + kubernetes("env", "Dev") + kubernetes("example.com/app", "") ==
-          "");
-    for (const char* key : {"-a", "a/", "/a", "A.com/a", "a..b/c", "a/b/c", "é"})
-        CHECK(kubernetes(key, "v") != "");
-}
-
-TEST_CASE("a tensor is indexed by coordinates and copied deeply") {
-    sb::tensor<int> grid({2, 3}, {0, 1, 2, 3, 4, 5});
-    const sb::tensor<int> copy = grid;
-    grid(1, 0) = 9;
-    CHECK(grid.values()[3] == 9);
-    CHECK(copy.at(1, 0) == 3);
-    CHECK_FAILS("(0, 3) is outside a tensor of shape (2, 3)", copy.at(0, 3));
-    CHECK_FAILS("do not fill", sb::tensor<int>({2}, {1}));
-    CHECK(sb::tensor<double>(std::vector<std::size_t>())() == 0);
+TEST_CASE("steps, ports, pipelines, codecs and rules have public types and concepts") {
+    constexpr auto step = sb::step<"s">(twice, sb::in<"x">, sb::out<"y">);
+    static_assert(sb::step_like<decltype(step)> && !sb::step_like<decltype(&twice)>);
+    static_assert(sb::port_like<decltype(sb::param<"n">(1))> && !sb::port_like<decltype(step)>);
+    static_assert(sb::pipeline_like<decltype(sb::pipeline<"p">(step))> &&
+                  !sb::pipeline_like<decltype(step)>);
+    static_assert(sb::codec_for<sb::json, int> && !sb::codec_for<sb::csv, int>);
+    static_assert(sb::rule_for<sb::at_least<int>, double> &&
+                  !sb::rule_for<sb::at_least<int>, std::string>);
+    for (const std::string_view name :
+         {sb::detail::qualified_name<decltype(step.with(sb::csv()))>,
+          sb::detail::qualified_name<decltype(sb::pipeline<"p">(step))>,
+          sb::detail::qualified_name<decltype(sb::arg<"x"> = 1)>})
+        CHECK_MESSAGE(!support::has_text(name, "detail"), name);
 }

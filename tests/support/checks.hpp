@@ -6,40 +6,44 @@
 #include <doctest/doctest.h>
 
 #include <fstream>
+#include <functional>
 
 namespace sb = stepbind;
 
 namespace support {
 
 /// What `action` throws, as "CODE: message".
-inline std::string failure_of(sb::detail::function_ref<void()> action) {
-    try {
-        action();
-    } catch (const sb::error& cause) {
-        return std::to_string(static_cast<int>(cause.code())) + ": " + cause.what();
-    }
-    return "nothing was thrown";
+std::string failure_of(sb::detail::function_ref<void()> action);
+
+inline bool has_text(std::string_view text, std::string_view wanted) {
+    return text.find(wanted) != text.npos;
 }
 
-/// A directory store that is removed afterwards.
-struct scratch_store {
-    std::shared_ptr<sb::detail::workspace> space = sb::detail::temporary_workspace();
-    std::filesystem::path folder = space->path();
-    sb::directory_store store{folder};
+/// An empty folder that is removed afterwards.
+struct scratch_folder {
+    std::filesystem::path folder;
 
-    void write(const std::string& name, std::string_view content) const {
-        std::ofstream(folder / name) << content;
-    }
-    std::string read(const std::string& name) const {
-        return std::string(sb::detail::stored_file::open(folder / name)->bytes().view);
-    }
-    bool has(const std::string& name) const { return std::filesystem::exists(folder / name); }
+    scratch_folder();
+    scratch_folder(const scratch_folder&) = delete;
+    scratch_folder& operator=(const scratch_folder&) = delete;
+    ~scratch_folder();
+
+    void write(const std::string& name, std::string_view content) const;
+    std::string read(const std::string& name) const;
+    bool has(const std::string& name) const;
+};
+
+struct scratch_store : scratch_folder {
+    sb::directory_store store{folder};
 };
 
 } // namespace support
 
-#define CHECK_FAILS(text, ...)                                                                     \
+#define CHECK_HAS(text, wanted)                                                                    \
     do {                                                                                           \
-        const std::string said = support::failure_of([&] { (void)(__VA_ARGS__); });                \
-        CHECK_MESSAGE(said.find(text) != std::string::npos, said);                                 \
+        const std::string said(text);                                                              \
+        CHECK_MESSAGE(support::has_text(said, wanted), said);                                      \
     } while (false)
+
+#define CHECK_FAILS(wanted, ...)                                                                   \
+    CHECK_HAS(support::failure_of([&] { (void)(__VA_ARGS__); }), wanted)

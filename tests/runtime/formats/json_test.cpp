@@ -1,8 +1,12 @@
 #include "../../support/checks.hpp"
 #include "../../support/memory.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include <cmath>
 #include <complex>
 #include <random>
+#include <set>
 
 namespace {
 
@@ -190,11 +194,6 @@ TEST_CASE("a struct's fields are found whatever their constructors take") {
     CHECK(save(from_json<Node>(text)) == text + "\n");
 }
 
-TEST_CASE("a variant is tagged only if its alternatives look alike") {
-    CHECK(save(std::vector<std::variant<int, std::string>>{1, "a"}) == "[1,\"a\"]\n");
-    CHECK(save(std::variant<Circle, Square>(Circle{1})) == "{\"Circle\":{\"radius\":1.0}}\n");
-}
-
 TEST_CASE("nested lists load as a tensor, unless they are ragged") {
     CHECK(from_json<sb::tensor<int>>("[[1,2],[3,4.0]]") == sb::tensor<int>({2, 2}, {1, 2, 3, 4}));
     CHECK(from_json<sb::tensor<int>>("[[],[]]").shape() == std::vector<std::size_t>{2, 0});
@@ -231,4 +230,11 @@ TEST_CASE("dates and times are ISO 8601 out, and any unambiguous spelling in") {
     CHECK_FAILS("which a local_time would lose",
                 from_json<local_seconds>("\"2024-03-25T00:00:00Z\""));
     CHECK_FAILS("expected a duration", from_json<seconds>("\"P1M\""));
+}
+
+TEST_CASE("nlohmann::ordered_json keeps its order, and refuses a key that is there twice") {
+    const std::string text = "{\"b\":{\"z\":[true],\"y\":-1},\"a\":\"\"}\n";
+    CHECK(save(from_json<nlohmann::ordered_json>(text)) == text);
+    CHECK_FAILS("the key \"a\" is there twice",
+                from_json<nlohmann::ordered_json>(R"({"a":1,"a":2})"));
 }

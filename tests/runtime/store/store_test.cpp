@@ -1,7 +1,9 @@
 // The "any store" suite runs against Vineyard when STEPBIND_TEST_SOCKET names a daemon.
-#include "../../support/checks.hpp"
+#include "../../support/secret.hpp"
 
 #include <stepbind/vineyard.hpp>
+
+#include <cmath>
 
 namespace {
 
@@ -24,17 +26,6 @@ struct Row {
 };
 using Rows = std::vector<Row>;
 
-/// Has no default constructor, and nothing that reflection can reach.
-class Secret {
-public:
-    explicit Secret(std::string text) : text_(std::move(text)) {}
-    const std::string& text() const { return text_; }
-    bool operator==(const Secret&) const = default;
-
-private:
-    std::string text_;
-};
-
 struct Model {
     sb::tensor<float> weights;
     std::optional<Secret> key;
@@ -42,19 +33,6 @@ struct Model {
     std::variant<std::string, Block> either;
     double bias = 0;
     bool operator==(const Model&) const = default;
-};
-
-template <sb::fixed_string Format>
-struct bytes_codec {
-    static constexpr std::string_view format = Format.view();
-    void save(const Secret& value, sb::sink& out) const { out.write(value.text()); }
-    Secret load(sb::source& in) const { return Secret(std::string(in.bytes())); }
-};
-
-struct pointer_codec {
-    static constexpr std::string_view format = "lock";
-    void save(const std::unique_ptr<std::mutex>&, sb::sink&) const {}
-    std::unique_ptr<std::mutex> load(sb::source&) const { return std::make_unique<std::mutex>(); }
 };
 
 struct folder_codec {
@@ -72,9 +50,6 @@ struct folder_codec {
 };
 
 } // namespace
-
-template <>
-struct sb::codec<Secret> : bytes_codec<"type"> {};
 
 TEST_SUITE_BEGIN("any store");
 
@@ -227,39 +202,53 @@ TEST_CASE_FIXTURE(any_store, "gaps, duplicates and wrong shapes name the part") 
     CHECK_FAILS("part (1, 0) has the shape (1, 2)", save_parts({{0, 0}, {1, 0}}, 2));
 }
 
+TEST_CASE_FIXTURE(any_store, "a removed value is gone, yet whoever has it open can still read it") {
+    const sb::detail::store_backend& backend = *backend_of(store);
+    sb::partitioned<Block> parts;
+    parts.add(Block({1}, {7}));
+    sb::save(store, "doomed", parts);
+    sb::save(store, "spared", 1);
+    const auto open = sb::load<sb::partitioned<Block>>(store, "doomed");
+    CHECK(backend.remove("doomed", true));
+    CHECK(!backend.remove("doomed", true));
+    CHECK_FAILS("no value `doomed`", sb::load<Block>(store, "doomed"));
+    CHECK(open.load(0)(0) == 7);
+    CHECK(sb::load<int>(store, "spared") == 1);
+    sb::save(store, "doomed", 2);
+    CHECK(sb::load<int>(store, "doomed") == 2);
+}
+
+TEST_CASE_FIXTURE(any_store, "a value between tasks can be removed too") {
+    const sb::detail::store_backend& backend = *backend_of(store);
+    const std::string key = "removal/task/x";
+    sb::detail::commit_value(*backend.begin(false), key,
+                             [](sb::detail::value_writer& out) { out.write("1"); });
+    CHECK(store.keys(true) == std::vector{key});
+    CHECK(backend.remove(key, false));
+    CHECK(store.keys(true).empty());
+    CHECK_FAILS("is not a name in a store", backend.remove("../x", false));
+}
+
 TEST_SUITE_END();
 
 TEST_CASE_FIXTURE(scratch_store,
-                  "the port's codec wins over the scope's, which wins over the type's") {
-    constexpr auto make = [] { return std::pair(Secret("a"), Secret("b")); };
-    constexpr auto step =
-        sb::step<"s">(make, sb::out<"a">.via(bytes_codec<"port">()), sb::out<"b">);
-    sb::run(step, store);
-    CHECK((has("a.port") && has("b.type")));
-    sb::run(step.with(bytes_codec<"early">()).with(bytes_codec<"scope">()), store);
-    CHECK((has("a.port") && has("b.scope") && !has("b.type")));
-    CHECK_FAILS("its format is json, and Secret loads from type",
-                (sb::save(store, "b", 1), sb::load<Secret>(store, "b")));
+                  "removing a value frees its space, and keeps a file that may be no value") {
+    sb::save(store, "v", std::pair(Block({1}), 1));
+    write("model.py", "mine");
+    CHECK((backend_of(store)->remove("v", true) && backend_of(store)->remove("model", true)));
+    CHECK(store.keys(false).empty());
+    CHECK((std::filesystem::is_empty(folder / ".stepbind/staging") &&
+           std::filesystem::is_empty(folder / ".stepbind/names")));
+    const std::filesystem::directory_iterator displaced(folder / ".stepbind/displaced");
+    CHECK(read(displaced->path() / "model.py") == "mine");
 }
 
-TEST_CASE_FIXTURE(scratch_store, "a codec on a pointer decides the pointer's formats") {
-    constexpr auto step = sb::step<"s">([](std::unique_ptr<std::mutex> lock) { return lock; },
-                                        sb::in<"x">, sb::out<"y">)
-                              .with(pointer_codec());
-    write("x.json", "1");
-    CHECK_FAILS("unique_ptr<mutex> loads from lock;", sb::run(step, store));
-    const std::array words{"program", "run", "s", "--x", "/dev/null", "--out", "y=y.json"};
-    CHECK(sb::run_cli(words.size(), words.data(), step) == 2);
-}
-
-TEST_CASE_FIXTURE(scratch_store, "a codec reaches into containers, as files beside the data") {
-    sb::save(store, "v", std::map<std::string, Secret>{{"k", Secret("word")}});
-    CHECK(read("v.bundle/_value.json") == "{\"k\":\"0.type\"}\n");
-    CHECK(read("v.bundle/0.type") == "word");
-    write("v.bundle/_value.json", R"({"k":"../other.type"})");
-    write("other.type", "outside");
-    CHECK_FAILS("is not the name of a file in this folder",
-                sb::load<std::map<std::string, Secret>>(store, "v"));
+TEST_CASE_FIXTURE(scratch_store, "an interrupted commit cannot bring a removed value back") {
+    sb::save(store, "v", 1);
+    write(".stepbind/staging/w/0.json", "2");
+    write(".stepbind/commit.json", R"({"workspace":"w","values":{"v":"0.json"}})");
+    CHECK(backend_of(store)->remove("v", true));
+    CHECK(!sb::load<std::optional<int>>(store, "v"));
 }
 
 TEST_CASE_FIXTURE(scratch_store,
