@@ -1,13 +1,44 @@
-# Designated initialisers that leave fields out are the point of many tests.
-lenient = ['-Wno-missing-field-initializers']
-
+# The unit tests mirror include/, and need only doctest.
 unit = executable('unit',
-  'main.cpp', 'step/binding_test.cpp', 'runtime/formats/csv_test.cpp', 'runtime/formats/json_test.cpp',
-  'fuzz/mutation_test.cpp', 'runtime/store/store_test.cpp',
+  'main.cpp',
+  'support/checks.cpp',
+  'support/command_line.cpp',
+  'support/memory.cpp',
+  'core/text_test.cpp',
+  'fuzz/mutation_test.cpp',
+  'graph/pipeline_test.cpp',
+  'program/in_process_test.cpp',
+  'runtime/cache/records_test.cpp',
+  'runtime/cli/run_test.cpp',
+  'runtime/engine/task_protocol_test.cpp',
+  'runtime/export/drawing_test.cpp',
+  'runtime/formats/csv_test.cpp',
+  'runtime/formats/json_test.cpp',
+  'runtime/formats/table_test.cpp',
+  'runtime/formats/variants_test.cpp',
+  'runtime/os/portable_test.cpp',
+  'runtime/store/store_test.cpp',
+  'runtime/text/number_test.cpp',
+  'step/binding_test.cpp',
+  'step/codec_test.cpp',
+  'step/header_test.cpp',
+  'types/rules_test.cpp',
+  'types/schema_test.cpp',
+  'values/labels_test.cpp',
+  'values/tensor_test.cpp',
   dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
-  cpp_args: lenient,
+  cpp_args: [
+    '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
+    '-DSTEPBIND_TESTS="@0@"'.format(meson.current_source_dir()),
+  ],
 )
-test('unit', unit, suite: 'unit', timeout: 300)
+test('unit', unit, suite: 'unit', timeout: 900)
+
+# The rest drive whole programs from Python.
+environments = get_option('python_environments')
+if environments.length() == 0
+  subdir_done()
+endif
 
 executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
@@ -18,10 +49,6 @@ endif
 subdir('benchmarks')
 subdir('released')
 
-environments = get_option('python_environments')
-if environments.length() != 4
-  error('The tests need their Python environments; configure them with tests/run.')
-endif
 variables = {
   'STEPBIND_BUILD': meson.project_build_root(),
   'STEPBIND_KFP1': environments[1],

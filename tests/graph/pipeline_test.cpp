@@ -1,0 +1,87 @@
+#include "../programs/small_pipelines.hpp"
+#include "../support/checks.hpp"
+
+#include <stepbind/runtime/engine/graph_queries.hpp>
+
+namespace {
+
+namespace detail = sb::detail;
+using namespace small;
+using names = std::vector<std::string>;
+using tasks = std::set<std::size_t>;
+
+detail::pipeline_description described(const sb::pipeline_like auto& pipeline) {
+    return detail::graph_access::describe(pipeline);
+}
+
+names labels_of(const detail::interface& owner) {
+    names labels;
+    for (const detail::port_description& port : owner.ports) labels.push_back(port.label());
+    return labels;
+}
+
+} // namespace
+
+TEST_CASE("steps are wired by their names, and what no step makes is the pipeline's own") {
+    const auto graph = described(by_name);
+    CHECK(graph.task_names == names{"count", "sum", "times"});
+    CHECK(labels_of(graph) ==
+          names{"parameter `n`", "parameter `by`", "output `all`", "output `x`", "output `y`"});
+    CHECK(upstream_of(graph, 2) == tasks{1});
+    CHECK((graph.ports[0].options.doc == "how many" && graph.ports[1].allowed == "at least 0"));
+}
+
+TEST_CASE("a parameter keeps its default only if all steps agree on it") {
+    constexpr auto same = sb::step<"same">([](int) {}, sb::param<"n">(3));
+    constexpr auto other = sb::step<"other">([](int) {}, sb::param<"n">(4));
+    CHECK(described(sb::pipeline<"p">(count, same)).ports[0].has_default);
+    CHECK(described(sb::pipeline<"p">(count, other)).ports[0].is_required());
+}
+
+TEST_CASE("a map runs over the arguments that are lists, and shares the others") {
+    const auto graph = described(mapped);
+    const auto links = links_of(graph, 1);
+    REQUIRE(links.size() == 2);
+    CHECK((links[0].mapped && !links[1].mapped));
+    CHECK(type_of_port(graph, 2) == "vector<int>");
+    CHECK(type_of_port(graph, 3) == "int");
+    CHECK(graph.graph.tasks[2].options.retries == 2);
+}
+
+TEST_CASE("a nested pipeline is flattened, and what is set on it reaches all its tasks") {
+    const auto graph = described(sb::pipeline<"outer">([](sb::graph& g) {
+        const auto first = g.add({"first", 0}, count);
+        const auto inner = g.add("inner", mapped, arg<"n"> = 2).after(first).gpus(1);
+        g.output("total", inner[out<"total">]);
+    }));
+    CHECK(graph.task_names == names{"first-0", "inner.count", "inner.each", "inner.sum"});
+    CHECK(labels_of(graph) == names{"output `total`"});
+    CHECK(upstream_of(graph, 3) == tasks{0, 2});
+    CHECK((graph.graph.tasks[0].options.gpus == 0 && graph.graph.tasks[3].options.gpus == 1));
+}
+
+TEST_CASE("several handles gather into a vector, in their order") {
+    const auto graph = described(sb::pipeline<"p">([](sb::graph& g) {
+        const auto a = g.add("a", times, arg<"x"> = 1)[out<"y">];
+        const auto b = g.add("b", times, arg<"x"> = 2)[out<"y">];
+        g.add("sum", sum, arg<"all"> = {b, g.input<int>("x"), a});
+    }));
+    const auto sources = sources_of(graph, links_of(graph, 2)[0].given);
+    REQUIRE(sources.size() == 3);
+    CHECK((sources[0].node == 1 && sources[1].from == detail::wire::origin::input &&
+           sources[2].node == 0));
+}
+
+TEST_CASE("one job describes only its own step") {
+    const auto graph = detail::graph_access::describe(mapped, 1);
+    REQUIRE(graph.steps.size() == 1);
+    CHECK(graph.steps[0].name == "times");
+}
+
+TEST_CASE("a step is a graph of one task, with its inputs before its outputs") {
+    const auto graph = detail::graph_of_step(
+        detail::typed_step<std::remove_const_t<decltype(times)>>::describe(times));
+    CHECK((graph.is_step && graph.task_names == names{"times"}));
+    CHECK(labels_of(graph) == names{"input `x`", "parameter `by`", "output `y`"});
+    CHECK((links_of(graph, 0).size() == 2 && graph.graph.outputs.at(0).given.port == 2));
+}

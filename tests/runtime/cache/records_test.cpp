@@ -1,0 +1,44 @@
+#include "../../support/checks.hpp"
+
+#include <stepbind/runtime/cache/receipt.hpp>
+#include <stepbind/runtime/cache/run_record.hpp>
+
+namespace detail = sb::detail;
+
+namespace {
+
+constexpr const char* released_store = STEPBIND_TESTS "/released/0.1.0/store-gcc";
+
+} // namespace
+
+TEST_CASE_FIXTURE(support::scratch_store, "the receipts of format version 1 are read whole") {
+    std::filesystem::copy(released_store, folder, std::filesystem::copy_options::recursive);
+    const detail::receipt made = detail::read_receipt(*backend_of(store), "wired/count");
+    REQUIRE(made.signature);
+    CHECK(
+        (made.signature->code.size() == 32 && made.signature->ports.contains("n") && !made.failed));
+    REQUIRE(made.find_output("numbers") != nullptr);
+    CHECK(made.find_output("numbers")->shape == detail::extents{4});
+    CHECK(made.find_output("other") == nullptr);
+
+    write(".stepbind/values/wired/count/_receipt.json", R"({"failed":true})");
+    CHECK(detail::read_receipt(*backend_of(store), "wired/count").failed == true);
+}
+
+TEST_CASE_FIXTURE(support::scratch_folder, "the run records of format version 1 are read whole") {
+    std::filesystem::copy(std::string(released_store) + "/.stepbind/runs/wired", folder);
+    std::filesystem::remove(folder / "lock");
+    const auto record = detail::parse_json_as<detail::run_record>(
+        read(std::filesystem::directory_iterator(folder)->path()));
+    CHECK((record.pipeline == "wired" && record.outcome == "done" &&
+           record.labels.at("team") == "ml"));
+    CHECK(to_json(record.parameters) == R"({"n":4})");
+    CHECK((record.tasks.size() == 8 && record.tasks[1].jobs == 4));
+}
+
+TEST_CASE("a run's parameters are recorded exactly") {
+    const std::string text =
+        R"({"z":[18446744073709551615,-1,0.1,3.0],"a":{"b":null,"c":"NaN","d":true}})";
+    const detail::run_record record{.parameters = detail::parse_document(text)};
+    CHECK(to_json(detail::parse_json_as<detail::run_record>(json_of(record)).parameters) == text);
+}
