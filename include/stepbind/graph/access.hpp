@@ -12,7 +12,7 @@ struct graph_access {
     static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_description* described,
                                          graph_data& data, std::size_t only = every_task) {
         wiring_scope outermost{task_name(Pipeline::name)};
-        wiring wires(Pipeline::name, outermost);
+        wiring<> wires(Pipeline::name, outermost);
         graph made(wires, described, only);
         Pipeline::wire_up(made, pipeline);
         data = std::move(wires.graph);

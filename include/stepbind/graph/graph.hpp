@@ -76,10 +76,11 @@ public:
 
 private:
     friend detail::graph_access;
-    friend detail::name_wiring;
+    template <class>
+    friend class detail::name_wiring;
 
     /// `described` is filled at run time. With `only`, it gets just that task's step.
-    constexpr graph(detail::wiring& wiring, detail::pipeline_description* described,
+    constexpr graph(detail::wiring<>& wiring, detail::pipeline_description* described,
                     std::size_t only)
         : wiring_(wiring), described_(described), only_(only) {
         wiring.skims = only != detail::every_task;
@@ -98,6 +99,7 @@ private:
                                                             has_default);
     }
 
+    template <class = detail::on_demand>
     constexpr handle declare(const detail::checked_port& port, const detail::wire& fallback) {
         if (skims()) return {};
         const detail::wire given = wiring_.declare(port, fallback);
@@ -214,7 +216,7 @@ private:
                                name.spell(text).view()});
     }
 
-    detail::wiring& wiring_;
+    detail::wiring<>& wiring_;
     detail::pipeline_description* described_;
     std::size_t only_;
     std::size_t skimmed_ = 0;

@@ -9,6 +9,7 @@ class graph;
 
 namespace detail {
 struct graph_access;
+template <class>
 class name_wiring;
 } // namespace detail
 
@@ -28,7 +29,8 @@ public:
 private:
     friend graph;
     friend class task;
-    friend detail::name_wiring;
+    template <class>
+    friend class detail::name_wiring;
     constexpr explicit handle(detail::wire given, detail::interface* declared_in = nullptr)
         : wire_(given), declared_in_(declared_in) {}
 
@@ -39,8 +41,9 @@ private:
 /// A use of a step, or of another pipeline, in a pipeline.
 class task {
     friend graph;
-    friend detail::name_wiring;
-    constexpr task(detail::wiring& wiring, detail::task_name name)
+    template <class>
+    friend class detail::name_wiring;
+    constexpr task(detail::wiring<>& wiring, detail::task_name name)
         : wiring_(&wiring), name_(name) {}
 
     constexpr handle output(std::string_view port) const {
@@ -71,7 +74,7 @@ class task {
         return *this;
     }
 
-    detail::wiring* wiring_;
+    detail::wiring<>* wiring_;
     detail::task_name name_;
     detail::task_range range_;
     bool is_pipeline_ = false;

@@ -31,7 +31,7 @@ struct [[nodiscard]] basic_pipeline {
         if constexpr (detail::wired_by_lambda<Items...>) {
             (Items()(target), ...);
         } else {
-            detail::name_wiring wires(target);
+            detail::name_wiring<> wires(target);
             if (std::is_constant_evaluated())
                 (wires.add(static_cast<const Items*>(nullptr)), ...);
             else

@@ -1,13 +1,15 @@
-// Builds a pipeline's graph and notes its first mistake. It is not a template, so checking many
-// tasks costs the compiler only the interpretation of these loops.
+// Builds a pipeline's graph and notes its first mistake. It does not depend on the steps' types, so
+// checking many tasks costs the compiler only the interpretation of these loops.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/graph/description.hpp>
 #include <stepbind/graph/task_name.hpp>
 
 namespace stepbind::detail {
 
 /// A set of hashes. A list would make checking a pipeline quadratic.
+template <class = on_demand>
 class hash_set {
 public:
     /// False if `hash` was there already.
@@ -40,6 +42,7 @@ struct wiring_scope {
     wiring_scope* outer = nullptr;
 };
 
+template <class = on_demand>
 class wiring {
 public:
     graph_data graph;
@@ -223,7 +226,7 @@ private:
     }
 
     std::string_view pipeline_;
-    hash_set names_;
+    hash_set<> names_;
 };
 
 } // namespace stepbind::detail

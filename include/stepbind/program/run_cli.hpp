@@ -68,11 +68,8 @@ int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... 
     detail::store_scheme* schemes_end = schemes;
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
         (detail::add_item(items, entries_end, schemes_end), ...);
-    const detail::program_items all{{entries, entries_end}, {schemes, schemes_end}};
-    if constexpr ((pipeline_like<Items> || ...))
-        return detail::run_program_with_pipelines(all, argc, argv);
-    else
-        return detail::run_program_of_steps(all, argc, argv);
+    return detail::run_program<(pipeline_like<Items> || ...)>(
+        {{entries, entries_end}, {schemes, schemes_end}}, argc, argv);
 }
 
 } // namespace stepbind

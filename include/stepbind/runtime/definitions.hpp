@@ -25,7 +25,7 @@ STEPBIND_DETAIL_LINKAGE std::string store::location() const { return backend_->l
 namespace detail {
 
 STEPBIND_DETAIL_LINKAGE kept_literal keep_literal(value_ref value) {
-    return std::make_shared<document>(to_document(value));
+    return std::make_shared<const document>(to_document(value));
 }
 
 STEPBIND_DETAIL_LINKAGE bool same_literal(const kept_literal& a, const kept_literal& b) {
@@ -53,15 +53,15 @@ STEPBIND_DETAIL_LINKAGE box load_value(const store_backend& values, std::string_
     return load_by_name(values, name, type, codecs, std::move(codec_owner));
 }
 
-STEPBIND_DETAIL_LINKAGE int run_program_of_steps(const program_items& items, int argc,
-                                                 const char* const* argv) {
-    return run_program(items, commands<false>, argc, argv);
+template <bool HasPipelines>
+int run_program(const program_items& items, int argc, const char* const* argv) {
+    return execute_program(items, commands<HasPipelines>, argc, argv);
 }
 
-STEPBIND_DETAIL_LINKAGE int run_program_with_pipelines(const program_items& items, int argc,
-                                                       const char* const* argv) {
-    return run_program(items, commands<true>, argc, argv);
-}
+#ifdef STEPBIND_COMPILED
+template int run_program<false>(const program_items&, int, const char* const*);
+template int run_program<true>(const program_items&, int, const char* const*);
+#endif
 
 } // namespace detail
 } // namespace stepbind

@@ -30,9 +30,8 @@ void save_value(const store_backend& values, std::string_view name, value_ref va
 box load_value(const store_backend& values, std::string_view name, const schema& type,
                const codec_set& codecs, std::shared_ptr<void> codec_owner);
 
-/// The work of `sb::run_cli`. A program without pipelines calls the first, and so leaves out the
-/// code that runs them.
-int run_program_of_steps(const program_items& items, int argc, const char* const* argv);
-int run_program_with_pipelines(const program_items& items, int argc, const char* const* argv);
+/// The work of `sb::run_cli`.
+template <bool HasPipelines>
+int run_program(const program_items& items, int argc, const char* const* argv);
 
 } // namespace stepbind::detail

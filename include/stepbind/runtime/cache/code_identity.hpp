@@ -1,6 +1,7 @@
 // What stands for a step's code, unless it declares a version.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/process.hpp>
 #include <stepbind/runtime/store/digest.hpp>
 
@@ -11,7 +12,8 @@
 namespace stepbind::detail {
 
 /// Differs whenever the program, or a shared library that it started with, does.
-inline std::string code_identity(const std::string& called_as) {
+template <class = on_demand>
+std::string code_identity(const std::string& called_as) {
     const std::string path = own_executable(called_as);
     digest hash;
     hash.add_file(open_file(path, O_RDONLY), path);

@@ -2,6 +2,7 @@
 // These structs are stored as JSON, so their fields' names are part of the store's format.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 
@@ -38,14 +39,19 @@ struct receipt {
     }
 };
 
-inline std::string receipt_key(std::string_view job_key) { return concat({job_key, "/_receipt"}); }
+template <class = on_demand>
+std::string receipt_key(std::string_view job_key) {
+    return concat({job_key, "/_receipt"});
+}
 
-inline void write_receipt(const receipt& made, value_writer& out) {
+template <class = on_demand>
+void write_receipt(const receipt& made, value_writer& out) {
     out.format = "json";
     write_json(ref_to(made), out);
 }
 
-inline receipt read_receipt(const store_backend& values, std::string_view job_key) {
+template <class = on_demand>
+receipt read_receipt(const store_backend& values, std::string_view job_key) {
     try {
         const std::shared_ptr<stored_value> value = find_value(values, receipt_key(job_key));
         return value != nullptr ? parse_json_as<receipt>(value->bytes().view) : receipt();

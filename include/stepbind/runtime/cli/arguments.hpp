@@ -11,7 +11,7 @@ namespace stepbind::detail {
 inline name_list port_names(const interface& owner, bool outputs) {
     name_list names;
     for (const port_description& port : owner.ports)
-        if (is_output(port.role) == outputs) names.push_back(port.name);
+        if (is_output(port.role) == outputs) names.emplace_back(port.name);
     return names;
 }
 
@@ -133,7 +133,7 @@ private:
         const std::string& name = given.name;
         const option* known = nullptr;
         for (const option& one : known_) {
-            other_flags.push_back(one.name);
+            other_flags.emplace_back(one.name);
             if (one.name == name) known = &one;
         }
         if (known == nullptr)

@@ -10,8 +10,9 @@ namespace stepbind::detail {
     name_list names;
     name_list verbs;
     for (const command& one : self.commands) {
-        if (one.name == name) verbs.push_back(one.verb);
-        if (one.usage != nullptr && !is_one_of(one.name, names)) names.push_back(one.name);
+        if (one.name == name) verbs.emplace_back(one.verb);
+        if (one.usage != nullptr && (names.empty() || names.back() != one.name))
+            names.emplace_back(one.name);
     }
     if (!verbs.empty()) bad_usage({name, ": unknown command ", cite(verb), suggest(verb, verbs)});
     for (const entry_point& one : self.entries)
@@ -47,8 +48,8 @@ inline void dispatch(const program& self, word_list words) {
     chosen.execute(self, rest);
 }
 
-inline int run_program(const program_items& items, std::span<const command> known, int count,
-                       const char* const* given) {
+inline int execute_program(const program_items& items, std::span<const command> known, int count,
+                           const char* const* given) {
     try {
         dispatch({items, known, count > 0 ? given[0] : ""},
                  std::vector<std::string>(given + std::min(count, 1), given + count));

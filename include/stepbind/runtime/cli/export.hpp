@@ -6,19 +6,20 @@
 
 namespace stepbind::detail {
 
-inline const exporter& find_exporter(std::string_view name) {
+inline const exporter& find_exporter(std::span<const exporter> known, std::string_view name) {
     name_list names;
-    for (const exporter& one : exporters) {
+    for (const exporter& one : known) {
         if (one.name == name) return one;
-        names.push_back(one.name);
+        names.emplace_back(one.name);
     }
     bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
 }
 
-inline void export_command(const program& self, word_list rest) {
+template <bool HasPipelines>
+void export_command(const program& self, word_list rest) {
     static constexpr option known[] = {{"image", "IMAGE"}, {"command", "PATH"}, label_option};
     arguments given(rest, known);
-    const exporter& chosen = find_exporter(given.next_word());
+    const exporter& chosen = find_exporter(exporters<HasPipelines>, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
     const export_options options{given.value("image"),
@@ -30,10 +31,11 @@ inline void export_command(const program& self, word_list rest) {
     print(chosen.write(graph_of(entry), options));
 }
 
-inline std::string export_usage() {
+template <bool HasPipelines>
+std::string export_usage() {
     std::string plain;
     std::string with_image;
-    for (const exporter& one : exporters) {
+    for (const exporter& one : exporters<HasPipelines>) {
         std::string& names = one.needs_image ? with_image : plain;
         append(names, {names.empty() ? "" : "|", one.name});
     }

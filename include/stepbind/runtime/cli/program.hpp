@@ -36,7 +36,7 @@ struct program : program_items {
         name_list names;
         for (const entry_point& one : entries) {
             if (one.name == wanted) return one;
-            names.push_back(one.name);
+            names.emplace_back(one.name);
         }
         if (wanted.empty()) bad_usage({"name a step or a pipeline", suggest("", names)});
         bad_usage({"no step or pipeline is called ", cite(wanted), suggest(wanted, names)});

@@ -51,15 +51,16 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
     print_results(graph, serve(graph.steps[0], asked, *self.open_store(given)));
 }
 
-inline void run_pipeline(const program& self, const pipeline_description& graph,
-                         const request& asked, const arguments& given) {
+template <class = on_demand>
+void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
+                  const arguments& given) {
     const run_settings settings{
         self.called_as, given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U)),
         given.pairs("label")};
     check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
-    resolver wires(graph, asked, *values);
-    planner plans(wires, self.called_as, asked.durable, given.has("force"));
+    resolver<> wires(graph, asked, *values);
+    planner<> plans(wires, self.called_as, asked.durable, given.has("force"));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
     print_results(graph, run_locally(wires, plans, asked, settings));
 }

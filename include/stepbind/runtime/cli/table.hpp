@@ -9,23 +9,16 @@
 
 namespace stepbind::detail {
 
-inline void refuse_without_pipelines(const program& self, word_list) {
-    bad_usage({self.name(), " has no pipelines; start a step with `run`"});
-}
-
-/// A program that has only steps does not compile the code behind `Command`.
-template <bool HasPipelines, auto Command>
-inline constexpr auto for_pipelines = HasPipelines ? Command : refuse_without_pipelines;
-
+/// A program without pipelines gets the commands without the code that only pipelines need.
 template <bool HasPipelines>
 inline constexpr command commands[] = {
     {"run", "", run_command<HasPipelines>, run_usage, true},
     {"describe", "", describe_command, describe_usage},
-    {"export", "", export_command, export_usage},
+    {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
-    {"task", "plan", for_pipelines<HasPipelines, task_plan>, nullptr, true},
-    {"task", "run", for_pipelines<HasPipelines, task_run>, nullptr, true},
-    {"task", "publish", for_pipelines<HasPipelines, task_publish>, nullptr, true},
+    {"task", "plan", task_plan<HasPipelines>, nullptr, true},
+    {"task", "run", task_run<HasPipelines>, nullptr, true},
+    {"task", "publish", task_publish<HasPipelines>, nullptr, true},
     {"task", "put", task_put, nullptr, true},
     {"task", "locate", task_locate, nullptr, true},
     {"task", "location", task_location, nullptr, true},

@@ -19,41 +19,59 @@ inline const entry_point& find_pipeline(const program& self, std::string_view na
 }
 
 /// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
-inline void answer_about_run(
+template <class = on_demand>
+void answer_about_run(
     const program& self, word_list rest,
-    function_ref<document(resolver&, planner&, const request&, const arguments&)> answer) {
+    function_ref<document(resolver<>&, planner<>&, const request&, const arguments&)> answer) {
     arguments given(rest, engine_options);
     const pipeline_description pipeline = graph_of(find_pipeline(self, given.next_word()));
     const request asked = given.read_ports(pipeline);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
-    resolver wires(pipeline, asked, *values);
-    planner plans(wires, self.called_as, asked.durable, given.has("force"));
+    resolver<> wires(pipeline, asked, *values);
+    planner<> plans(wires, self.called_as, asked.durable, given.has("force"));
     print(to_json(answer(wires, plans, asked, given)) + '\n');
 }
 
-inline void task_plan(const program& self, word_list rest) {
-    answer_about_run(
-        self, rest, [](resolver& wires, planner& plans, const request&, const arguments& given) {
-            return plan_for_engine(plans, find_task(wires.pipeline, given.value("task")));
-        });
+[[noreturn]] inline void refuse_without_pipelines(const program& self) {
+    bad_usage({self.name(), " has no pipelines; start a step with `run`"});
 }
 
-inline void task_publish(const program& self, word_list rest) {
-    answer_about_run(self, rest,
-                     [](resolver& wires, planner& plans, const request& asked, const arguments&) {
-                         return publish_for_engine(wires, plans, asked);
-                     });
+template <bool HasPipelines>
+void task_plan(const program& self, [[maybe_unused]] word_list rest) {
+    if constexpr (HasPipelines)
+        answer_about_run(
+            self, rest,
+            [](resolver<>& wires, planner<>& plans, const request&, const arguments& given) {
+                return plan_for_engine(plans, find_task(wires.pipeline, given.value("task")));
+            });
+    else
+        refuse_without_pipelines(self);
 }
 
-inline void task_run(const program& self, word_list rest) {
+template <bool HasPipelines>
+void task_publish(const program& self, [[maybe_unused]] word_list rest) {
+    if constexpr (HasPipelines)
+        answer_about_run(self, rest,
+                         [](resolver<>& wires, planner<>& plans, const request& asked,
+                            const arguments&) { return publish_for_engine(wires, plans, asked); });
+    else
+        refuse_without_pipelines(self);
+}
+
+template <bool HasPipelines>
+void task_run(const program& self, word_list rest) {
     arguments given(rest, engine_options);
     given.expect_end();
-    // So that a log is in order, and outlasts a crash.
-    std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    const job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
-    const entry_point& entry = find_pipeline(self, planned.pipeline);
-    if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-    run_job(entry, planned, *self.open_store(given));
+    if constexpr (HasPipelines) {
+        // So that a log is in order, and outlasts a crash.
+        std::setvbuf(stdout, nullptr, _IOLBF, 0);
+        const job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
+        const entry_point& entry = find_pipeline(self, planned.pipeline);
+        if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
+        run_job(entry, planned, *self.open_store(given));
+    } else {
+        refuse_without_pipelines(self);
+    }
 }
 
 inline std::string next_value_name(arguments& given) {

@@ -25,7 +25,8 @@ struct job {
     std::string reason{};   ///< Why it has to run; empty if its stored result stands.
 };
 
-inline job parse_job(std::string_view text) {
+template <class = on_demand>
+job parse_job(std::string_view text) {
     try {
         auto planned = parse_json_as<job>(text);
         if (planned.version != job_version) fail({"it has version ", planned.version});
@@ -36,12 +37,14 @@ inline job parse_job(std::string_view text) {
     }
 }
 
-inline void require_own_job(bool fits) {
+template <class = on_demand>
+void require_own_job(bool fits) {
     if (!fits) fail(exit_code::usage, {"the job was planned by another program"});
 }
 
-inline void stage_receipt(const job& planned, const step_description& step, transaction& changes,
-                          std::span<const staged_output> staged) {
+template <class = on_demand>
+void stage_receipt(const job& planned, const step_description& step, transaction& changes,
+                   std::span<const staged_output> staged) {
     receipt made{planned.signature};
     auto& outputs = made.outputs.emplace();
     for (std::size_t i = 0; i < step.ports.size(); ++i)
@@ -54,7 +57,8 @@ inline void stage_receipt(const job& planned, const step_description& step, tran
 }
 
 /// Runs a job of the pipeline `entry` in this process, and commits its outputs with a receipt.
-inline void run_job(const entry_point& entry, const job& planned, const store_backend& values) {
+template <class = on_demand>
+void run_job(const entry_point& entry, const job& planned, const store_backend& values) {
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.
     const pipeline_description one_task = entry.describe_pipeline(entry.object, planned.task);
     require_own_job(planned.task != every_task && one_task.steps.size() == 1 &&

@@ -13,7 +13,8 @@ struct run_settings {
 };
 
 /// Runs of one pipeline on one store take turns, since they share their tasks' keys.
-inline descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
+template <class = on_demand>
+descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
     make_folders(folder);
     descriptor turn = open_file(folder + "/lock", O_RDWR | O_CREAT);
     if (!lock(turn, LOCK_EX | LOCK_NB, folder)) {
@@ -23,9 +24,10 @@ inline descriptor wait_for_turn(const std::string& folder, std::string_view pipe
     return turn;
 }
 
-inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
-                      const run_settings& settings) {
-    local_runner(wires, plans, seen, settings.program, settings.parallel).run();
+template <class = on_demand>
+void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
+               const run_settings& settings) {
+    local_runner<>(wires, plans, seen, settings.program, settings.parallel).run();
     seen.close();
     for (const task_progress& task : seen.tasks)
         if (!task.failures.empty())
@@ -35,8 +37,9 @@ inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
         fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
 
-inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, const request& asked,
-                                             const run_settings& settings) {
+template <class = on_demand>
+std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const request& asked,
+                                      const run_settings& settings) {
     const pipeline_description& pipeline = wires.pipeline;
     std::string runs;
     descriptor turn;
@@ -47,7 +50,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     } catch (...) {
         rethrow_at(exit_code::not_stored, {pipeline.name});
     }
-    run_report seen(pipeline, asked.quiet);
+    run_report<> seen(pipeline, asked.quiet);
     const auto leave_record = [&](std::string_view outcome) {
         try {
             write_file(concat({runs, "/", unique_name(), ".json"}),

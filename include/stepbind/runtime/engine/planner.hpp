@@ -6,10 +6,11 @@
 
 namespace stepbind::detail {
 
+template <class = on_demand>
 class planner {
 public:
     /// With `force`, no stored result stands.
-    planner(resolver& wires, std::string program, bool durable, bool force)
+    planner(resolver<>& wires, std::string program, bool durable, bool force)
         : wires_(wires), program_(std::move(program)), durable_(durable), force_(force) {}
 
     /// The tasks that `task` waits for must be complete.
@@ -161,7 +162,7 @@ private:
         return {};
     }
 
-    resolver& wires_;
+    resolver<>& wires_;
     std::string program_;
     bool durable_;
     bool force_;

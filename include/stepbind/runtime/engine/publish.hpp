@@ -6,12 +6,14 @@
 namespace stepbind::detail {
 
 /// How the results of a map are stored together.
-inline std::string_view collected_format(const port_description& port, const wire& from) {
+template <class = on_demand>
+std::string_view collected_format(const port_description& port, const wire& from) {
     const bool are_parts = from.many == collection::parts && is_part(*port.stand_in);
     return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
 }
 
-inline void check_published_paths(const pipeline_description& pipeline, request asked) {
+template <class = on_demand>
+void check_published_paths(const pipeline_description& pipeline, request asked) {
     for (std::size_t i = pipeline.graph.inputs.size(); i < pipeline.ports.size(); ++i) {
         const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
         const port_description& port = pipeline.ports[i];
@@ -29,8 +31,9 @@ inline void check_published_paths(const pipeline_description& pipeline, request 
 }
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
-inline void write_collected(const port_argument& given, const port_description& port,
-                            const wire& from, const store_backend& values, value_writer& out) {
+template <class = on_demand>
+void write_collected(const port_argument& given, const port_description& port, const wire& from,
+                     const store_backend& values, value_writer& out) {
     partition whole = gather(given, values);
     for (std::size_t i = 0; i < whole.parts.size(); ++i)
         whole.parts[i].open = [&, i] { return open_unchanged(given.addresses[i], values); };
@@ -56,7 +59,8 @@ inline void write_collected(const port_argument& given, const port_description& 
     text.flush();
 }
 
-inline std::vector<saved_output> publish(resolver& wires, const request& asked) {
+template <class = on_demand>
+std::vector<saved_output> publish(resolver<>& wires, const request& asked) {
     const pipeline_description& pipeline = wires.pipeline;
     std::vector<saved_output> saved(pipeline.ports.size());
     try {

@@ -10,6 +10,7 @@
 
 namespace stepbind::detail {
 
+template <class = on_demand>
 class resolver {
 public:
     const pipeline_description& pipeline;

@@ -33,13 +33,15 @@ struct task_progress {
     }
 };
 
-inline double in_seconds(run_clock::duration span) {
+template <class = on_demand>
+double in_seconds(run_clock::duration span) {
     return static_cast<double>(
                std::chrono::duration_cast<std::chrono::milliseconds>(span).count()) /
            1000;
 }
 
-inline std::string spell_seconds(run_clock::duration span) {
+template <class = on_demand>
+std::string spell_seconds(run_clock::duration span) {
     const auto hundredths =
         static_cast<std::uint64_t>(
             std::chrono::duration_cast<std::chrono::milliseconds>(span).count() + 5) /
@@ -47,12 +49,14 @@ inline std::string spell_seconds(run_clock::duration span) {
     return concat({hundredths / 100, ".", zero_padded(hundredths % 100, 2), " s"});
 }
 
-inline std::string padded(std::string_view text, std::size_t width) {
+template <class = on_demand>
+std::string padded(std::string_view text, std::size_t width) {
     return concat({text, std::string(width - std::min(width, text.size()), ' ')});
 }
 
 /// The last lines of a log, indented.
-inline std::string tail_of(const std::string& path) {
+template <class = on_demand>
+std::string tail_of(const std::string& path) {
     const descriptor file = try_open(path, O_RDONLY);
     if (!file) return {};
     std::string text(4096, '\0');
@@ -66,6 +70,7 @@ inline std::string tail_of(const std::string& path) {
     return tail;
 }
 
+template <class = on_demand>
 class run_report {
 public:
     std::vector<task_progress> tasks;
@@ -130,7 +135,7 @@ public:
         report({text});
     }
 
-    run_record record(const resolver& wires, const document& labels,
+    run_record record(const resolver<>& wires, const document& labels,
                       std::string_view outcome) const {
         run_record whole{.pipeline = std::string(pipeline_.name),
                          .started = started_,

@@ -9,9 +9,10 @@
 
 namespace stepbind::detail {
 
+template <class = on_demand>
 class local_runner {
 public:
-    local_runner(resolver& wires, planner& plans, run_report& seen, std::string program,
+    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen, std::string program,
                  std::size_t parallel)
         : wires_(wires), plans_(plans), report_(seen), program_(std::move(program)),
           executable_(own_executable(program_)), parallel_(parallel),
@@ -133,7 +134,7 @@ private:
         running.deadline = run_clock::now() + grace;
     }
 
-    void attend(std::list<attempt>::iterator running) {
+    void attend(typename std::list<attempt>::iterator running) {
         if (const std::optional<int> status = running->child->status()) {
             attempt ended = std::move(*running);
             running_.erase(running);
@@ -196,9 +197,9 @@ private:
             if (--waits_[dependent] == 0) ready_.push_back(dependent);
     }
 
-    resolver& wires_;
-    planner& plans_;
-    run_report& report_;
+    resolver<>& wires_;
+    planner<>& plans_;
+    run_report<>& report_;
     std::string program_;
     std::string executable_;
     std::size_t parallel_;

@@ -7,7 +7,8 @@
 
 namespace stepbind::detail {
 
-inline document plan_for_engine(planner& plans, std::size_t task) {
+template <class = on_demand>
+document plan_for_engine(planner<>& plans, std::size_t task) {
     document answer(document::form::list);
     for (const job& one : plans.plan(task)) {
         document& entry = answer.push(
@@ -19,7 +20,8 @@ inline document plan_for_engine(planner& plans, std::size_t task) {
     return answer;
 }
 
-inline document publish_for_engine(resolver& wires, planner& plans, const request& asked) {
+template <class = on_demand>
+document publish_for_engine(resolver<>& wires, planner<>& plans, const request& asked) {
     const pipeline_description& pipeline = wires.pipeline;
     check_published_paths(pipeline, asked);
     for (std::size_t task = 0; task < pipeline.steps.size(); ++task)

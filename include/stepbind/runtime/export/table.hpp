@@ -6,8 +6,9 @@
 
 namespace stepbind::detail {
 
+template <bool HasPipelines>
 inline constexpr exporter exporters[] = {
-    kfp_exporter,
+    kfp_exporter<HasPipelines>,
     kfp_v1_exporter,
     dot_exporter,
     mermaid_exporter,

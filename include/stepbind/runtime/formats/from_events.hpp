@@ -231,11 +231,11 @@ private:
         added.object = target.object;
     }
 
-    void choose_tagged(frame& top, std::string_view tag) {
-        top.chosen = tags_.find(*top.type, tag);
+    static void choose_tagged(frame& top, std::string_view tag) {
+        top.chosen = find_tagged(*top.type, tag);
         if (top.chosen != nullptr && top.count == 0) return;
         std::string known;
-        for (const std::string& one : tags_.of(*top.type)) append_item(known, {one});
+        for (const std::string& one : tags_of(*top.type)) append_item(known, {one});
         fail({"expected one key out of ", known, ", found ", cite(tag)});
     }
 
@@ -296,7 +296,6 @@ private:
     slot root_;
     std::vector<frame> frames_;
     subtree_capture captured_;
-    variant_tags tags_;
 };
 
 /// A new `type`, filled from what `produce` sends.

@@ -72,7 +72,7 @@ private:
         if (attached_ != nullptr || needs_tag(*value.type)) {
             check_nesting(depth + 1);
             out_.begin_object();
-            out_.on_key(tags_.of(*value.type)[value.count()]);
+            out_.on_key(tags_of(*value.type)[value.count()]);
             walk(held, depth + 1);
             out_.end_object();
         } else if (held.type->kind == kind::number &&
@@ -128,7 +128,6 @@ private:
     events& out_;
     attachment_sink* attached_;
     std::string path_;
-    variant_tags tags_;
 };
 
 inline document to_document(value_ref value) {

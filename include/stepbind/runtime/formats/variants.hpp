@@ -61,34 +61,19 @@ inline std::vector<std::string> tags_of(const schema& variant) {
     return tags;
 }
 
-/// Remembers each variant's tags, since spelling them takes longer than reading a value.
-class variant_tags {
-public:
-    const std::vector<std::string>& of(const schema& variant) {
-        for (std::size_t i = 0; i < variants_.size(); ++i)
-            if (same_type(*variants_[i], variant)) return tags_[i];
-        variants_.push_back(&variant);
-        return tags_.emplace_back(tags_of(variant));
+/// The alternative that `tag` names, or null. Stores also hold tags in one compiler's own spelling.
+inline const member* find_tagged(const schema& variant, std::string_view tag) {
+    const std::vector<std::string> tags = tags_of(variant);
+    for (std::size_t i = 0; i < tags.size(); ++i)
+        if (tags[i] == tag) return &variant.members[i];
+    const std::string respelled = portable_name(tag);
+    const member* found = nullptr;
+    for (std::size_t i = 0; i < tags.size(); ++i) {
+        if (tags[i] != respelled && spelled(*variant.members[i].type).view() != tag) continue;
+        if (found != nullptr) return nullptr;
+        found = &variant.members[i];
     }
-
-    /// The alternative that `tag` names. Stores also hold tags in one compiler's own spelling.
-    const member* find(const schema& variant, std::string_view tag) {
-        const std::vector<std::string>& tags = of(variant);
-        for (std::size_t i = 0; i < tags.size(); ++i)
-            if (tags[i] == tag) return &variant.members[i];
-        const std::string respelled = portable_name(tag);
-        const member* found = nullptr;
-        for (std::size_t i = 0; i < tags.size(); ++i) {
-            if (tags[i] != respelled && spelled(*variant.members[i].type).view() != tag) continue;
-            if (found != nullptr) return nullptr;
-            found = &variant.members[i];
-        }
-        return found;
-    }
-
-private:
-    std::vector<const schema*> variants_;
-    std::vector<std::vector<std::string>> tags_;
-};
+    return found;
+}
 
 } // namespace stepbind::detail

@@ -9,7 +9,7 @@
 
 namespace stepbind::detail {
 
-using name_list = std::vector<std::string_view>;
+using name_list = std::vector<std::string>;
 
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -25,7 +25,7 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 /// The end of a message about an unknown word: the nearest of the `known`, or all of them.
-inline std::string suggest(std::string_view word, std::span<const std::string_view> known,
+inline std::string suggest(std::string_view word, const name_list& known,
                            std::string_view prefix = {}) {
     std::string all;
     std::string_view nearest;

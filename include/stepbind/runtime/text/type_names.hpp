@@ -7,24 +7,19 @@
 #include <stepbind/core/limits.hpp>
 #include <stepbind/types/schema_queries.hpp>
 
-#include <vector>
-
 namespace stepbind::detail {
 
-/// `text` cut at each `separator` that no bracket encloses.
-inline std::vector<std::string_view> split_outside_brackets(std::string_view text,
-                                                            std::string_view separator) {
-    std::vector<std::string_view> parts;
-    int depth = 0;
-    std::size_t start = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        depth += contains("<([{", text[i]) ? 1 : contains(">)]}", text[i]) ? -1 : 0;
-        if (depth != 0 || i < start || !text.substr(i).starts_with(separator)) continue;
-        parts.push_back(trim(text.substr(start, i - start)));
-        start = i + separator.size();
-    }
-    parts.push_back(trim(text.substr(start)));
-    return parts;
+/// Removes and returns what precedes the first `separator` that no bracket encloses, or all of
+/// `text`.
+constexpr std::string_view take_outside_brackets(std::string_view& text,
+                                                 std::string_view separator) {
+    std::size_t end = 0;
+    for (int depth = 0;
+         end < text.size() && (depth != 0 || !text.substr(end).starts_with(separator)); ++end)
+        depth += contains("<([{", text[end]) ? 1 : contains(">)]}", text[end]) ? -1 : 0;
+    const std::string_view head = text.substr(0, end);
+    text.remove_prefix(end < text.size() ? end + separator.size() : end);
+    return trim(head);
 }
 
 /// Unnamed and inline namespaces, which compilers spell differently or not at all.
@@ -67,10 +62,10 @@ inline std::string portable_word(std::string_view word) {
 inline std::string portable_name(std::string_view name, std::size_t depth = 0) {
     if (depth > limits::nesting) return std::string(name);
     if (name.starts_with("const ")) return "const " + portable_name(name.substr(6), depth + 1);
-    const std::vector<std::string_view> scopes = split_outside_brackets(name, "::");
     std::string text;
-    for (const std::string_view& scope : scopes) {
-        const bool is_last = &scope == &scopes.back();
+    while (!name.empty()) {
+        const std::string_view scope = take_outside_brackets(name, "::");
+        const bool is_last = name.empty();
         const std::size_t open = scope.find('<');
         const std::size_t close = scope.rfind('>');
         if (!is_last && is_hidden_scope(scope)) continue;
@@ -83,9 +78,9 @@ inline std::string portable_name(std::string_view name, std::size_t depth = 0) {
             text += portable_word(scope);
         } else {
             std::string arguments;
-            for (const std::string_view one :
-                 split_outside_brackets(scope.substr(open + 1, close - open - 1), ",")) {
-                const std::string argument = portable_name(one, depth + 1);
+            for (std::string_view rest = scope.substr(open + 1, close - open - 1); !rest.empty();) {
+                const std::string argument =
+                    portable_name(take_outside_brackets(rest, ","), depth + 1);
                 if (text != "std::" || arguments.empty() || !is_default_argument(argument))
                     append_item(arguments, {argument});
             }

@@ -7,9 +7,12 @@
 namespace stepbind::detail {
 
 /// A step is a component, which may take what Kubeflow would lose on its way into a pipeline.
-inline std::string export_kfp(const pipeline_description& graph, const export_options& options) {
-    return graph.is_step ? export_component(graph.steps[0], options)
-                         : pipeline_spec_writer(graph, options).text();
+template <bool HasPipelines>
+std::string export_kfp(const pipeline_description& graph, const export_options& options) {
+    if constexpr (HasPipelines) {
+        if (!graph.is_step) return pipeline_spec_writer<>(graph, options).text();
+    }
+    return export_component(graph.steps[0], options);
 }
 
 inline std::string export_kfp_v1(const pipeline_description& graph, const export_options& options) {
@@ -19,7 +22,8 @@ inline std::string export_kfp_v1(const pipeline_description& graph, const export
     return export_v1_component(graph.steps[0], options);
 }
 
-inline constexpr exporter kfp_exporter{"kfp", export_kfp, true};
+template <bool HasPipelines>
+inline constexpr exporter kfp_exporter{"kfp", export_kfp<HasPipelines>, true};
 inline constexpr exporter kfp_v1_exporter{"kfp-v1", export_kfp_v1, true};
 
 } // namespace stepbind::detail

@@ -6,6 +6,7 @@
 
 namespace stepbind::detail {
 
+template <class = on_demand>
 class pipeline_spec_writer {
 public:
     pipeline_spec_writer(const pipeline_description& pipeline, const export_options& options)

@@ -4,6 +4,7 @@
 // handles are one input each. A map is a loop over positions, which a small task counts first.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 
@@ -59,8 +60,9 @@ struct task_channels {
 };
 
 /// The grid index of each part or element that a mapped input has.
-inline std::vector<extents> mapped_indices(const port_argument& given, const port_description& port,
-                                           const wire& from, const store_backend& values) {
+template <class = on_demand>
+std::vector<extents> mapped_indices(const port_argument& given, const port_description& port,
+                                    const wire& from, const store_backend& values) {
     std::vector<extents> indices;
     if (given.is_inline())
         return std::vector<extents>(parse_document(given.addresses[0].where).items().size());
@@ -76,8 +78,9 @@ inline std::vector<extents> mapped_indices(const port_argument& given, const por
 }
 
 /// Runs a task in its container. For a map with no position given, counts the positions instead.
-inline void execute_task(const pipeline_description& pipeline, std::size_t task,
-                         std::string_view text, const store_backend& unused) {
+template <class = on_demand>
+void execute_task(const pipeline_description& pipeline, std::size_t task, std::string_view text,
+                  const store_backend& unused) {
     const executor_input input(text);
     const step_description& step = pipeline.steps[task];
     task_channels seen(pipeline, task);
