@@ -11,7 +11,7 @@ using names = std::vector<std::string>;
 using tasks = std::set<std::size_t>;
 
 detail::pipeline_description described(const sb::pipeline_like auto& pipeline) {
-    return detail::graph_access::describe(pipeline);
+    return detail::describe_graph_of(pipeline);
 }
 
 names labels_of(const detail::interface& owner) {
@@ -73,15 +73,14 @@ TEST_CASE("several handles gather into a vector, in their order") {
 }
 
 TEST_CASE("one job describes only its own step") {
-    const auto graph = detail::graph_access::describe(mapped, 1);
+    const auto graph = detail::describe_graph_of(mapped, 1);
     REQUIRE(graph.steps.size() == 1);
     CHECK(graph.steps[0].name == "times");
 }
 
 TEST_CASE("a step is a graph of one task, with its inputs before its outputs") {
-    const auto graph = detail::graph_of_step(
-        detail::typed_step<std::remove_const_t<decltype(times)>>::describe(times));
+    const auto graph = detail::describe_graph_of(times);
     CHECK((graph.is_step && graph.task_names == names{"times"}));
     CHECK(labels_of(graph) == names{"input `x`", "parameter `by`", "output `y`"});
-    CHECK((links_of(graph, 0).size() == 2 && graph.graph.outputs.at(0).given.port == 2));
+    CHECK((links_of(graph, 0).size() == 2 && graph.graph.outputs[0].given.port == 2));
 }

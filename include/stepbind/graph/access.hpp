@@ -7,13 +7,13 @@ namespace stepbind::detail {
 
 struct graph_access {
 
-    /// Runs a pipeline's wiring. `pipeline` and `described` are null in the compiler.
+    /// Runs a pipeline's wiring. `pipeline` and `recording` are null in the compiler.
     template <class Pipeline>
-    static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_description* described,
+    static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_recording* recording,
                                          graph_data& data, std::size_t only = every_task) {
         wiring_scope outermost{task_name(Pipeline::name)};
         wiring<> wires(Pipeline::name, outermost);
-        graph made(wires, described, only);
+        graph made(wires, recording, only);
         Pipeline::wire_up(made, pipeline);
         data = std::move(wires.graph);
         data.inputs = std::move(outermost.declared);
@@ -22,16 +22,16 @@ struct graph_access {
     }
 
     template <class Pipeline>
-    static pipeline_description describe(const Pipeline& pipeline, std::size_t only = every_task) {
-        pipeline_description described{{Pipeline::name, pipeline.description}};
-        run_wiring(&pipeline, &described, described.graph, only);
-        for (const named_wire& output : described.graph.outputs) {
-            port_description& port = described.ports.emplace_back(
-                described.steps[output.given.node].ports[output.given.port]);
+    static pipeline_recording record(const Pipeline& pipeline, std::size_t only = every_task) {
+        pipeline_recording recording{{Pipeline::name, pipeline.options.doc}};
+        run_wiring(&pipeline, &recording, recording.graph, only);
+        for (const named_wire& output : recording.graph.outputs) {
+            port_description& port = recording.ports.emplace_back(
+                recording.steps[output.given.node].ports[output.given.port]);
             port.name = output.name;
             port.role = port_role::output;
         }
-        return described;
+        return recording;
     }
 };
 

@@ -49,27 +49,32 @@ struct ordering {
     task_range later;
 };
 
-/// The part of a pipeline that exists in the compiler too. Tasks come after all that they need.
-struct graph_data {
-    std::vector<checked_port> inputs;
-    std::vector<task_node> tasks;
-    std::vector<link> links;
-    std::vector<std::vector<wire>> gatherings;
-    std::vector<ordering> orderings;
-    std::vector<named_wire> outputs;
+/// The tasks and the wires between them. Tasks come after all that they need.
+struct graph_view {
+    std::span<const task_node> tasks{};
+    std::span<const link> links{};
+    std::span<const std::vector<wire>> gatherings{};
+    std::span<const ordering> orderings{};
+    std::span<const named_wire> outputs{};
 };
 
 inline constexpr std::size_t every_task = SIZE_MAX;
 
-/// A pipeline at run time, or a step as a pipeline of one task.
-/// Its ports are `graph.inputs` and then `graph.outputs`.
+/// A pipeline as the runtime sees it, or a step as a pipeline of one task.
+/// Its ports are its inputs and parameters, and then `graph.outputs`.
 struct pipeline_description : interface {
     bool is_step = false;
-    graph_data graph{};
+    graph_view graph{};
     std::vector<std::string> task_names{};
-    std::vector<step_description> steps{}; ///< One for each task.
-    std::vector<kept_literal> literals{};
-    std::vector<std::shared_ptr<const void>> step_copies{};
+    std::span<const step_description> steps{}; ///< One for each task.
+    std::span<const kept_literal> literals{};
+    std::shared_ptr<const void> owner{}; ///< Of what the spans point into.
+
+    std::size_t input_count() const { return ports.size() - graph.outputs.size(); }
+    /// The wire that one of its output ports publishes.
+    const wire& published(std::size_t port) const {
+        return graph.outputs[port - input_count()].given;
+    }
 };
 
 } // namespace stepbind::detail

@@ -45,8 +45,8 @@ public:
             wiring_.refuse(detail::sentence() << "parameter `" << name << "` " << why.view());
         const handle declared = declare(port, given);
         if (records() && !wiring_.scope->nested)
-            require_one_default(described_->ports[declared.wire_.node],
-                                described_->literals[given.node]);
+            require_one_default(recording_->ports[declared.wire_.node],
+                                recording_->literals[given.node]);
         return declared;
     }
 
@@ -79,10 +79,10 @@ private:
     template <class>
     friend class detail::name_wiring;
 
-    /// `described` is filled at run time. With `only`, it gets just that task's step.
-    constexpr graph(detail::wiring<>& wiring, detail::pipeline_description* described,
+    /// `recording` is filled at run time. With `only`, it gets just that task's step.
+    constexpr graph(detail::wiring<>& wiring, detail::pipeline_recording* recording,
                     std::size_t only)
-        : wiring_(wiring), described_(described), only_(only) {
+        : wiring_(wiring), recording_(recording), only_(only) {
         wiring.skims = only != detail::every_task;
     }
 
@@ -104,8 +104,8 @@ private:
         if (skims()) return {};
         const detail::wire given = wiring_.declare(port, fallback);
         if (!records() || wiring_.scope->nested) return handle(given);
-        if (given.node == described_->ports.size()) record_input(port, fallback);
-        return handle(given, described_);
+        if (given.node == recording_->ports.size()) record_input(port, fallback);
+        return handle(given, recording_);
     }
 
     static void require_one_default(const detail::port_description& port,
@@ -117,10 +117,10 @@ private:
 
     void record_input(const detail::checked_port& port, const detail::wire& fallback) {
         detail::port_description& added =
-            described_->ports.emplace_back(detail::port_description{port});
+            recording_->ports.emplace_back(detail::port_description{port});
         added.codecs.entries = port.entries;
         if (fallback.from == detail::wire::origin::literal)
-            added.fallback = described_->literals[fallback.node];
+            added.fallback = recording_->literals[fallback.node];
     }
 
     template <class Literal>
@@ -134,8 +134,8 @@ private:
                                              : static_cast<std::uint64_t>(value);
         }
         if (records()) {
-            given.node = described_->literals.size();
-            described_->literals.push_back(
+            given.node = recording_->literals.size();
+            recording_->literals.push_back(
                 detail::keep_literal(detail::ref_to(detail::evaluate(value))));
         }
         return given;
@@ -205,9 +205,9 @@ private:
     template <class Step>
     void record_step(const detail::task_name& name, const Step& step) {
         const auto copy = std::make_shared<const Step>(step);
-        described_->step_copies.push_back(copy);
-        described_->steps.push_back(detail::typed_step<Step>::describe(*copy));
-        described_->task_names.push_back(full_name(name, *wiring_.scope));
+        recording_->step_copies.push_back(copy);
+        recording_->steps.push_back(detail::typed_step<Step>::describe(*copy));
+        recording_->task_names.push_back(full_name(name, *wiring_.scope));
     }
 
     static std::string full_name(const detail::task_name& name, const detail::wiring_scope& scope) {
@@ -217,7 +217,7 @@ private:
     }
 
     detail::wiring<>& wiring_;
-    detail::pipeline_description* described_;
+    detail::pipeline_recording* recording_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
 };

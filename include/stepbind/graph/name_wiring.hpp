@@ -53,7 +53,7 @@ private:
 
     template <class Pipeline>
     static graph_data graph_of(const Pipeline& pipeline) {
-        return graph_access::describe(pipeline).graph;
+        return graph_access::record(pipeline).graph;
     }
 
     template <class Item>
@@ -73,7 +73,7 @@ private:
         if (!is_new && !ports[i].has_default && !ports[i].may_be_absent)
             declared[position].has_default = false;
         if (graph_.records() && !graph_.wiring_.scope->nested)
-            merge_port(graph_.described_->ports[position], declared[position], *item, i, is_new);
+            merge_port(graph_.recording_->ports[position], declared[position], *item, i, is_new);
         return given;
     }
 
@@ -85,7 +85,7 @@ private:
         if constexpr (step_like<Item>)
             its = typed_step<Item>::describe(item).ports[i];
         else
-            its = graph_access::describe(item).ports[i];
+            its = graph_access::record(item).ports[i];
         const bool agrees =
             its.has_default &&
             (is_new || (merged.has_default && same_literal(merged.fallback, its.fallback)));

@@ -13,6 +13,10 @@ concept wiring_lambda =
 template <class... Items>
 concept wired_by_lambda = sizeof...(Items) == 1 && (wiring_lambda<Items> && ...);
 
+struct pipeline_options {
+    std::string_view doc{};
+};
+
 } // namespace detail
 
 /// The type of `sb::pipeline<"name">(...)`.
@@ -21,10 +25,10 @@ struct [[nodiscard]] basic_pipeline {
     static constexpr std::string_view name = Name.view();
 
     boost::hana::basic_tuple<Items...> items;
-    std::string_view description{};
+    detail::pipeline_options options{};
 
     /// A copy of this pipeline, described in `--help` and in exported specs.
-    constexpr basic_pipeline doc(std::string_view text) const { return {items, text}; }
+    constexpr basic_pipeline doc(std::string_view text) const { return {items, {text}}; }
 
     /// Adds its tasks to `target`. `self` is null in the compiler.
     static constexpr void wire_up(graph& target, [[maybe_unused]] const basic_pipeline* self) {

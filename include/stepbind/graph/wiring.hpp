@@ -8,6 +8,25 @@
 
 namespace stepbind::detail {
 
+/// The part of a pipeline that exists in the compiler too.
+struct graph_data {
+    std::vector<checked_port> inputs;
+    std::vector<task_node> tasks;
+    std::vector<link> links;
+    std::vector<std::vector<wire>> gatherings;
+    std::vector<ordering> orderings;
+    std::vector<named_wire> outputs;
+};
+
+/// What wiring a pipeline at run time leaves.
+struct pipeline_recording : interface {
+    graph_data graph{};
+    std::vector<std::string> task_names{};
+    std::vector<step_description> steps{};
+    std::vector<kept_literal> literals{};
+    std::vector<std::shared_ptr<const void>> step_copies{};
+};
+
 /// A set of hashes. A list would make checking a pipeline quadratic.
 template <class = on_demand>
 class hash_set {

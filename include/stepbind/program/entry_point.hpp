@@ -6,15 +6,18 @@
 
 namespace stepbind::detail {
 
-/// A step or a pipeline that was passed to `run_cli`. It has one of the two ways to describe it.
+/// A step or a pipeline that was passed to `run_cli`.
 struct entry_point {
     std::string_view name;
     std::string_view doc;
+    bool is_step = false;
     const void* object = nullptr;
-    step_description (*describe_step)(const void*) = nullptr;
-    pipeline_description (*describe_pipeline)(const void*, std::size_t only_task) = nullptr;
+    pipeline_description (*describe)(const void* object, std::size_t only_task) = nullptr;
 
-    bool is_step() const { return describe_step != nullptr; }
+    /// With `only_task`, a pipeline's has nothing but that task's step.
+    pipeline_description graph(std::size_t only_task = every_task) const {
+        return describe(object, only_task);
+    }
 };
 
 /// A kind of store that `--store SCHEME://...` reaches.

@@ -1,6 +1,7 @@
 // A whole command-line program from its steps and pipelines.
 #pragma once
 
+#include <stepbind/graph/describe.hpp>
 #include <stepbind/graph/pipeline.hpp>
 #include <stepbind/program/entry_point.hpp>
 #include <stepbind/program/store.hpp>
@@ -43,13 +44,10 @@ inline constexpr sentence program_verdict =
 template <class Item>
 void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& entries,
               [[maybe_unused]] store_scheme*& schemes) {
-    if constexpr (step_like<Item>) {
-        *entries++ = {Item::name, item.options.doc, &item,
-                      [](const void* step) { return typed_step<Item>::describe(as<Item>(step)); }};
-    } else if constexpr (pipeline_like<Item>) {
-        *entries++ = {Item::name, item.description, &item, nullptr,
-                      [](const void* pipeline, std::size_t only) {
-                          return graph_access::describe(as<Item>(pipeline), only);
+    if constexpr (step_like<Item> || pipeline_like<Item>) {
+        *entries++ = {Item::name, item.options.doc, step_like<Item>, &item,
+                      [](const void* object, std::size_t only_task) {
+                          return describe_graph_of(as<Item>(object), only_task);
                       }};
     } else if constexpr (store_kind<Item>) {
         *schemes++ = {Item::scheme, [](const std::string& rest) { return backend_of(Item(rest)); }};

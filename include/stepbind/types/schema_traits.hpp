@@ -10,7 +10,7 @@
 #include <stepbind/types/rules.hpp>
 #include <stepbind/types/schema.hpp>
 
-#include <memory>
+#include <new>
 #include <optional>
 
 namespace stepbind::detail {
@@ -47,11 +47,11 @@ struct lifetime {
     // Not by assignment: a view such as Eigen::Map, and whatever holds one, claims to be assignable
     // and fails to compile once that is tried.
     static void move_into(void* target, void* source) {
-        std::destroy_at(static_cast<T*>(target));
+        as<T>(target).~T();
         try {
-            std::construct_at(static_cast<T*>(target), std::move(as<T>(source)));
+            ::new (target) T(std::move(as<T>(source)));
         } catch (...) {
-            std::construct_at(static_cast<T*>(target));
+            ::new (target) T();
             throw;
         }
     }

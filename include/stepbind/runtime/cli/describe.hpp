@@ -70,7 +70,7 @@ inline void describe_command(const program& self, word_list rest) {
                                        {"steps", document::form::list},
                                        {"pipelines", document::form::list}});
     for (const entry_point& one : name.empty() ? self.entries : std::span(&self.find(name), 1))
-        whole.at(one.is_step() ? "steps" : "pipelines").push(describe_graph(graph_of(one)));
+        whole.at(one.is_step ? "steps" : "pipelines").push(describe_graph(one.graph()));
     print(to_json(whole, 2) + '\n');
 }
 

@@ -28,7 +28,7 @@ void export_command(const program& self, word_list rest) {
     if (chosen.needs_image && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});
-    print(chosen.write(graph_of(entry), options));
+    print(chosen.write(entry.graph(), options));
 }
 
 template <bool HasPipelines>

@@ -35,7 +35,7 @@ inline std::string program_help(const program& self) {
     for (const bool pipelines : {false, true}) {
         std::string rows;
         for (const entry_point& one : self.entries)
-            if (one.is_step() != pipelines) append_row(rows, one.name, one.doc);
+            if (one.is_step != pipelines) append_row(rows, one.name, one.doc);
         if (!rows.empty()) append(text, {pipelines ? "\nPipelines:\n" : "\nSteps:\n", rows});
     }
     return printable(text +

@@ -20,12 +20,6 @@ struct command {
     bool runs_steps = false;
 };
 
-/// The graph of a step or a pipeline. With `only_task`, a pipeline's has just that task's step.
-inline pipeline_description graph_of(const entry_point& entry, std::size_t only_task = every_task) {
-    return entry.is_step() ? graph_of_step(entry.describe_step(entry.object))
-                           : entry.describe_pipeline(entry.object, only_task);
-}
-
 struct program : program_items {
     std::span<const command> commands;
     std::string called_as;

@@ -70,7 +70,7 @@ void run_command(const program& self, word_list rest) {
     arguments given(rest, run_options);
     const std::string name = given.next_word();
     if (name.empty() && given.has("help")) return print(program_help(self));
-    const pipeline_description graph = graph_of(self.find(name));
+    const pipeline_description graph = self.find(name).graph();
     const request asked = given.read_ports(graph);
     if (given.has("help"))
         print(run_help(self, graph,

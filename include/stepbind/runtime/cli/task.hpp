@@ -14,7 +14,7 @@ inline constexpr option engine_options[] = {store_option,     out_option,       
 
 inline const entry_point& find_pipeline(const program& self, std::string_view name) {
     const entry_point& entry = self.find(name);
-    if (entry.is_step()) bad_usage({entry.name, " is a step; start it with `run`"});
+    if (entry.is_step) bad_usage({entry.name, " is a step; start it with `run`"});
     return entry;
 }
 
@@ -24,7 +24,7 @@ void answer_about_run(
     const program& self, word_list rest,
     function_ref<document(resolver<>&, planner<>&, const request&, const arguments&)> answer) {
     arguments given(rest, engine_options);
-    const pipeline_description pipeline = graph_of(find_pipeline(self, given.next_word()));
+    const pipeline_description pipeline = find_pipeline(self, given.next_word()).graph();
     const request asked = given.read_ports(pipeline);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(pipeline, asked, *values);
@@ -128,7 +128,7 @@ inline void task_location(const program& self, word_list rest) {
 /// `task kfp STEP INPUT` or `task kfp PIPELINE TASK INPUT`, as exported specs have it.
 template <bool HasPipelines>
 void task_kfp(const program& self, word_list rest) {
-    const pipeline_description graph = graph_of(self.find(rest.empty() ? "" : rest[0]));
+    const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
     if (rest.size() != (graph.is_step ? 2 : 3)) refuse_foreign_arguments();
     const std::shared_ptr<const store_backend> unused = self.open_store({{}, {}});
     if (graph.is_step)
@@ -139,7 +139,7 @@ void task_kfp(const program& self, word_list rest) {
 
 /// `task kfp-v1 STEP FLAGS...`
 inline void task_kfp_v1(const program& self, word_list rest) {
-    const pipeline_description graph = graph_of(self.find(rest.empty() ? "" : rest[0]));
+    const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
     if (!graph.is_step) refuse_foreign_arguments();
     execute_v1_component(graph.steps[0], rest.subspan(1), *self.open_store({{}, {}}));
 }

@@ -58,31 +58,11 @@ inline std::size_t find_task(const pipeline_description& pipeline, std::string_v
 inline std::string type_of_port(const pipeline_description& pipeline, std::size_t port) {
     const port_description& info = pipeline.ports[port];
     const collection many =
-        port < pipeline.graph.inputs.size()
-            ? collection::none
-            : pipeline.graph.outputs[port - pipeline.graph.inputs.size()].given.many;
+        port < pipeline.input_count() ? collection::none : pipeline.published(port).many;
     if (many == collection::none) return name_of(*info.type);
     return concat(
         {many == collection::parts && is_part(*info.stand_in) ? "partitioned<" : "vector<",
          name_of(*info.type), ">"});
-}
-
-/// A step as the pipeline that has only that task, and the same ports.
-inline pipeline_description graph_of_step(step_description step) {
-    pipeline_description whole{step, true};
-    for (std::size_t i = 0; i < step.ports.size(); ++i) {
-        const port_description& port = step.ports[i];
-        if (is_output(port.role)) {
-            whole.graph.outputs.push_back({port.name, {wire::origin::task, 0, i, port.type}});
-        } else {
-            whole.graph.inputs.push_back(port);
-            whole.graph.links.push_back({i, {wire::origin::input, i, 0, port.type}});
-        }
-    }
-    whole.graph.tasks.push_back({.end_link = whole.graph.links.size()});
-    whole.task_names.emplace_back(step.name);
-    whole.steps.push_back(std::move(step));
-    return whole;
 }
 
 } // namespace stepbind::detail

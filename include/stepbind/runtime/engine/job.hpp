@@ -60,7 +60,7 @@ void stage_receipt(const job& planned, const step_description& step, transaction
 template <class = on_demand>
 void run_job(const entry_point& entry, const job& planned, const store_backend& values) {
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.
-    const pipeline_description one_task = entry.describe_pipeline(entry.object, planned.task);
+    const pipeline_description one_task = entry.graph(planned.task);
     require_own_job(planned.task != every_task && one_task.steps.size() == 1 &&
                     one_task.steps[0].ports.size() == planned.ports.size());
     const step_description& step = one_task.steps[0];
@@ -69,8 +69,7 @@ void run_job(const entry_point& entry, const job& planned, const store_backend& 
     for (std::size_t i = 0; i < asked.ports.size(); ++i) {
         require_own_job(!is_output(step.ports[i].role) || asked.ports[i].addresses.size() == 1);
         if (!asked.ports[i].position) continue;
-        asked.whole_types =
-            mapped_types(entry.describe_pipeline(entry.object, every_task), planned.task);
+        asked.whole_types = mapped_types(entry.graph(), planned.task);
         require_own_job(asked.whole_types[i] != nullptr);
     }
     asked.add_receipt = [&](transaction& changes, std::span<const staged_output> staged) {

@@ -14,8 +14,8 @@ std::string_view collected_format(const port_description& port, const wire& from
 
 template <class = on_demand>
 void check_published_paths(const pipeline_description& pipeline, request asked) {
-    for (std::size_t i = pipeline.graph.inputs.size(); i < pipeline.ports.size(); ++i) {
-        const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
+    for (std::size_t i = pipeline.input_count(); i < pipeline.ports.size(); ++i) {
+        const wire& from = pipeline.published(i);
         const port_description& port = pipeline.ports[i];
         value_address& to = asked.ports[i].addresses[0];
         if (from.many == collection::none || to.is != value_address::form::path) continue;
@@ -67,7 +67,7 @@ std::vector<saved_output> publish(resolver<>& wires, const request& asked) {
         destinations targets(pipeline, asked, wires.values);
         targets.for_each([&](std::size_t i) {
             const port_description& port = pipeline.ports[i];
-            const wire& from = pipeline.graph.outputs[i - pipeline.graph.inputs.size()].given;
+            const wire& from = pipeline.published(i);
             const port_argument given = wires.resolve(
                 from, from.many == collection::parts && is_part(*port.stand_in) ? collection::parts
                                                                                 : collection::list);

@@ -142,7 +142,7 @@ public:
                          .seconds = in_seconds(run_clock::now() - start_),
                          .outcome = std::string(outcome)};
         for (const document& label : labels.items()) whole.labels[label.key()] = label.text();
-        for (std::size_t i = 0; i < pipeline_.graph.inputs.size(); ++i) {
+        for (std::size_t i = 0; i < pipeline_.input_count(); ++i) {
             const port_argument& given = wires.given(i);
             const std::string name(pipeline_.ports[i].name);
             if (given.is_inline())

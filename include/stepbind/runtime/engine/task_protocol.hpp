@@ -31,7 +31,7 @@ document publish_for_engine(resolver<>& wires, planner<>& plans, const request& 
                   "` is not this run's; is another run using the store?"});
     const std::vector<saved_output> saved = publish(wires, asked);
     document answer(document::form::list);
-    for (std::size_t i = pipeline.graph.inputs.size(); i < saved.size(); ++i)
+    for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i)
         answer.push(document::object({{"name", pipeline.ports[i].name},
                                       {"where", saved[i].where},
                                       {"value", saved[i].value}}));

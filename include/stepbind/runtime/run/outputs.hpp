@@ -131,21 +131,21 @@ private:
             return port.entries.empty() && is_array(*port.type) &&
                    array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
         };
-        std::vector<std::thread> threads;
-        std::vector<std::size_t> here;
+        std::vector<std::thread> threads(staged_.size());
         bool first_large = true;
         targets_.for_each([&](std::size_t i) {
             try {
-                if (!is_large(i) || std::exchange(first_large, false))
-                    here.push_back(i);
-                else
-                    threads.emplace_back([this, i] { save_one(i); });
+                if (is_large(i) && !std::exchange(first_large, false))
+                    threads[i] = std::thread([this, i] { save_one(i); });
             } catch (const std::system_error&) {
-                here.push_back(i);
+                return; // It is saved on this thread instead.
             }
         });
-        for (const std::size_t i : here) save_one(i);
-        for (std::thread& thread : threads) thread.join();
+        targets_.for_each([&](std::size_t i) {
+            if (!threads[i].joinable()) save_one(i);
+        });
+        for (std::thread& thread : threads)
+            if (thread.joinable()) thread.join();
     }
 
     const step_description& step_;

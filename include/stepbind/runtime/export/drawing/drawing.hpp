@@ -18,7 +18,7 @@ public:
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_task(pipeline, task);
         for (std::size_t i = 0; i < pipeline.graph.outputs.size(); ++i) {
             const wire& from = pipeline.graph.outputs[i].given;
-            add_edge(task_node(from.node), port_node(pipeline.graph.inputs.size() + i),
+            add_edge(task_node(from.node), port_node(pipeline.input_count() + i),
                      pipeline.steps[from.node].ports[from.port].name);
         }
     }

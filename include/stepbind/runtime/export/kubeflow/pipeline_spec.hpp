@@ -14,7 +14,7 @@ public:
 
     std::string text() {
         std::vector<channel> channels = channels_of(pipeline_);
-        const std::size_t first_output = pipeline_.graph.inputs.size();
+        const std::size_t first_output = pipeline_.input_count();
         for (std::size_t i = 0; i < first_output; ++i) {
             channels[i].carrier = carrier_of(pipeline_, {wire::origin::input, i});
             if (channels[i].optional && channels[i].carrier != carrier::parameter)
@@ -23,8 +23,7 @@ public:
                                         "left out; make it required"});
         }
         for (std::size_t i = first_output; i < channels.size(); ++i)
-            channels[i].carrier =
-                carrier_of(pipeline_, pipeline_.graph.outputs[i - first_output].given);
+            channels[i].carrier = carrier_of(pipeline_, pipeline_.published(i));
         spec_.root = component_definitions(pipeline_, channels);
         spec_.root.at("dag").add("tasks", document::form::object);
         for (std::size_t task = 0; task < pipeline_.steps.size(); ++task) {
@@ -36,7 +35,7 @@ public:
             }
         }
         for (std::size_t i = first_output; i < channels.size(); ++i) {
-            const wire& from = pipeline_.graph.outputs[i - first_output].given;
+            const wire& from = pipeline_.published(i);
             pass_output(spec_.root, channels[i], name_of_task(from.node),
                         pipeline_.steps[from.node].ports[from.port].name);
         }
