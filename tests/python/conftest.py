@@ -4,6 +4,10 @@ pytest.register_assert_rewrite("support")
 from support import Orders  # noqa: E402
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left to the suite `slow`, which .ci/run runs")
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -218,6 +218,17 @@ CASES = [
         "task `b`: input `a` takes int, but is given Fit",
         MADE + 'g.add("b", add, arg<"a"> = «made[out<"fit">]|1», arg<"b"> = 1); (void)made;',
     ),
+    (
+        "pipeline `p`: task `use`: input `r` takes R, but is given another type of that name",
+        """auto local_steps() {
+            struct R { int a; };
+            auto make_r = sb::step<"make">([] { return R(); }, out<"r">);
+            {
+                «struct R { int b; };|»
+                return sb::pipeline<"p">(make_r, sb::step<"use">([](R) {}, in<"r">));
+            }
+        }""",
+    ),
     wired(
         "task `b`: input `fit` cannot load the format `fit` that it is given; add the writer's codec with .via or .with",
         f'auto made = g.add("a", make.with(fit_codec())); g.add("b", use«|.with(fit_codec())», {FED});',
@@ -336,6 +347,21 @@ CASES = [
         "task `wrong`: input `fit` takes double, but is given Fit",
         'make, sb::step<"wrong">([](«double|Fit») {}, in<"fit">)',
     ),
+]
+
+# Each returns a changed copy, so as a statement it does nothing.
+DISCARDED = [
+    "make.with(sb::csv())",
+    'make.doc("")',
+    'make.version("1")',
+    "make.no_cache()",
+    'in<"a">.via(sb::json())',
+    'in<"a">.doc("")',
+    'in<"a">.as_artifact()',
+    'param<"a">(1)',
+    'param<"a">.check(sb::at_least(0))',
+    'sb::pipeline<"p">(make).doc("")',
+    'arg<"a"> = 1',
 ]
 
 REFLECTION_CASES = [

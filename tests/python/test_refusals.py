@@ -6,17 +6,26 @@ import shlex
 from pathlib import Path
 
 import pytest
-from refusals import CASES, PRELUDE, REFLECTION_CASES
+from refusals import CASES, DISCARDED, GRAPH, PRELUDE, REFLECTION_CASES
 from support import ROOT, run
 
 # .ci/run sets this to a C++26 compiler with its flags.
 NEWEST = os.environ.get("STEPBIND_CXX26")
 COMPILERS = [NEWEST] if NEWEST else ["g++ -std=c++20", "clang++-19 -std=c++20"]
+WAYS = [
+    pytest.param(
+        f"{words} {mode}",
+        id=f"{Path(words.split()[0]).name}-{'compiled' if mode else 'header-only'}",
+        marks=[] if mode else [pytest.mark.slow],
+    )
+    for words in COMPILERS
+    for mode in ("-DSTEPBIND_COMPILED", "")
+]
 ALL_CASES = CASES + (REFLECTION_CASES if NEWEST else [])
 MISTAKE = re.compile("«(.*?)[|](.*?)»")
 
 
-@pytest.fixture(scope="module", params=COMPILERS, ids=lambda words: Path(words.split()[0]).name)
+@pytest.fixture(scope="module", params=WAYS)
 def compiler(request, tmp_path_factory):
     """The words that check a file, after a precompiled prelude."""
     words = [*shlex.split(request.param), f"-I{ROOT}/include"]
@@ -52,3 +61,21 @@ def test_every_twin_compiles(compiler):
         "".join(f"namespace twin{i} {{\n{code}\n}}\n" for i, code in enumerate(twins))
     )
     run(*compiler, "twins.cpp")
+
+
+def test_discarding_a_changed_copy_is_a_warning(compiler):
+    lines = [f"void discard{i}() {{ {code}; }}" for i, code in enumerate(DISCARDED)]
+    Path("unused.cpp").write_text("\n".join(lines).join([GRAPH.replace("\n", " "), "\n"]))
+    output = run(*compiler, "unused.cpp").stderr
+    warned = re.findall(r"unused\.cpp:(\d+):\d+: warning: ignoring return", output)
+    assert [int(line) for line in warned] == list(range(1, len(DISCARDED) + 1)), output
+
+
+def test_types_are_told_apart_under_ubsan(compiler):
+    """There g++ cannot compare most addresses at compile time."""
+    words = [word for word in compiler if word not in ("-include", compiler[-2])]
+    sentence, code = next(case for case in CASES if "another type of that name" in case[0])
+    for side, exit_code in ((r"\1", 1), (r"\2", 0)):
+        Path("ubsan.cpp").write_text(PRELUDE + MISTAKE.sub(side, code))
+        output = run(*words, "-fsanitize=undefined", "ubsan.cpp", code=exit_code).stderr
+        assert (output.count("error:"), sentence in output) == (exit_code, exit_code == 1), output

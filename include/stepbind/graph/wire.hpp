@@ -118,11 +118,13 @@ constexpr sentence check_literal(const wire& literal, const schema& wanted) {
 constexpr sentence describe_mismatch(const wire& given, const schema& wanted) {
     const bool alike = spelled(*given.type).view() == spelled(wanted).view();
     sentence why;
+    if (given.type->name == wanted.name && given.many == collection::none)
+        return why << "takes " << spelled(wanted).view()
+                   << ", but is given another type of that name";
     why << "takes " << (alike ? wanted.name : spelled(wanted).view()) << ", but is given ";
     if (given.many != collection::none)
         why << "a " << (given.many == collection::parts ? "set of parts" : "list") << " of ";
-    why << (alike ? given.type->name : spelled(*given.type).view());
-    return why << (given.type->name == wanted.name ? ", which is another type of that name" : "");
+    return why << (alike ? given.type->name : spelled(*given.type).view());
 }
 
 } // namespace stepbind::detail
