@@ -9,8 +9,12 @@ from support import ROOT, run
 
 INCLUDE = ROOT / "include/stepbind"
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"))
-LAYERS = ["core", "values", "formats", "store", "run", "pipeline", "kubeflow", "cli"]
+FRONT_END = ["core", "types", "values", "step", "graph", "program"]
+RUNTIME = ["text", "os", "formats", "store", "run", "cache", "engine", "export", "cli"]
+LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
 OPT_IN = ["arrow", "eigen", "vineyard", "reflect"]
+# The headers that gather whole layers.
+UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp"]
 STRICT = [
     "-std=c++20",
     "-Wall",
@@ -20,10 +24,13 @@ STRICT = [
     "-Werror",
     f"-I{ROOT}/include",
 ]
+# reflect.hpp needs C++26; .ci/run compiles it.
+CXX20_HEADERS = [header for header in HEADERS if header != "reflect.hpp"]
 
 
 def layer_of(header):
-    return Path(header).parts[0].removesuffix(".hpp")
+    parts = Path(header).parts
+    return "/".join(parts[: 2 if parts[0] == "runtime" else 1]).removesuffix(".hpp")
 
 
 def included_by(header):
@@ -36,17 +43,54 @@ def package_flags(kind):
     return flags.replace("-I", "-isystem ").split()
 
 
+def all_read_for(header, *flags):
+    Path("reads.cpp").write_text(f"#include <stepbind/{header}>\n")
+    return run("g++", *STRICT, *flags, "-M", "reads.cpp").stdout.split()
+
+
+def test_every_header_is_in_a_layer_that_the_architecture_page_shows():
+    page = (ROOT / "docs/architecture.md").read_text()
+    assert {layer_of(header) for header in HEADERS if header not in UMBRELLAS} == {*LAYERS, *OPT_IN}
+    assert re.findall(r"^\| `([\w/]+)/` \|", page, re.MULTILINE) == LAYERS
+
+
 def test_a_header_includes_only_its_own_layer_and_earlier_ones():
-    for header in HEADERS:
+    for header in set(HEADERS) - set(UMBRELLAS):
         layer = layer_of(header)
-        allowed = LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else [*LAYERS, layer]
+        allowed = (
+            LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else [*LAYERS, layer, "stepbind"]
+        )
         for name in included_by(header):
             if name.startswith("stepbind/"):
                 assert layer_of(name.removeprefix("stepbind/")) in allowed, (header, name)
             assert layer in OPT_IN or not re.match("arrow|parquet|Eigen|meta$", name), header
-            assert layer != "core" or not re.match(r"nlohmann|.*stream$|filesystem|.*\.h$", name), (
-                header
-            )
+            if layer in ("core", "types"):
+                assert not re.match(r".*stream$|filesystem|.*\.h$", name), header
+
+
+def test_the_checks_of_a_graph_use_no_hana():
+    for name in ("wire", "wiring", "handles", "graph", "name_wiring", "access"):
+        assert "hana" not in (INCLUDE / f"graph/{name}.hpp").read_text(), name
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [("step.hpp", []), ("stepbind.hpp", ["-DSTEPBIND_COMPILED"])],
+)
+def test_the_front_end_reads_neither_the_runtime_nor_a_json_parser(header, flags):
+    def is_heavy(path):
+        return "/stepbind/runtime" in path or path.endswith("nlohmann/json.hpp")
+
+    assert [path for path in all_read_for(header, *flags) if is_heavy(path)] == []
+    assert any(map(is_heavy, all_read_for("stepbind.hpp")))
+
+
+def test_only_aggregates_hpp_uses_what_another_library_keeps_private():
+    foreign = re.compile(
+        r"(?:nlohmann|boost|pfr|hana|arrow|parquet|Eigen)::(?:detail|internal)|std::__"
+    )
+    users = [header for header in HEADERS if foreign.search((INCLUDE / header).read_text())]
+    assert users == ["types/aggregates.hpp"]
 
 
 def test_the_top_level_is_as_designed():
@@ -63,23 +107,68 @@ def test_the_top_level_is_as_designed():
     }
 
 
-# reflect.hpp needs C++26; .ci/run compiles it.
-@pytest.mark.parametrize("header", [header for header in HEADERS if header != "reflect.hpp"])
-def test_a_header_compiles_alone(header):
+def compiles_alone(header):
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
     flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
-    run("ccache", "g++", *STRICT, *flags, "-c", "alone.cpp")
+    run("g++", *STRICT, *flags, "-fsyntax-only", "alone.cpp")
+
+
+@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
+def test_a_public_header_compiles_alone(header):
+    compiles_alone(header)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" in header])
+def test_an_inner_header_compiles_alone(header):
+    compiles_alone(header)
 
 
 def test_two_translation_units_that_include_everything_link():
     everything = "".join(
-        f"#include <stepbind/{name}>\n" for name in HEADERS if name != "reflect.hpp"
+        f"#include <stepbind/{name}>\n" for name in CXX20_HEADERS if name != "runtime.hpp"
     )
     Path("a.cpp").write_text(everything + "int other(); int main() { return other(); }\n")
     Path("b.cpp").write_text(
-        everything + "int other() { return stepbind::detail::signals.stop; }\n"
+        everything + "int other() { return stepbind::detail::signal_flags.stop; }\n"
     )
     for name in "ab":
         run("ccache", "g++", *STRICT, *package_flags("--cflags"), "-c", f"{name}.cpp")
     run("g++", "a.o", "b.o", *package_flags("--libs"))
     run("./a.out")
+
+
+def test_a_file_of_steps_links_to_nothing():
+    Path("steps.cpp").write_text("""
+        #include <stepbind/step.hpp>
+        namespace sb = stepbind;
+        struct Note { int size = 0; };
+        template <> struct sb::codec<Note> {
+            static constexpr std::string_view format = "note";
+            void save(const Note& note, sb::sink& out) const { out.put(note.size); }
+            Note load(sb::source& in) const { return {in.as<int>()}; }
+        };
+        auto save = &sb::codec<Note>::save;
+        auto load = &sb::codec<Note>::load;
+        auto zeros(sb::context& ctx) { return ctx.allocate<int>({2}); }
+        constexpr auto step = sb::step<"s">(zeros, sb::out<"y">);
+        int main() { sb::context alone; return step(alone).at(1); }""")
+    run("g++", *STRICT, "steps.cpp")
+    run("./a.out")
+
+
+def test_the_macros_of_qt_may_come_first():
+    # As qobjectdefs.h and qglobal.h define them.
+    macros = ["emit", "signals public", "slots", "foreach Q_FOREACH", "forever Q_FOREVER"]
+    Path("qt.cpp").write_text(
+        "".join(f"#define {macro}\n" for macro in macros)
+        + "".join(
+            f"#include <stepbind/{name}.hpp>\n"
+            for name in ("runtime", "stepbind", "vineyard", "eigen")
+        )
+    )
+    run("g++", *STRICT, *package_flags("--cflags"), "-fsyntax-only", "qt.cpp")
+    # Arrow's own headers are not ours to test, so the rest is checked by reading.
+    for header in HEADERS:
+        code = re.sub(r'//.*|"(?:\\.|[^"\\\n])*"|#include.*', "", (INCLUDE / header).read_text())
+        assert not re.search(r"\b(emit|signals|slots|foreach|forever)\b", code), header
