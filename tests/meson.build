@@ -60,18 +60,27 @@ variables = {
   'MALLOC_PERTURB_': '0',
 }
 
+pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
+python = find_program(environments[0] / 'bin/python')
+
 # Slowest first, so that two cores finish together.
-foreach suite : ['headers', 'refusals', 'docs', 'install', 'faults', 'kubeflow', 'dask', 'vineyard',
-                 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
-  python = environments[suite == 'vineyard' ? 2 : 0] / 'bin/python'
+foreach suite : ['refusals', 'install', 'faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
+                 'seams', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
-  test(suite, find_program(python),
-    args: (suite == 'vineyard' ? [file] : ['-m', 'pytest', file]) + ['-q', '-rs', '-p', 'no:cacheprovider'],
-    env: variables, suite: suite, timeout: 1500,
-  )
+  if suite == 'vineyard' # It isolates itself before it starts pytest.
+    test(suite, find_program(environments[2] / 'bin/python'),
+      args: [file, '-q', '-rs', '-p', 'no:cacheprovider'], env: variables, suite: suite, timeout: 1500)
+  else
+    test(suite, python,
+      args: pytest + [file, '-m', 'not slow'], env: variables, suite: suite, timeout: 1500)
+  endif
 endforeach
-test('released', find_program(environments[0] / 'bin/python'),
-  args: ['-m', 'pytest', files('released/0.1.0/test_release.py'), '-q', '-p', 'no:cacheprovider',
-         '-k', 'not clang'], # g++ cannot read the variant tags that clang wrote.
-  env: variables, suite: 'released', timeout: 600,
-)
+test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
+  env: variables, suite: 'released', timeout: 600)
+
+# Only when asked for: tests/run --suite slow.
+foreach name : ['refusals', 'headers', 'install']
+  test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
+    env: variables, suite: 'slow', timeout: 1500)
+endforeach
+add_test_setup('usual', exclude_suites: 'slow', is_default: true)

@@ -1,5 +1,18 @@
 cmake_minimum_required(VERSION 3.20)
 project(hello CXX)
-find_package(stepbind 0.1 REQUIRED)
+
+if(STEPBIND_GIT)
+  include(FetchContent)
+  FetchContent_Declare(stepbind GIT_REPOSITORY ${STEPBIND_GIT} GIT_TAG main SOURCE_SUBDIR .cmake)
+  FetchContent_MakeAvailable(stepbind)
+elseif(STEPBIND_FOLDER)
+  add_subdirectory(${STEPBIND_FOLDER}/.cmake stepbind)
+else()
+  find_package(stepbind 0.1 REQUIRED)
+endif()
+
 add_executable(hello hello.cpp)
 target_link_libraries(hello PRIVATE stepbind::stepbind)
+
+add_executable(hello-compiled hello.cpp)
+target_link_libraries(hello-compiled PRIVATE stepbind::compiled)

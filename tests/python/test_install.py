@@ -1,5 +1,9 @@
-"""A project outside the checkout builds and runs hello, in each way of getting stepbind."""
+"""A project outside the checkout builds and runs hello, in each way of getting stepbind.
 
+Those that compile the runtime again are slow.
+"""
+
+import json
 import shutil
 from pathlib import Path
 
@@ -18,7 +22,11 @@ def repository(tmp_path_factory):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
+    for words in (
+        ["init", "--initial-branch=main"],
+        ["add", "."],
+        [*identity, "commit", "-m", "Snapshot"],
+    ):
         run("git", *words, cwd=folder)
     return folder
 
@@ -52,25 +60,76 @@ def assert_runs(program):
     assert "missing: 1" in run(program, "run", "screen", "--readings", "readings.csv").stdout
 
 
-def test_pkg_config(prefix):
+def assert_built_apart(program):
+    """It only calls the runtime, which is optimised though the build is for debugging."""
+    assert_runs(program)
+    commands = json.loads(Path("build/compile_commands.json").read_text())
+    (ours,) = [one for one in commands if "hello-compiled" in one["command"]]
+    assert "-DSTEPBIND_COMPILED" in ours["command"]
+    assert "-O2" not in ours["command"].split()
+    return ["-O2" in one["command"].split() for one in commands if "runtime.cpp" in one["file"]]
+
+
+def objects_built():
+    return sorted(path.name for path in Path("build").rglob("*.cpp.o"))
+
+
+def configure_cmake(*flags):
+    debug = ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+    run("cmake", "-B", "build", "-G", "Ninja", *debug, *flags)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("package", ["stepbind", "stepbind-compiled"])
+def test_pkg_config(prefix, package):
     search = {"PKG_CONFIG_PATH": prefix / "share/pkgconfig"}
-    flags = run("pkg-config", "--cflags", "--libs", "stepbind", env=search).stdout.split()
+    flags = run("pkg-config", "--cflags", "--libs", package, env=search).stdout.split()
+    assert ("-DSTEPBIND_COMPILED" in flags) == (package == "stepbind-compiled")
     run("g++", "-std=c++20", "hello.cpp", *flags, "-o", "hello")
     assert_runs("./hello")
 
 
-def test_cmake(prefix):
-    run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+@pytest.mark.slow
+def test_meson_with_it_installed(prefix):
+    run("meson", "setup", "build", f"-Dpkg_config_path={prefix}/share/pkgconfig")
+    run("meson", "compile", "-C", "build", "hello-compiled")
+    assert assert_built_apart("build/hello-compiled") == []
+
+
+@pytest.mark.slow
+def test_cmake_with_it_installed(prefix):
+    configure_cmake(f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
     assert_runs("build/hello")
+    assert assert_built_apart("build/hello-compiled") == [True]
 
 
-def test_a_meson_subproject_builds_none_of_our_programs(repository):
+@pytest.mark.slow
+def test_cmake_from_a_git_url(repository):
+    configure_cmake(f"-DSTEPBIND_GIT=file://{repository}")
+    run("cmake", "--build", "build", "--target", "hello-compiled")
+    assert assert_built_apart("build/hello-compiled") == [True]
+
+
+def test_cmake_as_a_subdirectory_builds_the_runtime_only_if_it_is_used(repository):
+    configure_cmake(f"-DSTEPBIND_FOLDER={repository}")
+    run("cmake", "--build", "build", "--target", "hello")
+    assert_runs("build/hello")
+    assert objects_built() == ["hello.cpp.o"]
+
+
+def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     Path("subprojects").mkdir()
-    Path("subprojects/stepbind.wrap").write_text(
-        f"[wrap-git]\nurl = file://{repository}\nrevision = HEAD\n"
-    )
+    wrap = Path("stepbind.wrap").read_text().replace("URL", f"file://{repository}")
+    Path("subprojects/stepbind.wrap").write_text(wrap)
     run("meson", "setup", "build", "--force-fallback-for=stepbind")
     run("meson", "compile", "-C", "build")
     assert_runs("build/hello")
-    assert [path.name for path in Path("build").rglob("*.o")] == ["hello.cpp.o"]
+    assert assert_built_apart("build/hello-compiled") == [True]
+    assert objects_built() == ["hello.cpp.o", "hello.cpp.o", "include_stepbind_runtime.cpp.o"]
+
+
+def test_the_unit_tests_are_configured_without_python(repository):
+    run("meson", "setup", "build", repository, "-Dtests=true", "-Dauto_features=disabled")
+    tests = json.loads(run("meson", "introspect", "--tests", "build").stdout)
+    assert [test["name"] for test in tests] == ["unit"]
