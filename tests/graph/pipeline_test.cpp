@@ -84,3 +84,17 @@ TEST_CASE("a step is a graph of one task, with its inputs before its outputs") {
     CHECK(labels_of(graph) == names{"input `x`", "parameter `by`", "output `y`"});
     CHECK((links_of(graph, 0).size() == 2 && graph.graph.outputs[0].given.port == 2));
 }
+
+TEST_CASE("a wire may bring any built-in format to a port that has no codec") {
+    struct Row {
+        int id = 0;
+    };
+    static constexpr auto make = sb::step<"make">([] { return std::vector<Row>(); }, out<"rows">);
+    static constexpr auto use = sb::step<"use">([](const std::vector<Row>&) {}, sb::in<"rows">);
+    const auto wired_with = [](auto codec) {
+        return described(sb::pipeline<"p">(make.with(codec), use)).graph.links.size();
+    };
+    CHECK(wired_with(sb::json()) + wired_with(sb::jsonl()) + wired_with(sb::csv()) +
+              wired_with(sb::tsv()) + wired_with(sb::kale()) ==
+          5);
+}

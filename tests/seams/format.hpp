@@ -17,7 +17,7 @@ inline std::uint64_t count_marks(stored_value& value) {
 }
 
 inline constexpr file_format tally_format{
-    .outline = {{"tally"}, is_int, is_int},
+    .outline = {extension_list<"tally">, is_int, is_int},
     .read =
         [](const format_input& in) {
             return build(in.type,

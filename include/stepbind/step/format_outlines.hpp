@@ -5,20 +5,22 @@
 #include <stepbind/types/date_order.hpp>
 #include <stepbind/types/schema_queries.hpp>
 
-#include <array>
-
 namespace stepbind::detail {
 
 constexpr bool no_type(const schema&) { return false; }
 
+/// `extension_list<"jsonl", "ndjson">` is an array of those, the usual one first.
+template <fixed_string... Extensions>
+inline constexpr std::string_view extension_list[]{Extensions.view()...};
+
 struct format_outline {
-    std::array<std::string_view, 8> extensions{};
+    std::span<const std::string_view> extensions{};
     bool (*loads)(const schema&) = no_type;
     /// Whether a codec, or the extension of an `--out` path, may choose it for the type.
     bool (*saves)(const schema&) = no_type;
 
     constexpr bool has(std::string_view extension) const {
-        return !extension.empty() && is_one_of(extension, extensions);
+        return is_one_of(extension, extensions);
     }
     constexpr bool fills(const schema& type) const {
         return type.creatable && type.kind != kind::opaque && loads(type);
@@ -44,14 +46,18 @@ constexpr bool can_join_parts(const schema& type) {
 
 constexpr bool can_nest(const schema& type) { return has_element(type) || !type.members.empty(); }
 
-inline constexpr format_outline json_outline{{"json"}, is_plain, is_plain};
-inline constexpr format_outline json_lines_outline{{"jsonl", "ndjson"}, is_plain, is_plain_list};
-inline constexpr format_outline csv_outline{{"csv", "tsv"}, is_flat_table, is_flat_table};
-inline constexpr format_outline text_outline{{"txt"}, is_text_or_flat_table, is_text_or_flat_table};
-inline constexpr format_outline npy_outline{{"npy"}, is_numeric, is_array};
-inline constexpr format_outline pickle_outline{{"dillpkl", "pkl", "pickle"}, is_plain, is_plain};
-inline constexpr format_outline bundle_outline{{"bundle"}, can_nest};
-inline constexpr format_outline parts_outline{{"parts"}, can_join_parts};
+inline constexpr format_outline json_outline{extension_list<"json">, is_plain, is_plain};
+inline constexpr format_outline json_lines_outline{extension_list<"jsonl", "ndjson">, is_plain,
+                                                   is_plain_list};
+inline constexpr format_outline csv_outline{extension_list<"csv", "tsv">, is_flat_table,
+                                            is_flat_table};
+inline constexpr format_outline text_outline{extension_list<"txt">, is_text_or_flat_table,
+                                             is_text_or_flat_table};
+inline constexpr format_outline npy_outline{extension_list<"npy">, is_numeric, is_array};
+inline constexpr format_outline pickle_outline{extension_list<"dillpkl", "pkl", "pickle">, is_plain,
+                                               is_plain};
+inline constexpr format_outline bundle_outline{extension_list<"bundle">, can_nest};
+inline constexpr format_outline parts_outline{extension_list<"parts">, can_join_parts};
 
 /// The formats that a wire may bring to a port that has no codec for them.
 inline constexpr format_outline wire_formats[] = {

@@ -17,7 +17,7 @@ TEST_CASE("no two formats share an extension, and each can do what its outline s
     for (const detail::file_format& format : detail::file_formats.entries) {
         CAPTURE(format.outline.extensions[0]);
         for (const std::string_view extension : format.outline.extensions)
-            CHECK((extension.empty() || detail::file_formats.find(extension) == &format));
+            CHECK((detail::file_formats.find(extension) == &format));
         CHECK((format.read != nullptr || format.outline.loads == detail::no_type));
         CHECK((format.write != nullptr || format.outline.saves == detail::no_type));
     }
@@ -26,8 +26,7 @@ TEST_CASE("no two formats share an extension, and each can do what its outline s
 TEST_CASE("the runtime reads every format that the compiler lets a wire bring") {
     for (const detail::format_outline& outline : detail::wire_formats)
         for (const std::string_view extension : outline.extensions)
-            CHECK((extension.empty() ||
-                   detail::file_formats.at(extension).outline.loads == outline.loads));
+            CHECK((detail::file_formats.at(extension).outline.loads == outline.loads));
 }
 
 TEST_CASE("a file with no extension is known by its first bytes") {

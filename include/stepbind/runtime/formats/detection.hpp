@@ -53,8 +53,7 @@ inline std::string detect_format(format_table formats, stored_value& value, cons
             append_item(loadable, {entry.format});
     for (const file_format& entry : formats.entries)
         for (const std::string_view extension : entry.outline.extensions)
-            if (!extension.empty() && formats.can_load(type, codecs, extension))
-                append_item(loadable, {extension});
+            if (formats.can_load(type, codecs, extension)) append_item(loadable, {extension});
     fail({"its format is ", format == "parts" ? "a folder" : printable(format), ", and ",
           name_of(type), " loads from ", loadable,
           "; to take it as it is, declare an sb::file or sb::directory"});

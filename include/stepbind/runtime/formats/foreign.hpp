@@ -18,7 +18,7 @@ inline std::string advise_on_archive(std::string_view extension, const schema&) 
 }
 
 inline constexpr file_format archive_formats{
-    .outline = {{"npz", "gz", "zip", "xlsx", "xls"}},
+    .outline = {extension_list<"npz", "gz", "zip", "xlsx", "xls">},
     .sniff = sniff_archive,
     .advise = advise_on_archive,
 };
@@ -35,7 +35,7 @@ inline std::string advise_on_arrow(std::string_view extension, const schema& wan
 
 /// The codecs of <stepbind/arrow.hpp> read these.
 inline constexpr file_format arrow_formats{
-    .outline = {{"parquet", "arrow", "feather"}},
+    .outline = {extension_list<"parquet", "arrow", "feather">},
     .sniff = sniff_arrow,
     .advise = advise_on_arrow,
 };
@@ -48,7 +48,8 @@ inline std::string advise_on_kale(std::string_view extension, const schema&) {
 
 /// What Kale's backends write for Python's own libraries.
 inline constexpr file_format kale_formats{
-    .outline = {{"pdpkl", "joblib", "pyfn", "bst", "dmatrix", "pt", "keras", "tfkeras"}},
+    .outline =
+        {extension_list<"pdpkl", "joblib", "pyfn", "bst", "dmatrix", "pt", "keras", "tfkeras">},
     .advise = advise_on_kale,
 };
 
