@@ -44,13 +44,13 @@ void require_own_job(bool fits) {
 
 template <class = on_demand>
 void stage_receipt(const job& planned, const step_description& step, transaction& changes,
-                   std::span<const staged_output> staged) {
+                   std::span<const saved_output> saved) {
     receipt made{planned.signature};
     auto& outputs = made.outputs.emplace();
     for (std::size_t i = 0; i < step.ports.size(); ++i)
         if (is_output(step.ports[i].role))
-            outputs[std::string(step.ports[i].name)] = {staged[i].value.open()->fingerprint(),
-                                                        staged[i].shape, staged[i].value.location};
+            outputs[std::string(step.ports[i].name)] = {saved[i].staged.open()->fingerprint(),
+                                                        saved[i].shape, saved[i].staged.location};
     const std::unique_ptr<value_writer> out = changes.create();
     write_receipt(made, *out);
     changes.assign(receipt_key(planned.key), out->close());
@@ -66,14 +66,16 @@ void run_job(const entry_point& entry, const job& planned, const store_backend& 
     const step_description& step = one_task.steps[0];
     request asked{
         .ports = planned.ports, .durable = planned.durable, .label = printable(planned.name)};
+    std::vector<const schema*> whole_types;
     for (std::size_t i = 0; i < asked.ports.size(); ++i) {
         require_own_job(!is_output(step.ports[i].role) || asked.ports[i].addresses.size() == 1);
         if (!asked.ports[i].position) continue;
-        asked.whole_types = mapped_types(entry.graph(), planned.task);
-        require_own_job(asked.whole_types[i] != nullptr);
+        whole_types = mapped_types(entry.graph(), planned.task);
+        require_own_job(whole_types[i] != nullptr);
     }
-    asked.add_receipt = [&](transaction& changes, std::span<const staged_output> staged) {
-        stage_receipt(planned, step, changes, staged);
+    asked.whole_types = whole_types;
+    asked.add_receipt = [&](transaction& changes, std::span<const saved_output> saved) {
+        stage_receipt(planned, step, changes, saved);
     };
     serve(step, asked, values);
 }

@@ -183,8 +183,8 @@ private:
             const loader reader(
                 file_formats, port.codecs, kept_,
                 concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
-            values[i] = given.position ? load_element(port, *asked_.whole_types.at(i),
-                                                      *given.position, value, reader)
+            values[i] = given.position ? load_element(port, *asked_.whole_types[i], *given.position,
+                                                      value, reader)
                                        : reader.load(*port.type, value);
             enforce_rules(port, values[i].ref());
         } catch (...) {

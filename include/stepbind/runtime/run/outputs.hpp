@@ -78,26 +78,28 @@ public:
     output_saver(const step_description& step, const request& asked, const destinations& targets,
                  std::span<const void* const> results)
         : step_(step), asked_(asked), targets_(targets), results_(results),
-          staged_(step.ports.size()) {}
+          saved_(step.ports.size()) {}
 
     /// Stages every output, and the receipt if one is asked for.
     std::vector<saved_output> save_all() {
         save_side_by_side();
-        std::vector<saved_output> saved(step_.ports.size());
+
         targets_.for_each([&](std::size_t i) {
             const port_description& port = step_.ports[i];
-            if (staged_[i].failure) std::rethrow_exception(staged_[i].failure);
+            if (saved_[i].failure) std::rethrow_exception(saved_[i].failure);
             transaction* const target = targets_.of(i);
             if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
-                saved[i].value = to_document(value_at(i));
+                saved_[i].value = to_document(value_at(i));
             if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
-                asked_.check_returned(port, saved[i].value);
+                asked_.check_returned(port, saved_[i].value);
             if (target == nullptr) return;
-            saved[i].format = staged_[i].format;
-            saved[i].where = target->assign(asked_.ports[i].addresses[0].where, staged_[i].value);
+
+            saved_[i].where = target->assign(asked_.ports[i].addresses[0].where, saved_[i].staged);
         });
-        if (asked_.add_receipt) asked_.add_receipt(*targets_.of_store(), staged_);
-        return saved;
+        if (asked_.add_receipt) asked_.add_receipt(*targets_.of_store(), saved_);
+        // They would keep the workspace from being removed.
+        for (saved_output& one : saved_) one.staged = {};
+        return std::move(saved_);
     }
 
 private:
@@ -116,11 +118,11 @@ private:
             saver(file_formats, step_.ports[i].codecs)
                 .save(value_at(i), *out,
                       to.is == value_address::form::path ? format_of(to.where) : "");
-            staged_[i].value = out->close();
-            staged_[i].shape = shape_of(value_at(i));
-            staged_[i].format = out->format;
+            saved_[i].staged = out->close();
+            saved_[i].shape = shape_of(value_at(i));
+            saved_[i].format = out->format;
         } catch (...) {
-            staged_[i].failure = std::current_exception();
+            saved_[i].failure = std::current_exception();
         }
     }
 
@@ -131,7 +133,7 @@ private:
             return port.entries.empty() && is_array(*port.type) &&
                    array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
         };
-        std::vector<std::thread> threads(staged_.size());
+        std::vector<std::thread> threads(saved_.size());
         bool first_large = true;
         targets_.for_each([&](std::size_t i) {
             try {
@@ -152,7 +154,7 @@ private:
     const request& asked_;
     const destinations& targets_;
     std::span<const void* const> results_; ///< One for each output.
-    std::vector<staged_output> staged_;
+    std::vector<saved_output> saved_;
 };
 
 } // namespace stepbind::detail

@@ -46,11 +46,13 @@ struct port_argument {
     }
 };
 
-/// An output that is written, and not yet committed.
-struct staged_output {
-    staged_value value{};
+/// What became of one output.
+struct saved_output {
+    std::string where{};
     std::string format{};
     extents shape{};
+    document value{};      ///< If it was handed back, or is brief enough to print.
+    staged_value staged{}; ///< Until it has its key.
     std::exception_ptr failure{};
 };
 
@@ -61,18 +63,11 @@ struct request {
     bool overwrite = false; ///< Whether an output path may replace a folder of the user's.
     std::string label{};    ///< What messages call the step, if not its name.
     /// For each port whose argument has a `position`, the type of all that it is given.
-    std::vector<const schema*> whole_types{};
+    std::span<const schema* const> whole_types{};
     /// If set, it gets each port's staged output, and what it adds is committed with them.
-    std::function<void(transaction&, std::span<const staged_output>)> add_receipt{};
+    std::function<void(transaction&, std::span<const saved_output>)> add_receipt{};
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
-};
-
-/// What became of one output.
-struct saved_output {
-    std::string where{};
-    std::string format{};
-    document value{}; ///< If it was handed back, or is brief enough to print.
 };
 
 /// A value that a request holds itself.

@@ -26,8 +26,8 @@ public:
         else
             for (const std::string& name : list_folder(layout_.root))
                 if (!name.starts_with('.')) found.emplace_back(stem_of(name));
-        for (const auto& [key, file] : state.unfinished.values)
-            if (contains(key, '/') == between_tasks) found.push_back(key);
+        for (const document& value : state.unfinished.values.items())
+            if (contains(value.key(), '/') == between_tasks) found.push_back(value.key());
         return sorted_set(std::move(found));
     }
 
@@ -100,9 +100,8 @@ private:
     }
 
     std::string locate(const std::string& key, const snapshot& state) const {
-        if (state.unfinished.values.contains(key))
-            if (std::string staged =
-                    state.unfinished.staged_path(layout_, state.unfinished.values.at(key));
+        if (const document& file = state.unfinished.values[key])
+            if (std::string staged = state.unfinished.staged_path(layout_, file.text());
                 exists(staged))
                 return staged;
         const std::vector<std::string> files = layout_.files_of(key);

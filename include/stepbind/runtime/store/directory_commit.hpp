@@ -10,13 +10,11 @@
 #include <stepbind/runtime/store/directory_layout.hpp>
 #include <stepbind/runtime/store/staging.hpp>
 
-#include <map>
-
 namespace stepbind::detail {
 
 struct commit_record {
     std::string workspace;
-    std::map<std::string, std::string> values{}; ///< Each key's staged file.
+    document values{document::form::object}; ///< Each key's staged file.
 
     std::string staged_path(const directory_layout& layout, const std::string& file) const {
         return concat({layout.staging(), "/", workspace, "/", file});
@@ -36,9 +34,9 @@ struct commit_record {
             auto record =
                 parse_json_as<commit_record>(read_to_end(open_file(path, O_RDONLY).get(), path));
             check_file_name(record.workspace);
-            for (const auto& [key, file] : record.values) {
-                check_key(key);
-                check_file_name(file);
+            for (const document& entry : record.values.items()) {
+                check_key(entry.key());
+                check_file_name(entry.text());
             }
             return record;
         } catch (...) {
@@ -90,7 +88,9 @@ inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
 inline void complete_commit(const directory_layout& layout, const commit_record& record,
                             bool durable) {
     std::vector<std::string> folders;
-    for (const auto& [key, file] : record.values) {
+    for (const document& entry : record.values.items()) {
+        const std::string& key = entry.key();
+        const std::string& file = entry.text();
         const std::string folder = layout.folder_of(key);
         const std::string staged = record.staged_path(layout, file);
         const std::string name = commit_record::final_name(key, file);
@@ -133,13 +133,15 @@ public:
 
     std::string assign(const std::string& key, const staged_value& value) override {
         check_key(key);
-        record_.values.emplace(key, value.file);
+        record_.values.add(key, value.file);
         return join(layout_.folder_of(key), commit_record::final_name(key, value.file));
     }
 
     void prepare() override {
         std::vector<std::string> staged;
-        for (const auto& [key, file] : record_.values) {
+        for (const document& entry : record_.values.items()) {
+            const std::string& key = entry.key();
+            const std::string& file = entry.text();
             if (contains(key, '/')) make_folders(layout_.folder_of(key), durable());
             staged.push_back(path_of(file));
         }
@@ -161,7 +163,7 @@ public:
     }
 
 private:
-    bool is_single() const { return record_.values.size() == 1; }
+    bool is_single() const { return record_.values.items().size() == 1; }
     std::string staged_record() const { return path_of("commit.json"); }
 
     /// Writes the record, and syncs it together with the values that are `unsynced`.
@@ -188,7 +190,8 @@ private:
     }
 
     bool try_commit_by_rename() const {
-        const auto& [key, file] = *record_.values.begin();
+        const std::string& key = record_.values.items().front().key();
+        const std::string& file = record_.values.items().front().text();
         const std::string staged = path_of(file);
         const std::string name = commit_record::final_name(key, file);
         if (!files_in_the_way(layout_, key, staged, name).empty()) return false;

@@ -88,7 +88,8 @@ void execute_task(const pipeline_description& pipeline, std::size_t task, std::s
     if (counts) std::erase_if(seen.channels, [](const channel& one) { return !one.mapped; });
     request asked = input.to_request(step, seen.channels);
     asked.label = pipeline.task_names[task];
-    asked.whole_types = mapped_types(pipeline, task);
+    const std::vector<const schema*> whole_types = mapped_types(pipeline, task);
+    asked.whole_types = whole_types;
     for (const link& one : links_of(pipeline, task))
         if (one.given.from == wire::origin::gathered)
             asked.ports[one.port].collection = collection::list;

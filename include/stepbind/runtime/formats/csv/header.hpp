@@ -65,7 +65,7 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
                 best && records.record_text().data() < best->records.record_text().data();
             if (!best || (is_above && candidate.matched > 0 ? !best->is_better_than(candidate)
                                                             : candidate.is_better_than(*best)))
-                best = std::move(candidate);
+                best.emplace(std::move(candidate));
             if (settled) break;
         }
     }

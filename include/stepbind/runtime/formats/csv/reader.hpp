@@ -47,14 +47,13 @@ private:
     }
 
     csv_columns find_columns(std::string_view text) {
-        csv_records start(text, '\n');
-        std::string separators =
-            options_.separator != 0 ? std::string(1, options_.separator) : ",;\t|";
-        csv_records probe = start;
-        if (probe.next() && names_separator(probe.cells[0])) {
-            separators = probe.cells[0].raw.substr(4, 1);
-            start = probe;
-        }
+        csv_records probe(text, '\n');
+        const bool named = probe.next() && names_separator(probe.cells[0]);
+        const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)
+                                            : options_.separator != 0
+                                                ? std::string_view(&options_.separator, 1)
+                                                : ",;\t|";
+        const csv_records start = named ? probe : csv_records(text, '\n');
         return options_.header ? find_header(start, separators, row_)
                                : positional_columns(start, separators, row_);
     }
