@@ -1,10 +1,11 @@
 """Every snippet in the README and the manual is compiled or run.
 
 A page's `cpp` blocks, joined, are the program `prog`. Its `console` and `python` blocks then run
-in order in one folder, and each line shown as output must appear, with `...` for anything.
-A comment before a block changes that:
+in order in one folder. Each command must exit with 0, and each line shown below it must be a whole
+line of its output, in that order, with `...` for anything. A comment before a block changes that:
 
-    <!-- from PATH -->      it is an excerpt of a file that another test builds or runs
+    <!-- exit codes 0 2 -->   its commands end with these codes
+    <!-- from PATH -->        it is an excerpt of a file that another test builds or runs
     <!-- output of WORDS -->  it is all that the command prints
     <!-- run by .ci/run -->   its commands are lines of that script
 """
@@ -17,7 +18,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, ROOT, penguins_csv, run
+from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
@@ -26,19 +27,38 @@ BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILIN
 def shell(command):
     path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     return run(
-        "bash", "-c", f"exec 2>&1; {command}", code=None, env={"PATH": path, "LC_ALL": "C.UTF-8"}
+        "bash",
+        "-c",
+        f"exec 2>&1; set -o pipefail; {command}",
+        code=None,
+        env={"PATH": path, "LC_ALL": "C.UTF-8"},
     )
 
 
-def check_console(text):
-    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE):
+def check_console(text, note=""):
+    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.MULTILINE)
+    codes = note.removeprefix("exit codes ").split() or ["0"] * len(commands)
+    for (command, shown), code in zip(commands, codes, strict=True):
         done = shell(command)
-        assert shown or done.returncode == 0, done.stdout
+        assert done.returncode == int(code), (command, done.stdout)
+        printed = iter(done.stdout.splitlines())
         for line in shown.splitlines():
-            assert re.search(".*".join(map(re.escape, line.split("..."))), done.stdout), (
-                line,
-                done.stdout,
-            )
+            pattern = ".*".join(map(re.escape, line.split("...")))
+            assert any(re.fullmatch(pattern, one) for one in printed), (line, done.stdout)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$ echo 1; exit 3\n1\n",
+        "$ false | cat\n",
+        "$ echo 10\n1\n",
+        "$ echo a; echo b\nb\na\n",
+    ],
+)
+def test_a_wrong_exit_code_or_line_is_noticed(text):
+    with pytest.raises(AssertionError):
+        check_console(text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -49,19 +69,21 @@ def test_the_snippets_of(page):
     Path("include").symlink_to(ROOT / "include")
     if program := "".join(text for note, kind, text in blocks if kind == "cpp" and not note):
         Path("prog.cpp").write_text(program)
-        run("ccache", "g++", "-std=c++20", "-Wall", "-Werror", "-Iinclude", "-c", "prog.cpp")
-        run("g++", "prog.o", "-o", "prog")
+        flags = ["-std=c++20", "-Wall", "-Werror", "-DSTEPBIND_COMPILED", "-Iinclude"]
+        run("ccache", "g++", *flags, "-c", "prog.cpp")
+        run("g++", "prog.o", BUILD / "libstepbind.a", "-o", "prog")
     for note, kind, text in blocks:
         if note.startswith("from "):
             whole = (ROOT / note.removeprefix("from ")).read_text()
             assert any(textwrap.indent(text, " " * width) in whole for width in (0, 4, 8))
         elif note.startswith("output of "):
-            assert shell(note.removeprefix("output of ")).stdout == text
+            done = shell(note.removeprefix("output of "))
+            assert (done.returncode, done.stdout) == (0, text)
         elif note == "run by .ci/run":
             commands = {line.partition("#")[0].strip() for line in text.splitlines()}
             assert commands <= set((ROOT / ".ci/run").read_text().splitlines())
         elif kind == "console":
-            check_console(text)
+            check_console(text, note)
         elif kind == "python":
             Path("snippet.py").write_text(text)
             done = shell("python snippet.py")
