@@ -47,6 +47,12 @@ def whole(*words, repeats=1):
     return timed(PROGRAMS / "yardsticks", "spawn", repeats, *words)
 
 
+def cpu_time(*words):
+    """The user and system time of a command and its children."""
+    user, system, peak = run("/usr/bin/time", "--format=%U %S %M", *words).stderr.split()[-3:]
+    return Sample(float(user) + float(system), int(peak) / 1024, "")
+
+
 def peer(*words):
     return timed(os.environ["STEPBIND_PEERS"] + "/bin/python", HERE / "peers.py", *words)
 
@@ -387,28 +393,27 @@ def compiling():
                 "#include <stepbind/stepbind.hpp>\n" + step + wiring
             )
 
-        def build(source):
-            return lambda: whole(
-                "g++",
-                "-std=c++20",
-                "-O0",
-                f"-I{ROOT}/include",
-                "-c",
-                source,
-                "-o",
-                folder / "out.o",
-            )
+        def build(source, *flags):
+            words = ["g++", "-std=c++20", *flags, f"-I{ROOT}/include", "-c", source]
+            return lambda: cpu_time(*words, "-o", folder / "out.o")
 
+        hello = ROOT / "examples/hello/hello.cpp"
+        compiled = "-DSTEPBIND_COMPILED"
+        for level, rounds in (("-O0", 9), ("-O2", 3)):
+            compare(
+                f"Compile at {level} with g++, CPU time",
+                {
+                    "a hand-written nlohmann_json step": build(HERE / "by_hand.cpp", level),
+                    "hello, compiled mode": build(hello, level, compiled),
+                    "hello, header-only": build(hello, level),
+                    "a file that only declares a step": build(folder / "declare.cpp", level),
+                },
+                rounds=rounds,
+            )
         compare(
-            "Compile at -O0 with g++",
-            {
-                "a hand-written nlohmann_json step": build(HERE / "by_hand.cpp"),
-                "the hello program": build(ROOT / "examples/hello/hello.cpp"),
-                "a file that only declares a step": build(folder / "declare.cpp"),
-                "checking a pipeline of 1 task": build(folder / "1.cpp"),
-                "checking a pipeline of 50 tasks": build(folder / "50.cpp"),
-            },
-            rounds=9,
+            "Check a pipeline at -O0, compiled mode, CPU time",
+            {f"{n} task(s)": build(folder / f"{n}.cpp", compiled) for n in (1, 50)},
+            rounds=5,
         )
 
 
