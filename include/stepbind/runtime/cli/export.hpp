@@ -15,10 +15,11 @@ inline const exporter& find_exporter(std::span<const exporter> known, std::strin
     bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
 }
 
+inline constexpr option export_flags[] = {{"image", "IMAGE"}, {"command", "PATH"}, label_option};
+
 template <bool HasPipelines>
 void export_command(const program& self, word_list rest) {
-    static constexpr option known[] = {{"image", "IMAGE"}, {"command", "PATH"}, label_option};
-    arguments given(rest, known);
+    arguments given(rest, export_flags);
     const exporter& chosen = find_exporter(exporters<HasPipelines>, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
