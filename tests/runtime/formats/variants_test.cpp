@@ -21,6 +21,12 @@ namespace right {
 struct Item {};
 } // namespace right
 
+namespace library {
+inline namespace v1 {
+struct Item {};
+} // namespace v1
+} // namespace library
+
 namespace {
 
 using support::save;
@@ -68,6 +74,7 @@ TEST_CASE("a tag has one spelling on every compiler and standard library") {
     CHECK(tag_of<Box<Square>>() == "Box<Square>");
     CHECK(tag_of<Box<Local>>() == "Box<Local>");
     CHECK(tag_of<Sized<std::size_t{3}>>() == "Sized<3>");
+    CHECK(tag_of<Sized<short{-3}>>() == "Sized<-3>");
 }
 
 TEST_CASE("the tags that either compiler wrote before they had one spelling still load") {
@@ -82,6 +89,14 @@ TEST_CASE("the tags that either compiler wrote before they had one spelling stil
     CHECK_FAILS(
         "expected one key out of Circle, Box<long>, Box<short>, found \"Box<long long int>\"",
         loads_from<Box<long>>("Box<long long int>"));
+}
+
+TEST_CASE("a tag loads with or without an inline namespace, which only g++ names") {
+    for (const char* tag : {"Box<library::v1::Item>", "Box<library::Item>"})
+        CHECK(loads_from<Box<library::Item>>(tag));
+    CHECK_FAILS("expected one key out of", loads_from<Box<left::Item>>("Box<right::Item>"));
+    CHECK_FAILS("expected one key out of", loads_from<Box<left::Item>>("Box<Item>"));
+    CHECK_FAILS("expected one key out of", loads_from<Box<left::Item>>("Box<left::v1::Other>"));
 }
 
 TEST_CASE("alternatives whose names differ only in scope are never mixed up") {

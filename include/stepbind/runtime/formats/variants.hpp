@@ -67,9 +67,13 @@ inline const member* find_tagged(const schema& variant, std::string_view tag) {
     for (std::size_t i = 0; i < tags.size(); ++i)
         if (tags[i] == tag) return &variant.members[i];
     const std::string respelled = portable_name(tag);
+    for (std::size_t i = 0; i < tags.size(); ++i)
+        if (tags[i] == respelled) return &variant.members[i];
     const member* found = nullptr;
     for (std::size_t i = 0; i < tags.size(); ++i) {
-        if (tags[i] != respelled && spelled(*variant.members[i].type).view() != tag) continue;
+        if (!abbreviates(tags[i], respelled) && !abbreviates(respelled, tags[i]) &&
+            spelled(*variant.members[i].type).view() != tag)
+            continue;
         if (found != nullptr) return nullptr;
         found = &variant.members[i];
     }

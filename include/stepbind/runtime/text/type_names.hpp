@@ -45,6 +45,8 @@ inline std::string portable_word(std::string_view word) {
         {"long int", "long"},           {"long unsigned int", "unsigned long"},
         {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
     };
+    // clang writes a small integer with a cast, as in (short)1.
+    if (word.starts_with('(') && is_digit(word.back())) word.remove_prefix(word.rfind(')') + 1);
     if (!word.empty() && (is_digit(word.front()) || word.front() == '-'))
         while (contains("UL", word.back())) word.remove_suffix(1);
     std::string text;
@@ -91,6 +93,21 @@ inline std::string portable_name(std::string_view name, std::size_t depth = 0) {
         if (!is_last) text += "::";
     }
     return text;
+}
+
+/// Whether `full` becomes `brief` when some inner scopes are left out. g++ names a library's inline
+/// namespace and clang does not, and nothing in a name says which scopes are inline.
+inline bool abbreviates(std::string_view brief, std::string_view full) {
+    for (bool inner = false; !full.empty(); inner = true) {
+        const std::size_t colons = full.find("::");
+        const std::string_view part = full.substr(0, colons == full.npos ? colons : colons + 2);
+        if (brief.starts_with(part))
+            brief.remove_prefix(part.size());
+        else if (!inner || part.find_first_of("<>,:") != colons || colons == full.npos)
+            return false;
+        full.remove_prefix(part.size());
+    }
+    return brief.empty();
 }
 
 /// The short name of a type in messages, descriptions and tags.
