@@ -22,7 +22,7 @@ runtime = static_library('stepbind', 'include/stepbind/runtime.cpp',
   dependencies: stepbind_dep,
   override_options: get_option('optimization') in ['2', '3', 's'] ? [] : ['optimization=2'],
   pic: true,
-  build_by_default: false,
+  build_by_default: installs_runtime,
   install: installs_runtime,
 )
 compiled_dep = declare_dependency(
