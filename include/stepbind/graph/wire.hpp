@@ -3,6 +3,7 @@
 
 #include <stepbind/step/checked_port.hpp>
 #include <stepbind/step/format_choice.hpp>
+#include <stepbind/values/partition.hpp>
 
 namespace stepbind::detail {
 

@@ -7,6 +7,7 @@
 #include <stepbind/runtime/text/scalars.hpp>
 
 #include <algorithm>
+#include <vector>
 
 namespace stepbind::detail {
 
