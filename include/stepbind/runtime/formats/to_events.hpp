@@ -72,7 +72,8 @@ private:
         if (attached_ != nullptr || needs_tag(*value.type)) {
             check_nesting(depth + 1);
             out_.begin_object();
-            out_.on_key(tags_of(*value.type)[value.count()]);
+            if (std::exchange(tagged_, value.type) != value.type) tags_ = tags_of(*value.type);
+            out_.on_key(tags_[value.count()]);
             walk(held, depth + 1);
             out_.end_object();
         } else if (held.type->kind == kind::number &&
@@ -127,6 +128,9 @@ private:
 
     events& out_;
     attachment_sink* attached_;
+    // The last variant's tags, so that a long list of them has its names spelled once.
+    const schema* tagged_ = nullptr;
+    std::vector<std::string> tags_;
     std::string path_;
 };
 
