@@ -40,10 +40,9 @@ struct scratch_store : scratch_folder {
 } // namespace support
 
 #define CHECK_HAS(text, wanted)                                                                    \
-    do {                                                                                           \
-        const std::string said(text);                                                              \
-        CHECK_MESSAGE(support::has_text(said, wanted), said);                                      \
-    } while (false)
+    [&](std::string_view said) {                                                                   \
+        CHECK_MESSAGE(support::has_text(said, wanted), std::string(said));                         \
+    }(text)
 
 #define CHECK_FAILS(wanted, ...)                                                                   \
     CHECK_HAS(support::failure_of([&] { (void)(__VA_ARGS__); }), wanted)
