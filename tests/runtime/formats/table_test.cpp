@@ -7,7 +7,7 @@ namespace {
 
 namespace detail = sb::detail;
 
-struct Row {
+struct Record {
     int id = 0;
 };
 
@@ -32,20 +32,20 @@ TEST_CASE("the runtime reads every format that the compiler lets a wire bring") 
 TEST_CASE("a file with no extension is known by its first bytes") {
     const sb::tensor<int> array({2}, {1, 2});
     CHECK(support::load<sb::tensor<int>>(support::save(array), "") == array);
-    CHECK(support::load<Row>(support::save(Row{3}, sb::kale()), "").id == 3);
-    CHECK_FAILS("it is a .gz file; unpack it", support::load<Row>("\x1F\x8B", ""));
+    CHECK(support::load<Record>(support::save(Record{3}, sb::kale()), "").id == 3);
+    CHECK_FAILS("it is a .gz file; unpack it", support::load<Record>("\x1F\x8B", ""));
     CHECK_FAILS("it is an .npz archive", support::load<sb::tensor<int>>("PK\x03\x04"
                                                                         "a.npy",
                                                                         ""));
-    CHECK_FAILS("include <stepbind/arrow.hpp>", support::load<std::vector<Row>>("PAR1", ""));
+    CHECK_FAILS("include <stepbind/arrow.hpp>", support::load<std::vector<Record>>("PAR1", ""));
 }
 
 TEST_CASE("a format that the type does not load from is refused with those that it does") {
-    CHECK_FAILS(
-        "its format is csv, and Row loads from json, jsonl, ndjson, dillpkl, pkl, pickle, bundle;",
-        support::load<Row>("id\n1\n", "csv"));
+    CHECK_FAILS("its format is csv, and Record loads from json, jsonl, ndjson, dillpkl, pkl, "
+                "pickle, bundle;",
+                support::load<Record>("id\n1\n", "csv"));
     CHECK_FAILS("its format is parquet, and int loads from", support::load<int>("", "parquet"));
-    CHECK_FAILS("pandas internals", support::load<std::vector<Row>>("", "pdpkl"));
+    CHECK_FAILS("pandas internals", support::load<std::vector<Record>>("", "pdpkl"));
 }
 
 TEST_CASE("JSON's null and Python's None are an absent optional") {

@@ -31,23 +31,22 @@ namespace {
 
 using support::save;
 
-struct Circle {
+struct Disc {
     double radius = 0;
 };
-struct Square {
+struct Tile {
     int side = 0;
 };
 
 template <class T>
 std::string tag_of() {
-    const std::string text = save(std::variant<Circle, T>(T()));
+    const std::string text = save(std::variant<Disc, T>(T()));
     return text.substr(2, text.find('"', 2) - 2);
 }
 
 template <class T>
 bool loads_from(const std::string& tag) {
-    return support::load<std::variant<Circle, T, Box<short>>>("{\"" + tag + "\":{\"id\":1}}",
-                                                              "json")
+    return support::load<std::variant<Disc, T, Box<short>>>("{\"" + tag + "\":{\"id\":1}}", "json")
                .index() == 1;
 }
 
@@ -55,7 +54,7 @@ bool loads_from(const std::string& tag) {
 
 TEST_CASE("a variant is tagged only if its alternatives look alike") {
     CHECK(save(std::vector<std::variant<int, std::string>>{1, "a"}) == "[1,\"a\"]\n");
-    CHECK(save(std::variant<Circle, Square>(Circle{1})) == "{\"Circle\":{\"radius\":1.0}}\n");
+    CHECK(save(std::variant<Disc, Tile>(Disc{1})) == "{\"Disc\":{\"radius\":1.0}}\n");
 }
 
 TEST_CASE("a tag has one spelling on every compiler and standard library") {
@@ -71,7 +70,7 @@ TEST_CASE("a tag has one spelling on every compiler and standard library") {
     CHECK(tag_of<Box<std::filesystem::path>>() == "Box<std::filesystem::path>");
     CHECK(tag_of<Box<nlohmann::json>>() == "Box<nlohmann::basic_json<>>");
     CHECK(tag_of<Box<left::Item>>() == "Box<left::Item>");
-    CHECK(tag_of<Box<Square>>() == "Box<Square>");
+    CHECK(tag_of<Box<Tile>>() == "Box<Tile>");
     CHECK(tag_of<Box<Local>>() == "Box<Local>");
     CHECK(tag_of<Sized<std::size_t{3}>>() == "Sized<3>");
     CHECK(tag_of<Sized<short{-3}>>() == "Sized<-3>");
@@ -83,12 +82,11 @@ TEST_CASE("the tags that either compiler wrote before they had one spelling stil
          {"Box<std::__cxx11::basic_string<char> >", "Box<std::basic_string<char>>",
           "Box<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> > >"})
         CHECK(loads_from<Box<std::string>>(tag));
-    for (const char* tag : {"Box<{anonymous}::Square>", "Box<(anonymous namespace)::Square>"})
-        CHECK(loads_from<Box<Square>>(tag));
+    for (const char* tag : {"Box<{anonymous}::Tile>", "Box<(anonymous namespace)::Tile>"})
+        CHECK(loads_from<Box<Tile>>(tag));
     CHECK(loads_from<Sized<std::size_t{3}>>("Sized<3UL>"));
-    CHECK_FAILS(
-        "expected one key out of Circle, Box<long>, Box<short>, found \"Box<long long int>\"",
-        loads_from<Box<long>>("Box<long long int>"));
+    CHECK_FAILS("expected one key out of Disc, Box<long>, Box<short>, found \"Box<long long int>\"",
+                loads_from<Box<long>>("Box<long long int>"));
 }
 
 TEST_CASE("a tag loads with or without an inline namespace, which only g++ names") {

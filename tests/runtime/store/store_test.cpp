@@ -17,14 +17,14 @@ struct any_store {
     const sb::store& store = socket.empty() ? static_cast<const sb::store&>(local.store) : daemon;
 };
 
-struct Row {
+struct Entry {
     std::string name;
     std::optional<int> count;
     std::optional<std::string> note;
     bool ok = false;
-    bool operator==(const Row&) const = default;
+    bool operator==(const Entry&) const = default;
 };
-using Rows = std::vector<Row>;
+using Entries = std::vector<Entry>;
 
 struct Model {
     sb::tensor<float> weights;
@@ -66,8 +66,8 @@ TEST_CASE_FIXTURE(any_store, "values of every kind round-trip") {
     CHECK(round_trips(std::optional<Block>()));
     CHECK(round_trips(std::optional(Block({2, 1}, {1, 2}))));
     CHECK(round_trips(Block({0, 2})));
-    CHECK(round_trips(Rows{{"a", 1, "", true}, {"", {}, {}, false}}));
-    CHECK(round_trips(Rows()));
+    CHECK(round_trips(Entries{{"a", 1, "", true}, {"", {}, {}, false}}));
+    CHECK(round_trips(Entries()));
     CHECK(round_trips(Secret("")));
     CHECK(round_trips(Model{sb::tensor<float>({0, 2}),
                             Secret("k"),
@@ -176,17 +176,18 @@ TEST_CASE_FIXTURE(any_store, "parts are placed by index, whatever their order an
 
 TEST_CASE_FIXTURE(any_store, "part 10 follows part 9, and fewer parts replace more") {
     const auto save_parts = [&](int count) {
-        sb::partitioned<Rows> table;
+        sb::partitioned<Entries> table;
         for (int i = 0; i < count; ++i) table.add({{"r", i, {}, true}});
         sb::save(store, "table", table);
     };
     save_parts(11);
-    for (int next = 0; const Row& row : sb::load<Rows>(store, "table")) CHECK(row.count == next++);
-    CHECK(sb::load<Rows>(store, "table").size() == 11);
+    for (int next = 0; const Entry& row : sb::load<Entries>(store, "table"))
+        CHECK(row.count == next++);
+    CHECK(sb::load<Entries>(store, "table").size() == 11);
     save_parts(1);
-    CHECK(sb::load<Rows>(store, "table").size() == 1);
+    CHECK(sb::load<Entries>(store, "table").size() == 1);
     save_parts(0);
-    CHECK(sb::load<sb::partitioned<Rows>>(store, "table").empty());
+    CHECK(sb::load<sb::partitioned<Entries>>(store, "table").empty());
 }
 
 TEST_CASE_FIXTURE(any_store, "gaps, duplicates and wrong shapes name the part") {
@@ -253,7 +254,7 @@ TEST_CASE_FIXTURE(scratch_store, "an interrupted commit cannot bring a removed v
 
 TEST_CASE_FIXTURE(scratch_store,
                   "a value loads by what its file is, whatever the case of its extension") {
-    const Rows expected{{"a", {}, {}, true}};
+    const Entries expected{{"a", {}, {}, true}};
     const std::string csv = "name,ok\na,yes\n";
     const std::string line = R"({"name":"a","ok":true})";
     for (const auto& [file, text] :
@@ -265,7 +266,7 @@ TEST_CASE_FIXTURE(scratch_store,
                                             {"f", line},
                                             {"g.dat", "[" + line + "]"}}) {
         write(file, text);
-        CHECK_MESSAGE((sb::load<Rows>(store, file.substr(0, 1)) == expected), file);
+        CHECK_MESSAGE((sb::load<Entries>(store, file.substr(0, 1)) == expected), file);
     }
 }
 
@@ -274,7 +275,7 @@ TEST_CASE_FIXTURE(scratch_store,
     sb::save(store, "v", 1);
     write("v.npy", "");
     CHECK_FAILS("have one name", sb::load<int>(store, "v"));
-    sb::save(store, "v", Rows(), sb::csv());
+    sb::save(store, "v", Entries(), sb::csv());
     CHECK((has("v.csv") && !has("v.json") && !has("v.npy")));
     write("w.json", "1");
     write("w.unusual", "2");
