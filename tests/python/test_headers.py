@@ -107,21 +107,38 @@ def test_the_top_level_is_as_designed():
     }
 
 
-def compiles_alone(header):
+@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
+def test_a_public_header_compiles_alone(header):
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
     flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
     run("g++", *STRICT, *flags, "-fsyntax-only", "alone.cpp")
 
 
-@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
-def test_a_public_header_compiles_alone(header):
-    compiles_alone(header)
+@pytest.fixture(scope="module")
+def others_headers(tmp_path_factory):
+    """Flags that bring in other libraries' headers, precompiled, since they take most of the time."""
+    names = {
+        name
+        for header in HEADERS
+        if layer_of(header) not in OPT_IN
+        for name in included_by(header)
+        if not name.startswith("stepbind/")
+    }
+    source = tmp_path_factory.mktemp("others") / "others.hpp"
+    source.write_text(
+        "".join(f"#if __has_include(<{n}>)\n#include <{n}>\n#endif\n" for n in sorted(names))
+    )
+    precompile = ["-fpch-instantiate-templates", "-x", "c++-header", source, "-o", f"{source}.pch"]
+    run("clang++-19", *STRICT, *precompile)
+    return ["-include", source]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" in header])
-def test_an_inner_header_compiles_alone(header):
-    compiles_alone(header)
+def test_an_inner_header_includes_all_of_ours_that_it_needs(header, others_headers):
+    Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
+    flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
+    run("clang++-19", *STRICT, *others_headers, *flags, "-fsyntax-only", "alone.cpp")
 
 
 def test_two_translation_units_that_include_everything_link():

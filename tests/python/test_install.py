@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, run
 
-BARE = ["-Dexamples=false", "-Dauto_features=disabled"]
+BARE = ["-Dexamples=false", "-Dauto_features=disabled", "-Ddebug=false"]
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +75,9 @@ def objects_built():
 
 
 def configure_cmake(*flags):
-    debug = ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
-    run("cmake", "-B", "build", "-G", "Ninja", *debug, *flags)
+    # Without -g, which would add half to the time.
+    debug = ["-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=-O0"]
+    run("cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *debug, *flags)
 
 
 @pytest.mark.slow
@@ -122,7 +123,7 @@ def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     Path("subprojects").mkdir()
     wrap = Path("stepbind.wrap").read_text().replace("URL", f"file://{repository}")
     Path("subprojects/stepbind.wrap").write_text(wrap)
-    run("meson", "setup", "build", "--force-fallback-for=stepbind")
+    run("meson", "setup", "build", "--force-fallback-for=stepbind", "-Ddebug=false")
     run("meson", "compile", "-C", "build")
     assert_runs("build/hello")
     assert assert_built_apart("build/hello-compiled") == [True]

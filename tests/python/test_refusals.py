@@ -1,5 +1,6 @@
 """One mistake gives one short error, with its sentence and the user's line."""
 
+import functools
 import os
 import re
 import shlex
@@ -25,28 +26,40 @@ ALL_CASES = CASES + (REFLECTION_CASES if NEWEST else [])
 MISTAKE = re.compile("«(.*?)[|](.*?)»")
 
 
-@pytest.fixture(scope="module", params=WAYS)
-def compiler(request, tmp_path_factory):
-    """The words that check a file, after a precompiled prelude."""
-    words = [*shlex.split(request.param), f"-I{ROOT}/include"]
-    prelude = tmp_path_factory.mktemp("prelude") / "prelude.hpp"
-    prelude.write_text(PRELUDE + ("#include <stepbind/reflect.hpp>\n" if NEWEST else ""))
-    is_clang = "clang" in words[0]
-    extra = ["-fpch-instantiate-templates"] if is_clang else []
-    run(
-        *words,
-        *extra,
-        "-x",
-        "c++-header",
-        prelude,
-        "-o",
-        f"{prelude}.{'pch' if is_clang else 'gch'}",
-    )
-    return [*words, "-include", prelude, "-fsyntax-only"]
+@pytest.fixture(scope="module")
+def prepare(tmp_path_factory):
+    @functools.cache
+    def words_for(way):
+        """The words that check a file, after a precompiled prelude."""
+        words = [*shlex.split(way), f"-I{ROOT}/include"]
+        prelude = tmp_path_factory.mktemp("prelude") / "prelude.hpp"
+        prelude.write_text(PRELUDE + ("#include <stepbind/reflect.hpp>\n" if NEWEST else ""))
+        is_clang = "clang" in words[0]
+        extra = ["-fpch-instantiate-templates"] if is_clang else []
+        precompiled = f"{prelude}.{'pch' if is_clang else 'gch'}"
+        run(*words, *extra, "-x", "c++-header", prelude, "-o", precompiled)
+        return [*words, "-include", prelude, "-fsyntax-only"]
+
+    return words_for
 
 
-@pytest.mark.parametrize(("sentence", "code"), ALL_CASES, ids=[case[0][:70] for case in ALL_CASES])
-def test_a_mistake_is_one_error(compiler, sentence, code):
+@pytest.fixture(params=WAYS)
+def compiler(request, prepare):
+    return prepare(request.param)
+
+
+def mistakes():
+    """g++ goes through the whole runtime for each header-only file, so there it gets every tenth."""
+    for way in WAYS:
+        is_costly = way.marks and "clang" not in way.id
+        for sentence, code in ALL_CASES[:: 10 if is_costly else 1]:
+            name = f"{way.id}-{sentence[:70]}"
+            yield pytest.param(*way.values, sentence, code, id=name, marks=way.marks)
+
+
+@pytest.mark.parametrize(("way", "sentence", "code"), list(mistakes()))
+def test_a_mistake_is_one_error(prepare, way, sentence, code):
+    compiler = prepare(way)
     Path("mistake.cpp").write_text(MISTAKE.sub(r"\1", code))
     output = run(*compiler, "mistake.cpp", code=1).stderr
     assert f"stepbind: {sentence}" in output.replace('\\"', '"').replace("\\'", "'")
