@@ -116,7 +116,7 @@ def test_a_public_header_compiles_alone(header):
 
 @pytest.fixture(scope="module")
 def others_headers(tmp_path_factory):
-    """Flags that bring in other libraries' headers, precompiled, since they take most of the time."""
+    """Flags that bring in other libraries' headers precompiled, as they take most of the time."""
     names = {
         name
         for header in HEADERS

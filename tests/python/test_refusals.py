@@ -49,7 +49,7 @@ def compiler(request, prepare):
 
 
 def mistakes():
-    """g++ goes through the whole runtime for each header-only file, so there it gets every tenth."""
+    """g++ goes through the whole runtime for a header-only file, so there it gets every tenth."""
     for way in WAYS:
         is_costly = way.marks and "clang" not in way.id
         for sentence, code in ALL_CASES[:: 10 if is_costly else 1]:
