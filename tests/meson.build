@@ -1,4 +1,4 @@
-# The unit tests mirror include/, and need only doctest.
+# The unit tests mirror include/, and need only doctest and the header of xxHash.
 unit = executable('unit',
   'main.cpp',
   'support/checks.cpp',
@@ -9,6 +9,7 @@ unit = executable('unit',
   'graph/pipeline_test.cpp',
   'program/in_process_test.cpp',
   'runtime/cache/records_test.cpp',
+  'runtime/cache/xxh3_test.cpp',
   'runtime/cli/run_test.cpp',
   'runtime/engine/task_protocol_test.cpp',
   'runtime/export/drawing_test.cpp',

@@ -68,7 +68,7 @@ arrow_pkg_config() {
 
 # Configures a build folder with every test, installing all that they need.
 configure_tests() {
-    install_packages "${build_packages[@]}" clang-19 doctest-dev libeigen3-dev libcurl4-openssl-dev \
+    install_packages "${build_packages[@]}" clang-19 doctest-dev libxxhash-dev libeigen3-dev libcurl4-openssl-dev \
         cmake git graphviz time locales etcd-server iproute2 xz-utils
     local name folders=()
     for name in peers kfp1 vineyard penguins; do folders+=("$(python_environment "$name")") || return 1; done
