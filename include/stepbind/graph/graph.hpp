@@ -76,6 +76,8 @@ public:
 
 private:
     friend detail::graph_access;
+    template <fixed_string, class...>
+    friend struct basic_pipeline;
     template <class>
     friend class detail::name_wiring;
 
@@ -206,7 +208,10 @@ private:
     void record_step(const detail::task_name& name, const Step& step) {
         const auto copy = std::make_shared<const Step>(step);
         recording_->step_copies.push_back(copy);
-        recording_->steps.push_back(detail::typed_step<Step>::describe(*copy));
+        detail::step_description& described =
+            recording_->steps.emplace_back(detail::typed_step<Step>::describe(*copy));
+        described.options.pure = described.options.pure || all_pure_;
+        described.origin = detail::typed_step<Step>::origin_of(step);
         recording_->task_names.push_back(full_name(name, *wiring_.scope));
     }
 
@@ -220,6 +225,7 @@ private:
     detail::pipeline_recording* recording_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
+    bool all_pure_ = false; ///< Whether the tasks being added are inside a pure pipeline.
 };
 
 } // namespace stepbind

@@ -15,6 +15,7 @@ concept wired_by_lambda = sizeof...(Items) == 1 && (wiring_lambda<Items> && ...)
 
 struct pipeline_options {
     std::string_view doc{};
+    bool pure = false;
 };
 
 } // namespace detail
@@ -28,10 +29,16 @@ struct [[nodiscard]] basic_pipeline {
     detail::pipeline_options options{};
 
     /// A copy of this pipeline, described in `--help` and in exported specs.
-    constexpr basic_pipeline doc(std::string_view text) const { return {items, {text}}; }
+    constexpr basic_pipeline doc(std::string_view text) const {
+        return {items, {text, options.pure}};
+    }
+    /// A copy of this pipeline in which every step is pure, those of nested pipelines too.
+    constexpr basic_pipeline pure() const { return {items, {options.doc, true}}; }
 
     /// Adds its tasks to `target`. `self` is null in the compiler.
     static constexpr void wire_up(graph& target, [[maybe_unused]] const basic_pipeline* self) {
+        const bool inside_pure = target.all_pure_;
+        if (!std::is_constant_evaluated() && self->options.pure) target.all_pure_ = true;
         if constexpr (detail::wired_by_lambda<Items...>) {
             (Items()(target), ...);
         } else {
@@ -42,6 +49,7 @@ struct [[nodiscard]] basic_pipeline {
                 boost::hana::for_each(self->items, [&](const auto& item) { wires.add(&item); });
             wires.finish();
         }
+        target.all_pure_ = inside_pure;
     }
 };
 

@@ -92,6 +92,16 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         return described;
     }
 
+    static step_origin origin_of(const step_type& step) {
+        constexpr bool holds_data = !(std::is_empty_v<Function> || std::is_pointer_v<Function>) ||
+                                    !(std::is_empty_v<Codecs> && ...) ||
+                                    !(std::is_empty_v<typename Ports::codec_type> && ...);
+        step_origin origin{.holder = holds_data ? &step : nullptr};
+        if constexpr (std::is_pointer_v<Function>)
+            origin.function = reinterpret_cast<const void*>(step.function);
+        return origin;
+    }
+
     static void call(const void* step, context& surroundings, const box* inputs,
                      result_receiver receive) {
         // A call operator that is not const gets a copy, which must outlive any reference that it

@@ -46,11 +46,20 @@ struct interface {
     }
 };
 
+/// What tells a step from another of the same name, so that they never share a result.
+struct step_origin {
+    /// Null unless the step's type leaves open which function it calls.
+    const void* function = nullptr;
+    /// Where it was declared; null unless its function or its codecs hold data. This may dangle.
+    const void* holder = nullptr;
+};
+
 struct step_description : interface {
     step_options options{};
     const void* object = nullptr;
     /// Calls the function with a box for each input. Its result lives until `receive` returns.
     void (*call)(const void* step, context&, const box* inputs, result_receiver receive) = nullptr;
+    step_origin origin{};
 };
 
 } // namespace stepbind::detail

@@ -10,6 +10,7 @@ struct step_options {
     std::string_view doc{};
     std::string_view version{};
     bool cached = true;
+    bool pure = false;
 };
 
 } // namespace detail
@@ -48,15 +49,24 @@ struct [[nodiscard]] basic_step {
     }
     /// A copy of this step, described in `--help` and in exported specs.
     constexpr basic_step doc(std::string_view text) const {
-        return {function, ports, codecs, {text, options.version, options.cached}};
+        return changed(&detail::step_options::doc, text);
     }
     /// A copy of this step, whose results a pipeline reuses across rebuilds until `text` changes.
     constexpr basic_step version(std::string_view text) const {
-        return {function, ports, codecs, {options.doc, text, options.cached}};
+        return changed(&detail::step_options::version, text);
     }
-    /// A copy of this step that every run of a pipeline runs afresh.
-    constexpr basic_step no_cache() const {
-        return {function, ports, codecs, {options.doc, options.version, false}};
+    /// A copy of this step that every run of a pipeline runs afresh, even if it is pure.
+    constexpr basic_step no_cache() const { return changed(&detail::step_options::cached, false); }
+    /// A copy of this step that promises to have no effect but its outputs. Its results are kept,
+    /// and serve any task that has the same code, parameters and inputs.
+    constexpr basic_step pure() const { return changed(&detail::step_options::pure, true); }
+
+private:
+    template <class Value>
+    constexpr basic_step changed(Value detail::step_options::* option, Value value) const {
+        basic_step copy = *this;
+        copy.options.*option = value;
+        return copy;
     }
 };
 

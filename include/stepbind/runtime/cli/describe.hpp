@@ -39,6 +39,7 @@ inline document describe_tasks(const pipeline_description& pipeline) {
             {{"name", pipeline.task_names[task]},
              {"step", pipeline.steps[task].name},
              {"map", node.many != collection::none},
+             {"pure", pipeline.steps[task].options.pure},
              {"after", after},
              {"retries", node.options.retries},
              {"timeout", std::chrono::duration<double>(node.options.timeout).count()},
@@ -55,6 +56,7 @@ inline document describe_graph(const pipeline_description& graph) {
         const step_options& options = graph.steps[0].options;
         whole.add("version", options.version.empty() ? document() : document(options.version));
         whole.add("cached", options.cached);
+        whole.add("pure", options.pure);
     } else {
         whole.add("tasks", describe_tasks(graph));
     }
