@@ -4,6 +4,7 @@
 #include <stepbind/core/function_ref.hpp>
 #include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/text/paths.hpp>
+#include <stepbind/values/raw_tensor.hpp>
 
 #include <dirent.h>
 
@@ -118,6 +119,22 @@ inline void for_each_chunk(const descriptor& file, std::string_view path,
     for (std::size_t offset = 0, got = buffer.size(); got == buffer.size(); offset += got) {
         got = read_into(file.get(), buffer.data(), buffer.size(), static_cast<off_t>(offset), path);
         consume({buffer.data(), got});
+    }
+}
+
+/// The same through mappings of a few megabytes, which saves the copy.
+inline void for_each_mapped_chunk(const descriptor& file, std::string_view path,
+                                  function_ref<void(std::string_view)> consume) {
+    constexpr std::size_t window = 8 << 20;
+    const auto size = static_cast<std::size_t>(status_of(file).st_size);
+    if (size < window) return for_each_chunk(file, path, consume);
+    for (std::size_t offset = 0; offset < size; offset += window) {
+        const std::size_t length = std::min(window, size - offset);
+        void* const start =
+            ::mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file.get(), static_cast<off_t>(offset));
+        if (start == MAP_FAILED) fail_to("map", path);
+        const std::shared_ptr<void> owner = own_mapping(start, length);
+        consume({static_cast<const char*>(start), length});
     }
 }
 

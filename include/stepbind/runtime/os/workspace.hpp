@@ -17,6 +17,14 @@ inline std::string unique_name() {
                    ::getpid()});
 }
 
+/// Gives `path` new content at one instant, without waiting for the disk. The caller is its only
+/// writer, or can bear a mix of two writers' bytes.
+inline void replace_file(const std::string& path, std::string_view bytes) {
+    const std::string draft = join(parent_of(path), concat({".", file_name_of(path), ".new"}));
+    write_file(draft, bytes);
+    rename_path(draft, path);
+}
+
 /// Where workspaces go when no store is at hand.
 inline std::string temporary_root(std::string_view purpose = "work") {
     const std::string folder = environment("TMPDIR");

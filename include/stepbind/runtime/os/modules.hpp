@@ -1,0 +1,78 @@
+// The executable and the shared libraries that this process has loaded.
+#pragma once
+
+#include <stepbind/core/on_demand.hpp>
+#include <stepbind/runtime/os/posix.hpp>
+
+#ifdef __linux__
+#include <link.h>
+#endif
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+namespace stepbind::detail {
+
+struct loaded_module {
+    std::string path;     ///< Empty for the executable.
+    std::string build_id; ///< The linker's hash of it; empty if it has none.
+    std::uintptr_t start = UINTPTR_MAX;
+    std::uintptr_t end = 0;
+};
+
+#ifdef __linux__
+
+inline std::string build_id_in(std::string_view notes, std::size_t alignment) {
+    const auto aligned = [&](std::size_t size) {
+        return (size + alignment - 1) / alignment * alignment;
+    };
+    for (ElfW(Nhdr) note; notes.size() >= sizeof note;) {
+        std::memcpy(&note, notes.data(), sizeof note);
+        const std::size_t start = aligned(sizeof note + note.n_namesz);
+        if (start + note.n_descsz > notes.size()) break;
+        if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU"))
+            return std::string(notes.substr(start, note.n_descsz));
+        notes.remove_prefix(std::min(aligned(start + note.n_descsz), notes.size()));
+    }
+    return {};
+}
+
+template <class = on_demand>
+std::vector<loaded_module> loaded_modules() {
+    const auto add = [](dl_phdr_info* info, std::size_t, void* erased) {
+        auto& modules = *static_cast<std::vector<loaded_module>*>(erased);
+        // What has no file is the kernel's own.
+        if (!modules.empty() && !contains(info->dlpi_name, '/')) return 0;
+        loaded_module found{modules.empty() ? "" : info->dlpi_name, {}};
+        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+            const std::uintptr_t start = info->dlpi_addr + segment.p_vaddr;
+            if (segment.p_type == PT_LOAD) {
+                found.start = std::min(found.start, start);
+                found.end = std::max<std::uintptr_t>(found.end, start + segment.p_memsz);
+            } else if (segment.p_type == PT_NOTE && found.build_id.empty()) {
+                // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+                found.build_id =
+                    build_id_in({reinterpret_cast<const char*>(start), segment.p_memsz},
+                                segment.p_align == 8 ? 8 : 4);
+            }
+        }
+        modules.push_back(std::move(found));
+        return 0;
+    };
+    std::vector<loaded_module> modules;
+    ::dl_iterate_phdr(add, &modules);
+    return modules;
+}
+
+#else
+
+template <class = on_demand>
+std::vector<loaded_module> loaded_modules() {
+    return {loaded_module()};
+}
+
+#endif
+
+} // namespace stepbind::detail
