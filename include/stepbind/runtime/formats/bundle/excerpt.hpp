@@ -1,0 +1,71 @@
+// One element of a list that is stored as a bundle, as a bundle of its own.
+#pragma once
+
+#include <stepbind/core/on_demand.hpp>
+#include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/formats/variants.hpp>
+
+namespace stepbind::detail {
+
+/// A copy of a bundle's `data` for a `type`, with `replace` applied to the name of each attached
+/// file. It tells names from other text as `from_events` does.
+template <class = on_demand>
+document replace_attachments(const document& data, const schema& type, codec_entries codecs,
+                             function_ref<std::string(const std::string&)> replace) {
+    const schema& inner = without_optional(type);
+    if (data.is(document::form::text)) {
+        const bool is_name = is_attached(type, codecs, direction::load) ||
+                             is_attached(inner, codecs, direction::load) ||
+                             !(is_scalar(inner) || inner.kind == kind::json);
+        return is_name ? document(replace(data.text())) : data;
+    }
+    if (data.items().empty()) return data;
+    const bool is_list = data.is(document::form::list);
+    const auto type_of = [&](const document& item, std::size_t position) -> const schema* {
+        if (inner.kind == kind::list || inner.kind == kind::map) return inner.element;
+        if (inner.kind == kind::variant) {
+            const member* tagged = find_tagged(inner, item.key());
+            return tagged != nullptr ? tagged->type : nullptr;
+        }
+        for (std::size_t i = 0; i < inner.members.size(); ++i)
+            if (is_list ? i == position : inner.members[i].name == item.key())
+                return inner.members[i].type;
+        return nullptr;
+    };
+    document copy;
+    for (const document& item : data.items()) {
+        const schema* its = type_of(item, copy.items().size());
+        document changed = its != nullptr ? replace_attachments(item, *its, codecs, replace) : item;
+        is_list ? copy.push(std::move(changed)) : copy.add(item.key(), std::move(changed));
+    }
+    return copy;
+}
+
+/// A bundle's files, with other data.
+template <class = on_demand>
+class bundle_excerpt final : public stored_value {
+public:
+    bundle_excerpt(std::shared_ptr<stored_value> whole, std::shared_ptr<stored_value> data)
+        : whole_(std::move(whole)), data_(std::move(data)) {
+        label = whole_->label;
+        format = "bundle";
+    }
+
+    owned_bytes bytes() override { refuse(); }
+    owned_path path() override { refuse(); }
+    bool is_folder() const override { return true; }
+    std::shared_ptr<stored_value> child(const std::string& name) override {
+        return name == bundle_file ? data_ : whole_->child(name);
+    }
+
+private:
+    [[noreturn]] static void refuse() {
+        fail({"it is an element of a bundle, where a file is wanted"});
+    }
+
+    std::shared_ptr<stored_value> whole_;
+    std::shared_ptr<stored_value> data_;
+};
+
+} // namespace stepbind::detail
