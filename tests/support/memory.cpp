@@ -19,7 +19,6 @@ public:
         return {{copy->data(), copy->size()}, copy};
     }
     detail::owned_path path() override { detail::fail({"a value in memory has no path"}); }
-    std::string fingerprint() override { return content_; }
     bool is_folder() const override { return !files.empty(); }
     std::shared_ptr<detail::stored_value> child(const std::string& name) override {
         return files.contains(name)

@@ -1,6 +1,7 @@
 // A Vineyard daemon behind the store interface.
 #pragma once
 
+#include <stepbind/runtime/cache/xxh3.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 
 namespace stepbind::detail::vineyard {
@@ -27,18 +28,29 @@ public:
     std::unique_ptr<transaction> begin(bool /*durable*/) const override {
         return std::make_unique<object_transaction>(daemon());
     }
-    /// Only the name goes, since Vineyard would free the object under its readers.
-    bool remove(const std::string& key, bool /*durable*/) const override {
-        check_key(key);
-        if (!daemon()->get_name(key)) return false;
-        daemon()->drop_name(key);
-        return true;
+    std::vector<std::string> keys_under(const std::string& prefix) const override {
+        std::vector<std::string> names = daemon()->names();
+        std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
+        return names;
     }
+    /// Only the names go, since Vineyard would free the objects under their readers.
+    std::size_t remove(std::span<const std::string> keys, bool /*durable*/) const override {
+        std::size_t removed = 0;
+        for (const std::string& key : keys) {
+            check_key(key);
+            if (!daemon()->get_name(key)) continue;
+            daemon()->drop_name(key);
+            ++removed;
+        }
+        return removed;
+    }
+    bool keeps_files() const override { return false; }
     std::string address() const override { return concat({scheme, socket_}); }
     std::string location() const override { return concat({daemon()->instance()}); }
     std::string work_folder() const override {
-        return join(temporary_root("vineyard"), digest().add(socket_).text());
+        return join(temporary_root("vineyard"), xxh3().add(socket_).text());
     }
+    std::string existing_work_folder() const override { return work_folder(); }
 
 private:
     static std::chrono::milliseconds patience() {

@@ -4,6 +4,8 @@
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/vineyard/object_reader.hpp>
 
+#include <mutex>
+
 namespace stepbind::detail::vineyard {
 
 /// A codec's bytes. Python's client reads this type as an array of uint8.
@@ -61,8 +63,7 @@ public:
         return !has_parts() && (*meta_)["instance_id"].natural() != daemon_->instance();
     }
     bool is_folder() const override { return has_parts() || family_of(*meta_) == folder_type; }
-    // Objects never change.
-    std::string fingerprint() override { return id_; }
+    std::string lasting_id() const override { return id_; }
 
     owned_bytes bytes() override {
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
@@ -98,12 +99,12 @@ public:
     }
 
     std::shared_ptr<stored_value> child(const std::string& name) override {
-        const std::vector<std::string> names = children();
-        const auto position =
-            static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
-        if (position == names.size()) return nullptr;
+        std::call_once(listed_, [&] { names_ = children(); });
+        const auto position = static_cast<std::size_t>(
+            std::find(names_.begin(), names_.end(), name) - names_.begin());
+        if (position == names_.size()) return nullptr;
         return member_object(has_parts() ? *parts()[position]
-                                         : local_meta()[concat({"files_-", position})]);
+                                         : (*meta_)[concat({"files_-", position})]);
     }
 
     std::optional<raw_tensor> native_tensor() override {
@@ -187,6 +188,8 @@ private:
     std::shared_ptr<client> daemon_;
     std::shared_ptr<const document> meta_;
     std::string id_;
+    std::once_flag listed_;
+    std::vector<std::string> names_;
 };
 
 } // namespace stepbind::detail::vineyard

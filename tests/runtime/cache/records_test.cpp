@@ -11,15 +11,11 @@ constexpr const char* released_store = STEPBIND_TESTS "/released/0.1.0/store-gcc
 
 } // namespace
 
-TEST_CASE_FIXTURE(support::scratch_store, "the receipts of format version 1 are read whole") {
+TEST_CASE_FIXTURE(support::scratch_store,
+                  "a receipt of release 0.1.0 is known for one, and gives no result") {
     std::filesystem::copy(released_store, folder, std::filesystem::copy_options::recursive);
     const detail::receipt made = detail::read_receipt(*backend_of(store), "wired/count");
-    REQUIRE(made.signature);
-    CHECK(
-        (made.signature->code.size() == 32 && made.signature->ports.contains("n") && !made.failed));
-    REQUIRE(made.find_output("numbers") != nullptr);
-    CHECK(made.find_output("numbers")->shape == detail::extents{4});
-    CHECK(made.find_output("other") == nullptr);
+    CHECK((made.signature && !made.result && !made.failed));
 
     write(".stepbind/values/wired/count/_receipt.json", R"({"failed":true})");
     CHECK(detail::read_receipt(*backend_of(store), "wired/count").failed == true);

@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(engine, "a changed output or a damaged receipt makes its task 
     const std::string task = "stepbind-store/.stepbind/values/by_name/sum/";
     write(task + "x.json", "7");
     CHECK(run({"by_name"}) == words{"sum: output `x` was changed"});
-    for (const char* damaged : {"", "{", R"({"signature": {"code": 1}})"}) {
+    for (const char* damaged : {"", "{", R"({"result": {"run": 1}})"}) {
         write(task + "_receipt.json", damaged);
         CHECK(run({"by_name"}) == words{"sum: it has not run before"});
     }
@@ -127,7 +127,7 @@ TEST_CASE_FIXTURE(engine, "a job that this program did not plan is refused") {
     };
     CHECK_HAS(with("version", 1), "2: the job is malformed, or was planned by another version");
     CHECK_HAS(with("ports", 1), "2: the job is malformed");
-    CHECK_HAS(with("task", 1), "2: the job was planned by another program");
+    CHECK_HAS(with("task", 1), "3: count: the job was planned by other code");
     CHECK_HAS(with("task", 99), "2: the job was planned by another program");
     CHECK_HAS(with("task", SIZE_MAX), "2: the job was planned by another program");
     CHECK_HAS(with("pipeline", "other"), "2: no step or pipeline is called \"other\"");

@@ -210,8 +210,8 @@ TEST_CASE_FIXTURE(any_store, "a removed value is gone, yet whoever has it open c
     sb::save(store, "doomed", parts);
     sb::save(store, "spared", 1);
     const auto open = sb::load<sb::partitioned<Block>>(store, "doomed");
-    CHECK(backend.remove("doomed", true));
-    CHECK(!backend.remove("doomed", true));
+    CHECK(backend.remove(std::array<std::string, 1>{"doomed"}, true));
+    CHECK(!backend.remove(std::array<std::string, 1>{"doomed"}, true));
     CHECK_FAILS("no value `doomed`", sb::load<Block>(store, "doomed"));
     CHECK(open.load(0)(0) == 7);
     CHECK(sb::load<int>(store, "spared") == 1);
@@ -225,9 +225,10 @@ TEST_CASE_FIXTURE(any_store, "a value between tasks can be removed too") {
     sb::detail::commit_value(*backend.begin(false), key,
                              [](sb::detail::value_writer& out) { out.write("1"); });
     CHECK(store.keys(true) == std::vector{key});
-    CHECK(backend.remove(key, false));
+    CHECK(backend.remove(std::array<std::string, 1>{key}, false));
     CHECK(store.keys(true).empty());
-    CHECK_FAILS("is not a name in a store", backend.remove("../x", false));
+    CHECK_FAILS("is not a name in a store",
+                backend.remove(std::array<std::string, 1>{"../x"}, false));
 }
 
 TEST_SUITE_END();
@@ -236,7 +237,8 @@ TEST_CASE_FIXTURE(scratch_store,
                   "removing a value frees its space, and keeps a file that may be no value") {
     sb::save(store, "v", std::pair(Block({1}), 1));
     write("model.py", "mine");
-    CHECK((backend_of(store)->remove("v", true) && backend_of(store)->remove("model", true)));
+    CHECK((backend_of(store)->remove(std::array<std::string, 1>{"v"}, true) &&
+           backend_of(store)->remove(std::array<std::string, 1>{"model"}, true)));
     CHECK(store.keys(false).empty());
     CHECK((std::filesystem::is_empty(folder / ".stepbind/staging") &&
            std::filesystem::is_empty(folder / ".stepbind/names")));
@@ -248,7 +250,7 @@ TEST_CASE_FIXTURE(scratch_store, "an interrupted commit cannot bring a removed v
     sb::save(store, "v", 1);
     write(".stepbind/staging/w/0.json", "2");
     write(".stepbind/commit.json", R"({"workspace":"w","values":{"v":"0.json"}})");
-    CHECK(backend_of(store)->remove("v", true));
+    CHECK(backend_of(store)->remove(std::array<std::string, 1>{"v"}, true));
     CHECK(!sb::load<std::optional<int>>(store, "v"));
 }
 

@@ -1,33 +1,108 @@
-// What stands for a step's code, unless it declares a version.
+// What stands for a step's code in the keys of its jobs.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
+#include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/cache/identifier.hpp>
+#include <stepbind/runtime/os/modules.hpp>
 #include <stepbind/runtime/os/process.hpp>
-#include <stepbind/runtime/store/digest.hpp>
-
-#ifdef __linux__
-#include <link.h>
-#endif
 
 namespace stepbind::detail {
 
-/// Differs whenever the program, or a shared library that it started with, does.
+/// The executable by its content, and the shared libraries that it started with by their build ids
+/// or, if they have none, their content.
 template <class = on_demand>
-std::string code_identity(const std::string& called_as) {
-    const std::string path = own_executable(called_as);
-    digest hash;
-    hash.add_file(open_file(path, O_RDONLY), path);
-#ifdef __linux__
-    // By size and date, since libraries can be hundreds of megabytes.
-    const auto add_library = [](dl_phdr_info* library, std::size_t, void* into) {
-        if (file_status status{}; ::stat(library->dlpi_name, &status) == 0)
-            static_cast<digest*>(into)->add(
-                concat({status.st_size, " ", status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec}));
-        return 0;
-    };
-    ::dl_iterate_phdr(add_library, &hash);
-#endif
-    return hash.text();
+class program_code {
+public:
+    program_code(std::string called_as, identifier<>& digests)
+        : called_as_(std::move(called_as)), digests_(digests) {}
+
+    /// Reads nothing if `planned` is of these very files.
+    const identity& identify(const identity& planned = {}) {
+        if (!found_.digest.empty()) return found_;
+        if (!planned.stamp.empty() && planned.stamp == combine(false).stamp)
+            return found_ = planned;
+        return found_ = combine(true);
+    }
+
+    /// An address in terms that every process of this program shares; empty if it is on the stack
+    /// or the heap.
+    std::string place_of(const void* pointer) const {
+        const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+        for (std::size_t i = 0; i < modules_.size(); ++i)
+            if (address >= modules_[i].start && address < modules_[i].end)
+                return concat({i, "+", address - modules_[i].start});
+        return {};
+    }
+
+private:
+    identity combine(bool with_content) const {
+        digest content;
+        digest stamps;
+        bool stamped = true;
+        for (const loaded_module& one : modules_) {
+            const bool is_library = !one.path.empty();
+            const std::string path = is_library ? one.path : own_executable(called_as_);
+            if (is_library && (!one.build_id.empty() || !exists(path))) {
+                content.add({one.build_id});
+                stamps.add({one.build_id});
+                continue;
+            }
+            stored_file file(open_file(path, O_RDONLY), path, false);
+            file.format.clear();
+            const survey<> files(file);
+            stamps.add({files.changes()});
+            if (!with_content) continue;
+            const identity found = digests_.identify(file, files);
+            content.add({found.digest});
+            stamped = stamped && !found.stamp.empty();
+        }
+        return {content.text(), stamped ? stamps.text() : std::string()};
+    }
+
+    std::string called_as_;
+    identifier<>& digests_;
+    std::vector<loaded_module> modules_ = loaded_modules();
+    identity found_;
+};
+
+/// Tells a task's step from the program's other steps of that name, such as two instances of a
+/// template. Where nothing else can, it names the task, whose results then serve no other.
+template <class = on_demand>
+std::string scope_of(const pipeline_description& pipeline, std::size_t task,
+                     const program_code<>& program) {
+    const step_description& step = pipeline.steps[task];
+    const std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
+    if (!step.options.version.empty()) {
+        // No address outlasts a rebuild.
+        const auto is_namesake = [&](const step_description& other) {
+            return other.name == step.name && other.options.version == step.options.version &&
+                   (other.call != step.call || other.origin.function != step.origin.function);
+        };
+        const bool is_unique =
+            std::none_of(pipeline.steps.begin(), pipeline.steps.end(), is_namesake);
+        return is_unique && step.origin.holder == nullptr ? "" : only_this_task;
+    }
+    std::string scope;
+    for (const void* pointer :
+         {reinterpret_cast<const void*>(step.call), step.origin.function, step.origin.holder}) {
+        const std::string place = pointer != nullptr ? program.place_of(pointer) : "none";
+        if (place.empty()) return only_this_task;
+        append_item(scope, {place});
+    }
+    return scope;
+}
+
+/// `program` is the program's digest, which a step with a version does without.
+template <class = on_demand>
+std::string digest_of_code(const step_description& step, std::string_view scope,
+                           std::string_view program) {
+    digest code(
+        {step.name, step.options.version, step.options.version.empty() ? program : "", scope});
+    for (const port_description& port : step.ports) {
+        code.add({port.name, port.type->name, port.allowed, port.entries.size()});
+        for (const codec_entry& entry : port.entries) code.add({entry.format});
+    }
+    return code.text();
 }
 
 } // namespace stepbind::detail

@@ -1,11 +1,14 @@
-// What a job leaves beside its outputs, so that a later run can tell whether they still stand.
-// These structs are stored as JSON, so their fields' names are part of the store's format.
+// A job's result, and the receipt that says which result stands beside a task's outputs.
+// These structs are stored as JSON, so their fields' names are part of the formats of the store and
+// of the cache.
 #pragma once
 
 #include <stepbind/core/on_demand.hpp>
+#include <stepbind/runtime/cache/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
-#include <stepbind/runtime/store/backend.hpp>
+#include <stepbind/runtime/run/request.hpp>
 
+#include <chrono>
 #include <map>
 
 namespace stepbind::detail {
@@ -15,49 +18,104 @@ struct job_signature {
     std::string code{};
     std::map<std::string, std::string> ports{}; ///< Each input and parameter.
     std::string after{};                        ///< The runs of the tasks that it is ordered after.
-    std::string run{};                          ///< Which run planned it.
 
-    friend bool operator==(const job_signature&, const job_signature&) = default;
+    std::string key() const {
+        digest all({code, after});
+        for (const auto& [port, given] : ports) all.add({port, given});
+        return all.text();
+    }
 };
 
 struct output_receipt {
-    std::string fingerprint{};
+    std::string digest{};
+    std::string format{};
     extents shape{};
     std::string location{};
 };
 
-/// It has a `signature`, or `failed`, or nothing for a job that has not run.
-struct receipt {
-    std::optional<job_signature> signature{};
-    std::optional<std::map<std::string, output_receipt>> outputs{};
-    std::optional<bool> failed{};
+struct job_result {
+    job_signature signature{};
+    std::map<std::string, output_receipt> outputs{};
+    std::string run{};    ///< Tells the run that made it from any other.
+    std::string reason{}; ///< Why that run made it; empty once it serves in another place.
+    double started = 0;   ///< In seconds since 1970.
+    double seconds = 0;
+};
 
-    /// Null if the job did not make that output.
-    const output_receipt* find_output(std::string_view port) const {
-        const std::string name(port);
-        return outputs && outputs->contains(name) ? &outputs->at(name) : nullptr;
+/// It has one of these, or none for a job that has not run.
+struct receipt {
+    std::optional<job_result> result{};
+    std::optional<bool> failed{};        ///< Its job failed, was stopped or is still running.
+    std::optional<document> signature{}; ///< Release 0.1.0 wrote it, with digests of another kind.
+};
+
+/// A result, and where its outputs are: under a key of the store, or in a folder of the cache.
+struct placed_result {
+    job_result result;
+    std::string place;
+    value_address::form is = value_address::form::key;
+
+    value_address address_of(std::string_view port) const {
+        const auto found = result.outputs.find(std::string(port));
+        if (found == result.outputs.end())
+            fail(exit_code::bad_input, {"output `", port, "` is missing"});
+        const output_receipt& made = found->second;
+        const bool has_extension = is == value_address::form::path && !made.format.empty();
+        return {.is = is,
+                .where = concat(
+                    {place, "/", port, has_extension ? "." : "", has_extension ? made.format : ""}),
+                .shape = made.shape,
+                .location = made.location,
+                .digest = made.digest,
+                .name = std::string(port)};
     }
 };
 
+inline double seconds_since_1970() {
+    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch())
+        .count();
+}
+
+/// `place` is the prefix of a job's values' keys.
+inline std::string receipt_key(std::string_view place) { return concat({place, "/_receipt"}); }
+
 template <class = on_demand>
-std::string receipt_key(std::string_view job_key) {
-    return concat({job_key, "/_receipt"});
+void stage_receipt(const receipt& made, std::string_view place, transaction& changes) {
+    const std::unique_ptr<value_writer> out = changes.create();
+    out->format = "json";
+    write_json(ref_to(made), *out);
+    changes.assign(receipt_key(place), out->close());
 }
 
 template <class = on_demand>
-void write_receipt(const receipt& made, value_writer& out) {
-    out.format = "json";
-    write_json(ref_to(made), out);
-}
-
-template <class = on_demand>
-receipt read_receipt(const store_backend& values, std::string_view job_key) {
+receipt read_receipt(const store_backend& values, std::string_view place) {
     try {
-        const std::shared_ptr<stored_value> value = find_value(values, receipt_key(job_key));
+        const std::shared_ptr<stored_value> value = find_value(values, receipt_key(place));
         return value != nullptr ? parse_json_as<receipt>(value->bytes().view) : receipt();
     } catch (const error&) {
         return {}; // A damaged receipt only means that the job runs again.
     }
+}
+
+/// Makes sure that no result stands at `place`.
+template <class = on_demand>
+void withdraw_result(const store_backend& values, std::string_view place, bool durable) {
+    const std::unique_ptr<transaction> changes = values.begin(durable);
+    stage_receipt({.failed = true}, place, *changes);
+    changes->prepare();
+    changes->commit();
+}
+
+/// The results that stand under some keys of a store.
+template <class = on_demand>
+std::vector<placed_result> standing_results(const store_backend& values,
+                                            std::span<const std::string> keys) {
+    std::vector<placed_result> found;
+    for (const std::string& key : keys)
+        if (const std::string place = parent_of(key); key == receipt_key(place))
+            if (receipt made = read_receipt(values, place); made.result)
+                found.push_back({std::move(*made.result), place});
+    return found;
 }
 
 } // namespace stepbind::detail

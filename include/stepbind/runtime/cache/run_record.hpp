@@ -1,14 +1,31 @@
 // The record that each run of a pipeline leaves. It is stored as JSON, so its fields' names are
-// part of the store's format.
+// part of the store's format. Those that are optional are absent from the records of release 0.1.0.
 #pragma once
 
 #include <stepbind/runtime/formats/free_json.hpp>
 #include <stepbind/types/schema_of.hpp>
+#include <stepbind/values/raw_tensor.hpp>
 
 #include <chrono>
 #include <map>
 
 namespace stepbind::detail {
+
+inline constexpr unsigned run_record_version = 2;
+
+using digests_by_name = std::map<std::string, std::string>;
+
+/// What a task was given and what came of it. For a map, a digest stands for all its elements.
+struct task_trace {
+    std::string step{};
+    std::string code{};
+    std::string reason{}; ///< Why its first job ran; empty if none did.
+    double start = 0;     ///< In seconds since the run started.
+    digests_by_name read{};
+    digests_by_name made{};
+    std::vector<std::string> keys{}; ///< Of its jobs.
+    std::vector<extents> indices{};  ///< Of its jobs, if they ran over parts.
+};
 
 struct task_record {
     std::string name{};
@@ -18,10 +35,28 @@ struct task_record {
     std::size_t jobs_run = 0;
     std::size_t attempts = 0;
     std::optional<std::string> failure{}; ///< What happened to the first job that failed.
+    std::optional<task_trace> trace{};    ///< Absent if it was never planned.
+};
+
+/// Where one of the pipeline's outputs came from.
+struct published_record {
+    std::string name{};
+    std::string type{};
+    std::string task{};
+    std::string port{};
+};
+
+struct run_trace {
+    double ended = 0;    ///< In seconds since 1970.
+    std::string cache{}; ///< What `--cache` was given.
+    digests_by_name inputs{};
+    document outputs{document::form::object}; ///< Those that are brief.
+    document metrics{document::form::object}; ///< Every figure of an `sb::metrics`.
+    std::vector<published_record> published{};
 };
 
 struct run_record {
-    unsigned version = 1;
+    unsigned version = run_record_version;
     std::string pipeline{};
     std::chrono::sys_seconds started{};
     double seconds = 0;
@@ -30,6 +65,14 @@ struct run_record {
     document parameters{document::form::object};
     std::map<std::string, std::string> inputs{}; ///< Each one's path or name.
     std::vector<task_record> tasks{};
+    std::optional<run_trace> trace{};
+
+    /// Null if it has no such task.
+    const task_record* find_task(std::string_view name) const {
+        for (const task_record& task : tasks)
+            if (task.name == name) return &task;
+        return nullptr;
+    }
 };
 
 } // namespace stepbind::detail

@@ -16,6 +16,11 @@ inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"
 inline constexpr option overwrite_option{"overwrite", "",
                                          "let --out replace a folder that has other files"};
 inline constexpr option force_option{"force", "", "run every task"};
+inline constexpr option cache_option{"cache", "DIR",
+                                     "keep pure steps' results here, to share them"};
+inline constexpr option cache_size_option{"cache-size", "SIZE",
+                                          "the most that the cache may hold (default 10G)"};
+inline constexpr option rehash_option{"rehash", "", "read every file, even if it looks unchanged"};
 inline constexpr option label_option{"label", "KEY=VALUE", "add a label to the run's record",
                                      option::count::for_each_key};
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
 
@@ -20,6 +21,9 @@ inline constexpr option run_options[] = {
     {"jobs", "N", "run N tasks at a time (default: one per core)"},
     {"dry-run", "", "say what would run, and why"},
     label_option,
+    cache_option,
+    cache_size_option,
+    rehash_option,
 };
 inline constexpr std::size_t step_option_count = 7;
 
@@ -30,11 +34,11 @@ inline void print_results(const interface& owner, const std::vector<saved_output
         const port_description& port = owner.ports[i];
         const document& value = saved[i].value;
         if (saved[i].where == "/dev/stdout") return;
-        if (!is_output(port.role)) continue;
+        if (saved[i].where.empty()) continue;
         if (value.is(document::form::object))
             for (const document& figure : value.items())
                 append(text, {figure.key(), ": ", figure.text(), "\n"});
-        else if (!value || value.text().size() > 4096)
+        else if (!is_printed(value))
             append(text, {port.name, ": ", saved[i].where, "\n"});
         else
             append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
@@ -55,12 +59,12 @@ template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
     const run_settings settings{
-        self.called_as, given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U)),
+        given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U)),
         given.pairs("label")};
     check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
-    resolver<> wires(graph, asked, *values);
-    planner<> plans(wires, self.called_as, asked.durable, given.has("force"));
+    resolver<> wires(graph, asked, *values, given.has("rehash"));
+    planner<> plans(wires, plan_settings_of(self, given));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
     print_results(graph, run_locally(wires, plans, asked, settings));
 }

@@ -39,7 +39,9 @@ inline void show(const store_backend& values, const std::string& key) {
         else
             for (const bool between_tasks : {false, true})
                 for (const std::string& name : values.keys(between_tasks)) {
-                    if (between_tasks && file_name_of(name).starts_with('_')) continue;
+                    if (between_tasks &&
+                        (name.starts_with('_') || file_name_of(name).starts_with('_')))
+                        continue;
                     try {
                         append_row(text, printable(name, ""),
                                    summary_of(*open_address({.where = name}, values)));

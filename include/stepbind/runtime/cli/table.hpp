@@ -16,14 +16,14 @@ inline constexpr command commands[] = {
     {"describe", "", describe_command, describe_usage},
     {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
-    {"task", "plan", task_plan<HasPipelines>, nullptr, true},
-    {"task", "run", task_run<HasPipelines>, nullptr, true},
-    {"task", "publish", task_publish<HasPipelines>, nullptr, true},
-    {"task", "put", task_put, nullptr, true},
-    {"task", "locate", task_locate, nullptr, true},
-    {"task", "location", task_location, nullptr, true},
-    {"task", "kfp", task_kfp<HasPipelines>, nullptr, true},
-    {"task", "kfp-v1", task_kfp_v1, nullptr, true},
+    {"task", "plan", task_plan_command<HasPipelines>, nullptr, true},
+    {"task", "run", task_run_command<HasPipelines>, nullptr, true},
+    {"task", "publish", task_publish_command<HasPipelines>, nullptr, true},
+    {"task", "put", task_put_command, nullptr, true},
+    {"task", "locate", task_locate_command, nullptr, true},
+    {"task", "location", task_location_command, nullptr, true},
+    {"task", "kfp", task_kfp_command<HasPipelines>, nullptr, true},
+    {"task", "kfp-v1", task_kfp_v1_command, nullptr, true},
 };
 
 } // namespace stepbind::detail

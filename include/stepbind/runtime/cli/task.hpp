@@ -1,22 +1,18 @@
 // `task ...`: the commands that engines use. docs/engines.md describes them.
 #pragma once
 
-#include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/cli/run_settings.hpp>
+#include <stepbind/runtime/engine/job_run.hpp>
 #include <stepbind/runtime/engine/task_protocol.hpp>
 #include <stepbind/runtime/export/kubeflow/task_channels.hpp>
 #include <stepbind/runtime/export/kubeflow/v1.hpp>
 
 namespace stepbind::detail {
 
-inline constexpr option engine_options[] = {store_option,     out_option,       params_option,
-                                            no_sync_option,   overwrite_option, force_option,
-                                            {"task", "TASK"}, {"parent", "PID"}};
-
-inline const entry_point& find_pipeline(const program& self, std::string_view name) {
-    const entry_point& entry = self.find(name);
-    if (entry.is_step) bad_usage({entry.name, " is a step; start it with `run`"});
-    return entry;
-}
+inline constexpr option engine_options[] = {store_option,   out_option,       params_option,
+                                            no_sync_option, overwrite_option, force_option,
+                                            label_option,   cache_option,     cache_size_option,
+                                            rehash_option,  {"task", "TASK"}, {"parent", "PID"}};
 
 /// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
 template <class = on_demand>
@@ -27,48 +23,48 @@ void answer_about_run(
     const pipeline_description pipeline = find_pipeline(self, given.next_word()).graph();
     const request asked = given.read_ports(pipeline);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
-    resolver<> wires(pipeline, asked, *values);
-    planner<> plans(wires, self.called_as, asked.durable, given.has("force"));
+    resolver<> wires(pipeline, asked, *values, given.has("rehash"));
+    planner<> plans(wires, plan_settings_of(self, given));
     print(to_json(answer(wires, plans, asked, given)) + '\n');
 }
 
-[[noreturn]] inline void refuse_without_pipelines(const program& self) {
-    bad_usage({self.name(), " has no pipelines; start a step with `run`"});
-}
-
 template <bool HasPipelines>
-void task_plan(const program& self, [[maybe_unused]] word_list rest) {
+void task_plan_command(const program& self, [[maybe_unused]] word_list rest) {
     if constexpr (HasPipelines)
         answer_about_run(
             self, rest,
             [](resolver<>& wires, planner<>& plans, const request&, const arguments& given) {
-                return plan_for_engine(plans, find_task(wires.pipeline, given.value("task")));
+                return plan_for_engine(wires, plans,
+                                       find_task(wires.pipeline, given.value("task")));
             });
     else
         refuse_without_pipelines(self);
 }
 
 template <bool HasPipelines>
-void task_publish(const program& self, [[maybe_unused]] word_list rest) {
+void task_publish_command(const program& self, [[maybe_unused]] word_list rest) {
     if constexpr (HasPipelines)
-        answer_about_run(self, rest,
-                         [](resolver<>& wires, planner<>& plans, const request& asked,
-                            const arguments&) { return publish_for_engine(wires, plans, asked); });
+        answer_about_run(
+            self, rest,
+            [](resolver<>& wires, planner<>& plans, const request& asked, const arguments& given) {
+                return publish_for_engine(wires, plans, asked, given.pairs("label"));
+            });
     else
         refuse_without_pipelines(self);
 }
 
 template <bool HasPipelines>
-void task_run(const program& self, word_list rest) {
+void task_run_command(const program& self, word_list rest) {
     arguments given(rest, engine_options);
     given.expect_end();
     if constexpr (HasPipelines) {
         // So that a log is in order, and outlasts a crash.
         std::setvbuf(stdout, nullptr, _IOLBF, 0);
-        const job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
+        job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
         const entry_point& entry = find_pipeline(self, planned.pipeline);
         if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-        run_job(entry, planned, *self.open_store(given));
+        const std::shared_ptr<const store_backend> values = self.open_store(given);
+        job_run<>(std::move(planned), *values).run(entry, self.called_as);
     } else {
         refuse_without_pipelines(self);
     }
@@ -80,7 +76,7 @@ inline std::string next_value_name(arguments& given) {
     return name;
 }
 
-inline void task_put(const program& self, word_list rest) {
+inline void task_put_command(const program& self, word_list rest) {
     arguments given(rest, engine_options);
     const std::string name = next_value_name(given);
     const std::string path = given.next_word();
@@ -98,7 +94,7 @@ inline void task_put(const program& self, word_list rest) {
     }
 }
 
-inline void task_locate(const program& self, word_list rest) {
+inline void task_locate_command(const program& self, word_list rest) {
     arguments given(rest, engine_options);
     const std::string name = next_value_name(given);
     given.expect_end();
@@ -110,7 +106,7 @@ inline void task_locate(const program& self, word_list rest) {
     }
 }
 
-inline void task_location(const program& self, word_list rest) {
+inline void task_location_command(const program& self, word_list rest) {
     arguments given(rest, engine_options);
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
@@ -127,7 +123,7 @@ inline void task_location(const program& self, word_list rest) {
 
 /// `task kfp STEP INPUT` or `task kfp PIPELINE TASK INPUT`, as exported specs have it.
 template <bool HasPipelines>
-void task_kfp(const program& self, word_list rest) {
+void task_kfp_command(const program& self, word_list rest) {
     const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
     if (rest.size() != (graph.is_step ? 2 : 3)) refuse_foreign_arguments();
     const std::shared_ptr<const store_backend> unused = self.open_store({{}, {}});
@@ -138,7 +134,7 @@ void task_kfp(const program& self, word_list rest) {
 }
 
 /// `task kfp-v1 STEP FLAGS...`
-inline void task_kfp_v1(const program& self, word_list rest) {
+inline void task_kfp_v1_command(const program& self, word_list rest) {
     const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
     if (!graph.is_step) refuse_foreign_arguments();
     execute_v1_component(graph.steps[0], rest.subspan(1), *self.open_store({{}, {}}));

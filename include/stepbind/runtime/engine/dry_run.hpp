@@ -19,9 +19,11 @@ std::string dry_run(const pipeline_description& pipeline, planner<>& plans) {
         for (const std::size_t earlier : ordered_before(pipeline, task))
             if (runs[earlier])
                 verdict = concat({"would run, if `", pipeline.task_names[earlier], "` does"});
+        if (!verdict.empty() && plans.has_new_code(task))
+            verdict = "would run, as its code changed";
         if (verdict.empty()) {
-            const std::vector<job> jobs = plans.plan(task);
-            const auto is_due = [](const job& one) { return !one.reason.empty(); };
+            const std::vector<planned_job>& jobs = plans.plan(task).jobs;
+            const auto is_due = [](const planned_job& one) { return !one.result; };
             if (const auto first = std::find_if(jobs.begin(), jobs.end(), is_due);
                 first != jobs.end())
                 verdict =

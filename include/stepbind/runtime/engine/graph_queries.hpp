@@ -54,15 +54,22 @@ inline std::size_t find_task(const pipeline_description& pipeline, std::string_v
         if (pipeline.task_names[i] == wanted) return i;
     fail(exit_code::usage, {pipeline.name, " has no task ", cite(wanted)});
 }
+
+/// How the results of a map make one value, if `port` is what it gives out through `from`.
+inline collection collected_as(const port_description& port, const wire& from) {
+    return from.many == collection::parts && !is_part(*port.stand_in) ? collection::list
+                                                                      : from.many;
+}
+
 /// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
 inline std::string type_of_port(const pipeline_description& pipeline, std::size_t port) {
     const port_description& info = pipeline.ports[port];
-    const collection many =
-        port < pipeline.input_count() ? collection::none : pipeline.published(port).many;
+    const collection many = port < pipeline.input_count()
+                                ? collection::none
+                                : collected_as(info, pipeline.published(port));
     if (many == collection::none) return name_of(*info.type);
     return concat(
-        {many == collection::parts && is_part(*info.stand_in) ? "partitioned<" : "vector<",
-         name_of(*info.type), ">"});
+        {many == collection::parts ? "partitioned<" : "vector<", name_of(*info.type), ">"});
 }
 
 } // namespace stepbind::detail

@@ -7,7 +7,6 @@
 namespace stepbind::detail {
 
 struct run_settings {
-    std::string program; ///< How this program was started.
     std::size_t parallel = 1;
     document labels;
 };
@@ -27,7 +26,7 @@ descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
 template <class = on_demand>
 void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
                const run_settings& settings) {
-    local_runner<>(wires, plans, seen, settings.program, settings.parallel).run();
+    local_runner<>(wires, plans, seen, settings.parallel).run();
     seen.close();
     for (const task_progress& task : seen.tasks)
         if (!task.failures.empty())
@@ -41,33 +40,43 @@ template <class = on_demand>
 std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const request& asked,
                                       const run_settings& settings) {
     const pipeline_description& pipeline = wires.pipeline;
-    std::string runs;
     descriptor turn;
     try {
-        const destinations writable(pipeline, asked, wires.values);
-        runs = concat({wires.values.work_folder(), "/runs/", pipeline.name});
-        turn = wait_for_turn(runs, pipeline.name);
+        // Only paths are tried out: taking the turn shows that the store can be written.
+        request to_paths = asked;
+        for (std::size_t i = pipeline.input_count(); i < asked.ports.size(); ++i)
+            if (value_address& to = to_paths.ports[i].addresses[0];
+                to.is == value_address::form::key)
+                to.is = value_address::form::json;
+        const destinations writable(pipeline, to_paths, wires.values);
+        wires.values.work_folder();
+        turn = wait_for_turn(runs_folder(wires.values, pipeline.name), pipeline.name);
     } catch (...) {
         rethrow_at(exit_code::not_stored, {pipeline.name});
     }
+    plans.check_cache();
+    const double started = seconds_since_1970();
     run_report<> seen(pipeline, asked.quiet);
-    const auto leave_record = [&](std::string_view outcome) {
-        try {
-            write_file(concat({runs, "/", unique_name(), ".json"}),
-                       json_of(seen.record(wires, settings.labels, outcome), 1) + '\n');
-        } catch (const error& cause) {
-            report({pipeline.name, ": the run's record was not kept: ", cause.what(), "\n"});
-        }
-    };
+    wires.identify_inputs();
+    wires.digests.known.save();
+    run_recording<> recording(wires, settings.labels, plans.settings.cache.folder, started);
+    write_run(recording.run); // What a run that is killed leaves.
     std::vector<saved_output> saved;
+    const auto finish = [&](std::string_view outcome) {
+        seen.add_tasks_to(recording);
+        recording.finish(outcome, saved);
+        plans.trim_cache();
+    };
     try {
         run_tasks(wires, plans, seen, settings);
         saved = publish(wires, asked);
     } catch (...) {
-        leave_record(signal_flags.stop != 0 ? "interrupted" : "failed");
+        finish(signal_flags.stop != 0 ? "interrupted" : "failed");
+        wires.digests.known.save();
         throw;
     }
-    leave_record("done");
+    finish("done");
+    wires.digests.known.save_only_used();
     return saved;
 }
 

@@ -1,173 +1,184 @@
-// Which jobs a task has, and whether the result that each left in the store still stands.
+// Planning a task: its jobs, the results that serve, and all that the other jobs need to run.
 #pragma once
 
-#include <stepbind/runtime/cache/code_identity.hpp>
-#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/engine/expansion.hpp>
+#include <stepbind/runtime/engine/job.hpp>
+#include <stepbind/runtime/engine/reuse.hpp>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
 class planner {
 public:
-    /// With `force`, no stored result stands.
-    planner(resolver<>& wires, std::string program, bool durable, bool force)
-        : wires_(wires), program_(std::move(program)), durable_(durable), force_(force) {}
+    const plan_settings settings;
 
-    /// The tasks that `task` waits for must be complete.
-    std::vector<job> plan(std::size_t task) {
-        std::vector<job> jobs = expand(task);
-        for (job& one : jobs) one.reason = reason_to_run(one);
-        return jobs;
+    planner(resolver<>& wires, plan_settings given)
+        : settings(std::move(given)), wires_(wires), program_(settings.program, wires.digests),
+          cache_(open_cache(wires.values, settings.cache)) {}
+
+    /// The tasks that `task` waits for must have their results. Those that serve its own jobs are
+    /// in their places afterwards, and what its earlier runs left besides is gone.
+    task_plan& plan(std::size_t task) {
+        task_plan& made = expand(task);
+        std::unique_ptr<transaction> changes;
+        const auto begin = [&]() -> transaction& {
+            if (changes == nullptr) changes = wires_.values.begin(settings.durable);
+            changes->audience = &wires_.digests;
+            return *changes;
+        };
+        try {
+            const std::vector<std::string> unused =
+                result_reuse<>(wires_, made, *cache_, settings, begin).decide();
+            if (settings.dry) return made;
+            prepare_jobs(made, begin);
+            const bool has_changes = changes != nullptr;
+            if (has_changes) {
+                changes->prepare();
+                changes->commit();
+                changes.reset();
+            }
+            wires_.values.remove(unused, settings.durable);
+            // Only now, since removing one of a file's names moves its change time too.
+            for (const planned_job& one : made.jobs)
+                if (has_changes && one.result)
+                    vouch_for_outputs(*one.result, wires_.values, wires_.digests);
+            for (const std::string& key : unused)
+                if (key == receipt_key(parent_of(key))) made.dropped.push_back(parent_of(key));
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {wires_.pipeline.task_names[task]});
+        }
+        return made;
     }
 
-    /// Whether the stored results were made from this run's parameters and inputs.
-    bool is_complete(std::size_t task) {
-        for (const job& one : expand(task))
-            if (const auto& made = wires_.receipt_of(one.key).signature;
-                !made || made->ports != one.signature.ports)
-                return false;
+    /// For an engine, whose every question starts a new process: finds the results of the `wanted`
+    /// tasks and all before them, which must be those for the inputs as they are now.
+    void recall(std::set<std::size_t> wanted) {
+        for (auto next = wanted.rbegin(); next != wanted.rend(); ++next)
+            wanted.merge(upstream_of(wires_.pipeline, *next));
+        for (const std::size_t task : wanted)
+            for (planned_job& one : expand(task).jobs) {
+                const std::string& name = wires_.pipeline.task_names[task];
+                receipt last = read_receipt(wires_.values, one.place);
+                if (!last.result) fail(exit_code::bad_input, {"the task `", name, "` has not run"});
+                if (const std::string why =
+                        what_differs(wires_.pipeline.steps[task], last, one.signature);
+                    !why.empty())
+                    fail(exit_code::bad_input,
+                         {wires_.pipeline.name, ": the stored result of task `", name,
+                          "` is not this run's, as ", why, " or another run is using the store"});
+                one.result = {std::move(*last.result), one.place};
+            }
+    }
+
+    job job_for(const task_plan& made, const planned_job& one) {
+        const step_description& step = wires_.pipeline.steps[made.task];
+        job work{.pipeline = std::string(wires_.pipeline.name),
+                 .task = made.task,
+                 .name = one.name,
+                 .place = one.place,
+                 .durable = settings.durable,
+                 .ports =
+                     made.shared_at ? std::vector<port_argument>(step.ports.size()) : made.shared,
+                 .shared = made.shared_at,
+                 .signature = one.signature,
+                 .scope = made.scope,
+                 .program = step.options.version.empty() ? program_.identify() : identity(),
+                 .cache = uses_cache(step) ? std::optional(settings.cache) : std::nullopt,
+                 .run = run_,
+                 .reason = one.reason};
+        for (std::size_t i = 0; i < one.elements.size(); ++i) {
+            value_address at = one.elements[i].address;
+            add_stamp(at);
+            work.ports[made.mapped_ports[i]] = {{std::move(at)}};
+        }
+        for (std::size_t i = 0; i < step.ports.size(); ++i)
+            if (is_output(step.ports[i].role))
+                work.ports[i].addresses = {
+                    {.where = join(one.place, step.ports[i].name), .index = one.index}};
+        return work;
+    }
+
+    /// Takes the result that a job's process has left. False if it left none.
+    bool accept(planned_job& one) const {
+        receipt left = read_receipt(wires_.values, one.place);
+        if (!left.result || left.result->run != run_ || left.result->signature.key() != one.key)
+            return false;
+        one.result = {std::move(*left.result), one.place};
         return true;
     }
 
-    /// Keeps a failed job's earlier result from being taken for this run's.
-    void note_failure(const job& failed) const noexcept {
-        try {
-            commit_value(*wires_.values.begin(durable_), receipt_key(failed.key),
-                         [](value_writer& out) { write_receipt({.failed = true}, out); });
-        } catch (const std::exception&) {
-            return; // The old receipt still matches only the old parameters and inputs.
-        }
+    /// Whether a task's last result is from other code, which shows before its inputs are known.
+    bool has_new_code(std::size_t task) {
+        const bool is_map = wires_.pipeline.graph.tasks[task].many != collection::none;
+        const receipt last =
+            read_receipt(wires_.values, wires_.place_of(task, is_map ? std::optional<std::size_t>(0)
+                                                                     : std::nullopt));
+        return last.result &&
+               last.result->signature.code != expansion<>(wires_, program_, task).code();
+    }
+
+    /// Warns if results cannot be kept. The cache never fails a run.
+    void check_cache() const try {
+        if (!settings.cache.folder.empty()) cache_->check_writable();
+    } catch (const error& cause) {
+        report({wires_.pipeline.name, ": no results will be added to the cache: ", cause.what(),
+                "\n"});
+    }
+
+    void trim_cache() const try { cache_->trim(); } catch (const error& cause) {
+        report({wires_.pipeline.name, ": the cache was not trimmed: ", cause.what(), "\n"});
     }
 
 private:
-    std::vector<job> expand(std::size_t task) {
-        const pipeline_description& pipeline = wires_.pipeline;
-        const step_description& step = pipeline.steps[task];
-        job shared{.pipeline = std::string(pipeline.name),
-                   .task = task,
-                   .name = pipeline.task_names[task],
-                   .durable = durable_,
-                   .ports = std::vector<port_argument>(step.ports.size())};
-        for (const link& one : links_of(pipeline, task))
-            if (!one.mapped) shared.ports[one.port] = wires_.resolve(one.given, one.gathers);
+    task_plan& expand(std::size_t task) {
+        return wires_.plans[task].emplace(expansion<>(wires_, program_, task).expand());
+    }
 
-        std::vector<job> jobs;
-        bool counted = false;
-        for (const link& one : links_of(pipeline, task)) {
-            if (!one.mapped) continue;
-            std::vector<port_argument> elements = wires_.elements_of(task, one, true);
-            if (!std::exchange(counted, true)) jobs.resize(elements.size(), shared);
-            if (elements.size() != jobs.size())
-                fail(exit_code::bad_input,
-                     {shared.name, ": ", step.ports[one.port].label(), " has ", elements.size(),
-                      " parts or elements, where another input has ", jobs.size()});
-            for (std::size_t i = 0; i < jobs.size(); ++i)
-                give_element(jobs[i], step.ports[one.port], one.port, std::move(elements[i]));
+    /// Saves a job from reading a large input only to check it.
+    void add_stamp(value_address& at) const try {
+        if (!at.is_inline() && at.stamp.empty() && at.members.empty() &&
+            wires_.values.keeps_files())
+            at.stamp = wires_.digests.stamp_of(*open_address(at, wires_.values), at.digest);
+    } catch (const error&) {
+        return; // The job will say what is wrong with it.
+    }
+
+    value_address stage(transaction& changes, const std::string& key,
+                        function_ref<void(value_writer&)> write) const {
+        const std::unique_ptr<value_writer> out = changes.create();
+        write(*out);
+        const staged_value staged = out->close();
+        changes.assign(key, staged);
+        return {.where = key, .digest = wires_.digests.digest_of_own(*staged.open())};
+    }
+
+    void prepare_jobs(task_plan& made, function_ref<transaction&()> changes) const {
+        std::size_t due = 0;
+        for (planned_job& one : made.jobs) {
+            if (!one.result) ++due;
+            for (std::size_t i = 0; i < one.elements.size(); ++i)
+                if (const auto write = std::exchange(one.elements[i].write, {});
+                    write && !one.result)
+                    one.elements[i].address = stage(changes(), element_key(one.place, i), write);
         }
-        if (!counted) jobs.push_back(std::move(shared));
-        const std::string after = digest_of_orderings(task);
-        for (std::size_t i = 0; i < jobs.size(); ++i)
-            complete(jobs[i], counted ? std::optional(i) : std::nullopt, after);
-        return jobs;
-    }
-
-    static void give_element(job& one, const port_description& port, std::size_t position,
-                             port_argument element) {
-        const value_address& at = element.addresses[0];
-        if (one.index.empty()) one.index = at.index;
-        if (!at.index.empty() && at.index != one.index)
-            fail(exit_code::bad_input,
-                 {one.name, ": ", port.label(), " has part ", spell_extents(at.index),
-                  " where another input has part ", spell_extents(one.index)});
-        if (one.location.empty()) one.location = at.location;
-        one.ports[position] = std::move(element);
-    }
-
-    /// An ordering stands for an effect that no fingerprint shows, so it counts which run the
-    /// earlier task's result is from.
-    std::string digest_of_orderings(std::size_t task) {
-        digest hash;
-        for (const std::size_t earlier : ordered_before(wires_.pipeline, task))
-            for (const std::string& key : wires_.keys_of(earlier))
-                hash.add(wires_.receipt_of(key).signature.value_or(job_signature()).run);
-        return hash.text();
-    }
-
-    void complete(job& one, std::optional<std::size_t> part, const std::string& after) {
-        const step_description& step = wires_.pipeline.steps[one.task];
-        if (part) append(one.name, {"[", *part, "]"});
-        one.key = wires_.key_of(one.task, part);
-        digest code;
-        code.add(step.name).add(step.options.version.empty() ? identity() : step.options.version);
-
-        for (std::size_t i = 0; i < step.ports.size(); ++i) {
-            const port_description& port = step.ports[i];
-            code.add(port.name).add(port.type->name);
-            for (const codec_entry& entry : port.entries) code.add(entry.format);
-            if (is_output(port.role))
-                one.ports[i].addresses = {
-                    {.where = concat({one.key, "/", port.name}), .index = one.index}};
-            else
-                one.signature.ports[std::string(port.name)] = digest_of(port, one.ports[i]);
-        }
-        one.signature.code = code.text();
-        one.signature.after = after;
-        one.signature.run = run_;
-    }
-
-    static std::string digest_of(const port_description& port, const port_argument& given) {
-        digest hash;
-        if (!given.is_given())
-            return hash.add(port.has_default ? to_json(*port.fallback) : "null").text();
-        for (const value_address& at : given.addresses)
-            hash.add(at.is_inline() ? at.where : at.fingerprint).add(spell_extents(at.index));
-        if (given.position) hash.add(concat({*given.position}));
-        return hash.text();
-    }
-
-    std::string_view identity() {
-        return identity_.empty() ? identity_ = code_identity(program_) : identity_;
-    }
-
-    std::string reason_to_run(const job& one) {
-        const step_description& step = wires_.pipeline.steps[one.task];
-        if (force_) return "--force was given";
-        if (!step.options.cached) return "its step is never cached";
-        const receipt& last = wires_.receipt_of(one.key);
-        if (last.failed) return "its last run failed";
-        if (!last.signature) return "it has not run before";
-        if (last.signature->code != one.signature.code) return "its code changed";
-        if (last.signature->after != one.signature.after)
-            return "a task that it is ordered after has run";
-        for (const port_description& port : step.ports) {
-            if (is_output(port.role)) continue;
-            const std::string name(port.name);
-            if (!last.signature->ports.contains(name) ||
-                last.signature->ports.at(name) != one.signature.ports.at(name))
-                return port.label() + " changed";
-        }
-        for (const port_description& port : step.ports) {
-            if (!is_output(port.role)) continue;
-            try {
-                const std::shared_ptr<stored_value> value =
-                    find_value(wires_.values, concat({one.key, "/", port.name}));
-                if (value == nullptr) return port.label() + " is missing";
-                const output_receipt* made = last.find_output(port.name);
-                if (made == nullptr || value->fingerprint() != made->fingerprint)
-                    return port.label() + " was changed";
-            } catch (const error&) {
-                return port.label() + " is unreadable";
-            }
-        }
-        return {};
+        if (due == 0) return;
+        for (port_argument& given : made.shared)
+            for (value_address& at : given.addresses) add_stamp(at);
+        if (due == 1) return;
+        constexpr std::size_t longest_in_a_job = 4096;
+        if (const std::string text = json_of(made.shared); text.size() > longest_in_a_job)
+            made.shared_at =
+                stage(changes(), shared_key(wires_.place_of(made.task)), [&](value_writer& out) {
+                    out.format = "json";
+                    out.write(text);
+                });
     }
 
     resolver<>& wires_;
-    std::string program_;
-    bool durable_;
-    bool force_;
-    std::string identity_;
-    std::string run_ = unique_name(); ///< Tells this run's receipts from earlier ones.
+    program_code<> program_;
+    std::unique_ptr<result_cache> cache_;
+    std::string run_ = unique_name();
 };
 
 } // namespace stepbind::detail

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 
 /// How the results of a map are stored together.
 template <class = on_demand>
 std::string_view collected_format(const port_description& port, const wire& from) {
-    const bool are_parts = from.many == collection::parts && is_part(*port.stand_in);
+    const bool are_parts = collected_as(port, from) == collection::parts;
     return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
 }
 
@@ -33,10 +34,12 @@ void check_published_paths(const pipeline_description& pipeline, request asked) 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
 template <class = on_demand>
 void write_collected(const port_argument& given, const port_description& port, const wire& from,
-                     const store_backend& values, value_writer& out) {
+                     const store_backend& values, identifier<>& digests, value_writer& out) {
     partition whole = gather(given, values);
     for (std::size_t i = 0; i < whole.parts.size(); ++i)
-        whole.parts[i].open = [&, i] { return open_unchanged(given.addresses[i], values); };
+        whole.parts[i].open = [&, i] {
+            return open_unchanged(given.addresses[i], values, digests);
+        };
     // A receipt has no shape for a tensor that a codec made of another type.
     if (whole.collection == collection::parts && port.stand_in->kind == kind::tensor &&
         port.type->kind != kind::tensor) {
@@ -60,48 +63,150 @@ void write_collected(const port_argument& given, const port_description& port, c
 }
 
 template <class = on_demand>
-std::vector<saved_output> publish(resolver<>& wires, const request& asked) {
-    const pipeline_description& pipeline = wires.pipeline;
-    std::vector<saved_output> saved(pipeline.ports.size());
-    try {
-        destinations targets(pipeline, asked, wires.values);
-        targets.for_each([&](std::size_t i) {
-            const port_description& port = pipeline.ports[i];
-            const wire& from = pipeline.published(i);
-            const port_argument given = wires.resolve(
-                from, from.many == collection::parts && is_part(*port.stand_in) ? collection::parts
-                                                                                : collection::list);
-            const value_address& to = asked.ports[i].addresses[0];
-            const std::unique_ptr<value_writer> out = targets.of(i)->create();
-            if (from.many != collection::none) {
-                write_collected(given, port, from, wires.values, *out);
-            } else {
-                const std::shared_ptr<stored_value> value =
-                    open_unchanged(given.addresses[0], wires.values);
-                const std::string wanted =
-                    to.is == value_address::form::path ? format_of(to.where) : "";
-                const bool converts =
-                    file_formats.knows(wanted) && wanted != value->format &&
-                    file_formats.can_load(*port.type, port.entries, value->format) &&
-                    !saved_format(*port.type, port.entries).empty();
-                keepalive kept;
-                const box loaded =
-                    converts || is_brief(*port.type)
-                        ? loader(file_formats, port.codecs, kept).load(*port.type, *value)
-                        : box();
-                if (is_brief(*port.type)) saved[i].value = to_document(loaded.ref());
-                if (converts)
-                    saver(file_formats, port.codecs).save(loaded.ref(), *out, wanted);
-                else
-                    out->adopt(*value);
+document load_brief(const port_description& port, const value_address& at,
+                    const store_backend& values, identifier<>& digests) {
+    keepalive kept;
+    const box loaded = loader(file_formats, port.codecs, kept)
+                           .load(*port.type, *open_unchanged(at, values, digests));
+    return to_document(loaded.ref());
+}
+
+/// Gives stored values the names, or the paths, that a request has for a pipeline's outputs.
+template <class = on_demand>
+class publication {
+public:
+    /// `sources` has an entry for each port. An output whose entry is not given is left alone.
+    publication(const pipeline_description& pipeline, request asked,
+                std::vector<port_argument> sources, const store_backend& values,
+                identifier<>& digests)
+        : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
+          values_(values), digests_(digests), saved_(pipeline.ports.size()) {
+        for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i)
+            if (sources_[i].is_given())
+                outputs_.push_back(i);
+            else
+                asked_.ports[i] = port_argument::to(value_address::form::json, {});
+    }
+
+    std::vector<saved_output> publish() && try {
+        for_each([&](std::size_t i) {
+            if (sources_[i].collection == collection::none && is_brief(*pipeline_.ports[i].type))
+                saved_[i].value =
+                    load_brief(pipeline_.ports[i], sources_[i].addresses[0], values_, digests_);
+        });
+        if (is_done_already()) return std::move(saved_);
+        commit();
+        for (const std::size_t i : outputs_)
+            if (target(i).is == value_address::form::key) vouch_for(target(i), values_, digests_);
+        return std::move(saved_);
+    } catch (...) {
+        rethrow_at({pipeline_.name});
+    }
+
+private:
+    void for_each(function_ref<void(std::size_t)> visit) const {
+        for (const std::size_t i : outputs_) {
+            try {
+                visit(i);
+            } catch (...) {
+                rethrow_at(exit_code::not_stored, {pipeline_.ports[i].label()});
             }
-            saved[i].where = targets.of(i)->assign(to.where, out->close());
+        }
+    }
+
+    const value_address& target(std::size_t i) const { return asked_.ports[i].addresses[0]; }
+
+    /// The known digests answer this with that of the value that publishing the output gave.
+    std::string question_about(std::size_t i) const {
+        digest question({"published", target(i).where, type_of_port(pipeline_, i),
+                         asked_.durable ? "durable" : ""});
+        for (const value_address& at : sources_[i].addresses)
+            question.add({at.digest, spell_extents(at.index), at.location});
+        return question.text();
+    }
+
+    /// Whether all the names have these very values, at one instant.
+    bool is_done_already() try {
+        std::vector<std::shared_ptr<stored_value>> named(saved_.size());
+        for (const std::size_t i : outputs_)
+            if (target(i).is != value_address::form::key ||
+                digests_.known.recall(question_about(i), false).empty())
+                return false;
+        values_.read([&](finder find) {
+            for (const std::size_t i : outputs_) named[i] = find(target(i).where);
+        });
+        for (const std::size_t i : outputs_) {
+            if (named[i] == nullptr || digests_.identify(*named[i]).digest !=
+                                           digests_.known.recall(question_about(i), false))
+                return false;
+            saved_[i].where = named[i]->label;
+        }
+        return true;
+    } catch (const error&) {
+        return false;
+    }
+
+    void commit() {
+        destinations targets(pipeline_, asked_, values_);
+        for_each([&](std::size_t i) {
+            const std::unique_ptr<value_writer> out = targets.of(i)->create();
+            write(i, *out);
+            const staged_value staged = out->close();
+            for (const value_address& at : sources_[i].addresses) require_still(at);
+            if (target(i).is == value_address::form::key)
+                digests_.known.remember(question_about(i), digests_.digest_of_own(*staged.open()));
+            saved_[i].where = targets.of(i)->assign(target(i).where, staged);
         });
         targets.commit();
-    } catch (...) {
-        rethrow_at({pipeline.name});
     }
-    return saved;
+
+    /// It may have been edited, or dropped from the cache, while it was being copied.
+    void require_still(const value_address& at) const {
+        try {
+            if (digests_.digest_of_own(*open_address(at, values_)) == at.digest) return;
+        } catch (const error& cause) {
+            restate(exit_code::bad_input, {cause.what()});
+        }
+        refuse_changed(printable(at.where));
+    }
+
+    void write(std::size_t i, value_writer& out) const {
+        const port_description& port = pipeline_.ports[i];
+        if (sources_[i].collection != collection::none)
+            return write_collected(sources_[i], port, pipeline_.published(i), values_, digests_,
+                                   out);
+        const std::shared_ptr<stored_value> value =
+            open_unchanged(sources_[i].addresses[0], values_, digests_);
+        const std::string wanted =
+            target(i).is == value_address::form::path ? format_of(target(i).where) : "";
+        const bool converts = file_formats.knows(wanted) && wanted != value->format &&
+                              file_formats.can_load(*port.type, port.entries, value->format) &&
+                              !saved_format(*port.type, port.entries).empty();
+        if (!converts) return out.adopt(*value);
+        keepalive kept;
+        const box loaded = loader(file_formats, port.codecs, kept).load(*port.type, *value);
+        saver(file_formats, port.codecs).save(loaded.ref(), out, wanted);
+    }
+
+    const pipeline_description& pipeline_;
+    request asked_;
+    std::vector<port_argument> sources_;
+    const store_backend& values_;
+    identifier<>& digests_;
+    std::vector<std::size_t> outputs_;
+    std::vector<saved_output> saved_;
+};
+
+/// Publishes a run whose tasks all have their results.
+template <class = on_demand>
+std::vector<saved_output> publish(resolver<>& wires, const request& asked) {
+    const pipeline_description& pipeline = wires.pipeline;
+    std::vector<port_argument> sources(pipeline.ports.size());
+    for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i)
+        sources[i] = wires.resolve(pipeline.published(i),
+                                   collected_as(pipeline.ports[i], pipeline.published(i)));
+    return publication<>(pipeline, asked, std::move(sources), wires.values, wires.digests)
+        .publish();
 }
 
 } // namespace stepbind::detail

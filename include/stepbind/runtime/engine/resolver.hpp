@@ -1,12 +1,10 @@
-// Where each wire's value is in one run of a pipeline.
+// Which value each wire carries in one run of a pipeline, and where it is.
 //
-// All that it knows of earlier tasks comes from their receipts in the store, so the local runner
-// and an engine that starts a new process for each question get the same answers.
+// An input's digest is taken once, and all else in the run is held to it.
 #pragma once
 
-#include <stepbind/runtime/engine/job.hpp>
-
-#include <map>
+#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/engine/task_plan.hpp>
 
 namespace stepbind::detail {
 
@@ -15,11 +13,15 @@ class resolver {
 public:
     const pipeline_description& pipeline;
     const store_backend& values;
+    identifier<> digests;
+    std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
     resolver(const pipeline_description& described, const request& asked,
-             const store_backend& source)
-        : pipeline(described), values(source), inputs_(asked.ports) {
+             const store_backend& source, bool rehash)
+        : pipeline(described), values(source),
+          digests(source, described.name, rehash ? digest_trust::only_new : digest_trust::all),
+          plans(described.steps.size()), inputs_(asked.ports) {
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
                            const bool absent = !given.is_given() && !port.has_default;
@@ -48,30 +50,32 @@ public:
     /// What one of the pipeline's own inputs was given.
     const port_argument& given(std::size_t input) const { return inputs_[input]; }
 
-    std::string key_of(std::size_t task, std::optional<std::size_t> part = {}) const {
+    /// Takes the digests of all inputs, those in the store as they are at one instant. Any other
+    /// input's is taken when it is first needed.
+    void identify_inputs() {
+        std::vector<std::shared_ptr<stored_value>> opened(inputs_.size());
+        const auto position = [&](const port_argument& given) {
+            return static_cast<std::size_t>(&given - inputs_.data());
+        };
+        values.read([&](finder find) {
+            for_each_input(port_role::input, exit_code::bad_input,
+                           [&](const port_description&, port_argument& given) {
+                               opened[position(given)] = try_open_address(given.addresses[0], find);
+                           });
+        });
+        for_each_input(port_role::input, exit_code::bad_input,
+                       [&](const port_description&, port_argument& given) {
+                           identify_input(given.addresses[0], opened[position(given)]);
+                       });
+    }
+
+    std::string place_of(std::size_t task, std::optional<std::size_t> part = {}) const {
         return concat(
             {pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
     }
 
-    /// The keys of a task's jobs.
-    std::vector<std::string> keys_of(std::size_t task) {
-        if (pipeline.graph.tasks[task].many == collection::none) return {key_of(task)};
-        std::vector<std::string> keys;
-        while (keys.size() < indices_of(task).size()) keys.push_back(key_of(task, keys.size()));
-        return keys;
-    }
-
-    /// The receipt under a job's key, as it was when first asked for.
-    const receipt& receipt_of(const std::string& key) {
-        if (!receipts_.contains(key)) receipts_[key] = read_receipt(values, key);
-        return receipts_[key];
-    }
-    void forget_receipt(const std::string& key) { receipts_.erase(key); }
-
-    /// The places of a wire's values, with their fingerprints.
+    /// The places of a wire's values, with their digests.
     port_argument resolve(const wire& from, collection gathers) {
-        if (from.from == wire::origin::input && inputs_[from.node].is_given())
-            add_fingerprint(inputs_[from.node].addresses[0]);
         port_argument found = locate(from);
         found.collection = from.many != collection::none ? gathers : collection::none;
         if (gathers == collection::list)
@@ -79,21 +83,21 @@ public:
         return found;
     }
 
-    /// One binding for each part or element that a map takes from a link.
-    std::vector<port_argument> elements_of(std::size_t task, const link& mapped,
-                                           bool with_fingerprints) {
+    /// The parts or elements that a map takes from a link.
+    std::vector<element> elements_of(std::size_t task, const link& mapped) {
         const port_description& port = pipeline.steps[task].ports[mapped.port];
-        std::vector<port_argument> elements;
+        std::vector<element> elements;
         try {
-            const port_argument whole = locate(mapped.given);
+            port_argument whole = locate(mapped.given);
             if (mapped.given.many != collection::none) {
-                for (const value_address& at : whole.addresses) elements.push_back({{at}});
+                for (value_address& at : whole.addresses) elements.push_back({std::move(at)});
             } else if (whole.is_inline()) {
                 const document list = parse_document(whole.addresses[0].where);
-                for (const document& item : list.items())
-                    elements.push_back(port_argument::to(value_address::form::json, to_json(item)));
+                for (const document& item : list.items()) elements.push_back(inline_element(item));
             } else {
-                split(port, mapped.given, whole.addresses.at(0), with_fingerprints, elements);
+                elements =
+                    splitter<>(port, *mapped.given.type, whole.addresses.at(0), values, digests)
+                        .split();
             }
             check_part_count(elements.size());
         } catch (...) {
@@ -107,7 +111,9 @@ private:
                         function_ref<void(const port_description&, port_argument&)> visit) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i) {
             try {
-                if (pipeline.ports[i].role == of) visit(pipeline.ports[i], inputs_[i]);
+                if (pipeline.ports[i].role == of &&
+                    (of == port_role::parameter || inputs_[i].is_given()))
+                    visit(pipeline.ports[i], inputs_[i]);
             } catch (...) {
                 rethrow_at(on_failure, {pipeline.name, ": ", pipeline.ports[i].label()});
             }
@@ -132,9 +138,11 @@ private:
             const bool known = one.given.from == wire::origin::literal ||
                                (one.given.from == wire::origin::input &&
                                 pipeline.ports[one.given.node].role == port_role::parameter);
-            given[one.port] = !known       ? std::vector<port_argument>()
-                              : one.mapped ? elements_of(task, one, false)
-                                           : std::vector{locate(one.given)};
+            given[one.port].clear();
+            if (known && !one.mapped) given[one.port].push_back(locate(one.given));
+            if (known && one.mapped)
+                for (const element& item : elements_of(task, one))
+                    given[one.port].push_back({{item.address}});
         }
         for (std::size_t i = 0; i < ports.size(); ++i) {
             try {
@@ -147,16 +155,31 @@ private:
         }
     }
 
-    void add_fingerprint(value_address& at) const {
-        if (!at.is_inline() && at.fingerprint.empty())
-            at.fingerprint = open_address(at, values)->fingerprint();
+    void identify_input(value_address& at, const std::shared_ptr<stored_value>& value) {
+        if (value == nullptr) fail(exit_code::bad_input, {not_in_store(values, at.where)});
+        identity found = digests.identify(*value);
+        at.digest = std::move(found.digest);
+        at.stamp = std::move(found.stamp);
+        at.name = value->lasting_id().empty() ? file_name_of(value->label) : "";
+    }
+
+    const port_argument& identified(std::size_t input) {
+        port_argument& given = inputs_[input];
+        if (!given.is_given() || given.is_inline() || !given.addresses[0].digest.empty())
+            return given;
+        try {
+            identify_input(given.addresses[0], open_address(given.addresses[0], values));
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {pipeline.name, ": ", pipeline.ports[input].label()});
+        }
+        return given;
     }
 
     port_argument locate(const wire& from) {
         if (from.from == wire::origin::literal)
             return port_argument::to(value_address::form::json,
                                      to_json(*pipeline.literals[from.node]));
-        if (from.from == wire::origin::input) return inputs_[from.node];
+        if (from.from == wire::origin::input) return identified(from.node);
         port_argument found;
         if (from.from == wire::origin::gathered) {
             for (const wire& one : sources_of(pipeline, from)) {
@@ -165,84 +188,17 @@ private:
                                               ? single.addresses[0]
                                               : value_address{value_address::form::json, "null"});
             }
-        } else if (from.many == collection::none) {
-            found.addresses.push_back(output_address(from, {}));
         } else {
-            for (const extents& index : indices_of(from.node)) {
-                found.addresses.push_back(output_address(from, found.addresses.size()));
-                found.addresses.back().index = index;
+            for (const planned_job& one : plans[from.node].value().jobs) {
+                found.addresses.push_back(
+                    one.result.value().address_of(pipeline.steps[from.node].ports[from.port].name));
+                found.addresses.back().index = one.index;
             }
         }
         return found;
     }
 
-    value_address output_address(const wire& from, std::optional<std::size_t> part) {
-        const std::string key = key_of(from.node, part);
-        const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
-        const output_receipt* made = receipt_of(key).find_output(port);
-        if (made == nullptr)
-            fail(exit_code::bad_input,
-                 {"the task `", pipeline.task_names[from.node], "` has not run"});
-        return {.where = concat({key, "/", port}),
-                .fingerprint = made->fingerprint,
-                .shape = made->shape,
-                .location = made->location};
-    }
-
-    /// Where each of a map's results is on the grid of the parts that it ran over.
-    const std::vector<extents>& indices_of(std::size_t task) {
-        if (const auto known = indices_.find(task); known != indices_.end()) return known->second;
-        std::vector<extents> indices;
-        for (const link& one : links_of(pipeline, task)) {
-            if (!one.mapped || (!indices.empty() && !indices[0].empty())) continue;
-            indices.clear();
-            for (const port_argument& element : elements_of(task, one, false))
-                indices.push_back(element.addresses[0].index);
-        }
-        return indices_[task] = std::move(indices);
-    }
-
-    void split(const port_description& port, const wire& from, value_address at,
-               bool with_fingerprints, std::vector<port_argument>& elements) const {
-        const std::shared_ptr<stored_value> value = open_address(at, values);
-        if (const std::optional<partition> whole = parts_to_map(*value, *from.type)) {
-            for (const part& one : whole->parts) {
-                try {
-                    const std::shared_ptr<stored_value> opened =
-                        with_fingerprints ? one.open() : nullptr;
-                    if (opened != nullptr && opened->format == "npy" && !opened->is_remote())
-                        check_array_part(one, *opened, whole->number);
-                    elements.push_back({{{at.is,
-                                          at.where,
-                                          {},
-                                          one.file,
-                                          opened != nullptr ? opened->fingerprint() : "",
-                                          one.index,
-                                          {},
-                                          one.location}}});
-                } catch (...) {
-                    rethrow_at({one.label()});
-                }
-            }
-            return;
-        }
-        keepalive kept;
-        const box list = loader(file_formats, port.codecs, kept).load(*from.type, *value);
-        const schema& element = *from.type->element;
-        // Plain elements travel in the job, so that changing one reruns only its own.
-        const bool travels = saved_format(element, port.entries) == "json";
-        if (!travels && with_fingerprints) add_fingerprint(at);
-        from.type->each(list.get(), [&](const void*, const void* object) {
-            elements.push_back(
-                travels ? port_argument::to(value_address::form::json,
-                                            to_json(to_document(value_ref{&element, object})))
-                        : port_argument{{at}, collection::none, elements.size()});
-        });
-    }
-
     std::vector<port_argument> inputs_;
-    std::map<std::string, receipt> receipts_;
-    std::map<std::size_t, std::vector<extents>> indices_;
 };
 
 } // namespace stepbind::detail

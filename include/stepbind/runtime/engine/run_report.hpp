@@ -1,8 +1,7 @@
-// What a person sees of a pipeline's run, and the record that it leaves.
+// What a person sees of a pipeline's run.
 #pragma once
 
-#include <stepbind/runtime/cache/run_record.hpp>
-#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/engine/recording.hpp>
 
 namespace stepbind::detail {
 
@@ -135,29 +134,17 @@ public:
         report({text});
     }
 
-    run_record record(const resolver<>& wires, const document& labels,
-                      std::string_view outcome) const {
-        run_record whole{.pipeline = std::string(pipeline_.name),
-                         .started = started_,
-                         .seconds = in_seconds(run_clock::now() - start_),
-                         .outcome = std::string(outcome)};
-        for (const document& label : labels.items()) whole.labels[label.key()] = label.text();
-        for (std::size_t i = 0; i < pipeline_.input_count(); ++i) {
-            const port_argument& given = wires.given(i);
-            const std::string name(pipeline_.ports[i].name);
-            if (given.is_inline())
-                whole.parameters.add(name, parse_document(given.addresses[0].where));
-            else if (given.is_given())
-                whole.inputs[name] = printable(given.addresses[0].where);
+    void add_tasks_to(run_recording<>& recording) const {
+        for (const task_progress& task : tasks) {
+            task_record& added = recording.add_task({{},
+                                                     std::string(task.outcome()),
+                                                     in_seconds(task.took),
+                                                     task.jobs,
+                                                     task.jobs_run,
+                                                     task.attempts},
+                                                    in_seconds(task.started - start_));
+            if (!task.failures.empty()) added.failure = printable(task.failures[0].what);
         }
-        for (std::size_t i = 0; i < tasks.size(); ++i) {
-            const task_progress& task = tasks[i];
-            whole.tasks.push_back({pipeline_.task_names[i], std::string(task.outcome()),
-                                   in_seconds(task.took), task.jobs, task.jobs_run, task.attempts});
-            if (!task.failures.empty())
-                whole.tasks.back().failure = printable(task.failures[0].what);
-        }
-        return whole;
     }
 
 private:
@@ -166,8 +153,6 @@ private:
     bool live_;
     status_line line_;
     run_clock::time_point start_ = run_clock::now();
-    std::chrono::sys_seconds started_ =
-        std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
 };
 
 } // namespace stepbind::detail

@@ -12,9 +12,8 @@ namespace stepbind::detail {
 template <class = on_demand>
 class local_runner {
 public:
-    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen, std::string program,
-                 std::size_t parallel)
-        : wires_(wires), plans_(plans), report_(seen), program_(std::move(program)),
+    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen, std::size_t parallel)
+        : wires_(wires), plans_(plans), report_(seen), program_(plans.settings.program),
           executable_(own_executable(program_)), parallel_(parallel),
           logs_(concat({wires.values.work_folder(), "/logs/", wires.pipeline.name})),
           waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
@@ -53,8 +52,13 @@ private:
     static constexpr std::chrono::seconds grace{10}; ///< Between SIGTERM and SIGKILL.
     static constexpr run_clock::time_point never = run_clock::time_point::max();
 
+    struct due_job {
+        std::size_t task;
+        planned_job* planned;
+    };
+
     struct attempt {
-        job work;
+        due_job work;
         unsigned number;
         std::unique_ptr<child_process> child;
         run_clock::time_point deadline;
@@ -69,26 +73,28 @@ private:
         return front;
     }
 
-    const task_options& options_of(const job& one) const {
+    const task_options& options_of(const due_job& one) const {
         return wires_.pipeline.graph.tasks[one.task].options;
     }
-    std::string log_of(const job& one) const {
-        std::string name = one.key.substr(one.key.find('/') + 1);
+    std::string log_at(const std::string& place) const {
+        std::string name = place.substr(place.find('/') + 1);
         std::replace(name.begin(), name.end(), '/', '.');
         return concat({logs_, "/", name, ".log"});
     }
+    std::string log_of(const due_job& one) const { return log_at(one.planned->place); }
 
     void plan(std::size_t task) {
         task_progress& progress = report_.tasks[task];
         progress.started = run_clock::now();
         try {
-            std::vector<job> jobs = plans_.plan(task);
-            progress.jobs = jobs.size();
-            for (job& one : jobs) {
-                if (one.reason.empty()) continue;
+            task_plan& made = plans_.plan(task);
+            progress.jobs = made.jobs.size();
+            for (const std::string& place : made.dropped) remove_tree(log_at(place));
+            for (planned_job& one : made.jobs) {
+                if (one.result) continue;
                 if (progress.jobs_left++ == 0)
                     report_.event(wires_.pipeline.task_names[task], {"running, as ", one.reason});
-                queued_.push_back(std::move(one));
+                queued_.push_back({task, &one});
             }
         } catch (const error& cause) {
             progress.failures.push_back({wires_.pipeline.task_names[task],
@@ -98,7 +104,7 @@ private:
         if (progress.jobs_left == 0) finish_task(task);
     }
 
-    void start(job work, unsigned number) {
+    void start(due_job work, unsigned number) {
         task_progress& progress = report_.tasks[work.task];
         if (progress.attempts++ == 0) progress.started = run_clock::now();
         progress.is = state::running;
@@ -111,12 +117,13 @@ private:
                 executable_,
                 std::vector<std::string>{program_, "task", "run", "--store",
                                          wires_.values.address(), "--parent", concat({::getpid()})},
-                json_of(work), log);
+                json_of(plans_.job_for(*wires_.plans[work.task], *work.planned)), log);
             const std::chrono::milliseconds limit = options_of(work).timeout;
-            running_.push_back({std::move(work), number, std::move(child),
+            running_.push_back({work, number, std::move(child),
                                 limit.count() > 0 ? run_clock::now() + limit : never});
         } catch (const error& cause) {
-            progress.failures.push_back({work.name, concat({"could not start: ", cause.what()})});
+            progress.failures.push_back(
+                {work.planned->name, concat({"could not start: ", cause.what()})});
             if (--progress.jobs_left == 0) finish_task(work.task);
         }
     }
@@ -139,7 +146,7 @@ private:
             attempt ended = std::move(*running);
             running_.erase(running);
             ended.child.reset();
-            return conclude(std::move(ended), *status);
+            return conclude(ended, *status);
         }
         if (run_clock::now() < running->deadline) return;
         if (running->told_to_stop) {
@@ -151,16 +158,13 @@ private:
         }
     }
 
-    void conclude(attempt ended, int status) {
-        const job& work = ended.work;
+    void conclude(const attempt& ended, int status) {
+        const due_job& work = ended.work;
         task_progress& progress = report_.tasks[work.task];
-        wires_.forget_receipt(work.key);
         progress.took = run_clock::now() - progress.started;
         if (status != 0 && signal_flags.stop != 0) return;
         // A function that calls exit(0) has stored nothing.
-        const bool stored_result =
-            status == 0 && wires_.receipt_of(work.key).signature == work.signature;
-        if (!stored_result) {
+        if (status != 0 || !plans_.accept(*work.planned)) {
             const std::string what =
                 ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)
                 : status < 0
@@ -172,14 +176,21 @@ private:
                                   : exit_code::failed;
             if (ended.number < options_of(work).retries && code != exit_code::usage &&
                 code != exit_code::bad_input) {
-                report_.event(work.name, {what, "; trying again"});
-                return start(std::move(ended.work), ended.number + 1);
+                report_.event(work.planned->name, {what, "; trying again"});
+                return start(work, ended.number + 1);
             }
-            progress.failures.push_back({work.name, what, code, log_of(work)});
-            plans_.note_failure(work);
+            progress.failures.push_back({work.planned->name, what, code, log_of(work)});
+            note_failure(work);
         }
         ++progress.jobs_run;
         if (--progress.jobs_left == 0) finish_task(work.task);
+    }
+
+    /// So that the next run can say why it runs the job, even if this was its first.
+    void note_failure(const due_job& failed) const try {
+        withdraw_result(wires_.values, failed.planned->place, plans_.settings.durable);
+    } catch (const error&) {
+        return;
     }
 
     void finish_task(std::size_t task) {
@@ -207,7 +218,7 @@ private:
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
     std::list<std::size_t> ready_;
-    std::list<job> queued_;
+    std::list<due_job> queued_;
     std::list<attempt> running_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;

@@ -3,33 +3,76 @@
 #pragma once
 
 #include <stepbind/runtime/engine/planner.hpp>
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/recording.hpp>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
-document plan_for_engine(planner<>& plans, std::size_t task) {
+document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task) {
+    plans.recall(upstream_of(wires.pipeline, task));
+    const task_plan& made = plans.plan(task);
     document answer(document::form::list);
-    for (const job& one : plans.plan(task)) {
+    for (const planned_job& one : made.jobs) {
         document& entry = answer.push(
             document::object({{"name", one.name},
-                              {"reason", one.reason.empty() ? document() : document(one.reason)},
+                              {"reason", one.result ? document() : document(one.reason)},
                               {"location", one.location}}));
-        if (!one.reason.empty()) entry.add("job", json_of(one));
+        if (!one.result) entry.add("job", json_of(plans.job_for(made, one)));
     }
+    wires.digests.known.save();
     return answer;
 }
 
+/// An engine does not say which jobs it ran, so those that started after the pipeline's last
+/// recorded run count as this one's.
 template <class = on_demand>
-document publish_for_engine(resolver<>& wires, planner<>& plans, const request& asked) {
+void record_engine_run(resolver<>& wires, const planner<>& plans, const document& labels,
+                       std::span<const saved_output> saved) {
+    const std::vector<std::string> earlier =
+        record_paths(wires.values, std::string(wires.pipeline.name));
+    const std::optional<past_run> last = earlier.empty() ? std::nullopt : read_run(earlier[0]);
+    const double since = last && last->record.trace ? last->record.trace->ended : 0;
+    const auto ran = [&](const planned_job& one) {
+        return !one.result->result.reason.empty() && one.result->result.started > since;
+    };
+
+    double started = seconds_since_1970();
+    for (const std::optional<task_plan>& plan : wires.plans)
+        for (const planned_job& one : plan->jobs)
+            if (ran(one)) started = std::min(started, one.result->result.started);
+    run_recording<> recording(wires, labels, plans.settings.cache.folder, started);
+    for (std::optional<task_plan>& plan : wires.plans) {
+        task_record task{.outcome = "cached", .jobs = plan->jobs.size()};
+        double first = started;
+        double end = started;
+        for (planned_job& one : plan->jobs) {
+            if (!ran(one)) continue;
+            const job_result& made = one.result->result;
+            first = task.jobs_run++ == 0 ? made.started : std::min(first, made.started);
+            end = std::max(end, made.started + made.seconds);
+            task.outcome = "done";
+            one.reason = made.reason;
+        }
+        task.attempts = task.jobs_run;
+        task.seconds = end - first;
+        recording.add_task(std::move(task), first - started);
+    }
+    recording.finish("done", saved);
+}
+
+template <class = on_demand>
+document publish_for_engine(resolver<>& wires, planner<>& plans, const request& asked,
+                            const document& labels) {
     const pipeline_description& pipeline = wires.pipeline;
     check_published_paths(pipeline, asked);
-    for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
-        if (!plans.is_complete(task))
-            fail(exit_code::bad_input,
-                 {pipeline.name, ": the stored result of task `", pipeline.task_names[task],
-                  "` is not this run's; is another run using the store?"});
+    wires.identify_inputs();
+    std::set<std::size_t> all;
+    while (all.size() < pipeline.steps.size()) all.insert(all.size());
+    plans.recall(std::move(all));
     const std::vector<saved_output> saved = publish(wires, asked);
+    record_engine_run(wires, plans, labels, saved);
+    plans.trim_cache();
+    wires.digests.known.save();
     document answer(document::form::list);
     for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i)
         answer.push(document::object({{"name", pipeline.ports[i].name},

@@ -26,9 +26,9 @@ public:
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;
     virtual owned_path path() = 0;
-    /// Text that differs whenever the content does.
-    virtual std::string fingerprint() = 0;
 
+    /// For a value that is no file and never changes, text that no other content has.
+    virtual std::string lasting_id() const { return {}; }
     /// Whether reading it would first bring it here from another machine.
     virtual bool is_remote() const { return false; }
     virtual bool is_folder() const { return false; }

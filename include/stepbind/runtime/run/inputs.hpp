@@ -30,19 +30,6 @@ inline std::shared_ptr<stored_value> open_address(const value_address& at,
     return value;
 }
 
-inline void require_unchanged(stored_value* value, const value_address& at) {
-    if (value == nullptr || value->fingerprint() != at.fingerprint)
-        fail(exit_code::bad_input,
-             {printable(at.where), " changed while the pipeline ran; run it again"});
-}
-
-inline std::shared_ptr<stored_value> open_unchanged(const value_address& at,
-                                                    const store_backend& values) {
-    std::shared_ptr<stored_value> value = open_address(at, values);
-    require_unchanged(value.get(), at);
-    return value;
-}
-
 inline partition gather(const port_argument& given, const store_backend& values) {
     partition whole{given.collection};
     for (const value_address& at : given.addresses)
@@ -119,19 +106,6 @@ public:
     loaded_inputs& operator=(const loaded_inputs&) = delete;
     ~loaded_inputs() { values.clear(); } // Before what they point into.
 
-    /// A result must not be recorded against inputs that it was not computed from.
-    void verify_unchanged() const {
-        for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {
-            for (const value_address& at : given.addresses) {
-                if (at.fingerprint.empty()) continue;
-                if (given.collection == collection::none)
-                    require_unchanged(opened_[i].get(), at);
-                else
-                    open_unchanged(at, store_);
-            }
-        });
-    }
-
 private:
     void for_each_input(exit_code on_failure,
                         function_ref<void(std::size_t, const port_argument&)> visit) const {
@@ -166,11 +140,21 @@ private:
         }
     }
 
+    std::shared_ptr<stored_value> gathered(const port_description& port,
+                                           const port_argument& given) const {
+        partition whole = gather(given, store_);
+        for (std::size_t i = 0; asked_.hooks != nullptr && i < whole.parts.size(); ++i)
+            whole.parts[i].open = [this, &port, &at = given.addresses[i]] {
+                return asked_.hooks->admit(port, at, open_address(at, store_), false);
+            };
+        return std::make_shared<gathered_value>(std::move(whole));
+    }
+
     void load(std::size_t i, const port_argument& given) {
         const port_description& port = step_.ports[i];
-        if (given.collection != collection::none) opened_[i] = open_argument(given, store_);
+        if (given.collection != collection::none) opened_[i] = gathered(port, given);
         if (opened_[i] == nullptr) {
-            if (!port.may_be_absent || !given.addresses[0].fingerprint.empty())
+            if (!port.may_be_absent || !given.addresses[0].digest.empty())
                 fail({not_in_store(store_, given.addresses[0].where),
                       given.addresses[0].where == port.name
                           ? concat({"; give its path as --", port.name})
@@ -178,6 +162,8 @@ private:
             values[i] = box(*port.type);
             return;
         }
+        if (asked_.hooks != nullptr && given.collection == collection::none)
+            opened_[i] = asked_.hooks->admit(port, given.addresses[0], opened_[i], true);
         stored_value& value = *opened_[i];
         try {
             const loader reader(

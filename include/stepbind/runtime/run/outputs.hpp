@@ -15,6 +15,9 @@ constexpr bool is_brief(const schema& type) {
     return is_scalar(without_optional(type)) || is_metrics(type);
 }
 
+/// Whether such a result is there, and short enough.
+inline bool is_printed(const document& brief) { return brief && brief.text().size() <= 4096; }
+
 /// The transactions that a request's outputs go through: the store's, and one for each path.
 class destinations {
 public:
@@ -29,7 +32,9 @@ public:
             if (to.is == value_address::form::path)
                 paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
         });
-        if (store_ == nullptr && asked.add_receipt) store_ = target.begin(asked.durable);
+        if (asked.hooks == nullptr) return;
+        if (store_ == nullptr) store_ = target.begin(asked.durable);
+        asked.hooks->begin(*store_);
     }
 
     /// Null for an output that is handed back.
@@ -80,7 +85,7 @@ public:
         : step_(step), asked_(asked), targets_(targets), results_(results),
           saved_(step.ports.size()) {}
 
-    /// Stages every output, and the receipt if one is asked for.
+    /// Stages every output.
     std::vector<saved_output> save_all() {
         save_side_by_side();
 
@@ -96,9 +101,6 @@ public:
 
             saved_[i].where = target->assign(asked_.ports[i].addresses[0].where, saved_[i].staged);
         });
-        if (asked_.add_receipt) asked_.add_receipt(*targets_.of_store(), saved_);
-        // They would keep the workspace from being removed.
-        for (saved_output& one : saved_) one.staged = {};
         return std::move(saved_);
     }
 

@@ -20,12 +20,19 @@ struct value_address {
     };
     form is = form::key;
     std::string where{};
-    std::string format{};      ///< Of a path that has no extension.
-    std::string child{};       ///< One part of the value, by its name in it.
-    std::string fingerprint{}; ///< If set, the value must still have it when the step ends.
-    extents index{};           ///< Among other parts.
+    std::string format{}; ///< Of a path that has no extension.
+    std::string child{};  ///< One part of the value, by its name in it.
+    extents index{};      ///< Among other parts.
     extents shape{};
     std::string location{};
+
+    // The rest is for the jobs of a pipeline.
+    std::string digest{}; ///< What the value must be.
+    std::string stamp{};  ///< Its files' metadata, if that is enough to tell that it still is.
+    std::string name{};   ///< What a step that is given its path sees it called.
+    /// One element of a bundle: its data as JSON, and the files of the bundle that this names.
+    std::string excerpt{};
+    std::vector<std::string> members{};
 
     bool is_inline() const { return is == form::json || is == form::text; }
 };
@@ -56,6 +63,22 @@ struct saved_output {
     std::exception_ptr failure{};
 };
 
+/// What a pipeline's job adds to the serving of its request.
+class job_hooks {
+public:
+    virtual ~job_hooks() = default;
+    /// Gets each stored input before it is loaded, and gives what to load. `whole` is false for one
+    /// of several values that make an input. Several threads may call this.
+    virtual std::shared_ptr<stored_value> admit(const port_description& port,
+                                                const value_address& at,
+                                                std::shared_ptr<stored_value> value,
+                                                bool whole) = 0;
+    /// Gets the store's transaction before anything is written to it.
+    virtual void begin(transaction& changes) = 0;
+    /// Gets each port's staged output. What it adds is committed with them.
+    virtual void finish(transaction& changes, std::span<const saved_output> saved) = 0;
+};
+
 struct request {
     std::vector<port_argument> ports{}; ///< One for each of the step's.
     bool durable = true;
@@ -64,8 +87,7 @@ struct request {
     std::string label{};    ///< What messages call the step, if not its name.
     /// For each port whose argument has a `position`, the type of all that it is given.
     std::span<const schema* const> whole_types{};
-    /// If set, it gets each port's staged output, and what it adds is committed with them.
-    std::function<void(transaction&, std::span<const saved_output>)> add_receipt{};
+    job_hooks* hooks = nullptr;
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
 };
@@ -79,7 +101,6 @@ public:
     }
     owned_bytes bytes() override { return {json_, shared_from_this()}; }
     owned_path path() override { fail({"it was given as a parameter, where a file is wanted"}); }
-    std::string fingerprint() override { return json_; }
 
 private:
     std::string json_;
@@ -91,7 +112,6 @@ public:
     explicit gathered_value(partition parts) : parts_(std::move(parts)) { format = "parts"; }
     owned_bytes bytes() override { refuse(); }
     owned_path path() override { refuse(); }
-    std::string fingerprint() override { refuse(); }
     bool is_folder() const override { return true; }
     std::optional<partition> native_parts() override { return parts_; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/value_writer.hpp>
+#include <stepbind/runtime/os/posix.hpp>
 
 #include <mutex>
 
@@ -21,9 +22,27 @@ inline void check_key(std::string_view key) {
     if (!is_valid_key(key)) fail({cite(key), " is not a name in a store"});
 }
 
+/// Sees the bytes of one file as they are written.
+class write_listener {
+public:
+    virtual ~write_listener() = default;
+    virtual void add(std::string_view bytes) = 0;
+    virtual void finish(const descriptor& file) = 0;
+};
+
+/// Gives a listener for each new file. Several threads may call it.
+class write_audience {
+public:
+    virtual ~write_audience() = default;
+    virtual std::unique_ptr<write_listener> listen() = 0;
+};
+
 /// Values that become visible together, on `commit`, or not at all.
 class transaction {
 public:
+    /// If set, it hears what a store of files writes as bytes, so that nobody need read them again.
+    write_audience* audience = nullptr;
+
     virtual ~transaction() = default;
     /// Starts a value that has no name yet. Several threads may call this.
     virtual std::unique_ptr<value_writer> create() = 0;
@@ -58,15 +77,22 @@ public:
     virtual void read(function_ref<void(finder)> visit) const = 0;
     /// All keys: the values' names, or those of the values between tasks.
     virtual std::vector<std::string> keys(bool between_tasks) const = 0;
+    /// The keys that start with `prefix`, which is a task's `pipeline/task/`.
+    virtual std::vector<std::string> keys_under(const std::string& prefix) const = 0;
     /// With `durable`, a commit is on disk when it returns.
     virtual std::unique_ptr<transaction> begin(bool durable) const = 0;
-    /// Takes `key` away from its value, at one instant; false if it had none. Whoever has the value
+    /// Takes each key away from its value, and returns how many had one. Whoever has such a value
     /// open can still read it.
-    virtual bool remove(const std::string& key, bool durable) const = 0;
+    virtual std::size_t remove(std::span<const std::string> keys, bool durable) const = 0;
+    /// Whether its values are plain files. Those of any other store never change, and may record
+    /// their own place among other parts.
+    virtual bool keeps_files() const = 0;
     /// What `--store` takes to reach it.
     virtual std::string address() const = 0;
     /// A folder on this machine for logs, locks and scratch files.
     virtual std::string work_folder() const = 0;
+    /// The same path, for reading: the store is not created.
+    virtual std::string existing_work_folder() const = 0;
     /// The location that values written from here get; empty if all machines see them alike.
     virtual std::string location() const = 0;
 

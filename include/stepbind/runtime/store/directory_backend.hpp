@@ -36,26 +36,46 @@ public:
         return std::make_unique<directory_transaction>(layout_, durable);
     }
 
-    bool remove(const std::string& key, bool durable) const override {
-        check_key(key);
-        if (!exists(layout_.root)) return false;
+    std::vector<std::string> keys_under(const std::string& prefix) const override {
+        const snapshot state = take_snapshot();
+        std::vector<std::string> found;
+        list_keys(layout_.own("values/" + prefix), prefix, found);
+        return found;
+    }
+
+    std::size_t remove(std::span<const std::string> keys, bool durable) const override {
+        for (const std::string& key : keys) check_key(key);
+        if (keys.empty() || !exists(layout_.root)) return 0;
         prepare_folder(durable);
         make_folders(layout_.staging(), durable);
         const descriptor held = lock_for_writing(layout_, durable);
-        const std::vector<std::string> files = layout_.files_of(key);
-        for (const std::string& file : files) clear_away(layout_, key, file, durable);
-        if (durable && !files.empty()) sync(layout_.folder_of(key));
-        layout_.forget_name(key);
+        std::vector<std::string> folders;
+        for (const std::string& key : keys) {
+            const std::vector<std::string> files = layout_.files_of(key);
+            for (const std::string& file : files) clear_away(layout_, key, file, durable);
+            layout_.forget_name(key);
+            if (files.empty()) continue;
+            // The folder of a map's element goes with its last value.
+            const std::string folder = layout_.folder_of(key);
+            const bool went =
+                std::count(key.begin(), key.end(), '/') > 2 && ::rmdir(folder.c_str()) == 0;
+            folders.push_back(went ? parent_of(folder) : folder);
+        }
+        const std::size_t removed = folders.size();
+        for (const std::string& folder : sorted_set(std::move(folders)))
+            if (durable && exists(folder)) sync(folder);
         sweep(layout_.staging());
-        return !files.empty();
+        return removed;
     }
 
+    bool keeps_files() const override { return true; }
     std::string address() const override { return layout_.root; }
     std::string location() const override { return directory_location(); }
     std::string work_folder() const override {
         prepare_folder(true);
-        return join(layout_.root, ".stepbind");
+        return existing_work_folder();
     }
+    std::string existing_work_folder() const override { return join(layout_.root, ".stepbind"); }
 
 private:
     struct snapshot {

@@ -95,6 +95,8 @@ inline void complete_commit(const directory_layout& layout, const commit_record&
         const std::string staged = record.staged_path(layout, file);
         const std::string name = commit_record::final_name(key, file);
         if (exists(staged)) {
+            if (contains(key, '/'))
+                make_folders(folder, durable); // It may have been removed since.
             for (const std::string& old : files_in_the_way(layout, key, staged, name))
                 clear_away(layout, key, old, durable);
             rename_path(staged, join(folder, name));

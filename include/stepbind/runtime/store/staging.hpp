@@ -54,7 +54,11 @@ private:
             : staging_(staging), stem_(std::move(stem)) {}
 
         void write(std::string_view bytes) override {
-            if (!file_) file_ = open_file(path(), O_WRONLY | O_CREAT | O_EXCL);
+            if (!file_) {
+                file_ = open_file(path(), O_WRONLY | O_CREAT | O_EXCL);
+                if (staging_.audience != nullptr) listener_ = staging_.audience->listen();
+            }
+            if (listener_ != nullptr) listener_->add(bytes);
             // Reserving a large write's blocks in one go makes it markedly faster on ext4.
             if (bytes.size() >= std::size_t{1} << 24) reserve_ahead(file_, bytes.size());
             write_all(file_.get(), bytes, "the value");
@@ -90,6 +94,7 @@ private:
 
         staged_value close() override {
             if (file_) {
+                if (listener_ != nullptr) listener_->finish(file_);
                 file_.close("the value");
             } else if (path_.empty()) {
                 write_file(path(), {});
@@ -121,6 +126,7 @@ private:
         std::string stem_;
         std::string path_;
         descriptor file_;
+        std::unique_ptr<write_listener> listener_;
         bool is_folder_ = false;
     };
 

@@ -3,7 +3,6 @@
 
 #include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
-#include <stepbind/runtime/store/digest.hpp>
 
 #include <mutex>
 
@@ -89,19 +88,6 @@ public:
         return {std::move(pinned), std::move(pins)};
     }
 
-    std::string fingerprint() override {
-        digest hash;
-        hash.add(format);
-        if (S_ISREG(status_.st_mode)) return hash.add_file(file_, label).text();
-        if (!is_folder()) fail({label, " is neither a file nor a folder"});
-        walk_tree(path_, [&](const std::string& below, const file_status& status) {
-            hash.add(below);
-            if (S_ISREG(status.st_mode))
-                hash.add_file(open_file(path_ + below, O_RDONLY), label + below);
-        });
-        return hash.text();
-    }
-
     bool is_folder() const override { return S_ISDIR(status_.st_mode); }
     std::vector<std::string> children() override { return list_folder(path_); }
 
@@ -118,6 +104,9 @@ public:
     }
 
     const std::string& opened_at() const { return path_; }
+    const descriptor& file() const { return file_; }
+    /// Has `path` give the file's own path rather than a link that outlasts a replacement.
+    void forgo_pin() { pins_ = nullptr; }
 
     /// Puts this very content at `to`, even if its name has gone to another since it was opened.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {

@@ -1,0 +1,108 @@
+// Making sure that a value is the one that was planned, from before it is read until after.
+#pragma once
+
+#include <stepbind/runtime/cache/identifier.hpp>
+#include <stepbind/runtime/cache/receipt.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
+
+namespace stepbind::detail {
+
+template <class = on_demand>
+class watched_value {
+public:
+    /// Fails with exit 3 unless `value` has the digest that `at` names. It borrows `at`. `by_path`
+    /// is for a file or folder that will be opened again through its path, which could lead
+    /// elsewhere.
+    watched_value(const value_address& at, stored_value& value, identifier<>& digests, bool by_path)
+        : at_(at), digests_(digests) {
+        const auto* file = dynamic_cast<const stored_file*>(&value);
+        if (file == nullptr) {
+            require(digests.identify(value).digest == at.digest);
+            return;
+        }
+        if (by_path) way_ = way_to(absolute(file->opened_at()), *file);
+        const survey<> files(*file, at.members);
+        edits_ = files.edits();
+        stamp_ = at.stamp;
+        require_content(value, files);
+    }
+
+    /// Fails with exit 3 unless `value`, which may have been opened anew, was the same all along.
+    void verify(stored_value& value) {
+        const auto* file = dynamic_cast<const stored_file*>(&value);
+        if (file == nullptr) return require(digests_.identify(value).digest == at_.digest);
+        if (way_) {
+            // Moving a file away and back changes its time and its folder's. A new hard link to it,
+            // or a new file beside it, changes only one.
+            const way now = way_to(way_->path, *file);
+            require(now.changed == way_->changed || now.folder_modified == way_->folder_modified);
+        }
+        const survey<> files(*file, at_.members);
+        require(files.edits() == edits_);
+        require_content(value, files);
+    }
+
+private:
+    struct way {
+        std::string path;
+        std::int64_t changed;
+        std::int64_t folder_modified;
+    };
+
+    void require(bool unchanged) const {
+        if (!unchanged) refuse_changed(printable(at_.where));
+    }
+
+    void require_content(stored_value& value, const survey<>& files) {
+        if (!stamp_.empty() && files.changes() == stamp_) return;
+        const identity found = digests_.identify(value, files);
+        require(found.digest == at_.digest);
+        stamp_ = found.stamp;
+    }
+
+    way way_to(const std::string& path, const stored_file& file) const {
+        const file_status opened = status_of(file.file());
+        const std::optional<file_status> name = status_of(path, AT_SYMLINK_NOFOLLOW);
+        const std::optional<file_status> folder = status_of(parent_of(path));
+        require(name && folder && is_same_file(status_of(path), opened));
+        if (!S_ISLNK(name->st_mode)) return {path, changed_at(opened), modified_at(*folder)};
+        // Either the link or the file that it leads to may be moved.
+        const way real = way_to(std::filesystem::canonical(path), file);
+        return {path, std::max(real.changed, changed_at(*name)),
+                std::max(real.folder_modified, modified_at(*folder))};
+    }
+
+    const value_address& at_;
+    identifier<>& digests_;
+    std::string edits_;
+    std::string stamp_;
+    std::optional<way> way_;
+};
+
+/// Opens the value that `at` names. Fails with exit 3 if it is gone or has another digest.
+template <class = on_demand>
+std::shared_ptr<stored_value> open_unchanged(const value_address& at, const store_backend& values,
+                                             identifier<>& digests) try {
+    std::shared_ptr<stored_value> value = open_address(at, values);
+    if (digests.identify(*value).digest != at.digest) refuse_changed(printable(at.where));
+    return value;
+} catch (const error& cause) {
+    restate(exit_code::bad_input, {cause.what()});
+}
+
+/// Has the digests of a value that was just committed remembered, if it can.
+template <class = on_demand>
+void vouch_for(const value_address& at, const store_backend& values, identifier<>& digests) try {
+    if (values.keeps_files()) digests.vouch(*open_address(at, values));
+} catch (const error&) {
+    return;
+}
+
+template <class = on_demand>
+void vouch_for_outputs(const placed_result& made, const store_backend& values,
+                       identifier<>& digests) {
+    for (const auto& [port, output] : made.result.outputs)
+        vouch_for(made.address_of(port), values, digests);
+}
+
+} // namespace stepbind::detail

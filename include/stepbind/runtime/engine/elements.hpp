@@ -1,0 +1,155 @@
+// Taking a value apart for a map, so that each job reads only its own element, and is known by that
+// element's content wherever it stands.
+#pragma once
+
+#include <stepbind/runtime/cache/watched_value.hpp>
+#include <stepbind/runtime/formats/bundle/excerpt.hpp>
+
+namespace stepbind::detail {
+
+struct element {
+    value_address address;
+    std::string content{}; ///< Its digest, if that is not simply its address's.
+    /// If set, it has no address yet: it was inside one file with the others, and this stores it.
+    std::function<void(value_writer&)> write{};
+};
+
+inline element inline_element(const document& item) {
+    return {{value_address::form::json, to_json(item)}};
+}
+
+template <class = on_demand>
+class splitter {
+public:
+    splitter(const port_description& port, const schema& whole_type, const value_address& at,
+             const store_backend& values, identifier<>& digests)
+        : port_(port), type_(whole_type), at_(at), digests_(digests),
+          value_(open_address(at, values)) {}
+
+    /// Fails with exit 3 unless all of them are from the version that the address names.
+    std::vector<element> split() {
+        watched_value<> whole(at_, *value_, digests_, false);
+        std::vector<element> elements;
+        if (const std::optional<partition> parts = parts_to_map(*value_, type_))
+            elements = of_parts(*parts);
+        else if (value_->is_folder() && value_->child(bundle_file) != nullptr)
+            elements = of_bundle();
+        else
+            elements = of_one_file();
+        whole.verify(*value_);
+        return elements;
+    }
+
+private:
+    class tensor_digests final : public attachment_sink {
+    public:
+        bool includes(const schema& type) const override { return type.kind == kind::tensor; }
+        std::string save(value_ref value) override {
+            const auto& array = as<raw_tensor>(value.data());
+            return digest({names_of(array.type).numpy, spell_extents(array.shape), array.bytes()})
+                .text();
+        }
+    };
+
+    /// The names that stepbind gives the files inside a value are their positions. Only an
+    /// `sb::file` or an `sb::directory` shows such a name to the step.
+    bool sees_names() const {
+        const auto passes_paths = [](const codec_entry& entry) { return entry.format.empty(); };
+        return !is_one_of(value_->format, {"bundle", "parts"}) ||
+               std::any_of(port_.entries.begin(), port_.entries.end(), passes_paths);
+    }
+
+    value_address inside(const std::string& file, identity found) const {
+        return {.is = at_.is,
+                .where = at_.where,
+                .child = file,
+                .digest = std::move(found.digest),
+                .stamp = std::move(found.stamp),
+                .name = file.empty()   ? at_.name
+                        : sees_names() ? file
+                                       : ""};
+    }
+
+    std::vector<element> of_parts(const partition& whole) const {
+        std::vector<element> elements;
+        for (const part& one : whole.parts) {
+            try {
+                const std::shared_ptr<stored_value> opened = one.open();
+                if (opened->format == "npy" && !opened->is_remote())
+                    check_array_part(one, *opened, whole.number);
+                value_address at = inside(one.file, digests_.identify(*opened));
+                at.index = one.index;
+                at.location = one.location;
+                elements.push_back({std::move(at)});
+            } catch (...) {
+                rethrow_at({one.label()});
+            }
+        }
+        return elements;
+    }
+
+    std::vector<element> of_bundle() const {
+        const document list = parse_document(open_child(*value_, bundle_file)->bytes().view);
+        if (!list.is(document::form::list)) fail({value_->label, " holds no list"});
+        std::vector<element> elements;
+        for (const document& item : list.items()) {
+            std::vector<std::string> files;
+            identity last;
+            const document by_content = replace_attachments(
+                item, *type_.element, port_.entries, [&](const std::string& file) {
+                    last = digests_.identify(*open_child(*value_, files.emplace_back(file)));
+                    return concat({last.digest, sees_names() ? file : ""});
+                });
+            if (!item)
+                elements.push_back(inline_element(item));
+            else if (item.is(document::form::text) && !files.empty())
+                elements.push_back({inside(item.text(), std::move(last))});
+            else
+                elements.push_back(
+                    {excerpt_of(item, std::move(files)), digest({to_json(by_content)}).text()});
+        }
+        return elements;
+    }
+
+    value_address excerpt_of(const document& item, std::vector<std::string> files) const {
+        if (files.empty()) files.emplace_back(bundle_file); // No members would stand for all.
+        const auto* folder = dynamic_cast<const stored_file*>(value_.get());
+        value_address at =
+            inside({}, folder != nullptr ? digests_.identify(*value_, survey<>(*folder, files))
+                                         : identity{at_.digest});
+        at.name.clear();
+        at.excerpt = to_json(item);
+        at.members = std::move(files);
+        return at;
+    }
+
+    std::vector<element> of_one_file() const {
+        keepalive kept; // Only codecs use it, and none loads a whole list here.
+        const auto list = std::make_shared<const box>(
+            loader(file_formats, port_.codecs, kept).load(type_, *value_));
+        tensor_digests tensors;
+        const bool travels = !any_nested(
+            *type_.element, [&](const schema& nested) { return tensors.includes(nested); });
+        std::vector<element> elements;
+        type_.each(list->get(), [&](const void*, const void* object) {
+            const value_ref item{type_.element, object};
+            if (travels) return elements.push_back(inline_element(to_document(item)));
+            const std::string text =
+                tensors.includes(*item.type)
+                    ? tensors.save(item)
+                    : json_of_events([&](events& out) { to_events(out, &tensors).send(item); });
+            elements.push_back({{}, digest({text}).text(), [list, item](value_writer& out) {
+                                    saver(file_formats, {}).save(item, out);
+                                }});
+        });
+        return elements;
+    }
+
+    const port_description& port_;
+    const schema& type_;
+    const value_address& at_;
+    identifier<>& digests_;
+    std::shared_ptr<stored_value> value_;
+};
+
+} // namespace stepbind::detail

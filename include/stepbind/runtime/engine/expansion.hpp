@@ -1,0 +1,127 @@
+// Which jobs a task has, and their keys.
+#pragma once
+
+#include <stepbind/runtime/cache/code_identity.hpp>
+#include <stepbind/runtime/engine/resolver.hpp>
+
+namespace stepbind::detail {
+
+/// The digest of all that a step can see of one value at `port`.
+template <class = on_demand>
+std::string digest_as_seen(const port_description& port, const value_address& at) {
+    // Only a codec can ask for a value's path.
+    return at.is_inline() ? digest({"inline", at.where}).text()
+                          : digest({at.digest, port.entries.empty() ? "" : at.name}).text();
+}
+
+template <class = on_demand>
+class expansion {
+public:
+    /// The tasks that `task` waits for must have their results.
+    expansion(resolver<>& wires, program_code<>& program, std::size_t task)
+        : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]), plan_{task} {
+        plan_.scope = scope_of(pipeline_, task, program);
+        plan_.code = digest_of_code(step_, plan_.scope,
+                                    step_.options.version.empty() ? program.identify().digest : "");
+    }
+
+    const std::string& code() const { return plan_.code; }
+
+    task_plan expand() && {
+        const job_signature shared{plan_.code, resolve_shared(), digest_of_orderings()};
+        for (const link& one : links_of(pipeline_, plan_.task))
+            if (one.mapped) deal_out(one);
+        const bool is_map = !plan_.mapped_ports.empty();
+        if (!is_map) plan_.jobs.emplace_back();
+        for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
+            planned_job& one = plan_.jobs[i];
+            one.name =
+                concat({pipeline_.task_names[plan_.task], is_map ? concat({"[", i, "]"}) : ""});
+            one.place = wires_.place_of(plan_.task, is_map ? std::optional(i) : std::nullopt);
+            one.signature = shared;
+            sign_elements(one);
+            one.key = one.signature.key();
+        }
+        return std::move(plan_);
+    }
+
+private:
+    std::map<std::string, std::string> resolve_shared() {
+        plan_.shared.resize(step_.ports.size());
+        std::vector<bool> is_mapped(step_.ports.size());
+        for (const link& one : links_of(pipeline_, plan_.task)) {
+            is_mapped[one.port] = one.mapped;
+            if (!one.mapped) plan_.shared[one.port] = wires_.resolve(one.given, one.gathers);
+        }
+        std::map<std::string, std::string> digests;
+        for (std::size_t i = 0; i < step_.ports.size(); ++i) {
+            const port_description& port = step_.ports[i];
+            port_argument& given = plan_.shared[i];
+            if (is_output(port.role) || is_mapped[i]) continue;
+            // The job's own process might compute another default.
+            if (!given.is_given() && port.has_default)
+                given = port_argument::to(value_address::form::json, to_json(*port.fallback));
+            digest several({static_cast<int>(given.collection)});
+            for (const value_address& at : given.addresses)
+                several.add({digest_as_seen(port, at), spell_extents(at.index)});
+            digests[std::string(port.name)] =
+                given.collection == collection::none && given.is_given()
+                    ? digest_as_seen(port, given.addresses[0])
+                    : several.text();
+        }
+        return digests;
+    }
+
+    /// An ordering stands for an effect that no digest shows, so it counts which run the earlier
+    /// task's result is from.
+    std::string digest_of_orderings() const {
+        digest runs;
+        for (const std::size_t earlier : ordered_before(pipeline_, plan_.task))
+            for (const planned_job& one : wires_.plans[earlier].value().jobs)
+                runs.add({one.result.value().result.run});
+        return runs.text();
+    }
+
+    void deal_out(const link& mapped) {
+        const std::string& task = pipeline_.task_names[plan_.task];
+        const port_description& port = step_.ports[mapped.port];
+        std::vector<element> elements = wires_.elements_of(plan_.task, mapped);
+        if (plan_.mapped_ports.empty()) plan_.jobs.resize(elements.size());
+        if (elements.size() != plan_.jobs.size())
+            fail(exit_code::bad_input,
+                 {task, ": ", port.label(), " has ", elements.size(),
+                  " parts or elements, where another input has ", plan_.jobs.size()});
+        plan_.mapped_ports.push_back(mapped.port);
+        for (std::size_t i = 0; i < elements.size(); ++i) {
+            planned_job& one = plan_.jobs[i];
+            const value_address& at = elements[i].address;
+            if (one.index.empty()) one.index = at.index;
+            if (!at.index.empty() && at.index != one.index)
+                fail(exit_code::bad_input,
+                     {task, ": ", port.label(), " has part ", spell_extents(at.index),
+                      " where another input has part ", spell_extents(one.index)});
+            if (one.location.empty()) one.location = at.location;
+            one.elements.push_back(std::move(elements[i]));
+        }
+    }
+
+    void sign_elements(planned_job& one) const {
+        for (std::size_t i = 0; i < one.elements.size(); ++i) {
+            const port_description& port = step_.ports[plan_.mapped_ports[i]];
+            const element& given = one.elements[i];
+            std::string seen =
+                given.content.empty() ? digest_as_seen(port, given.address) : given.content;
+            // An output that records its own index cannot serve at another.
+            if (!wires_.values.keeps_files())
+                seen = digest({seen, spell_extents(one.index)}).text();
+            one.signature.ports[std::string(port.name)] = std::move(seen);
+        }
+    }
+
+    resolver<>& wires_;
+    const pipeline_description& pipeline_;
+    const step_description& step_;
+    task_plan plan_;
+};
+
+} // namespace stepbind::detail

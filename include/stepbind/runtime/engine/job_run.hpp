@@ -1,0 +1,178 @@
+// Running one job in this process: on exactly the code and the values that its key names, or not
+// at all.
+#pragma once
+
+#include <stepbind/program/entry_point.hpp>
+#include <stepbind/runtime/cache/code_identity.hpp>
+#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/cache/watched_value.hpp>
+#include <stepbind/runtime/engine/job.hpp>
+#include <stepbind/runtime/formats/bundle/excerpt.hpp>
+#include <stepbind/runtime/run/serve.hpp>
+
+namespace stepbind::detail {
+
+template <class = on_demand>
+class job_run final : public job_hooks {
+public:
+    job_run(job planned, const store_backend& values)
+        : job_(std::move(planned)), values_(values),
+          digests_(values, job_.pipeline, digest_trust::only_own) {}
+
+    /// Commits the job's outputs with their receipt.
+    void run(const entry_point& entry, const std::string& called_as) {
+        // Only this task's step is described, so that a job costs the same in a pipeline of any
+        // size.
+        const pipeline_description one_task = entry.graph(job_.task);
+        require_own_job(job_.task != every_task && one_task.steps.size() == 1);
+        step_ = one_task.steps.data();
+        asked_ = {.durable = job_.durable, .label = printable(job_.name), .hooks = this};
+        try {
+            require_planned_code(called_as);
+            take_arguments();
+            withdraw_last_result();
+        } catch (...) {
+            rethrow_at({asked_.label});
+        }
+        serve(*step_, asked_, values_);
+        vouch_for_outputs({result_, job_.place}, values_, digests_);
+        digests_.known.save();
+    }
+
+    std::shared_ptr<stored_value> admit(const port_description& port, const value_address& at,
+                                        std::shared_ptr<stored_value> value, bool whole) override {
+        const std::lock_guard guard(mutex_);
+        if (!whole && watched_.contains(&at)) watched_.at(&at).watch.verify(*value);
+        const bool by_path = hands_out_path(port, at, *value);
+        if (!watched_.contains(&at))
+            watched_.emplace(&at, input{{at, *value, digests_, by_path}, whole ? value : nullptr});
+        if (at.excerpt.empty()) return value;
+        return std::make_shared<bundle_excerpt<>>(std::move(value),
+                                                  std::make_shared<inline_value>(at.excerpt));
+    }
+
+    void begin(transaction& changes) override { changes.audience = &digests_; }
+
+    void finish(transaction& changes, std::span<const saved_output> saved) override {
+        verify_inputs();
+        try {
+            result_ = {job_.signature, {},       job_.run,
+                       job_.reason,    started_, seconds_since_1970() - started_};
+            for (std::size_t i = 0; i < saved.size(); ++i) {
+                if (!is_output(step_->ports[i].role)) continue;
+                const std::shared_ptr<stored_value> value = saved[i].staged.open();
+                result_.outputs[std::string(step_->ports[i].name)] = {
+                    digests_.digest_of_own(*value), value->format, saved[i].shape,
+                    saved[i].staged.location};
+            }
+            stage_receipt({result_}, job_.place, changes);
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {"storing the outputs"});
+        }
+        if (job_.cache) keep_result(saved);
+    }
+
+private:
+    struct input {
+        watched_value<> watch;
+        std::shared_ptr<stored_value>
+            held; ///< Null for one of many, which must not hold a descriptor.
+    };
+
+    static void require_own_job(bool fits) {
+        if (!fits) fail(exit_code::usage, {"the job was planned by another program"});
+    }
+
+    void require_planned_code(const std::string& called_as) {
+        program_code<> program(called_as, digests_);
+        const std::string identity =
+            step_->options.version.empty() ? program.identify(job_.program).digest : "";
+        if (digest_of_code(*step_, job_.scope, identity) != job_.signature.code)
+            fail(exit_code::bad_input,
+                 {"the job was planned by other code; if the program was rebuilt, run it again, "
+                  "and give every worker the same build and libraries"});
+    }
+
+    void take_arguments() {
+        asked_.ports = std::move(job_.ports);
+        require_own_job(asked_.ports.size() == step_->ports.size());
+        if (job_.shared) {
+            auto shared = parse_json_as<std::vector<port_argument>>(
+                open_unchanged(*job_.shared, values_, digests_)->bytes().view);
+            require_own_job(shared.size() == asked_.ports.size());
+            for (std::size_t i = 0; i < shared.size(); ++i)
+                if (shared[i].is_given()) asked_.ports[i] = std::move(shared[i]);
+        }
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
+            const port_argument& given = asked_.ports[i];
+            require_own_job(!given.position &&
+                            (!is_output(step_->ports[i].role) ||
+                             (given.addresses.size() == 1 &&
+                              given.addresses[0].is == value_address::form::key)));
+        }
+    }
+
+    /// From here on the step may have its effect, even if it never finishes.
+    void withdraw_last_result() const try {
+        // A receipt that cannot be read now might be readable later.
+        if (find_value(values_, receipt_key(job_.place)) != nullptr)
+            withdraw_result(values_, job_.place, job_.durable);
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {"withdrawing its last result"});
+    }
+
+    /// Whether the step may open the value again through a path that another could take over.
+    static bool hands_out_path(const port_description& port, const value_address& at,
+                               stored_value& value) {
+        auto* file = dynamic_cast<stored_file*>(&value);
+        if (file == nullptr) return false;
+        if (file->is_folder()) return at.is == value_address::form::path;
+        if (port.entries.empty()) return false;
+        // A link would move the file's change time, so that everyone had to read it again. That is
+        // worth it only for a named value, which others may replace at any time.
+        const bool is_named =
+            at.is == value_address::form::key && at.child.empty() && !contains(at.where, '/');
+        if (!is_named) file->forgo_pin();
+        return !is_named;
+    }
+
+    /// A result must not be recorded against inputs that it was not computed from.
+    void verify_inputs() {
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
+            try {
+                for (const value_address& at : asked_.ports[i].addresses) {
+                    if (at.digest.empty()) continue;
+                    const auto known = watched_.find(&at);
+                    if (known == watched_.end())
+                        watched_value<>(at, *open_address(at, values_), digests_, false);
+                    else
+                        known->second.watch.verify(known->second.held != nullptr
+                                                       ? *known->second.held
+                                                       : *open_address(at, values_));
+                }
+            } catch (...) {
+                rethrow_at(exit_code::bad_input, {step_->ports[i].label()});
+            }
+        }
+    }
+
+    void keep_result(std::span<const saved_output> saved) const try {
+        open_cache(values_, *job_.cache)->keep(result_, [&](const std::string& port) {
+            return saved[step_->find(port, true)].staged.open();
+        });
+    } catch (const error& cause) {
+        report({asked_.label, ": its result was not added to the cache: ", cause.what(), "\n"});
+    }
+
+    job job_;
+    const store_backend& values_;
+    identifier<> digests_;
+    const step_description* step_ = nullptr;
+    request asked_;
+    double started_ = seconds_since_1970();
+    std::mutex mutex_;
+    std::map<const value_address*, input> watched_;
+    job_result result_;
+};
+
+} // namespace stepbind::detail
