@@ -4,6 +4,7 @@
 #include <stepbind/runtime/cli/describe.hpp>
 #include <stepbind/runtime/cli/export.hpp>
 #include <stepbind/runtime/cli/run.hpp>
+#include <stepbind/runtime/cli/runs.hpp>
 #include <stepbind/runtime/cli/show.hpp>
 #include <stepbind/runtime/cli/task.hpp>
 
@@ -16,6 +17,7 @@ inline constexpr command commands[] = {
     {"describe", "", describe_command, describe_usage},
     {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
+    {"runs", "", runs_command<HasPipelines>, HasPipelines ? runs_usage : nullptr},
     {"task", "plan", task_plan_command<HasPipelines>, nullptr, true},
     {"task", "run", task_run_command<HasPipelines>, nullptr, true},
     {"task", "publish", task_publish_command<HasPipelines>, nullptr, true},
