@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/cli/describe.hpp>
 #include <stepbind/runtime/cli/export.hpp>
+#include <stepbind/runtime/cli/gc.hpp>
 #include <stepbind/runtime/cli/run.hpp>
 #include <stepbind/runtime/cli/runs.hpp>
 #include <stepbind/runtime/cli/show.hpp>
@@ -18,6 +19,7 @@ inline constexpr command commands[] = {
     {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
     {"runs", "", runs_command<HasPipelines>, HasPipelines ? runs_usage : nullptr},
+    {"gc", "", gc_command<HasPipelines>, HasPipelines ? gc_usage : nullptr},
     {"task", "plan", task_plan_command<HasPipelines>, nullptr, true},
     {"task", "run", task_run_command<HasPipelines>, nullptr, true},
     {"task", "publish", task_publish_command<HasPipelines>, nullptr, true},
