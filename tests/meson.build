@@ -45,6 +45,7 @@ endif
 
 executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
+executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 if get_option('b_sanitize') == 'none'
   shared_module('inject', 'faults/inject.cpp')
@@ -68,7 +69,7 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+                 'seams', 'results', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
     test(suite, find_program(environments[2] / 'bin/python'),
@@ -82,7 +83,7 @@ test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
   env: variables, suite: 'released', timeout: 600)
 
 # Only when asked for: tests/run --suite slow.
-foreach name : ['refusals', 'headers', 'install']
+foreach name : ['refusals', 'headers', 'install', 'history']
   test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
     env: variables, suite: 'slow', timeout: 1500)
 endforeach

@@ -1,12 +1,10 @@
 // Pipelines for the tests that drive a program from outside.
+#include "orders.hpp"
+
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
-#include <csignal>
-#include <fstream>
-#include <iostream>
 #include <numeric>
-#include <thread>
 
 namespace {
 
@@ -15,28 +13,6 @@ using namespace std::chrono_literals;
 using Block = sb::tensor<double>;
 using sb::arg;
 using sb::out;
-
-/// Does what the file $TEST_ORDERS/NAME says, and notes its process in NAME.ran.
-void obey(const std::string& name) {
-    const char* folder = std::getenv("TEST_ORDERS");
-    if (folder == nullptr) return;
-    const std::string path = std::string(folder) + "/" + name;
-    std::string order;
-    std::ifstream(path) >> order;
-    std::ofstream(path + ".ran", std::ios::app) << ::getpid() << '\n';
-    std::cout << "a line from " << name << '\n';
-    if (order.ends_with("-once")) std::filesystem::remove(path);
-    if (order.starts_with("throw")) throw std::runtime_error("ordered to fail");
-    if (order == "bad-input") throw sb::error("ordered to refuse", sb::exit_code::bad_input);
-    if (order == "crash") std::raise(SIGKILL);
-    if (order == "quit") std::_Exit(0);
-    if (order == "exit") std::exit(0);
-    if (order == "wander") std::filesystem::current_path("/");
-    for (int i = 0; i < 6000 && order.starts_with("hang") &&
-                    (order != "hang" || std::filesystem::exists(path));
-         ++i)
-        std::this_thread::sleep_for(10ms);
-}
 
 /// Stands for a default that a rebuild changed.
 int default_bonus() {

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
 SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
 STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
+RESULTS = BUILD / "tests/results"
 EXAMPLES = BUILD / "examples"
 DATA = ROOT.parent / "shared" / "data"
 
