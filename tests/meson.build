@@ -68,7 +68,7 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
-foreach suite : ['refusals', 'install', 'faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
+foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
                  'seams', 'results', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.

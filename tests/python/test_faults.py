@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, ROOT, STEPS, run, step, stored
+from faults import calls_of, each_fault, injected
+from support import ROOT, STEPS, run, step, stored
 
-FAULTS = ["kill", errno.ENOSPC, errno.EIO, errno.EINTR, "short"]
 OLD, NEW = "1\n", "2\n"
 
 
@@ -24,10 +24,6 @@ def in_memory(monkeypatch):
         monkeypatch.setenv("TMPDIR", folder)
         write(1)
         yield
-
-
-def injected(**settings):
-    return {"LD_PRELOAD": BUILD / "tests/libinject.so", **settings}
 
 
 def write(generation, program=STEPS, **options):
@@ -45,32 +41,6 @@ def write(generation, program=STEPS, **options):
 
 def read(**options):
     return run(STEPS, "run", "read_set", "--store", Path("s").resolve(), **options)
-
-
-def snapshot():
-    shutil.rmtree("saved", ignore_errors=True)
-    shutil.copytree("s", "saved", symlinks=True)
-
-
-def restore():
-    shutil.rmtree("s")
-    shutil.copytree("saved", "s", symlinks=True)
-
-
-def calls_of(action):
-    snapshot()
-    action(env=injected(FAULT_LOG="calls"))
-    restore()
-    return [line.split("\t") for line in Path("calls").read_text().splitlines()]
-
-
-def each_fault(action):
-    """Yields the outcome of `action` for each call and fault, from the same starting state."""
-    for position, call in enumerate(calls_of(action), 1):
-        for fault in FAULTS:
-            if fault != "short" or call[0] in ("write", "pread"):
-                yield call, fault, action(code=None, env=injected(FAULT_AT=position, FAULT=fault))
-                restore()
 
 
 def assert_swept():

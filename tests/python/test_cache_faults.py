@@ -1,0 +1,115 @@
+"""Fails every file-system call in turn, of a job that fills the cache, a plan that draws on it,
+and `gc`."""
+
+import errno
+import json
+import os
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from faults import each_fault, injected
+from support import RESULTS, run, stored
+
+# Inside the store's folder, so that it is put back with the store after each fault.
+CACHES = pytest.mark.parametrize("cache", [[], ["--cache", "s/.shared"]], ids=["own", "shared"])
+
+
+@pytest.fixture(autouse=True)
+def in_memory(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.chdir(folder)
+        os.mkdir("s")
+        np.save("s/x.npy", np.ones(3))
+        yield
+
+
+def command(*words, env=None, **options):
+    """The library is always loaded, since it counts as part of the program's code."""
+    return run(RESULTS, *words, "--store", "s", env=env or injected(), **options)
+
+
+def train(by, cache):
+    """Checks the result, and returns whether the step ran."""
+    done = command("run", "training", "--by", by, *cache)
+    assert (np.load("s/model.npy").tolist(), stored("figures")["loss"]) == ([by] * 3, 1 / by)
+    return "train: running" in done.stderr
+
+
+def plan(by, cache, **options):
+    return command("task", "plan", "--task", "train", "training", "--by", by, *cache, **options)
+
+
+def is_about_cache(call):
+    return any(name in call[1] + call[2] for name in ("/cache", "/.shared"))
+
+
+def faults_at(call):
+    """A kill is tried only where it leaves a new state. The store's own calls have a suite too."""
+    changes = call[0] in ("create", "write", "mkdir", "link", "rename", "unlink")
+    is_ours = is_about_cache(call) or any(name in call[1] for name in ("/digests", "/runs"))
+    fails = is_ours or (call[0] in ("open", "link", "rename") and "version" not in call[1])
+    return ["kill"] * changes + [errno.EIO] * fails + [errno.ENOSPC] * (changes and is_ours)
+
+
+def faults_in(action):
+    return each_fault(action, faults_at)
+
+
+def report(capsys, what, outcomes):
+    with capsys.disabled():
+        print(f"\n{what}: {outcomes.total()} faults")
+
+
+@CACHES
+def test_a_fault_in_a_job_leaves_its_result_whole_or_absent(cache, capsys):
+    train(2, cache)
+    (entry,) = json.loads(plan(4, cache).stdout)
+    outcomes = Counter()
+    for call, fault, done in faults_in(
+        lambda **rest: command("task", "run", input=entry["job"], **rest)
+    ):
+        # Going back first means that the new result can come only from the cache.
+        assert not train(2, cache), (call, fault)
+        outcomes[train(4, cache)] += 1
+        assert done.returncode in ((-9,) if fault == "kill" else (0, 1, 2, 3, 4)), (call, fault)
+        assert done.returncode == 0 or fault == "kill" or not is_about_cache(call), (
+            call,
+            done.stderr,
+        )
+    assert min(outcomes[True], outcomes[False]) > 10
+    report(capsys, "a job", outcomes)
+
+
+@CACHES
+def test_a_fault_in_taking_a_result_from_the_cache_loses_none(cache, capsys):
+    for by in (2, 4):
+        train(by, cache)
+    outcomes = Counter()
+    for call, fault, done in faults_in(lambda **rest: plan(2, cache, **rest)):
+        assert done.returncode == 0 or fault == "kill" or not is_about_cache(call), (
+            call,
+            done.stderr,
+        )
+        assert not train(2, cache), (call, fault)
+        outcomes[done.returncode == 0] += 1
+    assert min(outcomes[True], outcomes[False]) > 10
+    report(capsys, "a plan", outcomes)
+
+
+def test_a_fault_in_gc_takes_nothing_that_it_should_keep(capsys):
+    for by in (1, 2, 4):
+        train(by, [])
+    cache = Path("s/.stepbind/cache/results-v1")
+    outcomes = Counter()
+    for call, fault, done in faults_in(lambda **rest: command("gc", "--keep-runs", 2, **rest)):
+        assert np.load("s/model.npy").tolist() == [4] * 3
+        outcomes[done.returncode == 0] += 1
+        command("gc", "--keep-runs", 2)
+        assert len(list(cache.glob("[!.]*"))) == 2, (call, fault)
+        assert os.listdir(cache / ".staging") == [], (call, fault)
+        assert not train(2, []), (call, fault)
+    assert min(outcomes[True], outcomes[False]) > 10
+    report(capsys, "gc", outcomes)
