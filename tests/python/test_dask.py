@@ -20,6 +20,7 @@ from distributed import Client, Future
 from support import (
     EXAMPLES,
     PIPELINES,
+    RESULTS,
     ROOT,
     STEPS,
     TABLES,
@@ -295,3 +296,51 @@ def test_the_package_installs_with_pip_and_runs_its_example():
         env={"PYTHONPATH": Path("site").resolve()},
     )
     assert done.stdout == "deviation: 1.000\n"
+
+
+def test_a_worker_refuses_a_job_that_the_program_planned_before_its_rebuild(client, orders):
+    shutil.copy(RESULTS, "program")
+    Path("s/xs.json").write_text("[1, 2, 3, 4]")
+    for name in "1234":
+        orders.give(name, "hang")
+    running = in_background(stepbind_dask.run, "./program", "scaled", client, store="s")
+    eventually(lambda: sum(len(orders.processes(name)) for name in "1234") == 2)
+    Path("draft").write_bytes(RESULTS.read_bytes() + b"\0")
+    os.chmod("draft", 0o755)
+    os.replace("draft", "program")
+    for name in "1234":
+        orders.withdraw(name)
+    with pytest.raises(stepbind_dask.StepbindError, match="planned by other code"):
+        running.result(60)
+    assert len(orders.take_ran()) == 2
+    stepbind_dask.run("./program", "scaled", client, store="s")
+    assert orders.take_ran() == list("1234")
+
+
+@pytest.mark.parametrize("order", ["crash", "throw"])
+def test_a_result_does_not_stand_after_a_later_attempt_on_dask(client, orders, order):
+    def deploy(v):
+        return stepbind_dask.run(RESULTS, "deploying", client, store="s", params={"v": v})
+
+    deploy(1)
+    orders.give("deploy", order)
+    with pytest.raises(stepbind_dask.StepbindError):
+        deploy(2)
+    orders.withdraw("deploy")
+    assert [job.attempts for job in deploy(1).jobs] == [1]
+
+
+def test_dask_shares_a_cache_with_the_local_runner_and_records_its_runs(client, orders):
+    Path("xs.json").write_text("[1, 2]")
+    run(RESULTS, "run", "pure_scaled", "--store", "other", "--xs", "xs.json", "--cache", "shared")
+    orders.take_ran()
+    options = {"inputs": {"xs": "xs.json"}, "cache": "shared", "cache_size": "1M", "rehash": True}
+    for by, ran in ((2, []), (3, ["1", "2"]), (2, [])):
+        given = {"params": {"by": by}, "labels": {"on": "dask"}, **options}
+        stepbind_dask.run(RESULTS, "pure_scaled", client, store="s", **given)
+        assert (orders.take_ran(), stored("ys")) == (ran, [by, 2 * by])
+    runs = json.loads(run(RESULTS, "runs", "--store", "s", "--json").stdout)
+    assert [one["tasks"][0]["reason"] for one in runs] == ["", "parameter `by` changed", ""]
+    assert runs[0]["labels"] == {"on": "dask"}
+    run(RESULTS, "runs", "restore", runs[1]["id"], "--store", "s")
+    assert stored("ys") == [3, 6]

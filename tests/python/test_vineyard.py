@@ -20,7 +20,7 @@ import pytest
 import stepbind_dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from support import BUILD, EXAMPLES, PIPELINES, STEPS, eventually, run, start
+from support import BUILD, EXAMPLES, PIPELINES, RESULTS, STEPS, eventually, run, start
 from vineyard.contrib.dask.dask import dask_context
 
 FRAME = pd.DataFrame({"id": [1, 2, 3, 4], "mass": [0.1, 2, 3, 4], "name": ["é", None, "", "d"]})
@@ -238,6 +238,50 @@ def test_dask_collections_round_trip(pair, chunks):
         3,
         4,
     ]
+
+
+def test_pure_results_are_kept_in_the_daemon_and_restored(one, orders):
+    def command(*words):
+        return run(RESULTS, *words, "--store", one.daemon.store).stdout
+
+    for v, ran in ((1, ["deploy"]), (2, ["deploy"]), (1, [])):
+        one.step("nested", "--v", v, program=RESULTS)
+        assert (orders.take_ran(), one.get("deployed")) == (ran, v)
+    assert "_results" not in command("show")
+    command("runs", "restore", json.loads(command("runs", "--json"))[1]["id"])
+    assert one.get("deployed") == 2
+    assert "removed 1 result" in command("gc", "--keep-runs", 1)
+    assert one.get("deployed") == 2
+    refusal = one.step("nested", "--v", 1, "--cache", "c", program=RESULTS, code=2).stderr
+    assert "--cache is for a directory store" in refusal
+
+
+def test_a_map_on_vineyard_follows_its_elements_and_drops_the_rest(one, orders):
+    for xs, ran in (([1, 2, 3], ["1", "2", "3"]), ([9, 1, 2, 3], ["9"]), ([3], [])):
+        one.put("xs", np.array(xs, dtype="int32"))
+        one.step("scaled", program=RESULTS)
+        assert (orders.take_ran(), json.loads(bytes(one.get("ys")))) == (ran, [2 * x for x in xs])
+    assert run(RESULTS, "show", "--store", one.daemon.store).stdout.count("scaled/scale/") == 1
+
+
+def test_a_job_on_vineyard_gets_the_object_that_was_planned_or_fails(one):
+    store = ["--store", one.daemon.store]
+    one.put("x", np.ones(2))
+    (entry,) = json.loads(run(RESULTS, "task", "plan", *store, "--task=train", "training").stdout)
+    one.put("x", np.zeros(2))
+    refusal = run(RESULTS, "task", "run", *store, input=entry["job"], code=3).stderr
+    assert "x changed while the pipeline ran" in refusal
+
+
+def test_the_elements_of_a_list_are_read_from_another_instance(pair):
+    here, there = (["--store", session.daemon.store] for session in pair[0])
+    for task, worker in (("fill", here), ("times", there)):
+        for entry in json.loads(
+            run(RESULTS, "task", "plan", *there, "--task", task, "filled").stdout
+        ):
+            run(RESULTS, "task", "run", *worker, input=entry["job"])
+    run(RESULTS, "task", "publish", *here, "filled")
+    assert "  part (2)" in run(RESULTS, "show", *here, "y").stdout
 
 
 if __name__ == "__main__":

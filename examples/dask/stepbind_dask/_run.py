@@ -185,17 +185,28 @@ def run(
     inputs: Mapping[str, StrPath] | None = None,
     force: bool = False,
     sync: bool = True,
+    cache: StrPath | None = None,
+    cache_size: str | None = None,
+    rehash: bool = False,
+    labels: Mapping[str, str] | None = None,
 ) -> Result:
     """Runs what is not up to date, and publishes the pipeline's outputs in `store`.
 
     Every worker needs `binary` at the same path. An input that `inputs` gives no path for is found
     in the store by name. A failure stops only what depends on it, and then raises StepbindError.
+    `cache`, `cache_size`, `rehash` and `labels` are the options of the program's `run` command.
     """
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
     if description["version"] != 1 or not description["pipelines"]:
         raise StepbindError(f"{pipeline} is no pipeline that this package can run", exit_code=2)
-    words = [*(["--force"] if force else []), *([] if sync else ["--no-sync"]), pipeline]
+    switches = {"--force": force, "--no-sync": not sync, "--rehash": rehash}
+    words = [name for name, is_on in switches.items() if is_on]
+    if cache is not None:
+        words.append(f"--cache={absolute(cache)}")
+    if cache_size is not None:
+        words.append(f"--cache-size={cache_size}")
+    words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
     words += [f"--{name}={absolute(path)}" for name, path in (inputs or {}).items()]
     tasks = description["pipelines"][0]["tasks"]
     return _Run(cluster, tasks, json.dumps(dict(params or {})), words).execute()
