@@ -62,16 +62,18 @@ constexpr auto combine =
 constexpr auto scale = sb::step<"scale">(rescale, sb::in<"block">, sb::in<"mean">,
                                          sb::in<"deviation">, sb::out<"scaled">);
 
-constexpr auto standardise = sb::pipeline<"standardise">([](sb::graph& g) {
-    const auto matrix = g.input<sb::partitioned<Block>>("matrix");
-    const auto measured = g.map("moments", moments, sb::arg<"block"> = matrix);
-    const auto pooled = g.add("combine", combine, sb::arg<"blocks"> = measured[sb::out<"moments">]);
-    const auto scaled =
-        g.map("scale", scale, sb::arg<"block"> = matrix, sb::arg<"mean"> = pooled[sb::out<"mean">],
-              sb::arg<"deviation"> = pooled[sb::out<"deviation">]);
-    g.output("mean", pooled[sb::out<"mean">]);
-    g.output("scaled", scaled[sb::out<"scaled">]);
-});
+constexpr auto standardise =
+    sb::pipeline<"standardise">([](sb::graph& g) {
+        const auto matrix = g.input<sb::partitioned<Block>>("matrix");
+        const auto measured = g.map("moments", moments, sb::arg<"block"> = matrix);
+        const auto pooled =
+            g.add("combine", combine, sb::arg<"blocks"> = measured[sb::out<"moments">]);
+        const auto scaled = g.map("scale", scale, sb::arg<"block"> = matrix,
+                                  sb::arg<"mean"> = pooled[sb::out<"mean">],
+                                  sb::arg<"deviation"> = pooled[sb::out<"deviation">]);
+        g.output("mean", pooled[sb::out<"mean">]);
+        g.output("scaled", scaled[sb::out<"scaled">]);
+    }).pure();
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store{}, standardise);

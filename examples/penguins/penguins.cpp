@@ -178,7 +178,7 @@ constexpr auto evaluate =
         .doc("Scores a model on the held-out rows");
 
 constexpr auto simple =
-    sb::pipeline<"simple">(clean, split, train, evaluate).doc("Trains and scores one model");
+    sb::pipeline<"simple">(clean, split, train, evaluate).pure().doc("Trains and scores one model");
 
 constexpr auto tune =
     sb::pipeline<"tune">([](sb::graph& g) {
@@ -203,7 +203,9 @@ constexpr auto tune =
         g.output("model", best[sb::out<"model">]);
         g.output("accuracy", scored[sb::out<"accuracy">]);
         g.output("confusion", scored[sb::out<"confusion">]);
-    }).doc("Trains with three learning rates side by side, and scores the best");
+    })
+        .pure()
+        .doc("Trains with three learning rates side by side, and scores the best");
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, clean, split, train, choose, evaluate, simple, tune);
