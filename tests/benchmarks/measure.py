@@ -309,6 +309,70 @@ def pipelines():
         )
 
 
+def resuming():
+    compare(
+        "Hash 512 MiB in memory",
+        {
+            "stepbind": lambda: timed(PROGRAMS / "hashing"),
+            "the reference XXH3-128": lambda: timed(PROGRAMS / "hashing", "reference"),
+        },
+    )
+    with folder_on("disk") as folder, contextlib.chdir(folder):
+        os.mkdir("s")
+        np.save("s/x.npy", np.arange(1 << 26, dtype=float) % 1000)
+        os.sync()
+
+        def remove_results():
+            Path("s/y.npy").unlink(missing_ok=True)
+            for name in ("values", "cache"):
+                shutil.rmtree(f"s/.stepbind/{name}", ignore_errors=True)
+
+        compare(
+            "Transform 512 MiB",
+            {
+                "the step alone": lambda: whole(*ours("transform", "s")),
+                "as a pipeline's task": lambda: whole(*ours("transform_task", "s")),
+            },
+            rounds=15,
+            before=remove_results,
+            answer=lambda _: float(np.load("s/y.npy", mmap_mode="r")[::4099].sum()),
+        )
+
+        os.environ |= {"DVC_NO_ANALYTICS": "1", "DVC_SITE_CACHE_DIR": str(folder / "dvc-site")}
+        dvc = os.environ["STEPBIND_DVC"] + "/bin/dvc"
+        run(dvc, "init", "--no-scm")
+        run(dvc, "config", "core.check_update", "false")
+        step = ours("transform", "other", "--x", "s/x.npy", "--out", "y=y.npy")
+        run(dvc, "stage", "add", "-n", "transform", "-d", "s/x.npy", "-o", "y.npy", *step)
+        run(dvc, "repro")
+        os.sync()
+        compare(
+            "Resume with nothing to do, 512 MiB in and out",
+            {
+                "stepbind": lambda: whole(WORK, "run", "--store", "s", "transform_task"),
+                "DVC": lambda: whole(dvc, "repro"),
+            },
+            answer=not_compared,
+        )
+        assert "didn't change" in run(dvc, "repro").stdout
+        assert run(*ours("transform_task", "s", "--dry-run")).stdout == "transform: cached\n"
+
+        def fresh_store():
+            empty(folder / "list")
+            os.sync()
+
+        compare(
+            "A map over a list of tensors",
+            {
+                f"{n} tensors": lambda n=n: whole(*ours("transform_list", "list", "--count", n))
+                for n in (400, 4000)
+            },
+            rounds=3,
+            before=fresh_store,
+            answer=not_compared,
+        )
+
+
 def write_parts(folder, count, size):
     (folder / "x").mkdir(parents=True)
     for i in range(count):
@@ -433,6 +497,7 @@ if __name__ == "__main__":
         tensors,
         tables,
         pipelines,
+        resuming,
         parts,
         vineyard_store,
         compiling,

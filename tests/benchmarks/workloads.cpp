@@ -82,11 +82,27 @@ constexpr auto each = sb::pipeline<Name>([](sb::graph& g) {
     g.output("y", g.map("each", Step, arg<"x"> = g.input<sb::partitioned<Array>>("x"))[out<"y">]);
 });
 
+constexpr auto many = sb::step<"many">(
+    [](std::size_t count) {
+        std::vector<Array> all;
+        while (all.size() < count)
+            all.emplace_back(std::vector<std::size_t>{1000},
+                             std::vector(1000, static_cast<double>(all.size())));
+        return all;
+    },
+    sb::param<"count">, out<"all">);
+
+constexpr auto transform_list = sb::pipeline<"transform_list">([](sb::graph& g) {
+    const auto list = g.add("many", many, arg<"count"> = g.param<std::size_t>("count"));
+    g.output("y", g.map("each", transform, arg<"x"> = list[out<"all">])[out<"y">]);
+});
+
 int run(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), sum, transform, save, save_two, sixteen,
                        increment, chain<"chain20", 20>, chain<"chain100", 100>,
                        chain<"chain1000", 1000>, each<"transform_each", transform>,
-                       each<"grind_each", grind>, take<"any", nlohmann::json>,
+                       each<"grind_each", grind>, sb::pipeline<"transform_task">(transform).pure(),
+                       transform_list.pure(), take<"any", nlohmann::json>,
                        take<"table", std::vector<Row>>, take<"doubles", Array>);
 }
 
