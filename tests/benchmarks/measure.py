@@ -5,6 +5,7 @@ Arguments name the benchmarks to run; without any, all run. tests/benchmarks/run
 
 import contextlib
 import os
+import shlex
 import shutil
 import statistics
 import sys
@@ -343,7 +344,8 @@ def resuming():
         run(dvc, "init", "--no-scm")
         run(dvc, "config", "core.check_update", "false")
         step = ours("transform", "other", "--x", "s/x.npy", "--out", "y=y.npy")
-        run(dvc, "stage", "add", "-n", "transform", "-d", "s/x.npy", "-o", "y.npy", *step)
+        line = shlex.join(map(str, step))
+        run(dvc, "stage", "add", "-n", "transform", "-d", "s/x.npy", "-o", "y.npy", line)
         run(dvc, "repro")
         os.sync()
         compare(
