@@ -209,7 +209,7 @@ def test_gc_never_removes_a_value_and_is_safe_beside_a_run(ran, orders):
     orders.give("3", "hang")
     with start(RESULTS, "run", "pure_scaled", "--store", "s", "--jobs", 1) as runner:
         eventually(lambda: orders.processes("3"))
-        gc(*everything)
+        assert "of pure_scaled" not in gc(*everything).stdout
         orders.withdraw("3")
         assert runner.wait() == 0
     assert (stored("ys"), runs()[0]["outcome"]) == ([2, 4, 6], "done")

@@ -50,6 +50,12 @@ def test_runs_are_listed_newest_first_with_their_parameters_and_figures():
     ]
 
 
+def test_columns_of_one_name_say_their_kind_and_empty_text_is_not_absent():
+    train("--label", "by=", "--title", "loss2")
+    header, row = (line.split() for line in runs().stdout.splitlines()[1:])
+    assert (header[4:6], row[4:6]) == (["label:by", "parameter:by"], ['""', "2"])
+
+
 def test_a_run_shows_what_each_task_read_and_made_and_why_it_ran():
     train()
     changed, resumed = train("--by", 3), train("--by", 3)

@@ -211,6 +211,11 @@ def test_all_that_a_step_can_see_of_a_folder_counts(ran, change):
     assert ran("passing", "--folder", "in") == ["pass_folder"]
 
 
+def test_an_input_that_holds_the_store_is_refused(ran):
+    assert ran("passing", "--folder", ".", code=3) == []
+    assert "give --store a folder outside it" in ran.done.stderr
+
+
 @pytest.mark.parametrize("file", ["x.npy", "model.npy"])
 def test_an_edit_to_a_remembered_file_is_noticed_though_size_and_date_stay(ran, file):
     np.save("s/x.npy", np.ones(MIB))

@@ -45,7 +45,8 @@ garbage find_garbage(const store_backend& values, const result_cache& cache,
             record.trace
                 ? record.trace->ended
                 : static_cast<double>(record.started.time_since_epoch().count()) + record.seconds;
-        const bool goes = (rules.keep_runs || rules.older_than) &&
+        const bool may_be_running = newer == 0 && record.outcome == "unfinished";
+        const bool goes = !may_be_running && (rules.keep_runs || rules.older_than) &&
                           newer >= rules.keep_runs.value_or(0) &&
                           (!rules.older_than || is_old(ended));
         for (const task_record& task : record.tasks)

@@ -9,9 +9,10 @@ namespace stepbind::detail {
 /// The digest of all that a step can see of one value at `port`.
 template <class = on_demand>
 std::string digest_as_seen(const port_description& port, const value_address& at) {
+    if (at.is_inline()) return digest({"inline", at.where}).text();
     // Only a codec can ask for a value's path.
-    return at.is_inline() ? digest({"inline", at.where}).text()
-                          : digest({at.digest, port.entries.empty() ? "" : at.name}).text();
+    return port.entries.empty() || at.name.empty() ? at.digest
+                                                   : digest({at.digest, at.name}).text();
 }
 
 template <class = on_demand>

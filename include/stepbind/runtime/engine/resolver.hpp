@@ -121,12 +121,18 @@ private:
     }
 
     /// Each task opens the path by itself, in a process that has other descriptors.
-    static void share_with_children(std::string& path) {
+    void share_with_children(std::string& path) const {
         refuse_placeholder(path);
         const std::optional<file_status> status = status_of(path);
         if (!status) fail_to("open", path);
         if (!(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
             fail({cite(path), " can be read only once; give a pipeline a file"});
+        if (S_ISDIR(status->st_mode) && values.keeps_files() &&
+            std::filesystem::weakly_canonical(absolute(values.existing_work_folder()))
+                .native()
+                .starts_with(join(std::filesystem::canonical(path).native(), "")))
+            fail({cite(path),
+                  " holds the store, which every task changes; give --store a folder outside it"});
         if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/"))
             path = std::filesystem::canonical(path);
     }

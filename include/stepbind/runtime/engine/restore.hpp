@@ -64,8 +64,8 @@ private:
                     !at && is_digest(key) ? cache_.find(key) : std::nullopt)
                 at = intact(*kept, output.port);
             if (!at)
-                fail({"its result is no longer kept. Only pure steps' are, until `gc` or "
-                      "--cache-size drops them"});
+                fail({"its result is no longer kept: its step is not pure, or the cache's copy was "
+                      "dropped or edited"});
             if (many == collection::parts && found.addresses.size() < trace.indices.size())
                 at->index = trace.indices[found.addresses.size()];
             found.addresses.push_back(std::move(*at));

@@ -28,7 +28,7 @@ std::string what_differs(const step_description& step, const receipt& last,
     if (!last.result) return "it has not run before";
     const job_signature& had = last.result->signature;
     if (had.code != wanted.code) return "its code changed";
-    if (had.after != wanted.after) return "a task that it is ordered after has run";
+    if (had.after != wanted.after) return "a task that it is ordered after has another result";
     for (const port_description& port : step.ports)
         if (const std::string name(port.name);
             !is_output(port.role) &&

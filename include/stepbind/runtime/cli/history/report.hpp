@@ -23,7 +23,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .7rem; text-align: left; vertical-align: top; }
 .runs th, .runs td { border-bottom: 1px solid var(--line); }
 .runs th { vertical-align: bottom; }
-.runs td { white-space: pre; max-width: 24rem; overflow: auto; }
+.runs td { font-family: ui-monospace, monospace; white-space: pre; max-width: 24rem; overflow: auto; }
 th button { all: unset; cursor: pointer; white-space: pre; }
 th button:focus-visible { outline: auto; }
 th small { display: block; font-weight: normal; color: var(--faint); }

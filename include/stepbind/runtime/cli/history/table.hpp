@@ -6,10 +6,9 @@
 
 namespace stepbind::detail {
 
-/// A value as a cell shows it: text without quotes, and all else as JSON.
+/// A value as a cell shows it: as JSON, but text without quotes unless it is empty.
 inline std::string cell_text(const document& value) {
-    return value.is(document::form::text) || value.is(document::form::number) ? value.text()
-                                                                              : to_json(value);
+    return value.text().empty() ? to_json(value) : value.text();
 }
 
 template <class = on_demand>

@@ -27,7 +27,14 @@ std::string list_as_text(std::span<const past_run> runs) {
     for (const run_table<>& table : tabulate(runs)) {
         std::vector<std::string> lines(table.runs.size() + 1);
         for (const auto& column : table.columns) {
-            std::vector<std::string> cells{as_cell(column.name)};
+            const auto is_namesake = [&](const auto& other) {
+                return &other != &column && other.name == column.name;
+            };
+            const bool needs_kind =
+                !column.kind.empty() &&
+                std::any_of(table.columns.begin(), table.columns.end(), is_namesake);
+            std::vector<std::string> cells{
+                as_cell(needs_kind ? concat({column.kind, ":", column.name}) : column.name)};
             for (const std::string& cell : column.cells)
                 cells.push_back(cell.empty() ? "-" : as_cell(cell));
             std::size_t width = 0;
