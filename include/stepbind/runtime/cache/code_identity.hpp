@@ -71,7 +71,7 @@ template <class = on_demand>
 std::string scope_of(const pipeline_description& pipeline, std::size_t task,
                      const program_code<>& program) {
     const step_description& step = pipeline.steps[task];
-    const std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
+    std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
     if (!step.options.version.empty()) {
         // No address outlasts a rebuild.
         const auto is_namesake = [&](const step_description& other) {

@@ -59,12 +59,12 @@ private:
                std::any_of(port_.entries.begin(), port_.entries.end(), passes_paths);
     }
 
-    value_address inside(const std::string& file, identity found) const {
+    value_address inside(const std::string& file, const identity& found) const {
         return {.is = at_.is,
                 .where = at_.where,
                 .child = file,
-                .digest = std::move(found.digest),
-                .stamp = std::move(found.stamp),
+                .digest = found.digest,
+                .stamp = found.stamp,
                 .name = file.empty()   ? at_.name
                         : sees_names() ? file
                                        : ""};
@@ -103,7 +103,7 @@ private:
             if (!item)
                 elements.push_back(inline_element(item));
             else if (item.is(document::form::text) && !files.empty())
-                elements.push_back({inside(item.text(), std::move(last))});
+                elements.push_back({inside(item.text(), last)});
             else
                 elements.push_back(
                     {excerpt_of(item, std::move(files)), digest({to_json(by_content)}).text()});

@@ -53,9 +53,9 @@ std::vector<loaded_module> loaded_modules() {
                 found.end = std::max<std::uintptr_t>(found.end, start + segment.p_memsz);
             } else if (segment.p_type == PT_NOTE && found.build_id.empty()) {
                 // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+                const auto* notes = reinterpret_cast<const char*>(start);
                 found.build_id =
-                    build_id_in({reinterpret_cast<const char*>(start), segment.p_memsz},
-                                segment.p_align == 8 ? 8 : 4);
+                    build_id_in({notes, segment.p_memsz}, segment.p_align == 8 ? 8 : 4);
             }
         }
         modules.push_back(std::move(found));

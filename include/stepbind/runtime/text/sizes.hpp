@@ -27,7 +27,7 @@ inline std::optional<std::uint64_t> parse_size(std::string_view text) {
 inline std::string spell_size(std::uint64_t bytes) {
     if (bytes < 1024) return concat({bytes, " bytes"});
     std::size_t power = 0;
-    for (; bytes >= 1024 * 1024 && power + 1 < size_units.size(); bytes /= 1024) ++power;
+    for (; bytes >= 1U << 20 && power + 1 < size_units.size(); bytes /= 1024) ++power;
     return concat(
         {bytes / 1024, ".", bytes % 1024 * 10 / 1024, " ", size_units.substr(power, 1), "iB"});
 }

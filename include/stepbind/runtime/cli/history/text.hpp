@@ -14,7 +14,7 @@ inline std::size_t width_of(std::string_view text) {
 /// On one line, and cut short if it is long.
 inline std::string as_cell(std::string_view text) {
     constexpr std::size_t widest = 40;
-    const std::string line = printable(text, "");
+    std::string line = printable(text, "");
     std::string_view rest = line;
     if (width_of(line) <= widest) return line;
     for (std::size_t i = 3; i < widest; ++i) take_code_point(rest);
