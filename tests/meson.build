@@ -30,6 +30,7 @@ unit = executable('unit',
   'values/labels_test.cpp',
   'values/tensor_test.cpp',
   dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
+  override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=18'] : [],
   cpp_args: [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
     '-DSTEPBIND_TESTS="@0@"'.format(meson.current_source_dir()),

@@ -133,8 +133,16 @@ def others_headers(tmp_path_factory):
     return ["-include", source]
 
 
+def inner_headers_to_compile():
+    """A header that another one includes first is compiled with nothing before it there."""
+    inner = [header for header in CXX20_HEADERS if "/" in header]
+    ours = [[name for name in included_by(one) if name.startswith("stepbind/")] for one in inner]
+    first = {names[0].removeprefix("stepbind/") for names in ours if names}
+    return [header for header in inner if header not in first]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" in header])
+@pytest.mark.parametrize("header", inner_headers_to_compile())
 def test_an_inner_header_includes_all_of_ours_that_it_needs(header, others_headers):
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
     flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []

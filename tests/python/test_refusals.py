@@ -84,9 +84,10 @@ def test_discarding_a_changed_copy_is_a_warning(compiler):
     assert [int(line) for line in warned] == list(range(1, len(DISCARDED) + 1)), output
 
 
-def test_types_are_told_apart_under_ubsan(compiler):
+@pytest.mark.parametrize("words", COMPILERS, ids=lambda words: Path(words.split()[0]).name)
+def test_types_are_told_apart_under_ubsan(words):
     """There g++ cannot compare most addresses at compile time."""
-    words = [word for word in compiler if word not in ("-include", compiler[-2])]
+    words = [*shlex.split(words), "-DSTEPBIND_COMPILED", f"-I{ROOT}/include", "-fsyntax-only"]
     sentence, code = next(case for case in CASES if "another type of that name" in case[0])
     for side, exit_code in ((r"\1", 1), (r"\2", 0)):
         Path("ubsan.cpp").write_text(PRELUDE + MISTAKE.sub(side, code))
