@@ -12,7 +12,7 @@ namespace stepbind {
 namespace detail {
 
 template <std::meta::info Entity>
-inline constexpr fixed_string<std::meta::identifier_of(Entity).size() + 1> identifier{
+inline constexpr fixed_string<std::meta::identifier_of(Entity).size() + 1> reflected_name{
     std::meta::identifier_of(Entity)};
 
 /// The parameters that are ports: all but a leading `sb::context&`.
@@ -101,12 +101,12 @@ template <std::meta::info Function, class... Marks, std::size_t... Input, std::s
 constexpr auto reflected_step(std::index_sequence<Input...>, std::index_sequence<Field...>,
                               Marks... marks) {
     const auto ports = std::tuple_cat(
-        std::tuple(marked(in<identifier<port_parameters(Function)[Input]>>, marks...))...,
+        std::tuple(marked(in<reflected_name<port_parameters(Function)[Input]>>, marks...))...,
         std::tuple(
-            marked(field<identifier<output_fields<Function, Marks...>()[Field]>>, marks...))...,
+            marked(field<reflected_name<output_fields<Function, Marks...>()[Field]>>, marks...))...,
         if_output(marks)...);
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return step<identifier<Function>>(&[:Function:], std::get<I>(ports)...);
+        return step<reflected_name<Function>>(&[:Function:], std::get<I>(ports)...);
     }(std::make_index_sequence<std::tuple_size_v<decltype(ports)>>());
 }
 
