@@ -53,7 +53,12 @@ struct run_table {
 
     std::string pipeline;
     std::vector<const past_run*> runs{};
-    std::vector<column> columns{{{}, "id"}, {{}, "started"}, {{}, "seconds"}, {{}, "outcome"}};
+    std::vector<column> columns{};
+
+    explicit run_table(std::string name) : pipeline(std::move(name)) {
+        for (const char* heading : {"id", "started", "seconds", "outcome"})
+            columns.push_back({{}, heading});
+    }
 
     void add(const past_run& run) {
         const run_record& record = run.record;
@@ -91,8 +96,7 @@ std::vector<run_table<>> tabulate(std::span<const past_run> runs) {
             return table.pipeline == run.record.pipeline;
         };
         const auto found = std::find_if(tables.begin(), tables.end(), is_its);
-        (found != tables.end() ? *found : tables.emplace_back(run_table<>{run.record.pipeline}))
-            .add(run);
+        (found != tables.end() ? *found : tables.emplace_back(run.record.pipeline)).add(run);
     }
     return tables;
 }
