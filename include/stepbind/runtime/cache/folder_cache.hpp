@@ -1,10 +1,12 @@
 // A cache that is a folder. It has no lock: an entry comes and goes by one rename. Nothing is
 // synced, since what a power cut damages fails its digest.
 //
-//     results-v1/KEY/_result.json    the result, then a line with that text's digest; its date is
-//     the last use results-v1/KEY/PORT.EXT        an output results-v1/.staging/           entries
-//     on their way in or out results-v1/.usage              sizes whose sum is at least the
-//     entries', after one marked "="
+//     results-v1/KEY/_result.json    the result, then a line with that text's digest
+//     results-v1/KEY/PORT.EXT        an output
+//     results-v1/.staging/           entries on their way in or out
+//     results-v1/.usage              sizes, one of them marked "=", that sum to at least the total
+//
+// The date of `_result.json` is the entry's last use.
 //
 // A new format gets a new folder, so that programs of different ages can share a cache.
 #pragma once
