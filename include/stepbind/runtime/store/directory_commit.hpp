@@ -117,11 +117,22 @@ inline descriptor lock_for_writing(const directory_layout& layout, bool durable)
     lock(version, LOCK_EX, path);
     if (!layout.check_version(version)) {
         write_all(version.get(), directory_layout::version, path);
+        if (retrying([&] {
+                return ::ftruncate(version.get(), std::ssize(directory_layout::version));
+            }) != 0)
+            fail_to("write", path);
         if (durable) sync(version, path);
     }
     if (exists(layout.commit_record())) {
         sync(layout.own("")); // Its writer may have died before the record was on disk.
-        complete_commit(layout, commit_record::read(layout.commit_record()), true);
+        const commit_record record = commit_record::read(layout.commit_record());
+        try {
+            complete_commit(layout, record, true);
+        } catch (const error& cause) {
+            restate(cause.code(),
+                    {"an earlier commit cannot be finished: ", cause.what(),
+                     ". Mend that, or copy the whole store to a file system that allows it"});
+        }
     }
     return version;
 }

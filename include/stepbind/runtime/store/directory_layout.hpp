@@ -2,7 +2,8 @@
 //
 //     NAME.EXT                     a value
 //     .stepbind/version            the format version, and the store's lock
-//     .stepbind/names/NAME         a symbolic link to the file that stepbind last gave that name
+//     .stepbind/names/NAME.txt     the name of the file that stepbind last gave that name
+//     .stepbind/names/NAME         the same as a symbolic link, which release 0.1.0 wrote
 //     .stepbind/values/KEY.EXT     a value between tasks
 //     .stepbind/staging/           workspaces, and replaced folders that are still being read
 //     .stepbind/displaced/         files that had a value's stem, and may have been no value
@@ -30,8 +31,11 @@ struct directory_layout {
 
     /// The file that stepbind last gave `key`; empty if it has no record of one.
     std::string recorded_file(const std::string& key) const {
-        return contains(key, '/') ? std::string()
-                                  : std::string(file_name_of(link_target(own("names/" + key))));
+        if (contains(key, '/')) return {};
+        const descriptor note = try_open(note_of(key), O_RDONLY | O_NONBLOCK);
+        if (!note && !is_absence(errno)) fail_to("open", note_of(key));
+        return std::string(
+            file_name_of(note ? read_to_end(note.get(), key) : link_target(own("names/" + key))));
     }
 
     /// Whether a file with `key`'s stem is an earlier value, rather than perhaps someone's
@@ -62,33 +66,43 @@ struct directory_layout {
         return files;
     }
 
-    /// The record is only a shortcut, so a file system without symbolic links does without it.
-    void record_name(const std::string& key, const std::string& file) const {
-        const std::string link = own("names/" + key);
-        const std::string target = "../../" + file;
-        if (contains(key, '/') || link_target(link) == target) return;
+    /// The record is only a shortcut, so failing to keep it fails nothing. It is a plain file,
+    /// which every file system has and every archive keeps.
+    void record_name(const std::string& key, const std::string& file) const try {
+        if (contains(key, '/') || (recorded_file(key) == file && exists(note_of(key)))) return;
+        forget_name(key);
         make_folders(own("names"));
-        remove_file(link);
-        if (retrying([&] { return ::symlink(target.c_str(), link.c_str()); }) != 0 &&
-            errno != EPERM && errno != ENOTSUP && errno != ENOSYS)
-            fail_to("create", link);
+        write_file(note_of(key), file);
+    } catch (const error&) {
+        return;
     }
 
     void forget_name(const std::string& key) const {
-        if (!contains(key, '/')) remove_file(own("names/" + key));
+        if (contains(key, '/')) return;
+        remove_tree(note_of(key));
+        remove_tree(own("names/" + key)); // A copy of the store may have made a folder of the link.
     }
 
-    /// Refuses a store that a later stepbind wrote. Returns false for one that has no version yet.
+    /// Refuses a store that a later stepbind wrote. Returns false if the file needs to be written:
+    /// it is new, or holds a stray line, as 0.1.0 could leave when its standard streams were
+    /// closed.
     bool check_version(const descriptor& file) const {
         char text[32];
         const std::string_view found(text, read_into(file.get(), text, sizeof text, 0, root));
-        if (!version.starts_with(found))
-            fail({"the store ", printable(root), " has format version ", cite(trim(found)),
-                  ", and this program reads ", trim(version), "; upgrade stepbind"});
+        const std::string_view number = trim(found.substr(0, found.find('\n')));
+        if (all_digits(number) && number != trim(version))
+            fail({"the store ", printable(root), " has format version ", number,
+                  ", and this program reads ", trim(version),
+                  "; upgrade stepbind. If no later release has used the store, put ", trim(version),
+                  " back in ", printable(own("version"))});
         return found == version;
     }
 
 private:
+    std::string note_of(const std::string& key) const {
+        return own(concat({"names/", key, ".txt"}));
+    }
+
     static constexpr std::string_view usual_formats[] = {
         "json",    "jsonl", "csv",   "tsv",    "npy",    "dillpkl", "pkl", "pdpkl",
         "parquet", "arrow", "parts", "bundle", "joblib", "bst",     "pt"};

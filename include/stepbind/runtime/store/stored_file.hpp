@@ -31,7 +31,9 @@ public:
     std::shared_ptr<workspace> get() {
         const std::lock_guard guard(mutex_);
         std::shared_ptr<workspace> folder = folder_.lock();
-        if (folder == nullptr && ::access(root_.c_str(), W_OK) == 0)
+        // git and some archives leave an empty folder out.
+        if (folder == nullptr &&
+            (exists(root_) ? ::access(root_.c_str(), W_OK) : ::mkdir(root_.c_str(), 0777)) == 0)
             folder_ = folder = std::make_shared<workspace>(root_);
         return folder;
     }
