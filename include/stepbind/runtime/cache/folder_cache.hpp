@@ -122,9 +122,11 @@ public:
             fail_to("remove", entry);
     }
 
+    void sweep_leftovers() const override { sweep(staging()); }
+
     void trim() const override {
         if (!exists(root_)) return;
-        sweep(staging());
+        sweep_leftovers();
         if (counted() <= size_) return;
         // Starting the count first means that what others add meanwhile is counted, if twice.
         remove_file(usage_file());

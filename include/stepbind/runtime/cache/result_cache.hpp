@@ -35,6 +35,8 @@ public:
     /// Least recently used first.
     virtual std::vector<cache_entry> list() const = 0;
     virtual void drop(const std::string& key) const = 0;
+    /// Removes what killed processes left.
+    virtual void sweep_leftovers() const = 0;
     /// Drops what was used least recently until the rest fits its size.
     virtual void trim() const = 0;
 };

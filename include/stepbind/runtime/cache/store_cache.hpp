@@ -51,6 +51,7 @@ public:
     }
     void check_writable() const override {}
     void note_use(const std::string&) const override {}
+    void sweep_leftovers() const override {}
     void trim() const override {}
 
 private:

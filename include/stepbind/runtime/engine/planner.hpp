@@ -31,6 +31,7 @@ public:
             const std::vector<std::string> unused =
                 result_reuse<>(wires_, made, *cache_, settings, begin).decide();
             if (settings.dry) return made;
+            if (uses_cache(wires_.pipeline.steps[task])) cache_->sweep_leftovers();
             prepare_jobs(made, begin);
             const bool has_changes = changes != nullptr;
             if (has_changes) {

@@ -60,6 +60,7 @@ inline void claim_space(int file, off_t offset, std::size_t size, std::string_vi
 #ifdef __linux__
     while ((errno = ::posix_fallocate(file, offset, static_cast<off_t>(size))) == EINTR) {
     }
+    if (is_unsupported(errno)) return portable::claim_space(file, offset, size, where);
     if (errno != 0) fail_to(concat({"reserve ", size, " bytes in"}), where);
 #else
     portable::claim_space(file, offset, size, where);

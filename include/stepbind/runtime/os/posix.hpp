@@ -60,18 +60,26 @@ private:
 };
 
 /// Empty on failure, with errno set.
-inline descriptor try_open(const std::string& path, int flags, int folder = AT_FDCWD) {
+inline descriptor try_open(const std::string& path, int flags, int folder = AT_FDCWD,
+                           mode_t mode = 0666) {
     return descriptor(
-        retrying([&] { return ::openat(folder, path.c_str(), flags | O_CLOEXEC, 0666); }));
+        retrying([&] { return ::openat(folder, path.c_str(), flags | O_CLOEXEC, mode); }));
 }
 
-inline descriptor open_file(const std::string& path, int flags) {
-    descriptor file = try_open(path, flags);
+inline descriptor open_file(const std::string& path, int flags, mode_t mode = 0666) {
+    descriptor file = try_open(path, flags, AT_FDCWD, mode);
     if (!file) fail_to((flags & O_CREAT) != 0 ? "create" : "open", path);
     return file;
 }
 
 inline bool is_absence(int code) { return code == ENOENT || code == ENOTDIR; }
+
+/// The ways in which file systems say that they have no such operation.
+inline bool is_unsupported(int code) {
+    for (const int one : {ENOTSUP, EOPNOTSUPP, ENOSYS, EINVAL, EPERM, ENOLCK, ENODEV})
+        if (code == one) return true;
+    return false;
+}
 
 using file_status = struct stat;
 
@@ -157,6 +165,9 @@ inline void report(pieces text) {
 /// False only if `how` has LOCK_NB and another process holds the lock.
 inline bool lock(const descriptor& file, int how, std::string_view path) {
     if (retrying([&] { return ::flock(file.get(), how); }) == 0) return true;
+    if (is_unsupported(errno))
+        fail({"cannot lock ", printable(path, ""), ": ", std::strerror(errno),
+              "; a store needs a file system that has flock, but inputs and --out paths do not"});
     if (errno != EWOULDBLOCK) fail_to("lock", path);
     return false;
 }

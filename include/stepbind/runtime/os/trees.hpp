@@ -139,15 +139,11 @@ inline void for_each_mapped_chunk(const descriptor& file, std::string_view path,
 }
 
 inline void copy_file(const descriptor& from, std::string_view from_path, const std::string& to) {
-    descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
+    // The mode is given at once, since some file systems cannot change it.
+    descriptor copy =
+        open_file(to, O_WRONLY | O_CREAT | O_EXCL, 0666 | (status_of(from).st_mode & 0111));
     for_each_chunk(from, from_path,
                    [&](std::string_view chunk) { write_all(copy.get(), chunk, to); });
-    if (const mode_t runnable = status_of(from).st_mode & 0111; runnable != 0)
-        if (retrying([&] {
-                return ::fchmod(copy.get(), (status_of(copy).st_mode & 0777) | runnable);
-            }) != 0 &&
-            errno != EPERM)
-            fail_to("write", to);
     copy.close(to);
 }
 

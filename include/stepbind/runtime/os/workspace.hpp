@@ -46,9 +46,12 @@ public:
         for (bool root_made = false; !lock_ || status_of(lock_).st_nlink == 0;) {
             path_ = join(absolute(root), unique_name());
             lock_ = try_open(path_ + ".lock", O_RDWR | O_CREAT | O_EXCL);
-            if (lock_)
-                lock(lock_, LOCK_EX, path_);
-            else if (errno == ENOENT && (!root_made || !exists(root))) {
+            if (lock_) {
+                // Where nobody can lock, nobody can sweep either.
+                if (retrying([&] { return ::flock(lock_.get(), LOCK_EX); }) != 0 &&
+                    !is_unsupported(errno))
+                    fail_to("lock", path_);
+            } else if (errno == ENOENT && (!root_made || !exists(root))) {
                 make_folders(root);
                 root_made = true;
             } else if (errno != EEXIST)

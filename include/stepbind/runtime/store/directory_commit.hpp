@@ -3,7 +3,7 @@
 // The values and a record of their keys are staged and synced. Renaming the record into place
 // decides the commit. Whoever next holds the lock, the writer or anyone after a crash, then moves
 // the values that are still staged and removes the record; doing that twice is harmless.
-// A commit that is one rename needs no record.
+// A commit that is the rename of one file needs no record.
 #pragma once
 
 #include <stepbind/runtime/formats/json/structs.hpp>
@@ -189,7 +189,23 @@ private:
         sync(layout_.staging());
     }
 
+    /// Once a commit is decided, there is no way back from a rename that is refused.
+    void require_possible_moves() const {
+        const auto moves_a_folder = [&](const document& entry) {
+            if (is_folder(path_of(entry.text()))) return true;
+            for (const std::string& old : layout_.files_of(entry.key()))
+                if (is_folder(join(layout_.folder_of(entry.key()), old))) return true;
+            return false;
+        };
+        const std::vector<document>& entries = record_.values.items();
+        if (std::any_of(entries.begin(), entries.end(), moves_a_folder) && !can_rename_folders())
+            fail({"the file system of ", printable(layout_.root),
+                  " cannot rename folders, so nothing was changed; keep the store elsewhere, and "
+                  "write here with --out and --overwrite"});
+    }
+
     void commit_by_record() {
+        require_possible_moves();
         rename_path(staged_record(), layout_.commit_record());
         folder().keep(true);
         try {
@@ -207,7 +223,8 @@ private:
         const std::string& file = record_.values.items().front().text();
         const std::string staged = path_of(file);
         const std::string name = commit_record::final_name(key, file);
-        if (!files_in_the_way(layout_, key, staged, name).empty()) return false;
+        if (is_folder(staged) || !files_in_the_way(layout_, key, staged, name).empty())
+            return false;
         // A record that a power cut brought back would put its older values over this one.
         if (durable()) sync(layout_.own(""));
         rename_path(staged, join(layout_.folder_of(key), name));

@@ -15,7 +15,8 @@ public:
         const std::optional<file_status> status = status_of(path);
         const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
         if (is_stream || is_standard_stream(path))
-            return std::make_unique<path_output>(std::move(path), temporary_root(), false, true);
+            return std::make_unique<path_output>(std::move(path), temporary_root(), false, true,
+                                                 false);
         if (status) {
             if (!link_target(path).empty() || file_name_of(path).starts_with('.'))
                 path = std::filesystem::canonical(path);
@@ -28,11 +29,13 @@ public:
         const std::string root =
             join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
         sweep(root);
-        return std::make_unique<path_output>(std::move(path), root, durable, false);
+        return std::make_unique<path_output>(std::move(path), root, durable, false, overwrite);
     }
 
-    path_output(std::string path, const std::string& root, bool durable, bool is_stream)
-        : file_staging(root, durable, false), path_(std::move(path)), is_stream_(is_stream) {
+    path_output(std::string path, const std::string& root, bool durable, bool is_stream,
+                bool overwrite)
+        : file_staging(root, durable, false), path_(std::move(path)), is_stream_(is_stream),
+          overwrite_(overwrite) {
         if (!is_stream) folder().remove_root_too();
     }
 
@@ -41,7 +44,13 @@ public:
         return path_;
     }
     void prepare() override {
-        if (durable()) sync_trees({staged_});
+        in_place_ =
+            !is_stream_ && (is_folder(staged_) || is_folder(path_)) && !can_rename_folders();
+        if (in_place_ && !overwrite_)
+            fail({"the file system of ", cite(path_),
+                  " cannot rename folders; add --overwrite to write it in place, which a crash can "
+                  "leave half done"});
+        if (durable() && !in_place_) sync_trees({staged_});
     }
     void commit() override {
         if (is_stream_)
@@ -51,7 +60,9 @@ public:
         // A rename cannot put a folder over anything, or anything over a folder.
         const bool renames =
             !old || (!S_ISDIR(old->st_mode) && !stored_file::open(staged_)->is_folder());
-        if (renames)
+        if (in_place_)
+            write_in_place();
+        else if (renames)
             rename_path(staged_, path_);
         else if (!try_exchange(staged_, path_))
             replace_in_two_steps();
@@ -68,8 +79,15 @@ private:
                exists(join(folder, "_value.json"));
     }
 
+    void write_in_place() const {
+        remove_tree(path_);
+        if (exists(path_)) fail({"cannot remove ", cite(path_)});
+        copy_tree(staged_, path_, [](const file_status&) { return false; });
+        if (durable()) sync_trees({path_});
+    }
+
     void replace_in_two_steps() {
-        if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP) fail_to("replace", path_);
+        if (!is_unsupported(errno)) fail_to("replace", path_);
         const std::string aside = path_of("replaced");
         rename_path(path_, aside);
         try {
@@ -83,6 +101,8 @@ private:
     std::string path_;
     std::string staged_;
     bool is_stream_;
+    bool overwrite_;
+    bool in_place_ = false;
 };
 
 } // namespace stepbind::detail

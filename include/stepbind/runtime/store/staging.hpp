@@ -47,6 +47,19 @@ protected:
     workspace& folder() const { return *folder_; }
     bool durable() const { return durable_; }
 
+    /// Mounted buckets often cannot. Any other failure is thrown.
+    bool can_rename_folders() const {
+        const std::string probe = path_of(folder_->fresh_name() + ".probe");
+        make_folders(probe);
+        write_file(probe + "/file", {});
+        if (retrying([&] { return std::rename(probe.c_str(), (probe + "d").c_str()); }) == 0)
+            return true;
+        // gcsfuse says EMFILE, and overlayfs EXDEV.
+        if (!is_unsupported(errno) && errno != EMFILE && errno != EXDEV && errno != EACCES)
+            fail_to("rename", probe);
+        return false;
+    }
+
 private:
     class file_writer final : public value_writer {
     public:
