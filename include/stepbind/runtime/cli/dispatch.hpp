@@ -50,6 +50,7 @@ inline void dispatch(const program& self, word_list words) {
 
 inline int execute_program(const program_items& items, std::span<const command> known, int count,
                            const char* const* given) {
+    occupy_closed_streams();
     try {
         dispatch({items, known, count > 0 ? given[0] : ""},
                  std::vector<std::string>(given + std::min(count, 1), given + count));

@@ -4,6 +4,7 @@
 #include <stepbind/program/entry_point.hpp>
 #include <stepbind/runtime/cli/options.hpp>
 #include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/os/streams.hpp>
 
 namespace stepbind::detail {
 
@@ -50,11 +51,13 @@ struct program : program_items {
 };
 
 /// Writes to standard output, after whatever the step's own code left in its buffer.
-inline void print(std::string_view text) {
+/// `is_stored` is for results that are in the store anyway, and so lose nothing if nobody listens.
+inline void print(std::string_view text, bool is_stored = false) {
     std::fflush(stdout);
     try {
         write_all(STDOUT_FILENO, text, "standard output");
     } catch (const error& cause) {
+        if (is_stored && is_unheard(errno)) return;
         fail(exit_code::not_stored, {cause.what()});
     }
 }

@@ -44,7 +44,7 @@ inline void print_results(const interface& owner, const std::vector<saved_output
             append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
                           value.text().ends_with('\n') ? "" : "\n"});
     }
-    print(printable(text));
+    print(printable(text), true);
 }
 
 inline void run_alone(const program& self, const pipeline_description& graph, const request& asked,

@@ -5,6 +5,7 @@
 #include <stepbind/core/unicode.hpp>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,10 +35,17 @@ inline std::string environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
-/// Owns a file descriptor.
+/// Owns a file descriptor. It is never that of a standard stream, where it would get what is
+/// printed.
 class descriptor {
 public:
-    explicit descriptor(int owned = -1) : number_(owned) {}
+    explicit descriptor(int owned = -1) : number_(owned) {
+        if (owned < 0 || owned > STDERR_FILENO) return;
+        number_ = ::fcntl(owned, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        const int fault = errno;
+        ::close(owned);
+        errno = fault;
+    }
     descriptor(descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
     descriptor& operator=(descriptor&& other) noexcept {
         std::swap(number_, other.number_);
@@ -113,9 +121,17 @@ inline bool is_same_file(const std::optional<file_status>& a, const file_status&
     return a && a->st_dev == b.st_dev && a->st_ino == b.st_ino;
 }
 
+/// Waits for a stream that this process inherited in non-blocking mode. False for any other
+/// failure.
+inline bool await_stream(int file, short event) {
+    pollfd waited{file, event, 0};
+    return errno == EAGAIN && retrying([&] { return ::poll(&waited, 1, -1); }) > 0;
+}
+
 inline void write_all(int file, std::string_view bytes, std::string_view path) {
     while (!bytes.empty()) {
         const ssize_t written = retrying([&] { return ::write(file, bytes.data(), bytes.size()); });
+        if (written < 0 && await_stream(file, POLLOUT)) continue;
         if (written < 0) fail_to("write", path);
         bytes.remove_prefix(static_cast<std::size_t>(written));
     }
@@ -132,6 +148,7 @@ inline std::size_t read_into(int file, char* buffer, std::size_t size, off_t off
                               : ::pread(file, buffer + done, size - done,
                                         offset + static_cast<off_t>(done));
         });
+        if (got < 0 && await_stream(file, POLLIN)) continue;
         if (got < 0) fail_to("read", path);
         if (got == 0) break;
         done += static_cast<std::size_t>(got);

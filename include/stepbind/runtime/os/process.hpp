@@ -1,6 +1,7 @@
 // Starting this program again as a child, and tying its life to its parent's.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/os/signals.hpp>
 
@@ -13,6 +14,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <thread>
 #include <vector>
 
 extern "C" char** environ; // NOLINT(readability-redundant-declaration): only glibc declares it.
@@ -25,14 +27,26 @@ inline std::string own_executable(const std::string& called_as) {
 }
 
 /// Ends this process, and the group that it leads, when the thread of `parent` that started it
-/// ends.
-inline void die_with([[maybe_unused]] pid_t parent) {
+/// ends. If a wrapper script stands between them, it ends soon after `parent` does.
+template <class = on_demand>
+void die_with([[maybe_unused]] pid_t parent) {
 #ifdef __linux__
     const auto end_group = [](int) { ::kill(::getpgrp() == ::getpid() ? 0 : ::getpid(), SIGKILL); };
     // A signal that programs and their libraries are unlikely to use.
     std::signal(SIGRTMAX - 3, end_group);
+    block_signal(SIGRTMAX - 3, false);
     ::prctl(PR_SET_PDEATHSIG, SIGRTMAX - 3);
-    if (::getppid() != parent) end_group(0);
+    if (::getppid() == parent) return;
+    const auto is_alive = [parent] { return ::kill(parent, 0) == 0 || errno == EPERM; };
+    if (!is_alive())
+        fail(
+            {"the process ", parent,
+             " that started this job is gone, or cannot be seen from here; a wrapper "
+             "must run the program among the same process ids, and not in a container of its own"});
+    std::thread([=] {
+        while (is_alive()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+        end_group(0);
+    }).detach();
 #endif
 }
 
@@ -54,7 +68,10 @@ public:
         ::posix_spawn_file_actions_adddup2(&actions, log.get(), STDOUT_FILENO);
         ::posix_spawn_file_actions_adddup2(&actions, log.get(), STDERR_FILENO);
         ::posix_spawnattr_init(&attributes);
-        ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+        sigset_t none;
+        sigemptyset(&none);
+        ::posix_spawnattr_setsigmask(&attributes, &none);
+        ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
         const int fault =
             ::posix_spawnp(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
         ::posix_spawnattr_destroy(&attributes);
@@ -121,7 +138,6 @@ public:
 private:
     std::pair<descriptor, descriptor> pipe_ = make_pipe(O_NONBLOCK);
     signal_handler child_ended_{SIGCHLD, wake_on_signal};
-    signal_handler broken_pipe_{SIGPIPE, wake_on_signal};
 };
 
 } // namespace stepbind::detail

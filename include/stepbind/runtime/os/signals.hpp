@@ -17,6 +17,23 @@ struct signal_state {
 
 inline signal_state signal_flags; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
+/// Blocks or unblocks one signal in this thread. Returns whether it was blocked.
+inline bool block_signal(int number, bool blocked) {
+    sigset_t just_this;
+    sigset_t before;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, number);
+    ::pthread_sigmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &just_this, &before);
+    return sigismember(&before, number) == 1;
+}
+
+/// What was blocked before `main`, and so by the parent rather than on the program's own purpose.
+inline const sigset_t inherited_blocks = [] {
+    sigset_t blocked;
+    ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    return blocked;
+}();
+
 /// Installs a handler for as long as it lives.
 class signal_handler {
 public:
@@ -30,14 +47,20 @@ public:
         // A shell's background job ignores Ctrl-C on purpose.
         if (number == SIGINT && previous_.sa_handler == SIG_IGN)
             ::sigaction(number, &previous_, nullptr);
+        if (number == SIGCHLD || sigismember(&inherited_blocks, number) == 1)
+            was_blocked_ = block_signal(number, false);
     }
     signal_handler(const signal_handler&) = delete;
     signal_handler& operator=(const signal_handler&) = delete;
-    ~signal_handler() { ::sigaction(number_, &previous_, nullptr); }
+    ~signal_handler() {
+        if (was_blocked_) block_signal(number_, true);
+        ::sigaction(number_, &previous_, nullptr);
+    }
 
 private:
     int number_;
     action previous_{};
+    bool was_blocked_ = false;
 };
 
 inline void wake_on_signal(int) {
@@ -51,11 +74,8 @@ inline void wake_on_signal(int) {
 inline void note_stop(int number) {
     if (signal_flags.listening && signal_flags.stop.exchange(number) == 0)
         return wake_on_signal(number);
-    sigset_t just_this;
-    sigemptyset(&just_this);
-    sigaddset(&just_this, number);
     std::signal(number, SIG_DFL);
-    ::pthread_sigmask(SIG_UNBLOCK, &just_this, nullptr);
+    block_signal(number, false);
     std::raise(number);
     ::_exit(128 + number); // A container's first process survives its own signal.
 }
@@ -86,7 +106,9 @@ struct program_signals {
     signal_handler interrupt{SIGINT, note_stop};
     signal_handler terminate{SIGTERM, note_stop};
     signal_handler lost_mapping{SIGBUS, report_lost_mapping};
-    signal_handler file_too_large{SIGXFSZ, [](int) {}}; // So that the write fails instead.
+    // So that the write fails instead. Unlike ignoring them, this is not passed on to children.
+    signal_handler file_too_large{SIGXFSZ, [](int) {}};
+    signal_handler broken_pipe{SIGPIPE, [](int) {}};
 
     program_signals() {
         signal_flags.serving = ::getpid();

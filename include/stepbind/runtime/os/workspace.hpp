@@ -62,7 +62,7 @@ public:
     workspace(const workspace&) = delete;
     workspace& operator=(const workspace&) = delete;
     ~workspace() {
-        if (kept_) return;
+        if (kept_ || owner_ != ::getpid()) return;
         remove_tree(path_);
         remove_tree(path_ + ".lock");
         if (removes_root_) ::rmdir(parent_of(path_).c_str());
@@ -79,6 +79,7 @@ public:
 private:
     descriptor lock_;
     std::string path_;
+    pid_t owner_ = ::getpid(); ///< A child that a step forks has a copy of this object.
     std::atomic<std::size_t> count_ = 0;
     bool kept_ = false;
     bool removes_root_ = false;

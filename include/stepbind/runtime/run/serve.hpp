@@ -1,6 +1,7 @@
 // The one function that runs a step: check parameters, load, call, save, commit.
 #pragma once
 
+#include <stepbind/runtime/os/streams.hpp>
 #include <stepbind/runtime/run/host.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
 
@@ -43,6 +44,24 @@ inline void check_output_paths(const interface& owner, const request& asked) {
     }
 }
 
+/// A child that the function forks ends here if it returns or throws. Going on would have it store
+/// outputs, or clear away what its parent is using.
+inline void call_in_this_process(const step_description& step, context& surroundings,
+                                 const loaded_inputs& inputs, result_receiver receive) {
+    const pid_t caller = ::getpid();
+    try {
+        step.call(step.object, surroundings, inputs.values.data(),
+                  [&](std::span<const void* const> results) {
+                      if (::getpid() != caller) ::_exit(0);
+                      receive(results);
+                  });
+    } catch (...) {
+        if (::getpid() == caller) throw;
+        report({step.name, ": in a child process: ", printable(current_error().what()), "\n"});
+        ::_exit(static_cast<int>(exit_code::failed));
+    }
+}
+
 /// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
 inline std::vector<saved_output> serve(const step_description& step, const request& asked,
                                        const store_backend& values) {
@@ -55,20 +74,20 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
             const working_folder_guard started_in;
             request_host host(step, asked, targets);
             context surroundings(host);
-            step.call(step.object, surroundings, inputs.values.data(),
-                      [&](std::span<const void* const> results) {
-                          // What a function returns early is not its result.
-                          if (signal_flags.stop != 0)
-                              fail({"stopped on request; nothing was stored"});
-                          signal_flags.listening = false;
-                          try {
-                              saved = output_saver(step, asked, targets, results).save_all();
-                          } catch (const error& cause) {
-                              restate(cause.code() == exit_code::bad_input ? cause.code()
-                                                                           : exit_code::not_stored,
-                                      {cause.what()});
-                          }
-                      });
+            call_in_this_process(
+                step, surroundings, inputs, [&](std::span<const void* const> results) {
+                    // What a function returns early is not its result.
+                    if (signal_flags.stop != 0) fail({"stopped on request; nothing was stored"});
+                    signal_flags.listening = false;
+                    occupy_closed_streams();
+                    try {
+                        saved = output_saver(step, asked, targets, results).save_all();
+                    } catch (const error& cause) {
+                        restate(cause.code() > exit_code::failed ? cause.code()
+                                                                 : exit_code::not_stored,
+                                {cause.what()});
+                    }
+                });
         }
         if (asked.hooks != nullptr) asked.hooks->finish(*targets.of_store(), saved);
         // They would keep the workspace from being removed.
