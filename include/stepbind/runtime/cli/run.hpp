@@ -5,6 +5,7 @@
 #include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
+#include <stepbind/runtime/os/cores.hpp>
 
 namespace stepbind::detail {
 
@@ -18,7 +19,7 @@ inline constexpr option run_options[] = {
     overwrite_option,
     {"help"},
     force_option,
-    {"jobs", "N", "run N tasks at a time (default: one per core)"},
+    {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"dry-run", "", "say what would run, and why"},
     label_option,
     cache_option,
@@ -58,9 +59,7 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
 template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
-    const run_settings settings{
-        given.count("jobs", std::max(std::thread::hardware_concurrency(), 1U)),
-        given.pairs("label")};
+    const run_settings settings{given.count("jobs", usable_cores()), given.pairs("label")};
     check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(graph, asked, *values, given.has("rehash"));
