@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(support::scratch_folder,
     const detail::child_process child("sh", {"sh", "-c", "cat; echo failed >&2; exit 3"}, "job ",
                                       detail::open_file(folder / "log", O_WRONLY | O_CREAT));
     while (!child.status())
-        waiter.wait_until(std::chrono::steady_clock::now() + std::chrono::seconds(1));
+        waiter.wait_until(std::chrono::steady_clock::now() + std::chrono::seconds(1), {});
     CHECK(child.status() == 3);
     CHECK(read("log") == "job failed\n");
 }

@@ -1,6 +1,7 @@
 // The local runner: each job is a child process of this program.
 #pragma once
 
+#include <stepbind/runtime/engine/job_log.hpp>
 #include <stepbind/runtime/engine/planner.hpp>
 #include <stepbind/runtime/engine/run_report.hpp>
 #include <stepbind/runtime/os/process.hpp>
@@ -29,7 +30,7 @@ public:
 
     /// Runs all that can be run. A failure stops only what depends on it.
     void run() {
-        const signal_waiter waiter;
+        const signal_waiter<> waiter;
         for (;;) {
             if (signal_flags.stop != 0 && !std::exchange(stopping_, true))
                 for (attempt& running : running_) begin_stopping(running);
@@ -38,11 +39,14 @@ public:
                 if (queued_.empty())
                     plan(take_front(ready_));
                 else
-                    start(take_front(queued_), 0);
+                    start(take_front(queued_), 0, nullptr);
             }
             if (running_.empty()) return;
             report_.redraw(active_, finished_);
-            waiter.wait_until(next_deadline());
+            std::vector<pollfd> logs;
+            for (const attempt& running : running_)
+                logs.push_back({running.log->outlet(), POLLIN, 0});
+            waiter.wait_until(next_deadline(), std::move(logs));
             for (auto next = running_.begin(); next != running_.end();) attend(next++);
         }
     }
@@ -61,6 +65,7 @@ private:
         due_job work;
         unsigned number;
         std::unique_ptr<child_process> child;
+        std::unique_ptr<job_log<>> log;
         run_clock::time_point deadline;
         bool told_to_stop = false;
         bool timed_out = false;
@@ -104,22 +109,22 @@ private:
         if (progress.jobs_left == 0) finish_task(task);
     }
 
-    void start(due_job work, unsigned number) {
+    /// `log` is that of the earlier attempts, if there were any.
+    void start(due_job work, unsigned number, std::unique_ptr<job_log<>> log) {
         task_progress& progress = report_.tasks[work.task];
         if (progress.attempts++ == 0) progress.started = run_clock::now();
         progress.is = state::running;
         active_.insert(work.task);
         try {
-            const descriptor log = open_file(log_of(work), O_WRONLY | O_CREAT | O_APPEND);
-            if (number == 0 && status_of(log).st_size > 0 && ::ftruncate(log.get(), 0) != 0)
-                fail_to("write", log_of(work));
+            if (log == nullptr) log = std::make_unique<job_log<>>(log_of(work));
             auto child = std::make_unique<child_process>(
                 executable_,
                 std::vector<std::string>{program_, "task", "run", "--store",
                                          wires_.values.address(), "--parent", concat({::getpid()})},
-                json_of(plans_.job_for(*wires_.plans[work.task], *work.planned)), log);
+                json_of(plans_.job_for(*wires_.plans[work.task], *work.planned)),
+                log->open_inlet());
             const std::chrono::milliseconds limit = options_of(work).timeout;
-            running_.push_back({work, number, std::move(child),
+            running_.push_back({work, number, std::move(child), std::move(log),
                                 limit.count() > 0 ? run_clock::now() + limit : never});
         } catch (const error& cause) {
             progress.failures.push_back(
@@ -146,8 +151,10 @@ private:
             attempt ended = std::move(*running);
             running_.erase(running);
             ended.child.reset();
+            ended.log->finish();
             return conclude(ended, *status);
         }
+        running->log->drain();
         if (run_clock::now() < running->deadline) return;
         if (running->told_to_stop) {
             running->child->send(SIGKILL);
@@ -158,7 +165,7 @@ private:
         }
     }
 
-    void conclude(const attempt& ended, int status) {
+    void conclude(attempt& ended, int status) {
         const due_job& work = ended.work;
         task_progress& progress = report_.tasks[work.task];
         progress.took = run_clock::now() - progress.started;
@@ -177,7 +184,7 @@ private:
             if (ended.number < options_of(work).retries && code != exit_code::usage &&
                 code != exit_code::bad_input) {
                 report_.event(work.planned->name, {what, "; trying again"});
-                return start(work, ended.number + 1);
+                return start(work, ended.number + 1, std::move(ended.log));
             }
             progress.failures.push_back({work.planned->name, what, code, log_of(work)});
             note_failure(work);

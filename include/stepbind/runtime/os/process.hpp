@@ -111,7 +111,8 @@ private:
     pid_t id_ = 0;
 };
 
-/// Sleeps until a child ends or a stop is requested.
+/// Sleeps until a child ends, a stop is requested, or there is something to read.
+template <class = on_demand>
 class signal_waiter {
 public:
     signal_waiter() {
@@ -125,12 +126,14 @@ public:
         signal_flags.listening = false;
     }
 
-    void wait_until(std::chrono::steady_clock::time_point deadline) const {
+    void wait_until(std::chrono::steady_clock::time_point deadline,
+                    std::vector<pollfd> waited) const {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(
                               deadline - std::chrono::steady_clock::now())
                               .count();
-        pollfd waited{pipe_.first.get(), POLLIN, 0};
-        ::poll(&waited, 1, static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)));
+        waited.push_back({pipe_.first.get(), POLLIN, 0});
+        ::poll(waited.data(), waited.size(),
+               static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)));
         char drained[256];
         [[maybe_unused]] const ssize_t got = ::read(pipe_.first.get(), drained, sizeof drained);
     }
