@@ -303,7 +303,7 @@ def test_a_resume_looks_at_each_file_of_a_folder_once_and_writes_only_its_record
     for _ in range(2):
         run(RESULTS, "run", "passing", "--store", "s", "--folder", "in", env=logged)
     calls = [line.split("\t") for line in Path("calls").read_text().splitlines()]
-    assert [call[0] for call in calls if call[1] == "in/7"] == ["stat"]
+    assert [call[0] for call in calls if call[1].endswith("in/7")] == ["stat"]
     assert sum(call[0] in ("open", "pread") for call in calls) < 50
     changes = {"create", "write", "rename", "link", "unlink", "fsync"}
     assert all("/runs/passing/" in call[1] for call in calls if call[0] in changes)

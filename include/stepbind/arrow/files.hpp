@@ -14,6 +14,7 @@
 namespace stepbind::detail {
 
 inline void require(const arrow::Status& status) {
+    if (status.IsOutOfMemory()) throw shortage("not enough memory");
     if (!status.ok()) fail({printable(std::string_view(status.message()).substr(0, 400))});
 }
 

@@ -4,6 +4,7 @@
 #include <stepbind/core/text.hpp>
 
 #include <exception>
+#include <new>
 #include <stdexcept>
 
 namespace stepbind {
@@ -38,12 +39,19 @@ namespace detail {
     throw error(concat(message), code);
 }
 
+/// The machine ran out of something, which says nothing about the input.
+struct shortage : error {
+    using error::error;
+};
+
 /// The exception in flight, of whatever type, as an `error`. Call it from a handler.
 inline error current_error() {
     try {
         throw;
     } catch (const error& ours) {
         return ours;
+    } catch (const std::bad_alloc&) {
+        return error("not enough memory");
     } catch (const std::exception& standard) {
         return error(standard.what());
     } catch (...) {
@@ -53,9 +61,13 @@ inline error current_error() {
 
 /// An error that was made from another exception, which `std::rethrow_if_nested` gives.
 struct restated_error : error, std::nested_exception {
+    bool is_shortage;
+
+    /// A shortage is never a bad input or bad usage, which would keep engines from trying again.
     restated_error(const std::string& message, exit_code code,
-                   const std::nested_exception& original)
-        : error(message, code), nested_exception(original) {}
+                   const std::nested_exception& original, bool from_shortage)
+        : error(message, from_shortage && code != exit_code::not_stored ? exit_code::failed : code),
+          nested_exception(original), is_shortage(from_shortage) {}
 };
 
 /// From a handler: throws `message` in place of the exception in flight. However often that is
@@ -64,9 +76,13 @@ struct restated_error : error, std::nested_exception {
     try {
         throw;
     } catch (const restated_error& earlier) {
-        throw restated_error(concat(message), code, earlier);
+        throw restated_error(concat(message), code, earlier, earlier.is_shortage);
+    } catch (const shortage&) {
+        throw restated_error(concat(message), code, {}, true);
+    } catch (const std::bad_alloc&) {
+        throw restated_error(concat(message), code, {}, true);
     } catch (...) {
-        throw restated_error(concat(message), code, {});
+        throw restated_error(concat(message), code, {}, false);
     }
 }
 

@@ -57,8 +57,9 @@ inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std
 }
 
 struct memory_release {
-    std::size_t mapped_bytes = 0; ///< 0 for memory from `calloc`.
-    std::string scratch_file{};   ///< A file that goes with its mapping.
+    std::size_t mapped_bytes = 0;   ///< 0 for memory from `calloc`.
+    std::string scratch_file{};     ///< A file that goes with its mapping.
+    std::shared_ptr<void> ticket{}; ///< What the runtime counts mappings by.
 
     void operator()(void* start) const {
         if (mapped_bytes == 0) return std::free(start);
@@ -68,8 +69,9 @@ struct memory_release {
 };
 
 inline std::shared_ptr<void> own_mapping(void* start, std::size_t bytes,
-                                         std::string scratch_file = {}) {
-    return {start, memory_release{bytes, std::move(scratch_file)}};
+                                         std::string scratch_file = {},
+                                         std::shared_ptr<void> ticket = {}) {
+    return {start, memory_release{bytes, std::move(scratch_file), std::move(ticket)}};
 }
 
 inline std::shared_ptr<void> zeroed_memory(std::size_t bytes) {
@@ -81,7 +83,7 @@ inline std::shared_ptr<void> zeroed_memory(std::size_t bytes) {
         prefer_huge_pages(start, bytes);
         return own_mapping(start, bytes);
     }
-    fail({"not enough memory for ", bytes, " bytes"});
+    throw shortage(concat({"not enough memory for ", bytes, " bytes"}));
 }
 
 /// Row-major elements in the machine's byte order. Copies share them.

@@ -20,7 +20,7 @@ public:
             require(digests.identify(value).digest == at.digest);
             return;
         }
-        if (by_path) way_ = way_to(absolute(file->opened_at()), *file);
+        if (by_path) way_ = way_to(file->opened_at(), *file);
         const survey<> files(*file, at.members);
         edits_ = files.edits();
         stamp_ = at.stamp;

@@ -63,7 +63,10 @@ void task_run_command(const program& self, word_list rest) {
         job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
         const entry_point& entry = find_pipeline(self, planned.pipeline);
         if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-        const std::shared_ptr<const store_backend> values = self.open_store(given);
+        std::shared_ptr<const store_backend> values = self.open_store(given);
+        // The step may change its working folder, and then load a part.
+        if (values->keeps_files())
+            values = std::make_shared<directory_backend>(absolute(values->address()));
         job_run<>(std::move(planned), *values).run(entry, self.called_as);
     } else {
         refuse_without_pipelines(self);

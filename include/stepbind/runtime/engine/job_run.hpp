@@ -42,8 +42,8 @@ public:
     std::shared_ptr<stored_value> admit(const port_description& port, const value_address& at,
                                         std::shared_ptr<stored_value> value, bool whole) override {
         const std::lock_guard guard(mutex_);
+        const bool by_path = hands_out_path(port, at, *value, whole);
         if (!whole && watched_.contains(&at)) watched_.at(&at).watch.verify(*value);
-        const bool by_path = hands_out_path(port, at, *value);
         if (!watched_.contains(&at))
             watched_.emplace(&at, input{{at, *value, digests_, by_path}, whole ? value : nullptr});
         if (at.excerpt.empty()) return value;
@@ -123,10 +123,13 @@ private:
 
     /// Whether the step may open the value again through a path that another could take over.
     static bool hands_out_path(const port_description& port, const value_address& at,
-                               stored_value& value) {
+                               stored_value& value, bool whole) {
         auto* file = dynamic_cast<stored_file*>(&value);
         if (file == nullptr) return false;
-        if (file->is_folder()) return at.is == value_address::form::path;
+        if (file->is_folder()) {
+            if (!whole) file->forgo_pin(); // There may be more of them than descriptors.
+            return !whole || at.is == value_address::form::path;
+        }
         if (port.entries.empty()) return false;
         // A link would move the file's change time, so that everyone had to read it again. That is
         // worth it only for a named value, which others may replace at any time.

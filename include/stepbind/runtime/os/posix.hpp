@@ -20,8 +20,12 @@ namespace stepbind::detail {
 
 /// Reports errno.
 [[noreturn]] inline void fail_to(std::string_view action, std::string_view path) {
-    const char* cause = std::strerror(errno);
-    fail({"cannot ", action, " ", printable(path, ""), ": ", cause});
+    const int code = errno;
+    const std::string message =
+        concat({"cannot ", action, " ", printable(path, ""), ": ", std::strerror(code)});
+    errno = code;
+    if (code == ENOMEM || code == EMFILE || code == ENFILE) throw shortage(message);
+    throw error(message);
 }
 
 template <class Call>

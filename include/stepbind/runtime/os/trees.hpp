@@ -132,6 +132,7 @@ inline void for_each_mapped_chunk(const descriptor& file, std::string_view path,
         const std::size_t length = std::min(window, size - offset);
         void* const start =
             ::mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file.get(), static_cast<off_t>(offset));
+        if (start == MAP_FAILED && offset == 0) return for_each_chunk(file, path, consume);
         if (start == MAP_FAILED) fail_to("map", path);
         const std::shared_ptr<void> owner = own_mapping(start, length);
         consume({static_cast<const char*>(start), length});

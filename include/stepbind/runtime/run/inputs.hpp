@@ -32,11 +32,14 @@ inline std::shared_ptr<stored_value> open_address(const value_address& at,
 
 inline partition gather(const port_argument& given, const store_backend& values) {
     partition whole{given.collection};
-    for (const value_address& at : given.addresses)
+    for (value_address at : given.addresses) {
+        // A part may be opened after the step has changed its working folder.
+        if (at.is == value_address::form::path) at.where = absolute(at.where);
         whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
                                .shape = at.shape,
                                .location = at.location,
                                .open = [at, &values] { return open_address(at, values); }});
+    }
     return whole;
 }
 
@@ -144,8 +147,9 @@ private:
                                            const port_argument& given) const {
         partition whole = gather(given, store_);
         for (std::size_t i = 0; asked_.hooks != nullptr && i < whole.parts.size(); ++i)
-            whole.parts[i].open = [this, &port, &at = given.addresses[i]] {
-                return asked_.hooks->admit(port, at, open_address(at, store_), false);
+            whole.parts[i].open = [this, &port, &at = given.addresses[i],
+                                   open = whole.parts[i].open] {
+                return asked_.hooks->admit(port, at, open(), false);
             };
         return std::make_shared<gathered_value>(std::move(whole));
     }

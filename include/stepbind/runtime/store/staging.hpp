@@ -27,6 +27,8 @@ public:
     }
 
     raw_tensor allocate(dtype type, extents shape) override {
+        std::shared_ptr<void> ticket = mapping_ticket();
+        if (ticket == nullptr) return raw_tensor::zeros(type, std::move(shape));
         const std::string path = path_of(folder_->fresh_name() + ".allocated");
         const std::string header = npy_header(type, shape);
         const std::size_t size = header.size() + volume(shape, type.size);
@@ -34,11 +36,14 @@ public:
         claim_space(file.get(), 0, size, folder_->path());
         void* const start =
             ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-        if (start == MAP_FAILED) fail_to("map", path);
+        if (start == MAP_FAILED) { // Some file systems cannot. Saving then copies the tensor.
+            remove_file(path);
+            return raw_tensor::zeros(type, std::move(shape));
+        }
         prefer_huge_pages(start, size);
         header.copy(static_cast<char*>(start), header.size());
         // A tensor that the step drops gives its space back at once.
-        const std::shared_ptr<void> owner = own_mapping(start, size, path);
+        const std::shared_ptr<void> owner = own_mapping(start, size, path, std::move(ticket));
         return {type, std::move(shape), static_cast<char*>(start) + header.size(), owner, path};
     }
 

@@ -8,18 +8,27 @@
 
 namespace stepbind::detail {
 
-/// A private, copy-on-write view of a file's first `size` bytes.
+/// Leave to map one more file, for as long as it is held; null if the process has mapped so many
+/// that the rest is better left to its libraries and threads.
+inline std::shared_ptr<void> mapping_ticket() {
+    static const std::shared_ptr<void> shared = zeroed_memory(0);
+    return shared.use_count() <= limits::mapped_files ? shared : nullptr;
+}
+
+/// A private view of a file's first `size` bytes: copy-on-write where it can be mapped, else a
+/// copy.
 inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::string_view path) {
     // Below this size, a mapping costs more than a copy.
-    if (size < 65'536) {
-        std::shared_ptr<void> copy = zeroed_memory(size);
-        char* const start = static_cast<char*>(copy.get());
-        return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
+    if (std::shared_ptr<void> ticket = size >= 65'536 ? mapping_ticket() : nullptr) {
+        void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+        if (start != MAP_FAILED)
+            return {{static_cast<const char*>(start), size},
+                    own_mapping(start, size, {}, std::move(ticket))};
     }
-    void* const start =
-        ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
-    if (start == MAP_FAILED) fail_to("map", path);
-    return {{static_cast<const char*>(start), size}, own_mapping(start, size)};
+    std::shared_ptr<void> copy = zeroed_memory(size);
+    char* const start = static_cast<char*>(copy.get());
+    return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
 }
 
 /// One workspace for all the files that a store's readers have pinned, while any is.
@@ -54,6 +63,7 @@ public:
           shareable_(shareable), pins_(std::move(pins)) {
         label = printable(path_, "");
         format = format_of(path_);
+        path_ = first_path_ = absolute(path_); // The step may change its working folder.
         if (pins_ && is_folder()) {
             ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.
             if (std::string stable = path_of_open(file_); !stable.empty())
@@ -74,12 +84,12 @@ public:
     }
 
     owned_path path() override {
-        if (is_folder()) return {absolute(path_), shared_from_this()};
+        if (is_folder()) return {path_, keeper()};
         const bool is_pipe = !S_ISREG(status_.st_mode);
         std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
                                           : pins_ ? pins_->get()
                                                   : nullptr;
-        if (pins == nullptr) return {absolute(path_), parent_};
+        if (pins == nullptr) return {path_, parent_};
         const std::string folder = join(pins->path(), pins->fresh_name());
         make_folders(folder);
         std::string pinned = join(folder, file_name_of(path_));
@@ -101,14 +111,18 @@ public:
         if (!file) fail_to("open", join(label, name));
         auto opened = std::make_shared<stored_file>(std::move(file), join(path_, name), shareable_);
         opened->label = join(label, printable(name, ""));
-        opened->parent_ = shared_from_this();
+        opened->parent_ = keeper();
         return opened;
     }
 
     const std::string& opened_at() const { return path_; }
     const descriptor& file() const { return file_; }
-    /// Has `path` give the file's own path rather than a link that outlasts a replacement.
-    void forgo_pin() { pins_ = nullptr; }
+    /// Has `path` give its own path, rather than one that outlasts a replacement at the cost of a
+    /// hard link or an open descriptor.
+    void forgo_pin() {
+        pins_ = nullptr;
+        path_ = first_path_;
+    }
 
     /// Puts this very content at `to`, even if its name has gone to another since it was opened.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
@@ -124,9 +138,15 @@ public:
     }
 
 private:
+    /// What must stay open for the paths in this folder to stay as they are; null if nothing must.
+    std::shared_ptr<stored_value> keeper() {
+        return pins_ != nullptr ? shared_from_this() : parent_;
+    }
+
     descriptor file_;
     file_status status_;
     std::string path_;
+    std::string first_path_;
     bool shareable_;
     std::shared_ptr<pin_folder> pins_;
     std::shared_ptr<stored_value> parent_;
