@@ -80,6 +80,14 @@ public:
                 bad_usage({"--out: ", owner.ports[i].label(), " has an empty path"});
             asked.ports[i] = port_argument::to(value_address::form::path, out.text());
         }
+        for (std::size_t i = 0; i < asked.ports.size(); ++i) {
+            try {
+                for (const value_address& at : asked.ports[i].addresses)
+                    if (at.is == value_address::form::path) refuse_url(at.where);
+            } catch (...) {
+                rethrow_at({owner.ports[i].label()});
+            }
+        }
         asked.durable = !has("no-sync");
         asked.quiet = has("quiet");
         asked.overwrite = has("overwrite");

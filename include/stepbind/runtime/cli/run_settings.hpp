@@ -20,8 +20,7 @@ std::optional<std::uint64_t> size_option(const arguments& given, std::string_vie
 template <class = on_demand>
 cache_settings cache_settings_of(const arguments& given) {
     const std::string folder = given.value("cache");
-    if (given.has("cache") &&
-        (folder.empty() || folder.find("://") != folder.npos || !is_utf8(folder)))
+    if (given.has("cache") && (folder.empty() || is_url(folder) || !is_utf8(folder)))
         bad_usage({"--cache takes a folder, found ", cite(folder)});
     return {folder.empty() ? folder : absolute(folder),
             size_option(given, "cache-size").value_or(default_cache_size)};

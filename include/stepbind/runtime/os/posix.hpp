@@ -3,6 +3,7 @@
 
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/unicode.hpp>
+#include <stepbind/runtime/text/paths.hpp>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -37,6 +38,12 @@ auto retrying(const Call& call) {
 inline std::string environment(const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? value : "";
+}
+
+inline void refuse_url(std::string_view path) {
+    if (is_url(path))
+        fail(exit_code::usage,
+             {cite(path), " is a URL; give a local path, such as where the bucket is mounted"});
 }
 
 /// Owns a file descriptor. It is never that of a standard stream, where it would get what is

@@ -7,7 +7,9 @@ namespace stepbind::detail {
 
 class directory_backend final : public store_backend {
 public:
-    explicit directory_backend(std::string folder) : layout_{std::move(folder)} {}
+    explicit directory_backend(std::string folder) : layout_{std::move(folder)} {
+        refuse_url(layout_.root);
+    }
 
     void read(function_ref<void(finder)> visit) const override {
         for (;;) {

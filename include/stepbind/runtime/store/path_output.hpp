@@ -12,6 +12,7 @@ public:
     /// Fails at once if the path cannot be written, before the step does any work.
     /// With `overwrite`, it may replace a folder that holds files of the user's.
     static std::unique_ptr<transaction> open(std::string path, bool durable, bool overwrite) {
+        refuse_url(path);
         const std::optional<file_status> status = status_of(path);
         const bool is_stream = status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode);
         if (is_stream || is_standard_stream(path))

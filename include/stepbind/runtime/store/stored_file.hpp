@@ -72,6 +72,7 @@ public:
     }
 
     static std::shared_ptr<stored_value> open(const std::string& path, bool shareable = false) {
+        refuse_url(path);
         return std::make_shared<stored_file>(open_file(path, O_RDONLY), path, shareable);
     }
 

@@ -28,6 +28,15 @@ inline std::string join(std::string_view folder, std::string_view name) {
     return concat({folder, folder.ends_with('/') ? "" : "/", name});
 }
 
+/// Also with one slash, which is what Python's pathlib leaves of a URL.
+constexpr bool is_url(std::string_view path) {
+    const std::size_t colon = path.find(":/");
+    if (colon == path.npos || colon < 2 || !is_letter(path[0])) return false;
+    for (const char c : path.substr(0, colon))
+        if (!is_alphanumeric(c) && !contains("+.-", c)) return false;
+    return true;
+}
+
 /// A format names files, so it must be safe to.
 constexpr bool is_valid_format(std::string_view format) {
     for (const char c : format)
@@ -40,6 +49,24 @@ inline std::string format_of(std::string_view path) {
     const std::string_view dotted = file_name_of(path).substr(stem_of(path).size());
     return dotted.empty() || !is_valid_format(dotted.substr(1)) ? std::string()
                                                                 : lowered(dotted.substr(1));
+}
+
+/// The extension before the last, in lower case, where a file needs both: `nii` for `scan.nii.gz`.
+/// Empty for any other name, whose other dots are just part of it.
+inline std::string inner_format_of(std::string_view path) {
+    const std::string outer = format_of(path);
+    std::string inner = outer.empty() ? outer : format_of(stem_of(path));
+    const bool is_packed = is_one_of(outer, {"gz", "bgz", "bz2", "xz", "zst", "lz4", "z"}) &&
+                           !inner.empty() && is_letter(inner[0]);
+    const bool is_pair =
+        is_one_of(concat({inner, ".", outer}), {"ome.tif", "ome.tiff", "ome.zarr", "seg.nrrd"});
+    return is_packed || is_pair ? inner : std::string();
+}
+
+/// The end of a file's name, with its dots.
+inline std::string suffix_of(std::string_view inner_format, std::string_view format) {
+    return concat(
+        {inner_format.empty() ? "" : ".", inner_format, format.empty() ? "" : ".", format});
 }
 
 } // namespace stepbind::detail
