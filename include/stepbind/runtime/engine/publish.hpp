@@ -24,7 +24,11 @@ void check_published_paths(const pipeline_description& pipeline, request asked) 
         const std::string_view format = collected_format(port, from);
         const bool names_its_parts = format == "parts" && wanted == "parquet" &&
                                      saved_format(*port.type, port.entries) == wanted;
-        if (file_formats.knows(wanted) && wanted != format && !names_its_parts)
+        const bool is_wrong =
+            file_formats.knows(wanted)
+                ? wanted != format
+                : promises_a_format(wanted) && (format == "parts" || misleads(wanted, format));
+        if (is_wrong && !names_its_parts)
             fail(exit_code::usage, {port.label(), ": the results of a map cannot be saved as ",
                                     cite(to.where), "; their format is ", format});
     }
@@ -151,6 +155,7 @@ private:
         for_each([&](std::size_t i) {
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
             write(i, *out);
+            check_extension(target(i), out->format);
             const staged_value staged = out->close();
             for (const value_address& at : sources_[i].addresses) require_still(at);
             if (target(i).is == value_address::form::key)

@@ -1,6 +1,7 @@
 // One entry in the table of formats, and the questions that the table answers.
 #pragma once
 
+#include <stepbind/runtime/formats/extensions.hpp>
 #include <stepbind/runtime/formats/value_writer.hpp>
 #include <stepbind/step/format_choice.hpp>
 
@@ -78,11 +79,20 @@ struct format_table {
 
     /// Whether a file with this extension can hold `type` without misleading its readers.
     bool can_save_as(const schema& type, codec_entries codecs, std::string_view extension) const {
-        if (!knows(extension) || extension == saved_format(type, codecs)) return true;
-        for (const codec_entry& entry : codecs)
-            if (serves(entry, type, direction::save) &&
-                (entry.format == extension || entry.format.empty()))
-                return true;
+        const std::string_view own = saved_format(type, codecs);
+        if (extension == own) return true;
+        bool is_only_loaded = false;
+        for (const codec_entry& entry : codecs) {
+            if (!serves(entry, type, direction::save) &&
+                !serves(entry, without_optional(type), direction::save))
+                continue;
+            if (entry.format == extension || entry.format.empty()) return true;
+            is_only_loaded = is_only_loaded || (entry.lists(extension) &&
+                                                usual_spelling(extension) != usual_spelling(own));
+        }
+        if (!knows(extension))
+            return !is_only_loaded && !misleads(extension, own) &&
+                   !(promises_a_format(extension) && is_one_of(own, {"bundle", "parts"}));
         if (type.kind == kind::partitioned) return extension == saved_format(*type.element, codecs);
         const bool unwraps =
             type.kind == kind::optional && !has_codec(type, codecs, direction::save);

@@ -1,0 +1,40 @@
+// What an extension promises to people and to other programs, beyond the formats that stepbind has.
+#pragma once
+
+#include <stepbind/core/text.hpp>
+
+namespace stepbind::detail {
+
+/// One spelling for all the extensions of a format.
+constexpr std::string_view usual_spelling(std::string_view extension) {
+    constexpr std::string_view pairs[][2] = {
+        {"jpeg", "jpg"},     {"tiff", "tif"},      {"htm", "html"},   {"yml", "yaml"},
+        {"markdown", "md"},  {"hdf5", "h5"},       {"pickle", "pkl"}, {"dillpkl", "pkl"},
+        {"ndjson", "jsonl"}, {"feather", "arrow"}, {"tgz", "gz"},     {"pth", "pt"}};
+    for (const auto& [other, usual] : pairs)
+        if (extension == other) return usual;
+    return extension;
+}
+
+/// Whether a reader would trust it. `.txt`, `.dat` and `.bin` promise nothing.
+constexpr bool promises_a_format(std::string_view extension) {
+    return is_one_of(usual_spelling(extension),
+                     {"json", "jsonl", "csv", "tsv",  "npy",  "npz",  "pkl", "parquet",     "arrow",
+                      "xlsx", "xls",   "xml", "yaml", "toml", "html", "pdf", "png",         "jpg",
+                      "gif",  "bmp",   "tif", "webp", "svg",  "exr",  "wav", "flac",        "mp3",
+                      "mp4",  "h5",    "nc",  "mat",  "nii",  "onnx", "pt",  "safetensors", "zip",
+                      "tar",  "gz",    "bz2", "xz",   "zst"});
+}
+
+/// Whether a file in `format` would mislead under `extension`.
+constexpr bool misleads(std::string_view extension, std::string_view format) {
+    const std::string_view promised = usual_spelling(extension);
+    const std::string_view actual = usual_spelling(format);
+    const bool is_a_kind_of = (actual == "json" && promised == "yaml") ||
+                              (promised == "xml" && actual == "svg") ||
+                              (promised == "zip" && is_one_of(actual, {"npz", "xlsx"}));
+    return promises_a_format(promised) && promises_a_format(actual) && promised != actual &&
+           !is_a_kind_of;
+}
+
+} // namespace stepbind::detail
