@@ -14,9 +14,10 @@ inline constexpr std::string_view folder_type = "stepbind::Folder";
 inline constexpr std::string_view list_type = "stepbind::List";
 
 /// Where a value stands in as a file, for a codec that wants a path.
-inline std::string spool_path(const workspace& folder, const std::string& format) {
-    return join(folder.path(),
-                format.empty() || !is_valid_format(format) ? "value" : "value." + format);
+inline std::string spool_path(const workspace& folder, const std::string& inner_format,
+                              const std::string& format) {
+    const bool is_safe = is_valid_format(inner_format) && is_valid_format(format);
+    return join(folder.path(), "value" + (is_safe ? suffix_of(inner_format, format) : ""));
 }
 
 class stored_object final : public stored_value {
@@ -26,6 +27,7 @@ public:
         : daemon_(std::move(daemon)), meta_(std::move(meta)), id_((*meta_)["id"].text()) {
         const std::string_view family = family_of(*meta_);
         label = printable(id_);
+        inner_format = (*meta_)["inner_format_"].text();
         if ((*meta_)["format_"])
             format = (*meta_)["format_"].text();
         else if (family == "vineyard::Tensor" && !holds_strings(*meta_))
@@ -82,7 +84,7 @@ public:
 
     owned_path path() override {
         const std::shared_ptr<workspace> folder = temporary_workspace();
-        std::string path = spool_path(*folder, format);
+        std::string path = spool_path(*folder, inner_format, format);
         export_to(*this, path);
         return {std::move(path), folder};
     }

@@ -87,7 +87,7 @@ public:
     void write(std::string_view bytes) override { bytes_ += bytes; }
     std::string path() override {
         if (spool_ == nullptr) spool_ = temporary_workspace();
-        return spool_path(*spool_, format);
+        return spool_path(*spool_, inner_format, format);
     }
     std::unique_ptr<value_writer> child(const std::string& stem) override {
         is_folder_ = true;
@@ -95,6 +95,7 @@ public:
     }
     void adopt(stored_value& value) override {
         format = value.format;
+        inner_format = value.inner_format;
         if (const auto* object = dynamic_cast<stored_object*>(&value);
             object != nullptr && object->is_in(*maker_.daemon()))
             id_ = object->id();
@@ -110,6 +111,7 @@ public:
         for (const std::string& name : file->children()) {
             object_writer inside(owner_);
             inside.format = format_of(name);
+            inside.inner_format = inner_format_of(name);
             inside.copy(join(from, name));
             members_.emplace_back(name, parse_id(inside.close().file));
         }
@@ -152,10 +154,10 @@ public:
     staged_value close() override {
         if (spool_ != nullptr) copy(path());
         if (!id_ && !meta) is_folder_ ? put_folder() : put_bytes(bytes_);
+        if (!id_ && !inner_format.empty()) meta.add("inner_format_", inner_format);
         const object_id id = id_ ? *id_ : maker_.make(meta);
-        const std::string name = folder_ == nullptr ? spell_id(id)
-                                 : format.empty()   ? stem_
-                                                    : concat({stem_, ".", format});
+        const std::string name =
+            folder_ == nullptr ? spell_id(id) : stem_ + suffix_of(inner_format, format);
         if (folder_ != nullptr) folder_->members_.emplace_back(name, id);
         return {.location = concat({maker_.daemon()->instance()}),
                 .file = name,

@@ -48,7 +48,7 @@ private:
                 continue;
             }
             stored_file file(open_file(path, O_RDONLY), path, false);
-            file.format.clear();
+            file.format = file.inner_format = {};
             const survey<> files(file);
             stamps.add({files.changes()});
             if (!with_content) continue;

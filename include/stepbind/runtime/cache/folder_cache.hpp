@@ -34,7 +34,7 @@ public:
         placed_result found{parse_json_as<job_result>(json), join(root_, key),
                             value_address::form::path};
         for (const auto& [port, output] : found.result.outputs) {
-            if (!is_valid_name(port) || !is_valid_format(output.format)) return {};
+            if (!is_valid_name(port) || contains(output.suffix, '/')) return {};
             // Opening anything else could wait for ever.
             const std::optional<file_status> status = status_of(found.address_of(port).where);
             if (!status || !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return {};

@@ -86,7 +86,7 @@ private:
     identity combine(const stored_value& value, const survey<>& files, source from) {
         const bool heavy = files.is_heavy();
         const std::lock_guard guard(mutex_);
-        digest whole({value.format});
+        digest whole({suffix_of(value.inner_format, value.format)});
         bool stamped = true;
         for (const auto& one : files.entries) {
             whole.add({one.name});

@@ -28,7 +28,7 @@ struct job_signature {
 
 struct output_receipt {
     std::string digest{};
-    std::string format{};
+    std::string suffix{}; ///< Of its file's name.
     extents shape{};
     std::string location{};
 };
@@ -60,10 +60,9 @@ struct placed_result {
         if (found == result.outputs.end())
             fail(exit_code::bad_input, {"output `", port, "` is missing"});
         const output_receipt& made = found->second;
-        const bool has_extension = is == value_address::form::path && !made.format.empty();
         return {.is = is,
-                .where = concat(
-                    {place, "/", port, has_extension ? "." : "", has_extension ? made.format : ""}),
+                .where =
+                    concat({place, "/", port, is == value_address::form::path ? made.suffix : ""}),
                 .shape = made.shape,
                 .location = made.location,
                 .digest = made.digest,

@@ -62,8 +62,8 @@ public:
                 if (!is_output(step_->ports[i].role)) continue;
                 const std::shared_ptr<stored_value> value = saved[i].staged.open();
                 result_.outputs[std::string(step_->ports[i].name)] = {
-                    digests_.digest_of_own(*value), value->format, saved[i].shape,
-                    saved[i].staged.location};
+                    digests_.digest_of_own(*value), suffix_of(value->inner_format, value->format),
+                    saved[i].shape, saved[i].staged.location};
             }
             stage_receipt({result_}, job_.place, changes);
         } catch (...) {

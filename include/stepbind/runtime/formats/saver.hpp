@@ -50,6 +50,7 @@ private:
         std::string path() override { return out_.path(); }
         void copy(const std::string& from) override {
             out_.format = format_of(from);
+            out_.inner_format = inner_format_of(from);
             out_.copy(from);
         }
         void save(value_ref value, codec_entries codecs) override {

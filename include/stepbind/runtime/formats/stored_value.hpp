@@ -20,8 +20,9 @@ struct owned_bytes {
 /// An open value. It stays the same even if its name is given to another meanwhile.
 class stored_value : public std::enable_shared_from_this<stored_value> {
 public:
-    std::string label;  ///< What messages call it.
-    std::string format; ///< Its extension or recorded format; empty if unknown.
+    std::string label;        ///< What messages call it.
+    std::string format;       ///< Its extension or recorded format; empty if unknown.
+    std::string inner_format; ///< The extension before that, if it has two, as `.nii.gz` does.
 
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;

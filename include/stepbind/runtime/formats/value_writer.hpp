@@ -15,8 +15,9 @@ struct staged_value {
 /// A value being written: as bytes, at a path or as a folder, but only one of those.
 class value_writer {
 public:
-    std::string format; ///< Set before anything is written.
-    extents index;      ///< If the value is a part, for stores that record that in the part.
+    std::string format;       ///< Set before anything is written.
+    std::string inner_format; ///< Likewise, for a file that has two extensions.
+    extents index;            ///< If the value is a part, for stores that record that in the part.
 
     virtual ~value_writer() = default;
     virtual void write(std::string_view bytes) = 0;

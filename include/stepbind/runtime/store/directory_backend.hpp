@@ -27,7 +27,7 @@ public:
             list_keys(layout_.own("values"), "", found);
         else
             for (const std::string& name : list_folder(layout_.root))
-                if (!name.starts_with('.')) found.emplace_back(stem_of(name));
+                if (!name.starts_with('.')) found.push_back(layout_.key_of(name));
         for (const document& value : state.unfinished.values.items())
             if (contains(value.key(), '/') == between_tasks) found.push_back(value.key());
         return sorted_set(std::move(found));
@@ -131,7 +131,8 @@ private:
             if (std::string staged = state.unfinished.staged_path(layout_, file.text());
                 exists(staged))
                 return staged;
-        const std::vector<std::string> files = layout_.files_of(key);
+        std::vector<std::string> files = layout_.files_of(key);
+        if (files.empty() && !contains(key, '/')) files = layout_.unrecorded_files_of(key);
         if (files.size() > 1)
             fail({cite(files[0]), " and ", cite(files[1]), " in ", printable(layout_.root),
                   " have one name; remove the one that is out of date"});
@@ -152,7 +153,7 @@ private:
         const bool inside_task = std::count(prefix.begin(), prefix.end(), '/') >= 2;
         for (const std::string& name : list_folder(folder)) {
             if (inside_task && !all_digits(name))
-                found.push_back(concat({prefix, stem_of(name)}));
+                found.push_back(concat({prefix, short_stem_of(name)}));
             else
                 list_keys(join(folder, name), concat({prefix, name, "/"}), found);
         }

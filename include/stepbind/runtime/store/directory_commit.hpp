@@ -20,9 +20,10 @@ struct commit_record {
         return concat({layout.staging(), "/", workspace, "/", file});
     }
 
-    /// The name that a staged file takes: the key's stem, and its own extension.
+    /// The name that a staged file takes: the key's stem, and its own extensions.
     static std::string final_name(std::string_view key, std::string_view staged) {
-        return concat({file_name_of(key), staged.substr(stem_of(staged).size())});
+        return concat(
+            {file_name_of(key), staged.substr(std::min(staged.find('.'), staged.size()))});
     }
 
     static commit_record read(const std::string& path) {
@@ -223,7 +224,11 @@ private:
         const std::string& file = record_.values.items().front().text();
         const std::string staged = path_of(file);
         const std::string name = commit_record::final_name(key, file);
-        if (is_folder(staged) || !files_in_the_way(layout_, key, staged, name).empty())
+        // A file with two extensions is found by its recorded name, which one rename cannot set
+        // too.
+        if (is_folder(staged) || !inner_format_of(name).empty() ||
+            !inner_format_of(layout_.recorded_file(key)).empty() ||
+            !files_in_the_way(layout_, key, staged, name).empty())
             return false;
         // A record that a power cut brought back would put its older values over this one.
         if (durable()) sync(layout_.own(""));

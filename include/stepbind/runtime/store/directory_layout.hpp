@@ -51,7 +51,7 @@ struct directory_layout {
         const std::string_view stem = file_name_of(key);
         std::vector<std::string> files;
         const std::string recorded = recorded_file(key);
-        if (stem_of(recorded) == stem && exists(join(folder, recorded))) {
+        if (short_stem_of(recorded) == stem && exists(join(folder, recorded))) {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // usual ones notices that without the cost of listing a large folder.
             files.push_back(recorded);
@@ -62,8 +62,26 @@ struct directory_layout {
             return files;
         }
         for (std::string& name : list_folder(folder))
-            if (stem_of(name) == stem) files.push_back(std::move(name));
+            if (stem_of(name) == stem || (contains(key, '/') && short_stem_of(name) == stem))
+                files.push_back(std::move(name));
         return files;
+    }
+
+    /// A file such as `KEY.nii.gz` whose record was lost. It may as well be a user's archive, so it
+    /// serves only if nothing else has the name, and saving the name leaves it alone.
+    std::vector<std::string> unrecorded_files_of(const std::string& key) const {
+        std::vector<std::string> files = list_folder(folder_of(key));
+        std::erase_if(files, [&](const std::string& name) {
+            return short_stem_of(name) != file_name_of(key);
+        });
+        return files;
+    }
+
+    /// The name that a file in the store's folder is listed under.
+    std::string key_of(const std::string& file) const {
+        const std::string stem(short_stem_of(file));
+        return stem != stem_of(file) && recorded_file(stem) == file ? stem
+                                                                    : std::string(stem_of(file));
     }
 
     /// The record is only a shortcut, so failing to keep it fails nothing. It is a plain file,

@@ -82,9 +82,9 @@ private:
             write_all(file_.get(), bytes, "the value");
         }
         std::string path() override {
-            if (!is_valid_format(format))
+            if (!is_valid_format(format) || !is_valid_format(inner_format))
                 fail({"the format ", cite(format), " cannot be a file's extension"});
-            if (path_.empty()) path_ = format.empty() ? stem_ : concat({stem_, ".", format});
+            if (path_.empty()) path_ = stem_ + suffix_of(inner_format, format);
             return path_;
         }
         std::unique_ptr<value_writer> child(const std::string& stem) override {
@@ -93,6 +93,7 @@ private:
         }
         void adopt(stored_value& value) override {
             format = value.format;
+            inner_format = value.inner_format;
             if (auto* file = dynamic_cast<stored_file*>(&value))
                 return file->copy_to(path(), [&](const file_status& status) {
                     return staging_.may_share(status, staging_.owns(file->opened_at()));

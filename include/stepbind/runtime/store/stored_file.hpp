@@ -63,6 +63,7 @@ public:
           shareable_(shareable), pins_(std::move(pins)) {
         label = printable(path_, "");
         format = format_of(path_);
+        inner_format = inner_format_of(path_);
         path_ = first_path_ = absolute(path_); // The step may change its working folder.
         if (pins_ && is_folder()) {
             ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.

@@ -63,6 +63,11 @@ inline std::string inner_format_of(std::string_view path) {
     return is_packed || is_pair ? inner : std::string();
 }
 
+/// A file's name without its one or two extensions.
+inline std::string_view short_stem_of(std::string_view path) {
+    return inner_format_of(path).empty() ? stem_of(path) : stem_of(stem_of(path));
+}
+
 /// The end of a file's name, with its dots.
 inline std::string suffix_of(std::string_view inner_format, std::string_view format) {
     return concat(

@@ -32,6 +32,10 @@ inline std::string allowed_global(std::string_view module, std::string_view name
 class pickle_classes {
 public:
     using form = pickled::form;
+    /// Whether a one-dimensional NumPy array of objects counts as a list, rather than being
+    /// refused.
+    bool reads_object_arrays = false;
+
     explicit pickle_classes(pickle_arena& arena) : arena_(arena) {}
 
     pickled* construct(std::string_view name, const pickled& arguments) {
@@ -70,6 +74,10 @@ public:
         if (object.is == form::dtype) {
             object.details->header.swapped =
                 item(state, 1)->text == (std::endian::native == std::endian::little ? ">" : "<");
+        } else if (reads_object_arrays && item(state, 2)->text.starts_with('O') &&
+                   item(state, 1)->items.size() == 1) {
+            expect(&object, form::array).items = expect(item(state, 4), form::list).items;
+            object.is = form::list;
         } else {
             fill(expect(&object, form::array), item(state, 1), *item(state, 2),
                  item(state, 3)->bits != 0, *item(state, 4));
