@@ -135,6 +135,26 @@ private:
             }};
     }
 
+    /// Python's client pickles a column of strings if NaN marks those that are missing. Nothing
+    /// unless it is such a column.
+    std::optional<column> pickled_strings(const document& meta) const {
+        document_from_events cells;
+        try {
+            pickle_reader(blob_of(meta["buffer_"]).view).allow_object_arrays().send(cells);
+        } catch (const shortage&) {
+            throw;
+        } catch (const error&) {
+            return {};
+        }
+        for (const document& cell : cells.result.items())
+            if (cell && !cell.is(document::form::text) && cell.text() != "NaN") return {};
+        const auto all = std::make_shared<const document>(std::move(cells.result));
+        return column{.rows = all->items().size(), .send = [all](std::size_t row, events& out) {
+                          const document& cell = all->items()[row];
+                          cell.is(document::form::text) ? out.on_text(cell.text()) : out.on_null();
+                      }};
+    }
+
     /// An Arrow large-string array.
     column string_column(const document& array) const {
         const std::size_t rows = array["length_"].natural();
@@ -185,14 +205,18 @@ private:
         std::optional<std::size_t> rows;
         for (std::size_t i = 0; i < names.size(); ++i) {
             if (is_typed && fields[i] == nullptr) continue;
-            if (family_of(*values[i]) != "vineyard::Tensor" ||
-                (*values[i])["value_type_"].text() == "object")
+            const bool nan_is_null =
+                is_typed && fields[i]->type->kind == kind::optional && !frame[own_frame_key];
+            std::optional<column> found;
+            if (family_of(*values[i]) == "vineyard::Tensor")
+                found = (*values[i])["value_type_"].text() == "object"
+                            ? pickled_strings(*values[i])
+                            : column_of(*values[i], nan_is_null);
+            if (!found)
                 fail(
                     {"the column ", cite(names[i]),
                      " is a pickle of pandas internals; convert it to numbers, or to str objects"});
-            const bool nan_is_null =
-                is_typed && fields[i]->type->kind == kind::optional && !frame[own_frame_key];
-            column& added = columns.emplace_back(column_of(*values[i], nan_is_null));
+            column& added = columns.emplace_back(std::move(*found));
             added.name = is_typed ? fields[i]->name : names[i];
             if (std::exchange(rows, added.rows).value_or(added.rows) != added.rows)
                 fail({"the columns of the Vineyard dataframe differ in length"});

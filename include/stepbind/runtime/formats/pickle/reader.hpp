@@ -10,6 +10,11 @@ class pickle_reader {
 public:
     explicit pickle_reader(std::string_view bytes) : rest_(bytes), size_(bytes.size()) {}
 
+    pickle_reader& allow_object_arrays() {
+        classes_.reads_object_arrays = true;
+        return *this;
+    }
+
     void send(events& out) {
         for (char opcode = take(1)[0]; opcode != '.'; opcode = take(1)[0])
             if (!push_scalar(opcode) && !run_container(opcode) && !run_memo(opcode))
