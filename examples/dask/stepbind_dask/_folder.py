@@ -23,6 +23,12 @@ def chunks_of(parts: list[Part]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(axis.values()) for axis in sizes)
 
 
+def plain_array(value: Any) -> Any:
+    if np.ma.is_masked(value):
+        raise StepbindError("a store would lose the array's mask; fill it first", exit_code=4)
+    return np.asarray(value, order="C")
+
+
 def write_part(store: str, draft: str, position: int, index: list[int], value: Any) -> Part:
     os.makedirs(draft, exist_ok=True)
     if isinstance(value, pd.DataFrame):
@@ -30,7 +36,7 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
         value.to_parquet(Path(draft, file))
     else:
         file, shape = f"{position}.npy", list(value.shape)
-        np.save(Path(draft, file), np.asarray(value, order="C"), allow_pickle=False)
+        np.save(Path(draft, file), plain_array(value), allow_pickle=False)
     return {"file": file, "index": index, "shape": shape, "location": site_of(store).location}
 
 

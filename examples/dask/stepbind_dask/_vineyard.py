@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._folder import Part, chunks_of
+from ._folder import Part, chunks_of, plain_array
+from ._frames import plain_frame
 from ._program import VINEYARD, StepbindError, ask_here, local_store
 
 
@@ -19,12 +20,14 @@ def _connect(store: str) -> tuple[Any, Any]:
 def write_part(store: str, draft: str, position: int, index: list[int], value: Any) -> Part:
     _, daemon = _connect(store)
     if isinstance(value, pd.DataFrame):
-        # Vineyard would pickle pandas' own string columns, which then only Python could read.
-        strings = value.select_dtypes("string").columns
-        value = value.assign(**{c: value[c].to_numpy(object, na_value=None) for c in strings})
+        value = plain_frame(value)
         made = daemon.put(value, partition_index=[position, 0], row_batch_index=position)
+        if not daemon.get(made).equals(value):
+            daemon.delete(made)
+            kinds = ", ".join(sorted({str(dtype) for dtype in (*value.dtypes, value.index.dtype)}))
+            raise StepbindError(f"Vineyard did not keep a dataframe of {kinds} whole", exit_code=4)
     else:
-        made = daemon.put(np.asarray(value, order="C"), partition_index=index)
+        made = daemon.put(plain_array(value), partition_index=index)
     daemon.persist(made)
     return {"file": int(made), "index": index, "shape": list(value.shape)}
 
