@@ -1,16 +1,22 @@
 """Preparing a cluster for a store, and placing work where a part lives."""
 
+import logging
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, Future, Worker
+from distributed import Client, Future, Scheduler, SchedulerPlugin, Worker
 
 from ._program import StepbindError, StrPath, absolute, ask_here, program_path
 from ._worker import Site, is_vineyard, resource_of
+
+SILENT_SECONDS = 10
+
+logger = logging.getLogger("stepbind_dask")
 
 
 def _leave_mark(folder: str, dask_worker: Worker) -> None:
@@ -22,8 +28,28 @@ def _count_marks(folder: str) -> int:
     return len(os.listdir(folder)) if os.path.isdir(folder) else -1
 
 
-def _resources(dask_worker: Worker) -> list[str]:
-    return list(dask_worker.state.total_resources)
+def _resources(dask_worker: Worker) -> dict[str, float]:
+    return dict(dask_worker.state.total_resources)
+
+
+def _covers(has: dict[str, float], wanted: dict[str, float]) -> bool:
+    return all(has.get(name, 0) >= count for name, count in wanted.items())
+
+
+def _loosening_plugin() -> SchedulerPlugin:
+    """Dask offers a new worker no waiting task that prefers another, even if that one is gone."""
+
+    # A local class is sent whole, so the scheduler need not have this package.
+    class Loosen(SchedulerPlugin):  # type: ignore[misc]
+        name = "stepbind-loosen"
+        idempotent = True
+
+        def add_worker(self, scheduler: Scheduler, worker: str) -> None:
+            for task in scheduler.unrunnable:
+                if task.loose_restrictions:
+                    task.worker_restrictions = task.host_restrictions = None
+
+    return Loosen()
 
 
 class Cluster:
@@ -31,22 +57,43 @@ class Cluster:
         self.binary = program_path(binary)
         self.client = client
         self.store = absolute(store)
-        client.wait_for_workers(1)
+        self.wait_for_a_worker()
         if not is_vineyard(self.store):
             self._check_shared_folder()
         client.register_plugin(Site(self.binary, self.store))
-        self.offered: set[str] = set()
+        client.register_plugin(_loosening_plugin())
+        self.offered: dict[str, dict[str, float]] = {}
         self.refresh()
 
-    def refresh(self) -> None:
-        """Learns which resources, and so which locations, the workers have now."""
-        answers = self.client.run(_resources, on_error="ignore")
-        self.offered = {name for names in answers.values() for name in names}
+    def wait_for_a_worker(self) -> None:
+        """A cluster may take long to start one, so this only says what it waits for."""
+        next_warning = time.monotonic() + SILENT_SECONDS
+        while not self.client.nthreads():
+            if time.monotonic() >= next_warning:
+                logger.warning("waiting for the Dask cluster to get a worker")
+                next_warning += 10 * SILENT_SECONDS
+            time.sleep(0.1)
 
-    def resources_for(self, location: str, wanted: dict[str, float]) -> dict[str, float]:
-        """Only those that a worker offers: Dask would wait for any other for ever."""
-        wanted = {**wanted, resource_of(self.store, location): 1}
-        return {name: count for name, count in wanted.items() if count and name in self.offered}
+    def refresh(self) -> None:
+        """Learns which resources, and so which locations, each worker has now."""
+        self.offered = self.client.run(_resources, on_error="ignore")
+
+    def workers_at(self, location: str) -> list[str]:
+        name = resource_of(self.store, location)
+        return [address for address, has in self.offered.items() if name in has]
+
+    def resources_for(self, job: str, location: str, wanted: dict[str, float]) -> dict[str, float]:
+        """Only what one worker can give: Dask would wait for anything else for ever."""
+        declared = {name for has in self.offered.values() for name in has}
+        wanted = {name: count for name, count in wanted.items() if count and name in declared}
+        for request in ({**wanted, resource_of(self.store, location): 1}, wanted):
+            if not request or any(_covers(has, request) for has in self.offered.values()):
+                return request
+        most = {name: max(has.get(name, 0) for has in self.offered.values()) for name in wanted}
+        raise StepbindError(
+            f"task `{job}` asks for {wanted}, and no one worker has that; the most is {most}",
+            exit_code=2,
+        )
 
     def submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Future:
         return self.client.submit(function, *arguments, pure=False, **options)

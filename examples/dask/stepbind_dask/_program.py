@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from typing import Any
 
@@ -28,7 +29,11 @@ def ask(binary: str, *arguments: str) -> Any:
 def absolute(path: StrPath) -> str:
     """Workers have working directories of their own."""
     text = os.fspath(path)
-    return text if text.startswith(VINEYARD) else os.path.abspath(text)
+    if text.startswith(VINEYARD):
+        return text
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+:/", text):
+        raise StepbindError(f"{text!r} is a URL; give a path that the workers have", exit_code=2)
+    return os.path.abspath(text)
 
 
 def program_path(binary: StrPath) -> str:

@@ -115,6 +115,7 @@ class _Run:
 
     def move_stranded_jobs(self) -> None:
         """Submits anew what no worker can take, since its location has vanished."""
+        self.cluster.wait_for_a_worker()
         stranded = self.cluster.client.run_on_scheduler(
             lambda dask_scheduler: [task.key for task in dask_scheduler.unrunnable]
         )
@@ -124,7 +125,10 @@ class _Run:
             if future.key in stranded:
                 del self.placed[future], self.pending[future]
                 future.cancel()
-                start_again()
+                try:
+                    start_again()
+                except StepbindError as failure:
+                    self.failures.append(failure)
 
     def plan(self, task: str) -> None:
         self.watch(self.ask("plan", "--task", task), partial(self.start_jobs, task))
@@ -142,7 +146,7 @@ class _Run:
     def start(self, task: str, job: str, report: JobReport) -> None:
         cluster, options = self.cluster, self.tasks[task]
         wanted = {"CPU": options["cpus"], "memory": options["memory"], "GPU": options["gpus"]}
-        resources = cluster.resources_for(report.part_location, wanted)
+        resources = cluster.resources_for(report.name, report.part_location, wanted)
         future = cluster.submit(
             partial(run_job, cluster.binary, cluster.store, job, options["timeout"]),
             key=f"{task}-{os.urandom(16).hex()}",

@@ -69,7 +69,9 @@ def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbin
         raise StepbindError(f"a part of {name} is missing, or is there twice", exit_code=3)
     loads = []
     for part in parts:
-        with dask.annotate(resources=cluster.resources_for(part.get("location", ""), {})):
+        # Only a preference: any worker can read a part, and its location may be gone by then.
+        near = cluster.workers_at(part.get("location", ""))
+        with dask.annotate(**({"workers": near, "allow_other_workers": True} if near else {})):
             loads.append(dask.delayed(partial(backend.read_part, cluster.store, part["file"]))())
     if dtype is None:
         return dd.from_delayed(

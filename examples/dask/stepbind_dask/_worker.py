@@ -5,7 +5,6 @@ import hashlib
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 from dataclasses import dataclass
 from typing import Any
@@ -90,22 +89,31 @@ class Attempt:
     location: str
 
 
+def keep_tail(pipe: int, tail: bytearray) -> None:
+    with open(pipe, "rb", buffering=0) as printed:
+        while more := printed.read(1 << 16):
+            tail[:] = (tail + more)[-LOG_TAIL_BYTES:]
+
+
 def run_job(binary: str, store: str, job: str, timeout: float) -> Attempt:
     worker, site = get_worker(), site_of(store)
     key = worker.get_current_task()
     # With --parent, the child ends when this thread does, however the worker dies.
     command = [binary, "task", "run", "--store", local_store(store), "--parent", str(os.getpid())]
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(
+    ours, theirs = os.pipe()
+    tail = bytearray()
+    reader = threading.Thread(target=keep_tail, args=(ours, tail), daemon=True)
+    reader.start()
+    with open(theirs, "wb") as log:
+        child = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             env={**os.environ, "STEPBIND_LOCATION": site.location},
             process_group=0,
-        ) as child,
-    ):
+        )
+    with child:
         site.children[key] = child
         expired = threading.Event()
 
@@ -123,6 +131,6 @@ def run_job(binary: str, store: str, job: str, timeout: float) -> Attempt:
         finally:
             alarm.cancel()
             site.children.pop(key, None)
-        log.seek(max(log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES, 0))
-        tail = log.read().decode(errors="replace").strip()
-        return Attempt(child.returncode, expired.is_set(), tail, site.location)
+        reader.join(1)  # Something that the step left running may still hold the pipe.
+        text = tail.decode(errors="replace").strip()
+        return Attempt(child.returncode, expired.is_set(), text, site.location)
