@@ -17,6 +17,7 @@ unit = executable('unit',
   'runtime/formats/json_test.cpp',
   'runtime/formats/table_test.cpp',
   'runtime/formats/variants_test.cpp',
+  'runtime/os/cores_test.cpp',
   'runtime/os/file_times_test.cpp',
   'runtime/os/portable_test.cpp',
   'runtime/store/store_test.cpp',
@@ -70,7 +71,7 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'results', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+                 'seams', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
     test(suite, find_program(environments[2] / 'bin/python'),

@@ -1,6 +1,7 @@
 // A library for LD_PRELOAD that counts a process's file-system calls and makes one go wrong.
 //
 //     FAULT_AT=N FAULT=kill|short|ERRNO    what happens at the Nth call
+//     FAULT_REFUSE=NAME                    a call that always fails, as on a poor file system
 //     FAULT_LOG=PATH                       where each call is listed, as "name<TAB>path<TAB>path"
 #include <dirent.h>
 #include <dlfcn.h>
@@ -37,6 +38,10 @@ verdict judge(const std::string& name, const std::string& path, const std::strin
         const std::string line = name + "\t" + path + "\t" + other + "\n";
         syscall(SYS_write, file, line.data(), line.size());
     }
+    if (const char* refused = std::getenv("FAULT_REFUSE"); refused != nullptr && name == refused) {
+        errno = ENOTSUP;
+        return verdict::fail;
+    }
     const char* at = std::getenv("FAULT_AT");
     const char* fault = std::getenv("FAULT");
     if (at == nullptr || fault == nullptr || ++count != std::stol(at)) return verdict::proceed;
@@ -58,9 +63,12 @@ bool fails(const std::string& name, const std::string& path, const std::string& 
 extern "C" {
 
 int openat(int folder, const char* path, int flags, ...) {
-    return fails((flags & O_CREAT) != 0 ? "create" : "open", path)
-               ? -1
-               : REAL(openat)(folder, path, flags, 0666);
+    const bool creates = (flags & O_CREAT) != 0;
+    va_list more;
+    va_start(more, flags);
+    const unsigned mode = creates ? va_arg(more, unsigned) : 0;
+    va_end(more);
+    return fails(creates ? "create" : "open", path) ? -1 : REAL(openat)(folder, path, flags, mode);
 }
 
 ssize_t write(int file, const void* data, size_t size) {
@@ -109,10 +117,23 @@ int fstatat(int folder, const char* path, struct stat* status, int flags) noexce
 int posix_fallocate(int file, off_t offset, off_t size) {
     return fails("fallocate", path_of(file)) ? errno : REAL(posix_fallocate)(file, offset, size);
 }
+int fallocate(int file, int how, off_t offset, off_t size) {
+    return fails("fallocate", path_of(file)) ? -1 : REAL(fallocate)(file, how, offset, size);
+}
+int fchmod(int file, mode_t mode) noexcept {
+    return fails("fchmod", path_of(file)) ? -1 : REAL(fchmod)(file, mode);
+}
 int mkdir(const char* path, mode_t mode) noexcept {
     return fails("mkdir", path) ? -1 : REAL(mkdir)(path, mode);
 }
 int rename(const char* from, const char* to) noexcept {
+    const char* refused = std::getenv("FAULT_REFUSE");
+    struct stat status{};
+    if (refused != nullptr && refused == std::string("rename folder") &&
+        ::stat(from, &status) == 0 && S_ISDIR(status.st_mode)) {
+        errno = ENOTSUP;
+        return -1;
+    }
     return fails("rename", from, to) ? -1 : REAL(rename)(from, to);
 }
 int unlink(const char* path) noexcept { return fails("unlink", path) ? -1 : REAL(unlink)(path); }

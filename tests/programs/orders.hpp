@@ -3,6 +3,7 @@
 
 #include <stepbind/stepbind.hpp>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -27,6 +28,19 @@ inline void obey(const std::string& name) {
     if (order == "quit") std::_Exit(0);
     if (order == "exit") std::exit(0);
     if (order == "wander") std::filesystem::current_path("/");
+    if (order == "close") ::close(STDOUT_FILENO);
+    if (order.starts_with("fork")) {
+        std::cout.flush();
+        if (::fork() != 0)
+            ::wait(nullptr);
+        else if (order == "fork-throw")
+            throw std::runtime_error("the child's own failure");
+    }
+    if (order.starts_with("flood")) {
+        for (int i = 0; i < 1024; ++i) std::cout << std::string(1 << 20, 'x') << '\n';
+        std::cout << "the last line" << std::endl;
+        throw std::runtime_error("ordered to fail");
+    }
     for (int i = 0; i < 6000 && order.starts_with("hang") &&
                     (order != "hang" || std::filesystem::exists(path));
          ++i)

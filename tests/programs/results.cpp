@@ -1,4 +1,5 @@
-// Pipelines for the tests of resuming, the cache and the history.
+// Pipelines for the tests of resuming, the cache, the history and mishaps.
+#include "mishap_steps.hpp"
 #include "orders.hpp"
 
 #include <stepbind/stepbind.hpp>
@@ -222,11 +223,13 @@ constexpr auto everything = sb::pipeline<"everything">([](sb::graph& g) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, sb::vineyard_store(), scaled<"scaled">,
-                       scaled<"pure_scaled">.pure(), sb::pipeline<"deploying">(deploy),
-                       sb::pipeline<"nested">(sb::pipeline<"inner">(deploy)).pure(),
-                       sb::pipeline<"uncached">(deploy.no_cache()).pure(),
-                       sb::pipeline<"peeking">(peek).pure(), sb::pipeline<"passing">(pass_folder),
-                       two_maps, filled, tensors, samples, one_table, ranked,
-                       sb::pipeline<"training">(train.pure()), again, namesakes.pure(), everything);
+    return sb::run_cli(
+        argc, argv, sb::vineyard_store(), scaled<"scaled">, scaled<"pure_scaled">.pure(),
+        sb::pipeline<"deploying">(deploy),
+        sb::pipeline<"nested">(sb::pipeline<"inner">(deploy)).pure(),
+        sb::pipeline<"uncached">(deploy.no_cache()).pure(), sb::pipeline<"peeking">(peek).pure(),
+        sb::pipeline<"passing">(pass_folder), two_maps, filled, tensors, samples, one_table, ranked,
+        sb::pipeline<"training">(train.pure()), again, namesakes.pure(), everything, mishap::paint,
+        mishap::add_late, mishap::late, mishap::add_folders, mishap::folders, mishap::make_file,
+        mishap::name_file, mishap::naming, mishap::greedy);
 }

@@ -344,3 +344,49 @@ def test_dask_shares_a_cache_with_the_local_runner_and_records_its_runs(client, 
     assert runs[0]["labels"] == {"on": "dask"}
     run(RESULTS, "runs", "restore", runs[1]["id"], "--store", "s")
     assert stored("ys") == [3, 6]
+
+
+def test_a_request_that_no_one_worker_can_meet_is_an_error_that_names_it(tmp_path):
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(processes=False, local_directory=str(tmp_path), **options) as client:
+        workers = list(client.cluster.workers.values())
+        client.sync(workers[0].set_resources, CPU=8)
+        client.sync(workers[1].set_resources, CPU=2, GPU=1)
+        with pytest.raises(stepbind_dask.StepbindError, match="`make` asks for .*CPU.: 4.*GPU.: 1"):
+            in_background(stepbind_dask.run, RESULTS, "greedy", client, store="s").result(60)
+        client.sync(workers[0].set_resources, GPU=1)
+        in_background(stepbind_dask.run, RESULTS, "greedy", client, store="s").result(60)
+
+
+def test_a_cluster_without_workers_is_reported_and_a_lost_location_is_not_waited_for(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(stepbind_dask._cluster, "SILENT_SECONDS", 0.1)
+    options = {"n_workers": 0, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(processes=False, local_directory=str(tmp_path), **options) as client:
+        array = array_in(((2, 2),))
+        putting = in_background(stepbind_dask.put, PIPELINES, "x", array, client, store="s")
+        eventually(lambda: "waiting for the Dask cluster to get a worker" in caplog.text)
+        client.cluster.scale(1)
+        putting.result(60)
+        lazy = stepbind_dask.get(PIPELINES, "x", client, store="s")
+        (first,) = client.cluster.workers.values()
+        client.cluster.scale(2)
+        client.wait_for_workers(2)
+        client.sync(first.close)
+        assert client.compute(lazy, optimize_graph=False).result(60).tolist() == [0, 1, 2, 3]
+
+
+def test_the_program_may_be_a_wrapper_script_without_exec(client):
+    Path("wrapper").write_text(f'#!/bin/sh\n{PIPELINES} "$@"\nexit $?\n')
+    os.chmod("wrapper", 0o755)
+    assert stepbind_dask.run("./wrapper", "outer", client, store="s").outputs == {"result": 326}
+
+
+def test_a_url_and_a_masked_array_are_refused(client):
+    with pytest.raises(stepbind_dask.StepbindError, match="is a URL"):
+        stepbind_dask.run(PIPELINES, "outer", client, store="gs://bucket/store")
+    masked = da.ma.masked_greater(array_in(((2, 2),)), 2)
+    with pytest.raises(stepbind_dask.StepbindError, match="mask"):
+        stepbind_dask.put(PIPELINES, "x", masked, client, store="s")
+    assert not {"gs:", "x.parts"} & {*os.listdir(), *os.listdir("s")}

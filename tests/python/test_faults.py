@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faults import calls_of, each_fault, injected
-from support import ROOT, STEPS, run, step, stored
+from support import RESULTS, ROOT, STEPS, run, step, stored
 
 OLD, NEW = "1\n", "2\n"
 
@@ -43,7 +43,7 @@ def read(**options):
     return run(STEPS, "run", "read_set", "--store", Path("s").resolve(), **options)
 
 
-def assert_swept():
+def assert_swept(call=("", "")):
     write(3)
     assert sorted(os.listdir("s")) == [
         ".stepbind",
@@ -53,6 +53,8 @@ def assert_swept():
         "parts.parts",
         "tree",
     ]
+    if "/names" in call[1]:  # With no record of it, an old value may be someone's own file.
+        shutil.rmtree("s/.stepbind/displaced", ignore_errors=True)
     assert sorted(os.listdir("s/.stepbind")) == ["names", "staging", "version"]
     assert os.listdir("s/.stepbind/staging") == []
 
@@ -68,7 +70,7 @@ def test_a_fault_at_any_call_of_a_commit_leaves_all_old_or_all_new(capsys):
         passes = fault in ("short", errno.EINTR) and call[0] != "mmap"
         assert done.returncode == 0 or not passes, (call, done.stderr)
         outcomes[seen] += 1
-        assert_swept()
+        assert_swept(call)
     assert min(outcomes.values()) > 100
     with capsys.disabled():
         print(f"\ncommit: {sum(outcomes.values())} faults")
@@ -118,7 +120,7 @@ def test_a_fault_at_any_call_of_a_recovery_loses_nothing(renames_done, capsys):
         # The step's own std::ifstream reports a failed read as -1.
         assert done.returncode != 0 or done.stdout in (NEW, "-1\n" + NEW), (call, fault)
         assert read().stdout == NEW, (call, fault)
-        assert_swept()
+        assert_swept(call)
         count += 1
     with capsys.disabled():
         print(f"\nrecovery: {count} faults")
@@ -198,6 +200,67 @@ def test_a_read_only_store_can_be_read_even_with_a_commit_unfinished():
     write(2, code=-9, env=injected(FAULT_AT=last_move + 1, FAULT="kill"))
     assert run(*read_only).stdout == NEW
     assert Path("s/.stepbind/commit.json").exists()
+
+
+@pytest.mark.parametrize("call", ["symlink", "link", "fchmod", "fallocate", "mmap"])
+def test_a_file_system_that_refuses_a_call_still_holds_a_store(call):
+    poor = {"env": injected(FAULT_REFUSE=call)}
+    Path("tool.sh").write_text("true")
+    os.chmod("tool.sh", 0o755)
+    np.save("x.npy", np.ones(1 << 21))
+    for generation in (2, 3):
+        assert write(generation, **poor).stderr == ""
+        assert read(**poor).stdout == f"{generation}\n"
+    assert_swept()
+    step(STEPS, "file", "--x", "tool.sh", **poor)
+    assert os.stat("s/y.sh").st_mode & 0o100
+    for by in (2, 3, 2):
+        done = step(RESULTS, "training", "--x", "x.npy", "--by", by, **poor)
+        assert np.load("s/model.npy")[-1] == by
+    assert "train: cached" in done.stderr
+
+
+@pytest.mark.parametrize("call", ["rename folder", "flock"])
+def test_a_file_system_that_cannot_commit_is_refused_and_takes_out_paths(call):
+    poor = {"env": injected(FAULT_REFUSE=call)}
+    assert ("flock" if call == "flock" else "cannot rename folders") in write(
+        2, code=4, **poor
+    ).stderr
+    assert read().stdout == OLD
+    assert_swept()
+
+    outs = [f"--out={port}=out/{port}" for port in ("number", "note", "array", "tree", "parts")]
+    if call == "rename folder":
+        assert (
+            "add --overwrite"
+            in step(STEPS, "write_set", "--generation=4", *outs, code=4, **poor).stderr
+        )
+        assert os.listdir("out") == []
+    for generation in (5, 6):
+        step(STEPS, "write_set", "--generation", generation, "--overwrite", *outs, **poor)
+        assert Path("out/tree/deep/b").read_text() == str(generation)
+    assert sorted(os.listdir("out")) == ["array", "note", "number", "parts", "tree"]
+
+
+def test_a_commit_that_can_never_be_finished_here_says_what_to_do():
+    shutil.rmtree("s")
+    shutil.copytree(ROOT / "tests/runtime/store/version-1", "s", symlinks=True)
+    refusal = write(3, code=4, env=injected(FAULT_REFUSE="rename folder")).stderr
+    assert "copy the whole store to a file system that allows it" in refusal
+    assert read().stdout == NEW
+
+
+def test_a_retry_on_a_nearly_full_disk_sweeps_what_the_killed_attempt_left():
+    fill = [STEPS, "run", "fill", "--store", "small/s", "--size", 10 << 20]
+    os.mkdir("small")
+    run(*fill, env=injected(FAULT_LOG="calls"))
+    calls = Path("calls").read_text().splitlines()
+    allocated = next(i for i, call in enumerate(calls, 1) if call.startswith("mmap"))
+    script = f"""mount -t tmpfs -o size=16m tmpfs small
+        LD_PRELOAD={injected()["LD_PRELOAD"]} FAULT_AT={allocated} FAULT=kill "$@"
+        du -sm small && "$@" >/dev/null"""
+    done = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", *fill)
+    assert int(done.stdout.split()[0]) >= 10
 
 
 def test_out_reaches_another_file_system(tmp_path):

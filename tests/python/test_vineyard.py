@@ -284,5 +284,55 @@ def test_the_elements_of_a_list_are_read_from_another_instance(pair):
     assert "  part (2)" in run(RESULTS, "show", *here, "y").stdout
 
 
+def test_a_lone_float_is_exact_as_an_array(one):
+    one.put("x", np.array(16777217.0))
+    assert one.step("number").stdout == "y: 16777217.0\n"
+
+
+def test_nan_among_strings_is_an_absent_optional(one):
+    one.put("x", pd.DataFrame({"id": [1, 2, 3], "name": ["a", np.nan, "NaN"]}))
+    one.step("table", "--out", "y=y.json")
+    assert [row.get("name") for row in json.loads(Path("y.json").read_text())] == ["a", None, "NaN"]
+    one.put("x", pd.DataFrame({"id": [1, 2], "name": ["a", 2.5]}))
+    assert 'the column "name" is a pickle' in one.step("table", code=3).stderr
+
+
+def test_a_file_keeps_both_of_its_extensions_here(one):
+    assert (
+        "called: value.nii.gz" in one.step("naming", "--name", "a.nii.gz", program=RESULTS).stdout
+    )
+
+
+def test_pandas_own_kinds_of_column_are_converted_or_refused_before_the_name_changes(pair):
+    sessions, client = pair
+
+    def put(**columns):
+        frame = dd.from_pandas(pd.DataFrame(columns), npartitions=2)
+        stepbind_dask.put(STEPS, "x", frame, client, store="vineyard://")
+
+    def rows():
+        sessions[0].step("table", "--out", "y=y.json")
+        return [list(row.values()) for row in json.loads(Path("y.json").read_text())]
+
+    put(
+        id=pd.array([2**62 + 1, 2, 3, 4], "Int64"),
+        mass=pd.array([1, None, None, None], "Int64"),
+        name=pd.Categorical(["a", None, "b", "a"]),
+    )
+    kept = [[2**62 + 1, 1, "a"], [2, None, None], [3, None, "b"], [4, None, "a"]]
+    assert rows() == kept
+    for column in (
+        pd.array([2**62 + 1, None, 1, 2], "Int64"),
+        pd.array([True, None, True, False], "boolean"),
+        pd.date_range("2024-01-01", periods=4, tz="UTC"),
+        pd.period_range("2024-01", periods=4, freq="M"),
+    ):
+        with pytest.raises(stepbind_dask.StepbindError, match="cannot hold the column 'id'"):
+            put(id=column)
+        assert rows() == kept
+    put(id=pd.Categorical([5, 6, 5, 6]), mass=pd.array([0.5, None, 1, 2], "Float64"))
+    assert rows() == [[5, 0.5, None], [6, None, None], [5, 1, None], [6, 2, None]]
+
+
 if __name__ == "__main__":
     sys.exit(pytest.main([__file__, *sys.argv[1:]]))
