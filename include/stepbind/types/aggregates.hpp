@@ -1,19 +1,18 @@
 // Counting and reaching the fields of a plain aggregate.
 //
-// PFR reaches them, but its own count instantiates their constructors. That is a hard error for a
-// field such as vector<unique_ptr<T>> or optional<Eigen::MatrixXd>, so they are counted here, by
-// initialising in parentheses.
+// Boost.PFR does this too, but it stops the compiler at a C array, a bit-field, or a field such as
+// vector<unique_ptr<T>>. Here such a struct either works or is simply no plain aggregate, so that
+// a codec can still save it.
 #pragma once
 
-#include <boost/pfr/core.hpp>
+#include <stepbind/types/field_packs.hpp>
+
+#include <boost/hana/at.hpp>
 
 #include <type_traits>
 #include <utility>
 
 namespace stepbind::detail {
-
-/// As many as the PFR of Boost 1.81 can take apart.
-inline constexpr std::size_t most_fields = 100;
 
 template <class Aggregate, std::size_t>
 struct any_field {
@@ -29,6 +28,13 @@ struct any_base_of {
     operator Base() const;
 };
 
+/// Stands for a field that empty braces would miscount, or for what may be an anonymous union.
+struct any_awkward_field {
+    template <class T>
+        requires std::is_union_v<T> || (!requires(void (*take)(T)) { take({}); })
+    operator T() const;
+};
+
 template <class T, std::size_t... I>
 constexpr bool takes_values(std::index_sequence<I...>) {
     return std::is_constructible_v<T, any_field<T, I>...>;
@@ -37,7 +43,7 @@ constexpr bool takes_values(std::index_sequence<I...>) {
 /// The most values that initialise a `T`. Too few fail as well, if a field has no default.
 template <class T, std::size_t Count = 1>
 constexpr std::size_t count_values() {
-    if constexpr (Count > most_fields || std::is_empty_v<T>)
+    if constexpr (Count > most_fields)
         return 0;
     else if constexpr (takes_values<T>(std::make_index_sequence<Count>()) &&
                        !takes_values<T>(std::make_index_sequence<Count + 1>()))
@@ -59,21 +65,67 @@ constexpr bool values_are_fields(std::index_sequence<Rest...>) {
 }
 
 template <class T>
-concept plain_aggregate =
-    std::is_class_v<T> && std::is_aggregate_v<T> &&
-    (std::is_empty_v<T> ||
-     (count_values<T>() > 0 &&
-      values_are_fields<T>(std::make_index_sequence<count_values<T>() - 1>())));
+constexpr std::size_t count_beside_arrays() {
+    if constexpr (requires { T{any_base_of<T>()}; })
+        return 0;
+    else
+        return count_braces<T>(any_awkward_field());
+}
+
+/// The number of an aggregate's fields; 0 if it has none, or they cannot be told.
+template <class T>
+inline constexpr std::size_t aggregate_size = []() -> std::size_t {
+    if constexpr (std::is_empty_v<T>)
+        return 0;
+    else if constexpr (constexpr std::size_t count = count_values<T>(); count == 0)
+        return count_beside_arrays<T>();
+    else if constexpr (values_are_fields<T>(std::make_index_sequence<count - 1>()))
+        return count;
+    else
+        return count_beside_arrays<T>();
+}();
+
+template <class T>
+constexpr auto point_to_fields(T& object) {
+    return detail::point_to_fields(object,
+                                   std::integral_constant<std::size_t, aggregate_size<T>>());
+}
 
 template <std::size_t I, class T>
 constexpr auto& aggregate_field(T& object) {
-#if BOOST_PFR_USE_CPP26 || BOOST_PFR_USE_CPP26_REFLECTION
-    return boost::pfr::get<I>(object); // It needs no count here.
-#else
-    using count = std::integral_constant<std::size_t, count_values<std::remove_const_t<T>>()>;
-    return boost::pfr::detail::sequence_tuple::get<I>(
-        boost::pfr::detail::tie_as_tuple(object, count()));
-#endif
+    auto& field =
+        *boost::hana::at_c<I>(detail::point_to_fields(const_cast<std::remove_const_t<T>&>(object)));
+    if constexpr (std::is_const_v<T>)
+        return std::as_const(field);
+    else
+        return field;
 }
+
+/// Gives the fields of a `T` constant addresses without constructing one.
+template <class T>
+union unconstructed {
+    char nothing{};
+    T object;
+    constexpr unconstructed() {}
+    constexpr ~unconstructed() {}
+};
+
+template <class T>
+inline constexpr unconstructed<T> specimen;
+
+/// What a reference refers to is no part of the specimen, so its address is no constant.
+template <class T, std::size_t... I>
+auto require_own_fields(std::index_sequence<I...>) -> std::void_t<
+    std::integral_constant<decltype(std::addressof(aggregate_field<I>(specimen<T>.object))),
+                           std::addressof(aggregate_field<I>(specimen<T>.object))>...>;
+
+template <class T>
+concept plain_aggregate =
+    std::is_class_v<T> && std::is_aggregate_v<T> &&
+    (std::is_empty_v<T> ||
+     (aggregate_size<T> > 0 &&
+      !std::is_void_v<decltype(detail::point_to_fields(std::declval<T&>()))> &&
+      (std::is_move_assignable_v<T> ||
+       requires { require_own_fields<T>(std::make_index_sequence<aggregate_size<T>>()); })));
 
 } // namespace stepbind::detail

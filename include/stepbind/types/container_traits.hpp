@@ -1,9 +1,10 @@
-// The schemas of optionals, maps and lists.
+// The schemas of optionals, smart pointers, maps and lists.
 #pragma once
 
 #include <stepbind/types/member_traits.hpp>
 #include <stepbind/types/scalar_traits.hpp>
 
+#include <memory>
 #include <vector>
 
 namespace stepbind::detail {
@@ -11,11 +12,18 @@ namespace stepbind::detail {
 template <class T>
 concept unique_pointer = requires(T pointer) {
     pointer.reset(pointer.release());
-    *pointer;
+    sizeof(*pointer);
 } && std::is_default_constructible_v<T>;
 
+/// One to a base class may point to anything, so it needs a codec.
 template <class T>
-    requires is_instance<T, std::optional> || unique_pointer<T>
+concept shared_pointer =
+    is_instance<T, std::shared_ptr> && requires(T pointer) { sizeof(*pointer); } &&
+    std::is_destructible_v<typename T::element_type> &&
+    (!std::is_polymorphic_v<typename T::element_type> || std::is_final_v<typename T::element_type>);
+
+template <class T>
+    requires is_instance<T, std::optional> || unique_pointer<T> || shared_pointer<T>
 struct schema_traits<T> {
     using element = std::remove_cvref_t<decltype(*std::declval<T&>())>;
     using nested = type_list<element>;
@@ -24,6 +32,8 @@ struct schema_traits<T> {
     static void* make(void* object, Arguments&&... arguments) {
         if constexpr (unique_pointer<T>)
             as<T>(object).reset(new element(std::forward<Arguments>(arguments)...));
+        else if constexpr (shared_pointer<T>)
+            as<T>(object) = std::make_shared<element>(std::forward<Arguments>(arguments)...);
         else
             as<T>(object).emplace(std::forward<Arguments>(arguments)...);
         return const_cast<element*>(&*as<T>(object));

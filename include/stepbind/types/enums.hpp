@@ -3,6 +3,8 @@
 
 #include <stepbind/types/spelling.hpp>
 
+#include <boost/describe/enumerators.hpp>
+
 #include <array>
 #include <cstdint>
 #include <type_traits>
@@ -10,8 +12,8 @@
 
 namespace stepbind {
 
-/// Enumerators from -16 to 255 are found unaided. For an enum with others, specialise this with
-/// `static constexpr std::array values{Enum::a, Enum::b}`.
+/// Enumerators from -16 to 255 are found unaided. For an enum with others, use BOOST_DESCRIBE_ENUM
+/// or specialise this with `static constexpr std::array values{Enum::a, Enum::b}`.
 template <class Enum>
 struct enumerators {};
 
@@ -53,14 +55,33 @@ constexpr int lowest_bound() {
 }
 
 template <class Enum>
+inline constexpr auto described_values = [] {
+    if constexpr (boost::describe::has_describe_enumerators<Enum>::value)
+        return []<template <class...> class List, class... Listed>(List<Listed...>) {
+            return std::array<Enum, sizeof...(Listed)>{Listed::value...};
+        }(boost::describe::describe_enumerators<Enum>());
+    else
+        return std::array<Enum, 0>();
+}();
+
+/// Whether it may have enumerators that were not found.
+template <class Enum>
+concept searched_in_part = !requires {
+    enumerators<Enum>::values;
+} && described_values<Enum>.empty() && (can_hold<Enum, 256> || can_hold<Enum, -17>);
+
+template <class Enum>
 constexpr auto candidate_values() {
     if constexpr (requires { enumerators<Enum>::values; }) {
         return enumerators<Enum>::values;
     } else {
         constexpr int first = -lowest_bound<Enum, 16>();
         constexpr int last = highest_bound<Enum, 255>();
-        std::array<Enum, static_cast<std::size_t>(last - first + 1)> values{};
-        for (int next = first; Enum & value : values) value = static_cast<Enum>(next++);
+        constexpr auto searched = static_cast<std::size_t>(last - first + 1);
+        std::array<Enum, searched + described_values<Enum>.size()> values{};
+        for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = i < searched ? static_cast<Enum>(first + static_cast<int>(i))
+                                     : described_values<Enum>[i - searched];
         return values;
     }
 }
@@ -71,10 +92,14 @@ inline constexpr auto candidates = candidate_values<Enum>();
 template <class Enum, std::size_t... I>
 constexpr auto find_enumerators(std::index_sequence<I...>) {
     std::pair<std::array<enumerator, sizeof...(I)>, std::size_t> found{};
-    for_each_enumerator(
-        spell_values<candidates<Enum>[I]...>(), [&](std::size_t i, std::string_view name) {
-            found.first[found.second++] = {name, static_cast<std::int64_t>(candidates<Enum>[i])};
-        });
+    for_each_enumerator(spell_values<candidates<Enum>[I]...>(),
+                        [&](std::size_t i, std::string_view name) {
+                            const auto value = static_cast<std::int64_t>(candidates<Enum>[i]);
+                            if constexpr (!described_values<Enum>.empty())
+                                for (std::size_t earlier = 0; earlier < found.second; ++earlier)
+                                    if (found.first[earlier].value == value) return;
+                            found.first[found.second++] = {name, value};
+                        });
     return found;
 }
 

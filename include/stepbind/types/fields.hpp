@@ -1,7 +1,8 @@
-// One view of a struct's named fields, for plain aggregates and Hana Structs alike.
+// One view of a struct's named fields, whether Hana, the compiler or a list gives them.
 #pragma once
 
 #include <stepbind/types/aggregates.hpp>
+#include <stepbind/types/listed_fields.hpp>
 #include <stepbind/types/spelling.hpp>
 
 #include <boost/hana/accessors.hpp>
@@ -24,14 +25,16 @@ template <class T>
 concept hana_struct = hana::Struct<T>::value;
 
 template <class T>
-concept has_fields = hana_struct<T> || plain_aggregate<T>;
+concept has_fields = hana_struct<T> || plain_aggregate<T> || requires { listed_fields<T>::names; };
 
 template <has_fields T>
 inline constexpr std::size_t field_count = [] {
     if constexpr (hana_struct<T>)
         return decltype(hana::length(hana::accessors<T>()))::value;
+    else if constexpr (plain_aggregate<T>)
+        return aggregate_size<T>;
     else
-        return count_values<T>();
+        return listed_fields<T>::names.size();
 }();
 
 template <std::size_t I, class T>
@@ -39,32 +42,24 @@ constexpr auto& field_at(T& object) {
     using plain = std::remove_const_t<T>;
     if constexpr (hana_struct<plain>)
         return hana::second(hana::at_c<I>(hana::accessors<plain>()))(object);
-    else
+    else if constexpr (plain_aggregate<plain>)
         return aggregate_field<I>(object);
+    else
+        return object.*hana::at_c<I>(listed_fields<plain>::pointers);
 }
 
 template <class T, std::size_t I>
 using field_type = std::remove_reference_t<decltype(field_at<I>(std::declval<T&>()))>;
-
-/// Gives the fields of a `T` constant addresses without constructing one.
-template <class T>
-union unconstructed {
-    char nothing{};
-    T object;
-    constexpr unconstructed() {}
-    constexpr ~unconstructed() {}
-};
-
-template <class T>
-inline constexpr unconstructed<T> specimen;
 
 template <class T, std::size_t I>
 constexpr std::string_view field_name() {
     if constexpr (hana_struct<T>)
         return std::remove_cvref_t<decltype(hana::first(
             hana::at_c<I>(hana::accessors<T>())))>::c_str();
-    else
+    else if constexpr (plain_aggregate<T>)
         return last_identifier(spell_values<std::addressof(field_at<I>(specimen<T>.object))>());
+    else
+        return listed_fields<T>::names[I];
 }
 
 template <has_fields T>

@@ -75,7 +75,7 @@ concept iterable = requires(const T range) {
 };
 
 template <class T>
-concept record_like = !iterable<T> && !std::is_same_v<T, std::monostate> &&
+concept record_like = std::is_class_v<T> && !iterable<T> && !std::is_same_v<T, std::monostate> &&
                       !std::is_same_v<T, std::nullopt_t> && has_fields<T>;
 
 template <class T, std::size_t... I>

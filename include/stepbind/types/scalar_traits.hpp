@@ -54,6 +54,7 @@ struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::enumeration;
         type.enumerators = enumerators_of<T>;
+        type.may_have_more = searched_in_part<T>;
         type.get_count = [](const void* object) {
             return static_cast<std::int64_t>(as<T>(object));
         };

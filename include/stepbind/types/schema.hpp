@@ -57,7 +57,8 @@ struct schema {
     bool is_vector = false;     ///< A std::vector.
     bool may_be_absent = false; ///< A std::optional.
     bool is_metrics = false;
-    bool is_fixed = false; ///< A std::array, of `length` elements.
+    bool may_have_more = false; ///< An enum that may have values beyond its `enumerators`.
+    bool is_fixed = false;      ///< An array of `length` elements.
     std::size_t length = 0;
     dtype number{}; ///< Of a number, an enum, a tensor's element or a time's count.
     std::int64_t tick_seconds = 1, ticks = 1; ///< A time counts `ticks` every `tick_seconds`.

@@ -10,6 +10,11 @@ constexpr const schema& without_optional(const schema& type) {
     return type.kind == kind::optional ? without_optional(*type.element) : type;
 }
 
+/// Whether `test` holds for `type`, or for what is inside any of the optionals around it.
+constexpr bool any_layer(const schema& type, const auto& test) {
+    return test(type) || (type.kind == kind::optional && any_layer(*type.element, test));
+}
+
 constexpr bool is_time(const schema& type) {
     return type.kind >= kind::date && type.kind <= kind::duration;
 }
@@ -95,8 +100,11 @@ constexpr void spell(auto& out, const schema& type) {
         out << (type.kind == kind::utc_time ? "sys_time" : "local_time");
     else if (type.kind != kind::enumeration && type.number.size > 0)
         out << names_of(type.number).cpp;
-    else if (type.kind == kind::record || !contains(name, '<') ||
-             (!has_element(type) && type.members.empty()))
+    else if (type.is_fixed && name.ends_with(']')) {
+        spell(out << "array<", *type.element);
+        out << ", " << type.length << ">";
+    } else if (type.kind == kind::record || !contains(name, '<') ||
+               (!has_element(type) && type.members.empty()))
         out << name;
     else {
         out << name.substr(0, name.find('<')) << "<";

@@ -57,10 +57,15 @@ struct lifetime {
     }
 };
 
+template <class Element, std::size_t Length>
+struct lifetime<Element[Length]> {
+    static void* create() { return new Element[Length](); }
+    static void destroy(void* object) { delete[] static_cast<Element*>(object); }
+};
+
 template <class T>
 constexpr schema make_schema() {
     schema type{.name = qualified_name<T>,
-
                 .size = sizeof(T),
                 .fillable = true,
                 .is_struct = std::is_aggregate_v<T>};

@@ -244,7 +244,7 @@ private:
         if (type == nullptr) return false;
         const schema& inner = without_optional(*type);
         // Text where none can stand is a file name, even if only the writer had a codec for it.
-        if (!attached_->includes(*type) && !attached_->includes(inner) &&
+        if (!any_layer(*type, [&](const schema& layer) { return attached_->includes(layer); }) &&
             (is_scalar(inner) || inner.kind == kind::json))
             return false;
         box loaded = attached_->load(*type, file);

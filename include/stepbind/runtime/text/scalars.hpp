@@ -53,12 +53,17 @@ inline std::string expected_form(const schema& type) {
     fail({"expected ", expected_form(type), ", found ", concat(found)});
 }
 
+constexpr std::string_view unfound_enumerators(const schema& type) {
+    return type.may_have_more ? "; only enumerators from -16 to 255 are found by themselves, so "
+                                "list any others in sb::enumerators or BOOST_DESCRIBE_ENUM"
+                              : "";
+}
+
 inline std::string_view enumerator_name(value_ref value) {
     const std::int64_t count = value.type->get_count(value.object);
     for (const enumerator& one : value.type->enumerators)
         if (one.value == count) return one.name;
-    fail(
-        {name_of(*value.type), " has no name for ", count, "; list its values in sb::enumerators"});
+    fail({name_of(*value.type), " has no name for ", count, unfound_enumerators(*value.type)});
 }
 
 inline void store_enumerator(slot target, std::string_view name) {
@@ -71,7 +76,7 @@ inline void store_enumerator(slot target, std::string_view name) {
             loose_match = &one;
             ++loose_matches;
         }
-    if (loose_matches != 1) mismatch(*target.type, {cite(name)});
+    if (loose_matches != 1) mismatch(*target.type, {cite(name), unfound_enumerators(*target.type)});
     target.type->set_count(target.object, loose_match->value);
 }
 

@@ -15,9 +15,11 @@ document replace_attachments(const document& data, const schema& type, codec_ent
                              function_ref<std::string(const std::string&)> replace) {
     const schema& inner = without_optional(type);
     if (data.is(document::form::text)) {
-        const bool is_name = is_attached(type, codecs, direction::load) ||
-                             is_attached(inner, codecs, direction::load) ||
-                             !(is_scalar(inner) || inner.kind == kind::json);
+        const auto is_file = [&](const schema& layer) {
+            return is_attached(layer, codecs, direction::load);
+        };
+        const bool is_name =
+            any_layer(type, is_file) || !(is_scalar(inner) || inner.kind == kind::json);
         return is_name ? document(replace(data.text())) : data;
     }
     if (data.items().empty()) return data;
