@@ -8,26 +8,18 @@
 //     Image load(sb::source& in) const;                    // or template <class T> T load(...)
 #pragma once
 
+#include <stepbind/types/type_codec.hpp>
+
 #include <concepts>
 #include <string_view>
 #include <type_traits>
 
 namespace stepbind {
 
-/// Specialise this as the codec of `T` in every step.
-template <class T>
-struct codec {};
-
 class source;
 class sink;
 
 namespace detail {
-
-template <class Codec>
-concept has_format = requires {
-    std::string_view(Codec::format);
-    typename std::bool_constant<std::string_view(Codec::format).empty()>;
-};
 
 template <class T, class Result, class Value>
 std::is_same<std::remove_cvref_t<Value>, T> saves_exactly(Result (*)(Value, sink&));
@@ -54,6 +46,17 @@ concept codec_loads =
 /// A base for codecs that take nearly any type. They apply to a whole value and to parts, but do
 /// not turn each of a struct's fields into a file.
 struct general_codec {};
+
+struct unrelated_type {};
+
+/// Whether `Codec` was written for `T`, and is no template that takes anything.
+template <class Codec, class T>
+concept codec_names =
+    !std::is_base_of_v<general_codec, Codec> && (codec_saves<Codec, T> || codec_loads<Codec, T>) &&
+    !codec_saves<Codec, unrelated_type*> && !codec_loads<Codec, unrelated_type*>;
+
+template <class T, class... Codecs>
+concept has_named_codec = codec_names<codec<T>, T> || (codec_names<Codecs, T> || ...);
 
 } // namespace detail
 

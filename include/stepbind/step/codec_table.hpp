@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/step/codec.hpp>
+#include <stepbind/step/json_warning.hpp>
 #include <stepbind/types/schema_of.hpp>
 
 #include <vector>
@@ -17,6 +18,7 @@ struct codec_entry {
     bool general = false;
     bool saves = false;
     bool loads = false;
+    bool wants_own_json = false; ///< It is `sb::nlohmann_json`.
     void (*save)(const void* codec, const void* value, sink&) = nullptr;
     void* (*load)(const void* codec, source&) = nullptr;
 
@@ -69,7 +71,8 @@ constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::
                           other_formats<Codec>,
                           std::is_base_of_v<general_codec, Codec>,
                           codec_saves<Codec, T>,
-                          codec_loads<Codec, T>};
+                          codec_loads<Codec, T>,
+                          std::is_base_of_v<own_json_choice, Codec>};
         if constexpr (codec_saves<Codec, T>)
             entry.save = [](const void* codec, const void* value, sink& out) {
                 codec_at<Codec>(codec).save(as<T>(value), out);
@@ -85,21 +88,31 @@ constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::
     }
 }
 
+template <bool Whole, class Codec>
+using codec_at_level =
+    std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codec>, Codec, void>;
+
+/// A general codec such as `sb::kale` picks a format, and says nothing of where the data is from.
+template <class T, class... Codecs>
+concept ignores_own_json =
+    !library_type<T> && has_own_json<T> && !uses_own_json<T> && !opaque_type<T> &&
+    !has_format<codec<T>> &&
+    !((!std::is_base_of_v<general_codec, Codecs> && codec_for<Codecs, T>) || ...);
+
 /// `Whole` is whether `T` is stored by itself rather than inside another value's data.
 template <class T, bool Whole, class... Codecs, class... Above, class... Nested>
 constexpr void add_entries(std::vector<codec_entry>& table,
                            [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>,
                            type_list<Nested...>) {
     if constexpr (!(std::is_same_v<T, Above> || ...)) {
+        if constexpr (ignores_own_json<T, Codecs...>) warn_of_unused_json<T>();
         std::size_t position = 0;
-        (add_entry<T, std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codecs>, Codecs,
-                                         void>>(table, position++),
-         ...);
+        (add_entry<T, codec_at_level<Whole, Codecs>>(table, position++), ...);
         add_entry<T, codec<T>>(table, position);
         [[maybe_unused]] constexpr bool whole =
             Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
         (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
-                                    typename schema_traits<Nested>::nested()),
+                                    typename traits_of<Nested>::nested()),
          ...);
     }
 }
@@ -108,7 +121,7 @@ template <class T, class... Codecs>
 constexpr std::vector<codec_entry> collect_entries() {
     std::vector<codec_entry> table;
     add_entries<T, true>(table, type_list<Codecs...>(), type_list<>(),
-                         typename schema_traits<T>::nested());
+                         typename traits_of<T>::nested());
     return table;
 }
 

@@ -13,13 +13,13 @@ struct built_in_codec : general_codec {
     static constexpr std::string_view format = Outline.extensions[0];
 
     template <class T>
-        requires(Outline.saves(schema_of<T>))
+        requires(Outline.saves(schema_of<T>) && is_saveable(schema_of<T>))
     void save(const T& value, sink& out) const {
         host_of(out).write(ref_to(value), format, {});
     }
 
     template <class T>
-        requires(Outline.saves(schema_of<T>) && schema_of<T>.creatable)
+        requires(Outline.saves(schema_of<T>) && can_make(schema_of<T>))
     T load(source& in) const {
         return unbox<T>(host_of(in).read(schema_of<T>, format, {}));
     }
@@ -53,6 +53,9 @@ struct passed_path_codec {
 
 /// Plain data as JSON, tensors included.
 struct json : detail::built_in_codec<detail::json_outline> {};
+
+/// As the base of `sb::codec<T>`, it has `T` go through its own `to_json` and `from_json`.
+struct nlohmann_json : json, detail::own_json_choice {};
 
 /// A list as JSON Lines.
 struct jsonl : detail::built_in_codec<detail::json_lines_outline> {};

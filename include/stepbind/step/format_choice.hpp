@@ -50,33 +50,50 @@ constexpr bool can_load(const schema& type, codec_entries codecs, std::string_vi
     return false;
 }
 
+constexpr std::string_view advice_on(const schema& type, direction way) {
+    if (type.kind == kind::opaque) return type.advice;
+    if (type.has_own_json && way == direction::save) return "give it a to_json";
+    if (type.has_own_json)
+        return type.creatable
+                   ? "give it a from_json"
+                   : "give it a default constructor and a from_json, or an adl_serializer "
+                     "whose from_json returns it";
+    if (type.kind == kind::record)
+        return "give it a default constructor and no const fields, or specialise sb::codec for it";
+    return "specialise sb::codec for it, or add one with .via or .with";
+}
+
 /// Says which type in `type`, at which field, has no codec; empty if all have one.
 constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way,
                                       const sentence& field = {}, const ancestry& above = {}) {
     if (above.includes(type)) return {};
-    if (has_codec(type, codecs, way)) return {};
-    const bool unfillable = way == direction::load && !(type.fillable && type.creatable);
+    for (const codec_entry& entry : codecs)
+        if (same_type(*entry.type, type) && entry.wants_own_json && !type.has_own_json)
+            return sentence() << "has sb::nlohmann_json for " << spelled(type).view()
+                              << ", which is no struct, class or enum with a to_json or from_json "
+                                 "of its own; declare those first, or use sb::json";
+    // The general codecs do only what the built-in formats would, so they are checked alike.
+    for (const codec_entry& entry : codecs)
+        if (serves(entry, type, way) && !entry.general) return {};
+    const bool unfillable =
+        way == direction::load ? !(type.fillable && can_make(type)) : !type.saveable;
     // A type that cannot be moved is loaded through its pointer, so the codec belongs on that.
     const bool hides_opaque = type.kind == kind::optional && type.element->kind == kind::opaque &&
-                              unqualified(type.name).starts_with("unique_ptr") &&
-                              !has_codec(*type.element, codecs, way);
+                              !type.may_be_absent && !has_codec(*type.element, codecs, way);
     if (type.kind == kind::partitioned && !is_part(*type.element))
         return sentence() << "has parts of type " << spelled(*type.element).view()
                           << "; a part is an sb::tensor or a vector of structs";
     if (type.kind == kind::opaque || unfillable || hides_opaque) {
         sentence why;
         for (const codec_entry& entry : codecs)
-            if (same_type(*entry.type, type))
+            if (same_type(*entry.type, type) && !entry.general)
                 return why << "has a codec for " << spelled(type).view() << " with no const "
                            << (way == direction::save ? "save that takes" : "load that returns")
                            << " exactly that type";
         why << "has no codec to " << (way == direction::save ? "save " : "load ")
             << spelled(type).view();
         if (!field.empty()) why << " in the field `" << field.view() << "`";
-        if (type.kind == kind::opaque && type.is_struct)
-            return why << "; only a struct of up to 100 fields with no base class, C array or "
-                          "reference does without one";
-        return why << "; specialise sb::codec for it, or add one with .via or .with";
+        return why << "; " << advice_on(type, way);
     }
     for (const member& child : type.members) {
         sentence path = field;

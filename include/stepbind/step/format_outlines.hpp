@@ -23,7 +23,7 @@ struct format_outline {
         return is_one_of(extension, extensions);
     }
     constexpr bool fills(const schema& type) const {
-        return type.creatable && type.kind != kind::opaque && loads(type);
+        return can_make(type) && type.kind != kind::opaque && loads(type);
     }
 };
 

@@ -9,6 +9,8 @@
 
 namespace stepbind::detail {
 
+class box;
+
 /// One node: a scalar with its value, or a list or an object without its children.
 struct json_node {
     enum class form { null, boolean, integer, natural, real, text, list, object };
@@ -29,6 +31,12 @@ struct json_access {
     void (*each)(const void* parent, child_visitor) = nullptr;
     /// Adds a child to be set. Null if an object has that key already.
     void* (*add)(void* parent, const std::string& key) = nullptr;
+
+    // For a type with its own `to_json` and `from_json`, which is no tree itself.
+    void (*to_tree)(const void* object, function_ref<void(const void* tree)> use) = nullptr;
+    /// Fills `into` from the tree that `fill` makes. If `into` is null, returns a new object.
+    box (*from_tree)(void* into, bool refuses_unknown_keys,
+                     function_ref<void(void* tree)> fill) = nullptr;
 };
 
 } // namespace stepbind::detail

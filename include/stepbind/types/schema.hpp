@@ -29,7 +29,7 @@ enum class kind {
     map,
     record,
     variant,
-    json, ///< Any JSON value.
+    json, ///< Any JSON value, or a type with its own conversions to one.
     tensor,
     partitioned,
 };
@@ -49,11 +49,13 @@ struct schema {
     detail::kind kind = kind::opaque;
     std::string_view name; ///< Qualified, as the compiler spells it.
     std::size_t size = 0;
+    std::string_view advice{}; ///< For an opaque type, the shortest way to describe it.
     // Some flags repeat whether a pointer below is null, which g++ with -fsanitize=undefined
     // refuses to test in a constant expression.
     bool fillable = false;      ///< Whether data can be put into one; a view's cannot.
     bool creatable = false;     ///< Whether it has a default constructor.
-    bool is_struct = false;     ///< An aggregate, even if its fields cannot be found.
+    bool saveable = true;       ///< False for a type that has only a `from_json`.
+    bool has_own_json = false;  ///< It goes through its own `to_json` and `from_json`.
     bool is_vector = false;     ///< A std::vector.
     bool may_be_absent = false; ///< A std::optional.
     bool is_metrics = false;

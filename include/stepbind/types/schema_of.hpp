@@ -6,4 +6,5 @@
 #include <stepbind/types/container_traits.hpp>
 #include <stepbind/types/json_traits.hpp>
 #include <stepbind/types/member_traits.hpp>
+#include <stepbind/types/own_json_traits.hpp>
 #include <stepbind/types/scalar_traits.hpp>

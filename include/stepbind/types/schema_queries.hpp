@@ -24,6 +24,9 @@ constexpr bool is_scalar(const schema& type) {
     return type.kind >= kind::boolean && type.kind <= kind::duration;
 }
 
+/// Whether the built-in formats can make one, if they can fill it.
+constexpr bool can_make(const schema& type) { return type.creatable || type.has_own_json; }
+
 constexpr bool has_element(const schema& type) {
     return type.kind == kind::optional || type.kind == kind::list || type.kind == kind::map ||
            type.kind == kind::partitioned;
@@ -83,6 +86,10 @@ constexpr bool is_plain(const schema& type) {
     });
 }
 
+constexpr bool is_saveable(const schema& type) {
+    return !any_nested(type, [](const schema& nested) { return !nested.saveable; });
+}
+
 /// Appends the short name that messages use for a type to anything that has `<<`.
 constexpr void spell(auto& out, const schema& type) {
     const std::string_view name = unqualified(type.name);
@@ -90,7 +97,7 @@ constexpr void spell(auto& out, const schema& type) {
         out << "tensor<" << names_of(type.number).cpp << ">";
     else if (type.kind == kind::text)
         out << "string";
-    else if (type.kind == kind::json)
+    else if (type.kind == kind::json && !type.has_own_json)
         out << "json";
     else if (type.kind == kind::date)
         out << "date";

@@ -7,8 +7,11 @@
 
 #include <stepbind/core/names.hpp>
 #include <stepbind/core/type_list.hpp>
+#include <stepbind/types/advice.hpp>
+#include <stepbind/types/own_json.hpp>
 #include <stepbind/types/rules.hpp>
 #include <stepbind/types/schema.hpp>
+#include <stepbind/types/type_codec.hpp>
 
 #include <new>
 #include <optional>
@@ -21,8 +24,31 @@ struct leaf_traits {
 
 template <class T>
 struct schema_traits : leaf_traits {
-    static constexpr void describe(schema&) {}
+    static constexpr bool is_opaque = true;
+    static constexpr void describe(schema& type) { type.advice = advice_for<T>(); }
 };
+
+/// The runtime has schemas of these before a user could specialise anything for them.
+template <class T>
+concept library_type =
+    qualified_name<T>.starts_with("std::") || qualified_name<T>.starts_with("stepbind::");
+
+template <class T>
+concept opaque_type = requires { schema_traits<T>::is_opaque; };
+
+/// A type uses its own `to_json` if it says so, or if nothing else describes it. Any other keeps
+/// its fields or names, because stored files must keep their meaning.
+template <class T>
+concept uses_own_json =
+    (!library_type<T> || opaque_type<T>) && has_own_json<T> &&
+    (std::is_base_of_v<own_json_choice, codec<T>> || (opaque_type<T> && !has_format<codec<T>>)) &&
+    requires { sizeof(tree_of<T>); };
+
+template <class T>
+struct own_json_traits;
+
+template <class T>
+using traits_of = std::conditional_t<uses_own_json<T>, own_json_traits<T>, schema_traits<T>>;
 
 template <class T>
 T& as(void* object) {
@@ -65,10 +91,7 @@ struct lifetime<Element[Length]> {
 
 template <class T>
 constexpr schema make_schema() {
-    schema type{.name = qualified_name<T>,
-                .size = sizeof(T),
-                .fillable = true,
-                .is_struct = std::is_aggregate_v<T>};
+    schema type{.name = qualified_name<T>, .size = sizeof(T), .fillable = true};
     type.destroy = lifetime<T>::destroy;
     constexpr bool owns_content = !is_instance<T, std::initializer_list>;
     if constexpr (owns_content && std::is_default_constructible_v<T>) {
@@ -80,7 +103,7 @@ constexpr schema make_schema() {
     if constexpr (owns_content && std::is_move_constructible_v<T> &&
                   std::is_default_constructible_v<T>)
         type.move_into = lifetime<T>::move_into;
-    schema_traits<T>::describe(type);
+    traits_of<T>::describe(type);
     if constexpr (rule_for<rule<T>, T>) {
         type.describe_rule = [] { return std::string(rule<T>().describe()); };
         type.check_rule = [](const void* object) {

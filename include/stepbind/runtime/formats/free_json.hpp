@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/formats/record_keys.hpp>
 #include <stepbind/types/schema_traits.hpp>
 
 namespace stepbind::detail {
@@ -51,6 +52,20 @@ inline void fill_free_json(const json_access& json, void* object, const document
         if (child == nullptr) fail({"the key ", cite(item.key()), " is there twice"});
         fill_free_json(json, child, item);
     }
+}
+
+/// For a tree, or a type with its own `to_json`.
+inline void send_json_value(value_ref value, events& out) {
+    const json_access& json = value.type->json;
+    if (!value.type->has_own_json) return send_free_json(json, value.object, out);
+    if (!value.type->saveable) fail({name_of(*value.type), " has no to_json"});
+    json.to_tree(value.object, [&](const void* tree) { send_free_json(json, tree, out); });
+}
+
+/// Fills `into` through its type's own `from_json`. If `into` is null, returns a new object.
+inline box read_own_json(const schema& type, void* into, const document& tree, field_rules from) {
+    return type.json.from_tree(into, from == field_rules::parameter,
+                               [&](void* root) { fill_free_json(type.json, root, tree); });
 }
 
 /// Lets one of the runtime's structs have a field of free-form JSON.

@@ -273,7 +273,10 @@ private:
         check_nesting(frames_.size() + captured_.depth);
         if (captured_.target() != nullptr) send(*captured_.target());
         if (captured_.depth > 0) return true;
-        if (captured_.target() != nullptr) captured_.store(enter(look::several));
+        if (const schema* type = next_type(); type != nullptr && !type->creatable)
+            frames_.back().element = captured_.make(*type, origin_);
+        else if (type != nullptr)
+            captured_.store(enter(look::several), origin_);
         leave();
         return true;
     }
@@ -301,6 +304,11 @@ private:
 /// A new `type`, filled from what `produce` sends.
 inline box build(const schema& type, function_ref<void(events&)> produce,
                  field_rules from = field_rules::stored, attachment_source* attached = nullptr) {
+    if (!type.creatable && type.has_own_json) {
+        document_from_events tree;
+        produce(tree);
+        return read_own_json(type, nullptr, tree.result, from);
+    }
     if (!type.creatable)
         fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);

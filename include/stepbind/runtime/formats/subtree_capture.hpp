@@ -30,11 +30,22 @@ public:
     /// Where its events go; null if it is skipped.
     events* target() const { return target_; }
 
-    void store(slot into) {
-        if (target_ == &json_)
-            fill_free_json(into.type->json, into.object, json_.result);
+    /// For a type that has no default constructor, and its own `from_json`.
+    box make(const schema& type, field_rules from) const {
+        return read_own_json(type, nullptr, json_.result, from);
+    }
+
+    /// `into` is an optional only if what it holds has no default constructor.
+    void store(slot into, field_rules from) {
+        const schema& type = *into.type;
+        if (target_ != &json_)
+            store_array(numbers_.finish(), type, into.object);
+        else if (type.kind == kind::optional)
+            type.insert(into.object, nullptr, make(*type.element, from).get());
+        else if (type.has_own_json)
+            read_own_json(type, into.object, json_.result, from);
         else
-            store_array(numbers_.finish(), *into.type, into.object);
+            fill_free_json(type.json, into.object, json_.result);
     }
 
 private:

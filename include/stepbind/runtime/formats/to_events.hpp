@@ -47,7 +47,7 @@ private:
         case kind::map: return walk_elements(value, depth + 1);
         case kind::tuple:
         case kind::record: return walk_members(value, depth + 1);
-        case kind::json: return send_free_json(type.json, value.object, out_);
+        case kind::json: return send_json_value(value, out_);
         case kind::tensor: return out_.on_tensor(*static_cast<const raw_tensor*>(value.data()));
         default:
             if (!is_time(type)) fail({name_of(type), " is not plain data"});

@@ -1,6 +1,7 @@
 // Single values to and from text. JSON, CSV, pickles and flags share these.
 #pragma once
 
+#include <stepbind/runtime/text/enum_names.hpp>
 #include <stepbind/runtime/text/time_text.hpp>
 
 namespace stepbind::detail {
@@ -17,20 +18,6 @@ struct slot {
     }
 };
 
-/// A name with case, spaces and punctuation removed, for matching what people type.
-inline std::string loosely(std::string_view name) {
-    std::string folded;
-    for (const char c : name)
-        if (is_alphanumeric(c) || !is_ascii(c)) folded += to_lower(c);
-    return folded;
-}
-
-inline std::string enumerator_names(const schema& type) {
-    std::string names;
-    for (const enumerator& one : type.enumerators) append_item(names, {one.name});
-    return names;
-}
-
 /// What a value of this type looks like, in a message's words.
 inline std::string expected_form(const schema& type) {
     switch (type.kind) {
@@ -38,7 +25,7 @@ inline std::string expected_form(const schema& type) {
     case kind::boolean: return "true or false";
     case kind::number: return describe_number(type.number);
     case kind::text: return "text";
-    case kind::enumeration: return "one of " + enumerator_names(type);
+    case kind::enumeration: return one_of_names(type);
     case kind::duration: return "a duration such as 90s";
     case kind::tuple: return concat({"a list of ", type.members.size()});
     case kind::list:
@@ -53,31 +40,10 @@ inline std::string expected_form(const schema& type) {
     fail({"expected ", expected_form(type), ", found ", concat(found)});
 }
 
-constexpr std::string_view unfound_enumerators(const schema& type) {
-    return type.may_have_more ? "; only enumerators from -16 to 255 are found by themselves, so "
-                                "list any others in sb::enumerators or BOOST_DESCRIBE_ENUM"
-                              : "";
-}
-
-inline std::string_view enumerator_name(value_ref value) {
-    const std::int64_t count = value.type->get_count(value.object);
-    for (const enumerator& one : value.type->enumerators)
-        if (one.value == count) return one.name;
-    fail({name_of(*value.type), " has no name for ", count, unfound_enumerators(*value.type)});
-}
-
 inline void store_enumerator(slot target, std::string_view name) {
-    const enumerator* loose_match = nullptr;
-    std::size_t loose_matches = 0;
-    for (const enumerator& one : target.type->enumerators)
-        if (one.name == name) return target.type->set_count(target.object, one.value);
-    for (const enumerator& one : target.type->enumerators)
-        if (loosely(one.name) == loosely(name)) {
-            loose_match = &one;
-            ++loose_matches;
-        }
-    if (loose_matches != 1) mismatch(*target.type, {cite(name), unfound_enumerators(*target.type)});
-    target.type->set_count(target.object, loose_match->value);
+    const std::optional<std::int64_t> count = find_enumerator(*target.type, name);
+    if (!count) mismatch(*target.type, {cite(name), unfound_enumerators(*target.type)});
+    target.type->set_count(target.object, *count);
 }
 
 /// Most numbers are plain, and take one pass. False leaves the text to the careful way.
@@ -123,7 +89,7 @@ inline std::string scalar_text(value_ref value) {
     case kind::boolean: return *static_cast<const bool*>(value.object) ? "true" : "false";
     case kind::number: return spell_number(load_number(value.type->number, value.object));
     case kind::text: return std::string(value.type->get_text(value.object));
-    case kind::enumeration: return std::string(enumerator_name(value));
+    case kind::enumeration: return enumerator_name(value);
     default: return iso_8601(load_moment(value));
     }
 }

@@ -124,8 +124,8 @@ private:
 
     static bool is_missing(std::string_view text, slot field) {
         if (!is_missing_mark(text)) return false;
-        for (const enumerator& one : without_optional(*field.type).enumerators)
-            if (loosely(one.name) == loosely(text) && text != "NA") return false;
+        for (const std::string& name : enumerator_names(without_optional(*field.type)))
+            if (loosely(name) == loosely(text) && text != "NA") return false;
         return true;
     }
 

@@ -1,0 +1,99 @@
+// Noticing what a type's own `from_json` misread in silence.
+//
+// nlohmann_json takes an enum's first value for any text that it does not know, and casts 4.5 to 4.
+// That happens out of our sight, so the loaded value is written again and compared with what was
+// given. A difference alone is no fault, since `from_json` may well tidy its input.
+#pragma once
+
+#include <stepbind/core/error.hpp>
+#include <stepbind/core/function_ref.hpp>
+
+namespace stepbind::detail {
+
+template <class Json>
+class reading_check {
+public:
+    /// `round_trip` reads a tree and writes the result. `loaded` is what it makes of `given`.
+    reading_check(Json& given, Json loaded, function_ref<Json(const Json&)> round_trip,
+                  bool refuses_unknown_keys)
+        : given_(given), loaded_(std::move(loaded)), round_trip_(round_trip),
+          refuses_unknown_keys_(refuses_unknown_keys) {}
+
+    void run() { compare(given_, loaded_, {}, {}); }
+
+private:
+    /// `key` is the nearest one above the value.
+    void compare(Json& given, const Json& loaded, const std::string& key,
+                 const std::string& place) {
+        if (given.is_object() && loaded.is_object()) {
+            for (auto entry = given.begin(); entry != given.end(); ++entry) {
+                if (const auto found = loaded.find(entry.key()); found != loaded.end())
+                    compare(*entry, *found, entry.key(), concat({place, ".", entry.key()}));
+                else if (refuses_unknown_keys_ && is_ignored(*entry))
+                    refuse(place, {"unknown key ", cite(entry.key())});
+            }
+        } else if (given.is_array() && loaded.is_array()) {
+            const Json absent;
+            for (std::size_t i = 0; i < given.size(); ++i)
+                if (const Json& its = i < loaded.size() ? loaded[i] : absent; given[i] != its)
+                    compare(given[i], its, key, concat({place, "[", i, "]"}));
+        } else if (given.is_primitive() && given != loaded && !has_moved(given, key)) {
+            if (was_cast(given, loaded))
+                refuse(place, {given.dump(), " would load as ", loaded.dump()});
+            if (!(given.is_string() || loaded.is_string()) || tidied_keys_.contains(key)) return;
+            if (is_ignored(given))
+                refuse(place, {"from_json does not know ", printable(given.dump().substr(0, 80)),
+                               ", and would load it as ", printable(loaded.dump().substr(0, 80))});
+            tidied_keys_[key] = true;
+        }
+    }
+
+    static bool was_cast(const Json& given, const Json& loaded) {
+        if (!given.is_number() || !loaded.is_number_integer()) return false;
+        if (given.is_number_integer())
+            return (given.template get<std::uint64_t>() - loaded.template get<std::uint64_t>()) %
+                       256 ==
+                   0;
+        const double real = given.template get<double>();
+        return !(real > -2147483648.0 && real < 2147483648.0) ||
+               static_cast<std::int64_t>(real) == loaded.template get<std::int64_t>();
+    }
+
+    /// Whether nonsense in its place loads as the same value.
+    bool is_ignored(Json& node) {
+        Json original = std::exchange(node, "\x01?");
+        bool same = false;
+        try {
+            same = round_trip_(given_).dump() == loaded_.dump();
+        } catch (...) {
+            same = false;
+        }
+        node = std::move(original);
+        return same;
+    }
+
+    /// A set, or a list that was sorted, has it at another position.
+    bool has_moved(const Json& given, const std::string& key) {
+        if (scalars_.is_null()) collect_scalars(loaded_, {});
+        return scalars_.contains(key + given.dump());
+    }
+    void collect_scalars(const Json& node, const std::string& key) {
+        if (node.is_primitive()) return void(scalars_[key + node.dump()] = true);
+        for (auto child = node.begin(); child != node.end(); ++child)
+            collect_scalars(*child, node.is_object() ? child.key() : key);
+    }
+
+    [[noreturn]] static void refuse(const std::string& place, pieces why) {
+        fail({place.empty() ? "" : concat({"at ", printable(place.substr(0, 200)), ": "}),
+              concat(why)});
+    }
+
+    Json& given_;
+    Json loaded_;
+    function_ref<Json(const Json&)> round_trip_;
+    bool refuses_unknown_keys_;
+    Json scalars_;     ///< A set of the scalars in `loaded_`, each after its key.
+    Json tidied_keys_; ///< A set of the keys whose text `from_json` was seen to read.
+};
+
+} // namespace stepbind::detail
