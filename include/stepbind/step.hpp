@@ -4,6 +4,7 @@
 
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
+#include <stepbind/step/overload.hpp>
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/step/codecs.hpp>

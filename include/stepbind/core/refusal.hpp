@@ -45,6 +45,7 @@ struct refused {
     constexpr refused doc(std::string_view) const { return {}; }
     constexpr refused version(std::string_view) const { return {}; }
     constexpr refused no_cache() const { return {}; }
+    constexpr refused pure() const { return {}; }
 };
 
 template <class T>

@@ -32,6 +32,15 @@ STEPBIND_DETAIL_LINKAGE bool same_literal(const kept_literal& a, const kept_lite
     return to_json(*a) == to_json(*b);
 }
 
+STEPBIND_DETAIL_LINKAGE std::string spell_value(value_ref value) {
+    try {
+        return to_json(to_document(value));
+    } catch (const error&) {
+        return value.type->kind == kind::enumeration ? concat({value.type->get_count(value.object)})
+                                                     : name_of(*value.type);
+    }
+}
+
 STEPBIND_DETAIL_LINKAGE std::shared_ptr<const store_backend>
 open_directory_store(const std::string& folder) {
     return std::make_shared<directory_backend>(folder);

@@ -14,7 +14,8 @@ constexpr sentence check_names(std::string_view step, std::span<const checked_po
         if (!is_valid_name(port.name))
             return about_port(step, port) << "has an invalid name; " << name_rule;
         for (const checked_port& earlier : ports.first(i)) {
-            const bool same_side = is_output(earlier.role) == is_output(port.role);
+            const bool same_side = (is_output(earlier.role) && is_output(port.role)) ||
+                                   (is_input(earlier.role) && is_input(port.role));
             if (earlier.name == port.name) {
                 if (same_side)
                     return about_port(step, port)
@@ -32,6 +33,7 @@ struct arity {
     std::size_t parameters;
     std::size_t results;
     bool spreads;
+    bool fills_a_parameter;
 };
 
 constexpr sentence check_counts(std::string_view step, std::span<const checked_port> ports,
@@ -39,11 +41,17 @@ constexpr sentence check_counts(std::string_view step, std::span<const checked_p
     std::size_t inputs = 0;
     std::size_t outputs = 0;
     bool has_field = false;
+    std::size_t declared = 0;
+    for (const checked_port& port : ports) declared += binds_parameter(port.role) ? 1U : 0U;
     for (const checked_port& port : ports) {
-        if (!is_output(port.role)) {
+        if (binds_parameter(port.role)) {
             if (++inputs > function.parameters)
                 return about_port(step, port)
                        << "has no parameter to bind to; the function takes " << function.parameters;
+        } else if (function.fills_a_parameter && port.role == port_role::output &&
+                   outputs == function.results && declared < function.parameters) {
+            return about_port(step, port) << "has no value in the result; to take it from a "
+                                             "parameter, use sb::out_param in that one's place";
         } else if (function.results == 0 && !function.spreads) {
             return about_port(step, port) << "has no value; the function returns void";
         } else if (port.role == port_role::field) {
@@ -57,8 +65,11 @@ constexpr sentence check_counts(std::string_view step, std::span<const checked_p
         }
     }
     if (inputs < function.parameters)
-        return about("step", step) << "parameter " << inputs + 1 << " of " << function.parameters
-                                   << " has no port; add an sb::in or sb::param for it";
+        return about("step", step)
+               << "parameter " << inputs + 1 << " of " << function.parameters
+               << " has no port; add an sb::in"
+               << (function.fills_a_parameter ? ", sb::param or sb::out_param" : " or sb::param")
+               << " for it";
     if (has_field || outputs == function.results) return {};
     if (!function.spreads)
         return about("step", step) << "the result has no output and would be lost; add an sb::out";
@@ -92,24 +103,62 @@ constexpr bool rule_applies() {
         return rule_for<Rule, T>;
 }
 
-template <class Parameter>
-concept mutable_reference =
-    std::is_lvalue_reference_v<Parameter> && !std::is_const_v<std::remove_reference_t<Parameter>>;
+constexpr sentence changes_would_be_lost(std::string_view step, const checked_port& port,
+                                         std::string_view what) {
+    return about_port(step, port) << "binds to " << what << ", whose changes would be lost; use "
+                                  << "sb::out_param or sb::in_out, or make the parameter const";
+}
+
+/// Whether a port suits how the function takes it. Only a step's use shows whether a pointer has a
+/// codec, so typed_step checks the rest of that.
+template <class Bound>
+constexpr sentence check_argument_form(std::string_view step, bool is_object) {
+    using port = typename Bound::port;
+    using parameter = std::remove_cvref_t<typename Bound::parameter>;
+    const checked_port named{port::role, port::name};
+    const bool is_pointer =
+        std::is_pointer_v<parameter> && !mutable_reference<typename Bound::parameter>;
+    if constexpr (!is_output(port::role)) {
+        if (!Bound::passing::writes || is_pointer ||
+            (is_object && port::role == port_role::parameter))
+            return {};
+        if (is_object)
+            return about_port(step, named) << "is the object of a non-const member function, whose "
+                                              "changes would be lost; use sb::in_out";
+        return changes_would_be_lost(step, named, "a non-const reference");
+    } else {
+        const bool is_handle = is_pointer && !std::is_const_v<std::remove_pointer_t<parameter>>;
+        if (!Bound::passing::writes && !(is_handle && port::role == port_role::input_output))
+            return about_port(step, named)
+                   << "binds to "
+                   << (is_object ? "the object of a const member function" : "a parameter")
+                   << " that the function cannot change; use sb::in"
+                   << (is_object ? "" : ", or take a non-const reference or pointer");
+        if (is_pointer && std::is_same_v<parameter, char*> && Bound::passing::writes)
+            return about_port(step, named)
+                   << "binds to a char*, a buffer of unknown size; call the "
+                      "function from a lambda that returns a std::string";
+        if (port::role == port_role::output_parameter &&
+            !std::is_default_constructible_v<typename Bound::value_type>)
+            return about_port(step, named) << "has no default constructor to make it with; use "
+                                              "sb::in_out, or return the value";
+        return {};
+    }
+}
 
 template <class Bound>
 constexpr sentence check_port(std::string_view step) {
     using port = typename Bound::port;
     using value = typename Bound::value_type;
     const checked_port named{port::role, port::name};
-    if constexpr (!is_output(port::role)) {
-        if (mutable_reference<typename Bound::parameter>)
-            return about_port(step, named) << "binds to a non-const reference, whose changes would "
-                                              "be lost; take it by value or const reference";
-    }
     if constexpr (port::has_default) {
         if (port::role != port_role::parameter)
             return about_port(step, named) << "has a default, which only an sb::param can have";
         const schema& given = schema_of<literal_type<typename port::default_type>>;
+        if (!is_saveable(given))
+            return about_port(step, named)
+                   << "has a default, which needs a to_json for " << spelled(given).view()
+                   << "; add one, or drop the default";
         if (!is_right_kind(given, schema_of<value>))
             return about_port(step, named)
                    << "has a default of type " << spelled(given).view() << "; give one of type "
@@ -124,20 +173,23 @@ constexpr sentence check_port(std::string_view step) {
     return {};
 }
 
-template <class... Bound>
+template <class Function, class... Arguments, class... Bound>
 constexpr sentence check_ports([[maybe_unused]] std::string_view step,
+                               const hana::basic_tuple<Arguments...>&,
                                const hana::basic_tuple<Bound...>&) {
-    return first_of({check_port<Bound>(step)...});
+    [[maybe_unused]] bool is_object = std::is_member_function_pointer_v<Function>;
+    return first_of({check_argument_form<Arguments>(step, std::exchange(is_object, false))...,
+                     check_port<Bound>(step)...});
 }
 
 /// Whether the ports can be bound at all: their names, their number and the fields that they take.
 template <class Function, class... Ports>
 constexpr sentence check_outline(std::string_view step) {
-    using result = std::remove_cvref_t<typename signature_of<Function>::result>;
+    using result = typename outcome_of<Function, type_list<>, Ports...>::type;
     const std::array<checked_port, sizeof...(Ports)> ports{
         checked_port{Ports::role, Ports::name}...};
     const arity function{signature_of<Function>::parameter_count, result_count<result>,
-                         tuple_or_pair<result>};
+                         tuple_or_pair<result>, signature_of<Function>::fills_a_parameter};
     sentence why = first_of({check_names(step, ports), check_counts(step, ports, function)});
     if constexpr (((Ports::role == port_role::field) || ...)) {
         if (why.empty()) why = check_fields<result>(step, ports);
@@ -149,7 +201,7 @@ template <fixed_string Name, class Function, class... Ports>
 constexpr sentence check_step() {
     if constexpr (!(port_like<Ports> && ...))
         return about("step", Name.view())
-               << "only sb::in, sb::param, sb::out and sb::field can follow the function";
+               << "only ports, such as sb::in, sb::param and sb::out, can follow the function";
     else if constexpr (!has_signature<Function>)
         return about("step", Name.view()) << "the callable has no single signature; spell out its "
                                              "parameter types, without auto or overloads";
@@ -157,7 +209,9 @@ constexpr sentence check_step() {
                        !why.empty())
         return why;
     else
-        return check_ports(Name.view(), binding<Function, Ports...>::ports);
+        return check_ports<Function>(Name.view(),
+                                     binding<Function, type_list<>, Ports...>::arguments,
+                                     binding<Function, type_list<>, Ports...>::ports);
 }
 
 template <fixed_string Name, class Function, class... Ports>

@@ -3,6 +3,7 @@
 
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/step/format_choice.hpp>
+#include <stepbind/step/returned_error.hpp>
 #include <stepbind/step/runtime_api.hpp>
 
 #include <boost/hana/for_each.hpp>
@@ -16,6 +17,9 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
         if (!has_own_codec && is_plain(*port.type) &&
             find_missing_codec(*port.type, {}, direction::load).empty())
             return {};
+        if (const sentence missing = find_missing_codec(*port.type, {}, direction::load);
+            !has_own_codec && port.entries.empty() && !missing.empty())
+            return sentence(opening) << "must be plain data, but " << missing.view();
         return sentence(opening)
                << "must be plain data that JSON can spell, with no codec; make it an sb::in";
     }
@@ -32,6 +36,23 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
                << "; a codec needs a static format, and a const save or load for the type";
     const sentence missing = find_missing_codec(*port.type, port.entries, way);
     return missing.empty() ? missing : sentence(opening) << missing.view();
+}
+
+template <class Bound>
+constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
+    if constexpr (!is_output(Bound::port::role))
+        if (Bound::passing::writes && !mutable_reference<typename Bound::parameter>)
+            return changes_would_be_lost(step, {Bound::role, Bound::port::name},
+                                         "a non-const pointer");
+    return {};
+}
+
+/// It decides what a type's data is, wherever that type is nested, so no port can choose it.
+template <class... Codecs>
+constexpr sentence check_own_json_choice(std::string_view step) {
+    if (!(std::is_base_of_v<own_json_choice, Codecs> || ...)) return {};
+    return about("step", step) << "sb::nlohmann_json is for a type, not for .via or .with; write "
+                                  "template <> struct sb::codec<T> : sb::nlohmann_json {};";
 }
 
 template <class Value, class Port>
@@ -60,21 +81,24 @@ struct typed_step;
 template <fixed_string Name, class Function, class... Codecs, class... Ports>
 struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>> {
     using step_type = basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>;
-    using bound = binding<Function, Ports...>;
+    using bound = binding<Function, type_list<Codecs...>, Ports...>;
 
     template <class... Bound>
     static constexpr std::array<checked_port, sizeof...(Bound)>
     list_ports(const hana::basic_tuple<Bound...>&) {
         return {checked_port_of<typename Bound::value_type, typename Bound::port::codec_type,
-                                Codecs...>(Bound::port::role, Bound::port::name,
+                                Codecs...>(Bound::role, Bound::port::name,
                                            Bound::port::has_default)...};
     }
-    static constexpr std::array<checked_port, sizeof...(Ports)> ports = list_ports(bound::ports);
+    static constexpr auto ports = list_ports(bound::ports);
 
     template <class... Bound>
     static constexpr sentence check(const hana::basic_tuple<Bound...>&) {
         [[maybe_unused]] std::size_t next = 0;
-        return first_of({check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
+        return first_of(
+            {check_pointer<Bound>(Name.view())...,
+             check_own_json_choice<typename Ports::codec_type..., Codecs...>(Name.view()),
+             check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
     }
     static constexpr sentence verdict = check(bound::ports);
 
@@ -102,14 +126,15 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         return origin;
     }
 
-    static void call(const void* step, context& surroundings, const box* inputs,
+    static void call(const void* step, context& surroundings, box* values,
                      result_receiver receive) {
         // A call operator that is not const gets a copy, which must outlive any reference that it
         // returns.
         constexpr bool is_const = signature_of<Function>::template can_call<const Function&>;
         std::conditional_t<is_const, const Function&, Function> function =
             as<step_type>(step).function;
-        bound::call(function, surroundings, inputs, receive);
+        bound::call(function, surroundings, values, receive,
+                    [](const auto& result) { raise_error_of(result); });
     }
 };
 

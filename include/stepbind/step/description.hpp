@@ -57,8 +57,9 @@ struct step_origin {
 struct step_description : interface {
     step_options options{};
     const void* object = nullptr;
-    /// Calls the function with a box for each input. Its result lives until `receive` returns.
-    void (*call)(const void* step, context&, const box* inputs, result_receiver receive) = nullptr;
+    /// Calls the function with a box for each port, of which the inputs' are full. Its result lives
+    /// until `receive` returns.
+    void (*call)(const void* step, context&, box* values, result_receiver receive) = nullptr;
     step_origin origin{};
 };
 

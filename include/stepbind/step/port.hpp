@@ -7,8 +7,9 @@
 
 namespace stepbind {
 
-/// Which of `sb::in`, `sb::param`, `sb::out` and `sb::field` a port is.
-enum class port_role { input, parameter, output, field };
+/// Which of `sb::in`, `sb::param`, `sb::out`, `sb::field`, `sb::out_param` and `sb::in_out` a port
+/// is. Once the last two are bound, they are an ordinary output, and an input and an output.
+enum class port_role { input, parameter, output, field, output_parameter, input_output };
 
 /// Stands for a default, a codec or a rule that a port was not given.
 struct unset {};
@@ -16,13 +17,19 @@ struct unset {};
 namespace detail {
 
 constexpr bool is_output(port_role role) {
-    return role == port_role::output || role == port_role::field;
+    return role != port_role::input && role != port_role::parameter;
+}
+
+constexpr bool is_input(port_role role) {
+    return !is_output(role) || role == port_role::input_output;
+}
+
+constexpr bool binds_parameter(port_role role) {
+    return role != port_role::output && role != port_role::field;
 }
 
 constexpr std::string_view noun(port_role role) {
-    return role == port_role::input       ? "input"
-           : role == port_role::parameter ? "parameter"
-                                          : "output";
+    return role == port_role::parameter ? "parameter" : is_input(role) ? "input" : "output";
 }
 
 /// How Kubeflow passes a port's value.
@@ -117,5 +124,15 @@ inline constexpr basic_port<port_role::output, Name> out{};
 /// The field of this name in the struct that the function returns.
 template <fixed_string Name>
 inline constexpr basic_port<port_role::field, Name> field{};
+
+/// What the function leaves in its next parameter, a non-const reference or pointer. It starts as
+/// a default-constructed value.
+template <fixed_string Name>
+inline constexpr basic_port<port_role::output_parameter, Name> out_param{};
+
+/// A stored value that the function changes through its next parameter: an input, and an output of
+/// the same name.
+template <fixed_string Name>
+inline constexpr basic_port<port_role::input_output, Name> in_out{};
 
 } // namespace stepbind

@@ -13,6 +13,8 @@ struct program_items;
 
 kept_literal keep_literal(value_ref value);
 bool same_literal(const kept_literal& a, const kept_literal& b);
+/// For a message: the value as JSON, or else the name of its type.
+std::string spell_value(value_ref value);
 
 std::shared_ptr<const store_backend> open_directory_store(const std::string& folder);
 

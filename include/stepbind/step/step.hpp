@@ -29,7 +29,7 @@ struct [[nodiscard]] basic_step {
     template <class... Arguments>
         requires std::is_invocable_v<const Function&, Arguments...>
     constexpr decltype(auto) operator()(Arguments&&... arguments) const {
-        return function(std::forward<Arguments>(arguments)...);
+        return detail::call_with(function, std::forward<Arguments>(arguments)...);
     }
     /// Calls a copy of a function object whose call operator is not const.
     template <class... Arguments>

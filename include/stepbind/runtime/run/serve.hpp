@@ -47,7 +47,7 @@ inline void check_output_paths(const interface& owner, const request& asked) {
 /// A child that the function forks ends here if it returns or throws. Going on would have it store
 /// outputs, or clear away what its parent is using.
 inline void call_in_this_process(const step_description& step, context& surroundings,
-                                 const loaded_inputs& inputs, result_receiver receive) {
+                                 loaded_inputs& inputs, result_receiver receive) {
     const pid_t caller = ::getpid();
     try {
         step.call(step.object, surroundings, inputs.values.data(),
@@ -67,7 +67,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                                        const store_backend& values) {
     try {
         check_output_paths(step, asked);
-        const loaded_inputs inputs(step, asked, values);
+        loaded_inputs inputs(step, asked, values);
         destinations targets(step, asked, values);
         std::vector<saved_output> saved;
         {
