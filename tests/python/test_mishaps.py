@@ -247,7 +247,13 @@ def test_a_url_is_never_a_local_path(url):
     [
         (["paint", "--out", "image=a{}"], [".jpg", ".JPEG", ".pic", ".pdf"], [".png", ".dat", ""]),
         (["paint", "--out", "zeros=a{}"], [".png", ".h5"], [".npy", ".bin"]),
-        (["make_file", "--name", "x.jpg", "--out", "f=a{}"], [".png", ".csv"], [".jpeg", ".txt"]),
+        (["make_file", "--name", "x.jpg", "--out", "f=a{}"], [".png", ".txt"], [".jpeg", ".dat"]),
+        (
+            ["make_file", "--name", "x.txt", "--out", "f=a{}"],
+            [".jpg", ".7z", ".d/"],
+            [".csv", ".log"],
+        ),
+        (["make_file", "--name", "x.tar.gz", "--out", "f=a{}"], [".csv.gz"], [".tgz", ".tar.gz"]),
         (["naming", "--name", "x.csv", "--out", "f=a{}"], [".json"], [".csv", ".out"]),
     ],
 )
@@ -257,6 +263,15 @@ def test_an_extension_never_promises_another_format(words, refused, allowed):
         done = step(RESULTS, *(word.format(extension) for word in words), code=code)
         assert ("cannot be saved as" in done.stderr) == (code == 2)
         assert Path(f"a{extension}").exists() == (code == 0)
+
+
+def test_a_folder_never_takes_the_place_of_an_archive():
+    Path("folder").mkdir()
+    Path("keep.zip").write_text("mine")
+    copy = ["folder", "--x", "folder", "--out"]
+    assert "cannot be saved as" in step(STEPS, *copy, "y=keep.zip", code=2).stderr
+    assert Path("keep.zip").read_text() == "mine"
+    step(STEPS, *copy, "y=data.parquet/")
 
 
 @pytest.mark.parametrize("way", ["steps", "pipeline"])

@@ -155,7 +155,7 @@ private:
         for_each([&](std::size_t i) {
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
             write(i, *out);
-            check_extension(target(i), out->format);
+            check_extension(target(i), out->inner_format, out->format);
             const staged_value staged = out->close();
             for (const value_address& at : sources_[i].addresses) require_still(at);
             if (target(i).is == value_address::form::key)

@@ -16,20 +16,35 @@ constexpr std::string_view usual_spelling(std::string_view extension) {
     return extension;
 }
 
-/// Whether a reader would trust it. `.txt`, `.dat` and `.bin` promise nothing.
+/// Whether a reader would trust it. `.dat` and `.bin` promise nothing, and `.txt` only text.
 constexpr bool promises_a_format(std::string_view extension) {
     return is_one_of(usual_spelling(extension),
-                     {"json", "jsonl", "csv", "tsv",  "npy",  "npz",  "pkl", "parquet",     "arrow",
-                      "xlsx", "xls",   "xml", "yaml", "toml", "html", "pdf", "png",         "jpg",
-                      "gif",  "bmp",   "tif", "webp", "svg",  "exr",  "wav", "flac",        "mp3",
-                      "mp4",  "h5",    "nc",  "mat",  "nii",  "onnx", "pt",  "safetensors", "zip",
-                      "tar",  "gz",    "bz2", "xz",   "zst"});
+                     {"json",  "jsonl", "csv",         "tsv",  "npy",  "npz",  "pkl",   "parquet",
+                      "arrow", "xlsx",  "xls",         "xml",  "yaml", "toml", "html",  "pdf",
+                      "png",   "jpg",   "gif",         "bmp",  "tif",  "webp", "svg",   "exr",
+                      "wav",   "flac",  "mp3",         "mp4",  "h5",   "nc",   "mat",   "nii",
+                      "onnx",  "pt",    "safetensors", "zip",  "tar",  "gz",   "bz2",   "xz",
+                      "zst",   "7z",    "docx",        "avro", "orc",  "rds",  "sqlite"});
+}
+
+constexpr bool is_binary_format(std::string_view extension) {
+    return promises_a_format(extension) &&
+           !is_one_of(usual_spelling(extension),
+                      {"json", "jsonl", "csv", "tsv", "xml", "yaml", "toml", "html", "svg"});
+}
+
+/// Parquet and Arrow datasets are often folders that are named like one of their files.
+constexpr bool promises_a_file(std::string_view extension) {
+    return promises_a_format(extension) &&
+           !is_one_of(usual_spelling(extension), {"parquet", "arrow"});
 }
 
 /// Whether a file in `format` would mislead under `extension`.
 constexpr bool misleads(std::string_view extension, std::string_view format) {
     const std::string_view promised = usual_spelling(extension);
     const std::string_view actual = usual_spelling(format);
+    if (promised == "txt" || actual == "txt")
+        return is_binary_format(promised) || is_binary_format(actual);
     const bool is_a_kind_of = (actual == "json" && promised == "yaml") ||
                               (promised == "xml" && actual == "svg") ||
                               (promised == "zip" && is_one_of(actual, {"npz", "xlsx"}));

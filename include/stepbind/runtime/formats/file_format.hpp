@@ -81,6 +81,8 @@ struct format_table {
     bool can_save_as(const schema& type, codec_entries codecs, std::string_view extension) const {
         const std::string_view own = saved_format(type, codecs);
         if (extension == own) return true;
+        if (same_type(without_optional(type), schema_of<directory>))
+            return !promises_a_file(extension);
         bool is_only_loaded = false;
         for (const codec_entry& entry : codecs) {
             if (!serves(entry, type, direction::save) &&

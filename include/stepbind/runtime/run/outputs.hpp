@@ -19,9 +19,12 @@ constexpr bool is_brief(const schema& type) {
 inline bool is_printed(const document& brief) { return brief && brief.text().size() <= 4096; }
 
 /// The format of an `sb::file` shows only once it is made.
-inline void check_extension(const value_address& to, std::string_view format) {
-    if (to.is == value_address::form::path && misleads(format_of(to.where), format))
-        fail(exit_code::usage, {"a .", format, " file cannot be saved as ", cite(to.where)});
+inline void check_extension(const value_address& to, std::string_view inner_format,
+                            std::string_view format) {
+    if (to.is == value_address::form::path && (misleads(format_of(to.where), format) ||
+                                               misleads(inner_format_of(to.where), inner_format)))
+        fail(exit_code::usage,
+             {"a ", suffix_of(inner_format, format), " file cannot be saved as ", cite(to.where)});
 }
 
 /// The transactions that a request's outputs go through: the store's, and one for each path.
@@ -126,7 +129,7 @@ private:
             saver(file_formats, step_.ports[i].codecs)
                 .save(value_at(i), *out,
                       to.is == value_address::form::path ? format_of(to.where) : "");
-            check_extension(to, out->format);
+            check_extension(to, out->inner_format, out->format);
             saved_[i].staged = out->close();
             saved_[i].shape = shape_of(value_at(i));
             saved_[i].format = out->format;

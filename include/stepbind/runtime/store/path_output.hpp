@@ -18,6 +18,7 @@ public:
         if (is_stream || is_standard_stream(path))
             return std::make_unique<path_output>(std::move(path), temporary_root(), false, true,
                                                  false);
+        const bool names_a_folder = path.ends_with('/');
         if (status) {
             if (!link_target(path).empty() || file_name_of(path).starts_with('.'))
                 path = std::filesystem::canonical(path);
@@ -30,7 +31,10 @@ public:
         const std::string root =
             join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
         sweep(root);
-        return std::make_unique<path_output>(std::move(path), root, durable, false, overwrite);
+        auto output =
+            std::make_unique<path_output>(std::move(path), root, durable, false, overwrite);
+        output->names_a_folder_ = names_a_folder;
+        return output;
     }
 
     path_output(std::string path, const std::string& root, bool durable, bool is_stream,
@@ -42,6 +46,9 @@ public:
 
     std::string assign(const std::string&, const staged_value& value) override {
         staged_ = path_of(value.file);
+        if (names_a_folder_ && !is_folder(staged_))
+            fail(exit_code::usage,
+                 {"a file cannot be saved as ", cite(path_ + '/'), "; add its name"});
         return path_;
     }
     void prepare() override {
@@ -104,6 +111,7 @@ private:
     bool is_stream_;
     bool overwrite_;
     bool in_place_ = false;
+    bool names_a_folder_ = false;
 };
 
 } // namespace stepbind::detail

@@ -76,8 +76,10 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
             if (found.size() < 400) append_item(found, {cite(name)});
         fail({"no column for ", best->missing.empty() ? "any field" : best->missing, "; line ",
               best->records.line(), " has ", found,
-              best->matched == 0 ? ". For a file with no header, use sb::csv{.header = false}"
-                                 : ""});
+              best->matched == 0
+                  ? concat({". A header may have up to ", limits::csv_rows_above_header,
+                            " rows above it. For a file with none, use sb::csv{.header = false}"})
+                  : ""});
     }
     if (!best->conflict.empty()) fail({best->conflict});
     if (best->names.size() == 1) best->records.set_separator('\n');
