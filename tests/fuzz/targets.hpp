@@ -5,6 +5,7 @@
 #include "../support/memory.hpp"
 #include "../support/sockets.hpp"
 
+#include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run.hpp>
 #include <stepbind/runtime/engine/job.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
@@ -83,7 +84,7 @@ inline void flags(std::string_view bytes) {
     std::erase_if(known, [](const detail::option& one) { return one.name == "params"; });
     detail::arguments given(words, known);
     const detail::step_description info = described();
-    parse_parameters(info, given.read_ports(info));
+    parse_parameters(info, read_ports(given, info));
 }
 
 inline void executor(std::string_view bytes) {

@@ -26,21 +26,24 @@ struct port_description : checked_port {
     std::string label() const { return concat({noun(role), " `", name, "`"}); }
 };
 
+/// On a command line, `-` and `_` are alike.
+inline bool same_name(std::string_view a, std::string_view b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](char x, char y) {
+        return x == y || (contains("-_", x) && contains("-_", y));
+    });
+}
+
 /// What a step or a pipeline takes and gives.
 struct interface {
     std::string_view name{};
     std::string_view doc{};
     std::vector<port_description> ports{}; ///< The inputs and parameters, and then the outputs.
 
-    /// The position of a port, with `-` and `_` alike; the number of ports if there is none.
+    /// The position of a port; the number of ports if there is none.
     std::size_t find(std::string_view wanted, bool output) const {
-        const auto alike = [](char a, char b) {
-            return a == b || (contains("-_", a) && contains("-_", b));
-        };
         std::size_t i = 0;
-        while (i < ports.size() && (is_output(ports[i].role) != output ||
-                                    !std::equal(wanted.begin(), wanted.end(), ports[i].name.begin(),
-                                                ports[i].name.end(), alike)))
+        while (i < ports.size() &&
+               (is_output(ports[i].role) != output || !same_name(wanted, ports[i].name)))
             ++i;
         return i;
     }

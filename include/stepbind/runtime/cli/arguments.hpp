@@ -1,4 +1,4 @@
-// The words of a command line: its options, and the flags that give ports their values.
+// The words of a command line, and the options among them.
 #pragma once
 
 #include <stepbind/runtime/run/serve.hpp>
@@ -7,13 +7,6 @@
 namespace stepbind::detail {
 
 [[noreturn]] inline void bad_usage(pieces message) { fail(exit_code::usage, message); }
-
-inline name_list port_names(const interface& owner, bool outputs) {
-    name_list names;
-    for (const port_description& port : owner.ports)
-        if (is_output(port.role) == outputs) names.emplace_back(port.name);
-    return names;
-}
 
 using word_list = std::span<const std::string>;
 
@@ -46,56 +39,6 @@ public:
             bad_usage({"unexpected ", cite(extra)});
     }
 
-    /// Reads the rest as `--PORT VALUE` flags and options. A port's name wins over an option's.
-    request read_ports(const interface& owner) try {
-        request asked = request_by_name(owner);
-        std::vector<bool> given(owner.ports.size());
-        while (!words_.empty()) {
-            if (!is_flag(words_.front()))
-                bad_usage({"unexpected ", cite(words_.front()), "; give a value as --PORT VALUE"});
-            const flag next = take_flag();
-            const std::size_t i = owner.find(next.name, false);
-            if (i == owner.ports.size()) {
-                take_option(next, port_names(owner, false));
-                continue;
-            }
-            const port_description& port = owner.ports[i];
-            if (given[i]) bad_usage({port.label(), " is given twice"});
-            given[i] = true;
-            const bool is_parameter = port.role == port_role::parameter;
-            const bool bare = is_parameter && without_optional(*port.type).kind == kind::boolean &&
-                              !next.value && (words_.empty() || is_flag(words_.front()));
-            asked.ports[i] = port_argument::to(is_parameter ? value_address::form::text
-                                                            : value_address::form::path,
-                                               bare ? "true" : value_of(next));
-        }
-        if (has("help")) return asked;
-        if (has("params")) read_parameter_file(owner, asked);
-        for (const document& out : pairs("out").items()) {
-            const std::size_t i = owner.find(out.key(), true);
-            if (i == owner.ports.size())
-                bad_usage({"--out: there is no output ", cite(out.key()),
-                           suggest(out.key(), port_names(owner, true))});
-            if (out.text().empty())
-                bad_usage({"--out: ", owner.ports[i].label(), " has an empty path"});
-            asked.ports[i] = port_argument::to(value_address::form::path, out.text());
-        }
-        for (std::size_t i = 0; i < asked.ports.size(); ++i) {
-            try {
-                for (const value_address& at : asked.ports[i].addresses)
-                    if (at.is == value_address::form::path) refuse_url(at.where);
-            } catch (...) {
-                rethrow_at({owner.ports[i].label()});
-            }
-        }
-        asked.durable = !has("no-sync");
-        asked.quiet = has("quiet");
-        asked.overwrite = has("overwrite");
-        return asked;
-    } catch (...) {
-        rethrow_at({owner.name});
-    }
-
     bool has(std::string_view name) const { return static_cast<bool>(options_[name]); }
     std::string value(std::string_view name, std::string_view fallback = {}) const {
         return has(name) ? options_[name].text() : std::string(fallback);
@@ -111,22 +54,28 @@ public:
         return fallback;
     }
 
-private:
+    // For a command that has flags beside its options.
+
     struct flag {
         std::string name;
         std::optional<std::string> value;
     };
 
-    static bool is_flag(std::string_view word) { return word.starts_with("--") || word == "-h"; }
-
-    std::string take() { return std::exchange(words_, words_.subspan(1)).front(); }
+    bool at_end() const { return words_.empty(); }
 
     flag take_flag() {
+        if (!is_flag(words_.front()))
+            bad_usage({"unexpected ", cite(words_.front()), "; give a value as --PORT VALUE"});
         const std::string word = take();
         const std::size_t equals = word.find('=');
         if (word == "-h") return {"help", {}};
         if (equals == word.npos) return {word.substr(2), {}};
         return {word.substr(2, equals - 2), word.substr(equals + 1)};
+    }
+
+    /// Whether `given` has a value after `=`, or a word after it that is no flag.
+    bool has_value(const flag& given) const {
+        return given.value || (!words_.empty() && !is_flag(words_.front()));
     }
 
     std::string value_of(const flag& given) {
@@ -166,28 +115,10 @@ private:
         }
     }
 
-    /// Flags win over the file.
-    void read_parameter_file(const interface& owner, request& asked) const {
-        try {
-            const document file = parse_document(stored_file::open(value("params"))->bytes().view);
-            if (!file.is(document::form::object)) fail({"expected a JSON object"});
-            std::vector<bool> seen(owner.ports.size());
-            for (const document& entry : file.items()) {
-                const std::size_t i = owner.find(entry.key(), false);
-                if (i == owner.ports.size())
-                    fail({"there is no parameter ", cite(entry.key()),
-                          suggest(entry.key(), port_names(owner, false))});
-                if (owner.ports[i].role != port_role::parameter)
-                    fail({cite(entry.key()), " is an input; give its path as --", entry.key()});
-                if (seen[i]) fail({cite(entry.key()), " is there twice"});
-                seen[i] = true;
-                if (!asked.ports[i].is_given())
-                    asked.ports[i] = port_argument::to(value_address::form::json, to_json(entry));
-            }
-        } catch (...) {
-            rethrow_at(exit_code::usage, {"--params ", printable(value("params"))});
-        }
-    }
+private:
+    static bool is_flag(std::string_view word) { return word.starts_with("--") || word == "-h"; }
+
+    std::string take() { return std::exchange(words_, words_.subspan(1)).front(); }
 
     word_list words_;
     std::span<const option> known_;

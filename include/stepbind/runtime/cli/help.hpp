@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/run/parameter_fields.hpp>
 
 namespace stepbind::detail {
 
@@ -22,6 +23,30 @@ inline std::string_view usual_format(const port_description& port) {
             serves(entry, without_optional(*port.type), direction::load))
             return entry.format;
     return {};
+}
+
+/// A row for each `--PORT.FIELD` flag. `type` is null inside a type that has its own JSON.
+inline void append_field_rows(std::string& rows, const std::string& flag, const schema* type,
+                              const document& start, const ancestry& above = {}) {
+    const auto append_field = [&](std::string_view name, const schema* its, const ancestry& here) {
+        const document& value = start[name];
+        const std::string its_flag = concat({flag, ".", name});
+        std::string nested;
+        append_field_rows(nested, its_flag, its, value, here);
+        if (!nested.empty()) return void(rows += nested);
+        std::string notes;
+        if (its != nullptr && without_optional(*its).kind == kind::enumeration)
+            notes = expected_form(without_optional(*its));
+        if (value) append_item(notes, {"default ", to_json(value)});
+        append_row(rows, concat({"  ", its_flag, " ", its != nullptr ? name_of(*its) : "VALUE"}),
+                   notes);
+    };
+    if (type != nullptr) type = &without_optional(*type);
+    if (type != nullptr && type->kind == kind::record && !above.includes(*type))
+        for (const member& field : type->members)
+            append_field(field.name, field.type, above.child(*type));
+    else if ((type == nullptr || type->has_own_json) && start.is(document::form::object))
+        for (const document& item : start.items()) append_field(item.key(), nullptr, above);
 }
 
 inline std::string program_help(const program& self) {
@@ -72,6 +97,8 @@ inline std::string run_help(const program& self, const pipeline_description& own
                 port.options.doc.empty() ? notes
                 : notes.empty()          ? std::string(port.options.doc)
                                          : concat({port.options.doc, " (", notes, ")"}));
+            if (section == port_role::parameter)
+                append_field_rows(rows, concat({"--", port.name}), port.type, starting_json(port));
         }
         if (!rows.empty())
             append(text, {section == port_role::input

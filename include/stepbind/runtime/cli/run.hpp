@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
@@ -74,7 +75,7 @@ void run_command(const program& self, word_list rest) {
     const std::string name = given.next_word();
     if (name.empty() && given.has("help")) return print(program_help(self));
     const pipeline_description graph = self.find(name).graph();
-    const request asked = given.read_ports(graph);
+    const request asked = read_ports(given, graph);
     if (given.has("help"))
         print(run_help(self, graph,
                        {run_options, graph.is_step ? step_option_count : std::size(run_options)}));

@@ -1,6 +1,7 @@
 // `task ...`: the commands that engines use. docs/engines.md describes them.
 #pragma once
 
+#include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/job_run.hpp>
 #include <stepbind/runtime/engine/task_protocol.hpp>
@@ -21,7 +22,7 @@ void answer_about_run(
     function_ref<document(resolver<>&, planner<>&, const request&, const arguments&)> answer) {
     arguments given(rest, engine_options);
     const pipeline_description pipeline = find_pipeline(self, given.next_word()).graph();
-    const request asked = given.read_ports(pipeline);
+    const request asked = read_ports(given, pipeline);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(pipeline, asked, *values, given.has("rehash"));
     planner<> plans(wires, plan_settings_of(self, given));

@@ -26,9 +26,11 @@ public:
                        [&](const port_description& port, port_argument& given) {
                            const bool absent = !given.is_given() && !port.has_default;
                            const box value = parse_inline(port, given);
+                           warn_of_lost_defaults(pipeline.name, port, given, value.ref());
                            given = absent ? port_argument()
-                                          : port_argument::to(value_address::form::json,
-                                                              to_json(to_document(value.ref())));
+                                          : port_argument::to(
+                                                value_address::form::json,
+                                                to_json(settled_json(port, given, value.ref())));
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
         for_each_input(port_role::input, exit_code::bad_input,

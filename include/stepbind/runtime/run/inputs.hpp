@@ -1,7 +1,7 @@
 // Opening and loading the stored values that a request names.
 #pragma once
 
-#include <stepbind/runtime/run/parameters.hpp>
+#include <stepbind/runtime/run/parameter_fields.hpp>
 #include <stepbind/runtime/store/directory_backend.hpp>
 
 namespace stepbind::detail {
@@ -97,8 +97,9 @@ public:
         : values(step.ports.size()), step_(step), asked_(asked), store_(source),
           opened_(step.ports.size()) {
         for_each_input(exit_code::usage, [&](std::size_t i, const port_argument& given) {
-            if (given.is_inline() || !given.is_given())
-                values[i] = parse_inline(step.ports[i], given);
+            if (given.is_given() && !given.is_inline()) return;
+            values[i] = parse_inline(step.ports[i], given);
+            warn_of_lost_defaults(step.name, step.ports[i], given, values[i].ref());
         });
         open_all();
         for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {

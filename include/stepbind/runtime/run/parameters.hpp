@@ -45,26 +45,44 @@ inline std::string json_from_python(std::string_view text) {
     }
 }
 
+inline bool spells_absence(const schema& type, std::string_view text) {
+    const kind inner = without_optional(type).kind;
+    return type.kind == kind::optional && inner != kind::text &&
+           (text.empty() || (inner != kind::enumeration && text == "None") || text == "null");
+}
+
+/// For a type that is no scalar. One with its own `from_json` may take plain text.
+inline document parse_typed_json(const schema& type, std::string_view text) {
+    try {
+        return parse_document(text);
+    } catch (const error& cause) {
+        if (type.has_own_json && !trim(text).starts_with('{') && !trim(text).starts_with('['))
+            return text;
+        const std::string meant = json_from_python(text);
+        fail({"expected ", expected_form(type), " as JSON, found ", cite(text),
+              meant.empty() ? concat({" (", cause.what(), ")"})
+                            : "; write it as " + meant.substr(0, 200)});
+    }
+}
+
 inline box parse_typed_text(const schema& type, std::string_view text) {
-    const schema& inner = without_optional(type);
-    if (type.kind == kind::optional && inner.kind != kind::text &&
-        (text.empty() || (inner.kind != kind::enumeration && text == "None") || text == "null"))
-        return box(type);
-    if (is_scalar(inner)) {
+    if (spells_absence(type, text)) return box(type);
+    if (is_scalar(without_optional(type))) {
         box value(type);
         parse_scalar(slot{&type, value.get()}.engaged(), text);
         return value;
     }
-    document tree;
-    try {
-        tree = parse_document(text);
-    } catch (const error& cause) {
-        const std::string meant = json_from_python(text);
-        fail({"expected ", expected_form(inner), " as JSON, found ", cite(text),
-              meant.empty() ? concat({" (", cause.what(), ")"})
-                            : "; write it as " + meant.substr(0, 200)});
-    }
+    const document tree = parse_typed_json(without_optional(type), text);
     return build(type, [&](events& out) { tree.send(out); }, field_rules::parameter);
+}
+
+/// What was given for a `type`, as JSON.
+inline document given_json(const schema& type, const value_address& given) {
+    if (given.is == value_address::form::json) return parse_document(given.where);
+    refuse_placeholder(given.where);
+    if (spells_absence(type, given.where) || is_scalar(without_optional(type)))
+        return to_document(parse_typed_text(type, given.where).ref());
+    return parse_typed_json(without_optional(type), given.where);
 }
 
 inline void enforce_rules(const port_description& port, value_ref value) {
@@ -106,6 +124,17 @@ inline box parse_inline(const port_description& port, const port_argument& given
     }
     enforce_rules(port, value.ref());
     return value;
+}
+
+/// One spelling for all the ways to give `value`. A type's own `to_json` may leave something out,
+/// so such a value stays as it was given.
+inline document settled_json(const port_description& port, const port_argument& given,
+                             value_ref value) {
+    const auto converts_itself = [](const schema& nested) {
+        return nested.has_own_json && nested.kind == kind::json;
+    };
+    if (!any_nested(*port.type, converts_itself)) return to_document(value);
+    return given.is_given() ? given_json(*port.type, given.addresses[0]) : *port.fallback;
 }
 
 } // namespace stepbind::detail

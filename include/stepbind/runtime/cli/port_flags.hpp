@@ -1,0 +1,163 @@
+// The flags that give ports their values: `--PORT`, `--PORT.FIELD`, `--params` and `--out`.
+#pragma once
+
+#include <stepbind/runtime/cli/arguments.hpp>
+#include <stepbind/runtime/run/parameter_fields.hpp>
+
+namespace stepbind::detail {
+
+inline name_list port_names(const interface& owner, bool outputs) {
+    name_list names;
+    for (const port_description& port : owner.ports)
+        if (is_output(port.role) == outputs) names.emplace_back(port.name);
+    return names;
+}
+
+class port_flags {
+public:
+    port_flags(arguments& words, const interface& owner)
+        : words_(words), owner_(owner), asked_(request_by_name(owner)),
+          by_flag_(owner.ports.size()) {}
+
+    request read() {
+        while (!words_.at_end()) take(words_.take_flag());
+        if (words_.has("help")) return asked_;
+        if (words_.has("params")) read_parameter_file(words_.value("params"));
+        read_output_paths();
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
+            try {
+                apply_field_edits(i);
+                for (const value_address& at : asked_.ports[i].addresses)
+                    if (at.is == value_address::form::path) refuse_url(at.where);
+            } catch (...) {
+                rethrow_at(exit_code::usage, {owner_.ports[i].label()});
+            }
+        }
+        asked_.durable = !words_.has("no-sync");
+        asked_.quiet = words_.has("quiet");
+        asked_.overwrite = words_.has("overwrite");
+        return asked_;
+    }
+
+private:
+    struct port_edit {
+        std::size_t port;
+        bool by_flag;
+        field_edit edit;
+    };
+
+    /// The port that "PORT" or "PORT.FIELD" names; the number of ports if there is none.
+    std::size_t port_of(std::string_view name) const {
+        return owner_.find(take_until(name, '.'), false);
+    }
+
+    /// A port's name wins over an option's.
+    void take(const arguments::flag& next) {
+        const std::size_t i = port_of(next.name);
+        if (i == owner_.ports.size()) return words_.take_option(next, port_names(owner_, false));
+        if (contains(next.name, '.')) {
+            const bool is_bare = !words_.has_value(next);
+            return add_edit(i, true, next.name,
+                            {value_address::form::text, is_bare ? "true" : words_.value_of(next)},
+                            is_bare);
+        }
+        const port_description& port = owner_.ports[i];
+        if (by_flag_[i]) bad_usage({port.label(), " is given twice"});
+        by_flag_[i] = true;
+        const bool is_parameter = port.role == port_role::parameter;
+        const bool is_bare = is_parameter && without_optional(*port.type).kind == kind::boolean &&
+                             !words_.has_value(next);
+        asked_.ports[i] =
+            port_argument::to(is_parameter ? value_address::form::text : value_address::form::path,
+                              is_bare ? "true" : words_.value_of(next));
+    }
+
+    void add_edit(std::size_t port, bool by_flag, std::string_view name, value_address value,
+                  bool is_bare = false) {
+        if (owner_.ports[port].role != port_role::parameter)
+            bad_usage(
+                {cite(name), " names a field of an input; only a parameter's fields can be given"});
+        field_edit added{std::string(name.substr(name.find('.') + 1)), std::move(value), is_bare};
+        for (const port_edit& earlier : edits_)
+            if (earlier.port == port && earlier.by_flag == by_flag && earlier.edit.overlaps(added))
+                bad_usage({owner_.ports[port].label(), ": the field ", cite(added.path),
+                           " is given twice"});
+        edits_.push_back({port, by_flag, std::move(added)});
+    }
+
+    /// Flags win over the file.
+    void read_parameter_file(const std::string& path) {
+        try {
+            const document file = parse_document(stored_file::open(path)->bytes().view);
+            if (!file.is(document::form::object)) fail({"expected a JSON object"});
+            std::vector<bool> seen(owner_.ports.size());
+            for (const document& entry : file.items()) {
+                const std::size_t i = port_of(entry.key());
+                if (i == owner_.ports.size())
+                    fail({"there is no parameter ", cite(entry.key()),
+                          suggest(entry.key(), port_names(owner_, false))});
+                if (contains(entry.key(), '.')) {
+                    add_edit(i, false, entry.key(), {value_address::form::json, to_json(entry)});
+                    continue;
+                }
+                if (seen[i]) fail({cite(entry.key()), " is there twice"});
+                seen[i] = true;
+                port_argument given =
+                    owner_.ports[i].role == port_role::parameter
+                        ? port_argument::to(value_address::form::json, to_json(entry))
+                        : port_argument::to(value_address::form::path, path_in(path, entry));
+                if (!by_flag_[i]) asked_.ports[i] = std::move(given);
+            }
+        } catch (...) {
+            rethrow_at(exit_code::usage, {"--params ", printable(path)});
+        }
+    }
+
+    /// A path is relative to the file that holds it. A pipe is in no folder.
+    static std::string path_in(const std::string& file, const document& entry) {
+        const std::string& path = entry.text();
+        if (!entry.is(document::form::text) || path.empty() || contains(path, '\0'))
+            fail({cite(entry.key()), " is an input; give its path as text"});
+        const bool is_pipe =
+            file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/");
+        if (path.starts_with('/') || is_url(path) || is_pipe || !contains(file, '/')) return path;
+        return join(parent_of(file), path);
+    }
+
+    void apply_field_edits(std::size_t port) {
+        for (const bool by_flag : {false, true})
+            for (const port_edit& one : edits_)
+                if (one.port == port && one.by_flag == by_flag && (by_flag || !by_flag_[port]))
+                    asked_.ports[port] =
+                        with_field(owner_.ports[port], asked_.ports[port], one.edit);
+    }
+
+    void read_output_paths() {
+        for (const document& out : words_.pairs("out").items()) {
+            const std::size_t i = owner_.find(out.key(), true);
+            if (i == owner_.ports.size())
+                bad_usage({"--out: there is no output ", cite(out.key()),
+                           suggest(out.key(), port_names(owner_, true))});
+            if (out.text().empty())
+                bad_usage({"--out: ", owner_.ports[i].label(), " has an empty path"});
+            asked_.ports[i] = port_argument::to(value_address::form::path, out.text());
+        }
+    }
+
+    arguments& words_;
+    const interface& owner_;
+    request asked_;
+    std::vector<bool> by_flag_; ///< For each port, whether a flag gave the whole of it.
+    std::vector<port_edit> edits_;
+};
+
+/// Reads the rest of the words as flags for the ports of `owner`, and as options.
+inline request read_ports(arguments& words, const interface& owner) {
+    try {
+        return port_flags(words, owner).read();
+    } catch (...) {
+        rethrow_at({owner.name});
+    }
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,144 @@
+// Changing one field of a parameter, and noticing the fields that JSON for the whole leaves out.
+#pragma once
+
+#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/run/parameters.hpp>
+#include <stepbind/runtime/text/suggest.hpp>
+
+namespace stepbind::detail {
+
+struct field_edit {
+    std::string path; ///< Names, with dots between them.
+    value_address value;
+    bool is_bare = false; ///< A flag with no value, which only a bool may be.
+
+    /// Whether one is the other, or a part of it.
+    bool overlaps(const field_edit& other) const {
+        const std::string a = path + '.';
+        const std::string b = other.path + '.';
+        return same_name(a.substr(0, b.size()), b.substr(0, a.size()));
+    }
+};
+
+/// `T{}` as JSON; null if that cannot be made or written.
+inline document blank_json(const schema& type) {
+    try {
+        return type.creatable ? to_document(box(type).ref()) : document();
+    } catch (...) {
+        return {};
+    }
+}
+
+/// What a parameter's fields are until a flag changes them.
+inline document starting_json(const port_description& port) {
+    return port.has_default && *port.fallback ? *port.fallback
+                                              : blank_json(without_optional(*port.type));
+}
+
+/// Where nothing declares a type, the value that is there now says whether this is text.
+inline document untyped_json(const document& before, const value_address& given) {
+    if (given.is == value_address::form::json) return parse_document(given.where);
+    try {
+        return before.is(document::form::text) ? document(given.where)
+                                               : parse_document(given.where);
+    } catch (const error&) {
+        return given.where;
+    }
+}
+
+/// The key that `name` stands for in `tree`, and its declared type, which is null in free-form
+/// JSON.
+inline std::pair<std::string, const schema*> find_child(const schema* type, const document& tree,
+                                                        std::string_view name) {
+    if (type == nullptr || type->kind == kind::json) {
+        for (const document& item : tree.items())
+            if (same_name(item.key(), name)) return {item.key(), nullptr};
+        return {std::string(name), nullptr};
+    }
+    if (type->kind == kind::map) return {std::string(name), type->element};
+    if (type->kind != kind::record) fail({name_of(*type), " has no fields; give the whole of it"});
+    name_list names;
+    for (const member& field : type->members) {
+        if (same_name(field.name, name)) return {std::string(field.name), field.type};
+        names.emplace_back(field.name);
+    }
+    fail({"there is no field ", cite(name), suggest(name, names)});
+}
+
+inline document edited(const schema& whole, document root, const field_edit& edit) {
+    document* tree = &root;
+    const schema* type = &whole;
+    if (edit.path.empty() || edit.path.ends_with('.')) fail({"a field's name is missing"});
+    for (std::string_view path = edit.path; !path.empty();) {
+        if (type != nullptr) type = &without_optional(*type);
+        if (!*tree && type != nullptr && type->has_own_json) tree->assign(blank_json(*type));
+        const auto [key, inner] = find_child(type, *tree, take_until(path, '.'));
+        if (*tree && !tree->is(document::form::object))
+            fail({"what would hold ", cite(key), " is no object; give the whole of it"});
+        tree = &tree->at(key);
+        type = inner;
+    }
+    if (edit.is_bare && !(type != nullptr ? without_optional(*type).kind == kind::boolean
+                                          : !*tree || tree->is(document::form::boolean)))
+        fail({"it needs a value"});
+    tree->assign(type != nullptr ? given_json(*type, edit.value) : untyped_json(*tree, edit.value));
+    return root;
+}
+
+/// What `port` is given, or else its default, with one field changed.
+inline port_argument with_field(const port_description& port, const port_argument& given,
+                                const field_edit& edit) {
+    document whole =
+        given.is_given() ? given_json(*port.type, given.addresses[0]) : starting_json(port);
+    try {
+        return port_argument::to(value_address::form::json,
+                                 to_json(edited(*port.type, std::move(whole), edit)));
+    } catch (...) {
+        rethrow_at({"field ", cite(edit.path)});
+    }
+}
+
+/// Lists the fields that `given` leaves out, and that therefore differ from the declared default.
+inline void list_lost_defaults(std::string& lost, const std::string& prefix, const document& given,
+                               const document& declared, const document& loaded) {
+    const auto find = [](const document& object, const std::string& key) -> const document* {
+        for (const document& item : object.items())
+            if (item.key() == key) return &item;
+        return nullptr;
+    };
+    if (!given.is(document::form::object) || !declared.is(document::form::object)) return;
+    for (const document& wanted : declared.items()) {
+        const document* const now = find(loaded, wanted.key());
+        if (now == nullptr) continue;
+        if (const document* const its = find(given, wanted.key()))
+            list_lost_defaults(lost, concat({prefix, wanted.key(), "."}), *its, wanted, *now);
+        else if (to_json(*now) != to_json(wanted))
+            append_item(lost, {"`", prefix, wanted.key(), "` is ", to_json(*now).substr(0, 80),
+                               " and not the default's ", to_json(wanted).substr(0, 80)});
+    }
+}
+
+/// JSON for the whole of a struct starts from `T{}`, which surprises those who expect the default.
+inline void warn_of_lost_defaults(std::string_view owner, const port_description& port,
+                                  const port_argument& given, value_ref value) {
+    if (!port.has_default || !port.fallback->is(document::form::object) || !given.is_given() ||
+        given.position)
+        return;
+    const document typed = given_json(*port.type, given.addresses[0]);
+    std::string lost;
+    try {
+        list_lost_defaults(lost, "", typed, *port.fallback, to_document(value));
+    } catch (const error&) {
+        return; // A value that cannot be written again may still serve the step.
+    }
+    if (lost.empty()) return;
+    std::string example;
+    for (const document* at = &typed; at->is(document::form::object) && !at->items().empty();)
+        append(example, {".", (at = &at->items().front())->key()});
+    report({printable(concat({owner, ": warning: ", port.label(), " leaves fields out, so ", lost,
+                              "; to change a field and keep the rest, use --", port.name,
+                              example.empty() ? ".FIELD" : example, " VALUE"})),
+            "\n"});
+}
+
+} // namespace stepbind::detail
