@@ -4,6 +4,7 @@
 #include <stepbind/step/codec_table.hpp>
 #include <stepbind/step/format_outlines.hpp>
 #include <stepbind/values/file.hpp>
+#include <stepbind/values/raw_tensor.hpp>
 
 namespace stepbind {
 
@@ -20,6 +21,8 @@ public:
     /// Valid for as long as the host.
     virtual std::string_view bytes() = 0;
     virtual owned_path path() = 0;
+    /// The dtype and shape of a stored array, without its elements.
+    virtual raw_tensor measure(std::string_view format) = 0;
     /// Keeps `owner` until the step ends.
     virtual void keep(std::shared_ptr<void> owner) = 0;
     /// Loads the value as a port with these codecs would.
@@ -39,6 +42,11 @@ public:
 
     /// Its extension in lower case, or the format that its first bytes show; empty if unknown.
     const std::string& format() const { return format_; }
+    /// NumPy's name for the elements of a stored tensor, such as "float32". Throws unless the value
+    /// is an .npy file, or parts that are.
+    std::string_view dtype() { return detail::names_of(host_.measure(format_).type).numpy; }
+    /// The shape of such a tensor.
+    std::vector<std::size_t> shape() { return host_.measure(format_).shape; }
     /// Its content.
     std::string_view bytes() { return host_.bytes(); }
     /// Where a library can open it, as a file or a folder. Only read it.

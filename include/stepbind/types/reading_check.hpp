@@ -29,7 +29,8 @@ private:
             for (auto entry = given.begin(); entry != given.end(); ++entry) {
                 if (const auto found = loaded.find(entry.key()); found != loaded.end())
                     compare(*entry, *found, entry.key(), concat({place, ".", entry.key()}));
-                else if (refuses_unknown_keys_ && is_ignored(*entry))
+                else if (refuses_unknown_keys_ && is_ignored(*entry, nonsense) &&
+                         is_ignored(*entry, Json::object()))
                     refuse(place, {"unknown key ", cite(entry.key())});
             }
         } else if (given.is_array() && loaded.is_array()) {
@@ -41,7 +42,7 @@ private:
             if (was_cast(given, loaded))
                 refuse(place, {given.dump(), " would load as ", loaded.dump()});
             if (!(given.is_string() || loaded.is_string()) || tidied_keys_.contains(key)) return;
-            if (is_ignored(given))
+            if (is_ignored(given, nonsense))
                 refuse(place, {"from_json does not know ", printable(given.dump().substr(0, 80)),
                                ", and would load it as ", printable(loaded.dump().substr(0, 80))});
             tidied_keys_[key] = true;
@@ -59,9 +60,11 @@ private:
                static_cast<std::int64_t>(real) == loaded.template get<std::int64_t>();
     }
 
-    /// Whether nonsense in its place loads as the same value.
-    bool is_ignored(Json& node) {
-        Json original = std::exchange(node, "\x01?");
+    static constexpr const char* nonsense = "\x01?";
+
+    /// Whether `other` in its place loads as the same value.
+    bool is_ignored(Json& node, Json other) {
+        Json original = std::exchange(node, std::move(other));
         bool same = false;
         try {
             same = round_trip_(given_).dump() == loaded_.dump();

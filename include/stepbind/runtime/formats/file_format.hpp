@@ -39,6 +39,8 @@ struct file_format {
     /// What `show` prints in a listing, and for the value by itself. Empty for the usual.
     std::string (*summarise)(stored_value&) = nullptr;
     std::string (*show)(stored_value&) = nullptr;
+    /// The dtype and shape of the array that a value is, without its elements.
+    raw_tensor (*measure)(stored_value&) = nullptr;
 };
 
 struct format_table {

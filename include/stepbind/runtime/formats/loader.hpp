@@ -50,6 +50,12 @@ private:
             return bytes_.view;
         }
         owned_path path() override { return value_.path(); }
+        raw_tensor measure(std::string_view format) override {
+            const file_format* const entry = owner_.formats_.find(format);
+            if (entry == nullptr || entry->measure == nullptr)
+                fail({"it is no .npy file, so it has no dtype or shape"});
+            return entry->measure(value_);
+        }
         void keep(std::shared_ptr<void> owner) override {
             owner_.kept_->push_back(std::move(owner));
         }

@@ -8,19 +8,28 @@
 
 namespace stepbind::detail {
 
-inline std::string summarise_npy(stored_value& value) {
-    if (value.is_folder()) return {};
-    const raw_tensor array = read_npy(value);
+inline raw_tensor measure_npy(stored_value& value) {
+    if (std::optional<raw_tensor> native = value.native_tensor()) return std::move(*native);
+    owned_bytes bytes = value.bytes();
+    const array_header header = take_npy_header(bytes.view);
+    return {header.type, header.shape};
+}
+
+inline std::string summary_of(const raw_tensor& array) {
     return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
+}
+
+inline std::string summarise_npy(stored_value& value) {
+    return value.is_folder() ? std::string() : summary_of(read_npy(value));
 }
 
 inline std::string show_npy(stored_value& value) {
     constexpr std::size_t most_shown = 1000;
     if (value.is_folder()) return {};
     const raw_tensor array = read_npy(value);
-    std::string summary = summarise_npy(value) + '\n';
-    if (array.count() > most_shown || array.count() == 0) return summary;
-    return concat({summary, json_of_events([&](events& out) { out.on_tensor(array); }), "\n"});
+    if (array.count() > most_shown || array.count() == 0) return summary_of(array) + '\n';
+    return concat({summary_of(array), "\n",
+                   json_of_events([&](events& out) { out.on_tensor(array); }), "\n"});
 }
 
 inline constexpr file_format npy_format{
@@ -35,6 +44,7 @@ inline constexpr file_format npy_format{
     },
     .summarise = summarise_npy,
     .show = show_npy,
+    .measure = measure_npy,
 };
 
 } // namespace stepbind::detail

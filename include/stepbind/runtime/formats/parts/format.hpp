@@ -40,12 +40,19 @@ inline std::string show_parts(stored_value& value) {
     return text.empty() ? "0 parts\n" : text;
 }
 
+inline raw_tensor measure_parts(stored_value& value) {
+    partition whole = list_parts(value);
+    const std::vector<extents> sizes = check_parts(whole, true);
+    return {whole.number, whole_shape(sizes)};
+}
+
 inline constexpr file_format parts_format{
     .outline = parts_outline,
     .read = read_partitioned,
     .write = write_partitioned,
     .summarise = summarise_parts,
     .show = show_parts,
+    .measure = measure_parts,
 };
 
 } // namespace stepbind::detail
