@@ -11,29 +11,74 @@
 namespace stepbind {
 namespace detail {
 
-template <std::meta::info Entity>
-inline constexpr fixed_string<std::meta::identifier_of(Entity).size() + 1> reflected_name{
-    std::meta::identifier_of(Entity)};
+/// The name of the port for a member function's object: `linear_model` for a `LinearModel`.
+consteval std::string object_name(std::meta::info type) {
+    const std::string_view spelled = std::meta::identifier_of(
+        std::meta::has_template_arguments(type) ? std::meta::template_of(type) : type);
+    std::string name;
+    for (std::size_t i = 0; i < spelled.size(); ++i) {
+        const bool starts_word = i > 0 && to_lower(spelled[i]) != spelled[i] &&
+                                 is_alphanumeric(spelled[i - 1]) &&
+                                 to_lower(spelled[i - 1]) == spelled[i - 1];
+        if (starts_word) name += '_';
+        name += to_lower(spelled[i]);
+    }
+    return name;
+}
 
-/// The parameters that are ports: all but a leading `sb::context&`.
-consteval std::vector<std::meta::info> port_parameters(std::meta::info function) {
-    std::vector<std::meta::info> parameters = std::meta::parameters_of(function);
-    if (!parameters.empty() && std::meta::dealias(std::meta::type_of(parameters[0])) == ^^context&)
-        parameters.erase(parameters.begin());
-    return parameters;
+/// The names of the ports for a function's object and parameters. A leading `sb::context&` is no
+/// port, and a parameter with no name gives an empty one.
+consteval std::vector<std::string> parameter_names(std::meta::info function) {
+    std::vector<std::string> names;
+    if (std::meta::is_class_member(function) && !std::meta::is_static_member(function))
+        names.push_back(object_name(std::meta::parent_of(function)));
+    for (bool is_first = true; const std::meta::info parameter : std::meta::parameters_of(function))
+        if (!std::exchange(is_first, false) ||
+            std::meta::dealias(std::meta::type_of(parameter)) != ^^context&)
+            names.emplace_back(
+                std::meta::has_identifier(parameter) ? std::meta::identifier_of(parameter) : "");
+    return names;
 }
 
 /// The fields that are outputs, unless the declaration names its outputs itself.
 template <std::meta::info Function, class... Marks>
-consteval std::vector<std::meta::info> output_fields() {
-    using result = std::remove_cvref_t<typename[:std::meta::return_type_of(Function):]>;
-    if constexpr (std::is_void_v<result> || ((Marks::role == port_role::output) || ...))
-        return {};
-    else if constexpr (!record_like<result>)
+consteval std::vector<std::string> output_names() {
+    using returned = std::remove_cvref_t<typename[:std::meta::return_type_of(Function):]>;
+    using result = typename outcome<returned, type_list<>>::type;
+    if constexpr (((Marks::role == port_role::output) || ...) || !record_like<result>)
         return {};
     else
-        return std::meta::nonstatic_data_members_of(^^result,
-                                                    std::meta::access_context::unchecked());
+        return {field_names<result>.begin(), field_names<result>.end()};
+}
+
+template <std::meta::info Entity>
+inline constexpr fixed_string<std::meta::identifier_of(Entity).size() + 1> reflected_name{
+    std::meta::identifier_of(Entity)};
+
+template <std::meta::info Function, std::size_t I>
+inline constexpr fixed_string<parameter_names(Function)[I].size() + 1> parameter_name{
+    std::string_view(parameter_names(Function)[I])};
+
+template <std::meta::info Function, std::size_t I>
+inline constexpr fixed_string<output_names<Function>()[I].size() + 1> output_name{
+    std::string_view(output_names<Function>()[I])};
+
+/// The declaration that a pointer to a function or to a member function stands for.
+template <auto Pointer>
+consteval std::meta::info function_at() {
+    if constexpr (std::is_pointer_v<decltype(Pointer)>)
+        return std::meta::reflect_function(*Pointer);
+    else
+        return []<class Type, class Class>(Type Class::*) consteval {
+            for (const std::meta::info member :
+                 std::meta::members_of(^^Class, std::meta::access_context::unprivileged()))
+                if (std::meta::is_function(member) && std::meta::has_identifier(member) &&
+                    !std::meta::is_static_member(member) &&
+                    std::meta::type_of(member) == std::meta::dealias(^^Type) &&
+                    std::meta::extract<Type Class::*>(member) == Pointer)
+                    return member;
+            return ^^Class;
+        }(Pointer);
 }
 
 template <std::meta::info Function, class... Marks>
@@ -44,9 +89,9 @@ consteval sentence check_reflection() {
                << "stepbind: sb::reflect takes ^^ of a named function, and then only ports";
     } else {
         const std::string_view step = std::meta::identifier_of(Function);
-        const std::vector<std::meta::info> parameters = port_parameters(Function);
+        const std::vector<std::string> parameters = parameter_names(Function);
         for (std::size_t i = 0; i < parameters.size(); ++i)
-            if (!std::meta::has_identifier(parameters[i]))
+            if (parameters[i].empty())
                 return about("step", step) << "parameter " << i + 1
                                            << " has no name, or different names in two "
                                               "declarations; give it the same one in all";
@@ -59,10 +104,10 @@ consteval sentence check_reflection() {
                 << (mark.role == port_role::field ? "is no field of the result, which has"
                                                   : "is no parameter of the function, which has");
             bool found = false;
-            for (const std::meta::info entity :
-                 mark.role == port_role::field ? output_fields<Function, Marks...>() : parameters) {
-                found = found || std::meta::identifier_of(entity) == mark.name;
-                why << " `" << std::meta::identifier_of(entity) << "`";
+            for (const std::string& name :
+                 mark.role == port_role::field ? output_names<Function, Marks...>() : parameters) {
+                found = found || name == mark.name;
+                why << " `" << name << "`";
             }
             if (!found) return why;
         }
@@ -82,7 +127,7 @@ constexpr auto marked(Plain plain, [[maybe_unused]] Marks... marks) {
         return [&]<class First, class... Rest>([[maybe_unused]] First first,
                                                [[maybe_unused]] Rest... rest) {
             if constexpr (First::name == Plain::name &&
-                          is_output(First::role) == is_output(Plain::role))
+                          binds_parameter(First::role) == binds_parameter(Plain::role))
                 return first;
             else
                 return marked(plain, rest...);
@@ -101,10 +146,8 @@ template <std::meta::info Function, class... Marks, std::size_t... Input, std::s
 constexpr auto reflected_step(std::index_sequence<Input...>, std::index_sequence<Field...>,
                               Marks... marks) {
     const auto ports = std::tuple_cat(
-        std::tuple(marked(in<reflected_name<port_parameters(Function)[Input]>>, marks...))...,
-        std::tuple(
-            marked(field<reflected_name<output_fields<Function, Marks...>()[Field]>>, marks...))...,
-        if_output(marks)...);
+        std::tuple(marked(in<parameter_name<Function, Input>>, marks...))...,
+        std::tuple(marked(field<output_name<Function, Field>>, marks...))..., if_output(marks)...);
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
         return step<reflected_name<Function>>(&[:Function:], std::get<I>(ports)...);
     }(std::make_index_sequence<std::tuple_size_v<decltype(ports)>>());
@@ -117,15 +160,23 @@ constexpr auto reflected_step(std::index_sequence<Input...>, std::index_sequence
 ///
 /// `marks` are ports, in any order, that replace those of their names: `sb::param<"epochs">(10)`
 /// makes that one a parameter with a default. Any `sb::out` takes the result instead of its fields.
+/// A member function's object is named after its class.
 template <std::meta::info Function, class... Marks>
 constexpr auto reflect([[maybe_unused]] Marks... marks) {
     if constexpr (!detail::reflection_verdict<Function, Marks...>.empty())
         return detail::checked<detail::reflection_verdict<Function, Marks...>, detail::refused>();
     else
         return detail::reflected_step<Function>(
-            std::make_index_sequence<detail::port_parameters(Function).size()>(),
-            std::make_index_sequence<detail::output_fields<Function, Marks...>().size()>(),
+            std::make_index_sequence<detail::parameter_names(Function).size()>(),
+            std::make_index_sequence<detail::output_names<Function, Marks...>().size()>(),
             marks...);
+}
+
+/// The same for a pointer to the function, which `sb::overload` gives.
+template <auto Pointer, class... Marks>
+    requires detail::has_signature<decltype(Pointer)>
+constexpr auto reflect(Marks... marks) {
+    return reflect<detail::function_at<Pointer>()>(marks...);
 }
 
 } // namespace stepbind

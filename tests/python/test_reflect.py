@@ -10,10 +10,33 @@ from support import ROOT, run, step, stored
 MARKS = """
 #include <stepbind/reflect.hpp>
 #include <stepbind/stepbind.hpp>
+#include <expected>
 namespace sb = stepbind;
 int minus(sb::context&, int left, int right) { return left - right; }
 constexpr auto s = sb::reflect<^^minus>(sb::out<"rest">, sb::param<"right">(1), sb::param<"left">);
-int main(int argc, char** argv) { return sb::run_cli(argc, argv, s, sb::pipeline<"p">(s)); }
+struct Split { int low; int high; };
+struct BankAccount {
+    int balance;
+    void deposit(int amount, int* before) { *before = balance; balance += amount; }
+    std::expected<Split, std::string> split() const {
+        if (balance < 0) return std::unexpected("it is overdrawn");
+        return Split{balance / 2, balance - balance / 2};
+    }
+    int scaled(int factor) const { return balance * factor; }
+    int scaled(int factor, int divisor) const { return balance * factor / divisor; }
+};
+double area(double side) { return side * side; }
+double area(double width, double height) { return width * height; }
+int main(int argc, char** argv) {
+    return sb::run_cli(argc, argv, s, sb::pipeline<"p">(s),
+        sb::reflect<^^BankAccount::deposit>(sb::out_param<"before">,
+            sb::in_out<"bank_account">, sb::param<"amount">),
+        sb::reflect<^^BankAccount::split>(),
+        sb::reflect<sb::overload<int, int>(&BankAccount::scaled)>(sb::param<"factor">,
+            sb::param<"divisor">(2), sb::out<"y">),
+        sb::reflect<sb::overload<double, double>(area)>(sb::param<"width">,
+            sb::param<"height">, sb::out<"y">));
+}
 """
 
 
@@ -28,12 +51,20 @@ def test_the_example_takes_its_names_from_its_function():
     assert (stored("hot"), stored("missing")) == (["boiler"], 1)
 
 
-def test_marks_in_any_order_cannot_swap_two_ports_of_one_type():
+def test_marks_in_any_order_members_overloads_and_expected():
     Path("marks.cpp").write_text(MARKS)
     build("marks.cpp")
     assert step("./program", "p", "--left", 5).stdout == "rest: 4\n"
     (described,) = json.loads(run("./program", "describe", "minus").stdout)["steps"]
     assert [port["name"] for port in described["parameters"]] == ["left", "right"]
+
+    Path("s/bank_account.json").write_text('{"balance": 2}')
+    assert "before: 2" in step("./program", "deposit", "--amount", 3).stdout
+    assert step("./program", "split").stdout == "low: 2\nhigh: 3\n"
+    assert step("./program", "scaled", "--factor", 4).stdout == "y: 10\n"
+    assert step("./program", "area", "--width", 2, "--height", 3).stdout == "y: 6.0\n"
+    step("./program", "deposit", "--amount", -9)
+    assert step("./program", "split", code=1).stderr == "split: it is overdrawn\n"
 
 
 def test_the_released_program_still_works():
