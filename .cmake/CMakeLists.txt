@@ -14,4 +14,6 @@ find_package(Threads REQUIRED)
 
 get_filename_component(stepbind_include "${CMAKE_CURRENT_LIST_DIR}/../include" ABSOLUTE)
 set(stepbind_scope GLOBAL)
+option(STEPBIND_OPENCV "Make the target stepbind::opencv, for <stepbind/opencv.hpp>" OFF)
+set(stepbind_opencv ${STEPBIND_OPENCV})
 include("${CMAKE_CURRENT_LIST_DIR}/stepbindTargets.cmake")

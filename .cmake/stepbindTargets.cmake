@@ -1,5 +1,6 @@
 # The targets, for both an installed package and a source tree. It needs stepbind_include, the
-# folder of the headers, and stepbind_scope, which is GLOBAL or empty.
+# folder of the headers, and stepbind_scope, which is GLOBAL or empty. With stepbind_opencv, it
+# makes that target too.
 if(NOT TARGET stepbind::stepbind)
   add_library(stepbind::stepbind INTERFACE IMPORTED ${stepbind_scope})
   set_target_properties(stepbind::stepbind PROPERTIES
@@ -20,5 +21,13 @@ if(NOT TARGET stepbind::compiled)
   set_target_properties(stepbind_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
+if(stepbind_opencv AND NOT TARGET stepbind::opencv)
+  find_package(OpenCV 4.5.3 REQUIRED COMPONENTS core imgcodecs)
+  add_library(stepbind::opencv INTERFACE IMPORTED ${stepbind_scope})
+  set_target_properties(stepbind::opencv PROPERTIES
+    INTERFACE_LINK_LIBRARIES "stepbind::stepbind;opencv_core;opencv_imgcodecs")
+endif()
+
+unset(stepbind_opencv)
 unset(stepbind_include)
 unset(stepbind_scope)

@@ -8,7 +8,7 @@ if(STEPBIND_GIT)
 elseif(STEPBIND_FOLDER)
   add_subdirectory(${STEPBIND_FOLDER}/.cmake stepbind)
 else()
-  find_package(stepbind 0.1 REQUIRED)
+  find_package(stepbind 0.1 REQUIRED COMPONENTS ${COMPONENTS})
 endif()
 
 add_executable(hello hello.cpp)
@@ -16,3 +16,8 @@ target_link_libraries(hello PRIVATE stepbind::stepbind)
 
 add_executable(hello-compiled hello.cpp)
 target_link_libraries(hello-compiled PRIVATE stepbind::compiled)
+
+if(TARGET stepbind::opencv)
+  add_executable(image image.cpp)
+  target_link_libraries(image PRIVATE stepbind::opencv)
+endif()

@@ -12,7 +12,7 @@ HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp
 FRONT_END = ["core", "types", "values", "step", "graph", "program"]
 RUNTIME = ["text", "os", "formats", "store", "run", "cache", "engine", "export", "cli"]
 LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
-OPT_IN = ["arrow", "eigen", "vineyard", "reflect"]
+OPT_IN = ["arrow", "eigen", "opencv", "vineyard", "reflect"]
 # The headers that gather whole layers.
 UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp"]
 STRICT = [
@@ -39,7 +39,7 @@ def included_by(header):
 
 def package_flags(kind):
     wheel = {"PKG_CONFIG_PATH": Path(sys.prefix, "pkgconfig")}
-    flags = run("pkg-config", kind, "arrow", "parquet", "eigen3", env=wheel).stdout
+    flags = run("pkg-config", kind, "arrow", "parquet", "eigen3", "opencv4", env=wheel).stdout
     return flags.replace("-I", "-isystem ").split()
 
 
@@ -63,7 +63,9 @@ def test_a_header_includes_only_its_own_layer_and_earlier_ones():
         for name in included_by(header):
             if name.startswith("stepbind/"):
                 assert layer_of(name.removeprefix("stepbind/")) in allowed, (header, name)
-            assert layer in OPT_IN or not re.match("arrow|parquet|Eigen|meta$", name), header
+            assert layer in OPT_IN or not re.match("arrow|parquet|Eigen|opencv2|meta$", name), (
+                header
+            )
             if layer in ("core", "types"):
                 assert not re.match(r".*stream$|filesystem|.*\.h$", name), header
 
@@ -85,12 +87,12 @@ def test_the_front_end_reads_neither_the_runtime_nor_a_json_parser(header, flags
     assert any(map(is_heavy, all_read_for("stepbind.hpp")))
 
 
-def test_only_aggregates_hpp_uses_what_another_library_keeps_private():
+def test_no_header_uses_what_another_library_keeps_private():
     foreign = re.compile(
-        r"(?:nlohmann|boost|pfr|hana|arrow|parquet|Eigen)::(?:detail|internal)|std::__"
+        r"(?:nlohmann|boost|describe|hana|arrow|parquet|Eigen|cv)::(?:detail|internal)|std::__"
     )
     users = [header for header in HEADERS if foreign.search((INCLUDE / header).read_text())]
-    assert users == ["types/aggregates.hpp"]
+    assert users == []
 
 
 def test_the_top_level_is_as_designed():
@@ -189,7 +191,7 @@ def test_the_macros_of_qt_may_come_first():
         "".join(f"#define {macro}\n" for macro in macros)
         + "".join(
             f"#include <stepbind/{name}.hpp>\n"
-            for name in ("runtime", "stepbind", "vineyard", "eigen")
+            for name in ("runtime", "stepbind", "vineyard", "eigen", "opencv")
         )
     )
     run("g++", *STRICT, *package_flags("--cflags"), "-fsyntax-only", "qt.cpp")

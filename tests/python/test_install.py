@@ -129,6 +129,21 @@ def test_cmake_as_a_subdirectory_builds_the_runtime_only_if_it_is_used(repositor
     assert objects_built() == ["hello.cpp.o"]
 
 
+def assert_opencv_target_works(*flags):
+    configure_cmake(*flags)
+    run("cmake", "--build", "build", "--target", "image")
+    run("build/image")
+
+
+@pytest.mark.slow
+def test_cmake_finds_opencv_as_a_component(prefix):
+    assert_opencv_target_works(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCOMPONENTS=opencv")
+
+
+def test_cmake_as_a_subdirectory_finds_opencv_when_asked(repository):
+    assert_opencv_target_works(f"-DSTEPBIND_FOLDER={repository}", "-DSTEPBIND_OPENCV=ON")
+
+
 def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     Path("subprojects").mkdir()
     wrap = Path("stepbind.wrap").read_text().replace("URL", f"file://{repository}")

@@ -6,6 +6,7 @@ cache=${STEPBIND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/stepbind}
 # shellcheck disable=SC2034
 build_packages=(g++ meson ninja-build pkg-config ccache libboost1.81-dev nlohmann-json3-dev python3-venv)
 test_packages=("${build_packages[@]}" clang-19 doctest-dev libxxhash-dev libeigen3-dev
+    libopencv-dev libprotobuf-dev libexpected-dev
     libcurl4-openssl-dev cmake git graphviz time locales etcd-server iproute2 xz-utils zip unzip rsync)
 
 # Installs those of the given Debian 12 packages that are missing. Elsewhere, lists them.
@@ -74,7 +75,7 @@ arrow_pkg_config() {
 # Configures a build folder with every test, installing all that they need.
 configure_tests() {
     install_packages "${test_packages[@]}"
-local name folders=()
+    local name folders=()
     for name in peers kfp1 vineyard penguins; do folders+=("$(python_environment "$name")") || return 1; done
     configure "$@" -Dtests=true -Dwerror=true -Dauto_features=enabled \
         -Dpkg_config_path="$(arrow_pkg_config "${folders[0]}")" \

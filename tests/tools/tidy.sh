@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 source tests/tools/setup.sh
 
 arrow=$(echo "$(python_environment peers)"/lib/python*/site-packages/pyarrow/include)
-mapfile -t flags < <(echo "-I$arrow $(pkg-config --cflags-only-I eigen3)" | xargs -n 1 | sed 's/^-I/-isystem/')
+mapfile -t flags < <(echo "-I$arrow $(pkg-config --cflags-only-I eigen3 opencv4)" | xargs -n 1 | sed 's/^-I/-isystem/')
 mkdir -p build
 # Most of the time goes to the standard headers, so the unit tests are read as one file.
 tracked 'tests/*_test.cpp' 'tests/support/*.cpp' |
