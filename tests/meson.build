@@ -10,6 +10,7 @@ unit = executable('unit',
   'program/in_process_test.cpp',
   'runtime/cache/records_test.cpp',
   'runtime/cache/xxh3_test.cpp',
+  'runtime/cli/port_flags_test.cpp',
   'runtime/cli/run_test.cpp',
   'runtime/engine/task_protocol_test.cpp',
   'runtime/export/drawing_test.cpp',
@@ -26,12 +27,15 @@ unit = executable('unit',
   'step/binding_test.cpp',
   'step/codec_test.cpp',
   'step/header_test.cpp',
+  'step/signature_test.cpp',
+  'types/existing_types_test.cpp',
+  'types/own_json_test.cpp',
   'types/rules_test.cpp',
   'types/schema_test.cpp',
   'values/labels_test.cpp',
   'values/tensor_test.cpp',
   dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
-  override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=18'] : [],
+  override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=20'] : [],
   cpp_args: [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
     '-DSTEPBIND_TESTS="@0@"'.format(meson.current_source_dir()),
@@ -49,6 +53,8 @@ executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
+  dependency('protobuf', include_type: 'system')])
 if get_option('b_sanitize') == 'none'
   shared_module('inject', 'faults/inject.cpp')
 endif
@@ -71,7 +77,7 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+                 'seams', 'existing', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
     test(suite, find_program(environments[2] / 'bin/python'),

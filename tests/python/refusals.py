@@ -3,10 +3,19 @@ and what its twin has instead."""
 
 PRELUDE = """
 #include <stepbind/stepbind.hpp>
+#include <nlohmann/json.hpp>
 namespace sb = stepbind;
-using sb::arg, sb::field, sb::in, sb::out, sb::param;
+using sb::arg, sb::field, sb::in, sb::in_out, sb::out, sb::out_param, sb::param;
 struct Fit { double loss; int epochs; };
-struct Point { double xyz[3]; int id; };
+struct Bits { unsigned low : 4; int id; };
+struct Borrowed { const int& count; };
+struct Counter { int n; void bump() { ++n; } int get() const { return n; } };
+class Sized { public: explicit Sized(int) {} };
+class Written { int n_ = 0; friend void to_json(nlohmann::json& j, const Written& w) { j = w.n_; } };
+class Read { int n_ = 0; friend void from_json(const nlohmann::json& j, Read& r) { r.n_ = j; } };
+struct Unconverted { int n; };
+template <> struct sb::codec<Unconverted> : sb::nlohmann_json {};
+class Maybe { public: using value_type = void; bool has_value() const { return true; } int error() const { return 1; } private: int n_ = 0; };
 struct Refit : Fit { int round; };
 class Handle { int* raw_ = nullptr; };
 struct Inner { Handle handle; };
@@ -44,9 +53,9 @@ constexpr auto add = sb::step<"add">(two, in<"a">, in<"b">, out<"sum">);
 
 NAME_RULE = "use up to 63 letters, digits, _ and -, starting with a letter"
 ADD_CODEC = "specialise sb::codec for it, or add one with .via or .with"
-HIDDEN_FIELDS = (
-    "only a struct of up to 100 fields with no base class, C array or reference does without one"
-)
+DESCRIBE_CLASS = "list its members with BOOST_DESCRIBE_CLASS, give it a to_json and a from_json, or specialise sb::codec for it"
+HIDDEN_FIELDS = "it has a bit-field, a reference, a union or too many fields, so give it a to_json and a from_json, or specialise sb::codec for it"
+LOST = "whose changes would be lost; use sb::out_param or sb::in_out, or make the parameter const"
 
 
 def step(sentence, arguments, then=""):
@@ -125,25 +134,33 @@ CASES = [
         'pair, out<"«A|B»">, out<"a">',
     ),
     step(
-        f"input `h` has no codec to load Handle; {ADD_CODEC}",
+        f"input `h` has no codec to load Handle; {DESCRIBE_CLASS}",
         'take, in<"h">«|.via(handle_codec())»',
     ),
     step(
-        f"output `o` has no codec to save Handle in the field `inner.handle`; {ADD_CODEC}",
+        f"output `o` has no codec to save Handle in the field `inner.handle`; {DESCRIBE_CLASS}",
         'outer, out<"o">',
         "«|.with(handle_codec())»",
     ),
     step(
-        f"input `p` has no codec to load Point; {HIDDEN_FIELDS}",
-        '[](«Point|Fit») {}, in<"p">',
+        f"input `p` has no codec to load Bits; {HIDDEN_FIELDS}",
+        '[](«Bits|Fit») {}, in<"p">',
     ),
     step(
-        f"input `p` has no codec to load Refit; {HIDDEN_FIELDS}",
+        f"input `p` has no codec to load Borrowed; {HIDDEN_FIELDS}",
+        '[](«Borrowed|Fit») {}, in<"p">',
+    ),
+    step(
+        "input `p` has no codec to load Refit; list its bases and fields, and those of each base, with BOOST_DESCRIBE_STRUCT",
         '[](«Refit|Fit») {}, in<"p">',
     ),
     step(
         "output `a` has a codec that cannot save int; a codec needs a static format, and a const save or load for the type",
         'one, out<"a">.via(«sb::csv|sb::json»())',
+    ),
+    step(
+        f"parameter `h` must be plain data, but has no codec to load Handle; {DESCRIBE_CLASS}",
+        '[](«Handle|Read») {}, param<"h">',
     ),
     step(
         "parameter `h` must be plain data that JSON can spell, with no codec; make it an sb::in",
@@ -171,15 +188,80 @@ CASES = [
         'two, in<"a">, in<"b">.check(sb::one_of(«"x"|1»)), out<"c">',
     ),
     step(
-        "input `a` binds to a non-const reference, whose changes would be lost; take it by value or const reference",
+        f"input `a` binds to a non-const reference, {LOST}",
         '[](«|const» int&) {}, in<"a">',
+    ),
+    step(f"input `a` binds to a non-const pointer, {LOST}", '[](int*) {}, «in|out_param»<"a">'),
+    step(
+        "input `c` is the object of a non-const member function, whose changes would be lost; use sb::in_out",
+        '&Counter::bump, «in|in_out»<"c">',
+    ),
+    step(
+        "input `c` binds to the object of a const member function that the function cannot change; use sb::in",
+        '&Counter::get, «in_out|in»<"c">, out<"n">',
+    ),
+    step("parameter 1 of 1 has no port", '&Counter::get, «|in<"c">,» out<"n">'),
+    step(
+        "output `a` binds to a parameter that the function cannot change; use sb::in, or take a non-const reference or pointer",
+        '[](«const|» int*) {}, out_param<"a">',
+    ),
+    step(
+        "output `a` has no value in the result; to take it from a parameter, use sb::out_param in that one's place",
+        '[](int&) {}, «out|out_param»<"a">',
+    ),
+    step(
+        "parameter 1 of 1 has no port; add an sb::in, sb::param or sb::out_param for it",
+        '[](int&) {}«|, out_param<"a">»',
+    ),
+    step(
+        "output `a` binds to a char*, a buffer of unknown size; call the function from a lambda that returns a std::string",
+        '[](«char|std::string»*) {}, out_param<"a">',
+    ),
+    step(
+        "output `a` has no default constructor to make it with; use sb::in_out, or return the value",
+        '[](«Sized|Fit»&) {}, out_param<"a">',
+    ),
+    step(
+        "output `a` is declared twice; give each port its own name",
+        '[](int&) { return 1; }, in_out<"a">, out<"«a|b»">',
+    ),
+    step(
+        "input `a` has a default, which only an sb::param can have",
+        '[](int&) {}, in_out<"a">«(1)|»',
+    ),
+    step(
+        "output `a` has no value; the function returns void", '[] { return Maybe(); }«, out<"a">|»'
+    ),
+    step(
+        "input `a` has no codec to load Written; give it a from_json",
+        '[](«Written|Read») {}, in<"a">',
+    ),
+    step(
+        "output `a` has no codec to save Read; give it a to_json",
+        '[] { return «Read|Written»(); }, out<"a">',
+    ),
+    step(
+        "parameter `a` has a default, which needs a to_json for Read; add one, or drop the default",
+        '[](Read) {}, param<"a">«(Read())|»',
+    ),
+    step(
+        "input `a` has sb::nlohmann_json for Unconverted, which is no struct, class or enum with a to_json or from_json of its own",
+        '[](«Unconverted|Fit») {}, in<"a">',
+    ),
+    step(
+        "sb::nlohmann_json is for a type, not for .via or .with; write template <> struct sb::codec<T> : sb::nlohmann_json {};",
+        'fit, out<"a">.via(sb::«nlohmann_|»json())',
+    ),
+    step(
+        "parameter `a` must be plain data that JSON can spell, with no codec; make it an sb::in",
+        '[](«sb::file|int») {}, param<"a">',
     ),
     step(
         "the callable has no single signature; spell out its parameter types, without auto or overloads",
         '[](«auto|int») {}, in<"a">',
     ),
     step(
-        "only sb::in, sb::param, sb::out and sb::field can follow the function",
+        "only ports, such as sb::in, sb::param and sb::out, can follow the function",
         'one, «"a"|out<"a">»',
     ),
     (
@@ -203,7 +285,7 @@ CASES = [
         GRAPH + 'void go(sb::store& s) { sb::run(«sb::pipeline<"p">(make)|make», s); }',
     ),
     (
-        f"the value has no codec to save Handle; {ADD_CODEC}",
+        f"the value has no codec to save Handle; {DESCRIBE_CLASS}",
         'void go(sb::store& s) { sb::save(s, "h", Handle()«|, handle_codec()»); }',
     ),
     (
@@ -328,7 +410,7 @@ CASES = [
         'constexpr auto p = sb::pipeline<"p">([«n = 1|»](sb::graph&) {});',
     ),
     (
-        f"step `t`: input `h` has no codec to load Handle; {ADD_CODEC}",
+        f"step `t`: input `h` has no codec to load Handle; {DESCRIBE_CLASS}",
         'constexpr auto p = sb::pipeline<"p">(sb::step<"t">(take, in<"h">)«|.with(handle_codec())»);',
     ),
     (
@@ -365,6 +447,10 @@ DISCARDED = [
 ]
 
 REFLECTION_CASES = [
+    (
+        f"step `f`: input `n` binds to a non-const reference, {LOST}",
+        'void f(int& n) { n = 1; } constexpr auto s = sb::reflect<^^f>(«|out_param<"n">»);',
+    ),
     (
         "step `f`: parameter 1 has no name, or different names in two declarations; give it the same one in all",
         "Fit f(int «count|n»); Fit f(int n) { return {0, n}; } constexpr auto s = sb::reflect<^^f>();",

@@ -23,6 +23,8 @@ from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
 
+PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf"}
+
 
 def shell(command):
     path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -33,6 +35,12 @@ def shell(command):
         code=None,
         env={"PATH": path, "LC_ALL": "C.UTF-8"},
     )
+
+
+def package_flags(kind, program):
+    packages = [name for word, name in PACKAGES.items() if word in program]
+    flags = run("pkg-config", kind, *packages).stdout if packages else ""
+    return flags.replace("-I", "-isystem ").split()
 
 
 def check_console(text, note=""):
@@ -70,8 +78,9 @@ def test_the_snippets_of(page):
     if program := "".join(text for note, kind, text in blocks if kind == "cpp" and not note):
         Path("prog.cpp").write_text(program)
         flags = ["-std=c++20", "-Wall", "-Werror", "-DSTEPBIND_COMPILED", "-Iinclude"]
-        run("ccache", "g++", *flags, "-c", "prog.cpp")
-        run("g++", "prog.o", BUILD / "libstepbind.a", "-o", "prog")
+        run("ccache", "g++", *flags, *package_flags("--cflags", program), "-c", "prog.cpp")
+        libraries = ["-Wl,--as-needed", *package_flags("--libs", program)]
+        run("g++", "prog.o", BUILD / "libstepbind.a", *libraries, "-o", "prog")
     for note, kind, text in blocks:
         if note.startswith("from "):
             whole = (ROOT / note.removeprefix("from ")).read_text()
