@@ -53,7 +53,7 @@ constexpr auto add = sb::step<"add">(two, in<"a">, in<"b">, out<"sum">);
 
 NAME_RULE = "use up to 63 letters, digits, _ and -, starting with a letter"
 ADD_CODEC = "specialise sb::codec for it, or add one with .via or .with"
-DESCRIBE_CLASS = "list its members with BOOST_DESCRIBE_CLASS, give it a to_json and a from_json, or specialise sb::codec for it"
+DESCRIBE_CLASS = "give it a to_json and a from_json, list its members with BOOST_DESCRIBE_CLASS, or specialise sb::codec for it"
 HIDDEN_FIELDS = "it has a bit-field, a reference, a union or too many fields, so give it a to_json and a from_json, or specialise sb::codec for it"
 LOST = "whose changes would be lost; use sb::out_param or sb::in_out, or make the parameter const"
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from google.protobuf.timestamp_pb2 import Timestamp
+from PIL import Image
 from support import BUILD, ROOT, step, stored
 
 EXISTING = BUILD / "tests/existing"
@@ -147,9 +148,6 @@ def test_an_image_file_keeps_every_value_both_ways(kind, dtype):
         if channels and dtype not in ("uint8", "uint16", "float32"):
             assert (done.returncode, "cannot hold" in done.stderr) == (4, True)
             continue
-        if (kind, dtype, channels) == ("tiff", "uint8", (4,)):
-            assert (done.returncode, "would not load the same" in done.stderr) == (4, True)
-            continue
         assert done.returncode == 0, done.stderr
         assert_same(read_image(f"out.{kind}"), image)
         wrapped("copy", "--image", f"out.{kind}")
@@ -177,6 +175,12 @@ def test_a_jpeg_is_turned_upright_and_a_damaged_one_is_refused():
     np.testing.assert_allclose(np.load("s/copy.npy"), cv2.imread("photo.JPEG").astype(int), atol=2)
     Path("cut.jpg").write_bytes(turned[:-40])
     assert "cut short" in wrapped("copy", "--image", "cut.jpg", code=3).stderr
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_a_tiff_that_opencv_would_change_is_refused(channels):
+    Image.fromarray(picture("uint8", channels)).save("alpha.tif")
+    assert "would drop some" in wrapped("copy", "--image", "alpha.tif", code=3).stderr
 
 
 def test_what_is_no_single_image_is_refused():

@@ -112,12 +112,13 @@ def test_an_ignored_to_json_is_a_warning_until_its_author_chooses(words):
         ROOT / "include",
         "-fsyntax-only",
     ]
-    for side, wanted in ((r"\1", ["Cfg", "Mode", "Wrapped"]), (r"\2", [])):
+    for side, types in ((r"\1", ["Cfg", "Mode", "Wrapped"]), (r"\2", [])):
         Path("unchosen.cpp").write_text(PRELUDE + MISTAKE.sub(side, UNCHOSEN))
         output = run(*words, "unchosen.cpp").stderr
         warned = re.findall(
             r"warning: .*(?:T = |json<)(\w+).*to_json and from_json are ignored", output
         )
+        wanted = types[:1] if NEWEST else types  # It warns once for each line of a header.
         assert (sorted(warned), output.count("warning:")) == (wanted, len(wanted)), output
 
 

@@ -31,7 +31,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Mode, {{Mode::fast, "FAST"},
 class Job {
 public:
     int count() const { return count_; }
-    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Job, count_, small_, mode_, modes_, tags_, share_)
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Job, count_, small_, mode_, modes_, tags_, share_,
+                                                counts_, pair_, ids_)
 
 private:
     int count_ = 1;
@@ -40,6 +41,9 @@ private:
     std::set<Mode> modes_;
     std::set<std::string> tags_;
     float share_ = 0;
+    std::map<Mode, int> counts_;
+    std::array<int, 2> pair_{};
+    std::set<int> ids_;
 };
 
 class Shout {
@@ -110,7 +114,7 @@ TEST_CASE("an enum goes by the names of its to_json, and by no others") {
 }
 
 TEST_CASE("what nlohmann_json would misread inside a class is an error") {
-    CHECK_FAILS("at .mode_: from_json does not know \"carful\", and would load it as \"FAST\"",
+    CHECK_FAILS("at .mode_: from_json does not know \"carful\"",
                 read<Job>(R"({"mode_": "carful"})"));
     CHECK_FAILS("at .mode_: from_json does not know 1", read<Job>(R"({"mode_": 1})"));
     CHECK_FAILS("at .modes_[1]: from_json does not know",
@@ -118,6 +122,12 @@ TEST_CASE("what nlohmann_json would misread inside a class is an error") {
     CHECK_FAILS("at .count_: 4.5 would load as 4", read<Job>(R"({"count_": 4.5})"));
     CHECK_FAILS("at .small_: 300 would load as 44", read<Job>(R"({"small_": 300})"));
     CHECK_FAILS("at .small_: -1 would load as 255", read<Job>(R"({"small_": -1})"));
+    CHECK_FAILS("true would load as 1", read<Job>(R"({"count_": true})"));
+    CHECK_FAILS("would load as infinity", read<Job>(R"({"share_": 1e300})"));
+    CHECK_FAILS("16777217 would load as", read<Job>(R"({"share_": 16777217})"));
+    CHECK_FAILS("2.5 would load as 2", read<Job>(R"({"ids_": [2.5, 1]})"));
+    CHECK_FAILS("at .pair_[2]: from_json does not know 3", read<Job>(R"({"pair_": [1, 2, 3]})"));
+    CHECK_FAILS("does not know \"x\"", read<Job>(R"({"counts_": [["FAST", 2], ["x", 1]]})"));
 }
 
 TEST_CASE("a from_json may sort, round and tidy") {

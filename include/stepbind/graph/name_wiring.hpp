@@ -100,9 +100,11 @@ private:
                                const checked_port& port, const wire& given) {
         wiring<>& wires = graph_.wiring_;
         if (find_port(wires.scope->declared, port.name, false) < wires.scope->declared.size())
-            wires.refuse(name, port,
-                         sentence() << "is read before any step makes it, so it is the "
-                                       "pipeline's input; reorder the steps or rename it");
+            wires.refuse(
+                name, port,
+                sentence()
+                    << "is read before any step makes it, so it is the "
+                       "pipeline's input; reorder the steps or rename it, or wire them by handles");
         for (named_wire& earlier : latest_) {
             if (earlier.name != port.name) continue;
             if (find_port(ports, port.name, false) == ports.size())

@@ -38,7 +38,8 @@ template <fallible Result>
     else if constexpr (std::is_base_of_v<std::exception, std::remove_cvref_t<decltype(failure)>>)
         throw failure; // NOLINT(misc-throw-by-value-catch-by-reference)
     else
-        throw error(message_of(failure));
+        throw error(message_of(failure).empty() ? "the function returned an error"
+                                                : message_of(failure));
 }
 
 } // namespace stepbind::detail

@@ -12,9 +12,12 @@ constexpr std::string_view advice_for() {
     constexpr std::string_view name = qualified_name<T>;
     if constexpr (std::is_pointer_v<T>)
         return "use a value or a smart pointer, or specialise sb::codec for it";
-    else if constexpr (name.starts_with("cv::Mat") || name.starts_with("cv::Size") ||
-                       name.starts_with("cv::Point") || name.starts_with("cv::Rect") ||
-                       name.starts_with("cv::Scalar") || name.starts_with("cv::_"))
+    else if constexpr (name == "cv::MatExpr")
+        return "declare the result a cv::Mat";
+    else if constexpr (name == "cv::Mat" || name.starts_with("cv::Mat_") ||
+                       name.starts_with("cv::Size") || name.starts_with("cv::Point") ||
+                       name.starts_with("cv::Rect") || name.starts_with("cv::Scalar") ||
+                       name.starts_with("cv::_"))
         return "include <stepbind/opencv.hpp>, or specialise sb::codec for it";
     else if constexpr (name.starts_with("Eigen::Matrix"))
         return "include <stepbind/eigen.hpp>, or specialise sb::codec for it";
@@ -23,7 +26,7 @@ constexpr std::string_view advice_for() {
     else if constexpr (has_own_json<T>)
         return "include <nlohmann/json.hpp>, and its to_json and from_json will serve";
     else if constexpr (!std::is_aggregate_v<T>)
-        return "list its members with BOOST_DESCRIBE_CLASS, give it a to_json and a from_json, or "
+        return "give it a to_json and a from_json, list its members with BOOST_DESCRIBE_CLASS, or "
                "specialise sb::codec for it";
     else if constexpr (requires { T{any_base_of<T>()}; })
         return "list its bases and fields, and those of each base, with BOOST_DESCRIBE_STRUCT";

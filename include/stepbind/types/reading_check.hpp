@@ -33,30 +33,53 @@ private:
                          is_ignored(*entry, Json::object()))
                     refuse(place, {"unknown key ", cite(entry.key())});
             }
-        } else if (given.is_array() && loaded.is_array()) {
+        } else if (given.is_array() && (loaded.is_array() || loaded.is_null())) {
             const Json absent;
             for (std::size_t i = 0; i < given.size(); ++i)
                 if (const Json& its = i < loaded.size() ? loaded[i] : absent; given[i] != its)
                     compare(given[i], its, key, concat({place, "[", i, "]"}));
         } else if (given.is_primitive() && given != loaded && !has_moved(given, key)) {
-            if (was_cast(given, loaded))
-                refuse(place, {given.dump(), " would load as ", loaded.dump()});
-            if (!(given.is_string() || loaded.is_string()) || tidied_keys_.contains(key)) return;
-            if (is_ignored(given, nonsense))
-                refuse(place, {"from_json does not know ", printable(given.dump().substr(0, 80)),
-                               ", and would load it as ", printable(loaded.dump().substr(0, 80))});
-            tidied_keys_[key] = true;
+            compare_scalar(given, loaded, key, place);
         }
     }
 
+    void compare_scalar(Json& given, const Json& loaded, const std::string& key,
+                        const std::string& place) {
+        if (was_cast(given, loaded))
+            refuse(place, {given.dump(), " would load as ",
+                           loaded.is_number_float() && loaded.dump() == "null" ? "infinity"
+                                                                               : loaded.dump()});
+        if (given.is_number_float() && loaded.is_number_integer() &&
+            is_small(given.template get<double>()) &&
+            has_moved(given.template get<std::int64_t>(), key) &&
+            given != given.template get<std::int64_t>())
+            refuse(place, {given.dump(), " would load as ", given.template get<std::int64_t>()});
+        const bool may_be_lost =
+            given.is_string() || loaded.is_string() || (loaded.is_null() && place.ends_with(']'));
+        if (!may_be_lost || tidied_keys_.contains(key)) return;
+        if (is_ignored(given, nonsense))
+            refuse(place, {"from_json does not know ", printable(given.dump().substr(0, 80)),
+                           ", and would drop it or load something else"});
+        tidied_keys_[key] = true;
+    }
+
+    static bool is_small(double real) { return real > -2147483648.0 && real < 2147483648.0; }
+
+    /// Whether `loaded` is what a `static_cast` makes of `given`.
     static bool was_cast(const Json& given, const Json& loaded) {
-        if (!given.is_number() || !loaded.is_number_integer()) return false;
+        if (!loaded.is_number() || !given.is_number())
+            return given.is_boolean() && loaded.is_number();
+        const double real = given.template get<double>();
+        if (loaded.is_number_float())
+            return loaded.dump() == "null"
+                       ? given.dump() != "null"
+                       : given.is_number_integer() &&
+                             static_cast<float>(real) == loaded.template get<double>();
         if (given.is_number_integer())
             return (given.template get<std::uint64_t>() - loaded.template get<std::uint64_t>()) %
                        256 ==
                    0;
-        const double real = given.template get<double>();
-        return !(real > -2147483648.0 && real < 2147483648.0) ||
+        return !is_small(real) ||
                static_cast<std::int64_t>(real) == loaded.template get<std::int64_t>();
     }
 

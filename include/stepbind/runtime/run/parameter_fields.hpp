@@ -99,8 +99,10 @@ inline port_argument with_field(const port_description& port, const port_argumen
 }
 
 /// Lists the fields that `given` leaves out, and that therefore differ from the declared default.
-inline void list_lost_defaults(std::string& lost, const std::string& prefix, const document& given,
-                               const document& declared, const document& loaded) {
+/// `example` becomes a field that was given beside the first of them.
+inline void list_lost_defaults(std::string& lost, std::string& example, const std::string& prefix,
+                               const document& given, const document& declared,
+                               const document& loaded) {
     const auto find = [](const document& object, const std::string& key) -> const document* {
         for (const document& item : object.items())
             if (item.key() == key) return &item;
@@ -110,11 +112,15 @@ inline void list_lost_defaults(std::string& lost, const std::string& prefix, con
     for (const document& wanted : declared.items()) {
         const document* const now = find(loaded, wanted.key());
         if (now == nullptr) continue;
-        if (const document* const its = find(given, wanted.key()))
-            list_lost_defaults(lost, concat({prefix, wanted.key(), "."}), *its, wanted, *now);
-        else if (to_json(*now) != to_json(wanted))
+        if (const document* const its = find(given, wanted.key())) {
+            list_lost_defaults(lost, example, concat({prefix, wanted.key(), "."}), *its, wanted,
+                               *now);
+        } else if (to_json(*now) != to_json(wanted)) {
+            if (lost.empty())
+                example = prefix + (given.items().empty() ? "FIELD" : given.items()[0].key());
             append_item(lost, {"`", prefix, wanted.key(), "` is ", to_json(*now).substr(0, 80),
                                " and not the default's ", to_json(wanted).substr(0, 80)});
+        }
     }
 }
 
@@ -126,18 +132,16 @@ inline void warn_of_lost_defaults(std::string_view owner, const port_description
         return;
     const document typed = given_json(*port.type, given.addresses[0]);
     std::string lost;
+    std::string example;
     try {
-        list_lost_defaults(lost, "", typed, *port.fallback, to_document(value));
+        list_lost_defaults(lost, example, "", typed, *port.fallback, to_document(value));
     } catch (const error&) {
         return; // A value that cannot be written again may still serve the step.
     }
     if (lost.empty()) return;
-    std::string example;
-    for (const document* at = &typed; at->is(document::form::object) && !at->items().empty();)
-        append(example, {".", (at = &at->items().front())->key()});
     report({printable(concat({owner, ": warning: ", port.label(), " leaves fields out, so ", lost,
-                              "; to change a field and keep the rest, use --", port.name,
-                              example.empty() ? ".FIELD" : example, " VALUE"})),
+                              "; to change a field and keep the rest, use --", port.name, ".",
+                              example, " VALUE"})),
             "\n"});
 }
 

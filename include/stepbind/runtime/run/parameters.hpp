@@ -51,8 +51,20 @@ inline bool spells_absence(const schema& type, std::string_view text) {
            (text.empty() || (inner != kind::enumeration && text == "None") || text == "null");
 }
 
-/// For a type that is no scalar. One with its own `from_json` may take plain text.
+inline bool reads_as_text(const schema& type, std::string_view text) {
+    if (!type.has_own_json || trim(text).starts_with('{') || trim(text).starts_with('['))
+        return false;
+    try {
+        read_own_json(type, nullptr, text, field_rules::parameter);
+        return true;
+    } catch (...) {
+        return false;
+    }
+}
+
+/// For a type that is no scalar. If its own `from_json` takes text, that arrives exactly.
 inline document parse_typed_json(const schema& type, std::string_view text) {
+    if (reads_as_text(type, text)) return text;
     try {
         return parse_document(text);
     } catch (const error& cause) {
