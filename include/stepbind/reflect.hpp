@@ -26,15 +26,15 @@ consteval std::string object_name(std::meta::info type) {
     return name;
 }
 
-/// The names of the ports for a function's object and parameters. A leading `sb::context&` is no
-/// port, and a parameter with no name gives an empty one.
+/// The names of the ports for a function's object and parameters. A context and a run's status are
+/// no ports, and a parameter with no name gives an empty one.
 consteval std::vector<std::string> parameter_names(std::meta::info function) {
     std::vector<std::string> names;
     if (std::meta::is_class_member(function) && !std::meta::is_static_member(function))
         names.push_back(object_name(std::meta::parent_of(function)));
-    for (bool is_first = true; const std::meta::info parameter : std::meta::parameters_of(function))
-        if (!std::exchange(is_first, false) ||
-            std::meta::dealias(std::meta::type_of(parameter)) != ^^context&)
+    for (const std::meta::info parameter : std::meta::parameters_of(function))
+        if (const std::meta::info type = std::meta::remove_cvref(std::meta::type_of(parameter));
+            type != (^^context) && type != ^^run_status)
             names.emplace_back(
                 std::meta::has_identifier(parameter) ? std::meta::identifier_of(parameter) : "");
     return names;

@@ -1,12 +1,12 @@
 // Running a pipeline's wiring, in the compiler for its check and at run time for its description.
 #pragma once
 
+#include <stepbind/graph/condition_checks.hpp>
 #include <stepbind/graph/graph.hpp>
 
 namespace stepbind::detail {
 
 struct graph_access {
-
     /// Runs a pipeline's wiring. `pipeline` and `recording` are null in the compiler.
     template <class Pipeline>
     static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_recording* recording,
@@ -15,6 +15,7 @@ struct graph_access {
         wiring<> wires(Pipeline::name, outermost);
         graph made(wires, recording, only);
         Pipeline::wire_up(made, pipeline);
+        if (std::is_constant_evaluated()) condition_checks<>(wires).run();
         data = std::move(wires.graph);
         data.inputs = std::move(outermost.declared);
         data.outputs = std::move(outermost.outputs);

@@ -15,6 +15,7 @@ struct task_options {
     double cpus = 0;
     std::uint64_t memory = 0;
     unsigned gpus = 0;
+    std::size_t batch = 1; ///< How many of its elements one process may run.
 };
 
 /// A wire plugged into a port.
@@ -29,8 +30,19 @@ struct task_node {
     std::span<const checked_port> ports{};
     std::size_t first_link = 0;
     std::size_t end_link = 0;
-    collection many = collection::none; ///< Not `none` for a map.
+    collection many = collection::none; ///< For a map, how its results make one value.
     task_options options{};
+    std::size_t group = 0; ///< For a map, what it runs over.
+    bool is_last = false;  ///< Added by `g.finally`.
+
+    constexpr bool is_map() const { return many != collection::none; }
+};
+
+/// What a map runs over. The tasks of a mapped pipeline share one.
+struct map_group {
+    std::vector<wire> axes{}; ///< In the order of the arguments.
+    bool is_crossed = false;  ///< It has every combination of their elements.
+    bool is_pipeline = false;
 };
 
 struct named_wire {
@@ -49,6 +61,16 @@ struct ordering {
     task_range later;
 };
 
+/// The tasks run only if the wire is true.
+struct condition {
+    task_range tasks;
+    wire given;
+
+    constexpr bool governs(std::size_t task) const {
+        return task >= tasks.first && task < tasks.end;
+    }
+};
+
 /// The tasks and the wires between them. Tasks come after all that they need.
 struct graph_view {
     std::span<const task_node> tasks{};
@@ -56,6 +78,8 @@ struct graph_view {
     std::span<const std::vector<wire>> gatherings{};
     std::span<const ordering> orderings{};
     std::span<const named_wire> outputs{};
+    std::span<const map_group> groups{};
+    std::span<const condition> conditions{};
 };
 
 inline constexpr std::size_t every_task = SIZE_MAX;

@@ -54,19 +54,29 @@ public:
     /// value is a handle, a literal, or several handles that gather into a std::vector.
     template <class Item, class... Arguments>
     constexpr task add(detail::task_name name, const Item& item, const Arguments&... arguments) {
-        const std::array<detail::named_wire, sizeof...(Arguments)> given{
-            detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
-        return add_item(name, &item, given, false);
+        return add_as(detail::task_form::single, name, item, arguments...);
     }
 
-    /// Adds a task that runs `step` once for each part or element of the arguments that are a
+    /// Runs a step or a pipeline once for each part or element of the arguments that are a
     /// partitioned value, or a list, of their port's type; the others are shared. Its outputs feed
     /// a std::vector, another map or, if made from parts, an `sb::partitioned`.
+    template <class Item, class... Arguments>
+    constexpr task map(detail::task_name name, const Item& item, const Arguments&... arguments) {
+        return add_as(detail::task_form::map, name, item, arguments...);
+    }
+
+    /// Like `map`, for every combination of those arguments' elements. The last varies fastest.
+    template <class Item, class... Arguments>
+    constexpr task cross(detail::task_name name, const Item& item, const Arguments&... arguments) {
+        return add_as(detail::task_form::cross, name, item, arguments...);
+    }
+
+    /// Adds a step that runs after all other tasks, whatever became of them. Its function may take
+    /// an `sb::run_status`. A task's output fits only an optional port of it.
     template <class Step, class... Arguments>
-    constexpr task map(detail::task_name name, const Step& step, const Arguments&... arguments) {
-        const std::array<detail::named_wire, sizeof...(Arguments)> given{
-            detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
-        return add_item(name, &step, given, true);
+    constexpr task finally(detail::task_name name, const Step& step,
+                           const Arguments&... arguments) {
+        return add_as(detail::task_form::last, name, step, arguments...);
     }
 
     /// Makes `value` land in the store as `name`.
@@ -128,18 +138,16 @@ private:
     template <class Literal>
     constexpr detail::wire literal_wire(const Literal& value) {
         const detail::schema& type = detail::schema_of<detail::literal_type<Literal>>;
-        detail::wire given{detail::wire::origin::literal, 0, 0, &type, &type};
+        detail::wire given{detail::wire::origin::literal, literal_count_++, 0, &type, &type};
         if constexpr (std::is_integral_v<Literal> && !std::is_same_v<Literal, bool>) {
             given.is_known_integer = true;
             given.negative = std::cmp_less(+value, 0);
             given.magnitude = given.negative ? 0 - static_cast<std::uint64_t>(value)
                                              : static_cast<std::uint64_t>(value);
         }
-        if (records()) {
-            given.node = recording_->literals.size();
+        if (records())
             recording_->literals.push_back(
                 detail::keep_literal(detail::ref_to(detail::evaluate(value))));
-        }
         return given;
     }
 
@@ -159,21 +167,29 @@ private:
         }
     }
 
+    template <class Item, class... Arguments>
+    constexpr task add_as(detail::task_form form, const detail::task_name& name, const Item& item,
+                          const Arguments&... arguments) {
+        const std::array<detail::named_wire, sizeof...(Arguments)> given{
+            detail::named_wire{Arguments::name, to_wire(arguments.value)}...};
+        return add_item(name, &item, given, form);
+    }
+
     /// `item` is null in the compiler when only its type is at hand.
     template <class Item>
     constexpr task add_item(const detail::task_name& name, [[maybe_unused]] const Item* item,
                             [[maybe_unused]] std::span<const detail::named_wire> given,
-                            [[maybe_unused]] bool is_map) {
+                            [[maybe_unused]] detail::task_form form) {
         task made(wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
         } else if constexpr (pipeline_like<Item>) {
-            if (is_map)
-                wiring_.refuse(name,
-                               detail::sentence()
-                                   << "g.map runs a step, not a pipeline; map each of its steps");
-            nest(made, item, given);
+            if (form == detail::task_form::last)
+                wiring_.refuse(name, detail::sentence()
+                                         << "g.finally takes a step, not a pipeline; "
+                                            "add each of its steps");
+            nest(made, item, given, form);
         } else if constexpr (!step_like<Item>) {
             wiring_.refuse(name,
                            detail::sentence()
@@ -181,8 +197,11 @@ private:
         } else if constexpr (!detail::typed_step<Item>::verdict.empty()) {
             if (wiring_.fault.empty()) wiring_.fault = detail::typed_step<Item>::verdict;
         } else {
-            if (!skims()) wiring_.add_task(name, detail::typed_step<Item>::ports, given, is_map);
-            if (records() || (skims() && skimmed_++ == only_)) record_step(name, *item);
+            if (detail::typed_step<Item>::takes_status && form != detail::task_form::last)
+                wiring_.refuse(name, detail::sentence() << "its function takes an sb::run_status; "
+                                                           "add it with g.finally");
+            if (!skims()) wiring_.add_task(name, detail::typed_step<Item>::ports, given, form);
+            if (records() || (skims() && skimmed_++ == only_)) record_step(name, *item, form);
         }
         made.range_.end = wiring_.graph.tasks.size();
         return made;
@@ -190,14 +209,18 @@ private:
 
     template <class Pipeline>
     constexpr void nest(task& made, const Pipeline* pipeline,
-                        std::span<const detail::named_wire> given) {
+                        std::span<const detail::named_wire> given, detail::task_form form) {
+        const bool is_mapped = detail::is_map(form) && !skims();
         if (!skims()) wiring_.claim_name(made.name_);
+        if (is_mapped) wiring_.open_map(made.name_, form, true);
         detail::wiring_scope inner{
-            made.name_, made.name_.hash(wiring_.scope->hash), true, given, {}, {}, wiring_.scope};
+            made.name_, made.name_.hash(wiring_.scope->hash), true, given, {}, {}, wiring_.scope,
+            is_mapped};
         wiring_.scope = &inner;
         Pipeline::wire_up(*this, pipeline);
         wiring_.scope = inner.outer;
         if (!skims()) wiring_.check_arguments(made.name_, inner.declared, given);
+        if (is_mapped) wiring_.close_map(made.name_, made.range_.first, inner.outputs);
         made.is_pipeline_ = true;
         made.outputs_ = wiring_.nested_outputs.size();
         wiring_.nested_outputs.push_back(std::move(inner.outputs));
@@ -205,12 +228,13 @@ private:
 
     /// The step is copied, since it may be a temporary such as `train.with(codec)`.
     template <class Step>
-    void record_step(const detail::task_name& name, const Step& step) {
+    void record_step(const detail::task_name& name, const Step& step, detail::task_form form) {
         const auto copy = std::make_shared<const Step>(step);
         recording_->step_copies.push_back(copy);
         detail::step_description& described =
             recording_->steps.emplace_back(detail::typed_step<Step>::describe(*copy));
         described.options.pure = described.options.pure || all_pure_;
+        described.options.cached = described.options.cached && form != detail::task_form::last;
         described.origin = detail::typed_step<Step>::origin_of(step);
         recording_->task_names.push_back(full_name(name, *wiring_.scope));
     }
@@ -225,6 +249,7 @@ private:
     detail::pipeline_recording* recording_;
     std::size_t only_;
     std::size_t skimmed_ = 0;
+    std::size_t literal_count_ = 0;
     bool all_pure_ = false; ///< Whether the tasks being added are inside a pure pipeline.
 };
 

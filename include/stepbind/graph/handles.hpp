@@ -56,6 +56,10 @@ class task {
             }
             ports = entry;
         } else if (range_.first < range_.end) {
+            if (is_last())
+                wiring_->refuse(name_, detail::sentence()
+                                           << "it runs last, so nothing can take its "
+                                              "outputs; use g.add");
             ports = wiring_->graph.tasks[range_.first].ports;
             if (const std::size_t i = detail::find_port(ports, port, true); i < ports.size())
                 return handle(wiring_->output_of(range_.first, i));
@@ -65,6 +69,10 @@ class task {
         why << "there is no output `" << port << "`; it has ";
         wiring_->refuse(name_, detail::list_ports(why, ports, true));
         return {};
+    }
+
+    constexpr bool is_last() const {
+        return range_.first < range_.end && wiring_->graph.tasks[range_.first].is_last;
     }
 
     template <class Option>
@@ -96,7 +104,35 @@ public:
     constexpr task timeout(std::chrono::milliseconds limit) const {
         return set(&detail::task_options::timeout, limit);
     }
-    /// Requests for Kubeflow and Dask. The local runner does not enforce them.
+    /// Runs up to `count` of a map's elements in one process. Each still has a result of its own.
+    constexpr task batch(std::size_t count) const {
+        bool has_map = false;
+        for (std::size_t i = range_.first; i < range_.end; ++i)
+            has_map = has_map || wiring_->graph.tasks[i].is_map();
+        if (range_.first < range_.end && (!has_map || count == 0))
+            wiring_->refuse(name_, detail::sentence()
+                                       << (has_map ? "a batch has at least one element"
+                                                   : ".batch is for g.map and g.cross; remove it"));
+        return set(&detail::task_options::batch, count);
+    }
+    /// Runs it only if `wanted`, a bool, is true. Otherwise it is skipped, and has no outputs.
+    constexpr task when(const handle& wanted) const {
+        if (wiring_->skims || range_.first == range_.end) return *this;
+        const detail::wire& given = wanted.wire_;
+        detail::sentence why;
+        if (given.each != detail::wire::share::whole)
+            why << ".when cannot differ from one element of a map to the next; return a "
+                   "std::optional instead";
+        else if (given.type->kind != detail::kind::boolean ||
+                 given.many != detail::collection::none)
+            why << ".when " << detail::describe_mismatch(given, detail::schema_of<bool>).view();
+        else if (given.from == detail::wire::origin::task && given.node >= range_.first)
+            why << ".when takes an output of a task that is not added before it";
+        if (!why.empty()) wiring_->refuse(name_, why);
+        wiring_->graph.conditions.push_back({range_, given});
+        return *this;
+    }
+    /// What each of its processes needs. An engine starts one only where and when that is free.
     constexpr task cpus(double cores) const { return set(&detail::task_options::cpus, cores); }
     constexpr task memory(std::uint64_t bytes) const {
         return set(&detail::task_options::memory, bytes);
@@ -111,6 +147,9 @@ public:
                 << "`, which is not added before it";
             wiring_->refuse(name_, why);
         }
+        if (earlier.is_last() && !is_last())
+            wiring_->refuse(name_, detail::sentence() << "it cannot run after a task of g.finally; "
+                                                         "add it with g.finally too");
         wiring_->graph.orderings.push_back({earlier.range_, range_});
         return *this;
     }

@@ -20,12 +20,13 @@ public:
             for (std::size_t i = 0; i < ports.size(); ++i)
                 if (!is_output(ports[i].role))
                     given.push_back({ports[i].name, source_for(item, ports, i)});
-            const task made = graph_.add_item(name, item, given, false);
+            const task made = graph_.add_item(name, item, given, task_form::single);
             for (const checked_port& port : ports)
                 if (is_output(port.role))
                     note_output(name, ports, port, made.output(port.name).wire_);
         } else {
-            graph_.add_item(task_name("unnamed", std::source_location()), item, {}, false);
+            graph_.add_item(task_name("unnamed", std::source_location()), item, {},
+                            task_form::single);
         }
     }
 

@@ -9,6 +9,12 @@ namespace stepbind::detail {
 
 struct wire {
     enum class origin { nothing, input, task, literal, gathered };
+    /// What each job of a map gets of it.
+    enum class share {
+        whole,
+        by_axis,    ///< The element that is its turn, in a list that the map runs over.
+        by_position ///< What the job in the same position of an earlier task made.
+    };
     origin from = origin::nothing;
     std::size_t node = 0; ///< Which input, task, literal or gathering.
     std::size_t port = 0; ///< Which of the task's ports.
@@ -19,6 +25,12 @@ struct wire {
     bool is_known_integer = false;      ///< A literal whose value is `negative` and `magnitude`.
     bool negative = false;
     std::uint64_t magnitude = 0;
+    share each = share::whole;
+    std::size_t axis = 0; ///< Which of the map's arguments it is.
+
+    constexpr bool has_source_of(const wire& other) const {
+        return from == other.from && node == other.node && port == other.port;
+    }
 };
 
 /// Whether a stored `given` loads as a `wanted` whatever its value.
@@ -116,7 +128,10 @@ constexpr sentence check_literal(const wire& literal, const schema& wanted) {
                << " to " << range.largest(false);
 }
 
-constexpr sentence describe_mismatch(const wire& given, const schema& wanted) {
+constexpr sentence describe_mismatch(wire given, const schema& wanted) {
+    if (given.each != wire::share::whole &&
+        std::exchange(given.many, collection::none) == collection::none)
+        given.type = given.type->element;
     const bool alike = spelled(*given.type).view() == spelled(wanted).view();
     sentence why;
     if (given.type->name == wanted.name && given.many == collection::none)

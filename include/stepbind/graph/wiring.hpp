@@ -16,7 +16,15 @@ struct graph_data {
     std::vector<std::vector<wire>> gatherings;
     std::vector<ordering> orderings;
     std::vector<named_wire> outputs;
+    std::vector<map_group> groups;
+    std::vector<condition> conditions;
+    std::vector<task_name> names; ///< Of the tasks, for sentences.
 };
+
+/// Which of `g.add`, `g.map`, `g.cross` and `g.finally` adds a task.
+enum class task_form { single, map, cross, last };
+
+constexpr bool is_map(task_form form) { return form == task_form::map || form == task_form::cross; }
 
 /// What wiring a pipeline at run time leaves.
 struct pipeline_recording : interface {
@@ -59,6 +67,7 @@ struct wiring_scope {
     std::vector<checked_port> declared{};
     std::vector<named_wire> outputs{};
     wiring_scope* outer = nullptr;
+    bool is_mapped = false; ///< Its own task is a map.
 };
 
 template <class = on_demand>
@@ -69,6 +78,7 @@ public:
     bool silenced = false; ///< It uses something that was refused already.
     bool skims = false;    ///< One task's step is being looked up, and nothing is wired.
     wiring_scope* scope;
+    bool is_in_map = false; ///< The tasks being added belong to the last of the groups.
     std::vector<std::vector<named_wire>> nested_outputs; ///< Of each pipeline that is a task.
 
     constexpr wiring(std::string_view pipeline, wiring_scope& outermost)
@@ -111,32 +121,76 @@ public:
         }
     }
 
-    constexpr std::size_t add_task(const task_name& task, std::span<const checked_port> ports,
-                                   std::span<const named_wire> arguments, bool is_map) {
+    constexpr void add_task(const task_name& task, std::span<const checked_port> ports,
+                            std::span<const named_wire> arguments, task_form form) {
         claim_name(task);
         check_arguments(task, ports, arguments);
+        const std::size_t position = graph.tasks.size();
+        if (is_map(form)) open_map(task, form, false);
+        if (form == task_form::last && scope->nested)
+            refuse(task, sentence() << "g.finally is for the outermost pipeline; move it there");
         task_node node{ports, graph.links.size()};
         for (std::size_t i = 0; i < ports.size(); ++i) {
             if (is_output(ports[i].role)) continue;
             const wire given = argument_for(task, ports[i], arguments);
             if (given.from == wire::origin::nothing) continue;
-            const link made = connect(task, ports[i], i, given, is_map);
-            if (made.mapped && node.many != collection::parts)
-                node.many = fit_each(given, ports[i]).gathers;
+            link made = connect(task, ports[i], i, given, is_map(form));
+            if (made.mapped && is_map(form)) add_axis(made.given, arguments, ports[i].name);
             graph.links.push_back(made);
         }
-        if (is_map && node.many == collection::none)
-            refuse(task, sentence() << "g.map has nothing to run over; give one input a list or a "
-                                       "partitioned value of its type");
         node.end_link = graph.links.size();
+        node.is_last = form == task_form::last;
+        if (is_in_map) {
+            node.many = collection::list; // Until the map is closed.
+            node.group = graph.groups.size() - 1;
+        }
         graph.tasks.push_back(node);
-        return graph.tasks.size() - 1;
+        graph.names.push_back(task);
+        if (is_map(form)) close_map(task, position, {});
+    }
+
+    constexpr void open_map(const task_name& task, task_form form, bool is_pipeline) {
+        if (std::exchange(is_in_map, true))
+            refuse(task, sentence()
+                             << "a pipeline that is mapped cannot have a map of its own; use "
+                                "g.cross outside it, or loop in a step");
+        graph.groups.push_back({{}, form == task_form::cross, is_pipeline});
+    }
+
+    /// `first` is its first task, and `outputs` are those of a mapped pipeline.
+    constexpr void close_map(const task_name& task, std::size_t first,
+                             std::span<named_wire> outputs) {
+        is_in_map = false;
+        const map_group& group = graph.groups.back();
+        if (group.axes.empty())
+            refuse(task, sentence() << (group.is_crossed ? "g.cross" : "g.map")
+                                    << " has nothing to run over; give one input a list or a "
+                                       "partitioned value of its type");
+        collection many = collection::list;
+        for (const wire& axis : group.axes)
+            if (!group.is_crossed &&
+                (axis.many == collection::parts ||
+                 (axis.many == collection::none && axis.type->kind == kind::partitioned)))
+                many = collection::parts;
+        for (std::size_t i = first; i < graph.tasks.size(); ++i) graph.tasks[i].many = many;
+        for (named_wire& output : outputs) {
+            if (output.given.each != wire::share::by_position)
+                refuse(task, sentence()
+                                 << "output `" << output.name
+                                 << "` is not made by a task; give g.output a task's output");
+            output.given.each = wire::share::whole;
+            output.given.many = many;
+        }
     }
 
     constexpr wire output_of(std::size_t task, std::size_t port) const {
-        const checked_port& facts = graph.tasks[task].ports[port];
-        return {wire::origin::task,    task, port, facts.type, facts.stand_in, facts.entries,
-                graph.tasks[task].many};
+        const task_node& node = graph.tasks[task];
+        const checked_port& facts = node.ports[port];
+        wire made{wire::origin::task, task,          port,     facts.type,
+                  facts.stand_in,     facts.entries, node.many};
+        if (is_in_map && node.is_map() && node.group + 1 == graph.groups.size())
+            made.each = wire::share::by_position;
+        return made;
     }
 
     constexpr wire gather(std::vector<wire> wires) {
@@ -161,8 +215,9 @@ public:
         if (!scope->nested) return {wire::origin::input, position, 0, port.type, port.stand_in};
         const wire given = argument_for(scope->name, port, scope->arguments);
         if (given.from == wire::origin::nothing) return fallback;
-        connect(scope->name, port, 0, given, false, false);
-        return given;
+        link made = connect(scope->name, port, 0, given, scope->is_mapped, false);
+        if (made.mapped && scope->is_mapped) add_axis(made.given, scope->arguments, port.name);
+        return made.given;
     }
 
     constexpr void publish(std::string_view name, const wire& given) {
@@ -177,6 +232,16 @@ public:
     }
 
 private:
+    constexpr void add_axis(wire& given, std::span<const named_wire> arguments,
+                            std::string_view name) {
+        given.each = wire::share::by_axis;
+        for (given.axis = 0; arguments[given.axis].name != name;) ++given.axis;
+        std::vector<wire>& axes = graph.groups.back().axes;
+        auto next = axes.begin();
+        while (next != axes.end() && next->axis < given.axis) ++next;
+        if (next == axes.end() || next->axis != given.axis) axes.insert(next, given);
+    }
+
     constexpr void check_new_name(const checked_port& port) {
         const sentence opening = sentence() << noun(port.role) << " `" << port.name << "` ";
         if (!is_valid_name(port.name))
@@ -200,8 +265,9 @@ private:
 
     /// A nested pipeline's inputs have no codecs of their own, so they leave formats unchecked.
     constexpr link connect(const task_name& task, const checked_port& port, std::size_t position,
-                           const wire& given, bool is_map, bool check_format = true) {
+                           const wire& given, bool may_map, bool check_format = true) {
         if (given.from == wire::origin::gathered) {
+            bool mapped = false;
             if (!without_optional(*port.type).is_vector)
                 refuse(
                     task, port,
@@ -209,6 +275,13 @@ private:
                         << "takes " << spelled(*port.type).view()
                         << ", but is given several handles; they gather only into a std::vector");
             for (wire one : graph.gatherings[given.node]) {
+                if (one.each != wire::share::whole && fault.empty()) {
+                    checked_port element = port;
+                    element.type = element.stand_in = without_optional(*port.type).element;
+                    check_fit(task, port, one, fit_each(one, element), check_format);
+                    mapped = true;
+                    continue;
+                }
                 const bool single =
                     one.many == collection::none && one.from != wire::origin::nothing;
                 if (!single)
@@ -218,11 +291,15 @@ private:
                 one.many = collection::list;
                 check_fit(task, port, one, fit_whole(one, port), check_format);
             }
-            return {position, given, collection::list};
+            return {position, given, collection::list, mapped};
+        }
+        if (given.each != wire::share::whole) {
+            check_fit(task, port, given, fit_each(given, port), check_format);
+            return {position, given, collection::none, true};
         }
         const fit whole = fit_whole(given, port);
-        if (is_map && (given.type->kind == kind::partitioned || given.many != collection::none ||
-                       !whole.fits))
+        if (may_map && (given.type->kind == kind::partitioned || given.many != collection::none ||
+                        !whole.fits))
             if (const fit each = fit_each(given, port); each.fits) {
                 check_fit(task, port, given, each, check_format);
                 return {position, given, collection::none, true};

@@ -82,6 +82,7 @@ template <fixed_string Name, class Function, class... Codecs, class... Ports>
 struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>> {
     using step_type = basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>;
     using bound = binding<Function, type_list<Codecs...>, Ports...>;
+    static constexpr bool takes_status = signature_of<Function>::takes_status;
 
     template <class... Bound>
     static constexpr std::array<checked_port, sizeof...(Bound)>

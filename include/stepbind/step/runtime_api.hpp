@@ -4,11 +4,13 @@
 // object, so a file of steps links to nothing.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/step/description.hpp>
 
 namespace stepbind::detail {
 
 class store_backend;
+struct pipeline_description;
 struct program_items;
 
 kept_literal keep_literal(value_ref value);
@@ -26,6 +28,9 @@ struct port_literal {
 /// The work of `sb::run`, `sb::save` and `sb::load`.
 void run_step(const step_description& step, const store_backend& values,
               std::span<const port_literal> arguments);
+template <class = on_demand>
+void run_pipeline_here(const pipeline_description& pipeline, const store_backend& values,
+                       std::span<const port_literal> arguments);
 void save_value(const store_backend& values, std::string_view name, value_ref value,
                 const codec_set& codecs);
 /// `codec_owner` holds the objects in `codecs`, for parts that load later.

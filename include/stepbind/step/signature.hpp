@@ -12,6 +12,7 @@
 namespace stepbind {
 
 class context;
+struct run_status;
 
 namespace detail {
 
@@ -33,6 +34,7 @@ struct signature {
     using result = Result;
     static constexpr hana::basic_tuple<std::type_identity<Parameters>...> parameters{};
     static constexpr std::size_t parameter_count = sizeof...(Parameters);
+    static constexpr bool takes_status = false;
     static constexpr bool fills_a_parameter = (passing_of<Parameters>::writes || ...);
 
     template <class Function>
@@ -52,6 +54,34 @@ struct signature<Result, context&, Parameters...> : signature<Result, Parameters
     template <class... Arguments>
     static decltype(auto) call(auto& function, context& surroundings, Arguments&&... arguments) {
         return function(surroundings, std::forward<Arguments>(arguments)...);
+    }
+};
+
+template <class T>
+concept status_parameter = std::is_same_v<T, run_status> || std::is_same_v<T, const run_status&>;
+
+template <class Result, status_parameter Status, class... Parameters>
+struct signature<Result, Status, Parameters...> : signature<Result, Parameters...> {
+    static constexpr bool takes_status = true;
+    template <class Function>
+    static constexpr bool can_call = std::is_invocable_v<Function, Status, Parameters...>;
+
+    template <class... Arguments>
+    static decltype(auto) call(auto& function, auto& surroundings, Arguments&&... arguments) {
+        return function(status_in(surroundings), std::forward<Arguments>(arguments)...);
+    }
+};
+
+template <class Result, status_parameter Status, class... Parameters>
+struct signature<Result, context&, Status, Parameters...>
+    : signature<Result, Status, Parameters...> {
+    template <class Function>
+    static constexpr bool can_call = std::is_invocable_v<Function, context&, Status, Parameters...>;
+
+    template <class... Arguments>
+    static decltype(auto) call(auto& function, auto& surroundings, Arguments&&... arguments) {
+        return function(surroundings, status_in(surroundings),
+                        std::forward<Arguments>(arguments)...);
     }
 };
 

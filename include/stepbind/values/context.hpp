@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/values/partitioned.hpp>
+#include <stepbind/values/run_status.hpp>
 #include <stepbind/values/tensor.hpp>
 
 #include <filesystem>
@@ -18,6 +19,7 @@ public:
     virtual std::string scratch() = 0;
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
     virtual partition stage_parts(const schema& part_type) = 0;
+    virtual const run_status& status() = 0;
 };
 
 } // namespace detail
@@ -64,6 +66,9 @@ public:
             core_of<detail::partition>(made) = host_->stage_parts(detail::schema_of<T>);
         return made;
     }
+
+    /// For the binding, which passes it to a function that takes one.
+    friend const run_status& status_in(context& self) { return self.host_->status(); }
 
 private:
     template <class Core, class Typed>
