@@ -105,8 +105,10 @@ public:
         const auto position = static_cast<std::size_t>(
             std::find(names_.begin(), names_.end(), name) - names_.begin());
         if (position == names_.size()) return nullptr;
-        return member_object(has_parts() ? *parts()[position]
-                                         : (*meta_)[concat({"files_-", position})]);
+        if (has_parts()) return member_object(*parts()[position]);
+        std::shared_ptr<stored_value> file = member_object((*meta_)[concat({"files_-", position})]);
+        file->shown_as = name;
+        return file;
     }
 
     std::optional<raw_tensor> native_tensor() override {

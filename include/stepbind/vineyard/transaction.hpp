@@ -156,8 +156,7 @@ public:
         if (!id_ && !meta) is_folder_ ? put_folder() : put_bytes(bytes_);
         if (!id_ && !inner_format.empty()) meta.add("inner_format_", inner_format);
         const object_id id = id_ ? *id_ : maker_.make(meta);
-        const std::string name =
-            folder_ == nullptr ? spell_id(id) : stem_ + suffix_of(inner_format, format);
+        const std::string name = folder_ == nullptr ? spell_id(id) : file_name(stem_);
         if (folder_ != nullptr) folder_->members_.emplace_back(name, id);
         return {.location = concat({maker_.daemon()->instance()}),
                 .file = name,

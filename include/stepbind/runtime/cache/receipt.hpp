@@ -31,6 +31,7 @@ struct output_receipt {
     std::string suffix{}; ///< Of its file's name.
     extents shape{};
     std::string location{};
+    std::optional<std::string> name{}; ///< What the step called its `sb::file` or `sb::directory`.
 };
 
 struct job_result {
@@ -40,6 +41,7 @@ struct job_result {
     std::string reason{}; ///< Why that run made it; empty once it serves in another place.
     double started = 0;   ///< In seconds since 1970.
     double seconds = 0;
+    std::optional<std::string> label{}; ///< What its element is called, if not by its position.
 };
 
 /// It has one of these, or none for a job that has not run.
@@ -67,6 +69,16 @@ struct placed_result {
                 .location = made.location,
                 .digest = made.digest,
                 .name = std::string(port)};
+    }
+
+    /// The same for one of a map's results, among which a file keeps its own name.
+    value_address element_address(std::string_view port) const {
+        value_address at = address_of(port);
+        const std::optional<std::string>& own = result.outputs.at(std::string(port)).name;
+        at.is_renamed = own.has_value();
+        at.name = own.value_or(at.name);
+        at.label = result.label.value_or("");
+        return at;
     }
 };
 

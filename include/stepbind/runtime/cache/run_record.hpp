@@ -23,8 +23,9 @@ struct task_trace {
     double start = 0;     ///< In seconds since the run started.
     digests_by_name read{};
     digests_by_name made{};
-    std::vector<std::string> keys{}; ///< Of its jobs.
-    std::vector<extents> indices{};  ///< Of its jobs, if they ran over parts.
+    std::vector<std::string> keys{};                  ///< Of its jobs.
+    std::vector<extents> indices{};                   ///< Of its jobs, if they ran over parts.
+    std::optional<std::vector<std::string>> labels{}; ///< Of its jobs, if they have any.
 };
 
 struct task_record {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/step/source.hpp>
 
 namespace stepbind::detail {
@@ -49,7 +50,17 @@ private:
             if (bytes_.owner == nullptr) bytes_ = value_.bytes();
             return bytes_.view;
         }
-        owned_path path() override { return value_.path(); }
+        owned_path path() override {
+            owned_path real = value_.path();
+            if (value_.shown_as.empty() || value_.shown_as == file_name_of(real.path)) return real;
+            check_child_name(value_.shown_as);
+            const std::shared_ptr<workspace> links = owner_.links_->get();
+            const std::string folder = join(links->path(), links->fresh_name());
+            std::string link = join(folder, value_.shown_as);
+            make_folders(folder);
+            if (::symlink(real.path.c_str(), link.c_str()) != 0) fail_to("create", link);
+            return {std::move(link), std::make_shared<keepalive>(keepalive{links, real.owner})};
+        }
         raw_tensor measure(std::string_view format) override {
             const file_format* const entry = owner_.formats_.find(format);
             if (entry == nullptr || entry->measure == nullptr)
@@ -93,6 +104,8 @@ private:
     codec_set codecs_;
     keepalive* kept_;
     std::string label_;
+    std::shared_ptr<pin_folder> links_ =
+        std::make_shared<pin_folder>(); ///< For values that are shown under other names.
 };
 
 } // namespace stepbind::detail

@@ -23,6 +23,7 @@ public:
     std::string label;        ///< What messages call it.
     std::string format;       ///< Its extension or recorded format; empty if unknown.
     std::string inner_format; ///< The extension before that, if it has two, as `.nii.gz` does.
+    std::string shown_as;     ///< If set, the name that a codec sees it under.
 
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;

@@ -18,8 +18,12 @@ public:
     std::string format;       ///< Set before anything is written.
     std::string inner_format; ///< Likewise, for a file that has two extensions.
     extents index;            ///< If the value is a part, for stores that record that in the part.
+    bool has_whole_name = false; ///< For a child whose stem has its extensions already.
 
     virtual ~value_writer() = default;
+    std::string file_name(const std::string& stem) const {
+        return has_whole_name ? stem : stem + suffix_of(inner_format, format);
+    }
     virtual void write(std::string_view bytes) = 0;
     /// Where to create a file or a folder.
     virtual std::string path() = 0;

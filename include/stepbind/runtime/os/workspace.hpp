@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <ctime>
+#include <mutex>
 
 namespace stepbind::detail {
 
@@ -112,5 +113,29 @@ inline std::shared_ptr<workspace> temporary_workspace() {
     sweep(root);
     return std::make_shared<workspace>(root);
 }
+
+/// One workspace for all the files that readers have pinned, while any is. Without a root, it is
+/// a temporary one.
+class pin_folder {
+public:
+    explicit pin_folder(std::string root = {}) : root_(std::move(root)) {}
+
+    /// Null if the store cannot be written.
+    std::shared_ptr<workspace> get() {
+        const std::lock_guard guard(mutex_);
+        std::shared_ptr<workspace> folder = folder_.lock();
+        if (folder == nullptr && root_.empty()) folder_ = folder = temporary_workspace();
+        // git and some archives leave an empty folder out.
+        if (folder == nullptr &&
+            (exists(root_) ? ::access(root_.c_str(), W_OK) : ::mkdir(root_.c_str(), 0777)) == 0)
+            folder_ = folder = std::make_shared<workspace>(root_);
+        return folder;
+    }
+
+private:
+    std::string root_;
+    std::mutex mutex_;
+    std::weak_ptr<workspace> folder_;
+};
 
 } // namespace stepbind::detail

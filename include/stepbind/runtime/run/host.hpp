@@ -15,7 +15,10 @@ public:
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
         const std::lock_guard guard(mutex_);
         if (!asked_.quiet) progress_.update(step_.name, done, total, note);
+        if (asked_.hooks != nullptr) asked_.hooks->progress(done, total, note);
     }
+
+    const run_status& status() override { return asked_.status; }
 
     bool stop_requested() override {
         signal_flags.listening = true;

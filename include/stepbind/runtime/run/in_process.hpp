@@ -6,14 +6,13 @@
 
 namespace stepbind::detail {
 
-inline void serve_in_process(const step_description& step, const store_backend& values,
-                             std::span<const port_literal> arguments) {
-    request asked = request_by_name(step);
+inline request request_with(const interface& owner, std::span<const port_literal> arguments) {
+    request asked = request_by_name(owner);
     asked.quiet = true;
     for (const port_literal& given : arguments)
-        asked.ports[step.find(given.port, false)] =
+        asked.ports[owner.find(given.port, false)] =
             port_argument::to(value_address::form::json, to_json(*given.value));
-    serve(step, asked, values);
+    return asked;
 }
 
 inline void save_by_name(const store_backend& values, std::string_view name, value_ref value,

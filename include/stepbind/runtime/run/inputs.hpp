@@ -19,6 +19,7 @@ inline std::shared_ptr<stored_value> try_open_address(const value_address& at, f
     }
     if (value != nullptr && !at.child.empty()) value = open_child(*value, at.child);
     if (value != nullptr && !at.format.empty()) value->format = at.format;
+    if (value != nullptr && at.is_renamed) value->shown_as = at.name;
     return value;
 }
 
@@ -38,6 +39,7 @@ inline partition gather(const port_argument& given, const store_backend& values)
         whole.parts.push_back({.index = at.index.empty() ? extents{whole.parts.size()} : at.index,
                                .shape = at.shape,
                                .location = at.location,
+                               .file = at.label,
                                .open = [at, &values] { return open_address(at, values); }});
     }
     return whole;

@@ -133,6 +133,7 @@ private:
             saved_[i].staged = out->close();
             saved_[i].shape = shape_of(value_at(i));
             saved_[i].format = out->format;
+            saved_[i].name = own_name_of(value_at(i));
         } catch (...) {
             saved_[i].failure = std::current_exception();
         }

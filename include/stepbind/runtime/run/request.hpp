@@ -27,9 +27,11 @@ struct value_address {
     std::string location{};
 
     // The rest is for the jobs of a pipeline.
-    std::string digest{}; ///< What the value must be.
-    std::string stamp{};  ///< Its files' metadata, if that is enough to tell that it still is.
-    std::string name{};   ///< What a step that is given its path sees it called.
+    std::string digest{};    ///< What the value must be.
+    std::string stamp{};     ///< Its files' metadata, if that is enough to tell that it still is.
+    std::string name{};      ///< What a step that is given its path sees it called.
+    bool is_renamed = false; ///< Whether that is not what its file is called.
+    std::string label{};     ///< What people call the element that it is, or was made from.
     /// One element of a bundle: its data as JSON, and the files of the bundle that this names.
     std::string excerpt{};
     std::vector<std::string> members{};
@@ -58,6 +60,7 @@ struct saved_output {
     std::string where{};
     std::string format{};
     extents shape{};
+    std::string name{};    ///< What an `sb::file` or an `sb::directory` was called.
     document value{};      ///< If it was handed back, or is brief enough to print.
     staged_value staged{}; ///< Until it has its key.
     std::exception_ptr failure{};
@@ -73,6 +76,7 @@ public:
                                                 const value_address& at,
                                                 std::shared_ptr<stored_value> value,
                                                 bool whole) = 0;
+    virtual void progress(std::size_t done, std::size_t total, std::string_view note) = 0;
     /// Gets the store's transaction before anything is written to it.
     virtual void begin(transaction& changes) = 0;
     /// Gets each port's staged output. What it adds is committed with them.
@@ -88,6 +92,7 @@ struct request {
     /// For each port whose argument has a `position`, the type of all that it is given.
     std::span<const schema* const> whole_types{};
     job_hooks* hooks = nullptr;
+    run_status status{}; ///< For a task that runs last.
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
 };

@@ -37,6 +37,17 @@ public:
         return output;
     }
 
+    /// Removes what a new output would have replaced.
+    static void withdraw(const std::string& path, bool overwrite) {
+        const std::optional<file_status> status = status_of(path);
+        if (!status || is_standard_stream(path)) return;
+        if (S_ISDIR(status->st_mode) && !overwrite && !is_ours_or_empty(path))
+            fail({cite(path), " is a folder with files in it; remove it, or add --overwrite"});
+        if (!S_ISDIR(status->st_mode) && !S_ISREG(status->st_mode)) return;
+        remove_tree(path);
+        if (exists(path)) fail({"cannot remove ", cite(path)});
+    }
+
     path_output(std::string path, const std::string& root, bool durable, bool is_stream,
                 bool overwrite)
         : file_staging(root, durable, false), path_(std::move(path)), is_stream_(is_stream),

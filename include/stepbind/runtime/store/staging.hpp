@@ -84,7 +84,7 @@ private:
         std::string path() override {
             if (!is_valid_format(format) || !is_valid_format(inner_format))
                 fail({"the format ", cite(format), " cannot be a file's extension"});
-            if (path_.empty()) path_ = stem_ + suffix_of(inner_format, format);
+            if (path_.empty()) path_ = file_name(stem_);
             return path_;
         }
         std::unique_ptr<value_writer> child(const std::string& stem) override {

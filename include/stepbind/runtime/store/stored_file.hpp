@@ -31,28 +31,6 @@ inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::
     return {{start, read_into(file.get(), start, size, 0, path)}, std::move(copy)};
 }
 
-/// One workspace for all the files that a store's readers have pinned, while any is.
-class pin_folder {
-public:
-    explicit pin_folder(std::string root) : root_(std::move(root)) {}
-
-    /// Null if the store cannot be written.
-    std::shared_ptr<workspace> get() {
-        const std::lock_guard guard(mutex_);
-        std::shared_ptr<workspace> folder = folder_.lock();
-        // git and some archives leave an empty folder out.
-        if (folder == nullptr &&
-            (exists(root_) ? ::access(root_.c_str(), W_OK) : ::mkdir(root_.c_str(), 0777)) == 0)
-            folder_ = folder = std::make_shared<workspace>(root_);
-        return folder;
-    }
-
-private:
-    std::string root_;
-    std::mutex mutex_;
-    std::weak_ptr<workspace> folder_;
-};
-
 class stored_file final : public stored_value {
 public:
     /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.

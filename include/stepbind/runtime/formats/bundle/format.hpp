@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/formats/json/format.hpp>
 #include <stepbind/runtime/formats/loader.hpp>
+#include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/runtime/formats/saver.hpp>
 
 namespace stepbind::detail {
@@ -32,7 +33,10 @@ public:
         return is_attached(type, values_.codecs(), direction::save);
     }
     std::string save(value_ref value) override {
-        const std::unique_ptr<value_writer> child = folder_.child(concat({count_++}));
+        const std::string own = own_name_of(value);
+        const std::unique_ptr<value_writer> child =
+            names_.start(folder_, own.empty() ? concat({count_}) : own, !own.empty());
+        ++count_;
         values_.save(value, *child);
         return child->close().file;
     }
@@ -40,6 +44,7 @@ public:
 private:
     const saver& values_;
     value_writer& folder_;
+    member_names names_;
     std::size_t count_ = 0;
 };
 

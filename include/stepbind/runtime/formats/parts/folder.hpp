@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/json/structs.hpp>
+#include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
 
 namespace stepbind::detail {
@@ -166,9 +167,11 @@ inline void write_dask_stack(const partition& whole, const std::vector<extents>&
     info->close();
 }
 
-/// Stores arranged parts. `write_part` fills the member for each one.
+/// Stores arranged parts. `write_part` fills the member for each one. The elements of a list are
+/// named by their `file`, if they have one: wholly with `keeps_names`, and else with its stem.
 inline void write_parts(partition whole, const schema& part_type, value_writer& folder,
-                        function_ref<void(const part&, value_writer&)> write_part) {
+                        function_ref<void(const part&, value_writer&)> write_part,
+                        bool keeps_names = false) {
     const bool are_tensors =
         whole.collection == collection::parts && part_type.kind == kind::tensor;
     const std::vector<extents> sizes = whole.collection == collection::parts
@@ -185,9 +188,13 @@ inline void write_parts(partition whole, const schema& part_type, value_writer& 
                     whole_shape(sizes),
                     {}};
     if (are_tensors) listed.dtype = names_of(whole.number).numpy;
+    member_names names;
     for (part& one : whole.parts) {
+        const bool is_named = whole.collection == collection::list && !one.file.empty();
         const std::unique_ptr<value_writer> child =
-            folder.child(part_stem(listed.parts.size(), are_tensors));
+            is_named
+                ? names.start(folder, keeps_names ? one.file : short_stem_of(one.file), keeps_names)
+                : names.start(folder, part_stem(listed.parts.size(), are_tensors), false);
         child->index = one.index;
         try {
             write_part(one, *child);

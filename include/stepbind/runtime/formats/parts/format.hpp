@@ -33,10 +33,13 @@ inline std::string summarise_parts(stored_value& value) {
 inline std::string show_parts(stored_value& value) {
     std::string text;
     if (!value.is_folder()) return text;
-    for (const part& one : list_parts(value).parts)
-        append_row(
-            text, one.label(),
-            concat({spell_extents(one.shape), one.location.empty() ? "" : " at ", one.location}));
+    const partition whole = list_parts(value);
+    for (const part& one : whole.parts)
+        append_row(text,
+                   whole.collection == collection::list && !is_positional(one.file) ? one.file
+                                                                                    : one.label(),
+                   concat({one.shape.empty() ? "" : spell_extents(one.shape),
+                           one.location.empty() ? "" : " at ", one.location}));
     return text.empty() ? "0 parts\n" : text;
 }
 
