@@ -83,8 +83,8 @@ inline void flags(std::string_view bytes) {
                                       std::end(detail::run_options));
     std::erase_if(known, [](const detail::option& one) { return one.name == "params"; });
     detail::arguments given(words, known);
-    const detail::step_description info = described();
-    parse_parameters(info, read_ports(given, info));
+    const detail::pipeline_description graph = detail::describe_graph_of(step);
+    parse_parameters(graph.steps[0], read_ports(given, graph));
 }
 
 inline void executor(std::string_view bytes) {

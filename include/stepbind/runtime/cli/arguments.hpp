@@ -23,7 +23,8 @@ struct option {
 class arguments {
 public:
     /// `known` lists the options that the command has.
-    arguments(word_list words, std::span<const option> known) : words_(words), known_(known) {}
+    arguments(word_list words, std::span<const option> known)
+        : all_(words), words_(words), known_(known) {}
 
     /// Reads options up to the next plain word, and returns that; empty at the end.
     std::string next_word() {
@@ -54,6 +55,14 @@ public:
         return fallback;
     }
 
+    /// The words that were read, but for these options and their values.
+    std::vector<std::string> without(std::initializer_list<std::string_view> names) const {
+        std::vector<std::string> kept;
+        for (std::size_t i = 0; i < all_.size(); ++i)
+            if (!is_one_of(option_at_[i], names)) kept.push_back(all_[i]);
+        return kept;
+    }
+
     // For a command that has flags beside its options.
 
     struct flag {
@@ -65,7 +74,9 @@ public:
 
     flag take_flag() {
         if (!is_flag(words_.front()))
-            bad_usage({"unexpected ", cite(words_.front()), "; give a value as --PORT VALUE"});
+            bad_usage({"unexpected ", cite(words_.front()),
+                       "; give a value as --PORT VALUE, and put a pattern in quotes"});
+        flag_start_ = all_.size() - words_.size();
         const std::string word = take();
         const std::size_t equals = word.find('=');
         if (word == "-h") return {"help", {}};
@@ -113,6 +124,8 @@ public:
             if (has(name)) bad_usage({"--", name, " is given twice"});
             options_.add(name, value_of(given));
         }
+        for (std::size_t i = flag_start_; i < all_.size() - words_.size(); ++i)
+            option_at_[i] = known->name;
     }
 
 private:
@@ -120,8 +133,12 @@ private:
 
     std::string take() { return std::exchange(words_, words_.subspan(1)).front(); }
 
-    word_list words_;
+    word_list all_;
+    word_list words_; ///< Those that are left.
     std::span<const option> known_;
+    std::vector<std::string_view> option_at_ =
+        std::vector<std::string_view>(all_.size()); ///< Which option each word belongs to.
+    std::size_t flag_start_ = 0;
     document options_;
     document no_pairs_{document::form::object};
 };

@@ -1,6 +1,7 @@
 // `--help`, made from the declarations.
 #pragma once
 
+#include <stepbind/runtime/cli/file_lists.hpp>
 #include <stepbind/runtime/cli/program.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
@@ -83,6 +84,8 @@ inline std::string run_help(const program& self, const pipeline_description& own
             const std::string_view format =
                 section == port_role::parameter ? "" : usual_format(port);
             if (!format.empty() && format != "json") append(notes, {" as .", format});
+            if (reader_of_files(owner, i) != nullptr)
+                append_item(notes, {"a folder, a quoted pattern or several of this flag"});
             if (const std::string allowed = allowed_values(port); !allowed.empty())
                 append_item(notes, {allowed});
             if (port.has_default)

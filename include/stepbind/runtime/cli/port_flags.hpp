@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/arguments.hpp>
+#include <stepbind/runtime/cli/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
 namespace stepbind::detail {
@@ -15,7 +16,7 @@ inline name_list port_names(const interface& owner, bool outputs) {
 
 class port_flags {
 public:
-    port_flags(arguments& words, const interface& owner)
+    port_flags(arguments& words, const pipeline_description& owner)
         : words_(words), owner_(owner), asked_(request_by_name(owner)),
           by_flag_(owner.ports.size()) {}
 
@@ -29,6 +30,7 @@ public:
                 apply_field_edits(i);
                 for (const value_address& at : asked_.ports[i].addresses)
                     if (at.is == value_address::form::path) refuse_url(at.where);
+                expand_files(i);
             } catch (...) {
                 rethrow_at(exit_code::usage, {owner_.ports[i].label()});
             }
@@ -62,6 +64,9 @@ private:
                             is_bare);
         }
         const port_description& port = owner_.ports[i];
+        if (by_flag_[i] && reader_of_files(owner_, i) != nullptr)
+            return asked_.ports[i].addresses.push_back(
+                {value_address::form::path, words_.value_of(next)});
         if (by_flag_[i]) bad_usage({port.label(), " is given twice"});
         by_flag_[i] = true;
         const bool is_parameter = port.role == port_role::parameter;
@@ -105,7 +110,7 @@ private:
                 port_argument given =
                     owner_.ports[i].role == port_role::parameter
                         ? port_argument::to(value_address::form::json, to_json(entry))
-                        : port_argument::to(value_address::form::path, path_in(path, entry));
+                        : paths_in(path, entry, i);
                 if (!by_flag_[i]) asked_.ports[i] = std::move(given);
             }
         } catch (...) {
@@ -114,14 +119,33 @@ private:
     }
 
     /// A path is relative to the file that holds it. A pipe is in no folder.
-    static std::string path_in(const std::string& file, const document& entry) {
+    static std::string path_in(const std::string& file, const document& entry,
+                               std::string_view key) {
         const std::string& path = entry.text();
         if (!entry.is(document::form::text) || path.empty() || contains(path, '\0'))
-            fail({cite(entry.key()), " is an input; give its path as text"});
+            fail({cite(key), " is an input; give its path as text"});
         const bool is_pipe =
             file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/");
         if (path.starts_with('/') || is_url(path) || is_pipe || !contains(file, '/')) return path;
         return join(parent_of(file), path);
+    }
+
+    port_argument paths_in(const std::string& file, const document& entry, std::size_t port) const {
+        if (!entry.is(document::form::list) || entry.items().empty() ||
+            reader_of_files(owner_, port) == nullptr)
+            return port_argument::to(value_address::form::path, path_in(file, entry, entry.key()));
+        port_argument paths;
+        for (const document& item : entry.items())
+            paths.addresses.push_back(
+                {value_address::form::path, path_in(file, item, entry.key())});
+        return paths;
+    }
+
+    void expand_files(std::size_t port) {
+        port_argument& given = asked_.ports[port];
+        if (!given.is_given() || given.addresses[0].is != value_address::form::path) return;
+        if (const port_description* reader = reader_of_files(owner_, port))
+            given = file_list(without_optional(*owner_.ports[port].type), *reader).expand(given);
     }
 
     void apply_field_edits(std::size_t port) {
@@ -145,14 +169,14 @@ private:
     }
 
     arguments& words_;
-    const interface& owner_;
+    const pipeline_description& owner_;
     request asked_;
     std::vector<bool> by_flag_; ///< For each port, whether a flag gave the whole of it.
     std::vector<port_edit> edits_;
 };
 
 /// Reads the rest of the words as flags for the ports of `owner`, and as options.
-inline request read_ports(arguments& words, const interface& owner) {
+inline request read_ports(arguments& words, const pipeline_description& owner) {
     try {
         return port_flags(words, owner).read();
     } catch (...) {

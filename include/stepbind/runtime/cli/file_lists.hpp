@@ -1,0 +1,123 @@
+// An input that is a list of files: a folder, a pattern, or its flag several times.
+#pragma once
+
+#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/os/file_patterns.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
+
+namespace stepbind::detail {
+
+/// The port of a step that loads the elements of a pipeline's input, if each is a file of its own.
+inline const port_description* reader_of_files(const pipeline_description& pipeline,
+                                               std::size_t input) {
+    const schema& list = without_optional(*pipeline.ports[input].type);
+    if (pipeline.ports[input].role != port_role::input || !list.is_vector) return nullptr;
+    const auto reads_files = [&](const port_description& port) {
+        return is_attached(*list.element, port.entries, direction::load) &&
+               !has_codec(list, port.entries, direction::load);
+    };
+    const port_description* found =
+        reads_files(pipeline.ports[input]) ? &pipeline.ports[input] : nullptr;
+    for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
+        for (const link& one : links_of(pipeline, task))
+            for (const wire& from : sources_of(pipeline, one.given)) {
+                if (from.from != wire::origin::input || from.node != input) continue;
+                found = &pipeline.steps[task].ports[one.port];
+                const bool is_gathered =
+                    one.given.from == wire::origin::gathered && from.each == wire::share::whole;
+                if (is_gathered || !reads_files(*found)) return nullptr;
+            }
+    return found;
+}
+
+class file_list {
+public:
+    /// `reader` is the port that loads the elements of `list`.
+    file_list(const schema& list, const port_description& reader)
+        : list_(list), element_(*list.element), codecs_(reader.entries),
+          wants_folders_(same_type(element_, schema_of<directory>)) {}
+
+    /// What the `words`, each a path or a pattern, stand for.
+    port_argument expand(const port_argument& words) && {
+        if (words.addresses.size() == 1 && is_whole_list(words.addresses[0].where)) return words;
+        for (const value_address& word : words.addresses)
+            add(word.where, words.addresses.size() == 1);
+        check_part_count(found_.addresses.size());
+        // Labels are often taken from folders' names, so those below the start are part of a name.
+        for (value_address& at : found_.addresses)
+            at.label = at.name = printable(normal(at.where).substr(start_->size()), "");
+        return std::move(found_);
+    }
+
+private:
+    static std::string normal(const std::string& path) {
+        std::string whole = std::filesystem::path(absolute(path)).lexically_normal();
+        if (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
+        return whole;
+    }
+
+    /// A list that is stored as one value, by stepbind or by Dask.
+    bool is_whole_list(const std::string& path) const {
+        if (!leads_to_folder(path))
+            return exists(path) && !lists(format_of(path)) && is_plain(list_);
+        return is_part(element_) || exists(join(path, bundle_file)) ||
+               exists(join(path, manifest_file));
+    }
+
+    bool lists(std::string_view format) const {
+        for (const codec_entry& entry : codecs_)
+            if (serves(entry, element_, direction::load) && !format.empty() &&
+                !file_formats.knows(format) && entry.lists(format))
+                return true;
+        return false;
+    }
+
+    bool is_element(const std::string& path) const {
+        return leads_to_folder(path) ? wants_folders_ || lists(format_of(path)) : !wants_folders_;
+    }
+
+    void add(const std::string& word, bool is_alone) {
+        refuse_placeholder(word);
+        const bool is_pattern = has_wildcard(word) && !exists(word);
+        if (!is_pattern &&
+            (!leads_to_folder(word) || (is_element(word) && !(wants_folders_ && is_alone)))) {
+            note_start(parent_of(normal(word)));
+            return add_file(word);
+        }
+        const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
+        const std::vector<std::string> matches =
+            match_pattern(base, is_pattern ? word.substr(base.size()) : "*");
+        const std::size_t before = found_.addresses.size();
+        note_start(normal(base.empty() ? "." : base));
+        for (const std::string& path : matches)
+            if (is_element(path)) add_file(path);
+        if (found_.addresses.size() > before || (matches.empty() && !is_pattern)) return;
+        fail(exit_code::bad_input,
+             {is_pattern ? "the pattern " : "the folder ", cite(word),
+              is_pattern ? " matches no " : " holds no ", wants_folders_ ? "folder" : "file",
+              is_pattern || wants_folders_
+                  ? ""
+                  : concat({"; for those in its folders, give '", printable(base), "**'"})});
+    }
+
+    void add_file(std::string path) {
+        note_start(parent_of(normal(path)));
+        found_.addresses.push_back({value_address::form::path, std::move(path)});
+    }
+
+    /// Keeps `start_` the deepest folder that holds everything.
+    void note_start(const std::string& folder) {
+        const std::string inside = join(folder, "");
+        if (!start_) start_ = inside;
+        while (!inside.starts_with(*start_)) start_ = join(parent_of(*start_), "");
+    }
+
+    const schema& list_;
+    const schema& element_;
+    codec_entries codecs_;
+    bool wants_folders_;
+    std::optional<std::string> start_;
+    port_argument found_{.collection = collection::list};
+};
+
+} // namespace stepbind::detail
