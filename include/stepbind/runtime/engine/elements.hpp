@@ -51,12 +51,21 @@ private:
         }
     };
 
-    /// The names that stepbind gives the files inside a value are their positions. Only an
-    /// `sb::file` or an `sb::directory` shows such a name to the step.
-    bool sees_names() const {
-        const auto passes_paths = [](const codec_entry& entry) { return entry.format.empty(); };
-        return !is_one_of(value_->format, {"bundle", "parts"}) ||
-               std::any_of(port_.entries.begin(), port_.entries.end(), passes_paths);
+    bool passes_paths() const {
+        return std::any_of(port_.entries.begin(), port_.entries.end(),
+                           [](const codec_entry& entry) { return entry.format.empty(); });
+    }
+
+    /// Whether the name of a file inside the value could matter to the step. One that stepbind made
+    /// up from its position does so only to an `sb::file` or an `sb::directory`.
+    bool sees_name(const std::string& file) const {
+        return !is_one_of(value_->format, {"bundle", "parts"}) || passes_paths() ||
+               has_own_name(file);
+    }
+
+    /// The parts of a native value go by their ids.
+    bool has_own_name(const std::string& file) const {
+        return !file.empty() && !is_positional(file) && !is_native_;
     }
 
     value_address inside(const std::string& file, const identity& found) const {
@@ -65,9 +74,10 @@ private:
                 .child = file,
                 .digest = found.digest,
                 .stamp = found.stamp,
-                .name = file.empty()   ? at_.name
-                        : sees_names() ? file
-                                       : ""};
+                .name = file.empty()      ? at_.name
+                        : sees_name(file) ? file
+                                          : "",
+                .label = has_own_name(file) || (passes_paths() && !is_native_) ? file : ""};
     }
 
     std::vector<element> of_parts(const partition& whole) const {
@@ -98,7 +108,7 @@ private:
             const document by_content = replace_attachments(
                 item, *type_.element, port_.entries, [&](const std::string& file) {
                     last = digests_.identify(*open_child(*value_, files.emplace_back(file)));
-                    return concat({last.digest, sees_names() ? file : ""});
+                    return concat({last.digest, sees_name(file) ? file : ""});
                 });
             if (!item)
                 elements.push_back(inline_element(item));
@@ -118,6 +128,7 @@ private:
             inside({}, folder != nullptr ? digests_.identify(*value_, survey<>(*folder, files))
                                          : identity{at_.digest});
         at.name.clear();
+        if (has_own_name(files[0]) && files[0] != bundle_file) at.label = files[0];
         at.excerpt = to_json(item);
         at.members = std::move(files);
         return at;
@@ -150,6 +161,7 @@ private:
     const value_address& at_;
     identifier<>& digests_;
     std::shared_ptr<stored_value> value_;
+    bool is_native_ = value_->native_parts().has_value();
 };
 
 } // namespace stepbind::detail

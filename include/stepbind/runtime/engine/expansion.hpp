@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/code_identity.hpp>
-#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/engine/dealer.hpp>
 
 namespace stepbind::detail {
 
@@ -29,15 +29,18 @@ public:
     const std::string& code() const { return plan_.code; }
 
     task_plan expand() && {
+        const bool is_map = plan_.is_map = pipeline_.graph.tasks[plan_.task].is_map();
+        plan_.is_skipped = !wires_.is_wanted(plan_.task);
+        if (plan_.is_skipped) return std::move(plan_);
         const job_signature shared{plan_.code, resolve_shared(), digest_of_orderings()};
-        for (const link& one : links_of(pipeline_, plan_.task))
-            if (one.mapped) deal_out(one);
-        const bool is_map = !plan_.mapped_ports.empty();
-        if (!is_map) plan_.jobs.emplace_back();
+        if (is_map)
+            dealer<>(wires_, plan_).deal();
+        else
+            plan_.jobs.emplace_back();
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
             planned_job& one = plan_.jobs[i];
-            one.name =
-                concat({pipeline_.task_names[plan_.task], is_map ? concat({"[", i, "]"}) : ""});
+            one.name = pipeline_.task_names[plan_.task];
+            if (is_map) append(one.name, {"[", one.label.empty() ? concat({i}) : one.label, "]"});
             one.place = wires_.place_of(plan_.task, is_map ? std::optional(i) : std::nullopt);
             one.signature = shared;
             sign_elements(one);
@@ -77,33 +80,11 @@ private:
     /// task's result is from.
     std::string digest_of_orderings() const {
         digest runs;
+        if (pipeline_.graph.tasks[plan_.task].is_last) return runs.text(); // It always runs anyway.
         for (const std::size_t earlier : ordered_before(pipeline_, plan_.task))
             for (const planned_job& one : wires_.plans[earlier].value().jobs)
                 runs.add({one.result.value().result.run});
         return runs.text();
-    }
-
-    void deal_out(const link& mapped) {
-        const std::string& task = pipeline_.task_names[plan_.task];
-        const port_description& port = step_.ports[mapped.port];
-        std::vector<element> elements = wires_.elements_of(plan_.task, mapped);
-        if (plan_.mapped_ports.empty()) plan_.jobs.resize(elements.size());
-        if (elements.size() != plan_.jobs.size())
-            fail(exit_code::bad_input,
-                 {task, ": ", port.label(), " has ", elements.size(),
-                  " parts or elements, where another input has ", plan_.jobs.size()});
-        plan_.mapped_ports.push_back(mapped.port);
-        for (std::size_t i = 0; i < elements.size(); ++i) {
-            planned_job& one = plan_.jobs[i];
-            const value_address& at = elements[i].address;
-            if (one.index.empty()) one.index = at.index;
-            if (!at.index.empty() && at.index != one.index)
-                fail(exit_code::bad_input,
-                     {task, ": ", port.label(), " has part ", spell_extents(at.index),
-                      " where another input has part ", spell_extents(one.index)});
-            if (one.location.empty()) one.location = at.location;
-            one.elements.push_back(std::move(elements[i]));
-        }
     }
 
     void sign_elements(planned_job& one) const {
@@ -115,7 +96,8 @@ private:
             // An output that records its own index cannot serve at another.
             if (!wires_.values.keeps_files())
                 seen = digest({seen, spell_extents(one.index)}).text();
-            one.signature.ports[std::string(port.name)] = std::move(seen);
+            std::string& all = one.signature.ports[std::string(port.name)];
+            all = all.empty() ? std::move(seen) : digest({all, seen}).text();
         }
     }
 

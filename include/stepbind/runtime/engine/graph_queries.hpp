@@ -1,7 +1,9 @@
 // Questions about a described pipeline.
 #pragma once
 
+#include <stepbind/core/error.hpp>
 #include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/text/suggest.hpp>
 #include <stepbind/runtime/text/type_names.hpp>
 
 #include <set>
@@ -40,19 +42,62 @@ inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline
     return earlier;
 }
 
-/// All the tasks that `task` waits for.
+inline std::vector<wire> conditions_of(const pipeline_description& pipeline, std::size_t task) {
+    std::vector<wire> wires;
+    for (const condition& one : pipeline.graph.conditions)
+        if (one.governs(task)) wires.push_back(one.given);
+    return wires;
+}
+
+/// Null unless `task` is a map.
+inline const map_group* group_of(const pipeline_description& pipeline, std::size_t task) {
+    const task_node& node = pipeline.graph.tasks[task];
+    return node.is_map() ? &pipeline.graph.groups[node.group] : nullptr;
+}
+
+/// Which element of each axis the job at `position` of a cross takes. The last varies fastest.
+inline extents combination_at(std::size_t position, const extents& sizes) {
+    extents chosen(sizes.size());
+    for (std::size_t axis = sizes.size(); axis-- > 0; position /= sizes[axis])
+        chosen[axis] = position % sizes[axis];
+    return chosen;
+}
+
+/// The tasks whose outputs decide what `task` does.
+inline std::set<std::size_t> feeders_of(const pipeline_description& pipeline, std::size_t task) {
+    std::set<std::size_t> feeders;
+    const auto add = [&](std::span<const wire> wires) {
+        for (const wire& given : wires)
+            if (given.from == wire::origin::task) feeders.insert(given.node);
+    };
+    for (const link& one : links_of(pipeline, task)) add(sources_of(pipeline, one.given));
+    add(conditions_of(pipeline, task));
+    if (const map_group* group = group_of(pipeline, task)) add(group->axes);
+    return feeders;
+}
+
+/// All the tasks that `task` waits for. One that runs last waits for every other as well.
 inline std::set<std::size_t> upstream_of(const pipeline_description& pipeline, std::size_t task) {
     std::set<std::size_t> upstream = ordered_before(pipeline, task);
-    for (const link& one : links_of(pipeline, task))
-        for (const wire& given : sources_of(pipeline, one.given))
-            if (given.from == wire::origin::task) upstream.insert(given.node);
+    upstream.merge(feeders_of(pipeline, task));
     return upstream;
+}
+
+/// The first thing in a pipeline that version 1 of the `task` protocol lacks; empty if none.
+inline std::string_view beyond_first_protocol(const pipeline_description& pipeline) {
+    for (const task_node& node : pipeline.graph.tasks)
+        if (node.is_last) return "g.finally";
+    for (const map_group& group : pipeline.graph.groups)
+        if (group.is_crossed || group.is_pipeline)
+            return group.is_crossed ? "g.cross" : "a map of a pipeline";
+    return pipeline.graph.conditions.empty() ? "" : ".when";
 }
 
 inline std::size_t find_task(const pipeline_description& pipeline, std::string_view wanted) {
     for (std::size_t i = 0; i < pipeline.task_names.size(); ++i)
         if (pipeline.task_names[i] == wanted) return i;
-    fail(exit_code::usage, {pipeline.name, " has no task ", cite(wanted)});
+    fail(exit_code::usage,
+         {pipeline.name, " has no task ", cite(wanted), suggest(wanted, pipeline.task_names)});
 }
 
 /// How the results of a map make one value, if `port` is what it gives out through `from`.

@@ -1,5 +1,5 @@
-// A job is one process's worth of a pipeline: a task, or one part of a map. It travels to that
-// process as JSON, which engines pass on without looking inside.
+// A job is one call of a step in a pipeline: a task, or one element of a map. It travels to its
+// process as one line of JSON, which engines pass on without looking inside.
 #pragma once
 
 #include <stepbind/runtime/cache/identifier.hpp>
@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 3;
+inline constexpr unsigned job_version = 4;
 
 struct job {
     unsigned version = job_version;
@@ -24,6 +24,8 @@ struct job {
     std::optional<cache_settings> cache{}; ///< Absent unless its result is to be kept.
     std::string run{};
     std::string reason{};
+    std::string label{};
+    std::optional<run_status> status{}; ///< For a task that runs last.
 };
 
 template <class = on_demand>

@@ -12,6 +12,7 @@ template <class = on_demand>
 class planner {
 public:
     const plan_settings settings;
+    run_status status{}; ///< What the tasks that run last are told.
 
     planner(resolver<>& wires, plan_settings given)
         : settings(std::move(given)), wires_(wires), program_(settings.program, wires.digests),
@@ -87,17 +88,33 @@ public:
                  .program = step.options.version.empty() ? program_.identify() : identity(),
                  .cache = uses_cache(step) ? std::optional(settings.cache) : std::nullopt,
                  .run = run_,
-                 .reason = one.reason};
+                 .reason = one.reason,
+                 .label = one.label};
+        if (wires_.pipeline.graph.tasks[made.task].is_last) work.status = status;
+        for (const link& mapped : links_of(wires_.pipeline, made.task))
+            if (mapped.mapped) work.ports[mapped.port].collection = mapped.gathers;
         for (std::size_t i = 0; i < one.elements.size(); ++i) {
             value_address at = one.elements[i].address;
             add_stamp(at);
-            work.ports[made.mapped_ports[i]] = {{std::move(at)}};
+            if (work.ports[made.mapped_ports[i]].collection != collection::none) at.index = {};
+            work.ports[made.mapped_ports[i]].addresses.push_back(std::move(at));
         }
         for (std::size_t i = 0; i < step.ports.size(); ++i)
             if (is_output(step.ports[i].role))
                 work.ports[i].addresses = {
                     {.where = join(one.place, step.ports[i].name), .index = one.index}};
         return work;
+    }
+
+    /// The same for a task that runs last, which does without those that have no result.
+    void recall_what_there_is(const std::set<std::size_t>& wanted) {
+        for (const std::size_t task : wanted) {
+            try {
+                recall({task});
+            } catch (const error&) {
+                wires_.plans[task].reset();
+            }
+        }
     }
 
     /// Takes the result that a job's process has left. False if it left none.
@@ -111,7 +128,7 @@ public:
 
     /// Whether a task's last result is from other code, which shows before its inputs are known.
     bool has_new_code(std::size_t task) {
-        const bool is_map = wires_.pipeline.graph.tasks[task].many != collection::none;
+        const bool is_map = wires_.pipeline.graph.tasks[task].is_map();
         const receipt last =
             read_receipt(wires_.values, wires_.place_of(task, is_map ? std::optional<std::size_t>(0)
                                                                      : std::nullopt));

@@ -40,10 +40,18 @@ template <class = on_demand>
 void write_collected(const port_argument& given, const port_description& port, const wire& from,
                      const store_backend& values, identifier<>& digests, value_writer& out) {
     partition whole = gather(given, values);
-    for (std::size_t i = 0; i < whole.parts.size(); ++i)
-        whole.parts[i].open = [&, i] {
-            return open_unchanged(given.addresses[i], values, digests);
-        };
+    // A file keeps its own name. Anything else is named after the element that it was made from.
+    const bool keeps_names = std::any_of(given.addresses.begin(), given.addresses.end(),
+                                         [](const value_address& at) { return at.is_renamed; });
+    for (std::size_t i = 0; i < whole.parts.size(); ++i) {
+        const value_address& at = given.addresses[i];
+        whole.parts[i].open = [&] { return open_unchanged(at, values, digests); };
+        whole.parts[i].file = at.is_renamed           ? at.name
+                              : keeps_names           ? ""
+                              : at.label.size() > 200 ? ""
+                                                      : at.label;
+        std::replace(whole.parts[i].file.begin(), whole.parts[i].file.end(), '/', '-');
+    }
     // A receipt has no shape for a tensor that a codec made of another type.
     if (whole.collection == collection::parts && port.stand_in->kind == kind::tensor &&
         port.type->kind != kind::tensor) {
@@ -51,8 +59,9 @@ void write_collected(const port_argument& given, const port_description& port, c
         measure_tensor_parts(whole);
     }
     if (collected_format(port, from) == "parts")
-        return write_parts(whole, *port.stand_in, out,
-                           [](const part& one, value_writer& child) { child.adopt(*one.open()); });
+        return write_parts(
+            whole, *port.stand_in, out,
+            [](const part& one, value_writer& child) { child.adopt(*one.open()); }, keeps_names);
     out.format = "json";
     output_buffer text(out);
     json_writer list(text);
@@ -79,17 +88,20 @@ document load_brief(const port_description& port, const value_address& at,
 template <class = on_demand>
 class publication {
 public:
-    /// `sources` has an entry for each port. An output whose entry is not given is left alone.
+    /// `sources` has an entry for each port. An output whose entry is not given is left alone. One
+    /// whose entry is inline is from a task that was skipped, and its earlier value goes.
     publication(const pipeline_description& pipeline, request asked,
                 std::vector<port_argument> sources, const store_backend& values,
                 identifier<>& digests)
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
           values_(values), digests_(digests), saved_(pipeline.ports.size()) {
-        for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i)
-            if (sources_[i].is_given())
+        for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
+            if (sources_[i].is_inline()) skipped_.push_back(target(i));
+            if (sources_[i].is_given() && !sources_[i].is_inline())
                 outputs_.push_back(i);
             else
                 asked_.ports[i] = port_argument::to(value_address::form::json, {});
+        }
     }
 
     std::vector<saved_output> publish() && try {
@@ -98,6 +110,7 @@ public:
                 saved_[i].value =
                     load_brief(pipeline_.ports[i], sources_[i].addresses[0], values_, digests_);
         });
+        remove_skipped();
         if (is_done_already()) return std::move(saved_);
         commit();
         for (const std::size_t i : outputs_)
@@ -120,12 +133,23 @@ private:
 
     const value_address& target(std::size_t i) const { return asked_.ports[i].addresses[0]; }
 
+    /// First, so that no crash leaves an old output beside new ones.
+    void remove_skipped() const try {
+        for (const value_address& to : skipped_)
+            if (to.is == value_address::form::key)
+                values_.remove({&to.where, 1}, asked_.durable);
+            else
+                path_output::withdraw(to.where, asked_.overwrite);
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {"removing what a skipped task made earlier"});
+    }
+
     /// The known digests answer this with that of the value that publishing the output gave.
     std::string question_about(std::size_t i) const {
         digest question({"published", target(i).where, type_of_port(pipeline_, i),
                          asked_.durable ? "durable" : ""});
         for (const value_address& at : sources_[i].addresses)
-            question.add({at.digest, spell_extents(at.index), at.location});
+            question.add({at.digest, spell_extents(at.index), at.location, at.name, at.label});
         return question.text();
     }
 
@@ -199,6 +223,7 @@ private:
     const store_backend& values_;
     identifier<>& digests_;
     std::vector<std::size_t> outputs_;
+    std::vector<value_address> skipped_;
     std::vector<saved_output> saved_;
 };
 

@@ -34,8 +34,13 @@ task_trace trace_of(const task_plan& plan, const step_description& step) {
     for (const planned_job& one : plan.jobs) {
         if (trace.reason.empty()) trace.reason = one.reason;
         trace.keys.push_back(one.key);
+        if (one.is_from_other_code) trace.code = one.signature.code;
         if (!one.index.empty()) trace.indices.push_back(one.index);
+        if (one.label.empty()) continue;
+        if (!trace.labels) trace.labels.emplace(plan.jobs.size());
+        trace.labels->at(trace.keys.size() - 1) = one.label;
     }
+    if (plan.is_skipped) return trace;
     for (const port_description& port : step.ports) {
         const std::string name(port.name);
         std::vector<std::string> read;
@@ -48,7 +53,7 @@ task_trace trace_of(const task_plan& plan, const step_description& step) {
         if (!is_output(port.role))
             trace.read[name] = digest_over(read);
         else if (made.size() == plan.jobs.size())
-            trace.made[name] = digest_of_output(made, !plan.mapped_ports.empty());
+            trace.made[name] = digest_of_output(made, plan.is_map);
     }
     return trace;
 }
@@ -77,6 +82,11 @@ public:
             const std::string name(pipeline.ports[i].name);
             if (given.is_inline()) {
                 record.parameters.add(name, parse_document(given.addresses[0].where));
+            } else if (given.collection != collection::none) {
+                digest all;
+                for (const value_address& at : given.addresses) all.add({at.digest, at.name});
+                record.inputs[name] = spell_files(given);
+                record.trace->inputs[name] = all.text();
             } else if (given.is_given()) {
                 record.inputs[name] = printable(given.addresses[0].where);
                 record.trace->inputs[name] = given.addresses[0].digest;
@@ -118,6 +128,13 @@ public:
 private:
     static double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
+    static std::string spell_files(const port_argument& given) {
+        const std::size_t count = given.addresses.size();
+        return count == 0 ? "no files"
+                          : concat({printable(given.addresses[0].where),
+                                    count > 1 ? concat({" and ", count - 1, " more"}) : ""});
+    }
+
     bool is_published(std::size_t task, std::size_t port) const {
         const auto is_it = [&](const named_wire& one) {
             return one.given.node == task && one.given.port == port;
@@ -130,7 +147,7 @@ private:
     /// too.
     void add_metrics(std::size_t task) {
         const std::optional<task_plan>& plan = wires_.plans[task];
-        if (!plan || !plan->mapped_ports.empty() || !plan->jobs[0].result) return;
+        if (!plan || plan->is_map || !plan->has_outputs()) return;
         document& metrics = run.record.trace->metrics;
         const std::vector<port_description>& ports = wires_.pipeline.steps[task].ports;
         for (std::size_t i = 0; i < ports.size(); ++i) {

@@ -35,17 +35,18 @@ public:
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
         for_each_input(port_role::input, exit_code::bad_input,
                        [&](const port_description& port, port_argument& given) {
-                           value_address& at = given.addresses[0];
-                           if (at.is == value_address::form::path)
-                               share_with_children(at.where);
-                           else if (find_value(values, at.where) != nullptr)
+                           for (value_address& at : given.addresses)
+                               if (at.is == value_address::form::path)
+                                   share_with_children(at.where);
+                           if (given.addresses.empty() ||
+                               given.addresses[0].is != value_address::form::key ||
+                               find_value(values, given.addresses[0].where) != nullptr)
                                return;
-                           else if (port.may_be_absent)
-                               given = {};
-                           else
+                           if (!port.may_be_absent)
                                fail({"no task makes it, and there is ",
-                                     not_in_store(values, at.where), "; give its path as --",
-                                     port.name});
+                                     not_in_store(values, given.addresses[0].where),
+                                     "; give its path as --", port.name});
+                           given = {};
                        });
     }
 
@@ -62,13 +63,47 @@ public:
         values.read([&](finder find) {
             for_each_input(port_role::input, exit_code::bad_input,
                            [&](const port_description&, port_argument& given) {
-                               opened[position(given)] = try_open_address(given.addresses[0], find);
+                               if (is_one_value(given))
+                                   opened[position(given)] =
+                                       try_open_address(given.addresses[0], find);
                            });
         });
         for_each_input(port_role::input, exit_code::bad_input,
                        [&](const port_description&, port_argument& given) {
-                           identify_input(given.addresses[0], opened[position(given)]);
+                           if (is_one_value(given))
+                               identify_input(given.addresses[0], opened[position(given)]);
+                           else
+                               identify_files(given);
                        });
+    }
+
+    /// Whether the task that would make a wire's value was skipped, or has failed.
+    bool is_missing(const wire& from) const {
+        return from.from == wire::origin::task &&
+               !(plans[from.node] && plans[from.node]->has_outputs());
+    }
+
+    /// Whether a task's conditions hold.
+    bool is_wanted(std::size_t task) {
+        for (const wire& given : conditions_of(pipeline, task)) {
+            if (is_missing(given)) return false;
+            try {
+                const value_address at = locate(given).addresses.at(0);
+                const port_description* writer = given.from == wire::origin::task
+                                                     ? &pipeline.steps[given.node].ports[given.port]
+                                                     : nullptr;
+                keepalive kept;
+                const box answer =
+                    loader(file_formats, writer != nullptr ? writer->codecs : codec_set(), kept)
+                        .load(schema_of<bool>, at.is_inline()
+                                                   ? *open_address(at, values)
+                                                   : *open_unchanged(at, values, digests));
+                if (!as<bool>(answer.get())) return false;
+            } catch (...) {
+                rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": its condition"});
+            }
+        }
+        return true;
     }
 
     std::string place_of(std::size_t task, std::optional<std::size_t> part = {}) const {
@@ -79,27 +114,27 @@ public:
     /// The places of a wire's values, with their digests.
     port_argument resolve(const wire& from, collection gathers) {
         port_argument found = locate(from);
-        found.collection = from.many != collection::none ? gathers : collection::none;
+        if (is_missing(from)) return found;
+        if (from.many != collection::none) found.collection = gathers;
         if (gathers == collection::list)
             for (value_address& at : found.addresses) at.index = {};
         return found;
     }
 
-    /// The parts or elements that a map takes from a link.
-    std::vector<element> elements_of(std::size_t task, const link& mapped) {
-        const port_description& port = pipeline.steps[task].ports[mapped.port];
+    /// The parts or elements of a wire, for a map whose `port` takes them.
+    std::vector<element> elements_of(std::size_t task, const port_description& port,
+                                     const wire& from) {
         std::vector<element> elements;
         try {
-            port_argument whole = locate(mapped.given);
-            if (mapped.given.many != collection::none) {
+            port_argument whole = locate(from);
+            if (from.many != collection::none || whole.collection != collection::none) {
                 for (value_address& at : whole.addresses) elements.push_back({std::move(at)});
             } else if (whole.is_inline()) {
                 const document list = parse_document(whole.addresses[0].where);
                 for (const document& item : list.items()) elements.push_back(inline_element(item));
             } else {
                 elements =
-                    splitter<>(port, *mapped.given.type, whole.addresses.at(0), values, digests)
-                        .split();
+                    splitter<>(port, *from.type, whole.addresses.at(0), values, digests).split();
             }
             check_part_count(elements.size());
         } catch (...) {
@@ -149,7 +184,7 @@ private:
             given[one.port].clear();
             if (known && !one.mapped) given[one.port].push_back(locate(one.given));
             if (known && one.mapped)
-                for (const element& item : elements_of(task, one))
+                for (const element& item : elements_of(task, ports[one.port], one.given))
                     given[one.port].push_back({{item.address}});
         }
         for (std::size_t i = 0; i < ports.size(); ++i) {
@@ -168,15 +203,24 @@ private:
         identity found = digests.identify(*value);
         at.digest = std::move(found.digest);
         at.stamp = std::move(found.stamp);
-        at.name = value->lasting_id().empty() ? file_name_of(value->label) : "";
+        if (at.label.empty())
+            at.name = value->lasting_id().empty() ? file_name_of(value->label) : "";
+    }
+
+    static bool is_one_value(const port_argument& given) {
+        return given.collection == collection::none && !given.is_inline();
+    }
+
+    /// One at a time, since there may be more of them than descriptors.
+    void identify_files(port_argument& given) {
+        for (value_address& at : given.addresses)
+            if (!at.is_inline() && at.digest.empty()) identify_input(at, open_address(at, values));
     }
 
     const port_argument& identified(std::size_t input) {
         port_argument& given = inputs_[input];
-        if (!given.is_given() || given.is_inline() || !given.addresses[0].digest.empty())
-            return given;
         try {
-            identify_input(given.addresses[0], open_address(given.addresses[0], values));
+            identify_files(given);
         } catch (...) {
             rethrow_at(exit_code::bad_input, {pipeline.name, ": ", pipeline.ports[input].label()});
         }
@@ -188,6 +232,7 @@ private:
             return port_argument::to(value_address::form::json,
                                      to_json(*pipeline.literals[from.node]));
         if (from.from == wire::origin::input) return identified(from.node);
+        if (is_missing(from)) return port_argument::to(value_address::form::json, "null");
         port_argument found;
         if (from.from == wire::origin::gathered) {
             for (const wire& one : sources_of(pipeline, from)) {
@@ -198,8 +243,11 @@ private:
             }
         } else {
             for (const planned_job& one : plans[from.node].value().jobs) {
-                found.addresses.push_back(
-                    one.result.value().address_of(pipeline.steps[from.node].ports[from.port].name));
+                const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
+                found.addresses.push_back(from.many != collection::none
+                                              ? one.result.value().element_address(port)
+                                              : one.result.value().address_of(port));
+                found.addresses.back().label = one.label;
                 found.addresses.back().index = one.index;
             }
         }

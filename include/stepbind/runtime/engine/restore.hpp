@@ -46,6 +46,8 @@ public:
 private:
     port_argument find_output(const published_record& output, collection many) {
         const task_record* task = run_.record.find_task(output.task);
+        if (task != nullptr && task->outcome == "skipped")
+            return port_argument::to(value_address::form::json, "null");
         if (task == nullptr || !task->trace || !task->trace->made.contains(output.port) ||
             !is_valid_key(output.task))
             fail({"the run's record is damaged"});
@@ -59,15 +61,18 @@ private:
         for (const std::string& key : trace.keys) {
             const auto here = standing.find(key);
             std::optional<value_address> at =
-                here != standing.end() ? intact(here->second, output.port) : std::nullopt;
+                here != standing.end() ? intact(here->second, output.port, many) : std::nullopt;
             if (const std::optional<placed_result> kept =
                     !at && is_digest(key) ? cache_.find(key) : std::nullopt)
-                at = intact(*kept, output.port);
+                at = intact(*kept, output.port, many);
             if (!at)
                 fail({"its result is no longer kept: its step is not pure, or the cache's copy was "
                       "dropped or edited"});
             if (many == collection::parts && found.addresses.size() < trace.indices.size())
                 at->index = trace.indices[found.addresses.size()];
+            at->label = trace.labels && found.addresses.size() < trace.labels->size()
+                            ? trace.labels->at(found.addresses.size())
+                            : "";
             found.addresses.push_back(std::move(*at));
         }
         if (digest_of_output(found.addresses, many != collection::none) !=
@@ -76,8 +81,10 @@ private:
         return found;
     }
 
-    std::optional<value_address> intact(const placed_result& made, const std::string& port) try {
-        value_address at = made.address_of(port);
+    std::optional<value_address> intact(const placed_result& made, const std::string& port,
+                                        collection many) try {
+        value_address at =
+            many != collection::none ? made.element_address(port) : made.address_of(port);
         open_unchanged(at, values_, digests_);
         return at;
     } catch (const error&) {

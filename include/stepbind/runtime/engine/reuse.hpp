@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/cache/result_cache.hpp>
 #include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/engine/selection.hpp>
 
 namespace stepbind::detail {
 
@@ -13,6 +14,7 @@ struct plan_settings {
     bool force = false; ///< Whether no stored result may serve.
     bool dry = false;   ///< Whether nothing may be written.
     cache_settings cache{};
+    task_selection selection{};
 };
 
 constexpr bool uses_cache(const step_description& step) {
@@ -49,22 +51,21 @@ public:
     /// Gives each job a result or a reason to run. Returns the task's keys that no job has a use
     /// for.
     std::vector<std::string> decide() {
-        const bool may_reuse = !options_.force && step_.options.cached;
-        bool all_stand = true;
+        bool all_settled = true;
         for (planned_job& one : plan_.jobs) {
-            if (may_reuse)
-                try_own_place(one);
-            else
-                one.reason = options_.force ? "--force was given" : "its step is never cached";
-            all_stand = all_stand && one.result;
+            one.reason = reason_to_insist(one);
+            if (!one.reason.empty()) continue;
+            try_own_place(one);
+            all_settled = all_settled && one.result;
         }
-        if (all_stand && plan_.mapped_ports.empty()) return {};
+        if (!plan_.is_map && plan_.has_outputs()) return {};
         std::vector<std::string> unused = unused_keys();
-        if (all_stand || !may_reuse) return unused;
+        if (all_settled) return unused;
         for (placed_result& one : standing_results(wires_.values, unused))
             set_aside(std::move(one));
         for (planned_job& one : plan_.jobs)
-            if (!one.result && (try_other_place(one) || (uses_cache(step_) && try_cache(one))))
+            if (!one.result && reason_to_insist(one).empty() &&
+                (try_other_place(one) || (uses_cache(step_) && try_cache(one))))
                 one.reason.clear();
         return unused;
     }
@@ -72,17 +73,49 @@ public:
 private:
     using output_opener = function_ref<std::shared_ptr<stored_value>(const value_address&)>;
 
+    bool takes_any_code() const {
+        const task_use use = options_.selection.use_of(plan_.task);
+        return use == task_use::any_code || use == task_use::only_stored;
+    }
+
+    /// Why a job runs whatever is stored; empty if it need not.
+    std::string_view reason_to_insist(const planned_job& one) const {
+        if (options_.force) return "--force was given";
+        if (options_.selection.use_of(plan_.task) == task_use::forced &&
+            options_.selection.picks(plan_, one))
+            return options_.selection.reason;
+        if (wires_.pipeline.graph.tasks[plan_.task].is_last) return "it runs last in every run";
+        return step_.options.cached || takes_any_code() ? "" : "its step is never cached";
+    }
+
     void try_own_place(planned_job& one) {
         receipt last = read_receipt(wires_.values, one.place);
-        one.reason = what_differs(step_, last, one.signature);
+        job_signature wanted = one.signature;
+        if (takes_any_code() && last.result) wanted.code = last.result->signature.code;
+        one.reason = what_differs(step_, last, wanted);
         if (!last.result) return;
         placed_result standing{std::move(*last.result), one.place};
         if (!one.reason.empty()) return set_aside(std::move(standing));
         one.reason = damage_to(standing);
         if (!one.reason.empty()) return;
+        if (wanted.code != one.signature.code) {
+            // The result keeps the key of the code that made it.
+            one.is_from_other_code = true;
+            one.key = wanted.key();
+            one.signature = std::move(wanted);
+        }
         if (uses_cache(step_) && !options_.cache.folder.empty() && !options_.dry)
             share(standing, one.key);
+        if (relabel(standing.result, one) && !options_.dry)
+            stage_receipt({standing.result}, one.place, changes_());
         one.result = std::move(standing);
+    }
+
+    /// False if it had the job's label already.
+    static bool relabel(job_result& result, const planned_job& one) {
+        if (result.label.value_or("") == one.label) return false;
+        result.label = one.label.empty() ? std::nullopt : std::optional(one.label);
+        return true;
     }
 
     void set_aside(placed_result spare) {
@@ -131,6 +164,7 @@ private:
         for (const auto& [key, copy] : copies) changes.assign(key, copy);
         one.result = {from.result, one.place};
         one.result->result.reason.clear();
+        relabel(one.result->result, one);
         stage_receipt({one.result->result}, one.place, changes);
         return true;
     }
@@ -166,7 +200,7 @@ private:
     std::vector<std::string> unused_keys() const {
         const std::string task = wires_.place_of(plan_.task);
         std::set<std::string> used;
-        if (!plan_.mapped_ports.empty()) used.insert(shared_key(task));
+        if (plan_.is_map && !plan_.is_skipped) used.insert(shared_key(task));
         for (const planned_job& one : plan_.jobs) {
             used.insert(receipt_key(one.place));
             for (const port_description& port : step_.ports)

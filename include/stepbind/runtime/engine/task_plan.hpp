@@ -13,15 +13,17 @@ inline std::string element_key(std::string_view job, std::size_t which) {
 }
 
 struct planned_job {
-    std::string name{};              ///< `train`, or `scale[3]` for an element.
+    std::string name{};              ///< `train`, or for an element `scale[3]` or `detect[a.png]`.
+    std::string label{};             ///< Its element's name, if that has one.
     std::string place{};             ///< The prefix of its values' keys.
-    std::vector<element> elements{}; ///< One for each mapped port.
+    std::vector<element> elements{}; ///< One for each of the plan's `mapped_ports`.
     extents index{};                 ///< Of its part.
     std::string location{};          ///< Where its part lives.
     job_signature signature{};
     std::string key{};
     std::string reason{}; ///< Why it has to run; empty if it has a result.
     std::optional<placed_result> result{};
+    bool is_from_other_code = false; ///< Its result stands only because `--from` or `--only` asks.
 };
 
 /// What the jobs of a map share is here once, so that a plan grows only with their number.
@@ -29,13 +31,21 @@ struct task_plan {
     std::size_t task = 0;
     std::string scope{};
     std::string code{};
+    bool is_map = false;
+    bool is_skipped = false;             ///< Its condition is false, so it has no jobs.
     std::vector<port_argument> shared{}; ///< For each port; not given if it is mapped or an output.
     std::optional<value_address>
         shared_at{}; ///< Where `shared` is stored, if it is too long for each job.
-    std::vector<std::size_t> mapped_ports{};
+    std::vector<std::size_t> mapped_ports{}; ///< One that gathers several values is here for each.
     std::vector<planned_job> jobs{};
     std::vector<std::string>
         dropped{}; ///< The places of jobs that an earlier run had, and this one has not.
+
+    bool has_outputs() const {
+        return !is_skipped && std::all_of(jobs.begin(), jobs.end(), [](const planned_job& one) {
+            return one.result.has_value();
+        });
+    }
 };
 
 } // namespace stepbind::detail

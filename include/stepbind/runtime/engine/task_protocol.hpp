@@ -7,9 +7,40 @@
 
 namespace stepbind::detail {
 
+inline constexpr std::size_t protocol_version = 2;
+
+/// `spoken` is the version that the engine says it knows.
+inline void require_protocol(const pipeline_description& pipeline, std::size_t spoken) {
+    if (const std::string_view feature = beyond_first_protocol(pipeline);
+        !feature.empty() && spoken < protocol_version)
+        fail(exit_code::usage,
+             {pipeline.name, " uses ", feature, ", which needs version ", protocol_version,
+              " of the task protocol; upgrade the engine, which must pass --protocol ",
+              protocol_version});
+}
+
+/// `failures` has what happened to each task that failed.
 template <class = on_demand>
-document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task) {
-    plans.recall(upstream_of(wires.pipeline, task));
+run_status status_from(const pipeline_description& pipeline, const document& failures) {
+    run_status status{std::string(pipeline.name), failures.items().empty()};
+    for (const document& failure : failures.items()) {
+        status.failed_tasks.push_back(failure.key());
+        if (status.message.empty()) status.message = printable(failure.text());
+    }
+    return status;
+}
+
+template <class = on_demand>
+document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
+                         const document& failures) {
+    if (wires.pipeline.graph.tasks[task].is_last) {
+        plans.status = status_from(wires.pipeline, failures);
+        plans.recall_what_there_is(feeders_of(wires.pipeline, task));
+        for (const document& failure : failures.items())
+            wires.plans[find_task(wires.pipeline, failure.key())].reset();
+    } else {
+        plans.recall(upstream_of(wires.pipeline, task));
+    }
     const task_plan& made = plans.plan(task);
     document answer(document::form::list);
     for (const planned_job& one : made.jobs) {
@@ -42,7 +73,8 @@ void record_engine_run(resolver<>& wires, const planner<>& plans, const document
             if (ran(one)) started = std::min(started, one.result->result.started);
     run_recording<> recording(wires, labels, plans.settings.cache.folder, started);
     for (std::optional<task_plan>& plan : wires.plans) {
-        task_record task{.outcome = "cached", .jobs = plan->jobs.size()};
+        task_record task{.outcome = plan->is_skipped ? "skipped" : "cached",
+                         .jobs = plan->jobs.size()};
         double first = started;
         double end = started;
         for (planned_job& one : plan->jobs) {
@@ -75,9 +107,10 @@ document publish_for_engine(resolver<>& wires, planner<>& plans, const request& 
     wires.digests.known.save();
     document answer(document::form::list);
     for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i)
-        answer.push(document::object({{"name", pipeline.ports[i].name},
-                                      {"where", saved[i].where},
-                                      {"value", saved[i].value}}));
+        answer.push(document::object(
+            {{"name", pipeline.ports[i].name},
+             {"where", saved[i].where.empty() ? document() : document(saved[i].where)},
+             {"value", saved[i].value}}));
     return answer;
 }
 
