@@ -1,47 +1,52 @@
 // Running a step, and reading and writing a store, from C++.
 #pragma once
 
+#include <stepbind/graph/describe.hpp>
+#include <stepbind/graph/pipeline.hpp>
 #include <stepbind/program/store.hpp>
 #include <stepbind/step/describe.hpp>
 
 namespace stepbind {
 namespace detail {
 
-constexpr sentence check_argument(std::string_view step, std::span<const checked_port> ports,
+constexpr sentence check_argument(sentence why, std::span<const checked_port> ports,
                                   std::string_view name, const schema& given) {
     const std::size_t i = find_port(ports, name, false);
-    sentence why = about("step", step);
     if (i == ports.size())
         return list_ports(why << "there is no input `" << name << "`; it has ", ports, false);
     if (is_plain(given) && is_right_kind(given, *ports[i].type)) return {};
-    return about_port(step, ports[i])
-           << "is given a literal of type " << spelled(given).view() << "; give plain data of type "
-           << spelled(*ports[i].type).view();
+    return why << noun(ports[i].role) << " `" << name << "` is given a literal of type "
+               << spelled(given).view() << "; give plain data of type "
+               << spelled(*ports[i].type).view();
 }
 
-constexpr sentence check_bound_once(std::string_view step,
-                                    std::initializer_list<std::string_view> names) {
+constexpr sentence check_bound_once(sentence why, std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names)
         if (std::count(names.begin(), names.end(), name) > 1)
-            return about("step", step)
-                   << "input `" << name << "` is bound twice; remove one sb::arg";
+            return why << "input `" << name << "` is bound twice; remove one sb::arg";
     return {};
 }
 
 template <class Step, class... Arguments>
-inline constexpr sentence run_verdict =
-    [] {
-        if constexpr (!step_like<Step>)
-            return is_refused<Step>
-                       ? sentence()
-                       : sentence()
-                             << "stepbind: sb::run takes a step; run a pipeline with sb::run_cli";
-        else
-            return first_of(
-                {use_verdict<Step>, check_bound_once(Step::name, {Arguments::name...}),
-                 check_argument(Step::name, typed_step<Step>::ports, Arguments::name,
-                                schema_of<literal_type<typename Arguments::value_type>>)...});
-    }();
+inline constexpr sentence run_verdict = [] {
+    if constexpr (pipeline_like<Step>) {
+        graph_data data;
+        graph_access::run_wiring<Step>(nullptr, nullptr, data);
+        const sentence opening = about("pipeline", Step::name);
+        return first_of(
+            {check_bound_once(opening, {Arguments::name...}),
+             check_argument(opening, data.inputs, Arguments::name,
+                            schema_of<literal_type<typename Arguments::value_type>>)...});
+    } else if constexpr (!step_like<Step>)
+        return is_refused<Step> ? sentence()
+                                : sentence() << "stepbind: sb::run takes a step or a pipeline; "
+                                                "declare a function with sb::step first";
+    else
+        return first_of(
+            {use_verdict<Step>, check_bound_once(about("step", Step::name), {Arguments::name...}),
+             check_argument(about("step", Step::name), typed_step<Step>::ports, Arguments::name,
+                            schema_of<literal_type<typename Arguments::value_type>>)...});
+}();
 
 template <class T, direction Way, class... Codecs>
 inline constexpr sentence value_verdict = [] {
@@ -51,18 +56,22 @@ inline constexpr sentence value_verdict = [] {
 
 } // namespace detail
 
-/// Runs `step` in this process: loads its inputs from `values` by name, and commits its outputs.
+/// Runs a step in this process: loads its inputs from `values` by name, and commits its outputs.
+/// A pipeline's tasks run one after another, unless their results are up to date.
 /// `sb::arg<"epochs"> = 5` gives a port its value. Throws `sb::error`; if the function threw,
 /// `std::rethrow_if_nested` on that gives its own exception.
 template <class Step, class... Arguments>
 void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values,
          [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
-                  step_like<Step>) {
+                  (step_like<Step> || pipeline_like<Step>)) {
         const std::array<detail::port_literal, sizeof...(Arguments)> given{detail::port_literal{
             Arguments::name,
             detail::keep_literal(detail::ref_to(detail::evaluate(arguments.value)))}...};
-        detail::run_step(detail::typed_step<Step>::describe(step), *backend_of(values), given);
+        if constexpr (step_like<Step>)
+            detail::run_step(detail::typed_step<Step>::describe(step), *backend_of(values), given);
+        else
+            detail::run_pipeline_here(detail::describe_graph_of(step), *backend_of(values), given);
     }
 }
 

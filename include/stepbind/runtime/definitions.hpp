@@ -48,7 +48,7 @@ open_directory_store(const std::string& folder) {
 
 STEPBIND_DETAIL_LINKAGE void run_step(const step_description& step, const store_backend& values,
                                       std::span<const port_literal> arguments) {
-    serve_in_process(step, values, arguments);
+    serve(step, request_with(step, arguments), values);
 }
 
 STEPBIND_DETAIL_LINKAGE void save_value(const store_backend& values, std::string_view name,
@@ -62,12 +62,20 @@ STEPBIND_DETAIL_LINKAGE box load_value(const store_backend& values, std::string_
     return load_by_name(values, name, type, codecs, std::move(codec_owner));
 }
 
+template <class>
+void run_pipeline_here(const pipeline_description& pipeline, const store_backend& values,
+                       std::span<const port_literal> arguments) {
+    run_in_process(pipeline, request_with(pipeline, arguments), values);
+}
+
 template <bool HasPipelines>
 int run_program(const program_items& items, int argc, const char* const* argv) {
     return execute_program(items, commands<HasPipelines>, argc, argv);
 }
 
 #ifdef STEPBIND_COMPILED
+template void run_pipeline_here<on_demand>(const pipeline_description&, const store_backend&,
+                                           std::span<const port_literal>);
 template int run_program<false>(const program_items&, int, const char* const*);
 template int run_program<true>(const program_items&, int, const char* const*);
 #endif

@@ -5,7 +5,7 @@
 TEST_CASE_FIXTURE(support::scratch_folder,
                   "the tightest quota of a group and those above it counts") {
     const auto cores = [&](std::string_view membership) {
-        return sb::detail::cores_by_quota(membership, folder);
+        return sb::detail::least_allowed(membership, folder, "cpu", sb::detail::cores_of_group);
     };
     write("a/b/cpu.max", "max 100000\n");
     CHECK(cores("0::/a/b\n") == SIZE_MAX);

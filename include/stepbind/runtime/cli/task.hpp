@@ -10,10 +10,22 @@
 
 namespace stepbind::detail {
 
-inline constexpr option engine_options[] = {store_option,   out_option,       params_option,
-                                            no_sync_option, overwrite_option, force_option,
-                                            label_option,   cache_option,     cache_size_option,
-                                            rehash_option,  {"task", "TASK"}, {"parent", "PID"}};
+inline constexpr option engine_options[] = {
+    store_option,
+    out_option,
+    params_option,
+    no_sync_option,
+    overwrite_option,
+    force_option,
+    label_option,
+    cache_option,
+    cache_size_option,
+    rehash_option,
+    {"task", "TASK"},
+    {"parent", "PID"},
+    {"protocol", "N"},
+    {"marks", "TOKEN"},
+    {"failed", "TASK=WHAT", "", option::count::for_each_key}};
 
 /// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
 template <class = on_demand>
@@ -23,6 +35,7 @@ void answer_about_run(
     arguments given(rest, engine_options);
     const pipeline_description pipeline = find_pipeline(self, given.next_word()).graph();
     const request asked = read_ports(given, pipeline);
+    require_protocol(pipeline, given.count("protocol", 1));
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(pipeline, asked, *values, given.has("rehash"));
     planner<> plans(wires, plan_settings_of(self, given));
@@ -35,8 +48,8 @@ void task_plan_command(const program& self, [[maybe_unused]] word_list rest) {
         answer_about_run(
             self, rest,
             [](resolver<>& wires, planner<>& plans, const request&, const arguments& given) {
-                return plan_for_engine(wires, plans,
-                                       find_task(wires.pipeline, given.value("task")));
+                return plan_for_engine(wires, plans, find_task(wires.pipeline, given.value("task")),
+                                       given.pairs("failed"));
             });
     else
         refuse_without_pipelines(self);
@@ -54,6 +67,40 @@ void task_publish_command(const program& self, [[maybe_unused]] word_list rest) 
         refuse_without_pipelines(self);
 }
 
+/// Runs a job for each line. The last one's failure is that of the process.
+template <class = on_demand>
+void run_jobs(const program& self, const arguments& given, std::string_view lines) {
+    lines = trim(lines);
+    job next = parse_job(given.has("marks") ? take_until(lines, '\n') : std::exchange(lines, {}));
+    const entry_point& entry = find_pipeline(self, next.pipeline);
+    if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    const std::unique_ptr<const store_backend> anchor = anchored(*values);
+    // Only this task's step is described, so that a job costs the same in a pipeline of any size.
+    const std::size_t task = next.task;
+    const pipeline_description one_task = entry.graph(task);
+    require_own_job(task != every_task && one_task.steps.size() == 1);
+    job_setting<> setting(one_task.steps[0], entry.name, anchor ? *anchor : *values,
+                          self.called_as);
+    std::optional<mark_writer> marks;
+    if (given.has("marks")) setting.marks = &marks.emplace(given.value("marks"));
+    for (;; next = parse_job(take_until(lines, '\n'))) {
+        exit_code code = exit_code::done;
+        try {
+            require_own_job(next.task == task && next.pipeline == entry.name);
+            job_run<>(std::move(next), setting).run();
+        } catch (const error& cause) {
+            if (lines.empty() || signal_flags.stop != 0) throw;
+            std::fflush(stdout);
+            report({printable(cause.what()), "\n"});
+            code = cause.code();
+        }
+        if (lines.empty()) return;
+        signal_flags.listening = false;
+        marks->end(code);
+    }
+}
+
 template <bool HasPipelines>
 void task_run_command(const program& self, word_list rest) {
     arguments given(rest, engine_options);
@@ -61,14 +108,7 @@ void task_run_command(const program& self, word_list rest) {
     if constexpr (HasPipelines) {
         // So that a log is in order, and outlasts a crash.
         std::setvbuf(stdout, nullptr, _IOLBF, 0);
-        job planned = parse_job(read_to_end(STDIN_FILENO, "the job"));
-        const entry_point& entry = find_pipeline(self, planned.pipeline);
-        if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-        std::shared_ptr<const store_backend> values = self.open_store(given);
-        // The step may change its working folder, and then load a part.
-        if (values->keeps_files())
-            values = std::make_shared<directory_backend>(absolute(values->address()));
-        job_run<>(std::move(planned), *values).run(entry, self.called_as);
+        run_jobs(self, given, read_to_end(STDIN_FILENO, "the job"));
     } else {
         refuse_without_pipelines(self);
     }

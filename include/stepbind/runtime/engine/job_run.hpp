@@ -2,33 +2,54 @@
 // at all.
 #pragma once
 
-#include <stepbind/program/entry_point.hpp>
 #include <stepbind/runtime/cache/code_identity.hpp>
 #include <stepbind/runtime/cache/store_cache.hpp>
 #include <stepbind/runtime/cache/watched_value.hpp>
 #include <stepbind/runtime/engine/job.hpp>
+#include <stepbind/runtime/engine/marks.hpp>
 #include <stepbind/runtime/formats/bundle/excerpt.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 
+/// What the jobs of one process share. They are all of one task.
+template <class = on_demand>
+struct job_setting {
+    const step_description& step;
+    const store_backend& values;
+    identifier<> digests;
+    program_code<> program;
+    bool quiet = false;
+    mark_writer* marks = nullptr;
+    std::string shared_digest{};
+    std::vector<port_argument> shared{}; ///< The arguments that were stored under that digest.
+
+    job_setting(const step_description& its_step, std::string_view pipeline,
+                const store_backend& its_values, const std::string& called_as)
+        : step(its_step), values(its_values), digests(values, pipeline, digest_trust::only_own),
+          program(called_as, digests) {}
+};
+
+inline void require_own_job(bool fits) {
+    if (!fits) fail(exit_code::usage, {"the job was planned by another program"});
+}
+
 template <class = on_demand>
 class job_run final : public job_hooks {
 public:
-    job_run(job planned, const store_backend& values)
-        : job_(std::move(planned)), values_(values),
-          digests_(values, job_.pipeline, digest_trust::only_own) {}
+    job_run(job planned, job_setting<>& setting)
+        : job_(std::move(planned)), setting_(setting), values_(setting.values),
+          digests_(setting.digests), step_(&setting.step) {}
 
     /// Commits the job's outputs with their receipt.
-    void run(const entry_point& entry, const std::string& called_as) {
-        // Only this task's step is described, so that a job costs the same in a pipeline of any
-        // size.
-        const pipeline_description one_task = entry.graph(job_.task);
-        require_own_job(job_.task != every_task && one_task.steps.size() == 1);
-        step_ = one_task.steps.data();
-        asked_ = {.durable = job_.durable, .label = printable(job_.name), .hooks = this};
+    void run() {
+        asked_ = {.durable = job_.durable,
+                  .quiet = setting_.quiet,
+                  .label = printable(job_.name),
+                  .hooks = this,
+                  .status = job_.status.value_or(run_status())};
         try {
-            require_planned_code(called_as);
+            require_planned_code();
             take_arguments();
             withdraw_last_result();
         } catch (...) {
@@ -51,6 +72,10 @@ public:
                                                   std::make_shared<inline_value>(at.excerpt));
     }
 
+    void progress(std::size_t done, std::size_t total, std::string_view note) override {
+        if (setting_.marks != nullptr) setting_.marks->progress(done, total, note);
+    }
+
     void begin(transaction& changes) override { changes.audience = &digests_; }
 
     void finish(transaction& changes, std::span<const saved_output> saved) override {
@@ -63,8 +88,10 @@ public:
                 const std::shared_ptr<stored_value> value = saved[i].staged.open();
                 result_.outputs[std::string(step_->ports[i].name)] = {
                     digests_.digest_of_own(*value), suffix_of(value->inner_format, value->format),
-                    saved[i].shape, saved[i].staged.location};
+                    saved[i].shape, saved[i].staged.location,
+                    saved[i].name.empty() ? std::nullopt : std::optional(saved[i].name)};
             }
+            if (!job_.label.empty()) result_.label = job_.label;
             stage_receipt({result_}, job_.place, changes);
         } catch (...) {
             rethrow_at(exit_code::not_stored, {"storing the outputs"});
@@ -79,14 +106,9 @@ private:
             held; ///< Null for one of many, which must not hold a descriptor.
     };
 
-    static void require_own_job(bool fits) {
-        if (!fits) fail(exit_code::usage, {"the job was planned by another program"});
-    }
-
-    void require_planned_code(const std::string& called_as) {
-        program_code<> program(called_as, digests_);
+    void require_planned_code() {
         const std::string identity =
-            step_->options.version.empty() ? program.identify(job_.program).digest : "";
+            step_->options.version.empty() ? setting_.program.identify(job_.program).digest : "";
         if (digest_of_code(*step_, job_.scope, identity) != job_.signature.code)
             fail(exit_code::bad_input,
                  {"the job was planned by other code; if the program was rebuilt, run it again, "
@@ -97,11 +119,14 @@ private:
         asked_.ports = std::move(job_.ports);
         require_own_job(asked_.ports.size() == step_->ports.size());
         if (job_.shared) {
-            auto shared = parse_json_as<std::vector<port_argument>>(
-                open_unchanged(*job_.shared, values_, digests_)->bytes().view);
+            if (setting_.shared_digest != job_.shared->digest)
+                setting_.shared = parse_json_as<std::vector<port_argument>>(
+                    open_unchanged(*job_.shared, values_, digests_)->bytes().view);
+            setting_.shared_digest = job_.shared->digest;
+            const std::vector<port_argument>& shared = setting_.shared;
             require_own_job(shared.size() == asked_.ports.size());
             for (std::size_t i = 0; i < shared.size(); ++i)
-                if (shared[i].is_given()) asked_.ports[i] = std::move(shared[i]);
+                if (shared[i].is_given()) asked_.ports[i] = shared[i];
         }
         for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
             const port_argument& given = asked_.ports[i];
@@ -168,14 +193,22 @@ private:
     }
 
     job job_;
+    job_setting<>& setting_;
     const store_backend& values_;
-    identifier<> digests_;
-    const step_description* step_ = nullptr;
+    identifier<>& digests_;
+    const step_description* step_;
     request asked_;
     double started_ = seconds_since_1970();
     std::mutex mutex_;
     std::map<const value_address*, input> watched_;
     job_result result_;
 };
+
+/// The step may change its working folder, and then load a part.
+template <class = on_demand>
+std::unique_ptr<const store_backend> anchored(const store_backend& values) {
+    return values.keeps_files() ? std::make_unique<directory_backend>(absolute(values.address()))
+                                : nullptr;
+}
 
 } // namespace stepbind::detail

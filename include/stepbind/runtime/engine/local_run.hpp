@@ -6,11 +6,6 @@
 
 namespace stepbind::detail {
 
-struct run_settings {
-    std::size_t parallel = 1;
-    document labels;
-};
-
 /// Runs of one pipeline on one store take turns, since they share their tasks' keys.
 template <class = on_demand>
 descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
@@ -26,12 +21,19 @@ descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
 template <class = on_demand>
 void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
                const run_settings& settings) {
-    local_runner<>(wires, plans, seen, settings.parallel).run();
+    local_runner<>(wires, plans, seen, settings).run();
     seen.close();
-    for (const task_progress& task : seen.tasks)
-        if (!task.failures.empty())
-            fail(task.failures[0].code, {wires.pipeline.name, ": task `", task.failures[0].job,
-                                         "` failed; what succeeded is kept for the next run"});
+    // One that runs last may have failed only because another did.
+    for (const bool is_last : {false, true})
+        for (std::size_t task = 0; task < seen.tasks.size(); ++task) {
+            if (seen.tasks[task].failures.empty() ||
+                wires.pipeline.graph.tasks[task].is_last != is_last)
+                continue;
+            const task_failure& first = seen.tasks[task].failures[0];
+            if (settings.in_process && first.cause) std::rethrow_exception(first.cause);
+            fail(first.code, {wires.pipeline.name, ": task `", first.job,
+                              "` failed; what succeeded is kept for the next run"});
+        }
     if (signal_flags.stop != 0)
         fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
@@ -56,11 +58,12 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     }
     plans.check_cache();
     const double started = seconds_since_1970();
-    run_report<> seen(pipeline, asked.quiet);
+    run_report<> seen(pipeline, asked.quiet, settings);
     wires.identify_inputs();
     wires.digests.known.save();
     run_recording<> recording(wires, settings.labels, plans.settings.cache.folder, started);
     write_run(recording.run); // What a run that is killed leaves.
+    const bool is_partial = plans.settings.selection.is_partial();
     std::vector<saved_output> saved;
     const auto finish = [&](std::string_view outcome) {
         seen.add_tasks_to(recording);
@@ -69,15 +72,24 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     };
     try {
         run_tasks(wires, plans, seen, settings);
-        saved = publish(wires, asked);
+        if (!is_partial) saved = publish(wires, asked);
     } catch (...) {
         finish(signal_flags.stop != 0 ? "interrupted" : "failed");
         wires.digests.known.save();
         throw;
     }
-    finish("done");
-    wires.digests.known.save_only_used();
+    finish(is_partial ? "partial" : "done");
+    is_partial ? wires.digests.known.save() : wires.digests.known.save_only_used();
     return saved;
+}
+
+/// The work of `sb::run`.
+template <class = on_demand>
+void run_in_process(const pipeline_description& pipeline, const request& asked,
+                    const store_backend& values) {
+    resolver<> wires(pipeline, asked, values, false);
+    planner<> plans(wires, {});
+    run_locally(wires, plans, asked, {.in_process = true});
 }
 
 } // namespace stepbind::detail

@@ -1,21 +1,24 @@
 // What a person sees of a pipeline's run.
 #pragma once
 
+#include <stepbind/runtime/engine/job_failure.hpp>
 #include <stepbind/runtime/engine/recording.hpp>
 
 namespace stepbind::detail {
 
 using run_clock = std::chrono::steady_clock;
 
-struct task_failure {
-    std::string job;
-    std::string what;
-    exit_code code = exit_code::failed;
-    std::string log{};
+struct run_settings {
+    std::size_t parallel = 1;
+    document labels{};
+    bool verbose = false;
+    bool in_process = false; ///< Whether jobs run in this process, one after another.
+    /// The words of this run's command, to which `--only` can be added after the first two.
+    std::vector<std::string> command{};
 };
 
 struct task_progress {
-    enum class state { waiting, running, done, cached, failed, stopped };
+    enum class state { waiting, running, done, cached, failed, skipped, reused };
     state is = state::waiting;
     std::size_t jobs = 0;
     std::size_t jobs_left = 0;
@@ -24,10 +27,13 @@ struct task_progress {
     run_clock::time_point started{};
     run_clock::duration took{};
     std::vector<task_failure> failures{};
+    std::string note{};      ///< What its step last passed to `ctx.progress`.
+    double in_processes = 0; ///< The seconds that its jobs took as the runner saw them,
+    double in_jobs = 0;      ///< and as they did.
 
     std::string_view outcome() const {
-        constexpr std::string_view names[] = {"not run", "stopped", "done",
-                                              "cached",  "failed",  "stopped"};
+        constexpr std::string_view names[] = {"not run", "stopped", "done",  "cached",
+                                              "failed",  "skipped", "reused"};
         return names[static_cast<int>(is)];
     }
 };
@@ -74,11 +80,33 @@ class run_report {
 public:
     std::vector<task_progress> tasks;
 
-    run_report(const pipeline_description& pipeline, bool quiet)
-        : tasks(pipeline.steps.size()), pipeline_(pipeline), quiet_(quiet),
-          live_(!quiet && status_line::available()) {}
+    run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings)
+        : tasks(pipeline.steps.size()), pipeline_(pipeline), settings_(settings), quiet_(quiet),
+          live_(!quiet && !settings.in_process && status_line::available()) {}
 
     bool is_live() const { return live_; }
+    bool is_quiet() const { return quiet_; }
+    bool is_verbose() const { return settings_.verbose; }
+
+    /// A line that a job printed.
+    void echo(std::string_view job, std::string_view line) {
+        line_.clear();
+        report({job, " | ", printable(line, "\t"), "\n"});
+    }
+
+    run_status status() const {
+        run_status now{std::string(pipeline_.name)};
+        now.interrupted = signal_flags.stop != 0;
+        for (std::size_t i = 0; i < tasks.size(); ++i) {
+            if (tasks[i].failures.empty()) continue;
+            now.failed_tasks.push_back(pipeline_.task_names[i]);
+            const task_failure& first = tasks[i].failures[0];
+            if (now.message.empty())
+                now.message = printable(concat({"task `", first.job, "` ", first.what}));
+        }
+        now.succeeded = now.failed_tasks.empty() && !now.interrupted;
+        return now;
+    }
 
     /// A terminal shows these in its status line and closing table instead.
     void event(std::string_view job, pieces what) const {
@@ -88,18 +116,8 @@ public:
     void redraw(const std::set<std::size_t>& running, std::size_t finished) {
         if (!live_) return;
         std::string names;
-        for (const std::size_t task : running) {
-            const task_progress& progress = tasks[task];
-            append_item(names, {pipeline_.task_names[task],
-                                progress.jobs > 1 ? concat({" ", progress.jobs - progress.jobs_left,
-                                                            "/", progress.jobs})
-                                                  : "",
-                                " (",
-                                std::chrono::duration_cast<std::chrono::seconds>(run_clock::now() -
-                                                                                 progress.started)
-                                    .count(),
-                                " s)"});
-        }
+        for (const std::size_t task : running)
+            append_item(names, {pipeline_.task_names[task], state_of(tasks[task])});
         line_.show(concat({"[", finished, "/", tasks.size(), "] ", names}));
     }
 
@@ -118,19 +136,14 @@ public:
                 append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
             text += '\n';
         }
-        constexpr std::size_t shown_per_task = 3;
-        for (const task_progress& task : tasks) {
-            for (const task_failure& failure :
-                 std::span(task.failures).first(std::min(task.failures.size(), shown_per_task))) {
-                append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
-                if (!failure.log.empty())
-                    append(text, {tail_of(failure.log), "  the whole log is ",
-                                  printable(failure.log), "\n"});
-            }
-            if (task.failures.size() > shown_per_task)
-                append(text, {"and ", task.failures.size() - shown_per_task,
-                              " more of its parts failed\n"});
-        }
+        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i)
+            if (is_mostly_starting(i))
+                append(text,
+                       {"starting processes took most of the time of `", pipeline_.task_names[i],
+                        "`; add .batch(64) to run many elements in each\n"});
+        // A failure in this process is thrown instead.
+        for (const task_progress& task : tasks)
+            if (!settings_.in_process) append_failures(text, task.failures);
         report({text});
     }
 
@@ -148,7 +161,45 @@ public:
     }
 
 private:
+    static std::string state_of(const task_progress& task) {
+        const double seconds = in_seconds(run_clock::now() - task.started);
+        const std::size_t left =
+            task.jobs_run == 0
+                ? 0
+                : static_cast<std::size_t>(std::ceil(seconds * static_cast<double>(task.jobs_left) /
+                                                     static_cast<double>(task.jobs_run)));
+        return concat(
+            {task.jobs > 1 ? concat({" ", task.jobs - task.jobs_left, "/", task.jobs}) : "",
+             task.note.empty() ? "" : " ", task.note, " (", static_cast<std::size_t>(seconds), " s",
+             left > 0 ? concat({", ", left, " s left"}) : "", ")"});
+    }
+
+    bool is_mostly_starting(std::size_t task) const {
+        const task_progress& seen = tasks[task];
+        return pipeline_.graph.tasks[task].options.batch == 1 && seen.jobs_run >= 8 &&
+               seen.failures.empty() && 2 * seen.in_jobs < seen.in_processes;
+    }
+
+    void append_failures(std::string& text, std::span<const task_failure> failures) const {
+        constexpr std::size_t most_shown = 3;
+        for (const task_failure& failure : failures.first(std::min(failures.size(), most_shown))) {
+            append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
+            if (failure.log.empty()) continue;
+            append(text, {tail_of(failure.log), failure.inputs});
+            if (exists(failure.log))
+                append(text, {"  the whole log is ", printable(failure.log), "\n"});
+            std::vector<std::string> words = settings_.command;
+            words.insert(words.begin() + 2, {"--only", failure.job});
+            text += "  to run it alone, in a debugger if you like:\n   ";
+            for (const std::string& word : words) append(text, {" ", printable(shell_word(word))});
+            text += '\n';
+        }
+        if (failures.size() > most_shown)
+            append(text, {"and ", failures.size() - most_shown, " more of its parts failed\n"});
+    }
+
     const pipeline_description& pipeline_;
+    const run_settings& settings_;
     bool quiet_;
     bool live_;
     status_line line_;

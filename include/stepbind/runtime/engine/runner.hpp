@@ -1,26 +1,72 @@
-// The local runner: each job is a child process of this program.
+// The local runner. It starts each task once those before it are done and its resources are free.
 #pragma once
 
-#include <stepbind/runtime/engine/job_log.hpp>
+#include <stepbind/runtime/engine/job_process.hpp>
+#include <stepbind/runtime/engine/job_run.hpp>
 #include <stepbind/runtime/engine/planner.hpp>
-#include <stepbind/runtime/engine/run_report.hpp>
-#include <stepbind/runtime/os/process.hpp>
-
-#include <list>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
 class local_runner {
 public:
-    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen, std::size_t parallel)
-        : wires_(wires), plans_(plans), report_(seen), program_(plans.settings.program),
-          executable_(own_executable(program_)), parallel_(parallel),
-          logs_(concat({wires.values.work_folder(), "/logs/", wires.pipeline.name})),
+    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen,
+                 const run_settings& settings)
+        : wires_(wires), pipeline_(wires.pipeline), plans_(plans),
+          selection_(plans.settings.selection), report_(seen), in_process_(settings.in_process),
+          resources_(pipeline_, settings.parallel),
+          logs_(concat({wires.values.work_folder(), "/logs/", pipeline_.name})),
           waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
         make_folders(logs_);
+    }
+
+    /// Runs all that can be run. A failure stops only what depends on it.
+    void run() {
+        std::optional<signal_waiter<>> waiter;
+        if (!in_process_) waiter.emplace();
+        run_stage(false, waiter);
+        plans_.status = report_.status();
+        // The last tasks run after an interruption too, until there is another.
+        const int stop = signal_flags.stop.exchange(0);
+        run_stage(true, waiter);
+        if (stop != 0) signal_flags.stop = stop;
+    }
+
+private:
+    using state = task_progress::state;
+
+    void run_stage(bool of_last_tasks, const std::optional<signal_waiter<>>& waiter) {
+        begin_stage(of_last_tasks);
+        for (;;) {
+            while (signal_flags.stop == 0 && !resources_.is_full() && (start_next() || plan_next()))
+                continue;
+            if (running_.empty()) return;
+            report_.redraw(active_, finished_);
+            std::vector<pollfd> outlets;
+            run_clock::time_point deadline = report_.is_live()
+                                                 ? run_clock::now() + std::chrono::seconds(1)
+                                                 : run_clock::time_point::max();
+            for (job_process<>& process : running_) {
+                if (signal_flags.stop != 0) process.begin_stopping();
+                outlets.push_back({process.outlet(), POLLIN, 0});
+                deadline = std::min(deadline, process.deadline());
+            }
+            waiter->wait_until(deadline, std::move(outlets));
+            running_.remove_if([&](job_process<>& process) { return attend(process); });
+        }
+    }
+
+    void begin_stage(bool of_last_tasks) {
+        const auto is_in_stage = [&](std::size_t task) {
+            return pipeline_.graph.tasks[task].is_last == of_last_tasks &&
+                   selection_.use_of(task) != task_use::left_out;
+        };
+        ready_.clear();
+        queued_.clear();
         for (std::size_t task = 0; task < waits_.size(); ++task) {
-            for (const std::size_t upstream : upstream_of(wires.pipeline, task)) {
+            if (!is_in_stage(task)) continue;
+            for (const std::size_t upstream : upstream_of(pipeline_, task)) {
+                if (!is_in_stage(upstream)) continue;
                 dependents_[upstream].push_back(task);
                 ++waits_[task];
             }
@@ -28,169 +74,180 @@ public:
         }
     }
 
-    /// Runs all that can be run. A failure stops only what depends on it.
-    void run() {
-        const signal_waiter<> waiter;
-        for (;;) {
-            if (signal_flags.stop != 0 && !std::exchange(stopping_, true))
-                for (attempt& running : running_) begin_stopping(running);
-            while (signal_flags.stop == 0 && running_.size() < parallel_ &&
-                   !(queued_.empty() && ready_.empty())) {
-                if (queued_.empty())
-                    plan(take_front(ready_));
-                else
-                    start(take_front(queued_), 0, nullptr);
-            }
-            if (running_.empty()) return;
-            report_.redraw(active_, finished_);
-            std::vector<pollfd> logs;
-            for (const attempt& running : running_)
-                logs.push_back({running.log->outlet(), POLLIN, 0});
-            waiter.wait_until(next_deadline(), std::move(logs));
-            for (auto next = running_.begin(); next != running_.end();) attend(next++);
-        }
+    const task_options& options_of(std::size_t task) const {
+        return pipeline_.graph.tasks[task].options;
     }
 
-private:
-    using state = task_progress::state;
-    static constexpr std::chrono::seconds grace{10}; ///< Between SIGTERM and SIGKILL.
-    static constexpr run_clock::time_point never = run_clock::time_point::max();
-
-    struct due_job {
-        std::size_t task;
-        planned_job* planned;
-    };
-
-    struct attempt {
-        due_job work;
-        unsigned number;
-        std::unique_ptr<child_process> child;
-        std::unique_ptr<job_log<>> log;
-        run_clock::time_point deadline;
-        bool told_to_stop = false;
-        bool timed_out = false;
-    };
-
-    template <class T>
-    static T take_front(std::list<T>& queue) {
-        T front = std::move(queue.front());
-        queue.pop_front();
-        return front;
+    /// `name` is an element's label or position; empty for a task that is no map.
+    std::string log_at(std::size_t task, std::string name) const {
+        std::replace(name.begin(), name.end(), '/', '%');
+        return concat(
+            {logs_, "/", pipeline_.task_names[task], name.empty() ? "" : ".", name, ".log"});
+    }
+    std::string log_of(const due_job& one) const {
+        const std::string& label = one.planned->label;
+        if (!wires_.plans[one.task]->is_map) return log_at(one.task, {});
+        return log_at(one.task, label.empty() || label.size() > 150
+                                    ? std::string(file_name_of(one.planned->place))
+                                    : label);
     }
 
-    const task_options& options_of(const due_job& one) const {
-        return wires_.pipeline.graph.tasks[one.task].options;
-    }
-    std::string log_at(const std::string& place) const {
-        std::string name = place.substr(place.find('/') + 1);
-        std::replace(name.begin(), name.end(), '/', '.');
-        return concat({logs_, "/", name, ".log"});
-    }
-    std::string log_of(const due_job& one) const { return log_at(one.planned->place); }
-
-    void plan(std::size_t task) {
+    bool plan_next() {
+        if (ready_.empty()) return false;
+        const std::size_t task = ready_.front();
+        ready_.pop_front();
         task_progress& progress = report_.tasks[task];
         progress.started = run_clock::now();
         try {
-            task_plan& made = plans_.plan(task);
-            progress.jobs = made.jobs.size();
-            for (const std::string& place : made.dropped) remove_tree(log_at(place));
-            for (planned_job& one : made.jobs) {
-                if (one.result) continue;
-                if (progress.jobs_left++ == 0)
-                    report_.event(wires_.pipeline.task_names[task], {"running, as ", one.reason});
-                queued_.push_back({task, &one});
-            }
+            queue_jobs(plans_.plan(task));
         } catch (const error& cause) {
-            progress.failures.push_back({wires_.pipeline.task_names[task],
+            progress.failures.push_back({pipeline_.task_names[task],
                                          concat({"could not start: ", cause.what()}),
-                                         cause.code()});
+                                         cause.code(),
+                                         {},
+                                         {},
+                                         std::current_exception()});
         }
         if (progress.jobs_left == 0) finish_task(task);
+        return true;
     }
 
-    /// `log` is that of the earlier attempts, if there were any.
-    void start(due_job work, unsigned number, std::unique_ptr<job_log<>> log) {
-        task_progress& progress = report_.tasks[work.task];
-        if (progress.attempts++ == 0) progress.started = run_clock::now();
-        progress.is = state::running;
-        active_.insert(work.task);
+    void queue_jobs(task_plan& made) {
+        const std::string& name = pipeline_.task_names[made.task];
+        const task_use use = selection_.use_of(made.task);
+        task_progress& progress = report_.tasks[made.task];
+        progress.jobs = made.jobs.size();
+        for (const std::string& place : made.dropped)
+            remove_tree(log_at(made.task, place == wires_.place_of(made.task)
+                                              ? ""
+                                              : std::string(file_name_of(place))));
+        for (planned_job& one : made.jobs) {
+            if (one.result || (use == task_use::forced && !selection_.picks(made, one))) continue;
+            if (use == task_use::only_stored)
+                fail(exit_code::bad_input,
+                     {pipeline_.name, ": `", one.name, "` has no result to use, as ", one.reason,
+                      "; run with --until ", name, " first"});
+            if (progress.jobs_left++ == 0) report_.event(name, {"running, as ", one.reason});
+            queued_[made.task].push_back({made.task, &one});
+        }
+        if (use == task_use::forced && !selection_.element.empty() && progress.jobs_left == 0)
+            fail(exit_code::usage,
+                 {pipeline_.name, ": task `", name, "` has no element ", cite(selection_.element)});
+    }
+
+    /// Starts a process for the first task that fits, if any does.
+    bool start_next() {
+        for (auto next = queued_.begin(); next != queued_.end(); ++next) {
+            auto& [task, waiting] = *next;
+            if (!resources_.fits(options_of(task))) continue;
+            std::list<due_job> batch;
+            while (!waiting.empty() && batch.size() < (in_process_ ? 1 : options_of(task).batch))
+                batch.splice(batch.end(), waiting, waiting.begin());
+            task_progress& progress = report_.tasks[task];
+            if (std::exchange(progress.is, state::running) != state::running)
+                progress.started = run_clock::now();
+            active_.insert(task);
+            if (waiting.empty()) queued_.erase(next);
+            in_process_ ? run_here(std::move(batch.front())) : start_process(std::move(batch));
+            return true;
+        }
+        return false;
+    }
+
+    void start_process(std::list<due_job> batch) {
+        const std::size_t task = batch.front().task;
+        job_process<>& process =
+            running_.emplace_back(std::move(batch), options_of(task).timeout, report_);
+        process.claim = resources_.take(options_of(task));
         try {
-            if (log == nullptr) log = std::make_unique<job_log<>>(log_of(work));
-            auto child = std::make_unique<child_process>(
-                executable_,
-                std::vector<std::string>{program_, "task", "run", "--store",
-                                         wires_.values.address(), "--parent", concat({::getpid()})},
-                json_of(plans_.job_for(*wires_.plans[work.task], *work.planned)),
-                log->open_inlet());
-            const std::chrono::milliseconds limit = options_of(work).timeout;
-            running_.push_back({work, number, std::move(child), std::move(log),
-                                limit.count() > 0 ? run_clock::now() + limit : never});
-        } catch (const error& cause) {
-            progress.failures.push_back(
-                {work.planned->name, concat({"could not start: ", cause.what()})});
-            if (--progress.jobs_left == 0) finish_task(work.task);
-        }
-    }
-
-    run_clock::time_point next_deadline() const {
-        run_clock::time_point next =
-            report_.is_live() ? run_clock::now() + std::chrono::seconds(1) : never;
-        for (const attempt& running : running_) next = std::min(next, running.deadline);
-        return next;
-    }
-
-    static void begin_stopping(attempt& running) {
-        if (std::exchange(running.told_to_stop, true)) return;
-        running.child->send(SIGTERM);
-        running.deadline = run_clock::now() + grace;
-    }
-
-    void attend(typename std::list<attempt>::iterator running) {
-        if (const std::optional<int> status = running->child->status()) {
-            attempt ended = std::move(*running);
-            running_.erase(running);
-            ended.child.reset();
-            ended.log->finish();
-            return conclude(ended, *status);
-        }
-        running->log->drain();
-        if (run_clock::now() < running->deadline) return;
-        if (running->told_to_stop) {
-            running->child->send(SIGKILL);
-            running->deadline = never;
-        } else {
-            running->timed_out = true;
-            begin_stopping(*running);
-        }
-    }
-
-    void conclude(attempt& ended, int status) {
-        const due_job& work = ended.work;
-        task_progress& progress = report_.tasks[work.task];
-        progress.took = run_clock::now() - progress.started;
-        if (status != 0 && signal_flags.stop != 0) return;
-        // A function that calls exit(0) has stored nothing.
-        if (status != 0 || !plans_.accept(*work.planned)) {
-            const std::string what =
-                ended.timed_out ? "timed out after " + spell_seconds(options_of(work).timeout)
-                : status < 0
-                    ? concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"})
-                : status == 0 ? "exited without storing its outputs"
-                              : concat({"failed with exit status ", status});
-            const auto code = status >= 2 && status <= 4 && !ended.timed_out
-                                  ? static_cast<exit_code>(status)
-                                  : exit_code::failed;
-            if (ended.number < options_of(work).retries && code != exit_code::usage &&
-                code != exit_code::bad_input) {
-                report_.event(work.planned->name, {what, "; trying again"});
-                return start(work, ended.number + 1, std::move(ended.log));
+            std::string input;
+            for (due_job& one : process.jobs) {
+                if (one.log == nullptr)
+                    one.log = std::make_unique<job_log<>>(log_of(one), options_of(task).batch > 1);
+                append(input, {json_of(plans_.job_for(*wires_.plans[task], *one.planned)), "\n"});
             }
-            progress.failures.push_back({work.planned->name, what, code, log_of(work)});
+            const std::string& program = plans_.settings.program;
+            process.start(own_executable(program),
+                          {program, "task", "run", "--store", wires_.values.address(), "--parent",
+                           concat({::getpid()})},
+                          input, resources_.variable_for(process.claim));
+        } catch (const error& cause) {
+            // Only the first is given up, since the fault may be in its job alone.
+            const std::string name = process.jobs.front().planned->name;
+            process.jobs.pop_front();
+            release(process);
+            running_.pop_back();
+            ++report_.tasks[task].attempts;
+            report_.tasks[task].failures.push_back(
+                {name, concat({"could not start: ", cause.what()})});
+            if (--report_.tasks[task].jobs_left == 0) finish_task(task);
+        }
+    }
+
+    /// Frees its resources, and queues the jobs that it never started.
+    void release(job_process<>& process) {
+        resources_.give_back(process.claim);
+        if (!process.jobs.empty())
+            queued_[process.task].splice(queued_[process.task].begin(), process.jobs);
+    }
+
+    bool attend(job_process<>& process) {
+        const bool has_ended = process.attend(
+            [&](due_job& work, const job_ending& how) { conclude(std::move(work), how); });
+        if (has_ended) release(process);
+        return has_ended;
+    }
+
+    void run_here(due_job work) {
+        try {
+            const std::unique_ptr<const store_backend> anchor = anchored(wires_.values);
+            job_setting<> setting(pipeline_.steps[work.task], pipeline_.name,
+                                  anchor ? *anchor : wires_.values, plans_.settings.program);
+            setting.quiet = report_.is_quiet();
+            job_run<>(plans_.job_for(*wires_.plans[work.task], *work.planned), setting).run();
+        } catch (const error& cause) {
+            return conclude(std::move(work), {static_cast<int>(cause.code())},
+                            std::current_exception());
+        }
+        conclude(std::move(work), {});
+    }
+
+    std::string spell_ending(const job_ending& how, std::size_t task) const {
+        if (how.timed_out) return "timed out after " + spell_seconds(options_of(task).timeout);
+        if (how.status < 0)
+            return concat(
+                {"was killed by signal ", -how.status, " (", ::strsignal(-how.status), ")"});
+        return how.status == 0 ? "exited without storing its outputs"
+                               : concat({"failed with exit status ", how.status});
+    }
+
+    void conclude(due_job work, const job_ending& how, std::exception_ptr cause = {}) {
+        const std::size_t task = work.task;
+        task_progress& progress = report_.tasks[task];
+        progress.took = run_clock::now() - progress.started;
+        progress.note.clear();
+        ++progress.attempts;
+        if (how.status != 0 && signal_flags.stop != 0) return;
+        // A function that calls exit(0) has stored nothing.
+        if (how.status == 0 && plans_.accept(*work.planned)) {
+            progress.in_processes += std::chrono::duration<double>(how.took).count();
+            progress.in_jobs += work.planned->result->result.seconds;
+        } else {
+            const auto code = how.status >= 2 && how.status <= 4 && !how.timed_out
+                                  ? static_cast<exit_code>(how.status)
+                                  : exit_code::failed;
+            if (work.attempts++ < options_of(task).retries && code != exit_code::usage &&
+                code != exit_code::bad_input && !(in_process_ && selection_.is_partial())) {
+                report_.event(work.planned->name, {spell_ending(how, task), "; trying again"});
+                return queued_[task].push_front(std::move(work));
+            }
+            progress.failures.push_back(
+                {work.planned->name, spell_ending(how, task), code, log_of(work),
+                 inputs_of(wires_, *wires_.plans[task], *work.planned), std::move(cause)});
             note_failure(work);
         }
         ++progress.jobs_run;
-        if (--progress.jobs_left == 0) finish_task(work.task);
+        if (--progress.jobs_left == 0) finish_task(task);
     }
 
     /// So that the next run can say why it runs the job, even if this was its first.
@@ -202,34 +259,41 @@ private:
 
     void finish_task(std::size_t task) {
         task_progress& progress = report_.tasks[task];
+        const std::optional<task_plan>& plan = wires_.plans[task];
+        const auto is_reused = [](const planned_job& one) { return one.is_from_other_code; };
         progress.is = !progress.failures.empty() ? state::failed
-                      : progress.attempts > 0    ? state::done
-                                                 : state::cached;
-        report_.event(wires_.pipeline.task_names[task],
+                      : plan->is_skipped         ? state::skipped
+                      : std::any_of(plan->jobs.begin(), plan->jobs.end(), is_reused) ? state::reused
+                      : progress.attempts > 0                                        ? state::done
+                                              : state::cached;
+        report_.event(pipeline_.task_names[task],
                       {progress.outcome(),
                        progress.is == state::done ? " in " + spell_seconds(progress.took) : ""});
         active_.erase(task);
         ++finished_;
-        if (progress.is == state::failed) return;
+        if (progress.is == state::failed) {
+            if (plan && plan->has_outputs()) wires_.plans[task].reset(); // Its planning failed.
+            return;
+        }
         for (const std::size_t dependent : dependents_[task])
             if (--waits_[dependent] == 0) ready_.push_back(dependent);
     }
 
     resolver<>& wires_;
+    const pipeline_description& pipeline_;
     planner<>& plans_;
+    const task_selection& selection_;
     run_report<>& report_;
-    std::string program_;
-    std::string executable_;
-    std::size_t parallel_;
+    bool in_process_;
+    resource_pool<> resources_;
     std::string logs_;
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
     std::list<std::size_t> ready_;
-    std::list<due_job> queued_;
-    std::list<attempt> running_;
+    std::map<std::size_t, std::list<due_job>> queued_; ///< By task.
+    std::list<job_process<>> running_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;
-    bool stopping_ = false;
 };
 
 } // namespace stepbind::detail

@@ -53,13 +53,25 @@ void die_with([[maybe_unused]] pid_t parent) {
 /// A child in a process group of its own. Nothing of that group outlives this object.
 class child_process {
 public:
-    /// Sends `input` to its standard input, and both its outputs to `log`.
+    /// Sends `input` to its standard input, and both its outputs to `log`. `variable` is NAME=VALUE
+    /// for its environment, or empty.
     child_process(const std::string& program, std::vector<std::string> arguments,
-                  std::string_view input, const descriptor& log) {
+                  std::string_view input, const descriptor& log, std::string variable = {}) {
         auto [reading, writing] = make_pipe(0);
         std::vector<char*> pointers;
         for (std::string& argument : arguments) pointers.push_back(argument.data());
         pointers.push_back(nullptr);
+        std::vector<char*> variables;
+        const std::string_view name = std::string_view(variable).substr(0, variable.find('=') + 1);
+        for (char** next = environ; *next != nullptr; ++next)
+            if (name.empty() || !std::string_view(*next).starts_with(name))
+                variables.push_back(*next);
+        if (!name.empty()) variables.push_back(variable.data());
+        variables.push_back(nullptr);
+#ifdef F_SETPIPE_SZ
+        // Or writing a large input would wait for the child to start. It is only worth a try.
+        if (input.size() > 1 << 16) ::fcntl(writing.get(), F_SETPIPE_SZ, 1 << 20);
+#endif
 
         posix_spawn_file_actions_t actions;
         posix_spawnattr_t attributes;
@@ -72,8 +84,8 @@ public:
         sigemptyset(&none);
         ::posix_spawnattr_setsigmask(&attributes, &none);
         ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-        const int fault =
-            ::posix_spawnp(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
+        const int fault = ::posix_spawnp(&id_, program.c_str(), &actions, &attributes,
+                                         pointers.data(), variables.data());
         ::posix_spawnattr_destroy(&attributes);
         ::posix_spawn_file_actions_destroy(&actions);
         errno = fault;

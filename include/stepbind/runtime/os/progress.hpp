@@ -40,6 +40,12 @@ private:
     bool shown_ = false;
 };
 
+constexpr std::size_t percent_of(std::size_t done, std::size_t total) {
+    return done >= total ? 100
+                         : static_cast<std::size_t>(100.0 * static_cast<double>(done) /
+                                                    static_cast<double>(total));
+}
+
 class progress_display {
 public:
     void update(std::string_view label, std::size_t done, std::size_t total,
@@ -50,10 +56,7 @@ public:
         if (now < next_ && !first_finish) return;
         const bool on_terminal = status_line::available();
         next_ = now + (on_terminal ? 100ms : 5000ms);
-        const auto percent = done >= total
-                                 ? 100
-                                 : static_cast<std::size_t>(100.0 * static_cast<double>(done) /
-                                                            static_cast<double>(total));
+        const std::size_t percent = percent_of(done, total);
         const std::string figures = concat(
             {percent, "% (", done, "/", total, ")", note.empty() ? "" : " ", printable(note, "")});
         if (on_terminal)

@@ -1,0 +1,56 @@
+// What to tell someone whose job has failed: what it was given, and how to run it again alone.
+#pragma once
+
+#include <stepbind/runtime/engine/resolver.hpp>
+
+namespace stepbind::detail {
+
+struct task_failure {
+    std::string job;
+    std::string what;
+    exit_code code = exit_code::failed;
+    std::string log{};
+    std::string inputs{};       ///< A line for each.
+    std::exception_ptr cause{}; ///< If it ran in this process.
+};
+
+/// A word as a POSIX shell takes it.
+template <class = on_demand>
+std::string shell_word(std::string_view word) {
+    const auto is_plain_character = [](char c) {
+        return is_alphanumeric(c) || contains("_-+=.,/:@%", c);
+    };
+    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain_character))
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+template <class = on_demand>
+std::string spell_address(const value_address& at, const store_backend& values) {
+    if (at.is_inline()) return at.where.size() > 100 ? at.where.substr(0, 100) + "..." : at.where;
+    try {
+        return open_address(at, values)->label;
+    } catch (const error&) {
+        return at.where;
+    }
+}
+
+template <class = on_demand>
+std::string inputs_of(const resolver<>& wires, const task_plan& plan, const planned_job& one) {
+    std::vector<port_argument> given = plan.shared;
+    for (std::size_t i = 0; i < one.elements.size(); ++i)
+        given[plan.mapped_ports[i]].addresses.push_back(one.elements[i].address);
+    std::string lines;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        const std::vector<value_address>& all = given[i].addresses;
+        if (all.empty()) continue;
+        append(lines, {"  ", wires.pipeline.steps[plan.task].ports[i].label(), ": ",
+                       printable(spell_address(all[0], wires.values), ""),
+                       all.size() > 1 ? concat({" and ", all.size() - 1, " more"}) : "", "\n"});
+    }
+    return lines;
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,100 @@
+// Sharing this machine's CPUs, memory and GPUs among the local runner's processes.
+#pragma once
+
+#include <stepbind/graph/description.hpp>
+#include <stepbind/runtime/os/cores.hpp>
+
+#include <cmath>
+
+namespace stepbind::detail {
+
+struct resource_claim {
+    std::uint64_t millicores = 0; ///< Zero for a task that does not say.
+    std::uint64_t memory = 0;
+    std::vector<std::string> gpus{};
+    bool is_alone = false; ///< It asks for more than the machine has.
+};
+
+template <class = on_demand>
+class resource_pool {
+public:
+    /// `parallel` is the most processes at a time. The machine is looked at only if a task asks for
+    /// something.
+    resource_pool(const pipeline_description& pipeline, std::size_t parallel)
+        : parallel_(parallel) {
+        for (const task_node& task : pipeline.graph.tasks) {
+            if (task.options.cpus > 0 && millicores_ == 0) millicores_ = 1000 * usable_cores();
+            if (task.options.memory > 0 && memory_ == 0) memory_ = usable_memory();
+            if (task.options.gpus > 0 && free_gpus_.empty()) free_gpus_ = usable_gpus();
+        }
+        gpu_count_ = free_gpus_.size();
+    }
+
+    bool is_full() const { return processes_ >= parallel_ || used_.is_alone; }
+
+    bool fits(const task_options& wanted) const {
+        if (processes_ == 0) return true;
+        const std::uint64_t cpus = millicores_of(wanted);
+        // A task that does not say takes one core, of as many as --jobs allows.
+        const std::uint64_t all_cpus =
+            used_.millicores + 1000 * unsized_ + (cpus > 0 ? cpus : 1000);
+        return !is_full() && !is_too_large(wanted) && used_.millicores + cpus <= millicores_ &&
+               all_cpus <= std::max<std::uint64_t>(millicores_,
+                                                   1000 * std::min(parallel_, limits::parts)) &&
+               used_.memory + wanted.memory <= memory_ && wanted.gpus <= free_gpus_.size();
+    }
+
+    /// It must fit.
+    resource_claim take(const task_options& wanted) {
+        ++processes_;
+        used_.is_alone = is_too_large(wanted);
+        resource_claim claim{millicores_of(wanted), wanted.memory, {}, used_.is_alone};
+        used_.millicores += claim.millicores;
+        used_.memory += claim.memory;
+        unsized_ += claim.millicores == 0 ? 1 : 0;
+        const auto end =
+            free_gpus_.begin() +
+            static_cast<std::ptrdiff_t>(std::min<std::size_t>(wanted.gpus, free_gpus_.size()));
+        claim.gpus.assign(free_gpus_.begin(), end);
+        free_gpus_.erase(free_gpus_.begin(), end);
+        return claim;
+    }
+
+    void give_back(const resource_claim& claim) {
+        --processes_;
+        used_.is_alone = false;
+        used_.millicores -= claim.millicores;
+        used_.memory -= claim.memory;
+        unsized_ -= claim.millicores == 0 ? 1 : 0;
+        free_gpus_.insert(free_gpus_.begin(), claim.gpus.begin(), claim.gpus.end());
+    }
+
+    /// What a process needs in its environment to see just its own GPUs; empty if it has none.
+    static std::string variable_for(const resource_claim& claim) {
+        std::string listed;
+        for (const std::string& gpu : claim.gpus)
+            append(listed, {listed.empty() ? "CUDA_VISIBLE_DEVICES=" : ",", gpu});
+        return listed;
+    }
+
+private:
+    static std::uint64_t millicores_of(const task_options& wanted) {
+        return static_cast<std::uint64_t>(std::ceil(std::clamp(wanted.cpus, 0.0, 1e9) * 1000));
+    }
+
+    bool is_too_large(const task_options& wanted) const {
+        return millicores_of(wanted) > millicores_ || wanted.memory > memory_ ||
+               wanted.gpus > gpu_count_;
+    }
+
+    std::size_t parallel_;
+    std::uint64_t millicores_ = 0;
+    std::uint64_t memory_ = 0;
+    std::size_t gpu_count_ = 0;
+    std::vector<std::string> free_gpus_;
+    resource_claim used_;
+    std::size_t processes_ = 0;
+    std::size_t unsized_ = 0; ///< The processes that asked for no CPUs.
+};
+
+} // namespace stepbind::detail
