@@ -38,7 +38,10 @@ inline document describe_tasks(const pipeline_description& pipeline) {
         tasks.push(document::object(
             {{"name", pipeline.task_names[task]},
              {"step", pipeline.steps[task].name},
-             {"map", node.many != collection::none},
+             {"map", node.is_map()},
+             {"batch", node.options.batch},
+             {"conditional", !conditions_of(pipeline, task).empty()},
+             {"finally", node.is_last},
              {"pure", pipeline.steps[task].options.pure},
              {"after", after},
              {"retries", node.options.retries},
@@ -58,6 +61,7 @@ inline document describe_graph(const pipeline_description& graph) {
         whole.add("cached", options.cached);
         whole.add("pure", options.pure);
     } else {
+        whole.add("protocol", beyond_first_protocol(graph).empty() ? 1 : 2);
         whole.add("tasks", describe_tasks(graph));
     }
     return whole;

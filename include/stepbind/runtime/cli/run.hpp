@@ -22,6 +22,10 @@ inline constexpr option run_options[] = {
     force_option,
     {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"dry-run", "", "say what would run, and why"},
+    {"verbose", "", "show what the tasks print"},
+    {"only", "TASK", "run just this task or element, in this process"},
+    {"from", "TASK", "run this task and what follows, on the last results of the rest"},
+    {"until", "TASK", "run only what this task needs, and stop after it"},
     label_option,
     cache_option,
     cache_size_option,
@@ -58,15 +62,63 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
 }
 
 template <class = on_demand>
+task_selection selection_of(const pipeline_description& graph, const arguments& given) {
+    for (const auto& [one, other] : {std::pair("only", "from"),
+                                     {"only", "until"},
+                                     {"only", "force"},
+                                     {"from", "force"},
+                                     {"only", "out"},
+                                     {"until", "out"}})
+        if (given.has(one) && given.has(other))
+            bad_usage({graph.name, ": --", one, " and --", other, " do not go together"});
+    if (given.has("only")) return select_only(graph, given.value("only"));
+    task_selection chosen =
+        given.has("from") ? select_from(graph, given.value("from")) : task_selection();
+    if (given.has("until")) stop_after(chosen, graph, tasks_called(graph, given.value("until")));
+    return chosen;
+}
+
+/// A run of only a part publishes nothing, so this shows what its last tasks made.
+template <class = on_demand>
+void print_partial_results(resolver<>& wires, const task_selection& chosen) {
+    for (const std::size_t task : chosen.ends) {
+        const task_plan& plan = wires.plans[task].value();
+        const step_description& step = wires.pipeline.steps[task];
+        const bool is_whole_map = plan.is_map && chosen.element.empty();
+        std::vector<saved_output> saved(step.ports.size());
+        for (std::size_t i = 0; i < saved.size(); ++i) {
+            const port_description& port = step.ports[i];
+            if (!is_output(port.role) || plan.is_skipped) continue;
+            if (is_whole_map) saved[i].where = join(wires.place_of(task), port.name);
+            for (const planned_job& one : plan.jobs) {
+                if (is_whole_map || !chosen.picks(plan, one)) continue;
+                const value_address at = one.result.value().address_of(port.name);
+                saved[i].where = open_address(at, wires.values)->label;
+                if (is_brief(*port.type))
+                    saved[i].value = load_brief(port, at, wires.values, wires.digests);
+            }
+        }
+        print_results(step, saved);
+    }
+}
+
+template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
-    const run_settings settings{given.count("jobs", usable_cores()), given.pairs("label")};
+    run_settings settings{
+        given.count("jobs", usable_cores()), given.pairs("label"), given.has("verbose"),
+        given.has("only"),
+        given.without({"from", "until", "force", "out", "jobs", "verbose", "quiet"})};
+    settings.command.insert(settings.command.begin(), {self.called_as, "run"});
+    plan_settings planning = plan_settings_of(self, given);
+    planning.selection = selection_of(graph, given);
     check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(graph, asked, *values, given.has("rehash"));
-    planner<> plans(wires, plan_settings_of(self, given));
+    planner<> plans(wires, std::move(planning));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
     print_results(graph, run_locally(wires, plans, asked, settings));
+    print_partial_results(wires, plans.settings.selection);
 }
 
 template <bool HasPipelines>
