@@ -13,7 +13,18 @@ import yaml
 from google.protobuf import json_format
 from kfp import compiler, components, dsl
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
-from support import DATA, EXAMPLES, PIPELINES, STEPS, needs_data, penguins_csv, run, step, stored
+from support import (
+    DATA,
+    EXAMPLES,
+    PIPELINES,
+    SHAPES,
+    STEPS,
+    needs_data,
+    penguins_csv,
+    run,
+    step,
+    stored,
+)
 
 PROGRAMS = [
     STEPS,
@@ -325,6 +336,15 @@ def test_nested_pipelines_and_maps_over_lists_are_exported():
     outputs = walk(PIPELINES, "spread", n=3)
     assert outputs["sum"] == 30
     assert [json.loads(Path(one["uri"]).read_text()) for one in outputs["list"]] == [13, 10, 7]
+
+
+def test_a_grid_in_batches_is_exported():
+    assert walk(SHAPES, "grid", ones=[4, 5, 6])["sum"] == 225
+    for name, feature in (("gated", ".when"), ("nested", "a map of a pipeline")):
+        assert (
+            f"{feature} cannot be exported"
+            in run(SHAPES, "export", "kfp", name, "--image", "i", code=2).stderr
+        )
 
 
 def test_a_map_over_parts_is_exported():

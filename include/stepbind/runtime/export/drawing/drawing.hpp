@@ -73,8 +73,22 @@ private:
     void add_task(const pipeline_description& pipeline, std::size_t task) {
         const std::string name = task_node(task);
         std::string label = escaped(pipeline.task_names[task]);
-        if (pipeline.graph.tasks[task].many != collection::none) label += " (map)";
-        std::set<std::size_t> unwired = upstream_of(pipeline, task);
+        const auto& node = pipeline.graph.tasks[task];
+        if (const map_group* group = group_of(pipeline, task))
+            append(label,
+                   {group->is_crossed ? " (cross" : " (map",
+                    node.options.batch > 1 ? concat({", batches of ", node.options.batch}) : "",
+                    ")"});
+        if (node.is_last) label += " (finally)";
+        std::set<std::size_t> unwired = ordered_before(pipeline, task);
+        for (const wire& from : conditions_of(pipeline, task)) {
+            if (from.from == wire::origin::input) add_edge(port_node(from.node), name, "when");
+            if (from.from == wire::origin::task)
+                add_edge(task_node(from.node), name,
+                         concat({"when ", pipeline.steps[from.node].ports[from.port].name}));
+            if (from.from == wire::origin::literal)
+                append(label, {" (when ", to_json(*pipeline.literals[from.node]), ")"});
+        }
         for (const link& one : links_of(pipeline, task)) {
             const std::string_view port = pipeline.steps[task].ports[one.port].name;
             for (const wire& from : sources_of(pipeline, one.given)) {

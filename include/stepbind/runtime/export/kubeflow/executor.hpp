@@ -10,6 +10,8 @@ namespace stepbind::detail {
 /// JSON text, since the back end wraps a list in an object.
 inline constexpr std::string_view position_key = "stepbind_position";
 inline constexpr std::string_view index_key = "stepbind_index";
+/// On an artifact that is a folder with the results of a batch: each one's format and index.
+inline constexpr std::string_view batch_key = "stepbind_batch";
 
 /// Where the launcher puts the object at `uri`.
 inline std::string local_path_of(std::string_view uri) {
@@ -80,10 +82,10 @@ public:
     }
 
     /// Writes each output parameter's file, and then the executor output. `placement` is metadata
-    /// for every artifact.
+    /// for every artifact. For a batch, `batches` has each port's list of members.
     void write_output(const interface& step, const std::vector<channel>& channels,
-                      const std::vector<saved_output>& saved,
-                      const document& placement = {}) const {
+                      const std::vector<saved_output>& saved, const document& placement = {},
+                      std::span<const document> batches = {}) const {
         document whole(document::form::object);
         for (const channel& one : channels) {
             const port_description& port = step.ports[one.port];
@@ -103,6 +105,7 @@ public:
                 metadata.add("marshal_path", concat({"/tmp/marshal/", port.name, "_artifact",
                                                      made.format.empty() ? "" : ".", made.format}));
             for (const document& entry : placement.items()) metadata.add(entry.key(), entry);
+            if (!batches.empty()) metadata.add(batch_key, to_json(batches[one.port]));
             whole.at("artifacts")
                 .at(listed.key())
                 .at("artifacts")
@@ -175,16 +178,26 @@ private:
             !(artifacts.empty() && one.optional))
             fail({"Kubeflow gave ", artifacts.size(), " artifacts, where one is wanted"});
         if (artifacts.empty() && one.optional) given.collection = collection::none;
-        const std::size_t first = given.addresses.size();
-        given.addresses.resize(first + artifacts.size());
+        std::vector<const document*> ordered(artifacts.size());
         const bool numbered = one.carrier == carrier::artifact_list && !artifacts.empty() &&
                               artifacts[0]["metadata"][position_key];
         for (std::size_t i = 0; i < artifacts.size(); ++i) {
             const std::size_t position =
                 numbered ? artifacts[i]["metadata"][position_key].natural() : i;
-            if (position >= artifacts.size() || !given.addresses[first + position].where.empty())
+            if (position >= artifacts.size() || ordered[position] != nullptr)
                 fail({"the collected results of a map have a gap or a duplicate at ", position});
-            given.addresses[first + position] = address_of(artifacts[i], port);
+            ordered[position] = &artifacts[i];
+        }
+        for (const document* artifact : ordered) {
+            const document& batch = (*artifact)["metadata"][batch_key];
+            if (!batch) given.addresses.push_back(address_of(*artifact, port));
+            const document members = batch ? parse_document(batch.text()) : document();
+            for (std::size_t i = 0; i < members.items().size(); ++i)
+                given.addresses.push_back(
+                    {.is = value_address::form::path,
+                     .where = join(local_path_of_artifact(*artifact), concat({i})),
+                     .format = members.items()[i]["format"].text(),
+                     .index = to_extents(members.items()[i]["index"])});
         }
     }
 

@@ -57,6 +57,14 @@ private:
     }
 
     void add_task(std::size_t task) {
+        const map_group* group = group_of(pipeline_, task);
+        if (const std::string_view feature = pipeline_.graph.tasks[task].is_last       ? "g.finally"
+                                             : !conditions_of(pipeline_, task).empty() ? ".when"
+                                             : group != nullptr && group->is_pipeline
+                                                 ? "a map of a pipeline"
+                                                 : "";
+            !feature.empty())
+            fail({feature, " cannot be exported to Kubeflow"});
         const task_channels seen(pipeline_, task);
         const std::string name = name_of_task(task);
         document outer = task_spec(name, pipeline_.steps[task].options.cached);

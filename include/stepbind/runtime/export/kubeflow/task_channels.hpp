@@ -77,7 +77,86 @@ std::vector<extents> mapped_indices(const port_argument& given, const port_descr
     return std::vector<extents>(list.ref().count());
 }
 
-/// Runs a task in its container. For a map with no position given, counts the positions instead.
+/// The elements of a map, as its container finds them in a request for the whole lists.
+template <class = on_demand>
+class mapped_request {
+public:
+    mapped_request(const pipeline_description& pipeline, std::size_t task, const request& whole,
+                   const store_backend& unused)
+        : whole_(whole), is_crossed_(group_of(pipeline, task)->is_crossed) {
+        for (const wire& axis : group_of(pipeline, task)->axes)
+            for (const link& one : links_of(pipeline, task)) {
+                if (!one.mapped || one.given.axis != axis.axis) continue;
+                const port_description& port = pipeline.steps[task].ports[one.port];
+                try {
+                    add_axis(one.port,
+                             mapped_indices(whole.ports[one.port], port, one.given, unused));
+                } catch (...) {
+                    rethrow_at(exit_code::bad_input, {whole.label, ": ", port.label()});
+                }
+            }
+    }
+
+    std::size_t size() const { return is_crossed_ ? volume(sizes_) : sizes_.at(0); }
+    extents index_at(std::size_t position) const {
+        return is_crossed_ ? extents() : indices_.at(position);
+    }
+
+    request at(std::size_t position) const {
+        if (position >= size())
+            fail(exit_code::bad_input, {whole_.label, ": it has no part ", position});
+        const extents chosen =
+            is_crossed_ ? combination_at(position, sizes_) : extents(sizes_.size(), position);
+        request asked = whole_;
+        for (std::size_t axis = 0; axis < ports_.size(); ++axis)
+            asked.ports[ports_[axis]] = {whole_.ports[ports_[axis]].addresses, collection::none,
+                                         chosen[axis]};
+        return asked;
+    }
+
+private:
+    void add_axis(std::size_t port, const std::vector<extents>& its) {
+        const bool has_grid = !its.empty() && !its[0].empty();
+        if (!is_crossed_ && !sizes_.empty() && its.size() != sizes_[0])
+            fail(
+                {"it has ", its.size(), " parts or elements, where another input has ", sizes_[0]});
+        if (!is_crossed_ && !sizes_.empty() && has_grid && !indices_[0].empty() && its != indices_)
+            fail({"its parts are on another grid than another input's"});
+        if (sizes_.empty() || has_grid) indices_ = its;
+        ports_.push_back(port);
+        sizes_.push_back(its.size());
+    }
+
+    const request& whole_;
+    bool is_crossed_;
+    std::vector<std::size_t> ports_; ///< Of each axis.
+    extents sizes_;
+    std::vector<extents> indices_;
+};
+
+/// Runs the elements from `first` on. Each output is a folder, with a file for each of them.
+template <class = on_demand>
+std::vector<document> execute_batch(const step_description& step, const mapped_request<>& elements,
+                                    std::size_t first, std::size_t count,
+                                    const store_backend& unused) {
+    std::vector<document> members(step.ports.size(), document::form::list);
+    for (std::size_t position = first;
+         position == first || position < std::min(first + count, elements.size()); ++position) {
+        request asked = elements.at(position);
+        for (std::size_t i = 0; i < step.ports.size(); ++i)
+            if (is_output(step.ports[i].role))
+                append(asked.ports[i].addresses[0].where, {"/", position - first});
+        const std::vector<saved_output> saved = serve(step, asked, unused);
+        for (std::size_t i = 0; i < saved.size(); ++i)
+            members[i].push(
+                document::object({{"format", saved[i].format},
+                                  {"index", to_document(elements.index_at(position))}}));
+    }
+    return members;
+}
+
+/// Runs a task in its container. For a map, a position is that of an element or of a batch; with
+/// none given, it counts the positions instead.
 template <class = on_demand>
 void execute_task(const pipeline_description& pipeline, std::size_t task, std::string_view text,
                   const store_backend& unused) {
@@ -93,41 +172,27 @@ void execute_task(const pipeline_description& pipeline, std::size_t task, std::s
     for (const link& one : links_of(pipeline, task))
         if (one.given.from == wire::origin::gathered)
             asked.ports[one.port].collection = collection::list;
+    if (!seen.is_map) return input.write_output(step, seen.channels, serve(step, asked, unused));
 
-    std::optional<std::vector<extents>> indices;
-    const std::size_t position =
-        counts || !seen.is_map ? 0 : input.parameter(position_input).natural();
-    for (const link& one : links_of(pipeline, task)) {
-        if (!one.mapped) continue;
-        port_argument& given = asked.ports[one.port];
-        try {
-            const std::vector<extents> its =
-                mapped_indices(given, step.ports[one.port], one.given, unused);
-            if (indices && its.size() != indices->size())
-                fail({"it has ", its.size(), " parts or elements, where another input has ",
-                      indices->size()});
-            if (!counts && position >= its.size()) fail({"it has no part ", position});
-            if (indices && !its.empty() && !its[0].empty() && !indices->at(0).empty() &&
-                its != *indices)
-                fail({"its parts are on another grid than another input's"});
-            if (!indices || (!its.empty() && !its[0].empty())) indices = its;
-        } catch (...) {
-            rethrow_at(exit_code::bad_input, {asked.label, ": ", step.ports[one.port].label()});
-        }
-        if (!counts) given = {given.addresses, collection::none, position};
-    }
+    const mapped_request<> elements(pipeline, task, asked, unused);
+    const std::size_t batch = std::min(pipeline.graph.tasks[task].options.batch, limits::parts);
     if (counts) {
         document positions(document::form::list);
-        for (std::size_t i = 0; indices && i < indices->size(); ++i) positions.push(i);
+        for (std::size_t i = 0; i * batch < elements.size(); ++i) positions.push(i);
         document whole;
         input.add_parameter(whole, positions_output, positions);
         return input.finish(whole);
     }
-    const document placement =
-        indices ? document::object({{position_key, position},
-                                    {index_key, to_json(to_document(indices->at(position)))}})
-                : document();
-    input.write_output(step, seen.channels, serve(step, asked, unused), placement);
+    const std::size_t position =
+        std::min<std::size_t>(input.parameter(position_input).natural(), UINT32_MAX);
+    document placement = document::object({{position_key, position}});
+    if (batch > 1)
+        return input.write_output(step, seen.channels, std::vector<saved_output>(step.ports.size()),
+                                  placement,
+                                  execute_batch(step, elements, position * batch, batch, unused));
+    const std::vector<saved_output> saved = serve(step, elements.at(position), unused);
+    placement.add(index_key, to_json(to_document(elements.index_at(position))));
+    input.write_output(step, seen.channels, saved, placement);
 }
 
 } // namespace stepbind::detail
