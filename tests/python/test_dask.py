@@ -22,6 +22,7 @@ from support import (
     PIPELINES,
     RESULTS,
     ROOT,
+    SHAPES,
     STEPS,
     TABLES,
     eventually,
@@ -29,6 +30,7 @@ from support import (
     run,
     step,
     stored,
+    write_files,
 )
 
 CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
@@ -390,3 +392,41 @@ def test_a_url_and_a_masked_array_are_refused(client):
     with pytest.raises(stepbind_dask.StepbindError, match="mask"):
         stepbind_dask.put(PIPELINES, "x", masked, client, store="s")
     assert not {"gs:", "x.parts"} & {*os.listdir(), *os.listdir("s")}
+
+
+@pytest.mark.parametrize(
+    ("order", "what"),
+    [("throw", "failed with exit status 1"), ("crash", "got signal 9"), ("hang-on", "timed out")],
+)
+def test_a_batch_is_one_process_and_a_failure_loses_no_other_element(client, orders, order, what):
+    write_files(*(f"in/{name}" for name in "abcde"))
+    orders.give("b", order)
+    options = {"store": "s", "inputs": {"files": ["in/[a-d]", "in/e"]}}
+    with pytest.raises(stepbind_dask.StepbindError) as failure:
+        stepbind_dask.run(SHAPES, "sizes", client, **options)
+    assert str(failure.value).startswith(f"task `measure[b]` {what}:\na line from b")
+    assert orders.processes("a") == orders.processes("b") != orders.processes("d")
+    assert orders.take_ran() == list("abcde")
+    orders.withdraw("b")
+    assert stepbind_dask.run(SHAPES, "sizes", client, **options).outputs["total"] == 15
+    assert orders.take_ran() == ["b", "sum"]
+
+
+def test_grids_and_maps_of_pipelines_run_on_dask(client):
+    stepbind_dask.run(SHAPES, "nested", client, store="s", params={"as": [1, 3]})
+    assert (stored("mapped"), stored("crossed")) == ([23, 45], [18, 40, 19, 41])
+
+
+def test_conditions_and_last_tasks_run_on_dask(client, orders):
+    def gated(x):
+        return stepbind_dask.run(SHAPES, "gated", client, store="s", params={"x": x}).outputs
+
+    notified = orders.folder / "notified"
+    assert gated(20) == {"version": 20, "twice": 20, "seen": 20}
+    assert notified.read_text() == "gated 10 20 "
+    assert gated(3) == {"version": None, "twice": None, "seen": -1}
+    assert not Path("s/version.json").exists()
+    orders.give("deploy", "throw")
+    with pytest.raises(stepbind_dask.StepbindError, match="`deploy` failed"):
+        gated(30)
+    assert notified.read_text() == "gated 00 -1 deploy: task `deploy` failed with exit status 1"

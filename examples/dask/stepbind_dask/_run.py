@@ -1,10 +1,10 @@
-"""Running a pipeline: one Dask task for each of its tasks or parts."""
+"""Running a pipeline: one Dask task for each of its tasks, parts or batches."""
 
 import json
 import os
 import queue
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +14,7 @@ from distributed import Client, Future
 
 from ._cluster import Cluster
 from ._program import StepbindError, StrPath, absolute, ask, ask_here
-from ._worker import Attempt, run_job
+from ._worker import Attempt, run_jobs
 
 # Bad parameters and bad inputs fail the same way every time.
 FINAL_EXIT_CODES = (2, 3)
@@ -34,10 +34,19 @@ class JobReport:
 
 @dataclass
 class Result:
-    """`outputs` has each output's value if it is a number or text, else where it is stored."""
+    """`outputs` has each output's value if it is a number or text, else where it is stored.
+
+    That of a skipped task is None.
+    """
 
     outputs: dict[str, Any] = field(default_factory=dict)
     jobs: list[JobReport] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Job:
+    text: str
+    report: JobReport
 
 
 def _ask_about_run(binary: str, store: str, parameters: str, arguments: tuple[str, ...]) -> Any:
@@ -55,31 +64,38 @@ class _Run:
         self.parameters = parameters
         self.words = words
         self.result = Result()
-        self.failures: list[StepbindError] = []
+        self.failures: list[tuple[str, StepbindError]] = []
         self.tasks = {task["name"]: task for task in tasks}
-        self.waits = {task["name"]: len(task["after"]) for task in tasks}
+        self.last = {task["name"] for task in tasks if task.get("finally")}
+        self.waits = dict.fromkeys(self.tasks, 0)
         self.dependents: dict[str, list[str]] = {name: [] for name in self.tasks}
-        for task in tasks:
+        for name, task in self.tasks.items():
             for upstream in task["after"]:
-                self.dependents[upstream].append(task["name"])
+                # One that runs last does so even if the others have failed.
+                if (upstream in self.last) == (name in self.last):
+                    self.dependents[upstream].append(name)
+                    self.waits[name] += 1
         self.jobs_left: dict[str, int] = {}
-        self.pending: dict[Future, Callable[[Any], None]] = {}
+        self.pending: dict[Future, tuple[str, Callable[[Any], None]]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
         self.fetcher = ThreadPoolExecutor()
 
     def execute(self) -> Result:
         try:
-            for name in [name for name, waits in self.waits.items() if waits == 0]:
-                self.plan(name)
-            while self.pending:
-                self.take_next()
+            first = [name for name, waits in self.waits.items() if waits == 0]
+            for is_last in (False, True):
+                for name in first:
+                    if (name in self.last) == is_last:
+                        self.plan(name)
+                while self.pending:
+                    self.take_next()
         finally:
             self.cluster.client.cancel(list(self.pending))
             self.fetcher.shutdown(wait=False)
         if self.failures:
-            message = "\n".join(str(failure) for failure in self.failures[:5])
-            raise StepbindError(message, self.failures[0].exit_code)
+            message = "\n".join(str(failure) for _, failure in self.failures[:5])
+            raise StepbindError(message, self.failures[0][1].exit_code)
         for output in self.ask("publish").result():
             value = output["value"]
             self.result.outputs[output["name"]] = output["where"] if value is None else value
@@ -90,8 +106,8 @@ class _Run:
         question = partial(_ask_about_run, cluster.binary, cluster.store, self.parameters, words)
         return cluster.submit(question, priority=1)
 
-    def watch(self, future: Future, then: Callable[[Any], None]) -> None:
-        self.pending[future] = then
+    def watch(self, future: Future, task: str, then: Callable[[Any], None]) -> None:
+        self.pending[future] = (task, then)
         future.add_done_callback(self.finished.put)
 
     def take_next(self) -> None:
@@ -106,12 +122,13 @@ class _Run:
         while future in self.pending and wait([fetch], PATIENCE_SECONDS).not_done:
             self.move_stranded_jobs()
         self.placed.pop(future, None)
-        if (then := self.pending.pop(future, None)) is None:
+        if future not in self.pending:
             return
+        task, then = self.pending.pop(future)
         try:
             then(fetch.result())
         except StepbindError as failure:
-            self.failures.append(failure)
+            self.failures.append((task, failure))
 
     def move_stranded_jobs(self) -> None:
         """Submits anew what no worker can take, since its location has vanished."""
@@ -123,49 +140,67 @@ class _Run:
             self.cluster.refresh()
         for future, start_again in list(self.placed.items()):
             if future.key in stranded:
-                del self.placed[future], self.pending[future]
+                del self.placed[future]
+                task, _ = self.pending.pop(future)
                 future.cancel()
                 try:
                     start_again()
                 except StepbindError as failure:
-                    self.failures.append(failure)
+                    self.failures.append((task, failure))
 
     def plan(self, task: str) -> None:
-        self.watch(self.ask("plan", "--task", task), partial(self.start_jobs, task))
+        words = ["plan", "--task", task]
+        if task in self.last:
+            first_lines: dict[str, str] = {}
+            for name, failure in self.failures:
+                first_lines.setdefault(name, str(failure).partition("\n")[0].rstrip(":"))
+            words += [f"--failed={name}={line}" for name, line in first_lines.items()]
+        self.watch(self.ask(*words), task, partial(self.start_jobs, task))
 
     def start_jobs(self, task: str, jobs: list[dict[str, Any]]) -> None:
         self.jobs_left[task] = len(jobs) + 1
+        by_location: dict[str, list[_Job]] = {}
         for job in jobs:
             report = JobReport(job["name"], job["location"])
             if job["reason"] is None:
                 self.finish_job(task, report)
             else:
-                self.start(task, job["job"], report)
+                by_location.setdefault(job["location"], []).append(_Job(job["job"], report))
+        size = self.tasks[task].get("batch", 1)
+        for due in by_location.values():
+            for first in range(0, len(due), size):
+                self.start(task, due[first : first + size])
         self.finish_job(task, None)
 
-    def start(self, task: str, job: str, report: JobReport) -> None:
-        cluster, options = self.cluster, self.tasks[task]
+    def start(self, task: str, batch: list[_Job]) -> None:
+        cluster, options, report = self.cluster, self.tasks[task], batch[0].report
         wanted = {"CPU": options["cpus"], "memory": options["memory"], "GPU": options["gpus"]}
         resources = cluster.resources_for(report.name, report.part_location, wanted)
+        texts = [job.text for job in batch]
         future = cluster.submit(
-            partial(run_job, cluster.binary, cluster.store, job, options["timeout"]),
+            partial(run_jobs, cluster.binary, cluster.store, texts, options["timeout"]),
             key=f"{task}-{os.urandom(16).hex()}",
             resources=resources or None,
         )
-        self.placed[future] = partial(self.start, task, job, report)
-        self.watch(future, partial(self.conclude, task, job, report))
+        self.placed[future] = partial(self.start, task, batch)
+        self.watch(future, task, partial(self.conclude, task, batch))
 
-    def conclude(self, task: str, job: str, report: JobReport, attempt: Attempt) -> None:
-        report = replace(report, ran_at=attempt.location, attempts=report.attempts + 1)
-        code = attempt.exit_code
-        if code == 0:
-            self.finish_job(task, report)
-        elif code not in FINAL_EXIT_CODES and report.attempts <= self.tasks[task]["retries"]:
-            self.start(task, job, report)
-        else:
-            how = f"failed with exit status {code}" if code > 0 else f"got signal {-code}"
-            how = "timed out" if attempt.timed_out else how
-            raise StepbindError(f"task `{report.name}` {how}:\n{attempt.log}", max(code, 1))
+    def conclude(self, task: str, batch: list[_Job], attempts: list[Attempt]) -> None:
+        again = []
+        for job, attempt in zip(batch, attempts, strict=False):
+            report = replace(job.report, ran_at=attempt.location, attempts=job.report.attempts + 1)
+            code = attempt.exit_code
+            if code == 0:
+                self.finish_job(task, report)
+            elif code not in FINAL_EXIT_CODES and report.attempts <= self.tasks[task]["retries"]:
+                again.append(_Job(job.text, report))
+            else:
+                how = f"failed with exit status {code}" if code > 0 else f"got signal {-code}"
+                how = "timed out" if attempt.timed_out else how
+                message = f"task `{report.name}` {how}:\n{attempt.log}"
+                self.failures.append((task, StepbindError(message, max(code, 1))))
+        if again := again + batch[len(attempts) :]:
+            self.start(task, again)
 
     def finish_job(self, task: str, report: JobReport | None) -> None:
         if report is not None:
@@ -186,7 +221,7 @@ def run(
     *,
     store: StrPath = "stepbind-store",
     params: Mapping[str, Any] | None = None,
-    inputs: Mapping[str, StrPath] | None = None,
+    inputs: Mapping[str, StrPath | Sequence[StrPath]] | None = None,
     force: bool = False,
     sync: bool = True,
     cache: StrPath | None = None,
@@ -197,7 +232,8 @@ def run(
     """Runs what is not up to date, and publishes the pipeline's outputs in `store`.
 
     Every worker needs `binary` at the same path. An input that `inputs` gives no path for is found
-    in the store by name. A failure stops only what depends on it, and then raises StepbindError.
+    in the store by name. A list of files takes a folder, a pattern or a list of those.
+    A failure stops only what depends on it, and then raises StepbindError.
     `cache`, `cache_size`, `rehash` and `labels` are the options of the program's `run` command.
     """
     cluster = Cluster(binary, client, store)
@@ -210,7 +246,13 @@ def run(
         words.append(f"--cache={absolute(cache)}")
     if cache_size is not None:
         words.append(f"--cache-size={cache_size}")
+    if description["pipelines"][0].get("protocol", 1) > 1:
+        words.append("--protocol=2")
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
-    words += [f"--{name}={absolute(path)}" for name, path in (inputs or {}).items()]
+    for name, given in (inputs or {}).items():
+        paths = [given] if isinstance(given, str | os.PathLike) else given
+        if not paths:
+            raise StepbindError(f"the input {name} is given no paths", exit_code=2)
+        words += [f"--{name}={absolute(path)}" for path in paths]
     tasks = description["pipelines"][0]["tasks"]
     return _Run(cluster, tasks, json.dumps(dict(params or {})), words).execute()

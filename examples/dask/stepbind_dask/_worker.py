@@ -3,9 +3,12 @@
 import contextlib
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import threading
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,20 +92,46 @@ class Attempt:
     location: str
 
 
-def keep_tail(pipe: int, tail: bytearray) -> None:
-    with open(pipe, "rb", buffering=0) as printed:
-        while more := printed.read(1 << 16):
-            tail[:] = (tail + more)[-LOG_TAIL_BYTES:]
+class Watcher:
+    """Follows what a child prints: the end of each job's log, and the marks between the jobs."""
+
+    def __init__(self, location: str) -> None:
+        self.token = os.urandom(8).hex()
+        self.mark = re.compile(b"\x1e" + self.token.encode() + rb" (?:end (\d+)|progress .*)\n")
+        self.location = location
+        self.tail = b""
+        self.ended: list[Attempt] = []
+        self.job_started = time.monotonic()
+
+    def follow(self, pipe: int) -> None:
+        with open(pipe, "rb", buffering=0) as printed:
+            while more := printed.read(1 << 16):
+                self.tail += more
+                while found := self.mark.search(self.tail):
+                    rest, self.tail = self.tail[found.end() :], self.tail[: found.start()]
+                    if found[1] is not None:
+                        self.end_job(int(found[1]), timed_out=False)
+                    self.tail += rest
+                self.tail = self.tail[-LOG_TAIL_BYTES:]
+
+    def end_job(self, exit_code: int, timed_out: bool) -> None:
+        text = self.tail[-LOG_TAIL_BYTES:].decode(errors="replace").strip()
+        self.ended.append(Attempt(exit_code, timed_out, text, self.location))
+        self.tail = b""
+        self.job_started = time.monotonic()
 
 
-def run_job(binary: str, store: str, job: str, timeout: float) -> Attempt:
+def run_jobs(binary: str, store: str, jobs: Sequence[str], timeout: float) -> list[Attempt]:
+    """Runs the jobs in one process. If that ends early, there are fewer attempts than jobs."""
     worker, site = get_worker(), site_of(store)
     key = worker.get_current_task()
+    watcher = Watcher(site.location)
     # With --parent, the child ends when this thread does, however the worker dies.
     command = [binary, "task", "run", "--store", local_store(store), "--parent", str(os.getpid())]
+    if len(jobs) > 1:
+        command += ["--marks", watcher.token]
     ours, theirs = os.pipe()
-    tail = bytearray()
-    reader = threading.Thread(target=keep_tail, args=(ours, tail), daemon=True)
+    reader = threading.Thread(target=watcher.follow, args=(ours,), daemon=True)
     reader.start()
     with open(theirs, "wb") as log:
         child = subprocess.Popen(
@@ -115,22 +144,27 @@ def run_job(binary: str, store: str, job: str, timeout: float) -> Attempt:
         )
     with child:
         site.children[key] = child
-        expired = threading.Event()
+        exited = threading.Event()
+        overdue: list[int] = []
 
-        def expire() -> None:
-            expired.set()
-            stop(child)
+        def keep_time() -> None:
+            while not exited.wait(watcher.job_started + timeout - time.monotonic()):
+                if time.monotonic() >= watcher.job_started + timeout:
+                    overdue.append(len(watcher.ended))
+                    stop(child)
+                    return
 
-        alarm = threading.Timer(timeout, expire)
         try:
             if worker.state.tasks[key].state == "cancelled":
                 stop(child)
             if timeout > 0:
-                alarm.start()
-            child.communicate(job.encode())
+                threading.Thread(target=keep_time, daemon=True).start()
+            child.communicate("\n".join(jobs).encode())
         finally:
-            alarm.cancel()
+            exited.set()
             site.children.pop(key, None)
         reader.join(1)  # Something that the step left running may still hold the pipe.
-        text = tail.decode(errors="replace").strip()
-        return Attempt(child.returncode, expired.is_set(), text, site.location)
+        # If the overdue job ended after all, the signal is not the next one's fault.
+        if overdue in ([], [len(watcher.ended)]):
+            watcher.end_job(child.returncode, timed_out=bool(overdue))
+        return watcher.ended
