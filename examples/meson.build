@@ -4,6 +4,9 @@ executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
 executable('penguins', 'penguins/penguins.cpp', dependencies: compiled_dep)
 executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
 executable('mixed', 'mixed/mixed.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+# As its own CMakeLists.txt builds it.
+executable('digits', 'digits/features.cpp', 'digits/model.cpp', 'digits/main.cpp',
+  dependencies: [compiled_dep, opencv_dep])
 executable('cloud_jobs', 'cloud_jobs/cloud_jobs.cpp', dependencies: [compiled_dep, curl_dep])
 
 reflection = ['-std=c++26', '-freflection']

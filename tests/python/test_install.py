@@ -144,6 +144,13 @@ def test_cmake_as_a_subdirectory_finds_opencv_when_asked(repository):
     assert_opencv_target_works(f"-DSTEPBIND_FOLDER={repository}", "-DSTEPBIND_OPENCV=ON")
 
 
+@pytest.mark.slow
+def test_the_digits_example_builds_with_its_own_cmake_file(repository):
+    configure_cmake("-S", repository / "examples/digits")
+    run("cmake", "--build", "build")
+    assert "--images PATH" in run("build/digits", "run", "digits", "--help").stdout
+
+
 def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     Path("subprojects").mkdir()
     wrap = Path("stepbind.wrap").read_text().replace("URL", f"file://{repository}")
