@@ -67,14 +67,14 @@ def ours(name, store, *flags):
     return [WORK, "run", "--no-sync", "--quiet", "--store", store, name, *flags]
 
 
-def compare(title, contenders, *, rounds=7, before=None, answer=None):
+def compare(title, contenders, *, rounds=7, before=None, answer=None, warm_up=True):
     """Interleaves the contenders after one round of warming up. Ratios are to the first.
 
     `answer` finds what a contender computed, if that is not the line that it printed.
     """
     samples = {name: [] for name in contenders}
     answers = set()
-    for _ in range(rounds + 1):
+    for _ in range(rounds + warm_up):
         for name, contender in contenders.items():
             if before:
                 before()
@@ -82,7 +82,8 @@ def compare(title, contenders, *, rounds=7, before=None, answer=None):
             answers.add(answer(name) if answer else samples[name][-1].answer)
     assert len(answers) == 1, f"{title}: the answers differ: {answers}"
     medians = {
-        name: statistics.median(one.seconds for one in taken[1:]) for name, taken in samples.items()
+        name: statistics.median(one.seconds for one in taken[-rounds:])
+        for name, taken in samples.items()
     }
     print(f"\n{title}")
     for name, median in medians.items():
@@ -375,6 +376,64 @@ def resuming():
         )
 
 
+SNAKEFILE = """
+rule all:
+    input: expand("out/{{i}}.png", i=range(1000))
+rule blur:
+    input: "1000/{{i}}.png"
+    output: "out/{{i}}.png"
+    shell: "{program} one {{input}} {{output}}"
+"""
+
+
+def images(with_snakemake=False):
+    program = PROGRAMS / "images"
+    with folder_on("disk") as folder, contextlib.chdir(folder):
+        for count in (1000, 10000):
+            os.mkdir(str(count))
+            peer("write_images", count, count)
+
+        def batched(count):
+            flags = ["--no-sync", "--quiet", "--store", "out", "--images", count]
+            return lambda: whole(program, "run", "all", *flags)
+
+        def written(_):
+            files = sorted([*Path("out").glob("*.png"), *Path("out").glob("blurred.parts/*.png")])
+            return hash(tuple((path.name, path.read_bytes()) for path in files))
+
+        fresh = {"before": lambda: empty(Path("out"))}
+        if with_snakemake:
+            Path("Snakefile").write_text(SNAKEFILE.format(program=program))
+            snakemake = [
+                os.environ["STEPBIND_SNAKEMAKE"] + "/bin/snakemake",
+                "--cores",
+                2,
+                "--quiet",
+                "all",
+            ]
+            contenders = {
+                "a batched map": batched(1000),
+                "Snakemake, a job for each": lambda: whole(*snakemake),
+            }
+            compare(
+                "Blur 1,000 images", contenders, rounds=1, warm_up=False, answer=written, **fresh
+            )
+            return
+        loop = {"a plain C++ loop": lambda: whole(program, "loop", "1000", "out")}
+        compare(
+            "Blur 1,000 images of 64 x 64",
+            {**loop, "a batched map": batched(1000)},
+            answer=written,
+            **fresh,
+        )
+        sizes = {f"{count} files": batched(count) for count in (1000, 10000)}
+        compare("Ten times the files", sizes, rounds=3, answer=not_compared, **fresh)
+
+
+def snakemake():
+    images(with_snakemake=True)
+
+
 def write_parts(folder, count, size):
     (folder / "x").mkdir(parents=True)
     for i in range(count):
@@ -500,6 +559,8 @@ if __name__ == "__main__":
         tables,
         pipelines,
         resuming,
+        images,
+        snakemake,
         parts,
         vineyard_store,
         compiling,

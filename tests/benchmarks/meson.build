@@ -9,4 +9,6 @@ benchmarks += executable('hashing', 'hashing.cpp', dependencies: compiled_dep,
   cpp_args: host_machine.cpu_family() == 'x86_64' ? ['-march=x86-64'] : [], build_by_default: false)
 benchmarks += executable('rows', 'rows.cpp', dependencies: [compiled_dep, arrow_dep],
   build_by_default: false)
+benchmarks += executable('images', 'images.cpp', dependencies: [compiled_dep, opencv_dep],
+  build_by_default: false)
 alias_target('benchmark-programs', benchmarks)

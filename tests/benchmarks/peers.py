@@ -81,6 +81,16 @@ def pyarrow_csv(folder):
         print(len(table), table["name"][-1])
 
 
+def write_images(folder, count):
+    import cv2
+    import numpy as np
+
+    noise = np.random.default_rng(0)
+    for i in range(int(count)):
+        cv2.imwrite(f"{folder}/{i}.png", noise.integers(0, 256, (64, 64, 3), dtype="uint8"))
+    print(0)
+
+
 def cluster(workers):
     from distributed import Client
 
