@@ -8,10 +8,12 @@ unit = executable('unit',
   'fuzz/mutation_test.cpp',
   'graph/pipeline_test.cpp',
   'program/in_process_test.cpp',
+  'program/run_pipeline_test.cpp',
   'runtime/cache/records_test.cpp',
   'runtime/cache/xxh3_test.cpp',
   'runtime/cli/port_flags_test.cpp',
   'runtime/cli/run_test.cpp',
+  'runtime/engine/marks_test.cpp',
   'runtime/engine/task_protocol_test.cpp',
   'runtime/export/drawing_test.cpp',
   'runtime/formats/csv_test.cpp',
@@ -52,6 +54,7 @@ endif
 executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 executable('results', 'programs/results.cpp', dependencies: compiled_dep)
+executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
   dependency('protobuf', include_type: 'system')])
@@ -77,7 +80,7 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'existing', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+                 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
     test(suite, find_program(environments[2] / 'bin/python'),

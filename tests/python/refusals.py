@@ -48,6 +48,7 @@ inline void take(Handle) {}
 GRAPH = """
 constexpr auto make = sb::step<"make">(fit, out<"fit">);
 constexpr auto use = sb::step<"use">([](Fit, std::uint8_t) { return 1; }, in<"fit">, param<"n">(1), out<"score">);
+constexpr auto yes = sb::step<"yes">([] { return true; }, out<"good">);
 constexpr auto add = sb::step<"add">(two, in<"a">, in<"b">, out<"sum">);
 """
 
@@ -281,8 +282,13 @@ CASES = [
         GRAPH + 'void go(sb::store& s) { sb::run(add, s, arg<"a"> = 1, arg<"«a|b»"> = 1); }',
     ),
     (
-        "sb::run takes a step; run a pipeline with sb::run_cli",
-        GRAPH + 'void go(sb::store& s) { sb::run(«sb::pipeline<"p">(make)|make», s); }',
+        "sb::run takes a step or a pipeline; declare a function with sb::step first",
+        GRAPH + "void go(sb::store& s) { sb::run(«&fit|make», s); }",
+    ),
+    (
+        "pipeline `p`: there is no input `m`; it has `n`",
+        GRAPH
+        + 'void go(sb::store& s) { sb::run(sb::pipeline<"p">(make, use), s, arg<"«m|n»"> = 1); }',
     ),
     (
         f"the value has no codec to save Handle; {DESCRIBE_CLASS}",
@@ -373,8 +379,77 @@ CASES = [
         'auto b = g.map("b", use, arg<"fit"> = g.input<std::vector<Fit>>("x")); g.«add|map»("c", add, arg<"a"> = b[out<"score">], arg<"b"> = 1);',
     ),
     wired(
-        "task `b`: g.map runs a step, not a pipeline; map each of its steps",
+        "task `b`: g.map has nothing to run over",
         'g.«map|add»("b", sb::pipeline<"q">(make));',
+    ),
+    wired(
+        "task `b`: g.cross has nothing to run over",
+        'g.cross("b", add, arg<"a"> = 1, arg<"b"> = «2|{2, 3}»);',
+    ),
+    wired(
+        "task `m`: a pipeline that is mapped cannot have a map of its own",
+        'g.map("b", sb::pipeline<"q">([](sb::graph& h) { h.«map|add»("m", add, arg<"a"> = h.input<int>("x"), arg<"b"> = «{1, 2}|1»); }), arg<"x"> = {1, 2});',
+    ),
+    wired(
+        "task `b`: output `y` is not made by a task; give g.output a task's output",
+        'g.map("b", sb::pipeline<"q">([](sb::graph& h) { «h.output("y", |(»h.input<int>("x")); }), arg<"x"> = {1, 2});',
+    ),
+    wired(
+        "task `m`: .when cannot differ from one element of a map to the next",
+        'g.«map|add»("b", sb::pipeline<"q">([](sb::graph& h) { h.add("m", make).when(h.input<bool>("x")); }), arg<"x"> = «{true, false}|true»);',
+    ),
+    wired("task `a`: .batch is for g.map and g.cross; remove it", 'g.add("a", make)«.batch(2)|»;'),
+    wired(
+        "task `b`: a batch has at least one element",
+        'g.map("b", add, arg<"a"> = 1, arg<"b"> = {2, 3}).batch(«0|1»);',
+    ),
+    wired(
+        "task `a`: .when takes bool, but is given int",
+        'g.add("a", make).when(g.param<«int|bool»>("c"));',
+    ),
+    wired(
+        "task `a`: .when takes an output of a task that is not added before it",
+        'auto made = g.add("a", make); auto gate = g.add("g", yes); «made|g.add("b", make).after(made)».when(gate[out<"good">]);',
+    ),
+    wired(
+        "task `b`: input `fit` takes an output of `a`, which may be skipped; make it a std::optional, or give this task the same .when",
+        f'{MADE} made.when(g.param<bool>("c")); g.add("b", use, {FED}).when(g.param<bool>("«d|c»"));',
+    ),
+    wired(
+        "task `b`: input `all` takes, as an element, an output of `a`, which may be skipped",
+        f'{MADE} made.when(g.param<bool>("c")); g.add("b", sb::step<"b">([](std::vector<«Fit|std::optional<Fit>»>) {{}}, in<"all">), arg<"all"> = {{made[out<"fit">]}});',
+    ),
+    wired(
+        "task `b`: it runs over an output of `a`, which may be skipped; give this task the same .when",
+        'auto c = g.param<bool>("c"); auto a = g.map("a", add, arg<"a"> = 1, arg<"b"> = {2, 3}).when(c); g.map("b", add, arg<"a"> = 1, arg<"b"> = a[out<"sum">])«|.when(c)»;',
+    ),
+    wired(
+        "task `b`: its condition is an output of `a`, which may be skipped",
+        'auto c = g.param<bool>("c"); auto a = g.add("a", yes).when(c); g.add("b", make)«|.when(c)».when(a[out<"good">]);',
+    ),
+    wired(
+        "task `b`: input `fit` takes an output of `a`, which may have failed; make it a std::optional",
+        f'{MADE} g.«finally|add»("b", use, {FED});',
+    ),
+    wired(
+        "task `a`: it runs last, so nothing can take its outputs; use g.add",
+        'g.output("x", g.«finally|add»("a", make)[out<"fit">]);',
+    ),
+    wired(
+        "task `b`: it cannot run after a task of g.finally; add it with g.finally too",
+        'auto a = g.finally("a", make); g.«add|finally»("b", make).after(a);',
+    ),
+    wired(
+        "task `a`: g.finally takes a step, not a pipeline; add each of its steps",
+        'g.«finally|add»("a", sb::pipeline<"q">(make));',
+    ),
+    wired(
+        "task `m`: g.finally is for the outermost pipeline; move it there",
+        'g.add("a", sb::pipeline<"q">([](sb::graph& h) { h.«finally|add»("m", make); }));',
+    ),
+    wired(
+        "task `a`: its function takes an sb::run_status; add it with g.finally",
+        'g.«add|finally»("a", sb::step<"a">([](sb::run_status) {}));',
     ),
     wired(
         'task `b`: input `fit` is not connected; add sb::arg<"fit"> = ...',

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
 SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
 STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
-RESULTS = BUILD / "tests/results"
+RESULTS, SHAPES = BUILD / "tests/results", BUILD / "tests/shapes"
 EXAMPLES = BUILD / "examples"
 DATA = ROOT.parent / "shared" / "data"
 
@@ -52,6 +52,13 @@ def start(*words, env=None):
 
 def stored(name):
     return json.loads(Path("s", f"{name}.json").read_text())
+
+
+def write_files(*names):
+    """Each is one byte longer than the one before."""
+    for size, name in enumerate(names, start=1):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("x" * size)
 
 
 def penguins_csv():
