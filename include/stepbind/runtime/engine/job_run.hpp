@@ -62,6 +62,7 @@ public:
 
     std::shared_ptr<stored_value> admit(const port_description& port, const value_address& at,
                                         std::shared_ptr<stored_value> value, bool whole) override {
+        if (at.is_inline()) return value;
         const std::lock_guard guard(mutex_);
         const bool by_path = hands_out_path(port, at, *value, whole);
         if (!whole && watched_.contains(&at)) watched_.at(&at).watch.verify(*value);

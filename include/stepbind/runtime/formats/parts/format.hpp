@@ -34,10 +34,9 @@ inline std::string show_parts(stored_value& value) {
     std::string text;
     if (!value.is_folder()) return text;
     const partition whole = list_parts(value);
+    const bool has_names = whole.collection == collection::list && !value.native_parts();
     for (const part& one : whole.parts)
-        append_row(text,
-                   whole.collection == collection::list && !is_positional(one.file) ? one.file
-                                                                                    : one.label(),
+        append_row(text, has_names && !is_positional(one.file) ? one.file : one.label(),
                    concat({one.shape.empty() ? "" : spell_extents(one.shape),
                            one.location.empty() ? "" : " at ", one.location}));
     return text.empty() ? "0 parts\n" : text;
