@@ -391,10 +391,6 @@ CASES = [
         'g.map("b", sb::pipeline<"q">([](sb::graph& h) { h.«map|add»("m", add, arg<"a"> = h.input<int>("x"), arg<"b"> = «{1, 2}|1»); }), arg<"x"> = {1, 2});',
     ),
     wired(
-        "task `b`: output `y` is not made by a task; give g.output a task's output",
-        'g.map("b", sb::pipeline<"q">([](sb::graph& h) { «h.output("y", |(»h.input<int>("x")); }), arg<"x"> = {1, 2});',
-    ),
-    wired(
         "task `m`: .when cannot differ from one element of a map to the next",
         'g.«map|add»("b", sb::pipeline<"q">([](sb::graph& h) { h.add("m", make).when(h.input<bool>("x")); }), arg<"x"> = «{true, false}|true»);',
     ),

@@ -92,6 +92,22 @@ def test_a_steps_files_keep_their_names_and_none_is_lost():
     assert [Path(path).name for path in listed("s/kept.bundle")] == kept
 
 
+def test_a_stored_list_never_hides_a_file_or_passes_for_a_plain_folder():
+    write_files("in/a", "in/b")
+    step(SHAPES, "keep", "--files", "in", "--out", "kept=kept")
+    assert (
+        "give it alone" in step(SHAPES, "list", "--files", "kept", "--files", "in", code=3).stderr
+    )
+    assert listed("kept") == ["kept/a", "kept/b"]
+    write_files("kept/new")
+    assert '"new" is not in the list' in step(SHAPES, "list", "--files", "kept", code=3).stderr
+
+
+def test_a_pipeline_asks_for_a_name_in_utf8():
+    write_files(os.fsdecode(b"in/\xff"))
+    assert "rename it" in step(SHAPES, "sizes", "--files", "in", code=3).stderr
+
+
 def test_a_maps_files_keep_their_names_through_later_tasks_and_a_restore(orders):
     write_files("in/b.txt", "in/c.txt")
     step(SHAPES, "copies", "--files", "in")

@@ -44,6 +44,7 @@ def test_a_failing_element_loses_no_other(sizes, orders, order, name, what):
     said = sizes(code=1).stderr
     assert f"task `measure[{name}]` {what}" in said
     assert said.count("| a line from") == 1
+    assert f"{name}: failed\n" in run(SHAPES, "show", "--store", "s", "sizes/measure/size").stdout
     assert f"| a line from {name}\n" in said
     assert orders.take_ran() == NAMES
     orders.withdraw(name)
@@ -94,11 +95,12 @@ def test_a_skipped_task_leaves_no_old_output(orders):
     assert step(SHAPES, "gated", "--x", 20).stdout == "version: 20\ntwice: 20\nseen: 20\n"
     assert notified(orders) == "gated 10 20 "
     orders.take_ran()
-    assert "deploy: would run, if its" not in step(SHAPES, "gated", "--x", 20, "--dry-run").stdout
+    assert "if its condition holds" in step(SHAPES, "gated", "--x", 3, "--dry-run").stdout
     Path("old.json").write_text("20")
     done = step(SHAPES, "gated", "--x", 3, "--out", "twice=old.json")
     assert (done.stdout, orders.take_ran()) == ("seen: -1\n", ["gate", "notify"])
     assert "deploy: skipped" in done.stderr
+    assert "old.json was removed" in done.stderr
     assert not Path("old.json").exists()
     assert "version" not in run(SHAPES, "show", "--store", "s").stdout
     assert notified(orders) == "gated 10 -1 "

@@ -174,10 +174,6 @@ public:
                 many = collection::parts;
         for (std::size_t i = first; i < graph.tasks.size(); ++i) graph.tasks[i].many = many;
         for (named_wire& output : outputs) {
-            if (output.given.each != wire::share::by_position)
-                refuse(task, sentence()
-                                 << "output `" << output.name
-                                 << "` is not made by a task; give g.output a task's output");
             output.given.each = wire::share::whole;
             output.given.many = many;
         }

@@ -49,6 +49,7 @@ struct receipt {
     std::optional<job_result> result{};
     std::optional<bool> failed{};        ///< Its job failed, was stopped or is still running.
     std::optional<document> signature{}; ///< Release 0.1.0 wrote it, with digests of another kind.
+    std::optional<std::string> label{};  ///< Of the element that failed.
 };
 
 /// A result, and where its outputs are: under a key of the store, or in a folder of the cache.
@@ -110,9 +111,10 @@ receipt read_receipt(const store_backend& values, std::string_view place) {
 
 /// Makes sure that no result stands at `place`.
 template <class = on_demand>
-void withdraw_result(const store_backend& values, std::string_view place, bool durable) {
+void withdraw_result(const store_backend& values, std::string_view place, bool durable,
+                     const std::string& label) {
     const std::unique_ptr<transaction> changes = values.begin(durable);
-    stage_receipt({.failed = true}, place, *changes);
+    stage_receipt({.failed = true, .label = label}, place, *changes);
     changes->prepare();
     changes->commit();
 }

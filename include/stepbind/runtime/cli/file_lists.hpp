@@ -39,9 +39,12 @@ public:
 
     /// What the `words`, each a path or a pattern, stand for.
     port_argument expand(const port_argument& words) && {
-        if (words.addresses.size() == 1 && is_whole_list(words.addresses[0].where)) return words;
-        for (const value_address& word : words.addresses)
-            add(word.where, words.addresses.size() == 1);
+        const bool is_alone = words.addresses.size() == 1;
+        if (is_alone && is_whole_list(words.addresses[0].where)) {
+            check_nothing_unlisted(words.addresses[0].where);
+            return words;
+        }
+        for (const value_address& word : words.addresses) add(word.where, is_alone);
         check_part_count(found_.addresses.size());
         // Labels are often taken from folders' names, so those below the start are part of a name.
         for (value_address& at : found_.addresses)
@@ -60,8 +63,23 @@ private:
     bool is_whole_list(const std::string& path) const {
         if (!leads_to_folder(path))
             return exists(path) && !lists(format_of(path)) && is_plain(list_);
-        return is_part(element_) || exists(join(path, bundle_file)) ||
-               exists(join(path, manifest_file));
+        return is_part(element_) || has_index(path);
+    }
+
+    static bool has_index(const std::string& folder) {
+        return exists(join(folder, bundle_file)) || exists(join(folder, manifest_file));
+    }
+
+    /// A folder that `--out` wrote looks like any other, so people add files to it.
+    static void check_nothing_unlisted(const std::string& folder) {
+        const std::string index = join(folder, bundle_file);
+        if (format_of(folder) == "bundle" || !exists(index)) return;
+        const std::string listed = to_json(parse_document(stored_file::open(index)->bytes().view));
+        for (const std::string& name : list_folder(folder))
+            if (name != bundle_file && !name.starts_with('.') &&
+                listed.find(to_json(name)) == listed.npos)
+                fail(exit_code::bad_input, {cite(name), " is not in the list ", cite(index),
+                                            "; remove one or the other"});
     }
 
     bool lists(std::string_view format) const {
@@ -84,6 +102,9 @@ private:
             note_start(parent_of(normal(word)));
             return add_file(word);
         }
+        if (!is_pattern && has_index(word))
+            fail(exit_code::bad_input,
+                 {cite(word), " is a whole list that stepbind stored; give it alone"});
         const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
         const std::vector<std::string> matches =
             match_pattern(base, is_pattern ? word.substr(base.size()) : "*");

@@ -34,7 +34,9 @@ inline std::string content_of(stored_value& value) {
 }
 
 /// What a receipt's element is called; empty if it goes by its position.
-inline std::string label_at(const document& receipt) { return receipt["result"]["label"].text(); }
+inline std::string label_at(const document& receipt) {
+    return (receipt["result"] ? receipt["result"] : receipt)["label"].text();
+}
 
 inline document receipt_at(const store_backend& values, std::string_view place) try {
     const std::shared_ptr<stored_value> found = find_value(values, receipt_key(place));

@@ -44,7 +44,7 @@ private:
     };
 
     column column_of(const port_description& port, const wire& from) {
-        column made{port.label()};
+        column made{group_.is_pipeline ? "an input of its pipeline" : port.label()};
         made.is_shared = from.each == wire::share::whole || wires_.is_missing(from);
         if (made.is_shared) {
             const port_argument whole = wires_.resolve(from, collection::none);
@@ -64,7 +64,7 @@ private:
         std::size_t found = 0;
         while (found < columns_.size() && columns_[found].axis != axes_.size()) ++found;
         if (found == columns_.size())
-            columns_.push_back(column_of({{.name = "of its pipeline", .type = axis.type}}, axis));
+            columns_.push_back(column_of({{.name = "elements", .type = axis.type}}, axis));
         axes_.push_back(found);
         sizes_.push_back(columns_[found].elements.size());
     }

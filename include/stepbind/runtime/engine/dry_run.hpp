@@ -24,6 +24,7 @@ std::string dry_run(const pipeline_description& pipeline, planner<>& plans) {
             verdict = "would run, as its code changed";
         if (!verdict.empty() && use == task_use::forced)
             verdict = "would run, as " + plans.settings.selection.reason;
+        if (plans.settings.force && !verdict.empty()) verdict = "would run, as --force was given";
         if (pipeline.graph.tasks[task].is_last) verdict = "would run last";
         if (!verdict.empty() && !conditions_of(pipeline, task).empty())
             verdict += ", if its condition holds";

@@ -142,7 +142,7 @@ private:
     void withdraw_last_result() const try {
         // A receipt that cannot be read now might be readable later.
         if (find_value(values_, receipt_key(job_.place)) != nullptr)
-            withdraw_result(values_, job_.place, job_.durable);
+            withdraw_result(values_, job_.place, job_.durable, job_.label);
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"withdrawing its last result"});
     }

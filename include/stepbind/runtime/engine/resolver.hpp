@@ -160,6 +160,8 @@ private:
     /// Each task opens the path by itself, in a process that has other descriptors.
     void share_with_children(std::string& path) const {
         refuse_placeholder(path);
+        if (!is_utf8(path))
+            fail({cite(path), " is not UTF-8, which a pipeline's paths must be; rename it"});
         const std::optional<file_status> status = status_of(path);
         if (!status) fail_to("open", path);
         if (!(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))

@@ -252,7 +252,8 @@ private:
 
     /// So that the next run can say why it runs the job, even if this was its first.
     void note_failure(const due_job& failed) const try {
-        withdraw_result(wires_.values, failed.planned->place, plans_.settings.durable);
+        withdraw_result(wires_.values, failed.planned->place, plans_.settings.durable,
+                        failed.planned->label);
     } catch (const error&) {
         return;
     }

@@ -46,6 +46,7 @@ public:
         if (!S_ISDIR(status->st_mode) && !S_ISREG(status->st_mode)) return;
         remove_tree(path);
         if (exists(path)) fail({"cannot remove ", cite(path)});
+        report({printable(path), " was removed, since the task that makes it was skipped\n"});
     }
 
     path_output(std::string path, const std::string& root, bool durable, bool is_stream,
