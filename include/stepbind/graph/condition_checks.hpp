@@ -12,9 +12,9 @@ public:
     constexpr explicit condition_checks(wiring<>& wires) : wires_(wires), graph_(wires.graph) {}
 
     constexpr void run() {
+        if (graph_.conditions.empty() && !wires_.has_last_task) return;
         for (std::size_t task = 0; task < graph_.tasks.size(); ++task) {
             const task_node& node = graph_.tasks[task];
-            if (graph_.conditions.empty() && !node.is_last) continue;
             for (std::size_t i = node.first_link; i < node.end_link; ++i)
                 check_link(task, graph_.links[i]);
             if (node.is_map())
@@ -58,14 +58,14 @@ private:
     }
 
     constexpr void refuse(std::size_t task, sentence why, const wire& given, bool may_be_optional) {
-        graph_.names[given.node].spell(why << " an output of `");
+        graph_.tasks[given.node].name.spell(why << " an output of `");
         if (graph_.tasks[task].is_last)
             why << "`, which may have failed; make it a std::optional";
         else
             why << "`, which may be skipped; "
                 << (may_be_optional ? "make it a std::optional, or " : "")
                 << "give this task the same .when";
-        wires_.refuse(graph_.names[task], why);
+        wires_.refuse(graph_.tasks[task].name, why);
     }
 
     wiring<>& wires_;

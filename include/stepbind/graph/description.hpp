@@ -1,6 +1,7 @@
 // A pipeline as plain data: its tasks and the wires between them.
 #pragma once
 
+#include <stepbind/graph/task_name.hpp>
 #include <stepbind/graph/wire.hpp>
 #include <stepbind/step/description.hpp>
 
@@ -33,6 +34,7 @@ struct task_node {
     collection many = collection::none; ///< For a map, how its results make one value.
     task_options options{};
     std::size_t group = 0; ///< For a map, what it runs over.
+    task_name name{};      ///< For the compiler's sentences only.
     bool is_last = false;  ///< Added by `g.finally`.
 
     constexpr bool is_map() const { return many != collection::none; }

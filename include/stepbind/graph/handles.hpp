@@ -72,7 +72,8 @@ class task {
     }
 
     constexpr bool is_last() const {
-        return range_.first < range_.end && wiring_->graph.tasks[range_.first].is_last;
+        return wiring_->has_last_task && range_.first < range_.end &&
+               wiring_->graph.tasks[range_.first].is_last;
     }
 
     template <class Option>

@@ -12,6 +12,7 @@ class task_name {
 public:
     using here = std::source_location;
 
+    constexpr task_name() = default;
     constexpr task_name(std::string_view name, here where = here::current())
         : stem_(name), line_(where.line()) {}
     constexpr task_name(const char* name, here where = here::current())
@@ -42,7 +43,7 @@ private:
     std::string_view stem_;
     std::uint64_t number_ = 0;
     bool numbered_ = false;
-    std::uint32_t line_;
+    std::uint32_t line_ = 0;
 };
 
 } // namespace stepbind::detail

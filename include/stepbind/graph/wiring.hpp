@@ -18,7 +18,6 @@ struct graph_data {
     std::vector<named_wire> outputs;
     std::vector<map_group> groups;
     std::vector<condition> conditions;
-    std::vector<task_name> names; ///< Of the tasks, for sentences.
 };
 
 /// Which of `g.add`, `g.map`, `g.cross` and `g.finally` adds a task.
@@ -78,6 +77,7 @@ public:
     bool silenced = false; ///< It uses something that was refused already.
     bool skims = false;    ///< One task's step is being looked up, and nothing is wired.
     wiring_scope* scope;
+    bool has_last_task = false;
     bool is_in_map = false; ///< The tasks being added belong to the last of the groups.
     std::vector<std::vector<named_wire>> nested_outputs; ///< Of each pipeline that is a task.
 
@@ -125,17 +125,19 @@ public:
                             std::span<const named_wire> arguments, task_form form) {
         claim_name(task);
         check_arguments(task, ports, arguments);
-        const std::size_t position = graph.tasks.size();
-        if (is_map(form)) open_map(task, form, false);
+        const bool maps = is_map(form);
+        if (maps) open_map(task, form, false);
+        has_last_task = has_last_task || form == task_form::last;
         if (form == task_form::last && scope->nested)
             refuse(task, sentence() << "g.finally is for the outermost pipeline; move it there");
         task_node node{ports, graph.links.size()};
+        node.name = task;
         for (std::size_t i = 0; i < ports.size(); ++i) {
             if (is_output(ports[i].role)) continue;
             const wire given = argument_for(task, ports[i], arguments);
             if (given.from == wire::origin::nothing) continue;
-            link made = connect(task, ports[i], i, given, is_map(form));
-            if (made.mapped && is_map(form)) add_axis(made.given, arguments, ports[i].name);
+            link made = connect(task, ports[i], i, given, maps);
+            if (made.mapped && maps) add_axis(made.given, arguments, ports[i].name);
             graph.links.push_back(made);
         }
         node.end_link = graph.links.size();
@@ -145,8 +147,7 @@ public:
             node.group = graph.groups.size() - 1;
         }
         graph.tasks.push_back(node);
-        graph.names.push_back(task);
-        if (is_map(form)) close_map(task, position, {});
+        if (maps) close_map(task, graph.tasks.size() - 1, {});
     }
 
     constexpr void open_map(const task_name& task, task_form form, bool is_pipeline) {
