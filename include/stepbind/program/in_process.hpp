@@ -27,25 +27,30 @@ constexpr sentence check_bound_once(sentence why, std::initializer_list<std::str
     return {};
 }
 
-template <class Step, class... Arguments>
-inline constexpr sentence run_verdict = [] {
-    if constexpr (pipeline_like<Step>) {
-        graph_data data;
-        graph_access::run_wiring<Step>(nullptr, nullptr, data);
-        const sentence opening = about("pipeline", Step::name);
-        return first_of(
-            {check_bound_once(opening, {Arguments::name...}),
-             check_argument(opening, data.inputs, Arguments::name,
-                            schema_of<literal_type<typename Arguments::value_type>>)...});
-    } else if constexpr (!step_like<Step>)
-        return is_refused<Step> ? sentence()
-                                : sentence() << "stepbind: sb::run takes a step or a pipeline; "
-                                                "declare a function with sb::step first";
-    else
-        return first_of(
-            {use_verdict<Step>, check_bound_once(about("step", Step::name), {Arguments::name...}),
-             check_argument(about("step", Step::name), typed_step<Step>::ports, Arguments::name,
-                            schema_of<literal_type<typename Arguments::value_type>>)...});
+template <class... Arguments>
+constexpr sentence check_arguments(const sentence& opening,
+                                   [[maybe_unused]] std::span<const checked_port> ports) {
+    return first_of({check_bound_once(opening, {Arguments::name...}),
+                     check_argument(opening, ports, Arguments::name,
+                                    schema_of<literal_type<typename Arguments::value_type>>)...});
+}
+
+template <class Item, class... Arguments>
+inline constexpr sentence run_verdict =
+    is_refused<Item> ? sentence()
+                     : sentence() << "stepbind: sb::run takes a step or a pipeline; declare a "
+                                     "function with sb::step first";
+
+template <step_like Step, class... Arguments>
+inline constexpr sentence run_verdict<Step, Arguments...> =
+    first_of({use_verdict<Step>,
+              check_arguments<Arguments...>(about("step", Step::name), typed_step<Step>::ports)});
+
+template <pipeline_like Pipeline, class... Arguments>
+inline constexpr sentence run_verdict<Pipeline, Arguments...> = [] {
+    graph_data data;
+    graph_access::run_wiring<Pipeline>(nullptr, nullptr, data);
+    return check_arguments<Arguments...>(about("pipeline", Pipeline::name), data.inputs);
 }();
 
 template <class T, direction Way, class... Codecs>

@@ -79,11 +79,11 @@ inline constexpr auto has_role =
 template <class Parameter, class Port, class... Codecs>
 constexpr auto choose_passing() {
     using usual = passing_of<Parameter>;
-    if constexpr (mutable_reference<Parameter> || Port::role == port_role::output_parameter ||
-                  std::is_same_v<typename usual::value_type, owner_of<Parameter>>)
-        return usual();
-    else if constexpr (has_named_codec<owner_of<Parameter>, typename Port::codec_type, Codecs...>)
-        return passing_as_is<std::remove_cvref_t<Parameter>>();
+    if constexpr (!mutable_reference<Parameter> && Port::role != port_role::output_parameter &&
+                  !std::is_same_v<typename usual::value_type, owner_of<Parameter>>)
+        return std::conditional_t<
+            has_named_codec<owner_of<Parameter>, typename Port::codec_type, Codecs...>,
+            passing_as_is<std::remove_cvref_t<Parameter>>, usual>();
     else
         return usual();
 }

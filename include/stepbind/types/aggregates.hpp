@@ -72,18 +72,23 @@ constexpr std::size_t count_beside_arrays() {
         return count_braces<T>(any_awkward_field());
 }
 
-/// The number of an aggregate's fields; 0 if it has none, or they cannot be told.
 template <class T>
-inline constexpr std::size_t aggregate_size = []() -> std::size_t {
+concept counted_by_values = (count_values<T>() > 0) &&
+                            values_are_fields<T>(std::make_index_sequence<count_values<T>() - 1>());
+
+template <class T>
+constexpr std::size_t count_aggregate() {
     if constexpr (std::is_empty_v<T>)
         return 0;
-    else if constexpr (constexpr std::size_t count = count_values<T>(); count == 0)
-        return count_beside_arrays<T>();
-    else if constexpr (values_are_fields<T>(std::make_index_sequence<count - 1>()))
-        return count;
+    else if constexpr (counted_by_values<T>)
+        return count_values<T>();
     else
         return count_beside_arrays<T>();
-}();
+}
+
+/// The number of an aggregate's fields; 0 if it has none, or they cannot be told.
+template <class T>
+inline constexpr std::size_t aggregate_size = count_aggregate<T>();
 
 template <class T>
 constexpr auto point_to_fields(T& object) {

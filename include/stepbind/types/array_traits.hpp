@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/core/error.hpp>
+#include <stepbind/core/unicode.hpp>
 #include <stepbind/types/schema_traits.hpp>
 
 namespace stepbind::detail {

@@ -77,7 +77,8 @@ constexpr auto candidate_values() {
     } else {
         constexpr int first = -lowest_bound<Enum, 16>();
         constexpr int last = highest_bound<Enum, 255>();
-        constexpr auto searched = static_cast<std::size_t>(last - first + 1);
+        constexpr auto searched =
+            static_cast<std::size_t>(last) + static_cast<std::size_t>(-first) + 1;
         std::array<Enum, searched + described_values<Enum>.size()> values{};
         for (std::size_t i = 0; i < values.size(); ++i)
             values[i] = i < searched ? static_cast<Enum>(first + static_cast<int>(i))

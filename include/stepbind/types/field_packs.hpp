@@ -17,7 +17,7 @@ constexpr boost::hana::basic_tuple<Fields*...> addresses_of(Fields&... fields) {
 }
 
 // clang-format off
-// NOLINTBEGIN(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-branch-clone)
 #define STEPBIND_POINT(n, ...)                                                                     \
     template <class T>                                                                             \
     constexpr auto point_to_fields(T& object, std::integral_constant<std::size_t, n>) {            \
@@ -74,7 +74,7 @@ constexpr std::size_t count_braces([[maybe_unused]] auto awkward) {
     STEPBIND_COUNT(48, STEPBIND_TWELVE STEPBIND_TWELVE STEPBIND_TWELVE STEPBIND_TWELVE)
     return 0;
 }
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone)
 // clang-format on
 
 #undef STEPBIND_POINT

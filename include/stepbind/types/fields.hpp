@@ -28,14 +28,17 @@ template <class T>
 concept has_fields = hana_struct<T> || plain_aggregate<T> || requires { listed_fields<T>::names; };
 
 template <has_fields T>
-inline constexpr std::size_t field_count = [] {
+constexpr std::size_t count_fields() {
     if constexpr (hana_struct<T>)
         return decltype(hana::length(hana::accessors<T>()))::value;
     else if constexpr (plain_aggregate<T>)
         return aggregate_size<T>;
     else
         return listed_fields<T>::names.size();
-}();
+}
+
+template <has_fields T>
+inline constexpr std::size_t field_count = count_fields<T>();
 
 template <std::size_t I, class T>
 constexpr auto& field_at(T& object) {

@@ -7,6 +7,7 @@
 
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/function_ref.hpp>
+#include <stepbind/core/unicode.hpp>
 
 namespace stepbind::detail {
 

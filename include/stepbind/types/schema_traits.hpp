@@ -91,6 +91,7 @@ struct lifetime<Element[Length]> {
 
 template <class T>
 constexpr schema make_schema() {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer with a codec has a schema too.
     schema type{.name = qualified_name<T>, .size = sizeof(T), .fillable = true};
     type.destroy = lifetime<T>::destroy;
     constexpr bool owns_content = !is_instance<T, std::initializer_list>;
