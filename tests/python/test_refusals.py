@@ -48,24 +48,44 @@ def compiler(request, prepare):
     return prepare(request.param)
 
 
+def groups_of(cases):
+    """Starting the compiler takes most of the time. It reports one sentence only once in a file."""
+    groups = []
+    for case in cases:
+        fitting = (
+            group
+            for group in groups
+            if len(group) < 8
+            and not any(case[0] in other or other in case[0] for other, _ in group)
+        )
+        if (group := next(fitting, None)) is None:
+            groups.append(group := [])
+        group.append(case)
+    return groups
+
+
 def mistakes():
-    """g++ goes through the whole runtime for a header-only file, so there it gets every tenth."""
     for way in WAYS:
-        is_costly = way.marks and "clang" not in way.id
-        for sentence, code in ALL_CASES[:: 10 if is_costly else 1]:
-            name = f"{way.id}-{sentence[:70]}"
-            yield pytest.param(*way.values, sentence, code, id=name, marks=way.marks)
+        for number, group in enumerate(groups_of(ALL_CASES)):
+            yield pytest.param(*way.values, group, id=f"{way.id}-{number}", marks=way.marks)
 
 
-@pytest.mark.parametrize(("way", "sentence", "code"), list(mistakes()))
-def test_a_mistake_is_one_error(prepare, way, sentence, code):
-    compiler = prepare(way)
-    Path("mistake.cpp").write_text(MISTAKE.sub(r"\1", code))
-    output = run(*compiler, "mistake.cpp", code=1).stderr
-    assert f"stepbind: {sentence}" in output.replace('\\"', '"').replace("\\'", "'")
-    assert output.count("error:") == 1, output
-    assert len(output.splitlines()) <= 30, output
-    assert re.search(r"mistake\.cpp:\d+:", output)
+@pytest.mark.parametrize(("way", "group"), list(mistakes()))
+def test_each_mistake_is_one_error(prepare, way, group):
+    lines = [MISTAKE.sub(r"\1", code).replace("\n", " ") for _, code in group]
+    Path("mistakes.cpp").write_text(
+        "".join(f"namespace case{i} {{ {line} }}\n" for i, line in enumerate(lines))
+    )
+    short = ["-fno-caret-diagnostics" if "clang" in way else "-fno-diagnostics-show-caret"]
+    output = run(*prepare(way), *short, "mistakes.cpp", code=1).stderr
+    for line, (sentence, _) in enumerate(group, start=1):
+        assert f"stepbind: {sentence}" in output.replace('\\"', '"').replace("\\'", "'")
+        assert f"mistakes.cpp:{line}:" in output, sentence
+    assert output.count("error:") == len(group), output
+    # With the source and a caret under each, that is about 30 lines for one mistake.
+    starts = [i for i, line in enumerate(output.splitlines()) if "error:" in line]
+    gaps = [b - a for a, b in zip([0, *starts], [*starts, len(output.splitlines())], strict=True)]
+    assert max(gaps) <= 15, output
 
 
 def test_every_twin_compiles(compiler):
