@@ -59,4 +59,23 @@ struct schema_traits<std::chrono::year_month_day> : leaf_traits {
     }
 };
 
+template <>
+struct schema_traits<std::chrono::year_month> : leaf_traits {
+    using month = std::chrono::year_month;
+    static constexpr void describe(schema& type) {
+        schema_traits<std::chrono::sys_days>::describe(type);
+        type.is_month = true;
+        type.get_count = [](const void* object) -> std::int64_t {
+            if (!as<month>(object).ok()) fail({"the month is not in the calendar"});
+            return std::chrono::sys_days(as<month>(object) / 1).time_since_epoch().count();
+        };
+        type.set_count = [](void* object, std::int64_t count) {
+            const std::chrono::year_month_day day{std::chrono::sys_days(std::chrono::days(count))};
+            if (day.day() != std::chrono::day(1))
+                fail({"the date has a day, which a year_month would lose"});
+            as<month>(object) = day.year() / day.month();
+        };
+    }
+};
+
 } // namespace stepbind::detail

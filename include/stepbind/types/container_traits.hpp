@@ -150,7 +150,7 @@ struct schema_traits<T> {
         if constexpr (in_place && is_instance<T, std::vector>)
             type.reserve = [](void* object, std::size_t count) { as<T>(object).reserve(count); };
         if constexpr (is_instance<T, std::vector> && in_place &&
-                      std::is_trivially_copyable_v<element>)
+                      (std::is_trivially_copyable_v<element> || record_like<element>))
             type.resize = [](void* object, std::size_t count) { as<T>(object).resize(count); };
     }
 };

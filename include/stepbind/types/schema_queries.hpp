@@ -100,7 +100,7 @@ constexpr void spell(auto& out, const schema& type) {
     else if (type.kind == kind::json && !type.has_own_json)
         out << "json";
     else if (type.kind == kind::date)
-        out << "date";
+        out << (type.is_month ? "year_month" : "date");
     else if (type.kind == kind::duration)
         out << "duration";
     else if (is_time(type))

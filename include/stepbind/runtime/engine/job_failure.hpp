@@ -14,19 +14,6 @@ struct task_failure {
     std::exception_ptr cause{}; ///< If it ran in this process.
 };
 
-/// A word as a POSIX shell takes it.
-template <class = on_demand>
-std::string shell_word(std::string_view word) {
-    const auto is_plain_character = [](char c) {
-        return is_alphanumeric(c) || contains("_-+=.,/:@%", c);
-    };
-    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain_character))
-        return std::string(word);
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + "'";
-}
-
 template <class = on_demand>
 std::string spell_address(const value_address& at, const store_backend& values) {
     if (at.is_inline()) return at.where.size() > 100 ? at.where.substr(0, 100) + "..." : at.where;

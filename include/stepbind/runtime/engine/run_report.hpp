@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/engine/job_failure.hpp>
 #include <stepbind/runtime/engine/recording.hpp>
+#include <stepbind/runtime/text/shell.hpp>
 
 namespace stepbind::detail {
 

@@ -51,6 +51,7 @@ private:
         case kind::tensor: return out_.on_tensor(*static_cast<const raw_tensor*>(value.data()));
         default:
             if (!is_time(type)) fail({name_of(type), " is not plain data"});
+            if (type.is_month) return out_.on_text(scalar_text(value));
             return out_.on_time(load_moment(value));
         }
     }

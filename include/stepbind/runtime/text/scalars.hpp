@@ -61,13 +61,13 @@ inline bool try_parse_plain(slot target, std::string_view text) {
 }
 
 /// Fills `target` from text that carries no type of its own: a flag, a cell or a key.
-inline void parse_scalar(slot target, std::string_view text,
-                         date_order dates = date_order::unknown) {
+inline void parse_scalar(slot target, std::string_view text, date_rules dates = {}) {
     const schema& type = *target.type;
     if (type.kind == kind::text) return type.set_text(target.object, text);
     if (type.kind == kind::enumeration) return store_enumerator(target, text);
     if (type.kind == kind::duration)
         return store_moment(time_parser(text).duration(), type, target.object);
+    if (type.is_month) return store_moment(time_parser(text).month_alone(), type, target.object);
     if (is_time(type))
         return store_moment(time_parser(text).date_and_time(dates), type, target.object);
     if (type.kind == kind::boolean) {
@@ -90,7 +90,8 @@ inline std::string scalar_text(value_ref value) {
     case kind::number: return spell_number(load_number(value.type->number, value.object));
     case kind::text: return std::string(value.type->get_text(value.object));
     case kind::enumeration: return enumerator_name(value);
-    default: return iso_8601(load_moment(value));
+    default:
+        return iso_8601(load_moment(value)).substr(0, value.type->is_month ? 7 : std::string::npos);
     }
 }
 

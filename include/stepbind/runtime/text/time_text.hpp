@@ -7,12 +7,48 @@
 
 namespace stepbind::detail {
 
+/// What a date such as 04/11/23 leaves open.
+struct date_rules {
+    date_order order = date_order::unknown;
+    int first_year = 0; ///< Of the hundred that two digits can stand for; zero to refuse those.
+};
+
+/// A date needs one of those rules.
+struct unclear_date : error {
+    bool is_about_year;
+    unclear_date(pieces message, bool about_year)
+        : error(concat(message)), is_about_year(about_year) {}
+};
+
 class time_parser {
 public:
     explicit time_parser(std::string_view text) : whole_(text), rest_(trim(text)) {}
 
-    moment date_and_time(date_order order) {
-        civil_time civil = date(order);
+    /// Which of the day and the month comes first, if the text shows that.
+    date_order shown_order() && {
+        try {
+            date({date_order::unknown, 1900});
+        } catch (const error&) {
+            return date_order::unknown;
+        }
+        return shown_;
+    }
+
+    /// A month such as 2024-03, as its first day.
+    moment month_alone() {
+        example_ = "a month such as 2024-03";
+        const std::string_view first = word();
+        if (!skip("-/., ")) refuse();
+        const std::string_view second = word();
+        if (!rest_.empty()) refuse();
+        const bool is_year_first = first.size() == 4 && all_digits(first);
+        const civil_time civil{small(is_year_first ? first : second, 4, 4),
+                               month(is_year_first ? second : first), 1};
+        return {kind::date, civil.to_seconds()};
+    }
+
+    moment date_and_time(date_rules rules) {
+        civil_time civil = date(rules);
         if (rest_.empty()) return {kind::date, civil.to_seconds()};
         if (!skip("T ,")) refuse();
         moment time{kind::local_time};
@@ -52,7 +88,8 @@ public:
     }
 
 private:
-    civil_time date(date_order order) {
+    civil_time date(date_rules rules) {
+        const date_order order = rules.order;
         if (const std::string name = lowered(rest_.substr(0, 3));
             is_one_of(name, {"mon", "tue", "wed", "thu", "fri", "sat", "sun"})) {
             run(is_letter);
@@ -69,17 +106,23 @@ private:
         }
         if (words[0].size() == 4 && all_digits(words[0]))
             return {small(words[0], 4, 4), month(words[1]), small(words[2])};
-        if (words[2].size() == 2)
-            fail({cite(whole_), " has a two-digit year; write all four digits"});
-        const int year = small(words[2], 4, 4);
+        if (words[2].size() == 2 && rules.first_year == 0)
+            throw unclear_date({cite(whole_), " has a two-digit year; write all four digits"},
+                               true);
+        const int year =
+            words[2].size() == 2
+                ? rules.first_year + (small(words[2]) + 100 - rules.first_year % 100) % 100
+                : small(words[2], 4, 4);
         if (!all_digits(words[0])) return {year, month(words[0]), small(words[1])};
         if (!all_digits(words[1])) return {year, month(words[1]), small(words[0])};
         const int first = small(words[0]);
         const int second = small(words[1]);
         if (order == date_order::unknown && first <= 12 && second <= 12 && first != second)
-            fail({"in ", cite(whole_),
-                  " the day and the month could be swapped; write YYYY-MM-DD, or set the order "
-                  "with sb::csv{.dates = ...}"});
+            throw unclear_date(
+                {"in ", cite(whole_), " the day and the month could be swapped; write YYYY-MM-DD"},
+                false);
+        if (first > 12 || second > 12)
+            shown_ = first > 12 ? date_order::day_first : date_order::month_first;
         const bool day_first =
             order == date_order::unknown ? first > 12 : order == date_order::day_first;
         return day_first ? civil_time{year, second, first} : civil_time{year, first, second};
@@ -180,6 +223,7 @@ private:
 
     std::string_view whole_;
     std::string_view rest_;
+    date_order shown_ = date_order::unknown;
     std::string_view example_ = "a date or time such as 2024-03-05 or 2024-03-05T14:30:00Z";
 };
 
