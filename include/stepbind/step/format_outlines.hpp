@@ -35,6 +35,14 @@ constexpr bool is_text_or_flat_table(const schema& type) {
     return type.kind == kind::text || is_flat_table(type);
 }
 
+constexpr bool is_delimited_data(const schema& type) {
+    return is_flat_table(type) || (is_array(type) && !contains("bc", array_dtype(type).family));
+}
+
+constexpr bool is_text_or_delimited_data(const schema& type) {
+    return type.kind == kind::text || is_delimited_data(type);
+}
+
 /// Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
 constexpr bool is_numeric(const schema& type) {
     return !is_table(type) && is_plain(type) && (type.number.size > 0 || type.kind == kind::list);
@@ -49,9 +57,9 @@ constexpr bool can_nest(const schema& type) { return has_element(type) || !type.
 inline constexpr format_outline json_outline{extension_list<"json">, is_plain, is_plain};
 inline constexpr format_outline json_lines_outline{extension_list<"jsonl", "ndjson">, is_plain,
                                                    is_plain_list};
-inline constexpr format_outline csv_outline{extension_list<"csv", "tsv">, is_flat_table,
+inline constexpr format_outline csv_outline{extension_list<"csv", "tsv">, is_delimited_data,
                                             is_flat_table};
-inline constexpr format_outline text_outline{extension_list<"txt">, is_text_or_flat_table,
+inline constexpr format_outline text_outline{extension_list<"txt">, is_text_or_delimited_data,
                                              is_text_or_flat_table};
 inline constexpr format_outline npy_outline{extension_list<"npy">, is_numeric, is_array};
 inline constexpr format_outline pickle_outline{extension_list<"dillpkl", "pkl", "pickle">, is_plain,

@@ -12,6 +12,9 @@ inline constexpr option store_option{"store", "DIR",
 inline constexpr option out_option{"out", "PORT=PATH", "write an output to this path instead",
                                    option::count::for_each_key};
 inline constexpr option params_option{"params", "FILE", "read parameters from a JSON object"};
+inline constexpr option read_option{"read", "PORT.OPTION=VALUE",
+                                    "say how to read an input's CSV, as in rows.missing=?",
+                                    option::count::for_each_key};
 inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"};
 inline constexpr option overwrite_option{"overwrite", "",
                                          "let --out replace a folder that has other files"};

@@ -35,6 +35,7 @@ public:
                 rethrow_at(exit_code::usage, {owner_.ports[i].label()});
             }
         }
+        read_reading_options();
         asked_.durable = !words_.has("no-sync");
         asked_.quiet = words_.has("quiet");
         asked_.overwrite = words_.has("overwrite");
@@ -93,7 +94,7 @@ private:
     /// Flags win over the file.
     void read_parameter_file(const std::string& path) {
         try {
-            const document file = parse_document(stored_file::open(path)->bytes().view);
+            const document file = parse_commented_document(stored_file::open(path)->bytes().view);
             if (!file.is(document::form::object)) fail({"expected a JSON object"});
             std::vector<bool> seen(owner_.ports.size());
             for (const document& entry : file.items()) {
@@ -154,6 +155,34 @@ private:
                 if (one.port == port && one.by_flag == by_flag && (by_flag || !by_flag_[port]))
                     asked_.ports[port] =
                         with_field(owner_.ports[port], asked_.ports[port], one.edit);
+    }
+
+    void read_reading_options() {
+        std::vector<std::vector<std::string>> lines(owner_.ports.size());
+        for (const document& pair : words_.pairs("read").items()) {
+            try {
+                const std::size_t i = port_of(pair.key());
+                if (i == owner_.ports.size() || owner_.ports[i].role != port_role::input ||
+                    !contains(pair.key(), '.'))
+                    fail({"it names no input and option, as rows.missing does"});
+                std::string option = pair.key().substr(pair.key().find('.') + 1);
+                std::replace(option.begin(), option.end(), '-', '_');
+                if (contains(pair.text(), '\n') || !is_utf8(pair.text()))
+                    fail({"its value must be one line of UTF-8"});
+                for (const std::string& earlier : lines[i])
+                    if (earlier.starts_with(option + "=")) fail({"it is given twice"});
+                csv_settings().set(option, pair.text());
+                lines[i].push_back(concat({option, "=", pair.text(), "\n"}));
+            } catch (...) {
+                rethrow_at(exit_code::usage, {"--read ", printable(pair.key())});
+            }
+        }
+        for (std::size_t i = 0; i < lines.size(); ++i) {
+            read_flags flags{std::string(owner_.ports[i].name)};
+            for (const std::string& line : sorted_set(lines[i])) flags.options += line;
+            for (value_address& at : asked_.ports[i].addresses)
+                if (owner_.ports[i].role == port_role::input) at.reading = flags;
+        }
     }
 
     void read_output_paths() {

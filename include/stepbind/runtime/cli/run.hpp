@@ -15,6 +15,7 @@ inline constexpr option run_options[] = {
     store_option,
     out_option,
     params_option,
+    read_option,
     no_sync_option,
     {"quiet", "", "show no progress"},
     overwrite_option,
@@ -31,7 +32,7 @@ inline constexpr option run_options[] = {
     cache_size_option,
     rehash_option,
 };
-inline constexpr std::size_t step_option_count = 7;
+inline constexpr std::size_t step_option_count = 8;
 
 /// One line for each output: its value if that is brief, else where it went.
 inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {

@@ -11,21 +11,14 @@
 namespace stepbind::detail {
 
 inline constexpr option engine_options[] = {
-    store_option,
-    out_option,
-    params_option,
-    no_sync_option,
-    overwrite_option,
-    force_option,
-    label_option,
-    cache_option,
-    cache_size_option,
-    rehash_option,
-    {"task", "TASK"},
-    {"parent", "PID"},
-    {"protocol", "N"},
-    {"marks", "TOKEN"},
-    {"failed", "TASK=WHAT", "", option::count::for_each_key}};
+    store_option,       out_option,
+    params_option,      read_option,
+    no_sync_option,     overwrite_option,
+    force_option,       label_option,
+    cache_option,       cache_size_option,
+    rehash_option,      {"task", "TASK"},
+    {"parent", "PID"},  {"protocol", "N"},
+    {"marks", "TOKEN"}, {"failed", "TASK=WHAT", "", option::count::for_each_key}};
 
 /// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
 template <class = on_demand>

@@ -72,6 +72,7 @@ private:
         return {.is = at_.is,
                 .where = at_.where,
                 .child = file,
+                .reading = at_.reading,
                 .digest = found.digest,
                 .stamp = found.stamp,
                 .name = file.empty()      ? at_.name

@@ -11,8 +11,9 @@ template <class = on_demand>
 std::string digest_as_seen(const port_description& port, const value_address& at) {
     if (at.is_inline()) return digest({"inline", at.where}).text();
     // Only a codec can ask for a value's path.
-    return port.entries.empty() || at.name.empty() ? at.digest
-                                                   : digest({at.digest, at.name}).text();
+    std::string seen =
+        port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
+    return at.reading.options.empty() ? seen : digest({seen, "read", at.reading.options}).text();
 }
 
 template <class = on_demand>
@@ -93,6 +94,8 @@ private:
             const element& given = one.elements[i];
             std::string seen =
                 given.content.empty() ? digest_as_seen(port, given.address) : given.content;
+            if (!given.content.empty() && !given.address.reading.options.empty())
+                seen = digest({seen, "read", given.address.reading.options}).text();
             // An output that records its own index cannot serve at another.
             if (!wires_.values.keeps_files())
                 seen = digest({seen, spell_extents(one.index)}).text();

@@ -11,6 +11,10 @@ inline constexpr const char* bundle_file = "_value.json";
 inline std::string_view format_of_text(std::string_view bytes, const schema& type) {
     const std::size_t start =
         bytes.find_first_not_of(std::string_view(" \t\r\n\0\xEF\xBB\xBF\xFF\xFE", 10));
+    // A lone number is JSON for a tensor of no axes.
+    if (is_array(type) && start != bytes.npos && contains("0123456789+-.#", bytes[start]) &&
+        trim(bytes).find_first_of(",; \t\n", start) != bytes.npos)
+        return "csv";
     if (!is_table(type) || start == bytes.npos || bytes[start] == '[') return "json";
     return bytes[start] == '{' ? "jsonl" : "csv";
 }

@@ -19,7 +19,14 @@ public:
     codec_entries codecs() const { return codecs_.entries; }
     const std::string& label() const { return label_; }
 
+    const read_flags& reading() const { return reading_; }
+
     box load(const schema& type, stored_value& value) const {
+        if (value.reading.port != reading_.port && !value.reading.port.empty()) {
+            loader flagged = *this; // It passes the flags on to the files inside the value.
+            flagged.reading_ = value.reading;
+            return flagged.load(type, value);
+        }
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);
         const std::string format = detect_format(formats_, value, type, codecs());
@@ -104,6 +111,7 @@ private:
     codec_set codecs_;
     keepalive* kept_;
     std::string label_;
+    read_flags reading_;
     std::shared_ptr<pin_folder> links_ =
         std::make_shared<pin_folder>(); ///< For values that are shown under other names.
 };

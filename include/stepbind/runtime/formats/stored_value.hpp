@@ -17,6 +17,12 @@ struct owned_bytes {
     std::shared_ptr<void> owner;
 };
 
+/// What `--read` says of a value.
+struct read_flags {
+    std::string port{};    ///< The name that it goes by at launch.
+    std::string options{}; ///< A line of OPTION=VALUE for each, in the order of their names.
+};
+
 /// An open value. It stays the same even if its name is given to another meanwhile.
 class stored_value : public std::enable_shared_from_this<stored_value> {
 public:
@@ -24,6 +30,7 @@ public:
     std::string format;       ///< Its extension or recorded format; empty if unknown.
     std::string inner_format; ///< The extension before that, if it has two, as `.nii.gz` does.
     std::string shown_as;     ///< If set, the name that a codec sees it under.
+    read_flags reading{};
 
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;

@@ -25,6 +25,7 @@ struct value_address {
     extents index{};      ///< Among other parts.
     extents shape{};
     std::string location{};
+    read_flags reading{};
 
     // The rest is for the jobs of a pipeline.
     std::string digest{};    ///< What the value must be.

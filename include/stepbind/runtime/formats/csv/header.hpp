@@ -4,6 +4,7 @@
 #include <stepbind/core/limits.hpp>
 #include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/csv/records.hpp>
+#include <stepbind/runtime/formats/csv/settings.hpp>
 
 namespace stepbind::detail {
 
@@ -17,6 +18,7 @@ struct csv_columns {
     std::string missing{};   ///< The required fields that have no column.
     bool padded = false;     ///< Spaces follow the separators.
     bool all_quoted = false; ///< Even the names are in quotes.
+    bool has_quoted_name = false;
 
     bool is_complete() const { return matched > 0 && missing.empty(); }
 
@@ -34,6 +36,7 @@ struct csv_columns {
         for (const csv_cell& cell : records.cells) {
             padded = padded && (names.empty() || (!cell.quoted && cell.raw.starts_with(' ')));
             all_quoted = all_quoted && cell.quoted;
+            has_quoted_name = has_quoted_name || cell.quoted;
             if (!names.emplace_back(trim(cell.text(storage))).empty()) ++width;
         }
         columns = match_columns(row, names, conflict);
@@ -46,9 +49,9 @@ struct csv_columns {
     }
 };
 
-/// Tries each separator on the first records, and takes the likeliest header.
-inline csv_columns find_header(const csv_records& start, std::string_view separators,
-                               const schema& row) {
+/// Tries each separator on the first records.
+inline std::optional<csv_columns> likeliest_header(const csv_records& start,
+                                                   std::string_view separators, const schema& row) {
     std::optional<csv_columns> best;
     for (const char separator : separators) {
         csv_records records = start;
@@ -69,7 +72,21 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
             if (settled) break;
         }
     }
+    return best;
+}
+
+inline csv_columns find_header(const csv_records& start, std::string_view separators,
+                               const schema& row, const csv_settings& settings) {
+    std::optional<csv_columns> best = likeliest_header(start, separators, row);
     if (!best) fail({"the file is empty, without even a header"});
+    // Spaces are in too many names and texts to try them first.
+    if (std::optional<csv_columns> aligned = best->is_complete() || separators.size() == 1
+                                                 ? std::nullopt
+                                                 : likeliest_header(start, " ", row);
+        aligned && aligned->is_complete() && aligned->matched > 1) {
+        best = std::move(aligned);
+        best->padded = true;
+    }
     if (!best->is_complete()) {
         std::string found;
         for (const std::string& name : best->names)
@@ -78,7 +95,8 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
               best->records.line(), " has ", found,
               best->matched == 0
                   ? concat({". A header may have up to ", limits::csv_rows_above_header,
-                            " rows above it. For a file with none, use sb::csv{.header = false}"})
+                            " rows above it. For a file with none, add ",
+                            settings.flag("header", "false"), " or use sb::csv{.header = false}"})
                   : ""});
     }
     if (!best->conflict.empty()) fail({best->conflict});
@@ -88,7 +106,7 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
 
 /// Without a header, the fields are the columns in order, and only one separator may give as many.
 inline csv_columns positional_columns(const csv_records& start, std::string_view separators,
-                                      const schema& row) {
+                                      const schema& row, const csv_settings& settings) {
     csv_columns found{start};
     for (const member& field : row.members) {
         found.columns.push_back(found.names.size());
@@ -109,8 +127,9 @@ inline csv_columns positional_columns(const csv_records& start, std::string_view
         if (tried == 0) return found;
         if (!fits) continue;
         if (found.records.separator() != '\n')
-            fail({"more than one separator gives ", row.members.size(),
-                  " columns; set sb::csv{.separator = ...}"});
+            fail({"more than one separator gives ", row.members.size(), " columns; add ",
+                  settings.flag("separator", {&separator, 1}),
+                  " or set sb::csv{.separator = ...}"});
         found.records.set_separator(separator);
     }
     if (found.records.separator() == '\n')

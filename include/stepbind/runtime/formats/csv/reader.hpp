@@ -1,193 +1,139 @@
-// CSV, as people save it, to a vector of structs.
+// A whole CSV file to a vector of structs, on several threads if it is large.
+//
+// Each thread starts at a line break, in the hope that it is no part of a quoted cell. That was so
+// if the thread before it stops at exactly that place. From the first one for which it was not, one
+// thread reads the rest, so the rows and the errors never depend on the number of threads.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/header.hpp>
-#include <stepbind/runtime/formats/csv/numbers.hpp>
+#include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/os/parallel.hpp>
 #include <stepbind/runtime/text/encoding.hpp>
-#include <stepbind/step/format_outlines.hpp>
 
 namespace stepbind::detail {
 
 class csv_reader {
 public:
-    csv_reader(std::string_view bytes, const schema& table, const format_options& options)
-        : table_(table), row_(*table.element), options_(options),
-          found_(find_columns(decode_text(bytes, decoded_))), records_(found_.records) {}
+    csv_reader(std::string_view bytes, const schema& table, const csv_settings& settings)
+        : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings),
+          text_(layout_.found.records.remaining()) {}
 
-    box read() {
+    box read(std::size_t threads = 1) {
         if (!table_.creatable || table_.emplace == nullptr)
-            fail({name_of(row_), " has no default constructor"});
+            fail({name_of(layout_.row), " has no default constructor"});
         box rows(table_);
-        // With commas between the cells, 1.234 cannot be a thousand; with semicolons it often is.
-        decimal_ = options_.decimal != 0         ? options_.decimal
-                   : records_.separator() == ',' ? '\0'
-                                                 : find_decimal();
-        const std::size_t bytes = records_.remaining().size();
-        for (std::size_t count = 0; records_.next();) {
-            if (records_.fault.empty() && records_.is_blank(!found_.all_quoted)) continue;
-            read_row(table_.emplace(rows.get()));
-            if (++count == sample_rows) reserve_rows({&table_, rows.get()}, expected_rows(bytes));
+        csv_row_reader reader(layout_);
+        if (threads > 1 && can_share_out()) read_shares(rows.get(), reader, threads);
+        const std::size_t bytes = reader.records.remaining().size();
+        const bool is_first = rows.ref().count() == 0;
+        for (std::size_t count = 0; reader.next(text_.data() + text_.size());) {
+            reader.read(table_.emplace(rows.get()));
+            // Judged by the first rows, and never more than the file has bytes for.
+            if (++count == sample_rows && is_first)
+                reserve_rows({&table_, rows.get()},
+                             bytes / ((bytes - reader.records.remaining().size()) / sample_rows) +
+                                 sample_rows);
         }
+        warn_of(reader.omitted);
         return rows;
     }
 
 private:
     static constexpr std::size_t sample_rows = 4096;
 
-    /// Judged by the first rows, and never more than the file has bytes for.
-    std::size_t expected_rows(std::size_t bytes) const {
-        return bytes / ((bytes - records_.remaining().size()) / sample_rows) + sample_rows;
+    /// What one thread reads, and where it puts the rows.
+    struct share {
+        std::string_view text;
+        std::size_t room = 0; ///< Its number of lines.
+        std::size_t first = 0;
+        std::size_t count = 0;
+        const char* stopped_at = nullptr; ///< The start of the first record that it left.
+        csv_omissions omitted{};
+    };
+
+    /// A user's own `from_json` may not expect threads.
+    bool can_share_out() const {
+        return table_.resize != nullptr && layout_.row.move_into != nullptr &&
+               !any_nested(layout_.row, [](const schema& nested) { return nested.has_own_json; });
     }
 
-    /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
-    bool names_separator(const csv_cell& line) const {
-        return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&
-               line.raw.find_first_not_of(",;\t", 5) == line.raw.npos &&
-               (options_.header || !line.quoted);
+    /// Leaves `reader` where the threads' work ends.
+    void read_shares(void* rows, csv_row_reader& reader, std::size_t threads) const {
+        std::vector<share> shares;
+        for (std::string_view rest = text_; !rest.empty();
+             rest.remove_prefix(shares.back().text.size()))
+            shares.push_back({rest.substr(
+                0, std::min(rest.find('\n', text_.size() / threads), rest.size() - 1) + 1)});
+        in_parallel(shares.size(), [&](std::size_t i) {
+            shares[i].room = static_cast<std::size_t>(std::count(shares[i].text.begin(),
+                                                                 shares[i].text.end() - 1, '\n')) +
+                             1;
+        });
+        std::size_t room = 0;
+        for (share& one : shares) one.first = std::exchange(room, room + one.room);
+        // A file of blank lines must not take memory for rows.
+        if (room * layout_.row.size / 64 > text_.size()) return;
+        reserve_rows({&table_, rows}, room);
+        table_.resize(rows, room);
+        char* const start = static_cast<char*>(table_.data(rows));
+        in_parallel(shares.size(), [&](std::size_t i) { read_share(shares[i], start); });
+
+        std::size_t count = 0;
+        for (const share& one : shares) {
+            if (one.text.data() != reader.records.remaining().data()) break;
+            for (std::size_t i = 0; i < one.count && count != one.first; ++i)
+                layout_.row.move_into(start + (count + i) * layout_.row.size,
+                                      start + (one.first + i) * layout_.row.size);
+            count += one.count;
+            reader.records.move_to(one.stopped_at);
+            reader.omitted.blank_rows += one.omitted.blank_rows;
+            reader.omitted.headers += one.omitted.headers;
+        }
+        table_.resize(rows, count);
     }
 
-    csv_columns find_columns(std::string_view text) {
-        csv_records probe(text, '\n');
-        const bool named = probe.next() && names_separator(probe.cells[0]);
-        const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)
-                                            : options_.separator != 0
-                                                ? std::string_view(&options_.separator, 1)
-                                                : ",;\t|";
-        const csv_records start = named ? probe : csv_records(text, '\n');
-        return options_.header ? find_header(start, separators, row_)
-                               : positional_columns(start, separators, row_);
-    }
-
-    /// The decimal mark that the file's first telling number has, or '?' if none tells.
-    char find_decimal() const {
-        for (csv_records records = found_.records; records.next();)
-            for (std::size_t i = 0; i < row_.members.size(); ++i) {
-                const std::size_t column = found_.columns[i];
-                if (column >= records.cells.size() ||
-                    without_optional(*row_.members[i].type).kind != kind::number)
-                    continue;
-                const char mark = decimal_evidence(trim(records.cells[column].raw));
-                if (mark == '.' || mark == ',') return mark;
+    /// It stops before a record that fails, and leaves saying why to the last reader.
+    void read_share(share& one, char* rows) const noexcept {
+        std::size_t count = 0;
+        const char* stopped_at = one.text.data();
+        csv_omissions omitted;
+        try {
+            csv_row_reader reader(layout_);
+            reader.records.move_to(stopped_at);
+            for (bool has_row = true; has_row && count < one.room;) {
+                has_row = reader.next(one.text.data() + one.text.size());
+                if (has_row) reader.read(rows + (one.first + count) * layout_.row.size);
+                count += has_row ? 1U : 0U;
+                stopped_at = reader.records.remaining().data();
+                omitted = reader.omitted;
             }
-        return '?';
-    }
-
-    void read_row(void* row) {
-        const std::vector<csv_cell>& cells = records_.cells;
-        if (!records_.fault.empty()) fail({"line ", records_.line(), ": ", records_.fault});
-        if (cells.size() != found_.names.size()) check_width();
-        for (std::size_t i = 0; i < row_.members.size(); ++i) {
-            const slot field{row_.members[i].type, row_.members[i].reach(row)};
-            const std::size_t column = found_.columns[i];
-            try {
-                if (column == no_column)
-                    field.type->clear(field.object);
-                else
-                    read_cell(field, cells[column]);
-            } catch (...) {
-                rethrow_at(
-                    {"line ", records_.line(), ", column `", printable(found_.names[column]), "`"});
-            }
+        } catch (...) { // NOLINT(bugprone-empty-catch)
         }
+        one.count = count;
+        one.stopped_at = stopped_at;
+        one.omitted = omitted;
     }
 
-    /// Only empty cells may stand past the header, and only nameless columns may be left off.
-    void check_width() const {
-        const std::vector<csv_cell>& cells = records_.cells;
-        const std::vector<std::string>& names = found_.names;
-        for (std::size_t i = std::min(cells.size(), names.size());
-             i < std::max(cells.size(), names.size()); ++i)
-            if (i < names.size() ? !names[i].empty() : !trim(cells[i].raw).empty())
-                fail({"line ", records_.line(), " has ", cells.size(), " cells for ", names.size(),
-                      " columns: ", cite(trim(records_.record_text()))});
-    }
-
-    void read_cell(slot field, const csv_cell& cell) {
-        if (field.type->kind == kind::number && point_is_decimal() &&
-            try_parse_plain(field, cell.raw))
-            return;
-        std::string_view text = cell.text(unescaped_);
-        const bool is_text = without_optional(*field.type).kind == kind::text;
-        if (!is_text || (found_.padded && !cell.quoted)) text = trim(text);
-        if (field.type->kind == kind::optional) {
-            const bool missing =
-                is_text ? (text.empty() || text == "NA") && (!cell.quoted || quotes_mean_nothing())
-                        : is_missing(text, field);
-            if (missing) return field.type->clear(field.object);
-            field = field.engaged();
-        }
-        if (is_text && !options_.raw && text.starts_with('\'') && resembles_formula(text))
-            text.remove_prefix(1);
-        if (field.type->kind == kind::number && !is_plain_number(text)) text = normalised(text);
-        parse_scalar(field, text, options_.dates);
-    }
-
-    static bool is_missing(std::string_view text, slot field) {
-        if (!is_missing_mark(text)) return false;
-        for (const std::string& name : enumerator_names(without_optional(*field.type)))
-            if (loosely(name) == loosely(text) && text != "NA") return false;
-        return true;
-    }
-
-    /// Quotes mark "NA" as text, unless the file puts them around everything.
-    bool quotes_mean_nothing() const {
-        if (!found_.all_quoted) return false;
-        for (std::size_t i = 0; i < row_.members.size(); ++i)
-            if (found_.columns[i] != no_column &&
-                without_optional(*row_.members[i].type).kind == kind::number)
-                return records_.cells[found_.columns[i]].quoted;
-        return false;
-    }
-
-    bool point_is_decimal() const { return decimal_ == '\0' || decimal_ == '.'; }
-
-    bool is_plain_number(std::string_view text) const {
-        for (const char c : text)
-            if (static_cast<signed char>(c) < '0' && c != '-' && c != '+' &&
-                (c != '.' || !point_is_decimal()))
-                return false;
-        return true;
-    }
-
-    std::string_view normalised(std::string_view text) {
-        if (decimal_ == '\0' && contains(text, ',')) {
-            decimal_ = find_decimal();
-            // Between commas a lone point is a decimal one, so the two marks clash.
-            if (decimal_ == ',' && has_lone_point()) decimal_ = '!';
-        }
-        const bool either_way = decimal_evidence(text) == '?';
-        // Only a semicolon suggests a country where a point groups thousands.
-        const bool point_is_safe = !contains(text, ',') && records_.separator() != ';';
-        if ((decimal_ == '?' && either_way && !point_is_safe) || decimal_ == '!')
-            fail({"in ", cite(text),
-                  " the mark could be decimal or group thousands; set sb::csv{.decimal = ...}"});
-        if (normalise_number(text, decimal_ == ',' ? ',' : '.', plain_)) return plain_;
-        if (decimal_evidence(text) != 0 && text.find_first_not_of("0123456789.,+-") == text.npos)
-            fail({cite(text), " has another decimal mark than the file's other numbers"});
-        return text;
-    }
-
-    bool has_lone_point() const {
-        for (csv_records records = found_.records; records.next();)
-            for (std::size_t i = 0; i < row_.members.size(); ++i)
-                if (found_.columns[i] < records.cells.size() &&
-                    without_optional(*row_.members[i].type).kind == kind::number) {
-                    const std::string_view cell = records.cells[found_.columns[i]].raw;
-                    if (contains(cell, '.') && !contains(cell, ',')) return true;
-                }
-        return false;
+    void warn_of(const csv_omissions& omitted) const {
+        const csv_settings& settings = layout_.settings;
+        const auto is_optional = [](const member& field) {
+            return field.type->kind == kind::optional;
+        };
+        if (omitted.blank_rows > 0 &&
+            std::all_of(layout_.row.members.begin(), layout_.row.members.end(), is_optional))
+            settings.warn(
+                {"skipped ", omitted.blank_rows, omitted.blank_rows > 1 ? " rows" : " row",
+                 " of empty cells; to keep such rows, add ", settings.flag("blank_rows", "keep")});
+        if (omitted.headers > 0)
+            settings.warn({"skipped ", omitted.headers,
+                           omitted.headers > 1 ? " repeats" : " repeat",
+                           " of the header; to keep such rows, add ",
+                           settings.flag("repeated_headers", "keep")});
     }
 
     const schema& table_;
-    const schema& row_;
-    format_options options_;
     std::string decoded_;
-    csv_columns found_;
-    csv_records records_;
-    /// '.' or ',' once known; 0 before a comma is met; '?' if no number tells; '!' if they clash.
-    char decimal_ = 0;
-    std::string unescaped_;
-    std::string plain_;
+    csv_layout layout_;
+    std::string_view text_; ///< Below the header.
 };
 
 } // namespace stepbind::detail

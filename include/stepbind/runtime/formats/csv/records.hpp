@@ -34,11 +34,17 @@ public:
     std::vector<csv_cell> cells;
     /// What is wrong with the current record's quotes, if anything.
     std::string_view fault;
+    bool has_quotes = true;   ///< Otherwise a quote is a character like any other.
+    std::string_view comment; ///< What starts a line to pass over.
 
     /// Reads the next record into `cells`; false at the end.
     bool next() {
         cells.clear();
         fault = {};
+        while (!comment.empty() && remaining().starts_with(comment)) {
+            next_ += std::min(remaining().find_first_of("\r\n"), remaining().size());
+            next_ += remaining().starts_with("\r\n") ? 2 : next_ != end_ ? 1 : 0;
+        }
         record_ = next_;
         if (next_ == end_) return false;
         for (;;) {
@@ -59,9 +65,10 @@ public:
     }
 
     /// The line on which the current record starts. Counted only when a message needs it.
-    std::size_t line() const {
+    std::size_t line() const { return line_at(record_); }
+    std::size_t line_at(const char* position) const {
         std::size_t count = 1;
-        for (const char* c = start_; c != record_; ++c)
+        for (const char* c = start_; c != position; ++c)
             if (*c == '\n' || (*c == '\r' && (c + 1 == end_ || c[1] != '\n'))) ++count;
         return count;
     }
@@ -70,6 +77,8 @@ public:
     std::string_view remaining() const { return {next_, end_}; }
     char separator() const { return separator_; }
     void set_separator(char separator) { separator_ = separator; }
+    void move_to(const char* position) { next_ = position; }
+    void end_at(const char* position) { end_ = position; }
 
 private:
     bool ends_cell(const char* c) const {
@@ -97,7 +106,7 @@ private:
 
     csv_cell take_cell() {
         const char* c = past_spaces(next_);
-        if (c != end_ && *c == '"') return take_quoted(c + 1);
+        if (c != end_ && *c == '"' && has_quotes) return take_quoted(c + 1);
         while (end_ - c >= 8) {
             const int plain = plain_bytes(c);
             c += plain;
@@ -118,7 +127,7 @@ private:
         }
         cell.raw = {first, c};
         if (c == end_) fault = "a quote is never closed";
-        next_ = past_spaces(c == end_ ? c : c + 1);
+        next_ = c == end_ ? c : separator_ == ' ' ? c + 1 : past_spaces(c + 1);
         if (!ends_cell(next_))
             fault = "text follows a closing quote; write a quote inside quotes as \"\"";
         while (!ends_cell(next_)) ++next_;

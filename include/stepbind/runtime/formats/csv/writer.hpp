@@ -37,19 +37,22 @@ inline void write_number_cell(output_buffer& out, const number& value,
     put_cell(out, {chars, end}, options.separator, false);
 }
 
-inline void write_cell(output_buffer& out, value_ref value, const format_options& options) {
+/// Text that is its column's `name` gets quotes, so that no row passes for the header again.
+inline void write_cell(output_buffer& out, value_ref value, const format_options& options,
+                       std::string_view name) {
     value = value.unwrapped();
     // Not empty, or a row of nulls would pass for a blank line.
     if (value.object == nullptr) return out.put("NA");
     if (value.type->kind == kind::number)
         return write_number_cell(out, load_number(value.type->number, value.object), options);
     if (value.type->kind != kind::text)
-        return put_cell(out, scalar_text(value), options.separator, false);
+        return put_cell(out, scalar_text(value), options.separator,
+                        value.type->kind == kind::enumeration && scalar_text(value) == name);
     std::string_view text = value.type->get_text(value.object);
     require_utf8(text);
     std::string guarded;
     if (!options.raw && resembles_formula(text)) text = guarded = concat({"'", text});
-    put_cell(out, text, options.separator, needs_quotes(text));
+    put_cell(out, text, options.separator, needs_quotes(text) || text == name);
 }
 
 inline void write_csv(value_ref table, value_writer& target, const format_options& options) {
@@ -67,7 +70,7 @@ inline void write_csv(value_ref table, value_writer& target, const format_option
     table.type->each(table.object, [&](const void*, const void* object) {
         for (const member& field : row.members) {
             try {
-                write_cell(out, value_ref{&row, object}.at(field), options);
+                write_cell(out, value_ref{&row, object}.at(field), options, field.name);
             } catch (...) {
                 rethrow_at({"at [", position, "].", field.name});
             }

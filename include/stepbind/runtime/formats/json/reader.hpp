@@ -18,6 +18,11 @@ public:
         for (std::size_t i = 0; i < text.size(); ++i) {
             if (text[i] == '"') {
                 for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1U : 0U;
+            } else if (text[i] == '/') { // A comment, which is either skipped or an error.
+                i = std::min(text.substr(i).starts_with("/*") ? text.find("*/", i + 2)
+                                                              : text.find_first_of("\r\n", i),
+                             text.size() - 1);
+                i += text[i] == '*' ? 1U : 0U;
             } else if (const std::string_view word = word_at(text.substr(i)); !word.empty()) {
                 meanings_ += word.front();
                 if (word != "null") {
@@ -81,18 +86,23 @@ struct sax_adapter {
     static bool parse_error(std::size_t, const std::string&, const std::exception& cause) {
         std::string_view message = cause.what();
         take_until(message, ' '); // The library's own error number.
-        fail({"not valid JSON: ", printable(message.substr(0, 240), "")});
+        const bool follows_a_comma =
+            message.find("unexpected '}'; expected string literal") != message.npos ||
+            message.find("unexpected ']'; expected '['") != message.npos;
+        fail({"not valid JSON: ", printable(message.substr(0, 240), ""),
+              follows_a_comma ? "; remove the comma before that bracket" : ""});
     }
 };
 
-inline void parse_json(std::string_view text, events& out) {
+inline void parse_json(std::string_view text, events& out, bool skips_comments = false) {
     // The parser would take a NUL for the end, and ignore the rest.
     if (contains(text, '\0')) fail({"not valid JSON: it holds a NUL byte"});
     if (trim(text).empty()) fail({"not valid JSON: it is empty"});
     bare_numbers bare;
     text = bare.hide(text);
     sax_adapter adapter{out, bare};
-    nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &adapter);
+    nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &adapter,
+                              nlohmann::json::input_format_t::json, true, skips_comments);
 }
 
 /// Sends the lines as one list.
@@ -109,11 +119,16 @@ inline void parse_json_lines(std::string_view text, events& out) {
     out.end_list();
 }
 
-inline document parse_document(std::string_view bytes) {
+inline document parse_document(std::string_view bytes, bool skips_comments = false) {
     std::string storage;
     document_from_events tree;
-    parse_json(decode_unicode(bytes, storage), tree);
+    parse_json(decode_unicode(bytes, storage), tree, skips_comments);
     return std::move(tree.result);
+}
+
+/// For a file that people write by hand.
+inline document parse_commented_document(std::string_view bytes) {
+    return parse_document(bytes, true);
 }
 
 } // namespace stepbind::detail
