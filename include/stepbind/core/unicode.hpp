@@ -3,38 +3,29 @@
 
 #include <stepbind/core/text.hpp>
 
+#include <boost/nowide/utf/utf.hpp>
+
 #include <cstdint>
 #include <cstring>
 
 namespace stepbind::detail {
 
-inline constexpr char32_t invalid_code_point = 0xFFFFFFFF;
+using utf8 = boost::nowide::utf::utf_traits<char>;
+
+inline constexpr char32_t invalid_code_point = boost::nowide::utf::illegal;
 
 /// Removes one character from non-empty `text`; at a malformed sequence, removes one byte.
 inline char32_t take_code_point(std::string_view& text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    text.remove_prefix(1);
-    if (lead < 0x80) return lead;
-    const std::size_t trailing = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < trailing) return invalid_code_point;
-    char32_t code = lead & (0x3FU >> trailing);
-    for (const char c : text.substr(0, trailing)) {
-        if ((c & 0xC0) != 0x80) return invalid_code_point;
-        code = code << 6 | static_cast<char32_t>(c & 0x3F);
-    }
-    constexpr char32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    if (code < smallest[trailing] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000))
-        return invalid_code_point;
-    text.remove_prefix(trailing);
-    return code;
+    const char* next = text.data();
+    const char32_t code = utf8::decode(next, text.data() + text.size());
+    const bool is_valid = boost::nowide::utf::is_valid_codepoint(code);
+    text.remove_prefix(is_valid ? static_cast<std::size_t>(next - text.data()) : 1);
+    return is_valid ? code : invalid_code_point;
 }
 
 inline void append_code_point(std::string& text, char32_t code) {
-    const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr char32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(lead[trailing] | code >> (6 * trailing));
-    for (unsigned i = trailing; i-- > 0;)
-        text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+    char bytes[utf8::max_width];
+    text.append(bytes, utf8::encode(code, bytes));
 }
 
 /// `text` from its first byte that is not ASCII, or from a few bytes before that.

@@ -7,21 +7,18 @@
 namespace stepbind::detail {
 
 inline std::string from_utf16(std::string_view bytes, bool big_endian) {
-    const auto unit_at = [&](std::size_t i) -> char32_t {
-        if (i + 2 > bytes.size()) fail({"the UTF-16 text is cut short"});
-        return static_cast<char32_t>(static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)])
-                                         << 8 |
-                                     static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]));
-    };
+    if (bytes.size() % 2 != 0) fail({"the UTF-16 text is cut short"});
+    std::u16string units(bytes.size() / 2, 0);
+    for (std::size_t i = 0; i < units.size(); ++i)
+        units[i] = static_cast<char16_t>(
+            static_cast<unsigned char>(bytes[2 * i + (big_endian ? 0 : 1)]) << 8 |
+            static_cast<unsigned char>(bytes[2 * i + (big_endian ? 1 : 0)]));
     std::string text;
-    for (std::size_t i = 0; i < bytes.size(); i += 2) {
-        char32_t code = unit_at(i);
-        if (code >= 0xD800 && code < 0xE000) {
-            const char32_t low = unit_at(i += 2);
-            if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000)
-                fail({"the UTF-16 text is malformed at byte ", i});
-            code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-        }
+    for (auto next = units.cbegin(); next != units.cend();) {
+        const char32_t code = boost::nowide::utf::utf_traits<char16_t>::decode(next, units.cend());
+        if (code == boost::nowide::utf::incomplete) fail({"the UTF-16 text is cut short"});
+        if (code == invalid_code_point)
+            fail({"the UTF-16 text is malformed at byte ", 2 * (next - units.cbegin() - 1)});
         append_code_point(text, code);
     }
     return text;
