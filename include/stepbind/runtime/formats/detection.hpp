@@ -19,6 +19,19 @@ inline std::string_view format_of_text(std::string_view bytes, const schema& typ
     return bytes[start] == '{' ? "jsonl" : "csv";
 }
 
+inline constexpr std::string_view unknown_binary = "(binary)";
+
+/// Text in any of the encodings that are read has no three zero bytes in a row, and only UTF-16 has
+/// any.
+inline bool is_binary(std::string_view bytes) {
+    using namespace std::string_view_literals;
+    const std::string_view start = bytes.substr(0, 4096);
+    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
+        start.starts_with("\0\0\xFE\xFF"sv))
+        return false;
+    return start.find("\0\0\0"sv) != start.npos || (start.find('\0') > 1 && contains(start, '\0'));
+}
+
 /// The format to load `value` as. Empty means that only the type's own codec can tell.
 inline std::string detect_format(format_table formats, stored_value& value, const schema& type,
                                  codec_entries codecs) {
@@ -41,6 +54,7 @@ inline std::string detect_format(format_table formats, stored_value& value, cons
     const std::string_view magic = formats.sniff(bytes.view);
     if (has_own_format) return std::string(formats.can_load(type, codecs, magic) ? magic : "");
     if (!magic.empty()) return std::string(magic);
+    if (is_binary(bytes.view)) return std::string(unknown_binary);
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::load) && entry.format == "jsonl") return "jsonl";
     return std::string(format_of_text(bytes.view, type));
@@ -58,8 +72,10 @@ inline std::string detect_format(format_table formats, stored_value& value, cons
     for (const file_format& entry : formats.entries)
         for (const std::string_view extension : entry.outline.extensions)
             if (formats.can_load(type, codecs, extension)) append_item(loadable, {extension});
-    fail({"its format is ", format == "parts" ? "a folder" : printable(format), ", and ",
-          name_of(type), " loads from ", loadable,
+    fail({format == unknown_binary
+              ? "it is a binary file of no known format"
+              : "its format is " + (format == "parts" ? "a folder" : printable(format)),
+          ", and ", name_of(type), " loads from ", loadable,
           "; to take it as it is, declare an sb::file or sb::directory"});
 }
 

@@ -21,6 +21,9 @@ public:
                          attachment_source* attached = nullptr)
         : origin_(from), attached_(attached) {}
 
+    /// After a failure: whether it was at a key that nearly names a field.
+    bool needs_loose_rules = false;
+
     /// Fills `target` from what `produce` sends. An error says where in the value it arose.
     void fill(slot target, function_ref<void(events&)> produce) {
         root_ = target;
@@ -52,7 +55,10 @@ public:
         if (captures([&](events& out) { out.on_number(value); })) return;
         const slot target = enter(look::real, &value);
         if (target.type->kind != kind::number)
-            mismatch(*target.type, {spell_number(value).substr(0, 80)});
+            mismatch(
+                *target.type,
+                {spell_number(value).substr(0, 80),
+                 is_time(*target.type) ? "; in pandas, write it with date_format=\"iso\"" : ""});
         store_number(value, target.type->number, target.object);
         leave();
     }
@@ -124,8 +130,10 @@ public:
         const frame& top = frames_.back();
         if (top.type->kind == kind::variant && top.count == 0)
             fail({"expected one key that names the alternative"});
-        if (top.type->kind == kind::record && origin_ == field_rules::stored)
+        if (top.type->kind == kind::record && origin_ != field_rules::parameter) {
+            needs_loose_rules = top.keys.needs_loose_rules(*top.type);
             top.keys.settle_missing({top.type, top.object});
+        }
         frames_.pop_back();
         leave();
     }
@@ -312,7 +320,14 @@ inline box build(const schema& type, function_ref<void(events&)> produce,
     if (!type.creatable)
         fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);
-    from_events(from, attached).fill({&type, value.get()}, produce);
+    from_events filler(from, attached);
+    try {
+        filler.fill({&type, value.get()}, produce);
+    } catch (const error&) {
+        // Only now, because an exact key must win even if it comes after a near one.
+        if (from != field_rules::stored || !filler.needs_loose_rules) throw;
+        return build(type, produce, field_rules::loose, attached);
+    }
     return value;
 }
 

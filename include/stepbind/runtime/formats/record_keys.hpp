@@ -10,6 +10,7 @@ namespace stepbind::detail {
 /// What to do about a struct's fields.
 enum class field_rules {
     stored,    ///< A missing field is an error unless optional; an unknown key is ignored.
+    loose,     ///< The same, and a key may differ from its field in case, spaces and punctuation.
     parameter, ///< A missing field keeps its default; an unknown key is an error.
 };
 
@@ -22,6 +23,7 @@ public:
         // Keys mostly come in the order of the fields.
         std::size_t i = next_ < fields.size() && fields[next_].name == key ? next_ : 0;
         while (i < fields.size() && fields[i].name != key) ++i;
+        if (i == fields.size() && from == field_rules::loose) i = find_loosely(fields, key);
         if (i == fields.size()) {
             note_unknown(fields, key, from);
             return nullptr;
@@ -30,6 +32,12 @@ public:
         seen_.set(i);
         next_ = i + 1;
         return &fields[i];
+    }
+
+    /// Whether a field had no key, though another key nearly named it.
+    bool needs_loose_rules(const schema& record) const {
+        return lookalike_ != nullptr &&
+               !seen_[static_cast<std::size_t>(lookalike_ - record.members.data())];
     }
 
     /// Empties the optional fields that had no key, and refuses any other.
@@ -46,6 +54,16 @@ public:
     }
 
 private:
+    /// The number of fields unless exactly one matches.
+    static std::size_t find_loosely(std::span<const member> fields, std::string_view key) {
+        const std::string folded = loosely(key);
+        std::size_t found = fields.size();
+        for (std::size_t i = 0; i < fields.size(); ++i)
+            if (loosely(fields[i].name) == folded && std::exchange(found, i) != fields.size())
+                return fields.size();
+        return found;
+    }
+
     void note_unknown(std::span<const member> fields, std::string_view key, field_rules from) {
         if (from == field_rules::parameter) {
             std::string names;

@@ -3,7 +3,7 @@
 
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
-#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/json/tables.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
 
 namespace stepbind::detail {
@@ -13,7 +13,9 @@ inline box read_json(const schema& type, stored_value& value,
     const auto produce = [&](events& out) {
         if (value.native_data(out, &type)) return;
         std::string decoded;
-        parse_json(decode_unicode(value.bytes().view, decoded), out);
+        const owned_bytes bytes = value.bytes();
+        const std::string_view text = decode_unicode(bytes.view, decoded);
+        is_table(type) ? parse_json_table(text, type, out) : parse_json(text, out);
     };
     return build(type, produce, field_rules::stored, attached);
 }

@@ -4,6 +4,7 @@
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
+#include <stepbind/runtime/os/file_patterns.hpp>
 
 namespace stepbind::detail {
 
@@ -78,23 +79,51 @@ inline bool could_be_part(std::string_view name) {
     return !name.starts_with('_') && !name.starts_with('.') && name != dask_stack_file;
 }
 
-/// Files in the order of the first number in their names, as `to_parquet` writes them.
+/// The number in a name that Dask gives a part: `part.3.parquet`, `3.part` or `3.npy`.
+inline std::optional<std::size_t> dask_number(std::string_view name) {
+    const bool is_marked =
+        name.starts_with("part.") || name.ends_with(".part") || name.ends_with(".npy");
+    if (name.starts_with("part.")) name.remove_prefix(5);
+    std::size_t number = 0;
+    return is_marked && parse_all(take_until(name, '.'), number) ? std::optional(number)
+                                                                 : std::nullopt;
+}
+
+/// If the first numbers in the names count from 0 without a gap, they are the order.
+inline void order_by_count(std::vector<std::string>& names) {
+    std::vector<std::string> ordered(names.size());
+    for (const std::string& name : names) {
+        std::string_view digits =
+            std::string_view(name).substr(std::min(name.find_first_of("0123456789"), name.size()));
+        std::size_t position = 0;
+        if (!parse_all(digits.substr(0, digits.find_first_not_of("0123456789")), position) ||
+            position >= names.size() || !ordered[position].empty())
+            return;
+        ordered[position] = name;
+    }
+    names = std::move(ordered);
+}
+
+/// A folder's files in natural order. Dask counts from 0, so a gap in its numbers is a lost part.
 inline partition read_numbered_files(stored_value& folder) {
+    std::vector<std::string> names = folder.children();
+    std::erase_if(names, [](const std::string& name) { return !could_be_part(name); });
+    if (names.empty()) fail({"the folder holds no parts"});
+    std::sort(names.begin(), names.end(), is_naturally_before);
+    const bool is_dasks = std::any_of(names.begin(), names.end(), [](const std::string& name) {
+        return dask_number(name).has_value();
+    });
+    order_by_count(names);
     partition whole;
-    for (const std::string& name : folder.children()) {
-        if (!could_be_part(name)) continue;
+    for (const std::string& name : names) {
         if (contains(name, '='))
             fail({cite(name),
                   " is a partition by column value; write the table without partition_on"});
-        std::string_view digits =
-            std::string_view(name).substr(std::min(name.find_first_of("0123456789"), name.size()));
-        digits = digits.substr(0, digits.find_first_not_of("0123456789"));
-        std::size_t position = 0;
-        if (!parse_all(digits, position))
+        if (is_dasks && !dask_number(name))
             fail({cite(name), " has no number to place it among the parts"});
-        whole.parts.push_back({.index = {position}, .file = name});
+        whole.parts.push_back(
+            {.index = {dask_number(name).value_or(whole.parts.size())}, .file = name});
     }
-    if (whole.parts.empty()) fail({"the folder holds no parts"});
     return whole;
 }
 

@@ -1,0 +1,49 @@
+// The shapes besides a list of objects in which a table comes as .json.
+#pragma once
+
+#include <stepbind/runtime/formats/json/reader.hpp>
+
+#include <algorithm>
+
+namespace stepbind::detail {
+
+/// Whether the first line is a whole object, and another follows it.
+inline bool is_json_lines(std::string_view text) {
+    text = trim(text);
+    const std::string_view first = trim(take_until(text, '\n'));
+    return first.starts_with('{') && first.ends_with('}') && trim(text).starts_with('{');
+}
+
+/// Sends the rows of what `DataFrame.to_json()` writes: an object of columns, each an object of
+/// cells by their index. False if `tree` is anything else.
+inline bool send_rows_of_columns(const document& tree, events& out) {
+    const std::vector<document>& columns = tree.items();
+    const auto is_column = [&](const document& column) {
+        return column.is(document::form::object) &&
+               std::equal(column.items().begin(), column.items().end(), columns[0].items().begin(),
+                          columns[0].items().end(),
+                          [](const document& a, const document& b) { return a.key() == b.key(); });
+    };
+    if (columns.empty() || !std::all_of(columns.begin(), columns.end(), is_column)) return false;
+    out.begin_list();
+    for (std::size_t row = 0; row < columns[0].items().size(); ++row) {
+        out.begin_object();
+        for (const document& column : columns) {
+            out.on_key(column.key());
+            column.items()[row].send(out);
+        }
+        out.end_object();
+    }
+    out.end_list();
+    return true;
+}
+
+inline void parse_json_table(std::string_view text, const schema& table, events& out) {
+    if (!trim(text).starts_with('{')) return parse_json(text, out);
+    if (is_json_lines(text)) return parse_json_lines(text, out);
+    // A row with structs in it could look like columns.
+    if (!is_flat_table(table) || !send_rows_of_columns(parse_document(text), out))
+        parse_json(text, out);
+}
+
+} // namespace stepbind::detail
