@@ -18,4 +18,9 @@ inline constexpr std::size_t vineyard_reply_bytes = std::size_t{1} << 30;
 inline constexpr std::size_t pickle_bytes = std::size_t{1} << 30;
 inline constexpr std::size_t pickle_growth = 64;
 
+/// Compressed data may unpack into this many bytes of memory, or into `unpacked_growth` times its
+/// size if that is more.
+inline constexpr std::size_t unpacked_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t unpacked_growth = 64;
+
 } // namespace stepbind::detail::limits

@@ -7,10 +7,12 @@ namespace stepbind::detail {
 
 /// With `only_task`, the description has nothing but that task's step.
 template <pipeline_like Pipeline>
-pipeline_description describe_graph_of(const Pipeline& pipeline,
-                                       std::size_t only_task = every_task) {
+pipeline_description describe_graph_of(const Pipeline& pipeline, std::size_t only_task = every_task,
+                                       const format_extras& extras = {}) {
     const auto kept =
-        std::make_shared<const pipeline_recording>(graph_access::record(pipeline, only_task));
+        std::make_shared<pipeline_recording>(graph_access::record(pipeline, only_task));
+    kept->add_extras(extras);
+    for (step_description& step : kept->steps) step.add_extras(extras);
     const graph_data& data = kept->graph;
     return {*kept,
             false,
@@ -47,10 +49,12 @@ struct one_task_graph {
 
 /// The description borrows `step`.
 template <step_like Step>
-pipeline_description describe_graph_of(const Step& step, std::size_t /*only_task*/ = every_task) {
+pipeline_description describe_graph_of(const Step& step, std::size_t /*only_task*/ = every_task,
+                                       const format_extras& extras = {}) {
     static constexpr one_task_graph wires(typed_step<Step>::ports);
     static constexpr graph_view view = wires.view();
-    const auto kept = std::make_shared<const step_description>(typed_step<Step>::describe(step));
+    const auto kept = std::make_shared<step_description>(typed_step<Step>::describe(step));
+    kept->add_extras(extras);
     return {*kept, true, view, {std::string(Step::name)}, {kept.get(), 1}, {}, kept};
 }
 

@@ -12,11 +12,13 @@ struct entry_point {
     std::string_view doc;
     bool is_step = false;
     const void* object = nullptr;
-    pipeline_description (*describe)(const void* object, std::size_t only_task) = nullptr;
+    pipeline_description (*describe)(const void* object, std::size_t only_task,
+                                     const format_extras&) = nullptr;
+    format_extras extras{};
 
     /// With `only_task`, a pipeline's has nothing but that task's step.
     pipeline_description graph(std::size_t only_task = every_task) const {
-        return describe(object, only_task);
+        return describe(object, only_task, extras);
     }
 };
 

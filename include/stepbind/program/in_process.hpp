@@ -85,8 +85,9 @@ template <class T, class... Codecs>
 void save(const store& values, std::string_view name, const T& value, const Codecs&... codecs) {
     if constexpr (detail::accepted<
                       detail::value_verdict<T, detail::direction::save, Codecs...>>::value)
-        detail::save_value(*backend_of(values), name, detail::ref_to(value),
-                           {detail::codec_table<T, Codecs...>, {&codecs...}});
+        detail::save_value(
+            *backend_of(values), name, detail::ref_to(value),
+            {detail::codec_table<T, Codecs...>, {&codecs...}, detail::extras_of<Codecs...>()});
 }
 
 /// Loads the value called `name` as a step's input would be, trying `codecs` first. A view of it,
@@ -97,9 +98,11 @@ T load(const store& values, std::string_view name, const Codecs&... codecs) {
                       detail::value_verdict<T, detail::direction::load, Codecs...>>::value) {
         const auto copies = std::make_shared<std::tuple<Codecs...>>(codecs...);
         const auto list = [](const Codecs&... copy) { return std::vector<const void*>{&copy...}; };
-        return detail::unbox<T>(detail::load_value(
-            *backend_of(values), name, detail::schema_of<T>,
-            {detail::codec_table<T, Codecs...>, std::apply(list, *copies)}, copies));
+        return detail::unbox<T>(
+            detail::load_value(*backend_of(values), name, detail::schema_of<T>,
+                               {detail::codec_table<T, Codecs...>, std::apply(list, *copies),
+                                detail::extras_of<Codecs...>()},
+                               copies));
     } else {
         __builtin_unreachable();
     }

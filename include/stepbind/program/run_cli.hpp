@@ -36,19 +36,24 @@ template <class... Items>
 inline constexpr sentence program_verdict =
     first_of({check_entries(std::array<std::string_view, sizeof...(Items)>{entry_name<Items>()...},
                             ((step_like<Items> || pipeline_like<Items> || store_kind<Items> ||
-                              is_refused<Items>) &&
+                              is_opt_in_format<Items> || is_refused<Items>) &&
                              ...)),
               use_verdict<Items>...});
 
 /// Writes `item` at the one of the two places that is for its kind, and advances that.
 template <class Item>
 void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& entries,
-              [[maybe_unused]] store_scheme*& schemes) {
+              [[maybe_unused]] store_scheme*& schemes,
+              [[maybe_unused]] const format_extras& extras) {
     if constexpr (step_like<Item> || pipeline_like<Item>) {
-        *entries++ = {Item::name, item.options.doc, step_like<Item>, &item,
-                      [](const void* object, std::size_t only_task) {
-                          return describe_graph_of(as<Item>(object), only_task);
-                      }};
+        *entries++ = {Item::name,
+                      item.options.doc,
+                      step_like<Item>,
+                      &item,
+                      [](const void* object, std::size_t only_task, const format_extras& given) {
+                          return describe_graph_of(as<Item>(object), only_task, given);
+                      },
+                      extras};
     } else if constexpr (store_kind<Item>) {
         *schemes++ = {Item::scheme, [](const std::string& rest) { return backend_of(Item(rest)); }};
     }
@@ -57,15 +62,16 @@ void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& 
 } // namespace detail
 
 /// Does what the command line asks of `items`, and returns the exit code. An item is a step, a
-/// pipeline, or a kind of store such as `sb::vineyard_store{}`.
+/// pipeline, a kind of store such as `sb::vineyard_store{}`, or a format such as `sb::gzip{}`.
 template <class... Items>
 int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
     detail::entry_point entries[sizeof...(Items) + 1];
     detail::store_scheme schemes[sizeof...(Items) + 1];
     detail::entry_point* entries_end = entries;
     detail::store_scheme* schemes_end = schemes;
+    [[maybe_unused]] const detail::format_extras extras = detail::extras_of<Items...>();
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
-        (detail::add_item(items, entries_end, schemes_end), ...);
+        (detail::add_item(items, entries_end, schemes_end, extras), ...);
     return detail::run_program<(pipeline_like<Items> || ...)>(
         {{entries, entries_end}, {schemes, schemes_end}}, argc, argv);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/step/codec.hpp>
+#include <stepbind/step/format_extras.hpp>
 #include <stepbind/step/json_warning.hpp>
 #include <stepbind/types/schema_of.hpp>
 
@@ -36,6 +37,7 @@ using codec_entries = std::span<const codec_entry>;
 struct codec_set {
     codec_entries entries{};
     std::vector<const void*> objects{};
+    format_extras extras{};
 
     const void* object_of(const codec_entry& entry) const {
         return entry.position < objects.size() ? objects[entry.position] : nullptr;

@@ -114,6 +114,7 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
             hana::for_each(step.codecs,
                            [&](const auto& added) { port.codecs.objects.push_back(&added); });
         });
+        described.add_extras(extras_of<Codecs...>());
         return described;
     }
 

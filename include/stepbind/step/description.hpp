@@ -39,6 +39,10 @@ struct interface {
     std::string_view doc{};
     std::vector<port_description> ports{}; ///< The inputs and parameters, and then the outputs.
 
+    void add_extras(const format_extras& more) {
+        for (port_description& port : ports) port.codecs.extras.add(more);
+    }
+
     /// The position of a port; the number of ports if there is none.
     std::size_t find(std::string_view wanted, bool output) const {
         std::size_t i = 0;

@@ -206,11 +206,11 @@ private:
                                    out);
         const std::shared_ptr<stored_value> value =
             open_unchanged(sources_[i].addresses[0], values_, digests_);
-        const std::string wanted =
-            target(i).is == value_address::form::path ? format_of(target(i).where) : "";
-        const bool converts = file_formats.knows(wanted) && wanted != value->format &&
-                              file_formats.can_load(*port.type, port.entries, value->format) &&
-                              !saved_format(*port.type, port.entries).empty();
+        const std::string wanted = wanted_format(port, target(i));
+        const bool converts =
+            (wanted.ends_with(".gz") || (file_formats.knows(wanted) && wanted != value->format)) &&
+            file_formats.can_load(*port.type, port.entries, value->format) &&
+            !saved_format(*port.type, port.entries).empty();
         if (!converts) return out.adopt(*value);
         keepalive kept;
         const box loaded = loader(file_formats, port.codecs, kept).load(*port.type, *value);

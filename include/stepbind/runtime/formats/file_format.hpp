@@ -79,6 +79,17 @@ struct format_table {
                                                  : std::span<const format_outline>());
     }
 
+    /// The format that `path` asks a `type` to be saved in: its extension, or two if it is to be
+    /// compressed.
+    std::string wanted_at(std::string_view path, const schema& type,
+                          const codec_set& codecs) const {
+        const std::string inner = inner_format_of(path);
+        const bool packs = format_of(path) == "gz" && codecs.extras.gzip != nullptr &&
+                           !inner.empty() && !can_save_as(type, codecs.entries, "gz") &&
+                           can_save_as(type, codecs.entries, inner);
+        return packs ? inner + ".gz" : format_of(path);
+    }
+
     /// Whether a file with this extension can hold `type` without misleading its readers.
     bool can_save_as(const schema& type, codec_entries codecs, std::string_view extension) const {
         const std::string_view own = saved_format(type, codecs);

@@ -2,6 +2,7 @@
 // misread as another, and lets the message say what to do.
 #pragma once
 
+#include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
 
 namespace stepbind::detail {
@@ -13,6 +14,7 @@ inline std::string_view sniff_archive(std::string_view bytes) {
 }
 
 inline std::string advise_on_archive(std::string_view extension, const schema&) {
+    if (extension == "gz") return concat({gzip_advice, ", or unpack it"});
     if (extension == "npz") return "it is an .npz archive; save each array by itself with np.save";
     return concat({"it is a .", extension, " file; unpack it, or save it as CSV"});
 }

@@ -1,6 +1,7 @@
 // Loading any value by what the stored file is: through its codec, or a format of the table.
 #pragma once
 
+#include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/detection.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/step/source.hpp>
@@ -17,8 +18,8 @@ public:
         : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 
     codec_entries codecs() const { return codecs_.entries; }
+    const format_extras& extras() const { return codecs_.extras; }
     const std::string& label() const { return label_; }
-
     const read_flags& reading() const { return reading_; }
 
     box load(const schema& type, stored_value& value) const {
@@ -30,13 +31,12 @@ public:
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);
         const std::string format = detect_format(formats_, value, type, codecs());
-        for (const codec_entry& entry : codecs()) {
-            if (!serves(entry, type, direction::load) || !(entry.lists(format) || format.empty()))
-                continue;
+        if (const codec_entry* entry = codec_for(type, format)) {
             codec_host host(*this, value);
             source in(host, format);
-            return {type, entry.load(codecs_.object_of(entry), in)};
+            return {type, entry->load(codecs_.object_of(*entry), in)};
         }
+        if (format == "gz" && extras().gzip != nullptr) return load(type, *unpacked(value));
         // Any value may be the only part of a partitioned one.
         if (type.kind == kind::partitioned)
             return formats_.at("parts").read({type, value, format, {}, *this});
@@ -44,6 +44,23 @@ public:
             refuse_format(formats_, format, type, codecs());
         if (type.kind == kind::optional) return load_into_optional(type, value);
         return formats_.at(format).read({type, value, format, {}, *this});
+    }
+
+    /// Null if the type has none for a file in this format.
+    const codec_entry* codec_for(const schema& type, std::string_view format) const {
+        for (const codec_entry& entry : codecs())
+            if (serves(entry, type, direction::load) && (entry.lists(format) || format.empty()))
+                return &entry;
+        return nullptr;
+    }
+
+    std::shared_ptr<stored_value> unpacked(stored_value& value) const {
+        std::shared_ptr<stored_value> inside = extras().gzip->unpack(value.shared_from_this());
+        // A file can be made to unpack to itself.
+        if (char start[2]{}; inside->format == "gz" || (inside->read_at(0, start, 2) == 2 &&
+                                                        formats_.sniff({start, 2}) == "gz"))
+            fail({"it is compressed twice; unpack it once"});
+        return inside;
     }
 
 private:
@@ -78,7 +95,9 @@ private:
             owner_.kept_->push_back(std::move(owner));
         }
         box load(const schema& type, codec_entries codecs) override {
-            return loader(owner_.formats_, {codecs}, *owner_.kept_).load(type, value_);
+            return loader(owner_.formats_, {codecs, {}, owner_.extras()}, *owner_.kept_,
+                          owner_.label_)
+                .load(type, value_);
         }
         box read(const schema& type, std::string_view format,
                  const format_options& options) override {

@@ -1,6 +1,7 @@
 // Saving any value by its type: through its codec, or a format of the table.
 #pragma once
 
+#include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/step/sink.hpp>
 
@@ -12,17 +13,17 @@ public:
 
     codec_entries codecs() const { return codecs_.entries; }
 
-    /// Saves in the `wanted` format if the type has that one, else in the type's own.
+    /// Saves in the `wanted` format if the type has that one, else in the type's own. "csv.gz" is
+    /// CSV, compressed.
     void save(value_ref value, value_writer& out, std::string_view wanted = {}) const {
         const schema& type = *value.type;
+        if (wanted.ends_with(".gz")) {
+            const std::shared_ptr<value_writer> packed = codecs_.extras.gzip->pack(out);
+            save(value, *packed, stem_of(wanted));
+            return void(packed->close());
+        }
         const bool built_in_wanted = formats_.saves(without_optional(type), wanted);
-        const codec_entry* chosen = nullptr;
-        for (const codec_entry& entry : codecs())
-            if (serves(entry, type, direction::save) &&
-                (entry.format == wanted ? chosen == nullptr || chosen->format != wanted
-                                        : chosen == nullptr && !built_in_wanted))
-                chosen = &entry;
-        if (chosen != nullptr) {
+        if (const codec_entry* chosen = codec_for(type, wanted)) {
             out.format = chosen->format;
             codec_host host(*this, out);
             sink target(host);
@@ -40,6 +41,17 @@ public:
             write(value, out, format);
     }
 
+    /// Null if a built-in format is to save the type.
+    const codec_entry* codec_for(const schema& type, std::string_view wanted) const {
+        const codec_entry* first = nullptr;
+        for (const codec_entry& entry : codecs()) {
+            if (!serves(entry, type, direction::save)) continue;
+            if (entry.format == wanted) return &entry;
+            if (first == nullptr) first = &entry;
+        }
+        return formats_.saves(without_optional(type), wanted) ? nullptr : first;
+    }
+
 private:
     class codec_host final : public sink_host {
     public:
@@ -54,7 +66,7 @@ private:
             out_.copy(from);
         }
         void save(value_ref value, codec_entries codecs) override {
-            saver(owner_.formats_, {codecs}).save(value, out_);
+            saver(owner_.formats_, {codecs, {}, owner_.codecs_.extras}).save(value, out_);
         }
         void write(value_ref value, std::string_view format,
                    const format_options& options) override {

@@ -35,6 +35,11 @@ public:
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;
     virtual owned_path path() = 0;
+    /// Copies some of its bytes, without holding the rest. Gives fewer than `size` only at the end.
+    virtual std::size_t read_at(std::size_t offset, char* into, std::size_t size) {
+        const owned_bytes all = bytes();
+        return all.view.copy(into, size, std::min(offset, all.view.size()));
+    }
 
     /// For a value that is no file and never changes, text that no other content has.
     virtual std::string lasting_id() const { return {}; }

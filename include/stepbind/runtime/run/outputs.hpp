@@ -18,6 +18,13 @@ constexpr bool is_brief(const schema& type) {
 /// Whether such a result is there, and short enough.
 inline bool is_printed(const document& brief) { return brief && brief.text().size() <= 4096; }
 
+/// Empty if the port's own format will do.
+inline std::string wanted_format(const port_description& port, const value_address& to) {
+    return to.is == value_address::form::path
+               ? file_formats.wanted_at(to.where, *port.type, port.codecs)
+               : "";
+}
+
 /// The format of an `sb::file` shows only once it is made.
 inline void check_extension(const value_address& to, std::string_view inner_format,
                             std::string_view format) {
@@ -127,8 +134,7 @@ private:
             const std::unique_ptr<value_writer> out = target->create();
             out->index = to.index;
             saver(file_formats, step_.ports[i].codecs)
-                .save(value_at(i), *out,
-                      to.is == value_address::form::path ? format_of(to.where) : "");
+                .save(value_at(i), *out, wanted_format(step_.ports[i], to));
             check_extension(to, out->inner_format, out->format);
             saved_[i].staged = out->close();
             saved_[i].shape = shape_of(value_at(i));

@@ -27,11 +27,15 @@ inline void check_output_paths(const interface& owner, const request& asked) {
         if (!is_output(port.role) || asked.ports[i].addresses[0].is != value_address::form::path)
             continue;
         const value_address& to = asked.ports[i].addresses[0];
-        if (to.format.empty() &&
-            !file_formats.can_save_as(*port.type, port.entries, format_of(to.where)))
+        const std::string wanted = file_formats.wanted_at(to.where, *port.type, port.codecs);
+        if (to.format.empty() && !wanted.ends_with(".gz") &&
+            !file_formats.can_save_as(*port.type, port.entries, wanted))
             fail(exit_code::usage,
                  {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
-                  "; its format is ", saved_format(*port.type, port.entries)});
+                  "; its format is ", saved_format(*port.type, port.entries),
+                  wanted == "gz" && port.codecs.extras.gzip == nullptr
+                      ? ". To compress it, pass sb::gzip{} to run_cli"
+                      : ""});
         std::error_code unresolved;
         const std::string real = std::filesystem::weakly_canonical(absolute(to.where), unresolved);
         if (unresolved || real.starts_with("/dev/pts/") || real == "/dev/null") continue;

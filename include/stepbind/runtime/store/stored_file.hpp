@@ -59,8 +59,21 @@ public:
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
         if (S_ISREG(status_.st_mode))
             return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
+        if (spooled_) return map_privately(spooled_, spooled_size(), label);
         if (!std::exchange(drained_, true)) piped_ = read_to_end(file_.get(), label);
         return {piped_, shared_from_this()};
+    }
+
+    std::size_t read_at(std::size_t offset, char* into, std::size_t size) override {
+        if (is_folder() || drained_) return stored_value::read_at(offset, into, size);
+        const bool is_pipe = !S_ISREG(status_.st_mode);
+        const std::size_t total =
+            is_pipe ? spooled_size() : static_cast<std::size_t>(status_.st_size);
+        size = std::min(size, total - std::min(offset, total));
+        if (read_into((is_pipe ? spooled_ : file_).get(), into, size, static_cast<off_t>(offset),
+                      label) < size)
+            fail({"the file was cut short while it was being read"});
+        return size;
     }
 
     owned_path path() override {
@@ -118,6 +131,21 @@ public:
     }
 
 private:
+    /// Moves what a pipe holds to a temporary file, where it can be read more than once.
+    std::size_t spooled_size() {
+        if (!spooled_) {
+            const std::shared_ptr<workspace> folder = temporary_workspace();
+            const std::string path = join(folder->path(), folder->fresh_name());
+            spooled_ = open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+            remove_file(path);
+            std::string piece(std::size_t{1} << 16, 0);
+            while (const std::size_t size =
+                       read_into(file_.get(), piece.data(), piece.size(), -1, label))
+                write_all(spooled_.get(), {piece.data(), size}, path);
+        }
+        return static_cast<std::size_t>(status_of(spooled_).st_size);
+    }
+
     /// What must stay open for the paths in this folder to stay as they are; null if nothing must.
     std::shared_ptr<stored_value> keeper() {
         return pins_ != nullptr ? shared_from_this() : parent_;
@@ -132,6 +160,7 @@ private:
     std::shared_ptr<stored_value> parent_;
     std::string piped_; ///< What a pipe held, once it is drained.
     bool drained_ = false;
+    descriptor spooled_;
 };
 
 } // namespace stepbind::detail
