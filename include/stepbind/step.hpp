@@ -13,3 +13,4 @@
 #include <stepbind/values/file.hpp>
 #include <stepbind/values/labels.hpp>
 #include <stepbind/values/metrics.hpp>
+#include <stepbind/values/rows.hpp>

@@ -15,8 +15,8 @@ constexpr bool fits_arrow(const schema& type, const ancestry& above = {}) {
         return !type.members.empty();
     }
     if (type.kind == kind::optional && type.element->kind == kind::optional) return false;
-    return is_scalar(type) || (has_element(type) && type.kind != kind::partitioned &&
-                               fits_arrow(*type.element, above.child(type)));
+    return is_scalar(type) ||
+           (has_element(type) && !is_lazy(type) && fits_arrow(*type.element, above.child(type)));
 }
 
 /// The coarsest of Arrow's units that holds a time exactly, and how many of it make a second.

@@ -87,7 +87,7 @@ void save(const store& values, std::string_view name, const T& value, const Code
                       detail::value_verdict<T, detail::direction::save, Codecs...>>::value)
         detail::save_value(
             *backend_of(values), name, detail::ref_to(value),
-            {detail::codec_table<T, Codecs...>, {&codecs...}, detail::extras_of<Codecs...>()});
+            {detail::codec_table<T, Codecs...>, {&codecs...}, detail::extras_for<T, Codecs...>()});
 }
 
 /// Loads the value called `name` as a step's input would be, trying `codecs` first. A view of it,
@@ -101,7 +101,7 @@ T load(const store& values, std::string_view name, const Codecs&... codecs) {
         return detail::unbox<T>(
             detail::load_value(*backend_of(values), name, detail::schema_of<T>,
                                {detail::codec_table<T, Codecs...>, std::apply(list, *copies),
-                                detail::extras_of<Codecs...>()},
+                                detail::extras_for<T, Codecs...>()},
                                copies));
     } else {
         __builtin_unreachable();

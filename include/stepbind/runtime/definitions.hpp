@@ -5,6 +5,7 @@
 #include <stepbind/program/store.hpp>
 #include <stepbind/runtime/cli/dispatch.hpp>
 #include <stepbind/runtime/run/in_process.hpp>
+#include <stepbind/runtime/run/row_streaming.hpp>
 
 #ifdef STEPBIND_COMPILED
 #define STEPBIND_DETAIL_LINKAGE
@@ -68,6 +69,12 @@ void run_pipeline_here(const pipeline_description& pipeline, const store_backend
     run_in_process(pipeline, request_with(pipeline, arguments), values);
 }
 
+template <class>
+const row_streaming& streaming_of_rows() {
+    static const streamed_rows<> instance;
+    return instance;
+}
+
 template <bool HasPipelines>
 int run_program(const program_items& items, int argc, const char* const* argv) {
     return execute_program(items, commands<HasPipelines>, argc, argv);
@@ -76,6 +83,7 @@ int run_program(const program_items& items, int argc, const char* const* argv) {
 #ifdef STEPBIND_COMPILED
 template void run_pipeline_here<on_demand>(const pipeline_description&, const store_backend&,
                                            std::span<const port_literal>);
+template const row_streaming& streaming_of_rows<on_demand>();
 template int run_program<false>(const program_items&, int, const char* const*);
 template int run_program<true>(const program_items&, int, const char* const*);
 #endif

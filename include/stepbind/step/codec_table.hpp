@@ -4,7 +4,9 @@
 #include <stepbind/step/codec.hpp>
 #include <stepbind/step/format_extras.hpp>
 #include <stepbind/step/json_warning.hpp>
+#include <stepbind/step/row_format.hpp>
 #include <stepbind/types/schema_of.hpp>
+#include <stepbind/values/rows.hpp>
 
 #include <vector>
 
@@ -22,6 +24,7 @@ struct codec_entry {
     bool wants_own_json = false; ///< It is `sb::nlohmann_json`.
     void (*save)(const void* codec, const void* value, sink&) = nullptr;
     void* (*load)(const void* codec, source&) = nullptr;
+    row_format (*by_rows)(const void* codec) = nullptr; ///< Null if it takes only whole tables.
 
     constexpr bool lists(std::string_view wanted) const {
         for (const std::string_view other : also_loads)
@@ -86,6 +89,10 @@ constexpr void add_entry(std::vector<codec_entry>& table, [[maybe_unused]] std::
                 else
                     return new T(codec_at<Codec>(codec).template load<T>(in));
             };
+        if constexpr (requires { &row_format_traits<Codec>::of; })
+            entry.by_rows = [](const void* codec) {
+                return row_format_traits<Codec>::of(as<Codec>(codec));
+            };
         table.push_back(entry);
     }
 }
@@ -112,7 +119,8 @@ constexpr void add_entries(std::vector<codec_entry>& table,
         (add_entry<T, codec_at_level<Whole, Codecs>>(table, position++), ...);
         add_entry<T, codec<T>>(table, position);
         [[maybe_unused]] constexpr bool whole =
-            Whole && (is_instance<T, std::optional> || requires { typename T::part_type; });
+            Whole && (is_instance<T, std::optional> || is_instance<T, rows> ||
+                      requires { typename T::part_type; });
         (add_entries<Nested, whole>(table, codecs, type_list<T, Above...>(),
                                     typename traits_of<Nested>::nested()),
          ...);
@@ -145,6 +153,10 @@ template <class T>
     requires requires { typename codec<T>::stored_as; }
 struct wire_type<T> {
     using type = typename codec<T>::stored_as;
+};
+template <class T>
+struct wire_type<rows<T>> {
+    using type = std::vector<T>;
 };
 template <class T>
 struct wire_type<std::optional<T>> {

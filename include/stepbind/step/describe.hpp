@@ -58,7 +58,7 @@ constexpr sentence check_own_json_choice(std::string_view step) {
 template <class Value, class Port>
 void describe_port(port_description& described, const Port& port) {
     described.options = port.options;
-    described.codecs = {described.entries, {&port.codec}};
+    described.codecs = {described.entries, {&port.codec}, extras_for<Value>()};
     if constexpr (Port::has_default)
         described.fallback = keep_literal(ref_to(evaluate(port.fallback)));
     if constexpr (Port::has_rule) {

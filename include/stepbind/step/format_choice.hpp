@@ -23,14 +23,15 @@ constexpr bool has_codec(const schema& type, codec_entries codecs, direction way
 constexpr bool is_attached(const schema& type, codec_entries codecs, direction way) {
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, way) && !entry.general) return true;
-    return type.kind == kind::tensor || type.kind == kind::partitioned;
+    return type.kind == kind::tensor || is_lazy(type);
 }
 
 /// The format that `type` is saved in; empty if each value has its own, as a file does.
 constexpr std::string_view saved_format(const schema& type, codec_entries codecs) {
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::save)) return entry.format;
-    if (type.kind == kind::optional) return saved_format(*type.element, codecs);
+    if (type.kind == kind::optional || type.kind == kind::rows)
+        return saved_format(*type.element, codecs);
     if (type.kind == kind::partitioned) return "parts";
     if (any_nested(type, [&](const schema& nested) {
             return !same_type(nested, type) && is_attached(nested, codecs, direction::save);
@@ -44,7 +45,8 @@ constexpr bool can_load(const schema& type, codec_entries codecs, std::string_vi
                         std::span<const format_outline> built_in = wire_formats) {
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::load) && entry.lists(format)) return true;
-    if (type.kind == kind::optional) return can_load(*type.element, codecs, format, built_in);
+    if (type.kind == kind::optional || type.kind == kind::rows)
+        return can_load(*type.element, codecs, format, built_in);
     for (const format_outline& outline : built_in)
         if (outline.has(format)) return outline.fills(type);
     return false;
@@ -83,6 +85,9 @@ constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, 
     if (type.kind == kind::partitioned && !is_part(*type.element))
         return sentence() << "has parts of type " << spelled(*type.element).view()
                           << "; a part is an sb::tensor or a vector of structs";
+    if (type.kind == kind::rows && !is_table(*type.element))
+        return sentence() << "has rows of type " << spelled(*type.element->element).view()
+                          << "; a row is a struct with fields";
     if (type.kind == kind::opaque || unfillable || hides_opaque) {
         sentence why;
         for (const codec_entry& entry : codecs)

@@ -9,7 +9,7 @@ namespace stepbind::detail {
 
 class events;
 struct compression;
-struct row_streaming;
+class row_streaming;
 
 /// Sends the events of a JSON list or object, or throws. `scratch` is its own to keep between
 /// calls.

@@ -20,6 +20,19 @@ std::string spell_value(value_ref value);
 
 std::shared_ptr<const store_backend> open_directory_store(const std::string& folder);
 
+template <class = on_demand>
+const row_streaming& streaming_of_rows();
+
+/// What a value of type `T` needs, and what the opt-in formats among `Codecs` bring.
+template <class T, class... Codecs>
+format_extras extras_for() {
+    format_extras extras = extras_of<Codecs...>();
+    if constexpr (any_nested(schema_of<T>,
+                             [](const schema& nested) { return nested.kind == kind::rows; }))
+        extras.rows = &streaming_of_rows();
+    return extras;
+}
+
 struct port_literal {
     std::string_view port;
     kept_literal value;

@@ -32,6 +32,7 @@ enum class kind {
     json, ///< Any JSON value, or a type with its own conversions to one.
     tensor,
     partitioned,
+    rows, ///< Its `element` is a vector of them.
 };
 
 struct schema;
@@ -83,7 +84,7 @@ struct schema {
     bool (*insert)(void*, void* key, void* element) = nullptr; ///< False for a duplicate.
     void (*resize)(void*, std::size_t) = nullptr;
     void (*reserve)(void*, std::size_t) = nullptr;
-    /// The contiguous elements of a list, or the untyped core of a tensor or partitioned value.
+    /// The contiguous elements of a list, or the untyped core of a tensor, parts or rows.
     void* (*data)(void*) = nullptr;
 
     // Leaves.

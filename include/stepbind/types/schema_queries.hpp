@@ -27,9 +27,14 @@ constexpr bool is_scalar(const schema& type) {
 /// Whether the built-in formats can make one, if they can fill it.
 constexpr bool can_make(const schema& type) { return type.creatable || type.has_own_json; }
 
+/// Whether it is read only as a step asks for it.
+constexpr bool is_lazy(const schema& type) {
+    return type.kind == kind::partitioned || type.kind == kind::rows;
+}
+
 constexpr bool has_element(const schema& type) {
     return type.kind == kind::optional || type.kind == kind::list || type.kind == kind::map ||
-           type.kind == kind::partitioned;
+           is_lazy(type);
 }
 
 /// A vector of structs.
@@ -81,9 +86,8 @@ constexpr bool any_nested(const schema& type, const auto& test, const ancestry& 
 
 /// Whether the whole of a value can be written as JSON.
 constexpr bool is_plain(const schema& type) {
-    return !any_nested(type, [](const schema& nested) {
-        return nested.kind == kind::opaque || nested.kind == kind::partitioned;
-    });
+    return !any_nested(
+        type, [](const schema& nested) { return nested.kind == kind::opaque || is_lazy(nested); });
 }
 
 constexpr bool is_saveable(const schema& type) {
@@ -119,7 +123,8 @@ constexpr void spell(auto& out, const schema& type) {
             spell(out, *type.key);
             out << ", ";
         }
-        if (has_element(type)) spell(out, *type.element);
+        if (has_element(type))
+            spell(out, type.kind == kind::rows ? *type.element->element : *type.element);
         for (std::size_t i = 0; i < type.members.size(); ++i)
             spell(out << (i > 0 ? ", " : ""), *type.members[i].type);
         if (type.is_fixed) out << ", " << type.length;

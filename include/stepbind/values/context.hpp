@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/values/partitioned.hpp>
+#include <stepbind/values/rows.hpp>
 #include <stepbind/values/run_status.hpp>
 #include <stepbind/values/tensor.hpp>
 
@@ -19,6 +20,8 @@ public:
     virtual std::string scratch() = 0;
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
     virtual partition stage_parts(const schema& part_type) = 0;
+    /// Null if the rows are to stay in memory.
+    virtual std::shared_ptr<row_store> stage_rows(const schema& type) = 0;
     virtual const run_status& status() = 0;
 };
 
@@ -64,6 +67,17 @@ public:
         partitioned<T> made;
         if (host_ != nullptr)
             core_of<detail::partition>(made) = host_->stage_parts(detail::schema_of<T>);
+        return made;
+    }
+
+    /// An empty table that stores each row as it is added.
+    template <class T>
+    stepbind::rows<T> rows() {
+        stepbind::rows<T> made;
+        using store = std::shared_ptr<detail::row_store>;
+        if (store staged =
+                host_ != nullptr ? host_->stage_rows(detail::schema_of<decltype(made)>) : nullptr)
+            core_of<store>(made) = std::move(staged);
         return made;
     }
 

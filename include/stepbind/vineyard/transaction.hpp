@@ -121,6 +121,7 @@ public:
         meta = maker_.tensor_meta(array.type, array.shape, owner_.blob_holding(array), index);
         return true;
     }
+    bool has_native_tables() const override { return true; }
     bool put_native_data(value_ref value) override {
         meta = is_scalar(*value.type)       ? scalar_meta(value)
                : is_flat_table(*value.type) ? dataframe_meta(maker_, value, index)

@@ -14,6 +14,7 @@ public:
         label = packed_->label;
         format = packed_->inner_format;
         reading = packed_->reading;
+        hive_folders = packed_->hive_folders;
     }
 
     /// Quick when it goes on from the last call; going back starts from the top.

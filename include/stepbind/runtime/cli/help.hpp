@@ -19,9 +19,10 @@ inline std::string allowed_values(const port_description& port) {
 /// What an output is saved as, or the first thing that an input's own codec loads.
 inline std::string_view usual_format(const port_description& port) {
     if (is_output(port.role)) return saved_format(*port.type, port.entries);
+    const schema& type = without_optional(*port.type);
     for (const codec_entry& entry : port.entries)
         if (serves(entry, *port.type, direction::load) ||
-            serves(entry, without_optional(*port.type), direction::load))
+            serves(entry, type.kind == kind::rows ? *type.element : type, direction::load))
             return entry.format;
     return {};
 }

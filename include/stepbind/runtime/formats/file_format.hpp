@@ -92,6 +92,7 @@ struct format_table {
 
     /// Whether a file with this extension can hold `type` without misleading its readers.
     bool can_save_as(const schema& type, codec_entries codecs, std::string_view extension) const {
+        if (type.kind == kind::rows) return can_save_as(*type.element, codecs, extension);
         const std::string_view own = saved_format(type, codecs);
         if (extension == own) return true;
         if (same_type(without_optional(type), schema_of<directory>))

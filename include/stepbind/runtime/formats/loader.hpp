@@ -3,6 +3,8 @@
 
 #include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/formats/parts/hive.hpp>
+#include <stepbind/runtime/formats/rows/streaming.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/step/source.hpp>
 
@@ -18,6 +20,8 @@ public:
         : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 
     codec_entries codecs() const { return codecs_.entries; }
+    format_table formats() const { return formats_; }
+    const void* object_of(const codec_entry& entry) const { return codecs_.object_of(entry); }
     const format_extras& extras() const { return codecs_.extras; }
     const std::string& label() const { return label_; }
     const read_flags& reading() const { return reading_; }
@@ -30,20 +34,11 @@ public:
         }
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);
-        const std::string format = detect_format(formats_, value, type, codecs());
-        if (const codec_entry* entry = codec_for(type, format)) {
-            codec_host host(*this, value);
-            source in(host, format);
-            return {type, entry->load(codecs_.object_of(*entry), in)};
-        }
-        if (format == "gz" && extras().gzip != nullptr) return load(type, *unpacked(value));
-        // Any value may be the only part of a partitioned one.
-        if (type.kind == kind::partitioned)
-            return formats_.at("parts").read({type, value, format, {}, *this});
-        if (!formats_.can_load(type, codecs(), format))
-            refuse_format(formats_, format, type, codecs());
-        if (type.kind == kind::optional) return load_into_optional(type, value);
-        return formats_.at(format).read({type, value, format, {}, *this});
+        if (type.kind == kind::rows && !has_codec(type, codecs(), direction::load))
+            return streaming_in(codecs_).load(type, value, *this);
+        box loaded = load_stored(type, value);
+        hive_keys(type, value).fill(loaded.get());
+        return loaded;
     }
 
     /// Null if the type has none for a file in this format.
@@ -101,7 +96,7 @@ private:
         }
         box read(const schema& type, std::string_view format,
                  const format_options& options) override {
-            return owner_.formats_.at(format).read({type, value_, format, options, owner_});
+            return owner_.read(type, value_, format, options);
         }
 
     private:
@@ -109,6 +104,30 @@ private:
         stored_value& value_;
         owned_bytes bytes_;
     };
+
+    box load_stored(const schema& type, stored_value& value) const {
+        const std::string format = detect_format(formats_, value, type, codecs());
+        if (const codec_entry* entry = codec_for(type, format)) {
+            codec_host host(*this, value);
+            source in(host, format);
+            return {type, entry->load(object_of(*entry), in)};
+        }
+        if (format == "gz" && extras().gzip != nullptr) return load_stored(type, *unpacked(value));
+        // Any value may be the only part of a partitioned one.
+        if (type.kind == kind::partitioned)
+            return formats_.at("parts").read({type, value, format, {}, *this});
+        if (!formats_.can_load(type, codecs(), format))
+            refuse_format(formats_, format, type, codecs());
+        if (type.kind == kind::optional) return load_into_optional(type, value);
+        return read(type, value, format, {});
+    }
+
+    box read(const schema& type, stored_value& value, std::string_view format,
+             const format_options& options) const {
+        return hive_keys(type, value).read([&](const schema& in_file) {
+            return formats_.at(format).read({in_file, value, format, options, *this});
+        });
+    }
 
     box load_into_optional(const schema& type, stored_value& value) const {
         box maybe(type);

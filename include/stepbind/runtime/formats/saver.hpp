@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
+#include <stepbind/runtime/formats/rows/streaming.hpp>
 #include <stepbind/step/sink.hpp>
 
 namespace stepbind::detail {
@@ -12,11 +13,15 @@ public:
     saver(format_table formats, const codec_set& codecs) : formats_(formats), codecs_(codecs) {}
 
     codec_entries codecs() const { return codecs_.entries; }
+    const codec_set& own_codecs() const { return codecs_; }
+    format_table formats() const { return formats_; }
 
     /// Saves in the `wanted` format if the type has that one, else in the type's own. "csv.gz" is
     /// CSV, compressed.
     void save(value_ref value, value_writer& out, std::string_view wanted = {}) const {
         const schema& type = *value.type;
+        if (type.kind == kind::rows && !has_codec(type, codecs(), direction::save))
+            return streaming_in(codecs_).save(value, out, wanted, *this);
         if (wanted.ends_with(".gz")) {
             const std::shared_ptr<value_writer> packed = codecs_.extras.gzip->pack(out);
             save(value, *packed, stem_of(wanted));

@@ -31,6 +31,7 @@ public:
     std::string inner_format; ///< The extension before that, if it has two, as `.nii.gz` does.
     std::string shown_as;     ///< If set, the name that a codec sees it under.
     read_flags reading{};
+    std::string hive_folders; ///< For a part, the folders such as `year=2024/` that it is in.
 
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;

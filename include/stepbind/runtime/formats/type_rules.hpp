@@ -8,7 +8,7 @@ namespace stepbind::detail {
 
 inline void enforce_type_rules(value_ref value) {
     const schema& type = *value.type;
-    if (type.kind == kind::partitioned ||
+    if (is_lazy(type) ||
         !any_nested(type, [](const schema& nested) { return nested.check_rule != nullptr; }))
         return;
     if (type.check_rule != nullptr)

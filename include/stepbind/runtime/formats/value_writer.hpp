@@ -35,6 +35,8 @@ public:
     virtual void copy(const std::string& from) = 0;
     virtual staged_value close() = 0;
 
+    /// Whether a table should come whole, so that the store can give it a form of its own.
+    virtual bool has_native_tables() const { return false; }
     /// Each of these returns false to have the value written in its format instead.
     virtual bool put_native_tensor(const raw_tensor& /*array*/) { return false; }
     virtual bool put_native_data(value_ref /*value*/) { return false; }

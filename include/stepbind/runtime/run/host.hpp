@@ -66,11 +66,32 @@ public:
         return whole;
     }
 
+    std::shared_ptr<row_store> stage_rows(const schema& type) override {
+        const std::lock_guard guard(mutex_);
+        const auto matches = [&](const schema& nested) { return same_type(nested, type); };
+        // Several outputs of one type are mostly made in their order.
+        std::size_t port = likely_port(matches, next_rows_port_);
+        if (port == step_.ports.size()) port = likely_port(matches);
+        if (port == step_.ports.size()) return nullptr;
+        next_rows_port_ = port + 1;
+        const port_description& info = step_.ports[port];
+        const value_address& to = asked_.ports[port].addresses[0];
+        try {
+            return info.codecs.extras.rows->stage(
+                type, info.codecs, targets_.of(port)->create(),
+                same_type(without_optional(*info.type), type) ? wanted_format(info, to) : "",
+                info.label());
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {info.label()});
+        }
+    }
+
 private:
     /// Which output a value is for shows only once the function returns. If this guess is wrong,
     /// saving copies it.
-    std::size_t likely_port(function_ref<bool(const schema&)> matches) const {
-        std::size_t i = 0;
+    std::size_t likely_port(function_ref<bool(const schema&)> matches,
+                            std::size_t first = 0) const {
+        std::size_t i = first;
         while (i < step_.ports.size() &&
                !(is_output(step_.ports[i].role) && targets_.of(i) != nullptr &&
                  any_nested(*step_.ports[i].type, matches)))
@@ -85,6 +106,7 @@ private:
     progress_display progress_;
     std::shared_ptr<workspace> scratch_;
     keepalive kept_;
+    std::size_t next_rows_port_ = 0;
 };
 
 } // namespace stepbind::detail

@@ -35,9 +35,7 @@ inline box load_by_name(const store_backend& values, std::string_view name, cons
         const auto kept = std::make_shared<keepalive>();
         box value = loader(file_formats, codecs, *kept).load(type, *found);
         enforce_type_rules(value.ref());
-        if (!kept->empty() || any_nested(type, [](const schema& nested) {
-                return nested.kind == kind::partitioned;
-            })) {
+        if (!kept->empty() || any_nested(type, is_lazy)) {
             kept->push_back(std::move(codec_owner));
             values.keep(kept);
         }

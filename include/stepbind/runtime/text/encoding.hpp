@@ -4,6 +4,9 @@
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/unicode.hpp>
 
+#include <bit>
+#include <optional>
+
 namespace stepbind::detail {
 
 inline std::string from_utf16(std::string_view bytes, bool big_endian) {
@@ -24,7 +27,12 @@ inline std::string from_utf16(std::string_view bytes, bool big_endian) {
     return text;
 }
 
+[[noreturn]] inline void refuse_mixed_encodings() {
+    fail({"the file mixes UTF-8 with another encoding; save it as UTF-8"});
+}
+
 inline std::string from_windows_1252(std::string_view bytes) {
+    if (contains(bytes, '\0')) fail({"the file is not text"});
     // Bytes 80 to 9F; the rest are Latin-1.
     constexpr std::u16string_view high = u"\u20AC\x81\u201A\u0192\u201E\u2026\u2020\u2021\u02C6"
                                          u"\u2030\u0160\u2039\u0152\x8D\u017D\x8F"
@@ -32,7 +40,7 @@ inline std::string from_windows_1252(std::string_view bytes) {
                                          u"\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
     for (std::string_view rest = bytes; !rest.empty();)
         if (const char32_t code = take_code_point(rest); code >= 0x80 && code != invalid_code_point)
-            fail({"the file mixes UTF-8 with another encoding; save it as UTF-8"});
+            refuse_mixed_encodings();
     std::string text;
     for (const char c : bytes) {
         const auto byte = static_cast<unsigned char>(c);
@@ -41,23 +49,34 @@ inline std::string from_windows_1252(std::string_view bytes) {
     return text;
 }
 
-/// `bytes` without a byte-order mark, converted into `storage` if they are UTF-16.
-inline std::string_view decode_unicode(std::string_view bytes, std::string& storage) {
+/// The byte order of a file that starts with `bytes`, if it is UTF-16.
+inline std::optional<std::endian> utf16_order(std::string_view bytes) {
     using namespace std::string_view_literals;
     if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv))
         fail({"the file is UTF-32; save it as UTF-8"});
-    const bool big_endian = bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0);
-    if (big_endian || bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0))
-        bytes = storage = from_utf16(bytes, big_endian);
-    while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    return bytes;
+    if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0))
+        return std::endian::big;
+    if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0))
+        return std::endian::little;
+    return {};
+}
+
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+    while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    return text;
+}
+
+/// `bytes` without a byte-order mark, converted into `storage` if they are UTF-16.
+inline std::string_view decode_unicode(std::string_view bytes, std::string& storage) {
+    if (const std::optional<std::endian> order = utf16_order(bytes))
+        bytes = storage = from_utf16(bytes, order == std::endian::big);
+    return without_byte_order_mark(bytes);
 }
 
 /// The same, and Windows-1252 for what is not valid UTF-8.
 inline std::string_view decode_text(std::string_view bytes, std::string& storage) {
     const std::string_view text = decode_unicode(bytes, storage);
     if (is_utf8(text)) return text;
-    if (contains(text, '\0')) fail({"the file is not text"});
     return storage = from_windows_1252(text);
 }
 

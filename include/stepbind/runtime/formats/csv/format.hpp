@@ -26,9 +26,9 @@ inline box read_delimited(const format_input& in) {
 }
 
 inline void write_delimited(const format_output& to) {
-    format_options options = to.options;
-    if (options.separator == 0) options.separator = to.out.format == "csv" ? ',' : '\t';
-    write_csv(to.value, to.out, options);
+    csv_writer out(*to.value.type->element, to.out, to.options);
+    to.value.type->each(to.value.object, [&](const void*, const void* row) { out.add(row); });
+    out.finish();
 }
 
 inline box read_text(const format_input& in) {

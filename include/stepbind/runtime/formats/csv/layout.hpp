@@ -26,9 +26,10 @@ public:
         found.records.comment = settings.comment;
         for (std::size_t left = settings.skip; left > 0 && found.records.next();)
             left -= found.records.is_blank() ? 0U : 1U;
-        if (settings.footer > 0) drop_footer();
-        warn_of_absent_columns();
     }
+    csv_layout(const csv_layout&) = delete;
+    csv_layout& operator=(const csv_layout&) = delete;
+    virtual ~csv_layout() = default;
 
     bool has_header() const { return settings.header.value_or(true); }
     bool is_number(std::size_t field) const {
@@ -70,38 +71,14 @@ public:
         const std::lock_guard guard(mutex_);
         if (orders_[field]) return *orders_[field];
         date_order order = date_order::unknown;
-        for (csv_records records = found.records; records.next();) {
-            if (found.columns[field] >= records.cells.size()) continue;
+        const bool clashes = any_record([&](const csv_records& records) {
+            if (found.columns[field] >= records.cells.size()) return false;
             const date_order its =
                 time_parser(records.cells[found.columns[field]].raw).shown_order();
-            if (its == date_order::unknown) continue;
-            if (order != date_order::unknown && order != its)
-                return *(orders_[field] = date_order::unknown);
-            order = its;
-        }
-        return *(orders_[field] = order);
-    }
-
-private:
-    /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
-    bool names_separator(const csv_cell& line) const {
-        return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&
-               line.raw.find_first_not_of(",;\t", 5) == line.raw.npos &&
-               (has_header() || !line.quoted);
-    }
-
-    csv_columns find_columns(std::string_view text) const {
-        csv_records start(text, '\n');
-        start.has_quotes = settings.quotes.value_or(true);
-        if (!has_header()) start.comment = settings.comment;
-        csv_records probe = start;
-        const bool named = probe.next() && names_separator(probe.cells[0]);
-        const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)
-                                            : settings.separator != 0
-                                                ? std::string_view(&settings.separator, 1)
-                                                : ",;\t|";
-        return has_header() ? find_header(named ? probe : start, separators, row, settings)
-                            : positional_columns(named ? probe : start, separators, row, settings);
+            if (order == date_order::unknown) order = its;
+            return its != date_order::unknown && its != order;
+        });
+        return *(orders_[field] = clashes ? date_order::unknown : order);
     }
 
     void drop_footer() {
@@ -128,13 +105,44 @@ private:
             settings.warn({"there is no column for ", absent, ", and no field for ", unused});
     }
 
-    bool any_number(function_ref<bool(std::string_view)> test) const {
+protected:
+    /// Whether `test` holds for any record below the header.
+    virtual bool any_record(function_ref<bool(const csv_records&)> test) const {
         for (csv_records records = found.records; records.next();)
+            if (test(records)) return true;
+        return false;
+    }
+
+private:
+    /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
+    bool names_separator(const csv_cell& line) const {
+        return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&
+               line.raw.find_first_not_of(",;\t", 5) == line.raw.npos &&
+               (has_header() || !line.quoted);
+    }
+
+    csv_columns find_columns(std::string_view text) const {
+        csv_records start(text, '\n');
+        start.has_quotes = settings.quotes.value_or(true);
+        if (!has_header()) start.comment = settings.comment;
+        csv_records probe = start;
+        const bool named = probe.next() && names_separator(probe.cells[0]);
+        const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)
+                                            : settings.separator != 0
+                                                ? std::string_view(&settings.separator, 1)
+                                                : ",;\t|";
+        return has_header() ? find_header(named ? probe : start, separators, row, settings)
+                            : positional_columns(named ? probe : start, separators, row, settings);
+    }
+
+    bool any_number(function_ref<bool(std::string_view)> test) const {
+        return any_record([&](const csv_records& records) {
             for (std::size_t i = 0; i < row.members.size(); ++i)
                 if (found.columns[i] < records.cells.size() && is_number(i) &&
                     test(without_signs(records.cells[found.columns[i]].raw)))
                     return true;
-        return false;
+            return false;
+        });
     }
 
     std::string_view without_signs(std::string_view text) const {

@@ -14,8 +14,11 @@ namespace stepbind::detail {
 class csv_reader {
 public:
     csv_reader(std::string_view bytes, const schema& table, const csv_settings& settings)
-        : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings),
-          text_(layout_.found.records.remaining()) {}
+        : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings) {
+        if (settings.footer > 0) layout_.drop_footer();
+        layout_.warn_of_absent_columns();
+        text_ = layout_.found.records.remaining();
+    }
 
     box read(std::size_t threads = 1) {
         if (!table_.creatable || table_.emplace == nullptr)
@@ -33,7 +36,7 @@ public:
                              bytes / ((bytes - reader.records.remaining().size()) / sample_rows) +
                                  sample_rows);
         }
-        warn_of(reader.omitted);
+        reader.warn_of_omissions();
         return rows;
     }
 
@@ -111,23 +114,6 @@ private:
         one.count = count;
         one.stopped_at = stopped_at;
         one.omitted = omitted;
-    }
-
-    void warn_of(const csv_omissions& omitted) const {
-        const csv_settings& settings = layout_.settings;
-        const auto is_optional = [](const member& field) {
-            return field.type->kind == kind::optional;
-        };
-        if (omitted.blank_rows > 0 &&
-            std::all_of(layout_.row.members.begin(), layout_.row.members.end(), is_optional))
-            settings.warn(
-                {"skipped ", omitted.blank_rows, omitted.blank_rows > 1 ? " rows" : " row",
-                 " of empty cells; to keep such rows, add ", settings.flag("blank_rows", "keep")});
-        if (omitted.headers > 0)
-            settings.warn({"skipped ", omitted.headers,
-                           omitted.headers > 1 ? " repeats" : " repeat",
-                           " of the header; to keep such rows, add ",
-                           settings.flag("repeated_headers", "keep")});
     }
 
     const schema& table_;

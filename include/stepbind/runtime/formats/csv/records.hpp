@@ -67,7 +67,7 @@ public:
     /// The line on which the current record starts. Counted only when a message needs it.
     std::size_t line() const { return line_at(record_); }
     std::size_t line_at(const char* position) const {
-        std::size_t count = 1;
+        std::size_t count = first_line_;
         for (const char* c = start_; c != position; ++c)
             if (*c == '\n' || (*c == '\r' && (c + 1 == end_ || c[1] != '\n'))) ++count;
         return count;
@@ -78,6 +78,12 @@ public:
     char separator() const { return separator_; }
     void set_separator(char separator) { separator_ = separator; }
     void move_to(const char* position) { next_ = position; }
+    /// Goes on in another stretch of the file.
+    void continue_in(std::string_view text, std::size_t first_line) {
+        start_ = record_ = next_ = text.data();
+        end_ = start_ + text.size();
+        first_line_ = first_line;
+    }
     void end_at(const char* position) { end_ = position; }
 
 private:
@@ -139,6 +145,7 @@ private:
     const char* next_;
     const char* end_;
     char separator_;
+    std::size_t first_line_ = 1;
 };
 
 /// Whether a spreadsheet would run `text` as a formula, looking past any apostrophes that guard it.

@@ -57,6 +57,22 @@ public:
         }
     }
 
+    void warn_of_omissions() const {
+        const auto is_optional = [](const member& field) {
+            return field.type->kind == kind::optional;
+        };
+        if (omitted.blank_rows > 0 &&
+            std::all_of(row_.members.begin(), row_.members.end(), is_optional))
+            settings_.warn(
+                {"skipped ", omitted.blank_rows, omitted.blank_rows > 1 ? " rows" : " row",
+                 " of empty cells; to keep such rows, add ", settings_.flag("blank_rows", "keep")});
+        if (omitted.headers > 0)
+            settings_.warn({"skipped ", omitted.headers,
+                            omitted.headers > 1 ? " repeats" : " repeat",
+                            " of the header; to keep such rows, add ",
+                            settings_.flag("repeated_headers", "keep")});
+    }
+
 private:
     bool is_no_row(const csv_records& other) const {
         csv_row_reader trial(layout_);

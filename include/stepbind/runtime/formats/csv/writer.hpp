@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/formats/csv/reader.hpp>
 #include <stepbind/runtime/formats/output_buffer.hpp>
+#include <stepbind/step/row_format.hpp>
 
 namespace stepbind::detail {
 
@@ -55,30 +56,41 @@ inline void write_cell(output_buffer& out, value_ref value, const format_options
     put_cell(out, text, options.separator, needs_quotes(text) || text == name);
 }
 
-inline void write_csv(value_ref table, value_writer& target, const format_options& options) {
-    const schema& row = *table.type->element;
-    output_buffer out(target);
-    const auto end_cell = [&](const member& field) {
-        out.put(&field == &row.members.back() ? '\n' : options.separator);
-    };
-    if (options.header)
-        for (const member& field : row.members) {
-            out.put(field.name);
+class csv_writer final : public row_writer {
+public:
+    /// The separator follows from the target's format unless `options` has one.
+    csv_writer(const schema& row, value_writer& target, const format_options& options)
+        : row_(row), out_(target), options_(options) {
+        if (options_.separator == 0) options_.separator = target.format == "csv" ? ',' : '\t';
+        if (!options_.header) return;
+        for (const member& field : row_.members) {
+            out_.put(field.name);
             end_cell(field);
         }
-    std::size_t position = 0;
-    table.type->each(table.object, [&](const void*, const void* object) {
-        for (const member& field : row.members) {
+    }
+
+    void add(const void* row) override {
+        for (const member& field : row_.members) {
             try {
-                write_cell(out, value_ref{&row, object}.at(field), options, field.name);
+                write_cell(out_, value_ref{&row_, row}.at(field), options_, field.name);
             } catch (...) {
-                rethrow_at({"at [", position, "].", field.name});
+                rethrow_at({"at [", count_, "].", field.name});
             }
             end_cell(field);
         }
-        ++position;
-    });
-    out.flush();
-}
+        ++count_;
+    }
+    void finish() override { out_.flush(); }
+
+private:
+    void end_cell(const member& field) {
+        out_.put(&field == &row_.members.back() ? '\n' : options_.separator);
+    }
+
+    const schema& row_;
+    output_buffer out_;
+    format_options options_;
+    std::size_t count_ = 0;
+};
 
 } // namespace stepbind::detail

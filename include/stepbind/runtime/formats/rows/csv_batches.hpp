@@ -1,0 +1,160 @@
+// A CSV file of any size, a few rows at a time. What only the whole file can tell, such as its
+// decimal mark, is found by a second reading.
+#pragma once
+
+#include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/formats/rows/text_window.hpp>
+#include <stepbind/values/row_store.hpp>
+
+#include <deque>
+
+namespace stepbind::detail {
+
+/// A file, and the stretch of its decoded text that holds its rows.
+struct csv_span {
+    std::shared_ptr<stored_value> value;
+    std::size_t step = window_bytes;
+    std::size_t start = 0;
+    std::size_t end = SIZE_MAX;
+};
+
+/// The text up to the last line end that is certain to be one.
+constexpr std::string_view whole_lines(std::string_view text) {
+    if (text.ends_with('\r')) text.remove_suffix(1);
+    return text.substr(0, text.find_last_of("\r\n") + 1);
+}
+
+/// Keeps some records supplied with whole lines.
+template <class Demand = on_demand>
+class csv_feed {
+public:
+    csv_feed(const csv_span& span, csv_records& records)
+        : span_(span), window_(span.value, true, span.step), records_(records) {
+        while (window_.offset_of(window_.text().data()) + window_.text().size() <= span.start &&
+               !window_.is_last())
+            window_.slide_to(window_.text().data());
+        show();
+        records_.move_to(window_.text().data() + span.start);
+    }
+
+    std::size_t offset() const { return window_.offset_of(records_.remaining().data()); }
+
+    /// Calls `step` to move to a record before the limit that it is given, until that gives a whole
+    /// one. False at the end of the file.
+    bool advance(function_ref<bool(const char* limit)> step) {
+        for (;;) {
+            // The advice on a refused row looks at those below it.
+            if (!is_last_ && records_.remaining().size() < span_.step / 4)
+                slide_to(records_.remaining().data());
+            const bool found = step(records_.remaining().data() + records_.remaining().size());
+            const bool is_cut = found && !records_.fault.empty() && records_.remaining().empty();
+            if (is_last_ || (found && !is_cut)) return found;
+            slide_to(found ? records_.record_text().data() : records_.remaining().data());
+        }
+    }
+
+private:
+    void slide_to(const char* position) {
+        window_.slide_to(position);
+        show();
+    }
+
+    void show() {
+        const std::string_view text = window_.text();
+        const std::size_t left = span_.end - window_.offset_of(text.data());
+        is_last_ = window_.is_last() || left <= text.size();
+        records_.continue_in(is_last_ ? text.substr(0, left) : whole_lines(text),
+                             window_.line_at(text.data()));
+    }
+
+    const csv_span& span_;
+    text_window<Demand> window_;
+    csv_records& records_;
+    bool is_last_ = false;
+};
+
+/// A layout that is found in the head of a file.
+template <class Demand = on_demand>
+class streamed_layout final : public csv_layout {
+public:
+    csv_span span;
+
+    streamed_layout(std::string_view head, csv_span file, const schema& row_type,
+                    const csv_settings& given)
+        : csv_layout(head, row_type, given), span(std::move(file)) {
+        span.start = static_cast<std::size_t>(found.records.remaining().data() - head.data());
+    }
+
+    void find_footer() {
+        std::deque<std::size_t> ends{span.start};
+        csv_records records = found.records;
+        csv_feed<Demand> feed(span, records);
+        while (feed.advance([&](const char*) { return records.next(); })) {
+            if (!records.is_blank()) ends.push_back(feed.offset());
+            if (ends.size() - 1 > settings.footer) ends.pop_front();
+        }
+        span.end = ends.front();
+    }
+
+private:
+    bool any_record(function_ref<bool(const csv_records&)> test) const override {
+        csv_records records = found.records;
+        for (csv_feed<Demand> feed(span, records);
+             feed.advance([&](const char*) { return records.next(); });)
+            if (test(records)) return true;
+        return false;
+    }
+};
+
+template <class Demand = on_demand>
+class csv_batches final : public batch_reader {
+public:
+    csv_batches(const schema& table, const csv_span& file, csv_settings settings)
+        : table_(table), settings_(std::move(settings)), layout_(find_layout(file)),
+          reader_(*layout_), feed_(layout_->span, reader_.records), batch_(table) {}
+
+    value_ref next() override {
+        if (has_ended_) return {};
+        table_.clear(batch_.get());
+        const std::size_t start = feed_.offset();
+        for (std::size_t count = 0;
+             feed_.offset() - start + count * table_.element->size < layout_->span.step; ++count) {
+            has_ended_ = !feed_.advance([&](const char* limit) { return reader_.next(limit); });
+            if (has_ended_) break;
+            reader_.read(table_.emplace(batch_.get()));
+        }
+        if (has_ended_) reader_.warn_of_omissions();
+        return batch_.ref();
+    }
+
+private:
+    /// Reads a head that has every line in which a header is looked for, and some rows.
+    std::unique_ptr<streamed_layout<Demand>> find_layout(const csv_span& file) {
+        constexpr std::size_t enough_bytes = std::size_t{4} << 20;
+        for (text_window<Demand> window(file.value, true, file.step);;
+             window.slide_to(window.text().data())) {
+            head_ = window.is_last() ? window.text() : whole_lines(window.text());
+            if (!window.is_last() && head_.size() < enough_bytes &&
+                window.line_at(window.text().data() + head_.size()) <
+                    4 * limits::csv_rows_above_header)
+                continue;
+            auto layout =
+                std::make_unique<streamed_layout<Demand>>(head_, file, *table_.element, settings_);
+            if (!window.is_last() && layout->found.records.remaining().empty()) continue;
+            if (settings_.footer > 0) layout->find_footer();
+            layout->warn_of_absent_columns();
+            return layout;
+        }
+    }
+
+    const schema& table_;
+    csv_settings settings_;
+    std::string head_;
+    std::unique_ptr<streamed_layout<Demand>> layout_;
+    csv_row_reader reader_;
+    csv_feed<Demand> feed_;
+    box batch_;
+    bool has_ended_ = false;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,224 @@
+// Reading any stored table in batches. A format that cannot be read so is one batch.
+#pragma once
+
+#include <stepbind/runtime/formats/json/tables.hpp>
+#include <stepbind/runtime/formats/parts/folder.hpp>
+#include <stepbind/runtime/formats/parts/loading.hpp>
+#include <stepbind/runtime/formats/rows/csv_batches.hpp>
+#include <stepbind/runtime/formats/rows/json_batches.hpp>
+
+namespace stepbind::detail {
+
+/// The first bytes of a file, to tell its format from.
+template <class = on_demand>
+class head_of_value final : public stored_value {
+public:
+    explicit head_of_value(stored_value& whole) : head_(window_bytes, 0) {
+        format = whole.format;
+        head_.resize(whole.read_at(0, head_.data(), head_.size()));
+    }
+    owned_bytes bytes() override { return {head_, nullptr}; }
+    owned_path path() override { return {}; }
+
+private:
+    std::string head_;
+};
+
+template <class Demand = on_demand>
+class table_batches final : public batch_reader {
+public:
+    table_batches(const schema& table, std::shared_ptr<stored_value> value, const loader& values)
+        : table_(table), values_(values), keys_(table, *value), reader_(open(std::move(value))) {}
+
+    value_ref next() override {
+        for (;;) {
+            value_ref batch = reader_ != nullptr ? reader_->next() : value_ref();
+            if (batch.object == nullptr && next_part_ < parts_.parts.size()) {
+                reader_ =
+                    std::make_unique<part_batches>(table_, parts_.parts[next_part_++], values_);
+                continue;
+            }
+            if (batch.object != nullptr) keys_.fill(const_cast<void*>(batch.object));
+            return {&table_, batch.object};
+        }
+    }
+
+private:
+    class part_batches final : public batch_reader {
+    public:
+        part_batches(const schema& table, const part& one, const loader& values)
+            : table_(table), part_(one), values_(values) {}
+
+        value_ref next() override try {
+            if (reader_ == nullptr)
+                reader_ = std::make_unique<table_batches>(table_, part_.open(), values_);
+            const value_ref batch = reader_->next();
+            batch.object != nullptr ? void(count_ += batch.count()) : check_part(part_, {count_});
+            return batch;
+        } catch (...) {
+            rethrow_at({part_.label()});
+        }
+
+    private:
+        const schema& table_;
+        const part& part_;
+        const loader& values_;
+        std::unique_ptr<batch_reader> reader_;
+        std::size_t count_ = 0;
+    };
+
+    std::string format_of_file(stored_value& value, bool is_unpacked) const {
+        if (value.is_folder() || values_.formats().knows(value.format))
+            return detect_format(values_.formats(), value, table_, values_.codecs());
+        head_of_value<Demand> head(value); // This also moves what a pipe holds to a file.
+        return detect_format(values_.formats(), is_unpacked ? head : value, table_,
+                             values_.codecs());
+    }
+
+    /// Null for parts, which are opened in turn.
+    std::unique_ptr<batch_reader> open(std::shared_ptr<stored_value> value,
+                                       bool is_unpacked = false) {
+        const std::string format = format_of_file(*value, is_unpacked);
+        const codec_entry* const codec = values_.codec_for(table_, format);
+        if (codec == nullptr && format == "gz" && values_.extras().gzip != nullptr)
+            return open(values_.unpacked(*value), true);
+        if (codec == nullptr && format == "parts") {
+            parts_ = list_parts(*value);
+            check_parts(parts_, false);
+            return nullptr;
+        }
+        std::unique_ptr<batch_reader> reader;
+        // A value that is no file is in memory already, and may have no bytes.
+        if (value->lasting_id().empty() && table_.emplace != nullptr &&
+            (codec == nullptr || codec->by_rows != nullptr))
+            reader = open_file(value, format,
+                               codec != nullptr ? codec->by_rows(values_.object_of(*codec))
+                                                : row_format());
+        return reader != nullptr ? std::move(reader)
+                                 : std::make_unique<single_batch>(values_.load(table_, *value));
+    }
+
+    /// Null if it can only be read whole.
+    std::unique_ptr<batch_reader> open_file(const std::shared_ptr<stored_value>& value,
+                                            std::string_view format, const row_format& how) const {
+        const schema& table = keys_.table_in_file();
+        if (how.read != nullptr) return how.read(table, value);
+        if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
+            return std::make_unique<csv_batches<Demand>>(
+                table, csv_span{value},
+                csv_settings(how.options, values_.reading(), values_.label()));
+        if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
+            return nullptr;
+        text_window<Demand> window(value, false);
+        const auto is_unclear = [&] {
+            std::string_view rest = trim(window.text());
+            take_until(rest, '\n');
+            return format == "json" && !trim(window.text()).starts_with('[') && rest.empty() &&
+                   window.text().size() < limits::streamed_row_bytes / 2;
+        };
+        while (!window.is_last() && is_unclear()) window.slide_to(window.text().data());
+        const bool is_lines = format != "json" || is_json_lines(window.text());
+        if (!is_lines && !trim(window.text()).starts_with('[')) return nullptr;
+        return std::make_unique<json_batches<Demand>>(table, std::move(window), is_lines,
+                                                      values_.extras().fast_json);
+    }
+
+    const schema& table_;
+    const loader& values_;
+    hive_keys keys_;
+    partition parts_;
+    std::size_t next_part_ = 0;
+    std::unique_ptr<batch_reader> reader_;
+};
+
+/// Throws its first failure again whenever it is used, so that catching one never loses a row in
+/// silence.
+class first_failure {
+public:
+    first_failure(exit_code code, std::string label) : code_(code), label_(std::move(label)) {}
+
+    void guard(function_ref<void()> work) {
+        if (failure_) std::rethrow_exception(failure_);
+        try {
+            try {
+                work();
+            } catch (...) {
+                rethrow_at(code_, {label_});
+            }
+        } catch (...) {
+            failure_ = std::current_exception();
+            throw;
+        }
+    }
+
+private:
+    exit_code code_;
+    std::string label_;
+    std::exception_ptr failure_;
+};
+
+inline bool has_type_rules(const schema& type) {
+    return any_nested(type, [](const schema& nested) { return nested.check_rule != nullptr; });
+}
+
+/// The rows of a stored value, checked against their types' rules.
+template <class Demand = on_demand>
+class stored_rows final : public row_store {
+public:
+    stored_rows(const schema& table, std::shared_ptr<stored_value> value, loader values)
+        : table_(table), value_(std::move(value)), values_(std::move(values)) {}
+
+    std::unique_ptr<batch_reader> read() override { return std::make_unique<reader>(*this); }
+    void add(void*) override {
+        fail({values_.label(),
+              "rows cannot be added to an input; make an output with ctx.rows<T>()"});
+    }
+
+private:
+    class reader final : public batch_reader {
+    public:
+        explicit reader(const stored_rows& all)
+            : all_(all), failure_(exit_code::bad_input, label_of(all)) {}
+
+        value_ref next() override {
+            value_ref batch;
+            failure_.guard([&] {
+                if (batches_ == nullptr)
+                    batches_ = std::make_unique<table_batches<Demand>>(all_.table_, all_.value_,
+                                                                       all_.values_);
+                batch = batches_->next();
+                if (batch.object != nullptr && has_type_rules(*all_.table_.element))
+                    enforce_rules(batch);
+            });
+            return batch;
+        }
+
+    private:
+        static std::string label_of(const stored_rows& all) {
+            const std::string& opening = all.values_.label();
+            return opening.empty() ? all.value_->label : opening.substr(0, opening.rfind(':'));
+        }
+
+        void enforce_rules(value_ref batch) {
+            batch.type->each(batch.object, [&](const void*, const void* row) {
+                try {
+                    enforce_type_rules({batch.type->element, row});
+                } catch (...) {
+                    rethrow_at({"row ", count_});
+                }
+                ++count_;
+            });
+        }
+
+        const stored_rows& all_;
+        first_failure failure_;
+        std::unique_ptr<batch_reader> batches_;
+        std::size_t count_ = 0;
+    };
+
+    const schema& table_;
+    std::shared_ptr<stored_value> value_;
+    loader values_;
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,32 @@
+// What loading and saving ask for an `sb::rows`. It is an interface, so that a header-only program
+// compiles the code behind it only if it has such a port.
+#pragma once
+
+#include <stepbind/runtime/formats/value_writer.hpp>
+#include <stepbind/step/codec_table.hpp>
+
+namespace stepbind::detail {
+
+class loader;
+class saver;
+
+class row_streaming {
+public:
+    virtual ~row_streaming() = default;
+    virtual box load(const schema& type, stored_value& value, const loader& values) const = 0;
+    virtual void save(value_ref value, value_writer& out, std::string_view wanted,
+                      const saver& values) const = 0;
+    /// Has rows written to `out` as they come, for the output that has `codecs` and `label`. Null
+    /// if its format takes only whole tables.
+    virtual std::shared_ptr<row_store> stage(const schema& type, const codec_set& codecs,
+                                             std::unique_ptr<value_writer> out,
+                                             const std::string& wanted,
+                                             const std::string& label) const = 0;
+};
+
+inline const row_streaming& streaming_in(const codec_set& codecs) {
+    if (codecs.extras.rows == nullptr) fail({"an sb::rows must be part of the port's own type"});
+    return *codecs.extras.rows;
+}
+
+} // namespace stepbind::detail

@@ -1,0 +1,118 @@
+// Loading and saving an `sb::rows`, and the output that `context::rows` writes as rows are added.
+#pragma once
+
+#include <stepbind/runtime/formats/rows/reading.hpp>
+#include <stepbind/runtime/formats/rows/writing.hpp>
+#include <stepbind/runtime/formats/table.hpp>
+
+namespace stepbind::detail {
+
+/// It is written for the output that it most likely is. If the function returns it as another, it
+/// is read back and written anew.
+template <class Demand = on_demand>
+class staged_rows final : public row_store {
+public:
+    staged_rows(const schema& table, const codec_set& codecs, std::unique_ptr<value_writer> out,
+                std::string wanted, const std::string& label)
+        : table_(table), codecs_(codecs), wanted_(std::move(wanted)), label_(label),
+          out_(std::move(out)), writer_(table, *out_, wanted_, saver(file_formats, codecs)),
+          failure_(exit_code::not_stored, label) {}
+
+    bool can_stream() const { return static_cast<bool>(writer_); }
+    bool is_written_as(const saver& values, std::string_view wanted) const {
+        return &values.own_codecs() == &codecs_ && wanted == wanted_;
+    }
+
+    void add(void* row) override {
+        failure_.guard([&] {
+            if (stored_ != nullptr) fail({"rows cannot be added once they have been read"});
+            if (has_rules_) enforce_type_rules({table_.element, row});
+            writer_.add(row);
+        });
+    }
+
+    std::unique_ptr<batch_reader> read() override {
+        finish();
+        return stored_->read();
+    }
+
+    stored_value& finish() {
+        failure_.guard([&] {
+            if (stored_ != nullptr) return;
+            writer_.finish();
+            staged_ = out_->close();
+            file_ = staged_.open();
+            stored_ = std::make_unique<stored_rows<Demand>>(
+                table_, file_, loader(file_formats, codecs_, kept_, label_ + ": "));
+        });
+        return *file_;
+    }
+
+private:
+    const schema& table_;
+    const codec_set& codecs_;
+    std::string wanted_;
+    std::string label_;
+    std::unique_ptr<value_writer> out_;
+    table_writer<Demand> writer_;
+    first_failure failure_;
+    bool has_rules_ = has_type_rules(*table_.element);
+    staged_value staged_;
+    std::shared_ptr<stored_value> file_;
+    keepalive kept_;
+    std::unique_ptr<row_store> stored_;
+};
+
+template <class Demand = on_demand>
+class streamed_rows final : public row_streaming {
+public:
+    box load(const schema& type, stored_value& value, const loader& values) const override {
+        box rows(type);
+        store_of(rows.ref()) =
+            std::make_shared<stored_rows<Demand>>(*type.element, value.shared_from_this(), values);
+        return rows;
+    }
+
+    void save(value_ref value, value_writer& out, std::string_view wanted,
+              const saver& values) const override {
+        row_store& rows = *store_of(value);
+        if (const value_ref whole = rows.in_memory(); whole.object != nullptr) {
+            enforce_type_rules(whole);
+            return values.save(whole, out, wanted);
+        }
+        if (auto* staged = dynamic_cast<staged_rows<Demand>*>(&rows);
+            staged != nullptr && staged->is_written_as(values, wanted))
+            return out.adopt(staged->finish());
+        const schema& table = *value.type->element;
+        if (table_writer<Demand> writer(table, out, wanted, values); writer) {
+            for_each_row(rows, [&](const void*, const void* row) { writer.add(row); });
+            return writer.finish();
+        }
+        const box whole(table);
+        for_each_row(rows, [&](const void*, const void* row) {
+            table.insert(whole.get(), nullptr, const_cast<void*>(row));
+        });
+        values.save(whole.ref(), out, wanted);
+    }
+
+    std::shared_ptr<row_store> stage(const schema& type, const codec_set& codecs,
+                                     std::unique_ptr<value_writer> out, const std::string& wanted,
+                                     const std::string& label) const override {
+        auto staged = std::make_shared<staged_rows<Demand>>(*type.element, codecs, std::move(out),
+                                                            wanted, label);
+        return staged->can_stream() ? staged : nullptr;
+    }
+
+private:
+    static std::shared_ptr<row_store>& store_of(value_ref rows) {
+        return as<std::shared_ptr<row_store>>(const_cast<void*>(rows.data()));
+    }
+
+    static void for_each_row(row_store& rows, element_visitor visit) {
+        const std::unique_ptr<batch_reader> reader = rows.read();
+        for (value_ref batch = reader->next(); batch.object != nullptr; batch = reader->next())
+            batch.type->each(batch.object, visit);
+    }
+};
+
+} // namespace stepbind::detail
