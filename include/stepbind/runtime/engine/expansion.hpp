@@ -13,6 +13,8 @@ std::string digest_as_seen(const port_description& port, const value_address& at
     // Only a codec can ask for a value's path.
     std::string seen =
         port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
+    // Hive's folders are columns of the part.
+    if (contains(at.child, '/')) seen = digest({seen, "in", parent_of(at.child)}).text();
     return at.reading.options.empty() ? seen : digest({seen, "read", at.reading.options}).text();
 }
 

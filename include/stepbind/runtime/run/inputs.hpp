@@ -17,7 +17,7 @@ inline std::shared_ptr<stored_value> try_open_address(const value_address& at, f
         refuse_placeholder(at.where);
         value = stored_file::open(at.where);
     }
-    if (value != nullptr && !at.child.empty()) value = open_child(*value, at.child);
+    if (value != nullptr && !at.child.empty()) value = open_part(*value, at.child);
     if (value != nullptr && !at.format.empty()) value->format = at.format;
     if (value != nullptr) value->reading = at.reading;
     if (value != nullptr && at.is_renamed) value->shown_as = at.name;

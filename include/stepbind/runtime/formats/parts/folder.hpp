@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/formats/member_names.hpp>
+#include <stepbind/runtime/formats/parts/hive.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
 #include <stepbind/runtime/os/file_patterns.hpp>
 
@@ -104,21 +105,50 @@ inline void order_by_count(std::vector<std::string>& names) {
     names = std::move(ordered);
 }
 
-/// A folder's files in natural order. Dask counts from 0, so a gap in its numbers is a lost part.
-inline partition read_numbered_files(stored_value& folder) {
+/// The names that could be parts, in natural order.
+inline std::vector<std::string> part_names(stored_value& folder) {
     std::vector<std::string> names = folder.children();
     std::erase_if(names, [](const std::string& name) { return !could_be_part(name); });
-    if (names.empty()) fail({"the folder holds no parts"});
     std::sort(names.begin(), names.end(), is_naturally_before);
-    const bool is_dasks = std::any_of(names.begin(), names.end(), [](const std::string& name) {
-        return dask_number(name).has_value();
-    });
-    order_by_count(names);
+    return names;
+}
+
+inline bool is_hive_folder(stored_value& folder, const std::string& name) {
+    return contains(name, '=') && open_child(folder, name)->is_folder();
+}
+
+/// Adds the files inside Hive's folders. Their numbers may have gaps, as each has only some rows.
+inline void add_hive_parts(stored_value& folder, const std::string& above, partition& whole) {
+    check_nesting(static_cast<std::size_t>(std::count(above.begin(), above.end(), '/')));
+    for (const std::string& name : part_names(folder)) {
+        if (is_hive_folder(folder, name)) {
+            add_hive_parts(*open_child(folder, name), concat({above, name, "/"}), whole);
+            continue;
+        }
+        check_part_count(whole.parts.size() + 1);
+        whole.parts.push_back({.index = {whole.parts.size()}, .file = above + name});
+        const std::string& other = whole.parts[0].file;
+        if (hive_columns(above).names != hive_columns(other.substr(0, other.rfind('/') + 1)).names)
+            fail({cite(above + name), " and ", cite(other),
+                  " are not in folders for the same columns"});
+    }
+}
+
+/// A folder's files in natural order. Dask counts from 0, so a gap in its numbers is a lost part.
+inline partition read_numbered_files(stored_value& folder) {
+    std::vector<std::string> names = part_names(folder);
     partition whole;
+    bool is_dasks = false;
+    bool is_hives = false;
     for (const std::string& name : names) {
-        if (contains(name, '='))
-            fail({cite(name),
-                  " is a partition by column value; write the table without partition_on"});
+        is_dasks = is_dasks || dask_number(name);
+        is_hives = is_hives || is_hive_folder(folder, name);
+    }
+    if (is_hives) add_hive_parts(folder, "", whole);
+    if (is_hives ? whole.parts.empty() : names.empty()) fail({"the folder holds no parts"});
+    if (is_hives) return whole;
+    order_by_count(names);
+    for (const std::string& name : names) {
         if (is_dasks && !dask_number(name))
             fail({cite(name), " has no number to place it among the parts"});
         whole.parts.push_back(
@@ -165,7 +195,7 @@ inline partition list_parts(stored_value& value) {
     }
     for (part& one : whole.parts)
         one.open = [folder = value.shared_from_this(), file = one.file] {
-            return open_child(*folder, file);
+            return open_part(*folder, file);
         };
     return whole;
 }

@@ -22,7 +22,9 @@ inline std::vector<extents> check_parts(partition& whole, bool are_tensors) {
 
 inline box load_part(const loader& values, const schema& type, const part& one, dtype recorded) {
     const std::shared_ptr<stored_value> value = one.open();
-    if (value->format == "npy") check_array_part(one, *value, recorded);
+    if (is_array(type) && !value->hive_folders.empty())
+        fail({"the name of its folder is a column, which only a table can take"});
+    if (value->format == "npy" && !is_table(type)) check_array_part(one, *value, recorded);
     box loaded = values.load(type, *value);
     if (is_part(type)) check_part(one, shape_of(loaded.ref()));
     enforce_type_rules(loaded.ref());
