@@ -32,8 +32,14 @@ compiled_dep = declare_dependency(
 )
 meson.override_dependency('stepbind-compiled', compiled_dep)
 
-# stepbind-arrow, stepbind-eigen and stepbind-opencv add what the opt-in headers need.
-foreach feature, packages : {'arrow': ['arrow', 'parquet'], 'eigen': ['eigen3'], 'opencv': ['opencv4']}
+# stepbind-arrow, stepbind-eigen and so on add what the opt-in headers need.
+foreach feature, packages : {
+  'arrow': ['arrow', 'parquet'],
+  'eigen': ['eigen3'],
+  'opencv': ['opencv4'],
+  'simdjson': ['simdjson'],
+  'zlib': ['zlib'],
+}
   needs = [stepbind_dep]
   foreach package : packages
     needs += dependency(package, required: get_option(feature), include_type: 'system', disabler: true)

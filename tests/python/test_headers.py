@@ -12,7 +12,7 @@ HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp
 FRONT_END = ["core", "types", "values", "step", "graph", "program"]
 RUNTIME = ["text", "os", "formats", "store", "run", "cache", "engine", "export", "cli"]
 LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
-OPT_IN = ["arrow", "eigen", "opencv", "vineyard", "reflect"]
+OPT_IN = ["arrow", "eigen", "opencv", "simdjson", "vineyard", "zlib", "reflect"]
 # The headers that gather whole layers.
 UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp"]
 STRICT = [
@@ -63,9 +63,9 @@ def test_a_header_includes_only_its_own_layer_and_earlier_ones():
         for name in included_by(header):
             if name.startswith("stepbind/"):
                 assert layer_of(name.removeprefix("stepbind/")) in allowed, (header, name)
-            assert layer in OPT_IN or not re.match("arrow|parquet|Eigen|opencv2|meta$", name), (
-                header
-            )
+            assert layer in OPT_IN or not re.match(
+                "arrow|parquet|Eigen|opencv2|simdjson|zlib|meta$", name
+            ), header
             if layer in ("core", "types"):
                 assert not re.match(r".*stream$|filesystem|.*\.h$", name), header
 
@@ -191,7 +191,7 @@ def test_the_macros_of_qt_may_come_first():
         "".join(f"#define {macro}\n" for macro in macros)
         + "".join(
             f"#include <stepbind/{name}.hpp>\n"
-            for name in ("runtime", "stepbind", "vineyard", "eigen", "opencv")
+            for name in ("runtime", "stepbind", "vineyard", "eigen", "opencv", "simdjson", "zlib")
         )
     )
     run("g++", *STRICT, *package_flags("--cflags"), "-fsyntax-only", "qt.cpp")

@@ -116,8 +116,9 @@ public:
         return object_reader(*daemon_).tensor_of(local_meta());
     }
 
+    bool has_native_data() override { return !has_own_bytes() && format == "json"; }
     bool native_data(events& out, const schema* wanted) override {
-        if (has_own_bytes() || format != "json") return false;
+        if (!has_native_data()) return false;
         object_reader(*daemon_).send(
             family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out, wanted);
         return true;

@@ -35,6 +35,11 @@ match_columns(const schema& row, const std::vector<std::string>& names, std::str
     return columns;
 }
 
+/// A user's own `from_json` may not expect threads.
+constexpr bool allows_threads(const schema& table) {
+    return !any_nested(table, [](const schema& nested) { return nested.has_own_json; });
+}
+
 /// Makes room in a vector for `count` rows in all.
 inline void reserve_rows(slot table, std::size_t count) {
     constexpr std::size_t huge_page = std::size_t{2} << 20;

@@ -53,6 +53,7 @@ public:
     virtual std::shared_ptr<stored_value> child(const std::string& /*name*/) { return nullptr; }
 
     virtual std::optional<raw_tensor> native_tensor() { return {}; }
+    virtual bool has_native_data() { return false; }
     /// Sends a native table or scalar to `out`, for a `wanted` if that is known. False if the
     /// value is neither.
     virtual bool native_data(events& /*out*/, const schema* /*wanted*/) { return false; }

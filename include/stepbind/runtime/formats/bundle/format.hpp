@@ -50,7 +50,11 @@ private:
 
 inline box read_bundle(const format_input& in) {
     bundle_reader attached(in.nested, in.value);
-    return read_json(in.type, *open_child(in.value, bundle_file), &attached);
+    const owned_bytes data = open_child(in.value, bundle_file)->bytes();
+    std::string decoded;
+    return build(
+        in.type, [&](events& out) { parse_json(decode_unicode(data.view, decoded), out); },
+        field_rules::stored, &attached);
 }
 
 inline void write_bundle(const format_output& to) {

@@ -53,10 +53,9 @@ private:
         csv_omissions omitted{};
     };
 
-    /// A user's own `from_json` may not expect threads.
     bool can_share_out() const {
         return table_.resize != nullptr && layout_.row.move_into != nullptr &&
-               !any_nested(layout_.row, [](const schema& nested) { return nested.has_own_json; });
+               allows_threads(table_);
     }
 
     /// Leaves `reader` where the threads' work ends.

@@ -3,43 +3,69 @@
 
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
+#include <stepbind/runtime/formats/json/pieces.hpp>
 #include <stepbind/runtime/formats/json/tables.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/loader.hpp>
+#include <stepbind/runtime/os/cores.hpp>
 
 namespace stepbind::detail {
 
-inline box read_json(const schema& type, stored_value& value,
-                     attachment_source* attached = nullptr) {
-    const auto produce = [&](events& out) {
-        if (value.native_data(out, &type)) return;
-        std::string decoded;
-        const owned_bytes bytes = value.bytes();
-        const std::string_view text = decode_unicode(bytes.view, decoded);
-        is_table(type) ? parse_json_table(text, type, out) : parse_json(text, out);
-    };
-    return build(type, produce, field_rules::stored, attached);
+/// An empty box if the text is to be read in the plain way, which also words every refusal.
+inline box try_read_quickly(const schema& type, std::string_view text, bool is_lines,
+                            const json_settings& settings) {
+    if (is_table(type) && type.reserve != nullptr &&
+        (settings.fast != nullptr || settings.threads > 1))
+        if (box rows = json_pieces(type, is_lines, settings).read(text); rows.get() != nullptr)
+            return rows;
+    if (settings.fast == nullptr) return {};
+    try {
+        std::shared_ptr<void> scratch;
+        const auto parse = [&](std::string_view one, events& out) {
+            settings.fast(one, out, scratch);
+        };
+        return build(type, [&](events& out) {
+            is_lines ? for_each_json_line(text, out, parse) : parse(text, out);
+        });
+    } catch (const error&) {
+        return {};
+    }
 }
 
-/// What is no list is one line, or one value over several.
-inline box read_json_lines(const format_input& in) {
-    if (in.type.kind != kind::list && in.type.kind != kind::tensor)
-        return read_json(in.type, in.value);
-    return build(in.type, [&](events& out) {
-        std::string decoded;
-        parse_json_lines(decode_unicode(in.value.bytes().view, decoded), out);
+/// What is no list is one line of JSON Lines, or one value over several.
+inline box read_json_text(const schema& type, std::string_view text, bool is_lines,
+                          const json_settings& settings) {
+    is_lines = is_lines ? type.kind == kind::list || type.kind == kind::tensor
+                        : is_table(type) && is_json_lines(text);
+    if (box value = try_read_quickly(type, text, is_lines, settings); value.get() != nullptr)
+        return value;
+    return build(type, [&](events& out) {
+        if (is_lines) return parse_json_lines(text, out);
+        is_flat_table(type) ? parse_flat_table(text, out) : parse_json(text, out);
     });
+}
+
+inline box read_json(const format_input& in) {
+    if (in.value.has_native_data())
+        return build(in.type, [&](events& out) { in.value.native_data(out, &in.type); });
+    const owned_bytes bytes = in.value.bytes();
+    std::string decoded;
+    json_settings settings{in.nested.extras().fast_json};
+    if (bytes.view.size() > 2 * settings.piece_bytes) settings.threads = usable_cores();
+    return read_json_text(in.type, decode_unicode(bytes.view, decoded), in.extension != "json",
+                          settings);
 }
 
 inline constexpr file_format json_format{
     .outline = json_outline,
-    .read = [](const format_input& in) { return read_json(in.type, in.value); },
+    .read = read_json,
     .write = [](const format_output& to) { write_json(to.value, to.out); },
     .is_null = [](std::string_view bytes) { return trim(bytes) == "null"; },
 };
 
 inline constexpr file_format json_lines_format{
     .outline = json_lines_outline,
-    .read = read_json_lines,
+    .read = read_json,
     .write = [](const format_output& to) { write_json_lines(to.value, to.out); },
 };
 

@@ -105,18 +105,23 @@ inline void parse_json(std::string_view text, events& out, bool skips_comments =
                               nlohmann::json::input_format_t::json, true, skips_comments);
 }
 
-/// Sends the lines as one list.
-inline void parse_json_lines(std::string_view text, events& out) {
+/// Sends the lines as one list, each through `parse`.
+inline void for_each_json_line(std::string_view text, events& out,
+                               function_ref<void(std::string_view, events&)> parse) {
     out.begin_list();
     for (std::size_t line = 1; !text.empty(); ++line) {
         const std::string_view one = trim(take_until(text, '\n'));
         try {
-            if (!one.empty()) parse_json(one, out);
+            if (!one.empty()) parse(one, out);
         } catch (...) {
             rethrow_at({"line ", line});
         }
     }
     out.end_list();
+}
+
+inline void parse_json_lines(std::string_view text, events& out) {
+    for_each_json_line(text, out, [](std::string_view line, events& to) { parse_json(line, to); });
 }
 
 inline document parse_document(std::string_view bytes, bool skips_comments = false) {

@@ -10,8 +10,9 @@ namespace stepbind::detail {
 /// Whether the first line is a whole object, and another follows it.
 inline bool is_json_lines(std::string_view text) {
     text = trim(text);
+    if (!text.starts_with('{')) return false;
     const std::string_view first = trim(take_until(text, '\n'));
-    return first.starts_with('{') && first.ends_with('}') && trim(text).starts_with('{');
+    return first.ends_with('}') && trim(text).starts_with('{');
 }
 
 /// Sends the rows of what `DataFrame.to_json()` writes: an object of columns, each an object of
@@ -38,11 +39,9 @@ inline bool send_rows_of_columns(const document& tree, events& out) {
     return true;
 }
 
-inline void parse_json_table(std::string_view text, const schema& table, events& out) {
-    if (!trim(text).starts_with('{')) return parse_json(text, out);
-    if (is_json_lines(text)) return parse_json_lines(text, out);
-    // A row with structs in it could look like columns.
-    if (!is_flat_table(table) || !send_rows_of_columns(parse_document(text), out))
+/// Only for rows without structs in them, which could look like columns.
+inline void parse_flat_table(std::string_view text, events& out) {
+    if (!trim(text).starts_with('{') || !send_rows_of_columns(parse_document(text), out))
         parse_json(text, out);
 }
 
