@@ -60,6 +60,9 @@ struct nlohmann_json : json, detail::own_json_choice {};
 /// A list as JSON Lines.
 struct jsonl : detail::built_in_codec<detail::json_lines_outline> {};
 
+/// A struct or a map of tensors as one archive, which `np.load` opens.
+struct npz : detail::built_in_codec<detail::npz_outline> {};
+
 /// What `kale.marshal.load` opens: arrays stay `.npy`, and other plain data becomes a pickle.
 struct kale : detail::built_in_codec<detail::pickle_outline> {
     template <class T>

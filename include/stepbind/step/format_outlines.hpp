@@ -43,9 +43,27 @@ constexpr bool is_text_or_delimited_data(const schema& type) {
     return type.kind == kind::text || is_delimited_data(type);
 }
 
-/// Kale saves a NumPy scalar as .npy, so numbers and lists of them load from one.
-constexpr bool is_numeric(const schema& type) {
-    return !is_table(type) && is_plain(type) && (type.number.size > 0 || type.kind == kind::list);
+/// Kale saves a NumPy scalar as .npy, and np.savez does so with a string.
+constexpr bool fits_npy(const schema& type) {
+    return is_plain(type) && (type.number.size > 0 || is_scalar(type) || type.kind == kind::list);
+}
+
+constexpr bool has_named_values(const schema& type) {
+    return type.kind == kind::record || (type.kind == kind::map && type.key->kind == kind::text);
+}
+
+/// Named values that are all arrays or numbers, and not numbers alone.
+constexpr bool is_set_of_arrays(const schema& type) {
+    if (!has_named_values(type)) return false;
+    if (type.kind == kind::map) return is_array(*type.element);
+    bool has_array = false;
+    for (const member& field : type.members) {
+        const schema& held = field.type->may_be_absent ? *field.type->element : *field.type;
+        if (!is_array(held) && held.kind != kind::number && held.kind != kind::boolean)
+            return false;
+        has_array = has_array || is_array(held);
+    }
+    return has_array;
 }
 
 constexpr bool can_join_parts(const schema& type) {
@@ -61,7 +79,9 @@ inline constexpr format_outline csv_outline{extension_list<"csv", "tsv">, is_del
                                             is_flat_table};
 inline constexpr format_outline text_outline{extension_list<"txt">, is_text_or_delimited_data,
                                              is_text_or_flat_table};
-inline constexpr format_outline npy_outline{extension_list<"npy">, is_numeric, is_array};
+inline constexpr format_outline npy_outline{extension_list<"npy">, fits_npy, is_array};
+inline constexpr format_outline npz_outline{extension_list<"npz">, has_named_values,
+                                            is_set_of_arrays};
 inline constexpr format_outline pickle_outline{extension_list<"dillpkl", "pkl", "pickle">, is_plain,
                                                is_plain};
 inline constexpr format_outline bundle_outline{extension_list<"bundle">, can_nest};
@@ -69,8 +89,8 @@ inline constexpr format_outline parts_outline{extension_list<"parts">, can_join_
 
 /// The formats that a wire may bring to a port that has no codec for them.
 inline constexpr format_outline wire_formats[] = {
-    json_outline, json_lines_outline, csv_outline,    text_outline,
-    npy_outline,  pickle_outline,     bundle_outline, parts_outline};
+    json_outline, json_lines_outline, csv_outline,    text_outline, npy_outline,
+    npz_outline,  pickle_outline,     bundle_outline, parts_outline};
 
 /// The settings of `sb::csv`, as a format receives them. Zero leaves a character to the format.
 struct format_options {

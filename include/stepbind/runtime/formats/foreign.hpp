@@ -9,18 +9,16 @@ namespace stepbind::detail {
 
 inline std::string_view sniff_archive(std::string_view bytes) {
     if (bytes.starts_with("\x1F\x8B")) return "gz";
-    if (!bytes.starts_with("PK\x03\x04")) return {};
-    return bytes.substr(0, 300).find(".npy") != bytes.npos ? "npz" : "zip";
+    return bytes.starts_with("PK\x03\x04") ? "zip" : "";
 }
 
 inline std::string advise_on_archive(std::string_view extension, const schema&) {
     if (extension == "gz") return concat({gzip_advice, ", or unpack it"});
-    if (extension == "npz") return "it is an .npz archive; save each array by itself with np.save";
     return concat({"it is a .", extension, " file; unpack it, or save it as CSV"});
 }
 
 inline constexpr file_format archive_formats{
-    .outline = {extension_list<"npz", "gz", "zip", "xlsx", "xls">},
+    .outline = {extension_list<"gz", "zip", "xlsx", "xls">},
     .sniff = sniff_archive,
     .advise = advise_on_archive,
 };

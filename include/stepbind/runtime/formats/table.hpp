@@ -6,6 +6,7 @@
 #include <stepbind/runtime/formats/foreign.hpp>
 #include <stepbind/runtime/formats/json/format.hpp>
 #include <stepbind/runtime/formats/npy/format.hpp>
+#include <stepbind/runtime/formats/npz/format.hpp>
 #include <stepbind/runtime/formats/parts/format.hpp>
 #include <stepbind/runtime/formats/pickle/format.hpp>
 
@@ -13,8 +14,8 @@ namespace stepbind::detail {
 
 /// Messages list formats in this order.
 inline constexpr file_format format_entries[] = {
-    json_format,   json_lines_format, csv_format,   text_format,     npy_format,   pickle_format,
-    arrow_formats, bundle_format,     parts_format, archive_formats, kale_formats,
+    json_format,   json_lines_format, csv_format,    text_format,  npy_format,      npz_format,
+    pickle_format, arrow_formats,     bundle_format, parts_format, archive_formats, kale_formats,
 };
 
 inline constexpr format_table file_formats{format_entries};

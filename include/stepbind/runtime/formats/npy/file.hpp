@@ -30,10 +30,9 @@ inline std::string_view npy_field(std::string_view header, std::string_view key)
     return trim(header.substr(colon + 1));
 }
 
-/// Removes the header from `bytes`.
-inline array_header take_npy_header(std::string_view& bytes) {
-    if (bytes.starts_with("PK"))
-        fail({"it is an .npz archive; save each array by itself with np.save"});
+/// Removes the header from `bytes`, and returns its dict.
+inline std::string_view take_npy_fields(std::string_view& bytes) {
+    if (bytes.starts_with("PK")) fail({"it is an .npz archive; give it that extension"});
     if (bytes.size() < 12 || !bytes.starts_with(npy_magic)) fail({"it is not an .npy file"});
     if (bytes[6] < 1 || bytes[6] > 3)
         fail({"the .npy version is ", int{bytes[6]}, "; 1 to 3 can be read"});
@@ -44,15 +43,12 @@ inline array_header take_npy_header(std::string_view& bytes) {
     if (length > bytes.size() - start) fail({"the .npy header is cut short"});
     const std::string_view fields = bytes.substr(start, length);
     bytes.remove_prefix(start + length);
+    return fields;
+}
 
+/// All but the type.
+inline array_header npy_layout(std::string_view fields) {
     array_header header;
-    std::string_view type = npy_field(fields, "descr");
-    if (!type.starts_with('\'') && !type.starts_with('"'))
-        fail({"the array has named fields; save it as a table"});
-    const char quote = type.front();
-    type.remove_prefix(1);
-    header.set_type(take_until(type, quote));
-
     const std::string_view order = npy_field(fields, "fortran_order");
     header.column_major = order.starts_with("True");
     std::string_view shape = npy_field(fields, "shape");
@@ -65,6 +61,19 @@ inline array_header take_npy_header(std::string_view& bytes) {
         if (!parse_all(size, header.shape.emplace_back()))
             fail({"the .npy shape has the size ", cite(size)});
     }
+    return header;
+}
+
+/// Removes the header from `bytes`.
+inline array_header take_npy_header(std::string_view& bytes) {
+    const std::string_view fields = take_npy_fields(bytes);
+    std::string_view type = npy_field(fields, "descr");
+    if (!type.starts_with('\'') && !type.starts_with('"'))
+        fail({"the array has named fields; declare a vector of structs"});
+    const char quote = type.front();
+    type.remove_prefix(1);
+    array_header header = npy_layout(fields);
+    header.set_type(take_until(type, quote));
     return header;
 }
 

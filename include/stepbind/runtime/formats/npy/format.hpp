@@ -4,9 +4,25 @@
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
-#include <stepbind/runtime/formats/npy/file.hpp>
+#include <stepbind/runtime/formats/npy/records.hpp>
 
 namespace stepbind::detail {
+
+/// A file's array, or for structs, text and times, its elements.
+inline void send_npy(stored_value& value, events& out) {
+    if (const std::optional<raw_tensor> native = value.native_tensor())
+        return out.on_tensor(*native);
+    owned_bytes bytes = value.bytes();
+    if (npy_records::is_needed(bytes.view)) return npy_records(bytes.view).send(out);
+    const array_header header = take_npy_header(bytes.view);
+    out.on_tensor(view_array(header, bytes.view, std::move(bytes.owner)));
+}
+
+inline box load_npy(const format_input& in) {
+    return build(in.type, [&](events& out) {
+        is_array(in.type) ? out.on_tensor(read_npy(in.value)) : send_npy(in.value, out);
+    });
+}
 
 inline raw_tensor measure_npy(stored_value& value) {
     if (std::optional<raw_tensor> native = value.native_tensor()) return std::move(*native);
@@ -34,10 +50,7 @@ inline std::string show_npy(stored_value& value) {
 
 inline constexpr file_format npy_format{
     .outline = npy_outline,
-    .read =
-        [](const format_input& in) {
-            return build(in.type, [&](events& out) { out.on_tensor(read_npy(in.value)); });
-        },
+    .read = load_npy,
     .write = [](const format_output& to) { write_npy(array_in(to.value), to.out); },
     .sniff = [](std::string_view bytes) -> std::string_view {
         return bytes.starts_with(npy_magic) ? "npy" : "";
