@@ -13,6 +13,8 @@ struct array_header {
     bool swapped = false;
     bool column_major = false;
     extents shape{};
+    /// If set, the axes from the slowest in the stored bytes to the fastest.
+    extents axis_order{};
 
     /// Reads a type string such as "<f8".
     void set_type(std::string_view description) {
@@ -41,11 +43,13 @@ constexpr dtype component_of(dtype type) {
     return type.family == 'c' ? dtype{'f', type.size / 2} : type;
 }
 
-inline void transpose_into(const raw_tensor& rows, const char* columns) {
-    extents strides;
-    std::size_t stride = rows.type.size;
-    for (const std::size_t size : rows.shape)
-        strides.push_back(std::exchange(stride, stride * size));
+inline void transpose_into(const raw_tensor& rows, const char* columns, const extents& axis_order) {
+    const std::size_t rank = rows.shape.size();
+    extents strides(rank);
+    for (std::size_t i = 0, stride = rows.type.size; i < rank; ++i) {
+        const std::size_t axis = axis_order.empty() ? i : axis_order[rank - 1 - i];
+        strides[axis] = std::exchange(stride, stride * rows.shape[axis]);
+    }
     extents outer(rows.shape.size() - 1);
     char* out = rows.element(0);
     do {
@@ -67,7 +71,8 @@ inline raw_tensor view_array(const array_header& header, std::string_view bytes,
               spell_extents(header.shape), " takes ", needed, " bytes, and there are ",
               bytes.size()});
     const std::size_t word = component_of(header.type).size;
-    const bool transposed = header.column_major && header.shape.size() > 1;
+    const bool transposed =
+        (header.column_major || !header.axis_order.empty()) && header.shape.size() > 1;
     // NumPy reads any other byte as true; to C++ it is no bool at all.
     const bool odd_booleans =
         header.type.family == 'b' &&
@@ -79,7 +84,7 @@ inline raw_tensor view_array(const array_header& header, std::string_view bytes,
     raw_tensor copy = raw_tensor::zeros(header.type, header.shape);
     char* const data = copy.element(0);
     if (transposed && needed > 0)
-        transpose_into(copy, bytes.data());
+        transpose_into(copy, bytes.data(), header.axis_order);
     else
         bytes.copy(data, needed);
     if (header.swapped)

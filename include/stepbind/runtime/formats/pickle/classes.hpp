@@ -20,8 +20,8 @@ inline std::string allowed_global(std::string_view module, std::string_view name
                   {"builtins.set", "builtins.frozenset", "builtins.bytes", "builtins.bytearray",
                    "builtins.complex", "_codecs.encode", "collections.OrderedDict", "numpy.dtype",
                    "numpy.ndarray", "numpy.scalar", "numpy._reconstruct", "numpy._frombuffer",
-                   "dill._dill._create_array", "datetime.date", "datetime.datetime",
-                   "datetime.timedelta", "datetime.timezone"}))
+                   "dill._dill._create_array", "dill._dill._load_type", "datetime.date",
+                   "datetime.datetime", "datetime.timedelta", "datetime.timezone"}))
         return full;
     fail({"the pickle holds the class ", cite(concat({module, ".", name})),
           "; only plain data can be read, so ",
@@ -41,6 +41,10 @@ public:
     pickled* construct(std::string_view name, const pickled& arguments) {
         const auto argument = [&](std::size_t i) { return item(arguments, i); };
         const bool none = arguments.items.empty();
+        if (name == "dill._dill._load_type")
+            return arena_.make({.is = form::global,
+                                .text = arena_.keep(allowed_global(
+                                    "builtins", expect(argument(0), form::text).text))});
         if (name.ends_with("set"))
             return none ? arena_.make({form::list}) : &expect(argument(0), form::list);
         if (name == "builtins.complex")
@@ -60,6 +64,10 @@ public:
         if (name == "numpy._frombuffer" && arguments.items.size() == 4 &&
             is_one_of(argument(3)->text, {"C", "F"}))
             fill(*array, argument(2), *argument(1), argument(3)->text == "F", *argument(0));
+        else if (name == "numpy._frombuffer" && arguments.items.size() == 5 &&
+                 argument(3)->text == "K")
+            permute(fill(*array, argument(2), *argument(1), false, *argument(0)),
+                    expect(argument(4), form::list));
         else if (name == "numpy.ndarray" && arguments.items.size() == 3)
             fill(*array, argument(0), *argument(1), false, *argument(2));
         else if (name == "dill._dill._create_array")
@@ -117,14 +125,28 @@ private:
         return header;
     }
 
-    void fill(pickled& array, pickled* shape, const pickled& type, bool column_major,
-              pickled& data) {
+    array_header& fill(pickled& array, pickled* shape, const pickled& type, bool column_major,
+                       pickled& data) {
         array_header header = element_layout(type);
         header.column_major = column_major;
         if (expect(shape, form::list).items.size() > limits::rank) malformed_pickle();
         for (pickled* size : shape->items) header.shape.push_back(integer<std::size_t>(size));
         array.details = arena_.keep_details({std::move(header)});
         array.text = bytes_of(data);
+        return array.details->header;
+    }
+
+    /// As NumPy's `transpose(axes)` does.
+    static void permute(array_header& header, const pickled& axes) {
+        const extents stored = header.shape;
+        header.axis_order.assign(stored.size(), SIZE_MAX);
+        if (axes.items.size() != stored.size()) malformed_pickle();
+        for (std::size_t axis = 0; axis < stored.size(); ++axis) {
+            const auto from = integer<std::size_t>(axes.items[axis]);
+            if (from >= stored.size() || std::exchange(header.axis_order[from], axis) != SIZE_MAX)
+                malformed_pickle();
+            header.shape[axis] = stored[from];
+        }
     }
 
     pickled* scalar(const pickled& type, std::string_view bytes) {
