@@ -191,16 +191,27 @@ private:
         return fields;
     }
 
+    /// A named index is one more column, for a field that has no other.
+    static void add_index(const document& index, const schema& row, std::vector<std::string>& names,
+                          std::vector<const document*>& values) {
+        if (!index["name"] || !index["value_"]) return;
+        const document name = parse_document(index["name"].text());
+        if (!name || !lacks_column(row, names, name.text())) return;
+        names.push_back(name.text());
+        values.push_back(&index["value_"]);
+    }
+
     void send_rows(const document& frame, events& out, const schema* wanted) const {
         std::vector<std::string> names;
         for (const document* key : numbered_members(frame, "__values_-key-", "__values_-size"))
             names.push_back(parse_document(key->text()).text());
+        std::vector<const document*> values =
+            numbered_members(frame, "__values_-value-", "__values_-size");
         const bool is_typed = wanted != nullptr && is_table(*wanted);
+        if (is_typed) add_index(frame["index_"], *wanted->element, names, values);
         const std::vector<const member*> fields = is_typed
                                                       ? fields_for(names, *wanted->element)
                                                       : std::vector<const member*>(names.size());
-        const std::vector<const document*> values =
-            numbered_members(frame, "__values_-value-", "__values_-size");
         std::vector<column> columns;
         std::optional<std::size_t> rows;
         for (std::size_t i = 0; i < names.size(); ++i) {

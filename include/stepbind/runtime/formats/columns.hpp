@@ -35,6 +35,16 @@ match_columns(const schema& row, const std::vector<std::string>& names, std::str
     return columns;
 }
 
+/// Whether a field of `row` has no column among `names`, and would take one called `other`.
+inline bool lacks_column(const schema& row, const std::vector<std::string>& names,
+                         std::string_view other) {
+    std::string conflict;
+    const std::vector<std::size_t> columns = match_columns(row, names, conflict);
+    for (std::size_t i = 0; i < columns.size(); ++i)
+        if (columns[i] == no_column && loosely(row.members[i].name) == loosely(other)) return true;
+    return false;
+}
+
 /// A user's own `from_json` may not expect threads.
 constexpr bool allows_threads(const schema& table) {
     return !any_nested(table, [](const schema& nested) { return nested.has_own_json; });
