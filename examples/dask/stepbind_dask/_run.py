@@ -222,6 +222,7 @@ def run(
     store: StrPath = "stepbind-store",
     params: Mapping[str, Any] | None = None,
     inputs: Mapping[str, StrPath | Sequence[StrPath]] | None = None,
+    read: Mapping[str, str] | None = None,
     force: bool = False,
     sync: bool = True,
     cache: StrPath | None = None,
@@ -234,7 +235,8 @@ def run(
     Every worker needs `binary` at the same path. An input that `inputs` gives no path for is found
     in the store by name. A list of files takes a folder, a pattern or a list of those.
     A failure stops only what depends on it, and then raises StepbindError.
-    `cache`, `cache_size`, `rehash` and `labels` are the options of the program's `run` command.
+    `read`, `cache`, `cache_size`, `rehash` and `labels` are the options of the program's `run`
+    command, as in `read={"rows.missing": "?"}`.
     """
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
@@ -248,6 +250,7 @@ def run(
         words.append(f"--cache-size={cache_size}")
     if description["pipelines"][0].get("protocol", 1) > 1:
         words.append("--protocol=2")
+    words += [f"--read={option}={text}" for option, text in (read or {}).items()]
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
     for name, given in (inputs or {}).items():
         paths = [given] if isinstance(given, str | os.PathLike) else given
