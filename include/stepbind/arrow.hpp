@@ -4,15 +4,13 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/arrow/from_columns.hpp>
+#include <stepbind/arrow/row_reader.hpp>
+#include <stepbind/arrow/tables.hpp>
 #include <stepbind/arrow/to_columns.hpp>
-#include <stepbind/runtime/formats/parts/folder.hpp>
 #include <stepbind/step.hpp>
 
 namespace stepbind {
 namespace detail {
-
-using arrow_table = std::shared_ptr<arrow::Table>;
 
 template <class T>
 concept arrow_rows = is_table(schema_of<T>) && fits_arrow(*schema_of<T>.element);
@@ -30,21 +28,16 @@ struct arrow_codec {
     template <std::same_as<arrow_table> Table>
     void save(const Table& table, sink& out) const {
         if (table == nullptr) fail({"the arrow::Table is a null pointer"});
-        // An IPC file has one dictionary for each column.
-        const arrow_table unified = require(arrow::DictionaryUnifier::UnifyTable(*table));
-        write_arrow_batches(host_of(out).writer(), table->schema(), [&](batch_receiver receive) {
-            arrow::TableBatchReader batches(*unified);
-            while (const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next()))
-                receive(*batch);
-        });
+        write_arrow_table(*table, host_of(out).writer());
     }
 
     template <arrow_rows Rows>
         requires std::is_default_constructible_v<typename Rows::value_type>
     Rows load(source& in) const {
-        Rows rows;
-        read_arrow_rows(*read_arrow_table(host_of(in).value()), {&schema_of<Rows>, &rows});
-        return rows;
+        stored_value& value = host_of(in).value();
+        return unbox<Rows>(hive_keys(schema_of<Rows>, value).read([&](const schema& table) {
+            return arrow_row_reader(table, mapped_file(value)).read_all();
+        }));
     }
 };
 
@@ -56,27 +49,34 @@ struct arrow_ipc : detail::arrow_codec<"arrow"> {};
 /// Saves a vector of structs or an arrow::Table as Parquet. Loads Arrow IPC too.
 struct parquet : detail::arrow_codec<"parquet"> {};
 
+namespace detail {
+
+template <class Codec>
+    requires std::same_as<Codec, arrow_ipc> || std::same_as<Codec, parquet>
+struct row_format_traits<Codec> {
+    static row_format of(const Codec&) {
+        return {.read = [](const schema& table,
+                           std::shared_ptr<stored_value> value) -> std::unique_ptr<batch_reader> {
+                    return std::make_unique<arrow_row_reader>(
+                        table, std::make_shared<copying_file>(std::move(value)));
+                },
+                .write = [](const schema& table, value_writer& out) -> std::unique_ptr<row_writer> {
+                    return std::make_unique<arrow_row_writer>(*table.element, out);
+                }};
+    }
+};
+
+} // namespace detail
+
 /// An uncompressed table's columns are views of the stored file.
 template <>
 struct codec<std::shared_ptr<arrow::Table>> : arrow_ipc {
     static constexpr std::array also_loads{"feather", "parquet", "parts"};
 
     std::shared_ptr<arrow::Table> load(source& in) const {
-        using namespace detail;
-        stored_value& value = host_of(in).value();
-        if (!value.is_folder()) return read_arrow_table(value);
-        partition whole = list_parts(value);
-        arrange(whole.parts, false);
-        std::vector<arrow_table> tables;
-        for (const part& one : whole.parts) {
-            try {
-                tables.push_back(read_arrow_table(*one.open()));
-            } catch (...) {
-                rethrow_at({one.label()});
-            }
-        }
-        // A column that is all null in one part has no type there.
-        return require(arrow::ConcatenateTables(tables, {.unify_schemas = true}));
+        detail::stored_value& value = host_of(in).value();
+        return value.is_folder() ? detail::read_arrow_parts(value)
+                                 : detail::read_arrow_table(value);
     }
 };
 

@@ -1,7 +1,7 @@
 // Arrow's columns to a vector of structs.
 #pragma once
 
-#include <stepbind/arrow/files.hpp>
+#include <stepbind/arrow/streams.hpp>
 #include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 
@@ -168,38 +168,6 @@ inline void read_column(const arrow::Array& column, const member& field,
                 {"row ", first + static_cast<std::size_t>(i), ", column `", field.name, "`"});
         }
         ++i;
-    }
-}
-
-/// Appends `columns` to an empty vector of structs, matching names as CSV does.
-inline void read_arrow_rows(const arrow::Table& columns, slot table) {
-    const schema& row = *table.type->element;
-    std::string conflict;
-    const std::vector<std::size_t> positions = match_columns(row, columns.ColumnNames(), conflict);
-    if (!conflict.empty()) fail({conflict});
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-        if (positions[i] != no_column || row.members[i].type->kind == kind::optional) continue;
-        std::string found;
-        for (const std::string& name : columns.ColumnNames()) append_item(found, {cite(name)});
-        fail({"no column for `", row.members[i].name, "`; there are ", found.substr(0, 400)});
-    }
-
-    reserve_rows(table, static_cast<std::size_t>(columns.num_rows()));
-    arrow::TableBatchReader batches(columns);
-    batches.set_chunksize(4096);
-    std::vector<void*> rows;
-    for (std::size_t done = 0;
-         const std::shared_ptr<arrow::RecordBatch> batch = require(batches.Next());
-         done += rows.size()) {
-        rows.resize(static_cast<std::size_t>(batch->num_rows()));
-        for (void*& added : rows) added = table.type->emplace(table.object);
-        for (std::size_t i = 0; i < positions.size(); ++i) {
-            const member& field = row.members[i];
-            if (positions[i] != no_column)
-                read_column(*batch->column(static_cast<int>(positions[i])), field, rows, done);
-            else
-                for (void* added : rows) field.type->clear(field.reach(added));
-        }
     }
 }
 

@@ -102,18 +102,22 @@ using csv = basic_csv<','>;
 /// The same, written with tabs.
 using tsv = basic_csv<'\t'>;
 
+namespace detail {
+
 template <class Codec>
     requires std::same_as<Codec, json> || std::same_as<Codec, jsonl>
-struct detail::row_format_traits<Codec> {
+struct row_format_traits<Codec> {
     static row_format of(const Codec&) { return {}; }
 };
 
 template <char Separator>
-struct detail::row_format_traits<basic_csv<Separator>> {
+struct row_format_traits<basic_csv<Separator>> {
     static row_format of(const basic_csv<Separator>& given) {
         return {{given.separator, given.header, given.decimal, given.dates, given.raw}};
     }
 };
+
+} // namespace detail
 
 template <>
 struct codec<file> : detail::passed_path_codec<file, false> {};

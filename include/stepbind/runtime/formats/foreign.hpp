@@ -24,7 +24,11 @@ inline constexpr file_format archive_formats{
 };
 
 inline std::string_view sniff_arrow(std::string_view bytes) {
-    return bytes.starts_with("PAR1") ? "parquet" : bytes.starts_with("ARROW1") ? "arrow" : "";
+    const bool is_stream =
+        bytes.starts_with("\xFF\xFF\xFF\xFF") && bytes.size() >= 8 && bytes[7] == 0;
+    return bytes.starts_with("PAR1")                  ? "parquet"
+           : bytes.starts_with("ARROW1") || is_stream ? "arrow"
+                                                      : "";
 }
 
 inline std::string advise_on_arrow(std::string_view extension, const schema& wanted) {

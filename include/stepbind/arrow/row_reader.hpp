@@ -1,0 +1,147 @@
+// A file's rows as structs. It decodes only the columns that the struct has.
+#pragma once
+
+#include <stepbind/arrow/file_reader.hpp>
+#include <stepbind/arrow/from_columns.hpp>
+#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/values/row_store.hpp>
+
+namespace stepbind::detail {
+
+/// A named index of evenly spaced integers, which pandas keeps only in a file's metadata.
+struct pandas_range {
+    std::string name;
+    std::int64_t start = 0, stop = 0, step = 1;
+
+    static std::optional<pandas_range> in(const arrow::Schema& columns) {
+        if (columns.metadata() == nullptr || !columns.metadata()->Contains("pandas")) return {};
+        document recorded;
+        try {
+            recorded = parse_document(require(columns.metadata()->Get("pandas")));
+        } catch (const error&) {
+            return {}; // The columns are no worse for it.
+        }
+        for (const document& index : recorded["index_columns"].items())
+            if (pandas_range found{index["name"].text()};
+                index["name"] && parse_all(index["start"].text(), found.start) &&
+                parse_all(index["stop"].text(), found.stop) &&
+                parse_all(index["step"].text(), found.step) && found.step != 0)
+                return found;
+        return {};
+    }
+
+    bool has_ended() const { return step > 0 ? start >= stop : start <= stop; }
+
+    std::shared_ptr<arrow::Array> take(std::int64_t count) {
+        arrow::Int64Builder values;
+        for (; count > 0; --count) {
+            if (has_ended()) refuse();
+            require(values.Append(start));
+            if (__builtin_add_overflow(start, step, &start)) start = stop;
+        }
+        return require(values.Finish());
+    }
+
+    [[noreturn]] void refuse() const {
+        fail({"pandas recorded the index ", cite(name),
+              " for another number of rows; call reset_index() before you save the frame"});
+    }
+};
+
+class arrow_row_reader final : public batch_reader {
+public:
+    /// It matches names as CSV does.
+    arrow_row_reader(const schema& table, std::shared_ptr<arrow::io::RandomAccessFile> file)
+        : table_(table), row_(*table.element), file_(std::move(file)),
+          index_(pandas_range::in(*file_.columns())), rows_(table) {
+        std::vector<std::string> names = file_.columns()->field_names();
+        const std::size_t stored = names.size();
+        if (index_ && lacks_column(row_, names, index_->name))
+            names.push_back(index_->name);
+        else
+            index_.reset();
+        match(names);
+        std::vector<int> fields;
+        for (const std::size_t column : positions_)
+            if (column < stored) fields.push_back(static_cast<int>(column));
+        std::sort(fields.begin(), fields.end());
+        for (std::size_t& column : positions_)
+            if (column < stored)
+                column = static_cast<std::size_t>(
+                    std::find(fields.begin(), fields.end(), static_cast<int>(column)) -
+                    fields.begin());
+            else if (column == stored)
+                column = index_column;
+        file_.select(fields, true);
+    }
+
+    value_ref next() override {
+        table_.clear(rows_.get());
+        return append_some(rows_.get()) ? rows_.ref() : value_ref();
+    }
+
+    box read_all() && {
+        // A damaged file may claim any number.
+        constexpr std::int64_t most_trusted = std::int64_t{1} << 24;
+        reserve_rows({&table_, rows_.get()}, static_cast<std::size_t>(std::clamp<std::int64_t>(
+                                                 file_.count(), 0, most_trusted)));
+        while (append_some(rows_.get())) continue;
+        return std::move(rows_);
+    }
+
+private:
+    static constexpr std::size_t index_column = no_column - 1;
+
+    void match(const std::vector<std::string>& names) {
+        std::string conflict;
+        positions_ = match_columns(row_, names, conflict);
+        if (!conflict.empty()) fail({conflict});
+        for (std::size_t i = 0; i < positions_.size(); ++i) {
+            if (positions_[i] != no_column || row_.members[i].type->kind == kind::optional)
+                continue;
+            std::string found;
+            for (const std::string& name : names) append_item(found, {cite(name)});
+            fail({"no column for `", row_.members[i].name, "`; there are ", found.substr(0, 400)});
+        }
+    }
+
+    /// Few enough rows to stay in the cache while each column is filled in. False at the end.
+    bool append_some(void* table) {
+        constexpr std::int64_t most_rows = 4096;
+        while (batch_ == nullptr || batch_->num_rows() == 0) {
+            if ((batch_ = file_.next()) != nullptr) continue;
+            if (index_ && !index_->has_ended()) index_->refuse();
+            return false;
+        }
+        const std::shared_ptr<arrow::RecordBatch> some = batch_->Slice(0, most_rows);
+        batch_ = batch_->Slice(some->num_rows());
+        const std::size_t first = table_.count(table);
+        added_.resize(static_cast<std::size_t>(some->num_rows()));
+        table_.resize(table, first + added_.size());
+        for (std::size_t i = 0; i < added_.size(); ++i)
+            added_[i] = static_cast<char*>(table_.data(table)) + (first + i) * row_.size;
+        for (std::size_t i = 0; i < positions_.size(); ++i) {
+            const member& field = row_.members[i];
+            if (positions_[i] == index_column)
+                read_column(*index_->take(some->num_rows()), field, added_, done_);
+            else if (positions_[i] != no_column)
+                read_column(*some->column(static_cast<int>(positions_[i])), field, added_, done_);
+            else
+                for (void* row : added_) field.type->clear(field.reach(row));
+        }
+        done_ += added_.size();
+        return true;
+    }
+
+    const schema& table_;
+    const schema& row_;
+    arrow_file_reader file_;
+    std::optional<pandas_range> index_;
+    std::vector<std::size_t> positions_; ///< Of each field's column, among those that are read.
+    std::shared_ptr<arrow::RecordBatch> batch_; ///< What is left of the last one.
+    std::vector<void*> added_;
+    std::size_t done_ = 0;
+    box rows_;
+};
+
+} // namespace stepbind::detail
