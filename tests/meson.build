@@ -16,6 +16,7 @@ unit = executable('unit',
   'runtime/engine/marks_test.cpp',
   'runtime/engine/task_protocol_test.cpp',
   'runtime/export/drawing_test.cpp',
+  'runtime/formats/agreement_test.cpp',
   'runtime/formats/csv_options_test.cpp',
   'runtime/formats/csv_test.cpp',
   'runtime/formats/json_shapes_test.cpp',
@@ -37,9 +38,10 @@ unit = executable('unit',
   'types/rules_test.cpp',
   'types/schema_test.cpp',
   'values/labels_test.cpp',
+  'values/rows_test.cpp',
   'values/tensor_test.cpp',
   dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
-  override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=21'] : [],
+  override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=22'] : [],
   cpp_args: [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
     '-DSTEPBIND_TESTS="@0@"'.format(meson.current_source_dir()),
@@ -58,6 +60,12 @@ executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+executable('data', 'programs/data.cpp', dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
+simdjson_agreement = executable('simdjson_agreement',
+  'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
+  dependencies: [compiled_dep, simdjson_dep, dependency('doctest', include_type: 'system')],
+  override_options: get_option('joined_tests') ? ['unity=on'] : [])
+test('simdjson', simdjson_agreement, suite: 'unit', timeout: 300)
 executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
   dependency('protobuf', include_type: 'system')])
 if get_option('b_sanitize') == 'none'
@@ -82,7 +90,8 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables', 'kale', 'limits', 'cli', 'cloud_jobs']
+                 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
+                 'rows', 'npz', 'datasets', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
     test(suite, find_program(environments[2] / 'bin/python'),

@@ -2,8 +2,8 @@
 // mutation test share these. A target may refuse its input, and throw nothing else.
 #pragma once
 
-#include "../support/memory.hpp"
 #include "../support/sockets.hpp"
+#include "agreement.hpp"
 
 #include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run.hpp>
@@ -18,7 +18,6 @@
 namespace fuzz {
 
 namespace sb = stepbind;
-namespace detail = stepbind::detail;
 using namespace std::string_literals;
 
 enum class Colour { red, green };
@@ -166,6 +165,36 @@ inline void whole_value(std::string_view bytes, const char* format) {
     load_as<sb::tensor<float>>(bytes, format);
 }
 
+inline void csv_readers(std::string_view bytes) {
+    detail::csv_settings settings;
+    if (bytes.size() % 3 == 0) settings.comment = "#";
+    settings.footer = bytes.size() % 5 == 0 ? 1 : 0;
+    check_csv(detail::schema_of<std::vector<Row>>, bytes, settings);
+    load_as<sb::tensor<double>>(bytes, "csv");
+}
+
+inline void json_readers(std::string_view bytes) {
+    for (const bool is_lines : {false, true})
+        check_json(detail::schema_of<std::vector<Row>>, bytes, is_lines);
+}
+
+inline void npz(std::string_view bytes) {
+    load_as<std::map<std::string, sb::tensor<double>>>(bytes, "npz");
+    load_as<Nested>(bytes, "npz");
+}
+
+inline std::string structured_array() {
+    const std::string fields = "{'descr': [('name', '<U2'), ('', '|V1'), ('at', '>M8[s]'), ('n', "
+                               "[('a', '<i2', (2,))]), ('s', '|S1')], "
+                               "'fortran_order': False, 'shape': (1,), }";
+    return "\x93NUMPY\x01\0"s + detail::little_endian(fields.size(), 2) + fields + "a" +
+           std::string(21, 0);
+}
+
+inline const std::vector<std::string> json_tables{
+    R"([{"name":"a","mass":1.5,"x":[{"name":1},{"name":2}]}, {"name":"\u00e9\"","ok":true},{"NAME":"c","count":null}])",
+    "{\"name\":\"a\",\"mass\":-1e-3}\n\n{\"name\":\"b\",\"mass\":NaN}\r\n"};
+
 struct target {
     std::string_view name;
     void (*run)(std::string_view);
@@ -193,6 +222,23 @@ inline std::vector<target> targets() {
          {"name,mass,count,ok,colour,at,took\r\n\"a,\"\"b\",1.5,NA,yes,red,25/12/2024 1:30 pm,1h "
           "5min\n",
           "sep=;\nTitle\n\nName;Mass\n'=x;1.234,5\n", "\xFF\xFEn\0a\0m\0e\0\n\0x\0"s}},
+        {"csv_readers",
+         csv_readers,
+         {"name;mass;at\r\n\"a\n;\";1,5;04/11/2023\n#x\n\xC3\xA9;1.234;25/03/2024\nend;;\n",
+          "# x\n1 2\n3 4\n"}},
+        {"json_readers", json_readers, json_tables},
+        {"npz",
+         npz,
+         {support::save(
+             std::map<std::string, sb::tensor<double>>{{"tensor", sb::tensor<double>({2})},
+                                                       {"b", {}}},
+             sb::npz())}},
+        {"records",
+         [](std::string_view bytes) {
+             load_as<std::vector<Row>>(bytes, "npy");
+             load_as<std::vector<std::string>>(bytes, "npy");
+         },
+         {structured_array()}},
         {"npy",
          [](std::string_view bytes) {
              whole_value(bytes, "npy");

@@ -173,6 +173,10 @@ CASES = [
         '[](sb::partitioned<«int|sb::tensor<int>»>) {}, in<"p">',
     ),
     step(
+        "input `r` has rows of type int; a row is a struct with fields",
+        '[](sb::rows<«int|Fit»>) {}, in<"r">',
+    ),
+    step(
         "parameter `b` has a default of type double; give one of type int",
         'two, in<"a">, param<"b">(«0.5|1»), out<"c">',
     ),

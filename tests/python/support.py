@@ -13,6 +13,7 @@ BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
 SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
 STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
 RESULTS, SHAPES = BUILD / "tests/results", BUILD / "tests/shapes"
+DATA_STEPS = BUILD / "tests/data"
 EXAMPLES = BUILD / "examples"
 DATA = ROOT.parent / "shared" / "data"
 

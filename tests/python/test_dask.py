@@ -18,6 +18,7 @@ import pytest
 import stepbind_dask
 from distributed import Client, Future
 from support import (
+    DATA_STEPS,
     EXAMPLES,
     PIPELINES,
     RESULTS,
@@ -430,3 +431,10 @@ def test_conditions_and_last_tasks_run_on_dask(client, orders):
     with pytest.raises(stepbind_dask.StepbindError, match="`deploy` failed"):
         gated(30)
     assert notified.read_text() == "gated 00 -1 deploy: task `deploy` failed with exit status 1"
+
+
+def test_read_options_reach_the_jobs(client):
+    Path("x.csv").write_text("id,mass\n1,?\n")
+    options = {"store": "s", "inputs": {"x": "x.csv"}, "read": {"x.missing": "?"}}
+    stepbind_dask.run(DATA_STEPS, "odd_only", client, **options)
+    assert pd.read_parquet("s/y.parquet").mass.isna().tolist() == [True]

@@ -8,6 +8,7 @@ import pickletools
 import sys
 from pathlib import Path
 
+import dill
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,6 +49,21 @@ def test_plain_data_loads_in_every_protocol(protocol):
     step(STEPS, "mixed")
     assert marshal.load("y") == [1, "a"]
     assert '"fractions.Fraction"' in refusal(pickle.dumps(fractions.Fraction(1), protocol))
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_dills_complex_and_bytearray_load(protocol):
+    Path("s/x.dillpkl").write_bytes(dill.dumps([1 + 2j, bytearray(b"ab")], protocol))
+    step(STEPS, "any")
+    assert stored("y") == [[1, 2], "ab"]
+
+
+@pytest.mark.parametrize("axes", [(1, 2, 0), (2, 0, 1), (0, 2, 1)])
+def test_an_array_with_permuted_axes_loads(axes):
+    array = np.arange(24.0).reshape(2, 3, 4).transpose(axes)
+    Path("s/x.pkl").write_bytes(pickle.dumps(array, 5))
+    step(STEPS, "doubles")
+    np.testing.assert_array_equal(np.load("s/y.npy"), array, strict=True)
 
 
 def test_a_pickle_executes_nothing():

@@ -1,6 +1,7 @@
 """The Vineyard store, against vineyardd and its Python client. Run this file as a script."""
 
 import contextlib
+import io
 import json
 import signal
 import sys
@@ -20,7 +21,7 @@ import pytest
 import stepbind_dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from support import BUILD, EXAMPLES, PIPELINES, RESULTS, STEPS, eventually, run, start
+from support import BUILD, DATA_STEPS, EXAMPLES, PIPELINES, RESULTS, STEPS, eventually, run, start
 from vineyard.contrib.dask.dask import dask_context
 
 FRAME = pd.DataFrame({"id": [1, 2, 3, 4], "mass": [0.1, 2, 3, 4], "name": ["é", None, "", "d"]})
@@ -99,6 +100,18 @@ def test_a_pandas_frame_loads_as_it_would_from_csv(one):
     one.put("x", pd.DataFrame({"ID": [1.0, 2.0], "Mass": [0.5, np.nan]}))
     one.step("table", "--out", "y=y.csv")
     assert Path("y.csv").read_text() == "id,mass,name\n1,0.5,NA\n2,NA,NA\n"
+
+
+def test_a_named_index_is_a_column(one):
+    one.put("x", pd.DataFrame({"id": [1, 2], "mass": [10, 20]}).set_index("mass"))
+    one.step("table", "--out", "y=y.csv")
+    assert Path("y.csv").read_text() == "id,mass,name\n1,10.0,NA\n2,20.0,NA\n"
+
+
+def test_rows_come_from_a_dataframe(one):
+    one.put("x", FRAME)
+    one.step("odd", program=DATA_STEPS)
+    assert pd.read_parquet(io.BytesIO(one.get("y"))).id.tolist() == [i for i in FRAME.id if i % 2]
 
 
 def test_scalars_and_plain_values_pass_both_ways(one):

@@ -1,11 +1,6 @@
 // CSV files that need an option, a warning or several threads.
 #include "../../support/command_line.hpp"
 
-#include <stepbind/runtime/formats/csv/reader.hpp>
-#include <stepbind/runtime/formats/json/structs.hpp>
-
-#include <random>
-
 namespace csv_options_test {
 
 using sb::in, sb::out;
@@ -161,41 +156,6 @@ TEST_CASE_FIXTURE(program, "--params may have comments, and a trailing comma is 
     call({"run", "list", "--params", "p.json"});
     write("p.json", R"({"rows": "in.csv",})");
     CHECK_HAS(refusal({"run", "list", "--params", "p.json"}), "remove the comma");
-}
-
-struct Mixed {
-    int id;
-    double value;
-    std::string text;
-};
-
-TEST_CASE("any number of threads gives the same rows and the same errors") {
-    namespace detail = sb::detail;
-    const std::vector<std::string> lines{"1,2.5,a\n", "2,3,\"b\n3,4,c\n\"\n", "4,5,d\r\n", "\n",
-                                         "5,6,e\r",   "6,7,\"\"\"\"\n",       ",,\n"};
-    const std::vector<std::string> faults{"x,1,a\n", "1,2\n", "1,2,\"open\n", "7,\"1,5\",f\n"};
-    std::mt19937 random(18);
-    std::size_t refused = 0;
-    for (int round = 0; round < 400; ++round) {
-        std::string text = "id,value,text\n";
-        for (auto left = random() % 40; left > 0; --left)
-            text += random() % 60 == 0 ? faults[random() % faults.size()]
-                                       : lines[random() % lines.size()];
-        const auto outcome = [&](std::size_t threads) -> std::string {
-            try {
-                const detail::csv_settings settings;
-                return detail::json_of(detail::unbox<std::vector<Mixed>>(
-                    detail::csv_reader(text, detail::schema_of<std::vector<Mixed>>, settings)
-                        .read(threads)));
-            } catch (const sb::error& cause) {
-                return cause.what();
-            }
-        };
-        refused += outcome(1).starts_with("line ") ? 1U : 0U;
-        for (const std::size_t threads : {2U, 3U, 7U})
-            CHECK_MESSAGE(outcome(threads) == outcome(1), text);
-    }
-    CHECK((refused > 40 && refused < 360));
 }
 
 } // namespace csv_options_test
