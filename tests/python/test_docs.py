@@ -23,7 +23,7 @@ from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
 
-PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf"}
+PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf", "zlib.hpp": "zlib"}
 
 
 def shell(command):
