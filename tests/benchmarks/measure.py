@@ -249,6 +249,16 @@ def tables():
             rounds=21,
         )
         compare(
+            "Load 1M rows from JSON with simdjson",
+            {
+                name: lambda kind=kind: timed(
+                    PROGRAMS / "rows", "load", kind, top / "json1000000", 0
+                )
+                for name, kind in [("sb::fast_json", "fast"), ("a loop by hand", "simdjson")]
+            },
+            rounds=21,
+        )
+        compare(
             "Load 1M rows from CSV",
             {
                 "stepbind": lambda: rows("load", "csv"),
@@ -256,9 +266,14 @@ def tables():
                     PROGRAMS / "rows", "load", "by-hand", csv, 0
                 ),
                 "pandas 3.1": lambda: peer("pandas_csv", csv),
-                "pandas 3.1, one thread": lambda: peer("pandas_csv_one_thread", csv),
+                "Polars": lambda: timed(
+                    os.environ["STEPBIND_POLARS"] + "/bin/python",
+                    HERE / "peers.py",
+                    "polars_csv",
+                    csv,
+                ),
                 "pandas 2.2": lambda: older_peer("pandas_csv", csv),
-                "pyarrow, one thread": lambda: peer("pyarrow_csv", csv),
+                "pyarrow": lambda: peer("pyarrow_csv", csv),
             },
             rounds=21,
         )
@@ -273,6 +288,30 @@ def tables():
                 rounds=3,
                 answer=not_compared,
             )
+
+
+def streaming():
+    with folder_on("disk") as top:
+        timed(PROGRAMS / "rows", "save", "csv", top, 1_000_000)
+        header, body = (top / "rows.csv").read_bytes().split(b"\n", 1)
+        with (top / "large.csv").open("wb") as file:
+            file.write(header + b"\n")
+            while file.tell() < 2 << 30:
+                file.write(body)
+        compare(
+            "Filter 2 GiB of CSV row by row",
+            {
+                "stepbind": lambda: timed(PROGRAMS / "rows", "load", "filter", top, 0),
+                "awk": lambda: cpu_time(
+                    "sh", "-c", 'awk -F, \'NR == 1 || $1 % 2\' "$0/large.csv" >"$0/awk.csv"', top
+                ),
+            },
+            rounds=1,
+            warm_up=False,
+            answer=lambda name: run(
+                "cksum", top / "awk.csv" if name == "awk" else top / "odd.csv"
+            ).stdout.split()[0],
+        )
 
 
 def pipelines():
@@ -557,6 +596,7 @@ if __name__ == "__main__":
         small_steps,
         tensors,
         tables,
+        streaming,
         pipelines,
         resuming,
         images,

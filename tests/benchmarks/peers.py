@@ -66,18 +66,19 @@ def pandas_csv(folder, also_save=""):
         print(len(frame), frame.name.iloc[-1])
 
 
-def pandas_csv_one_thread(folder):
-    import pandas as pd
+def polars_csv(folder):
+    import polars as pl
 
-    with pd.option_context("mode.max_threads", 1):
-        pandas_csv(folder)
+    with stopwatch():
+        frame = pl.read_csv(f"{folder}/rows.csv")
+        print(len(frame), frame["name"][-1])
 
 
 def pyarrow_csv(folder):
     from pyarrow import csv
 
     with stopwatch():
-        table = csv.read_csv(f"{folder}/rows.csv", csv.ReadOptions(use_threads=False))
+        table = csv.read_csv(f"{folder}/rows.csv")
         print(len(table), table["name"][-1])
 
 

@@ -1,9 +1,10 @@
 // Saves or loads a table of rows in one format, through stepbind or a C++ peer.
-// Usage: rows save|load json|csv|arrow|mapped|dom|cereal|by-hand FOLDER COUNT
+// Usage: rows save|load FORMAT FOLDER COUNT
 #include "stopwatch.hpp"
 
 #include <stepbind/arrow.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
+#include <stepbind/simdjson.hpp>
 #include <stepbind/stepbind.hpp>
 
 #include <cereal/archives/binary.hpp>
@@ -73,6 +74,27 @@ Rows parse_by_hand(std::string_view text) {
     return rows;
 }
 
+Rows parse_with_simdjson(const std::string& path) {
+    const simdjson::padded_string text = simdjson::padded_string::load(path);
+    simdjson::ondemand::parser parser;
+    simdjson::ondemand::document list = parser.iterate(text);
+    Rows rows;
+    for (simdjson::ondemand::object row : list)
+        rows.push_back({row["id"].get_int64(), row["value"].get_double(),
+                        std::string(row["name"].get_string().value())});
+    return rows;
+}
+
+void filter(const std::string& folder) {
+    const auto keep_odd = [](sb::context& ctx, const sb::rows<Row>& rows) {
+        sb::rows<Row> kept = ctx.rows<Row>();
+        for (const Row& row : rows)
+            if (row.id % 2 != 0) kept.push_back(row);
+        return kept;
+    };
+    run(sb::step<"s">(keep_odd, sb::in<"large">, sb::out<"odd">.via(sb::csv())), folder);
+}
+
 void load(const std::string& format, const std::string& folder) {
     const auto print_table = [](const Table& table) {
         std::printf(
@@ -81,6 +103,10 @@ void load(const std::string& format, const std::string& folder) {
     };
     report_time([&] {
         if (format == "mapped") return run(sb::step<"s">(print_table, sb::in<"rows">), folder);
+        if (format == "filter") return filter(folder);
+        if (format == "fast")
+            return run(sb::step<"s">(print_answer, sb::in<"rows">).with(sb::fast_json()), folder);
+        if (format == "simdjson") return print_answer(parse_with_simdjson(folder + "/rows.json"));
         if (format == "by-hand")
             return print_answer(
                 parse_by_hand(sb::detail::stored_file::open(folder + "/rows.csv")->bytes().view));
