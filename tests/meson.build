@@ -60,7 +60,9 @@ executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
-executable('data', 'programs/data.cpp', dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
+data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep, zlib_dep])
+executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
+  dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
 simdjson_agreement = executable('simdjson_agreement',
   'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
   dependencies: [compiled_dep, simdjson_dep, dependency('doctest', include_type: 'system')],

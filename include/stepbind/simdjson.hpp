@@ -5,8 +5,10 @@
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/runtime/formats/events.hpp>
+#include <stepbind/runtime/os/posix.hpp>
 #include <stepbind/step/format_extras.hpp>
 
+#include <dlfcn.h>
 #include <simdjson.h>
 
 namespace stepbind {
@@ -27,7 +29,7 @@ private:
     [[noreturn]] static void give_up() { fail({"simdjson leaves it to the default parser"}); }
 
     template <class T>
-    static T require(simdjson::simdjson_result<T>&& result) {
+    [[gnu::always_inline]] static T require(simdjson::simdjson_result<T>&& result) {
         T value;
         if (std::move(result).get(value) != simdjson::SUCCESS) give_up();
         return value;
@@ -42,20 +44,30 @@ private:
         if (whole.current_location().error() != simdjson::OUT_OF_BOUNDS) give_up();
     }
 
-    /// `out` bounds the depth.
-    static void send(simdjson::ondemand::value value, events& out) {
+    static void send_list(simdjson::ondemand::array list, events& out) {
+        out.begin_list();
+        for (auto element : list) send(require(std::move(element)), out);
+        out.end_list();
+    }
+
+    static void send_object(simdjson::ondemand::object object, events& out) {
+        out.begin_object();
+        for (auto field : object) {
+            // Most keys have no escape, and so need no copy.
+            const char* const start = require(field.key()).raw();
+            const char* end = start;
+            while (*end != '"' && *end != '\\') ++end;
+            out.on_key(*end == '"' ? std::string_view(start, end) : require(field.unescaped_key()));
+            send(require(field.value()), out);
+        }
+        out.end_object();
+    }
+
+    /// `out` bounds the depth. Passing a value through memory takes a fifth of the time.
+    [[gnu::always_inline]] static void send(simdjson::ondemand::value value, events& out) {
         switch (require(value.type())) {
-        case json_type::array:
-            out.begin_list();
-            for (auto element : require(value.get_array())) send(require(std::move(element)), out);
-            return out.end_list();
-        case json_type::object:
-            out.begin_object();
-            for (auto field : require(value.get_object())) {
-                out.on_key(require(field.unescaped_key()));
-                send(require(field.value()), out);
-            }
-            return out.end_object();
+        case json_type::array: return send_list(require(value.get_array()), out);
+        case json_type::object: return send_object(require(value.get_object()), out);
         case json_type::string: return out.on_text(require(value.get_string()));
         case json_type::boolean: return out.on_boolean(require(value.get_bool()));
         case json_type::number: return out.on_number(number_in(value));
@@ -65,26 +77,43 @@ private:
         }
     }
 
-    static number number_in(simdjson::ondemand::value& value) {
+    [[gnu::always_inline]] static number number_in(simdjson::ondemand::value& value) {
         const std::string_view token = trim(value.raw_json_token());
-        const bool is_negative = token.starts_with('-');
-        if (all_digits(token.substr(is_negative ? 1 : 0)))
-            return is_negative ? number::of(require(value.get_int64()))
-                               : number::of(require(value.get_uint64()));
-        return {
-            .is = number::form::decimal, .real = require(value.get_double()), .spelling = token};
+        // simdjson 3.0 gets some longer numbers wrong, such as 0.0 and then 28 digits.
+        const bool is_short = token.size() < 20;
+        if (all_digits(token.substr(token.starts_with('-') ? 1 : 0)) && is_short)
+            return number::of(require(value.get_int64()));
+        double real = require(value.get_double());
+        if (std::uint64_t whole = 0; !is_short && parse_all(token, whole)) return number::of(whole);
+        if (std::int64_t whole = 0; !is_short && parse_all(token, whole)) return number::of(whole);
+        if (!is_short && !parse_all(token, real)) give_up();
+        return {.is = number::form::decimal, .real = real, .spelling = token};
     }
 
     simdjson::ondemand::parser parser_;
     std::string padded_;
 };
 
+/// Some builds of Arrow export a simdjson of another version, which would give us rubbish.
+inline bool has_own_simdjson() {
+    Dl_info found{};
+    if (::dladdr(reinterpret_cast<void*>(&simdjson::get_active_implementation), &found) == 0 ||
+        !file_name_of(found.dli_fname).starts_with("libarrow"))
+        return true;
+    report({"warning: sb::fast_json is off, since Arrow has a simdjson of its own; link yours "
+            "before Arrow\n"});
+    return false;
+}
+
 } // namespace detail
 
 /// Reads JSON and JSON Lines with simdjson, to the same values and the same refusals. Pass it to
 /// `run_cli` for every step, to a step's `.with`, or to `sb::load`.
 struct fast_json : detail::opt_in_format {
-    static detail::format_extras extras() { return {.fast_json = detail::simdjson_parser::parse}; }
+    static detail::format_extras extras() {
+        static const bool is_usable = detail::has_own_simdjson();
+        return {.fast_json = is_usable ? detail::simdjson_parser::parse : nullptr};
+    }
 };
 
 } // namespace stepbind

@@ -7,7 +7,7 @@ endforeach
 # For any processor of its family, as a user's build would be.
 benchmarks += executable('hashing', 'hashing.cpp', dependencies: compiled_dep,
   cpp_args: host_machine.cpu_family() == 'x86_64' ? ['-march=x86-64'] : [], build_by_default: false)
-benchmarks += executable('rows', 'rows.cpp', dependencies: [compiled_dep, arrow_dep, simdjson_dep],
+benchmarks += executable('rows', 'rows.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep],
   build_by_default: false)
 benchmarks += executable('images', 'images.cpp', dependencies: [compiled_dep, opencv_dep],
   build_by_default: false)

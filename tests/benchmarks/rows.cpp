@@ -24,6 +24,10 @@ struct Row {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Row, id, value, name)
 
+// Its to_json is for the peer alone.
+template <>
+struct sb::codec<Row> : sb::json {};
+
 namespace {
 
 using Rows = std::vector<Row>;

@@ -135,3 +135,10 @@ def test_batches_of_wide_rows_are_cut_by_size():
         batches = feather.read_table("y.arrow").to_batches()
         assert sum(map(len, batches)) == 200
         assert max(batch.nbytes for batch in batches) < 5 << 20
+
+
+def test_fast_json_stands_down_where_arrows_own_simdjson_would_be_called():
+    Path("s/x.json").write_text('[{"id": 1}]')
+    assert step(DATA_STEPS, "table").stderr == ""
+    assert "link yours before Arrow" in step(f"{DATA_STEPS}_arrow_first", "table").stderr
+    assert pd.read_feather("s/y.arrow").id.tolist() == [1]
