@@ -75,8 +75,14 @@ private:
         // A file of blank lines must not take memory for rows.
         if (room * layout_.row.size / 64 > text_.size()) return;
         reserve_rows({&table_, rows}, room);
-        table_.resize(rows, room);
         char* const start = static_cast<char*>(table_.data(rows));
+        // The system clears each page when it is first touched, which one thread would take long
+        // over.
+        in_parallel(shares.size(), [&](std::size_t i) {
+            for (std::size_t at = 0; at < shares[i].room * layout_.row.size; at += 4096)
+                start[shares[i].first * layout_.row.size + at] = 0;
+        });
+        table_.resize(rows, room);
         in_parallel(shares.size(), [&](std::size_t i) { read_share(shares[i], start); });
 
         std::size_t count = 0;

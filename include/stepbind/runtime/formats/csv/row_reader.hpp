@@ -99,7 +99,7 @@ private:
             try {
                 if (column == no_column)
                     field.type->clear(field.object);
-                else
+                else if (!try_read_plain(field, cells[column]))
                     read_cell(i, field, cells[column]);
             } catch (...) {
                 if (advice_.empty())
@@ -140,10 +140,18 @@ private:
                       " columns: ", cite(trim(records.record_text()))});
     }
 
+    /// Most cells are a plain number, or text to take as it is. False leaves it to `read_cell`.
+    bool try_read_plain(slot field, const csv_cell& cell) const {
+        if (field.type->kind == kind::number)
+            return point_is_decimal() && reads_plain_ && try_parse_plain(field, cell.raw);
+        if (field.type->kind != kind::text || cell.has_doubled_quotes || found_.padded ||
+            settings_.trims || cell.raw.starts_with('\''))
+            return false;
+        field.type->set_text(field.object, cell.raw);
+        return true;
+    }
+
     void read_cell(std::size_t position, slot field, const csv_cell& cell) {
-        if (field.type->kind == kind::number && point_is_decimal() && reads_plain_ &&
-            try_parse_plain(field, cell.raw))
-            return;
         std::string_view text = cell.text(unescaped_);
         const bool is_text = without_optional(*field.type).kind == kind::text;
         if (!is_text || ((found_.padded || settings_.trims) && !cell.quoted)) text = trim(text);
