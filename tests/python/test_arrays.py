@@ -60,7 +60,7 @@ def test_another_dtype_converts_only_if_every_value_survives():
 def test_what_is_no_array_of_numbers_is_refused_with_the_way_out():
     assert "np.save" in through("doubles", np.array([{}], object), code=3)
     assert "as a table" in through("doubles", np.array(["a"]), code=3)
-    assert "as a table" in through("doubles", np.zeros(1, [("a", "f8")]), code=3)
+    assert "a vector of structs" in through("doubles", np.zeros(1, [("a", "f8")]), code=3)
     np.savez("a.npz", a=[1])
     os.link("a.npz", "archive")
     for path in ("a.npz", "archive"):

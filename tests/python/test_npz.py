@@ -75,7 +75,7 @@ def test_a_member_that_would_grow_past_the_limit_is_refused_unread():
 
 
 def test_a_compressed_archive_names_the_opt_in():
-    np.savez_compressed("x.npz", text="a")
+    np.savez_compressed("x.npz", names=["a"])
     assert "sb::gzip{}" in step(STEPS, "rich", "--x", "x.npz", code=3).stderr
 
 

@@ -104,7 +104,7 @@ def test_eigen_and_arrow_inputs_are_views_of_their_files():
 )
 def test_an_arrow_string_that_ends_in_the_wrong_place_is_refused(offsets, text, message):
     buffers = [None, pa.py_buffer(np.array(offsets, "i4")), pa.py_buffer(text)]
-    table = pa.table({"name": pa.Array.from_buffers(pa.string(), 2, buffers)})
+    table = pa.table({"id": [1, 2], "name": pa.Array.from_buffers(pa.string(), 2, buffers)})
     feather.write_feather(table, "s/x.arrow", compression="uncompressed")
     complaint = step(TABLES, "rows", code=3).stderr
     assert "column `name`" in complaint

@@ -20,6 +20,11 @@ public:
     }
     detail::owned_path path() override { detail::fail({"a value in memory has no path"}); }
     bool is_folder() const override { return !files.empty(); }
+    std::vector<std::string> children() override {
+        std::vector<std::string> names;
+        for (const auto& [name, content] : files) names.push_back(name);
+        return names;
+    }
     std::shared_ptr<detail::stored_value> child(const std::string& name) override {
         return files.contains(name)
                    ? std::make_shared<memory_value>(files[name], detail::format_of(name))

@@ -73,8 +73,7 @@ constexpr auto again = sb::step<"again">(collected, in<"list">, out<"result">);
 struct program : support::command_line {
     program()
         : command_line([](int argc, const char* const* argv) {
-              return sb::run_cli(argc, argv, split, copy, twice, careless, evens,
-                                 sb::pipeline<"all">(split, whole, again));
+              return sb::run_cli(argc, argv, split, copy, twice, careless, evens);
           }) {
         write("in.csv", "id,item\n1,a\n2,b\n3,c\n");
     }
@@ -94,7 +93,8 @@ TEST_CASE_FIXTURE(program, "each output of rows gets its own format, whichever w
 }
 
 TEST_CASE_FIXTURE(program, "rows and vectors fit each other on a wire, and --help names the type") {
-    call({"run", "all", "--sales", "in.csv", "--store", "s"});
+    write("s/sales.csv", read("in.csv"));
+    sb::run(sb::pipeline<"all">(split, whole, again), sb::directory_store("s"));
     CHECK(read("s/result.json") == "[{\"id\":1,\"item\":\"a\"},{\"id\":3,\"item\":\"c\"}]\n");
     CHECK_HAS(call({"run", "copy", "--help"}), "rows<Sale>");
 }

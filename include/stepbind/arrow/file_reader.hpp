@@ -69,7 +69,10 @@ private:
     /// No `fields` stand for all.
     std::shared_ptr<arrow::Schema> open_ipc(const std::vector<int>& fields) {
         arrow::ipc::IpcReadOptions options;
-        options.included_fields = fields;
+        // Arrow copies the columns that it is asked for, and maps them only if it is asked for
+        // none.
+        if (columns_ != nullptr && std::ssize(fields) < columns_->num_fields())
+            options.included_fields = fields;
         require(file_->Seek(0));
         if (is_stream_)
             return (batches_ = require(arrow::ipc::RecordBatchStreamReader::Open(file_, options)))

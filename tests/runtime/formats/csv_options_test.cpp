@@ -1,6 +1,8 @@
 // CSV files that need an option, a warning or several threads.
 #include "../../support/command_line.hpp"
 
+#include <stepbind/runtime/formats/json/reader.hpp>
+
 namespace csv_options_test {
 
 using sb::in, sb::out;

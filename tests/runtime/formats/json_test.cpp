@@ -169,8 +169,7 @@ TEST_CASE("a stored struct ignores unknown keys, and may lack only optional fiel
     CHECK((from_json<Square>(R"({"extra":{"a":[1,{"side":9}]},"side":2})") ==
            Square{2, std::nullopt}));
     CHECK_FAILS("the field `side` is missing", from_json<Square>("{}"));
-    CHECK_FAILS("the key \"Name\" must be spelled `name`",
-                from_json<Square>(R"({"side":1,"Name":"a"})"));
+    CHECK((from_json<Square>(R"({"side":1,"Name":"a"})") == Square{1, "a"}));
 }
 
 TEST_CASE("duplicates and wrong lengths are refused") {

@@ -33,7 +33,7 @@ TEST_CASE("a file with no extension is known by its first bytes") {
     const sb::tensor<int> array({2}, {1, 2});
     CHECK(support::load<sb::tensor<int>>(support::save(array), "") == array);
     CHECK(support::load<Record>(support::save(Record{3}, sb::kale()), "").id == 3);
-    CHECK_FAILS("it is a .gz file; unpack it", support::load<Record>("\x1F\x8B", ""));
+    CHECK_FAILS("pass sb::gzip{} to run_cli", support::load<Record>("\x1F\x8B", ""));
     CHECK_FAILS("it is an .npz archive", support::load<sb::tensor<int>>("PK\x03\x04"
                                                                         "a.npy",
                                                                         ""));
@@ -41,7 +41,7 @@ TEST_CASE("a file with no extension is known by its first bytes") {
 }
 
 TEST_CASE("a format that the type does not load from is refused with those that it does") {
-    CHECK_FAILS("its format is csv, and Record loads from json, jsonl, ndjson, dillpkl, pkl, "
+    CHECK_FAILS("its format is csv, and Record loads from json, jsonl, ndjson, npz, dillpkl, pkl, "
                 "pickle, bundle;",
                 support::load<Record>("id\n1\n", "csv"));
     CHECK_FAILS("its format is parquet, and int loads from", support::load<int>("", "parquet"));

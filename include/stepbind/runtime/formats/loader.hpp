@@ -15,7 +15,8 @@ using keepalive = std::vector<std::shared_ptr<void>>;
 
 class loader {
 public:
-    /// `label` opens the messages of parts that fail after `load` has returned.
+    /// `label` opens warnings, and the messages of parts and rows that fail after `load` has
+    /// returned.
     loader(format_table formats, codec_set codecs, keepalive& kept, std::string label = {})
         : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 

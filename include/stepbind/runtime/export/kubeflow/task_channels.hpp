@@ -73,7 +73,8 @@ std::vector<extents> mapped_indices(const port_argument& given, const port_descr
         return indices;
     }
     keepalive kept;
-    const box list = loader(file_formats, port.codecs, kept).load(*from.type, *value);
+    const box list =
+        loader(file_formats, port.codecs, kept, port.label() + ": ").load(*from.type, *value);
     return std::vector<extents>(list.ref().count());
 }
 

@@ -30,7 +30,7 @@ struct csv_settings {
     std::size_t footer = 0; ///< Rows at the end.
 
     std::string port{};  ///< What `--read` calls the value; empty if that cannot reach it.
-    std::string label{}; ///< What a warning opens with.
+    std::string label{}; ///< What a warning opens with; empty for no warnings.
 
     csv_settings() = default;
     csv_settings(const format_options& declared, const read_flags& flags, std::string opening = {})
@@ -115,7 +115,9 @@ struct csv_settings {
                    shell_word(concat({port.empty() ? "PORT" : port, ".", option, "=", value})), "");
     }
 
-    void warn(pieces what) const { report({label, "warning: ", concat(what), "\n"}); }
+    void warn(pieces what) const {
+        if (!label.empty()) report({label, "warning: ", concat(what), "\n"});
+    }
 };
 
 } // namespace stepbind::detail
