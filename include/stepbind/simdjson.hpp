@@ -97,9 +97,10 @@ private:
 /// Some builds of Arrow export a simdjson of another version, which would give us rubbish.
 inline bool has_own_simdjson() {
     Dl_info found{};
-    if (::dladdr(reinterpret_cast<void*>(&simdjson::get_active_implementation), &found) == 0 ||
-        !file_name_of(found.dli_fname).starts_with("libarrow"))
-        return true;
+    ::dladdr(reinterpret_cast<void*>(&simdjson::get_active_implementation), &found);
+    const std::string_view library =
+        file_name_of(found.dli_fname != nullptr ? found.dli_fname : "");
+    if (!library.starts_with("libarrow") && !library.starts_with("libparquet")) return true;
     report({"warning: sb::fast_json is off, since Arrow has a simdjson of its own; link yours "
             "before Arrow\n"});
     return false;

@@ -2,6 +2,7 @@
 #include <stepbind/arrow.hpp>
 #include <stepbind/simdjson.hpp>
 #include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard.hpp>
 #include <stepbind/zlib.hpp>
 
 namespace {
@@ -59,8 +60,8 @@ constexpr auto first_weight = sb::step<"first_weight">(
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, sb::gzip(), sb::fast_json(), odd, sb::pipeline<"odd_only">(odd),
-                       sales, sale_rows, each_part,
+    return sb::run_cli(argc, argv, sb::vineyard_store(), sb::gzip(), sb::fast_json(), odd,
+                       sb::pipeline<"odd_only">(odd), sales, sale_rows, each_part,
                        copy<"table", std::vector<Row>>.with(sb::arrow_ipc()),
                        copy<"visits", std::vector<Visit>>.with(sb::parquet()),
                        copy<"model", Model>.with(sb::npz()), first_weight, copy<"file", sb::file>,
