@@ -120,3 +120,23 @@ def test_a_column_that_the_struct_lacks_is_not_decoded():
     code, _, peak = peak_mib(DATA_STEPS, "run", "--store", "s", "table", "--x", "x.parquet")
     assert code == 0
     assert peak < 100
+
+
+def test_a_damaged_page_and_a_second_stream_are_refused():
+    table = pa.table({"id": [0x1122334455]})
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    pq.write_table(table, "x.parquet", write_page_checksum=True, **options)
+    whole = Path("x.parquet").read_bytes()
+    Path("x.parquet").write_bytes(whole.replace(b"\x55\x44\x33", b"\x56\x44\x33"))
+    assert "checksum" in step(DATA_STEPS, "table", "--x", "x.parquet", code=3).stderr
+    with pa.ipc.new_stream("x.arrows", table.schema) as stream:
+        stream.write_table(table)
+    Path("x.arrows").write_bytes(Path("x.arrows").read_bytes() * 2)
+    for name in ("table", "odd"):
+        assert "more follows" in step(DATA_STEPS, name, "--x", "x.arrows", code=3).stderr
+
+
+def test_a_file_with_no_column_for_any_field_is_refused():
+    Path("x/id=1/year=2").mkdir(parents=True)
+    pq.write_table(pa.table({"town": ["Oslo"]}), "x/id=1/year=2/0.parquet")
+    assert "no column for `city`" in step(DATA_STEPS, "sales", "--x", "x", code=3).stderr

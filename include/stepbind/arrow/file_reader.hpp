@@ -62,6 +62,9 @@ public:
         else if (next_batch_ < ipc_file_->num_record_batches())
             batch = require(ipc_file_->ReadRecordBatch(next_batch_++));
         if (batch != nullptr && !parquet_) check_offsets(*batch);
+        if (char more = 0;
+            batch == nullptr && !parquet_ && is_stream_ && require(file_->Read(1, &more)) > 0)
+            fail({"more follows the end of its Arrow stream; give several streams as a folder"});
         return batch;
     }
 

@@ -46,6 +46,7 @@ private:
     void open() {
         ::parquet::ReaderProperties buffered;
         buffered.enable_buffered_stream();
+        buffered.set_page_checksum_verification(true);
         buffered.set_buffer_size(1 << 16);
         ::parquet::arrow::FileReaderBuilder builder;
         require(builder.Open(file_, buffered, metadata_));

@@ -96,8 +96,11 @@ private:
         std::string conflict;
         positions_ = match_columns(row_, names, conflict);
         if (!conflict.empty()) fail({conflict});
+        const bool has_any = names.empty() || std::count(positions_.begin(), positions_.end(),
+                                                         no_column) < std::ssize(positions_);
         for (std::size_t i = 0; i < positions_.size(); ++i) {
-            if (positions_[i] != no_column || row_.members[i].type->kind == kind::optional)
+            if (positions_[i] != no_column ||
+                (has_any && row_.members[i].type->kind == kind::optional))
                 continue;
             std::string found;
             for (const std::string& name : names) append_item(found, {cite(name)});
