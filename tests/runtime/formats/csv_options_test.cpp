@@ -88,6 +88,25 @@ TEST_CASE_FIXTURE(program, "what may have been left out by mistake is a warning"
         "input `rows`: in.csv: warning: there is no column for `y`, and no field for \"y (kg)\"");
 }
 
+TEST_CASE_FIXTURE(program, "rows above the header, and another file's header, are noticed") {
+    CHECK(load("readings", "1,2\n3,4\nx,y\n5,6\n") == R"([{"x":5.0,"y":6.0}])");
+    CHECK_HAS(printed, "skipped 2 lines above the header");
+    load("readings", "A title,\nx,y\n5,6\n");
+    CHECK(printed.empty());
+    CHECK(load("readings", "x,y\n\uFEFFx,y\n5,6\n") == R"([{"x":5.0,"y":6.0}])");
+    load("towns", "name,city\nA,Oslo\ncity,name\nBergen,B\n");
+    CHECK_HAS(printed, "a row holds the names of all columns");
+}
+
+TEST_CASE_FIXTURE(program, "a number marks a missing value however it is spelled") {
+    const support::words flags{"--read", "rows.missing=-999"};
+    CHECK(load("readings", "x;y\n-999,0;1,5\n", flags) == R"([{"x":null,"y":1.5}])");
+    CHECK(load("matrix", "1 -9.99e+02\n", flags) == R"([[1.0,"NaN"]])");
+    CHECK(load("towns", "name,city\nA,-999.0\n", flags) == R"([{"name":"A","city":"-999.0"}])");
+    load("readings", "[]", flags, "in.json");
+    CHECK_HAS(printed, "--read is for CSV");
+}
+
 TEST_CASE_FIXTURE(program, "a refusal gives the flag that loads the file") {
     CHECK(load_as_advised("readings", "x,y\n?,2\n") == R"([{"x":null,"y":2.0}])");
     CHECK(load_as_advised("readings", "x,y\n12.5%,\"$4,000.00\"\n") ==
@@ -143,7 +162,10 @@ TEST_CASE_FIXTURE(program, "numbers alone load into a tensor or a vector") {
     CHECK(load("list", "1.000000000000000000e+00\n2.000000000000000000e+00\n", {}, "in.txt") ==
           "[1,2]");
     CHECK(load_as_advised("matrix", "0,1\n5,6\n") == "[[0.0,1.0],[5.0,6.0]]");
-    CHECK(load("matrix", "1,2\n3\n") == "refused");
+    for (const char* ragged :
+         {"1,2\n3\n", "1\t\n\t4\n", "1\t2\n\t\n", "price\n1 234\n", "x,y,z\n1,2\n"})
+        CHECK(load("matrix", ragged) == "refused");
+    CHECK(load("matrix", "body mass\n1\n2\n") == "[1.0,2.0]");
     CHECK(load("list", "1.5\n2\n") == "refused");
 }
 

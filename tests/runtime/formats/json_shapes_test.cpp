@@ -25,6 +25,7 @@ TEST_CASE("a .json file may hold columns, lines, and keys as people spell them")
     CHECK_FAILS("date_format=\"iso\"",
                 masses(R"({"body_mass_g":{"0":1},"seen":{"0":1709596800000}})"));
     CHECK_FAILS("expected a list", masses(R"({"body_mass_g":{"0":1},"seen":{"1":null}})"));
+    CHECK_FAILS("orient=\"records\"", masses(R"({"0":{"body_mass_g":1},"1":{"body_mass_g":2}})"));
 }
 
 TEST_CASE("an unknown binary file is called that") {
@@ -38,6 +39,8 @@ TEST_CASE("a folder's files load in natural order, but a gap in Dask's numbers i
     CHECK(masses("", "", {{"part10.csv", table(10)}, {"part2.csv", table(2)}}) == "2 10 ");
     CHECK(masses("", "", {{"2024.csv", table(2)}, {"2023.csv", table(1)}}) == "1 2 ");
     CHECK(masses("", "", {{"a_1.csv", table(2)}, {"b_0.csv", table(1)}}) == "1 2 ");
+    for (const char* copy : {"p.csv~", "q.csv.bak", "p.csv.gz"})
+        CHECK_FAILS("looks like a", masses("", "", {{"p.csv", table(1)}, {copy, table(1)}}));
     CHECK_FAILS("part (1) is missing",
                 masses("", "", {{"part.0.csv", table(1)}, {"part.2.csv", table(2)}}));
 }

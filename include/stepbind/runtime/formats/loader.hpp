@@ -31,6 +31,10 @@ public:
         if (value.reading.port != reading_.port && !value.reading.port.empty()) {
             loader flagged = *this; // It passes the flags on to the files inside the value.
             flagged.reading_ = value.reading;
+            if (!value.reading.options.empty() && !value.is_folder() &&
+                formats_.knows(value.format) &&
+                !is_one_of(value.format, {"csv", "tsv", "txt", "gz"}))
+                report({label_, "warning: --read is for CSV, and has no effect on this file\n"});
             return flagged.load(type, value);
         }
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))

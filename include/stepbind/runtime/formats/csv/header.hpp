@@ -19,6 +19,7 @@ struct csv_columns {
     bool padded = false;     ///< Spaces follow the separators.
     bool all_quoted = false; ///< Even the names are in quotes.
     bool has_quoted_name = false;
+    std::size_t rows_above = 0; ///< Records above the header that are as wide as it.
 
     bool is_complete() const { return matched > 0 && missing.empty(); }
 
@@ -75,6 +76,18 @@ inline std::optional<csv_columns> likeliest_header(const csv_records& start,
     return best;
 }
 
+inline std::size_t count_rows_above(const csv_columns& header, csv_records above) {
+    above.set_separator(header.records.separator());
+    above.end_at(header.records.record_text().data());
+    std::size_t count = 0;
+    while (header.width > 1 && above.next()) {
+        std::size_t filled = 0;
+        for (const csv_cell& cell : above.cells) filled += trim(cell.raw).empty() ? 0U : 1U;
+        count += filled == header.width && !above.record_text().starts_with('#') ? 1U : 0U;
+    }
+    return count;
+}
+
 inline csv_columns find_header(const csv_records& start, std::string_view separators,
                                const schema& row, const csv_settings& settings) {
     std::optional<csv_columns> best = likeliest_header(start, separators, row);
@@ -100,6 +113,7 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
                   : ""});
     }
     if (!best->conflict.empty()) fail({best->conflict});
+    best->rows_above = count_rows_above(*best, start);
     if (best->names.size() == 1) best->records.set_separator('\n');
     return std::move(*best);
 }

@@ -44,9 +44,20 @@ public:
             return false;
         for (std::size_t i = 0; i < cells.size(); ++i)
             if ((cells[i].quoted && !found.has_quoted_name) ||
-                loosely(cells[i].raw) != loosely(found.names[i]))
+                loosely(without_mark(cells[i].raw)) != loosely(found.names[i]))
                 return false;
         return true;
+    }
+
+    /// Such a record may be data, or the header of a joined file that quotes or orders it
+    /// otherwise.
+    bool resembles_header(const csv_records& records) const {
+        return found.width > 1 && records.cells.size() == found.names.size() &&
+               std::all_of(found.names.begin(), found.names.end(), [&](const std::string& name) {
+                   return std::any_of(
+                       records.cells.begin(), records.cells.end(),
+                       [&](const csv_cell& cell) { return without_mark(cell.raw) == name; });
+               });
     }
 
     /// The decimal mark that the file's first telling number has; '?' if none tells, and '!' if its
@@ -91,8 +102,11 @@ public:
         found.records.end_at(records.remaining().data());
     }
 
-    /// An optional field whose column is only spelled differently would be absent in every row.
-    void warn_of_absent_columns() const {
+    void warn_of_header() const {
+        if (found.rows_above > 0)
+            settings.warn({"skipped ", found.rows_above, found.rows_above > 1 ? " lines" : " line",
+                           " above the header that could be data"});
+        // An optional field whose column is only spelled differently would be absent in every row.
         std::string absent;
         std::string unused;
         for (std::size_t i = 0; i < row.members.size(); ++i)
@@ -114,6 +128,11 @@ protected:
     }
 
 private:
+    /// Each of several joined files may have had a byte order mark.
+    static std::string_view without_mark(std::string_view cell) {
+        return cell.substr(cell.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    }
+
     /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
     bool names_separator(const csv_cell& line) const {
         return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&

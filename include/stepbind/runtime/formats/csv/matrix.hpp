@@ -23,11 +23,19 @@ public:
         array_from_events numbers(array_dtype(type));
         std::size_t rows = 0;
         std::size_t width = 0;
+        std::size_t names = 0;
         numbers.begin_list();
         for (std::size_t seen = 0, skip = settings_.skip; next_row(); ++seen) {
-            if (seen == 0 && is_header()) continue;
+            if (seen == 0 && is_header()) {
+                names = records_.cells.size();
+                continue;
+            }
             if (skip > 0 && skip-- > 0) continue;
             if (rows++ == 0) width = records_.cells.size();
+            // One name may have spaces in it.
+            if (names > 0 && names != width && (width > 1 || records_.separator() != ' '))
+                fail({"line ", records_.line(), " has ", width, " numbers, where the header has ",
+                      names, names > 1 ? " names" : " name"});
             if (records_.cells.size() != width)
                 fail({"line ", records_.line(), " has ", records_.cells.size(),
                       " numbers, where the first row has ", width});
@@ -46,7 +54,7 @@ private:
         lines.has_quotes = false;
         while (lines.next() && lines.is_blank()) continue;
         for (const char separator : {';', '\t', ','})
-            if (contains(trim(lines.record_text()), separator) && separator != settings_.decimal)
+            if (contains(lines.record_text(), separator) && separator != settings_.decimal)
                 return separator;
         return ' ';
     }
@@ -56,7 +64,9 @@ private:
             if (!records_.fault.empty()) fail({"line ", records_.line(), ": ", records_.fault});
             if (records_.separator() == ' ' && trim(records_.cells.back().raw).empty())
                 records_.cells.pop_back();
-            if (!trim(records_.record_text()).empty()) return true;
+            if (!trim(records_.record_text()).empty() ||
+                (records_.separator() == '\t' && records_.cells.size() > 1))
+                return true;
         }
         return false;
     }
@@ -83,6 +93,7 @@ private:
             if (settings_.lists_as_missing(text)) text = "NaN";
             if (settings_.decimal != 0 && normalise_number(text, settings_.decimal, plain_))
                 text = plain_;
+            if (settings_.lists_as_missing(text, true)) text = "NaN";
             if (settings_.decimal == 0 && (contains(text, ',') || (records_.separator() == ';' &&
                                                                    decimal_evidence(text) == '?')))
                 fail({"in ", cite(text), " the mark could be decimal or group thousands; add ",

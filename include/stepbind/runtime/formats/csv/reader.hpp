@@ -16,7 +16,7 @@ public:
     csv_reader(std::string_view bytes, const schema& table, const csv_settings& settings)
         : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings) {
         if (settings.footer > 0) layout_.drop_footer();
-        layout_.warn_of_absent_columns();
+        layout_.warn_of_header();
         text_ = layout_.found.records.remaining();
     }
 
@@ -95,6 +95,7 @@ private:
             reader.records.move_to(one.stopped_at);
             reader.omitted.blank_rows += one.omitted.blank_rows;
             reader.omitted.headers += one.omitted.headers;
+            reader.omitted.near_headers += one.omitted.near_headers;
         }
         table_.resize(rows, count);
     }

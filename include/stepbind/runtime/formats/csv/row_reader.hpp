@@ -9,6 +9,7 @@ namespace stepbind::detail {
 struct csv_omissions {
     std::size_t blank_rows = 0;
     std::size_t headers = 0;
+    std::size_t near_headers = 0; ///< These were read as rows.
 };
 
 class csv_row_reader {
@@ -24,7 +25,11 @@ public:
                    : records.separator() == ',' ? '\0'
                                                 : layout.decimal()),
           reads_plain_(!settings_.missing),
-          looks_for_headers_(layout.has_header() && !settings_.keeps_repeated_headers) {}
+          looks_for_headers_(layout.has_header() && !settings_.keeps_repeated_headers),
+          takes_any_text_(looks_for_headers_) {
+        for (std::size_t i = 0; i < row_.members.size(); ++i)
+            if (found_.columns[i] != no_column && layout.is_number(i)) takes_any_text_ = false;
+    }
 
     /// Moves to the next record that is a row and starts before `limit`. False if there is none.
     bool next(const char* limit) {
@@ -37,6 +42,7 @@ public:
             } else if (looks_for_headers_ && layout_.repeats_header(records)) {
                 ++omitted.headers;
             } else {
+                omitted.near_headers += takes_any_text_ && layout_.resembles_header(records);
                 return true;
             }
         }
@@ -71,6 +77,9 @@ public:
                             omitted.headers > 1 ? " repeats" : " repeat",
                             " of the header; to keep such rows, add ",
                             settings_.flag("repeated_headers", "keep")});
+        if (omitted.near_headers > 0)
+            settings_.warn({"a row holds the names of all columns, and was read as data; if it is "
+                            "another file's header, give the files as a folder"});
     }
 
 private:
@@ -155,15 +164,19 @@ private:
         std::string_view text = cell.text(unescaped_);
         const bool is_text = without_optional(*field.type).kind == kind::text;
         if (!is_text || ((found_.padded || settings_.trims) && !cell.quoted)) text = trim(text);
-        if (field.type->kind == kind::optional) {
-            if (is_missing(text, cell, *field.type)) return field.type->clear(field.object);
-            field = field.engaged();
-        } else if (!is_text && settings_.lists_as_missing(text)) {
+        const bool is_optional = field.type->kind == kind::optional;
+        if (is_optional && is_missing(text, cell, *field.type))
+            return field.type->clear(field.object);
+        const bool is_number = layout_.is_number(position);
+        bool is_marked = !is_text && settings_.lists_as_missing(text);
+        if (is_number && !is_marked && !is_plain_number(text)) text = plain_number(text);
+        is_marked = is_marked || (is_number && settings_.lists_as_missing(text, true));
+        if (is_marked && !is_optional)
             fail({cite(text), " marks a missing value, and the field is no std::optional"});
-        }
+        if (is_marked) return field.type->clear(field.object);
+        field = field.engaged();
         if (is_text && !settings_.raw && text.starts_with('\'') && resembles_formula(text))
             text.remove_prefix(1);
-        if (field.type->kind == kind::number && !is_plain_number(text)) text = plain_number(text);
         try {
             parse_scalar(field, text, settings_.dates);
         } catch (const unclear_date& cause) {
@@ -252,6 +265,7 @@ private:
     char decimal_;
     bool reads_plain_; ///< False if a plain number, such as -999, could mark a missing value.
     bool looks_for_headers_;
+    bool takes_any_text_; ///< Whether a header could pass for a row.
     std::string advice_;
     std::string unescaped_;
     std::string unsigned_;

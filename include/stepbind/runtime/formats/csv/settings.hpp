@@ -102,9 +102,16 @@ struct csv_settings {
                                    "comment", "currency", "percent", "skip", "footer"})});
     }
 
-    bool lists_as_missing(std::string_view text) const {
-        for (std::string_view marks = missing ? std::string_view(*missing) : ""; !marks.empty();)
-            if (take_until(marks, ',') == text) return true;
+    /// Among numbers, the mark -999 also stands for -999.0 and -9.99e2.
+    bool lists_as_missing(std::string_view text, bool is_number = false) const {
+        if (!missing) return false;
+        double value = 0;
+        is_number = is_number && text.find_first_of(".eE") != text.npos && parse_all(text, value);
+        for (std::string_view marks = *missing; !marks.empty();) {
+            const std::string_view mark = take_until(marks, ',');
+            if (double its = 0; mark == text || (is_number && parse_all(mark, its) && its == value))
+                return true;
+        }
         return false;
     }
 

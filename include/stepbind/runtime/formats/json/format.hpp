@@ -41,7 +41,7 @@ inline box read_json_text(const schema& type, std::string_view text, bool is_lin
         return value;
     return build(type, [&](events& out) {
         if (is_lines) return parse_json_lines(text, out);
-        is_flat_table(type) ? parse_flat_table(text, out) : parse_json(text, out);
+        is_flat_table(type) ? parse_flat_table(*type.element, text, out) : parse_json(text, out);
     });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/text/enum_names.hpp>
 
 #include <algorithm>
 
@@ -40,9 +41,17 @@ inline bool send_rows_of_columns(const document& tree, events& out) {
 }
 
 /// Only for rows without structs in them, which could look like columns.
-inline void parse_flat_table(std::string_view text, events& out) {
-    if (!trim(text).starts_with('{') || !send_rows_of_columns(parse_document(text), out))
-        parse_json(text, out);
+inline void parse_flat_table(const schema& row, std::string_view text, events& out) {
+    if (!trim(text).starts_with('{')) return parse_json(text, out);
+    const document tree = parse_document(text);
+    // Rows by their index look like columns too, but for their names.
+    bool names_a_field = row.members.empty();
+    for (const member& field : row.members)
+        for (const document& column : tree.items())
+            names_a_field = names_a_field || loosely(column.key()) == loosely(field.name);
+    if (!names_a_field || !send_rows_of_columns(tree, out))
+        fail({"expected a list, found an object; in pandas, write it with orient=\"records\", and "
+              "call a file of one row .jsonl"});
 }
 
 } // namespace stepbind::detail

@@ -109,6 +109,14 @@ inline void order_by_count(std::vector<std::string>& names) {
 inline std::vector<std::string> part_names(stored_value& folder) {
     std::vector<std::string> names = folder.children();
     std::erase_if(names, [](const std::string& name) { return !could_be_part(name); });
+    for (const std::string& name : names) {
+        const std::string original(stem_of(name));
+        if (contains(name, '=')) continue;
+        if (name.ends_with('~') || is_one_of(format_of(name), {"bak", "tmp", "orig"}))
+            fail({cite(name), " looks like a backup or a draft, and not a part; move it away"});
+        if (original != name && std::binary_search(names.begin(), names.end(), original))
+            fail({cite(name), " looks like a copy of ", cite(original), "; move one away"});
+    }
     std::sort(names.begin(), names.end(), is_naturally_before);
     return names;
 }

@@ -142,7 +142,7 @@ private:
                 std::make_unique<streamed_layout<Demand>>(head_, file, *table_.element, settings_);
             if (!window.is_last() && layout->found.records.remaining().empty()) continue;
             if (settings_.footer > 0) layout->find_footer();
-            layout->warn_of_absent_columns();
+            layout->warn_of_header();
             return layout;
         }
     }
