@@ -39,6 +39,7 @@ void run(const auto& step, const std::string& folder) {
 }
 
 void print_answer(const Rows& rows) {
+    answered_at = std::chrono::steady_clock::now();
     std::printf("%zu %s\n", rows.size(), rows.back().name.c_str());
 }
 
