@@ -28,23 +28,20 @@ inline void append_code_point(std::string& text, char32_t code) {
     text.append(bytes, utf8::encode(code, bytes));
 }
 
-/// `text` from its first byte that is not ASCII, or from a few bytes before that.
-inline std::string_view past_ascii_words(std::string_view text) {
-    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-        std::memcpy(&word, text.data(), sizeof word);
-        if ((word & 0x8080808080808080) != 0) break;
+/// `text` from its first byte that is not ASCII.
+inline std::string_view past_ascii(std::string_view text) {
+    for (std::uint64_t words[4]; text.size() >= sizeof words; text.remove_prefix(sizeof words)) {
+        std::memcpy(words, text.data(), sizeof words);
+        if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
     }
+    while (!text.empty() && is_ascii(text[0])) text.remove_prefix(1);
     return text;
 }
 
-inline bool all_ascii(std::string_view text) {
-    for (const char c : past_ascii_words(text))
-        if (!is_ascii(c)) return false;
-    return true;
-}
+inline bool all_ascii(std::string_view text) { return past_ascii(text).empty(); }
 
 inline bool is_utf8(std::string_view text) {
-    while (!(text = past_ascii_words(text)).empty())
+    while (!(text = past_ascii(text)).empty())
         if (take_code_point(text) == invalid_code_point) return false;
     return true;
 }

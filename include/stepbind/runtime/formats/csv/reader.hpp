@@ -1,8 +1,8 @@
 // A whole CSV file to a vector of structs, on several threads if it is large.
 //
-// Each thread starts at a line break, in the hope that it is no part of a quoted cell. That was so
-// if the thread before it stops at exactly that place. From the first one for which it was not, one
-// thread reads the rest, so the rows and the errors never depend on the number of threads.
+// The text is cut into shares at line breaks, in the hope that none is inside a quoted cell. That
+// was so if the share before a cut ends at exactly that place. From the first cut for which it was
+// not, one thread reads the rest, so the rows and the errors never depend on the number of threads.
 #pragma once
 
 #include <stepbind/runtime/formats/csv/row_reader.hpp>
@@ -42,8 +42,9 @@ public:
 
 private:
     static constexpr std::size_t sample_rows = 4096;
+    static constexpr std::size_t shares_per_thread = 16; ///< So that the threads end together.
 
-    /// What one thread reads, and where it puts the rows.
+    /// What a thread reads in one go, and where it puts the rows.
     struct share {
         std::string_view text;
         std::size_t room = 0; ///< Its number of lines.
@@ -64,11 +65,15 @@ private:
         for (std::string_view rest = text_; !rest.empty();
              rest.remove_prefix(shares.back().text.size()))
             shares.push_back({rest.substr(
-                0, std::min(rest.find('\n', text_.size() / threads), rest.size() - 1) + 1)});
-        in_parallel(shares.size(), [&](std::size_t i) {
-            shares[i].room = static_cast<std::size_t>(std::count(shares[i].text.begin(),
-                                                                 shares[i].text.end() - 1, '\n')) +
-                             1;
+                0, std::min(rest.find('\n', text_.size() / threads / shares_per_thread),
+                            rest.size() - 1) +
+                       1)});
+        in_parallel(threads, [&](std::size_t first) {
+            for (std::size_t i = first; i < shares.size(); i += threads) {
+                const std::string_view text = shares[i].text;
+                shares[i].room =
+                    1 + static_cast<std::size_t>(std::count(text.begin(), text.end() - 1, '\n'));
+            }
         });
         std::size_t room = 0;
         for (share& one : shares) one.first = std::exchange(room, room + one.room);
@@ -76,18 +81,26 @@ private:
         if (room * layout_.row.size / 64 > text_.size()) return;
         reserve_rows({&table_, rows}, room);
         char* const start = static_cast<char*>(table_.data(rows));
-        // The system clears each page when it is first touched, which one thread would take long
-        // over.
-        in_parallel(shares.size(), [&](std::size_t i) {
-            for (std::size_t at = 0; at < shares[i].room * layout_.row.size; at += 4096)
-                start[shares[i].first * layout_.row.size + at] = 0;
+        std::mutex mutex;
+        std::size_t taken = 0;
+        // Rows are made just before they are filled, while the other threads read.
+        const auto take_share = [&]() -> share* {
+            const std::lock_guard guard(mutex);
+            if (taken == shares.size()) return nullptr;
+            table_.resize(rows, shares[taken].first + shares[taken].room);
+            return &shares[taken++];
+        };
+        in_parallel(threads, [&](std::size_t) {
+            try {
+                while (share* const one = take_share()) read_share(*one, start);
+            } catch (...) { // NOLINT(bugprone-empty-catch): the last reader meets it again.
+            }
         });
-        table_.resize(rows, room);
-        in_parallel(shares.size(), [&](std::size_t i) { read_share(shares[i], start); });
 
         std::size_t count = 0;
         for (const share& one : shares) {
-            if (one.text.data() != reader.records.remaining().data()) break;
+            if (one.stopped_at == nullptr || one.text.data() != reader.records.remaining().data())
+                break;
             for (std::size_t i = 0; i < one.count && count != one.first; ++i)
                 layout_.row.move_into(start + (count + i) * layout_.row.size,
                                       start + (one.first + i) * layout_.row.size);
