@@ -55,6 +55,8 @@ inline outcome check_csv(const detail::schema& table, std::string_view bytes,
     };
     const outcome whole = on(1);
     require_same(whole, on(2 + bytes.size() % 6));
+    // That takes a zero byte and a byte that is not UTF-8, which a stream may see far apart.
+    if (whole.text == "the file is not text") return whole;
     const outcome streamed = outcome_of([&] {
         return all_batches(table,
                            detail::csv_batches<>(table,
