@@ -82,7 +82,7 @@ variables = {
   'STEPBIND_PENGUINS': environments[3],
   'STEPBIND_RELEASED': meson.current_build_dir() / 'released',
   'STEPBIND_SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes',
-  'PYTHONPATH': meson.project_source_root() / 'examples/dask',
+  'PYTHONPATH': meson.project_source_root() / 'examples/dask', # Both packages are there.
   'PYTHONDONTWRITEBYTECODE': '1',
   'MALLOC_PERTURB_': '0',
 }

@@ -116,12 +116,12 @@ def dask_chain(start_up):
 
 
 def dask_run(binary, pipeline, folder, workers):
-    import stepbind_dask
+    import stepbind.dask
 
     with cluster(workers) as client:
-        client.run(exec, "import stepbind_dask", {})
+        client.run(exec, "import stepbind.dask", {})
         with stopwatch():
-            stepbind_dask.run(binary, pipeline, client, store=folder, force=True, sync=False)
+            stepbind.dask.run(binary, pipeline, client, store=folder, force=True, sync=False)
 
 
 def vineyard_handover(socket):

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import stepbind_dask
+import stepbind.dask
 from distributed import Client, Future
 from support import (
     DATA_STEPS,
@@ -141,7 +141,7 @@ def test_an_empty_folder_is_an_error_and_an_empty_set_keeps_its_type():
 )
 def test_a_grid_is_placed_by_index_and_its_faults_name_the_part(client, edit, message):
     array = array_in(CHUNKS[1])
-    stepbind_dask.put(STEPS, "x", array, client, store="s")
+    stepbind.dask.put(STEPS, "x", array, client, store="s")
     manifest = json.loads(Path("s/x.parts/_manifest.json").read_text())
     edit(manifest["parts"])
     Path("s/x.parts/_manifest.json").write_text(json.dumps(manifest))
@@ -156,7 +156,7 @@ def test_a_grid_is_placed_by_index_and_its_faults_name_the_part(client, edit, me
 @pytest.mark.parametrize("chunks", CHUNKS)
 def test_uneven_arrays_round_trip_and_each_part_runs_where_it_lives(client, chunks):
     array = array_in(chunks)
-    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+    stepbind.dask.put(PIPELINES, "x", array, client, store="s")
     # Alternating, so that no scheduler would arrive at this placement by chance.
     manifest = json.loads(Path("s/x.parts/_manifest.json").read_text())
     assert {part["location"] for part in manifest["parts"]} <= {"0", "1"}
@@ -165,21 +165,21 @@ def test_uneven_arrays_round_trip_and_each_part_runs_where_it_lives(client, chun
         part["location"] = home
     Path("s/x.parts/_manifest.json").write_text(json.dumps(manifest))
 
-    result = stepbind_dask.run(PIPELINES, "negated", client, store="s")
+    result = stepbind.dask.run(PIPELINES, "negated", client, store="s")
     ran_at = {job.name: job.ran_at for job in result.jobs}
     assert [ran_at[f"negate[{i}]"] for i in range(len(homes))] == homes
     made = json.loads(Path("s/y.parts/_manifest.json").read_text())
     assert [part["location"] for part in made["parts"]] == homes
-    back = stepbind_dask.get(PIPELINES, "y", client, store="s")
+    back = stepbind.dask.get(PIPELINES, "y", client, store="s")
     assert back.chunks == chunks
     assert np.array_equal(client.compute(back).result(), -array)
 
 
 def test_dataframes_round_trip(client):
     frame = frame_of(11)
-    stepbind_dask.put(TABLES, "x", frame, client, store="s")
-    stepbind_dask.run(TABLES, "each_part", client, store="s")
-    back = stepbind_dask.get(TABLES, "y", client, store="s")
+    stepbind.dask.put(TABLES, "x", frame, client, store="s")
+    stepbind.dask.run(TABLES, "each_part", client, store="s")
+    back = stepbind.dask.get(TABLES, "y", client, store="s")
     assert back.npartitions == 11
     found = client.compute(back).result().reset_index(drop=True)
     pd.testing.assert_frame_equal(found, frame.compute(), check_dtype=False)
@@ -188,21 +188,21 @@ def test_dataframes_round_trip(client):
 def test_the_example_equals_the_local_runner_byte_for_byte(client):
     binary = EXAMPLES / "standardise"
     matrix = np.random.default_rng(1).normal(1e6, 5, (1000, 4))
-    stepbind_dask.put(binary, "matrix", da.from_array(matrix, (90, 4)), client, store="s")
-    stepbind_dask.run(binary, "standardise", client, store="s")
+    stepbind.dask.put(binary, "matrix", da.from_array(matrix, (90, 4)), client, store="s")
+    stepbind.dask.run(binary, "standardise", client, store="s")
     run(binary, "run", "standardise", "--store", "local", "--matrix", "s/matrix.parts")
     run("diff", "-r", "-x", "_manifest.json", "s/scaled.parts", "local/scaled.parts")
     expected = (matrix - matrix.mean(0)) / matrix.std(0)
     np.testing.assert_allclose(da.from_npy_stack("s/scaled.parts"), expected, atol=1e-8)
-    again = stepbind_dask.run(binary, "standardise", client, store="s")
+    again = stepbind.dask.run(binary, "standardise", client, store="s")
     assert {job.ran_at for job in again.jobs} == {None}
 
 
 def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(client, orders):
     array = array_in(((2, 2, 2, 2),))
-    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+    stepbind.dask.put(PIPELINES, "x", array, client, store="s")
     orders.give("4", "hang-once")
-    running = in_background(stepbind_dask.run, PIPELINES, "negated", client, store="s")
+    running = in_background(stepbind.dask.run, PIPELINES, "negated", client, store="s")
     (child,) = eventually(lambda: orders.processes("4"))
     eventually(lambda: not (orders.folder / "4").exists())
     worker = int(Path(f"/proc/{child}/stat").read_text().split()[3])
@@ -218,7 +218,7 @@ def test_a_result_that_is_lost_with_its_location_is_made_elsewhere(monkeypatch, 
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(processes=False, local_directory=str(tmp_path), **options) as client:
         array = array_in(((2, 2, 2, 2),))
-        stepbind_dask.put(PIPELINES, "x", array, client, store="s")
+        stepbind.dask.put(PIPELINES, "x", array, client, store="s")
         fetch, closed = Future.result, []
 
         def close_holder_and_fetch(future, **options):
@@ -229,22 +229,22 @@ def test_a_result_that_is_lost_with_its_location_is_made_elsewhere(monkeypatch, 
             return fetch(future, **options)
 
         monkeypatch.setattr(Future, "result", close_holder_and_fetch)
-        in_background(stepbind_dask.run, PIPELINES, "negated", client, store="s").result(120)
+        in_background(stepbind.dask.run, PIPELINES, "negated", client, store="s").result(120)
         assert len(closed) == 1
         assert np.array_equal(np.load("s/whole.npy"), -array.compute(scheduler="sync"))
 
 
 def test_a_result_that_is_slow_to_fetch_is_waited_for(client, monkeypatch):
-    monkeypatch.setattr(stepbind_dask._run, "PATIENCE_SECONDS", 1e-4)
+    monkeypatch.setattr(stepbind.dask._run, "PATIENCE_SECONDS", 1e-4)
     Path("s/x.json").write_text("1")
-    result = in_background(stepbind_dask.run, PIPELINES, "diamond", client, store="s").result(120)
+    result = in_background(stepbind.dask.run, PIPELINES, "diamond", client, store="s").result(120)
     assert {job.attempts for job in result.jobs} == {1}
 
 
 def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(client):
     array = array_in(((2, 2, 2, 2),))
-    stepbind_dask.put(PIPELINES, "x", array, client, store="s")
-    lazy = stepbind_dask.get(PIPELINES, "x", client, store="s")
+    stepbind.dask.put(PIPELINES, "x", array, client, store="s")
+    lazy = stepbind.dask.get(PIPELINES, "x", client, store="s")
     for worker in client.run(os.getpid).values():
         os.kill(worker, signal.SIGKILL)
     assert np.array_equal(client.compute(lazy, optimize_graph=False).result(120), array)
@@ -253,7 +253,7 @@ def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(client
 def test_a_cancelled_future_ends_its_child(client, orders):
     Path("s/x.json").write_text("1")
     orders.give("top", "hang")
-    running = in_background(stepbind_dask.run, PIPELINES, "diamond", client, store="s")
+    running = in_background(stepbind.dask.run, PIPELINES, "diamond", client, store="s")
     (child,) = eventually(lambda: orders.processes("top"))
     client.cancel([Future(key, client) for key in list(client.futures) if key.startswith("top")])
     eventually(lambda: not is_alive(child), seconds=20)
@@ -264,16 +264,16 @@ def test_retries_skip_bad_input_and_a_failure_shows_the_steps_message(client, or
     Path("x.json").write_text("1")
     options = {"store": "s", "inputs": {"x": "x.json"}}
     orders.give("left", "throw-once")
-    result = stepbind_dask.run(PIPELINES, "diamond", client, params={"y": 20}, **options)
+    result = stepbind.dask.run(PIPELINES, "diamond", client, params={"y": 20}, **options)
     assert result.outputs == {"result": 124, "left": 22}
     assert orders.take_ran() == ["left", "left", "right", "top"]
     orders.give("left", "bad-input")
-    with pytest.raises(stepbind_dask.StepbindError, match="left: ordered to refuse") as caught:
-        stepbind_dask.run(PIPELINES, "diamond", client, **options)
+    with pytest.raises(stepbind.dask.StepbindError, match="left: ordered to refuse") as caught:
+        stepbind.dask.run(PIPELINES, "diamond", client, **options)
     assert (caught.value.exit_code, orders.take_ran(), stored("result")) == (3, ["left"], 124)
     orders.give("first", "hang")
-    with pytest.raises(stepbind_dask.StepbindError, match="task `first` timed out"):
-        stepbind_dask.run(PIPELINES, "options", client, store="s")
+    with pytest.raises(stepbind.dask.StepbindError, match="task `first` timed out"):
+        stepbind.dask.run(PIPELINES, "options", client, store="s")
 
 
 def test_a_store_that_the_workers_do_not_share_is_refused(client, tmp_path):
@@ -282,8 +282,8 @@ def test_a_store_that_the_workers_do_not_share_is_refused(client, tmp_path):
         os.chdir(tmp_path / dask_worker.id)
 
     client.run(move_apart)
-    with pytest.raises(stepbind_dask.StepbindError, match="needs a shared file system"):
-        stepbind_dask.run(PIPELINES, "outer", client, store="/proc/self/cwd/s")
+    with pytest.raises(stepbind.dask.StepbindError, match="needs a shared file system"):
+        stepbind.dask.run(PIPELINES, "outer", client, store="/proc/self/cwd/s")
 
 
 def test_the_package_installs_with_pip_and_runs_its_example():
@@ -306,28 +306,28 @@ def test_a_worker_refuses_a_job_that_the_program_planned_before_its_rebuild(clie
     Path("s/xs.json").write_text("[1, 2, 3, 4]")
     for name in "1234":
         orders.give(name, "hang")
-    running = in_background(stepbind_dask.run, "./program", "scaled", client, store="s")
+    running = in_background(stepbind.dask.run, "./program", "scaled", client, store="s")
     eventually(lambda: sum(len(orders.processes(name)) for name in "1234") == 2)
     Path("draft").write_bytes(RESULTS.read_bytes() + b"\0")
     os.chmod("draft", 0o755)
     os.replace("draft", "program")
     for name in "1234":
         orders.withdraw(name)
-    with pytest.raises(stepbind_dask.StepbindError, match="planned by other code"):
+    with pytest.raises(stepbind.dask.StepbindError, match="planned by other code"):
         running.result(60)
     assert len(orders.take_ran()) == 2
-    stepbind_dask.run("./program", "scaled", client, store="s")
+    stepbind.dask.run("./program", "scaled", client, store="s")
     assert orders.take_ran() == list("1234")
 
 
 @pytest.mark.parametrize("order", ["crash", "throw"])
 def test_a_result_does_not_stand_after_a_later_attempt_on_dask(client, orders, order):
     def deploy(v):
-        return stepbind_dask.run(RESULTS, "deploying", client, store="s", params={"v": v})
+        return stepbind.dask.run(RESULTS, "deploying", client, store="s", params={"v": v})
 
     deploy(1)
     orders.give("deploy", order)
-    with pytest.raises(stepbind_dask.StepbindError):
+    with pytest.raises(stepbind.dask.StepbindError):
         deploy(2)
     orders.withdraw("deploy")
     assert [job.attempts for job in deploy(1).jobs] == [1]
@@ -340,7 +340,7 @@ def test_dask_shares_a_cache_with_the_local_runner_and_records_its_runs(client, 
     options = {"inputs": {"xs": "xs.json"}, "cache": "shared", "cache_size": "1M", "rehash": True}
     for by, ran in ((2, []), (3, ["1", "2"]), (2, [])):
         given = {"params": {"by": by}, "labels": {"on": "dask"}, **options}
-        stepbind_dask.run(RESULTS, "pure_scaled", client, store="s", **given)
+        stepbind.dask.run(RESULTS, "pure_scaled", client, store="s", **given)
         assert (orders.take_ran(), stored("ys")) == (ran, [by, 2 * by])
     runs = json.loads(run(RESULTS, "runs", "--store", "s", "--json").stdout)
     assert [one["tasks"][0]["reason"] for one in runs] == ["", "parameter `by` changed", ""]
@@ -355,24 +355,24 @@ def test_a_request_that_no_one_worker_can_meet_is_an_error_that_names_it(tmp_pat
         workers = list(client.cluster.workers.values())
         client.sync(workers[0].set_resources, CPU=8)
         client.sync(workers[1].set_resources, CPU=2, GPU=1)
-        with pytest.raises(stepbind_dask.StepbindError, match="`make` asks for .*CPU.: 4.*GPU.: 1"):
-            in_background(stepbind_dask.run, RESULTS, "greedy", client, store="s").result(60)
+        with pytest.raises(stepbind.dask.StepbindError, match="`make` asks for .*CPU.: 4.*GPU.: 1"):
+            in_background(stepbind.dask.run, RESULTS, "greedy", client, store="s").result(60)
         client.sync(workers[0].set_resources, GPU=1)
-        in_background(stepbind_dask.run, RESULTS, "greedy", client, store="s").result(60)
+        in_background(stepbind.dask.run, RESULTS, "greedy", client, store="s").result(60)
 
 
 def test_a_cluster_without_workers_is_reported_and_a_lost_location_is_not_waited_for(
     tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(stepbind_dask._cluster, "SILENT_SECONDS", 0.1)
+    monkeypatch.setattr(stepbind.dask._cluster, "SILENT_SECONDS", 0.1)
     options = {"n_workers": 0, "threads_per_worker": 1, "dashboard_address": None}
     with Client(processes=False, local_directory=str(tmp_path), **options) as client:
         array = array_in(((2, 2),))
-        putting = in_background(stepbind_dask.put, PIPELINES, "x", array, client, store="s")
+        putting = in_background(stepbind.dask.put, PIPELINES, "x", array, client, store="s")
         eventually(lambda: "waiting for the Dask cluster to get a worker" in caplog.text)
         client.cluster.scale(1)
         putting.result(60)
-        lazy = stepbind_dask.get(PIPELINES, "x", client, store="s")
+        lazy = stepbind.dask.get(PIPELINES, "x", client, store="s")
         (first,) = client.cluster.workers.values()
         client.cluster.scale(2)
         client.wait_for_workers(2)
@@ -383,15 +383,15 @@ def test_a_cluster_without_workers_is_reported_and_a_lost_location_is_not_waited
 def test_the_program_may_be_a_wrapper_script_without_exec(client):
     Path("wrapper").write_text(f'#!/bin/sh\n{PIPELINES} "$@"\nexit $?\n')
     os.chmod("wrapper", 0o755)
-    assert stepbind_dask.run("./wrapper", "outer", client, store="s").outputs == {"result": 326}
+    assert stepbind.dask.run("./wrapper", "outer", client, store="s").outputs == {"result": 326}
 
 
 def test_a_url_and_a_masked_array_are_refused(client):
-    with pytest.raises(stepbind_dask.StepbindError, match="is a URL"):
-        stepbind_dask.run(PIPELINES, "outer", client, store="gs://bucket/store")
+    with pytest.raises(stepbind.dask.StepbindError, match="is a URL"):
+        stepbind.dask.run(PIPELINES, "outer", client, store="gs://bucket/store")
     masked = da.ma.masked_greater(array_in(((2, 2),)), 2)
-    with pytest.raises(stepbind_dask.StepbindError, match="mask"):
-        stepbind_dask.put(PIPELINES, "x", masked, client, store="s")
+    with pytest.raises(stepbind.dask.StepbindError, match="mask"):
+        stepbind.dask.put(PIPELINES, "x", masked, client, store="s")
     assert not {"gs:", "x.parts"} & {*os.listdir(), *os.listdir("s")}
 
 
@@ -403,24 +403,24 @@ def test_a_batch_is_one_process_and_a_failure_loses_no_other_element(client, ord
     write_files(*(f"in/{name}" for name in "abcde"))
     orders.give("b", order)
     options = {"store": "s", "inputs": {"files": ["in/[a-d]", "in/e"]}}
-    with pytest.raises(stepbind_dask.StepbindError) as failure:
-        stepbind_dask.run(SHAPES, "sizes", client, **options)
+    with pytest.raises(stepbind.dask.StepbindError) as failure:
+        stepbind.dask.run(SHAPES, "sizes", client, **options)
     assert str(failure.value).startswith(f"task `measure[b]` {what}:\na line from b")
     assert orders.processes("a") == orders.processes("b") != orders.processes("d")
     assert orders.take_ran() == list("abcde")
     orders.withdraw("b")
-    assert stepbind_dask.run(SHAPES, "sizes", client, **options).outputs["total"] == 15
+    assert stepbind.dask.run(SHAPES, "sizes", client, **options).outputs["total"] == 15
     assert orders.take_ran() == ["b", "sum"]
 
 
 def test_grids_and_maps_of_pipelines_run_on_dask(client):
-    stepbind_dask.run(SHAPES, "nested", client, store="s", params={"as": [1, 3]})
+    stepbind.dask.run(SHAPES, "nested", client, store="s", params={"as": [1, 3]})
     assert (stored("mapped"), stored("crossed")) == ([23, 45], [18, 40, 19, 41])
 
 
 def test_conditions_and_last_tasks_run_on_dask(client, orders):
     def gated(x):
-        return stepbind_dask.run(SHAPES, "gated", client, store="s", params={"x": x}).outputs
+        return stepbind.dask.run(SHAPES, "gated", client, store="s", params={"x": x}).outputs
 
     notified = orders.folder / "notified"
     assert gated(20) == {"version": 20, "twice": 20, "seen": 20}
@@ -428,7 +428,7 @@ def test_conditions_and_last_tasks_run_on_dask(client, orders):
     assert gated(3) == {"version": None, "twice": None, "seen": -1}
     assert not Path("s/version.json").exists()
     orders.give("deploy", "throw")
-    with pytest.raises(stepbind_dask.StepbindError, match="`deploy` failed"):
+    with pytest.raises(stepbind.dask.StepbindError, match="`deploy` failed"):
         gated(30)
     assert notified.read_text() == "gated 00 -1 deploy: task `deploy` failed with exit status 1"
 
@@ -436,5 +436,5 @@ def test_conditions_and_last_tasks_run_on_dask(client, orders):
 def test_read_options_reach_the_jobs(client):
     Path("x.csv").write_text("id,mass\n1,?\n")
     options = {"store": "s", "inputs": {"x": "x.csv"}, "read": {"x.missing": "?"}}
-    stepbind_dask.run(DATA_STEPS, "odd_only", client, **options)
+    stepbind.dask.run(DATA_STEPS, "odd_only", client, **options)
     assert pd.read_parquet("s/y.parquet").mass.isna().tolist() == [True]

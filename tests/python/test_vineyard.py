@@ -18,7 +18,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-import stepbind_dask
+import stepbind.dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
 from support import BUILD, DATA_STEPS, EXAMPLES, PIPELINES, RESULTS, STEPS, eventually, run, start
@@ -223,7 +223,7 @@ def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
     first.put_name(vineyard.data.tensor.make_global_tensor(first, blocks[::-1]).id, "matrix")
 
     binary = EXAMPLES / "standardise"
-    result = stepbind_dask.run(binary, "standardise", client, store="vineyard://")
+    result = stepbind.dask.run(binary, "standardise", client, store="vineyard://")
     ran_at = {job.name: job.ran_at for job in result.jobs}
     expected = [home.instance_id for home in homes]
     for task in ("moments", "scale"):
@@ -231,7 +231,7 @@ def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
     first.sync_meta()
     made = first.get_meta(first.get_name("scaled"), True)
     assert [made[f"partitions_-{i}"].instance_id for i in range(6)] == expected
-    scaled = stepbind_dask.get(binary, "scaled", client, store="vineyard://")
+    scaled = stepbind.dask.get(binary, "scaled", client, store="vineyard://")
     np.testing.assert_allclose(scaled, (matrix - matrix.mean(0)) / matrix.std(0), atol=1e-12)
     assert list(Path("s").iterdir()) == []
 
@@ -240,12 +240,12 @@ def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
 def test_dask_collections_round_trip(pair, chunks):
     _, client = pair
     array = da.random.random([sum(axis) for axis in chunks], chunks=chunks)
-    stepbind_dask.put(PIPELINES, "x", array, client, store="vineyard://")
-    stepbind_dask.run(PIPELINES, "negated", client, store="vineyard://")
-    assert np.array_equal(stepbind_dask.get(PIPELINES, "y", client, store="vineyard://"), -array)
-    stepbind_dask.put(STEPS, "x", dd.from_pandas(FRAME, npartitions=2), client, store="vineyard://")
+    stepbind.dask.put(PIPELINES, "x", array, client, store="vineyard://")
+    stepbind.dask.run(PIPELINES, "negated", client, store="vineyard://")
+    assert np.array_equal(stepbind.dask.get(PIPELINES, "y", client, store="vineyard://"), -array)
+    stepbind.dask.put(STEPS, "x", dd.from_pandas(FRAME, npartitions=2), client, store="vineyard://")
     pair[0][0].step("table_parts")
-    assert stepbind_dask.get(STEPS, "y", client, store="vineyard://").id.compute().tolist() == [
+    assert stepbind.dask.get(STEPS, "y", client, store="vineyard://").id.compute().tolist() == [
         1,
         2,
         3,
@@ -321,7 +321,7 @@ def test_pandas_own_kinds_of_column_are_converted_or_refused_before_the_name_cha
 
     def put(**columns):
         frame = dd.from_pandas(pd.DataFrame(columns), npartitions=2)
-        stepbind_dask.put(STEPS, "x", frame, client, store="vineyard://")
+        stepbind.dask.put(STEPS, "x", frame, client, store="vineyard://")
 
     def rows():
         sessions[0].step("table", "--out", "y=y.json")
@@ -340,7 +340,7 @@ def test_pandas_own_kinds_of_column_are_converted_or_refused_before_the_name_cha
         pd.date_range("2024-01-01", periods=4, tz="UTC"),
         pd.period_range("2024-01", periods=4, freq="M"),
     ):
-        with pytest.raises(stepbind_dask.StepbindError, match="cannot hold the column 'id'"):
+        with pytest.raises(stepbind.dask.StepbindError, match="cannot hold the column 'id'"):
             put(id=column)
         assert rows() == kept
     put(id=pd.Categorical([5, 6, 5, 6]), mass=pd.array([0.5, None, 1, 2], "Float64"))

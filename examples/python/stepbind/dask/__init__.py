@@ -1,6 +1,6 @@
 """Runs stepbind pipelines on a Dask cluster, through the program's `describe` and `task`."""
 
-from ._program import StepbindError
+from .._errors import StepbindError
 from ._run import JobReport, Result, run
 from ._values import get, put
 

@@ -11,12 +11,13 @@ from typing import Any
 
 from distributed import Client, Future, Scheduler, SchedulerPlugin, Worker
 
-from ._program import StepbindError, StrPath, absolute, ask_here, program_path
+from .._errors import StepbindError
+from ._program import StrPath, absolute, ask_here, program_path
 from ._worker import Site, is_vineyard, resource_of
 
 SILENT_SECONDS = 10
 
-logger = logging.getLogger("stepbind_dask")
+logger = logging.getLogger("stepbind.dask")
 
 
 def _leave_mark(folder: str, dask_worker: Worker) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._program import StepbindError, ask_here
+from .._errors import StepbindError
+from ._program import ask_here
 from ._worker import site_of
 
 Part = dict[str, Any]

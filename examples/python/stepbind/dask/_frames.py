@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._program import StepbindError
+from .._errors import StepbindError
 
 LARGEST_EXACT_FLOAT = 2**53
 

@@ -6,16 +6,10 @@ import re
 import subprocess
 from typing import Any
 
+from .._errors import StepbindError
+
 StrPath = str | os.PathLike[str]
 VINEYARD = "vineyard://"
-
-
-class StepbindError(RuntimeError):
-    """A program's failure, with its own message and its exit code."""
-
-    def __init__(self, message: str, exit_code: int = 1) -> None:
-        super().__init__(message)
-        self.exit_code = exit_code
 
 
 def ask(binary: str, *arguments: str) -> Any:

@@ -12,8 +12,9 @@ from typing import Any
 
 from distributed import Client, Future
 
+from .._errors import StepbindError
 from ._cluster import Cluster
-from ._program import StepbindError, StrPath, absolute, ask, ask_here
+from ._program import StrPath, absolute, ask, ask_here
 from ._worker import Attempt, run_jobs
 
 # Bad parameters and bad inputs fail the same way every time.

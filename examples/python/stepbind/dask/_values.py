@@ -12,10 +12,11 @@ import dask.dataframe as dd
 import numpy as np
 from distributed import Client
 
+from .._errors import StepbindError
 from . import _folder, _vineyard
 from ._cluster import Cluster
 from ._folder import Part
-from ._program import StepbindError, StrPath
+from ._program import StrPath
 from ._worker import is_vineyard
 
 

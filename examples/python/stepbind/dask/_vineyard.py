@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._errors import StepbindError
 from ._folder import Part, chunks_of, plain_array
 from ._frames import plain_frame
-from ._program import VINEYARD, StepbindError, ask_here, local_store
+from ._program import VINEYARD, ask_here, local_store
 
 
 def _connect(store: str) -> tuple[Any, Any]:
