@@ -3,12 +3,41 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/run/exchange.hpp>
 
 namespace stepbind::detail {
 
 inline constexpr unsigned description_version = 1;
 
-inline document describe_ports(const pipeline_description& owner) {
+/// What `--deliver` gives for a pipeline's output, which a map may collect or a condition skip.
+template <class = on_demand>
+document describe_published(const pipeline_description& pipeline, std::size_t i) {
+    const wire& from = pipeline.published(i);
+    const exchange_port port(pipeline.ports[i]);
+    document type = describe_type(*port->type, port->entries, direction::save);
+    if (from.many != collection::none)
+        type = document::object(
+            {{"kind", collected_as(*port, from) == collection::parts ? "partitioned" : "list"},
+             {"name", type_of_port(pipeline, i)},
+             {"collected", collected_format(*port, from)},
+             {"element", type}});
+    if (from.from == wire::origin::task && !conditions_of(pipeline, from.node).empty())
+        type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
+    return type;
+}
+
+template <bool HasPipelines>
+document describe_port_type(const pipeline_description& owner, std::size_t i) {
+    const port_description& port = owner.ports[i];
+    if constexpr (HasPipelines) {
+        if (is_output(port.role) && !owner.is_step) return describe_published(owner, i);
+    }
+    return describe_type(port, is_output(port.role) ? direction::save : direction::load);
+}
+
+template <bool HasPipelines>
+document describe_ports(const pipeline_description& owner) {
     document whole = document::object({{"name", owner.name},
                                        {"doc", owner.doc},
                                        {"inputs", document::form::list},
@@ -24,6 +53,9 @@ inline document describe_ports(const pipeline_description& owner) {
         if (port.has_default) entry.add("default", *port.fallback);
         if (const std::string allowed = allowed_values(port); !allowed.empty())
             entry.add("allowed", allowed);
+        if (reader_of_files(owner, i) != nullptr) entry.add("files", true);
+        entry.add("position", i);
+        entry.add("schema", describe_port_type<HasPipelines>(owner, i));
     }
     return whole;
 }
@@ -53,8 +85,9 @@ inline document describe_tasks(const pipeline_description& pipeline) {
     return tasks;
 }
 
-inline document describe_graph(const pipeline_description& graph) {
-    document whole = describe_ports(graph);
+template <bool HasPipelines>
+document describe_graph(const pipeline_description& graph) {
+    document whole = describe_ports<HasPipelines>(graph);
     if (graph.is_step) {
         const step_options& options = graph.steps[0].options;
         whole.add("version", options.version.empty() ? document() : document(options.version));
@@ -67,7 +100,8 @@ inline document describe_graph(const pipeline_description& graph) {
     return whole;
 }
 
-inline void describe_command(const program& self, word_list rest) {
+template <bool HasPipelines>
+void describe_command(const program& self, word_list rest) {
     arguments given(rest, {});
     const std::string name = given.next_word();
     given.expect_end();
@@ -76,7 +110,8 @@ inline void describe_command(const program& self, word_list rest) {
                                        {"steps", document::form::list},
                                        {"pipelines", document::form::list}});
     for (const entry_point& one : name.empty() ? self.entries : std::span(&self.find(name), 1))
-        whole.at(one.is_step ? "steps" : "pipelines").push(describe_graph(one.graph()));
+        whole.at(one.is_step ? "steps" : "pipelines")
+            .push(describe_graph<HasPipelines>(one.graph()));
     print(to_json(whole, 2) + '\n');
 }
 

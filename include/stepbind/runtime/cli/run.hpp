@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/cli/history/text.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run_settings.hpp>
+#include <stepbind/runtime/engine/delivery.hpp>
 #include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
 #include <stepbind/runtime/os/cores.hpp>
@@ -20,6 +22,8 @@ inline constexpr option run_options[] = {
     {"quiet", "", "show no progress"},
     overwrite_option,
     {"help"},
+    {"deliver", "DIR"},
+    {"parent", "PID"},
     force_option,
     {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"dry-run", "", "say what would run, and why"},
@@ -32,7 +36,7 @@ inline constexpr option run_options[] = {
     cache_size_option,
     rehash_option,
 };
-inline constexpr std::size_t step_option_count = 8;
+inline constexpr std::size_t step_option_count = 10;
 
 /// One line for each output: its value if that is brief, else where it went.
 inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
@@ -59,7 +63,13 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
     for (const option& one : std::span(run_options).subspan(step_option_count))
         if (given.has(one.name))
             bad_usage({graph.name, ": --", one.name, " is for pipelines, and this is a step"});
-    print_results(graph, serve(graph.steps[0], asked, *self.open_store(given)));
+    if (!given.has("deliver"))
+        return print_results(graph, serve(graph.steps[0], asked, *self.open_store(given)));
+    step_description step = graph.steps[0];
+    const auto plain = std::make_unique<std::optional<exchange_port>[]>(step.ports.size());
+    for (std::size_t i = graph.input_count(); i < step.ports.size(); ++i)
+        step.ports[i] = *plain[i].emplace(step.ports[i]);
+    serve(step, asked, directory_backend(given.value("deliver")));
 }
 
 template <class = on_demand>
@@ -69,7 +79,9 @@ task_selection selection_of(const pipeline_description& graph, const arguments& 
                                      {"only", "force"},
                                      {"from", "force"},
                                      {"only", "out"},
-                                     {"until", "out"}})
+                                     {"until", "out"},
+                                     {"only", "deliver"},
+                                     {"until", "deliver"}})
         if (given.has(one) && given.has(other))
             bad_usage({graph.name, ": --", one, " and --", other, " do not go together"});
     if (given.has("only")) return select_only(graph, given.value("only"));
@@ -106,10 +118,10 @@ void print_partial_results(resolver<>& wires, const task_selection& chosen) {
 template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
-    run_settings settings{
-        given.count("jobs", usable_cores()), given.pairs("label"), given.has("verbose"),
-        given.has("only"),
-        given.without({"from", "until", "force", "out", "jobs", "verbose", "quiet"})};
+    run_settings settings{given.count("jobs", usable_cores()), given.pairs("label"),
+                          given.has("verbose"), given.has("only"),
+                          given.without({"from", "until", "force", "out", "jobs", "verbose",
+                                         "quiet", "deliver", "parent"})};
     settings.command.insert(settings.command.begin(), {self.called_as, "run"});
     plan_settings planning = plan_settings_of(self, given);
     planning.selection = selection_of(graph, given);
@@ -118,7 +130,11 @@ void run_pipeline(const program& self, const pipeline_description& graph, const 
     resolver<> wires(graph, asked, *values, given.has("rehash"));
     planner<> plans(wires, std::move(planning));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
-    print_results(graph, run_locally(wires, plans, asked, settings));
+    const std::vector<saved_output> saved =
+        run_locally(wires, plans, asked, settings, [&](const past_run& run) {
+            if (given.has("deliver")) deliver(wires, run_as_json(run), given.value("deliver"));
+        });
+    if (!given.has("deliver")) print_results(graph, saved);
     print_partial_results(wires, plans.settings.selection);
 }
 
@@ -129,6 +145,7 @@ void run_command(const program& self, word_list rest) {
     if (name.empty() && given.has("help")) return print(program_help(self));
     const pipeline_description graph = self.find(name).graph();
     const request asked = read_ports(given, graph);
+    if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
     if (given.has("help"))
         print(run_help(self, graph,
                        {run_options, graph.is_step ? step_option_count : std::size(run_options)}));

@@ -15,7 +15,7 @@ namespace stepbind::detail {
 template <bool HasPipelines>
 inline constexpr command commands[] = {
     {"run", "", run_command<HasPipelines>, run_usage, true},
-    {"describe", "", describe_command, describe_usage},
+    {"describe", "", describe_command<HasPipelines>, describe_usage},
     {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
     {"runs", "", runs_command<HasPipelines>, HasPipelines ? runs_usage : nullptr},

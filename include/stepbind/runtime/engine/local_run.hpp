@@ -38,9 +38,11 @@ void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
         fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
 }
 
+/// `when_published` is called while it is still this run's turn.
 template <class = on_demand>
 std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const request& asked,
-                                      const run_settings& settings) {
+                                      const run_settings& settings,
+                                      function_ref<void(const past_run&)> when_published) {
     const pipeline_description& pipeline = wires.pipeline;
     descriptor turn;
     try {
@@ -80,6 +82,7 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     }
     finish(is_partial ? "partial" : "done");
     is_partial ? wires.digests.known.save() : wires.digests.known.save_only_used();
+    if (!is_partial) when_published(recording.run);
     return saved;
 }
 
@@ -89,7 +92,7 @@ void run_in_process(const pipeline_description& pipeline, const request& asked,
                     const store_backend& values) {
     resolver<> wires(pipeline, asked, values, false);
     planner<> plans(wires, {});
-    run_locally(wires, plans, asked, {.in_process = true});
+    run_locally(wires, plans, asked, {.in_process = true}, [](const past_run&) {});
 }
 
 } // namespace stepbind::detail

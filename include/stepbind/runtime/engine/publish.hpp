@@ -38,14 +38,14 @@ void check_published_paths(const pipeline_description& pipeline, request asked) 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
 template <class = on_demand>
 void write_collected(const port_argument& given, const port_description& port, const wire& from,
-                     const store_backend& values, identifier<>& digests, value_writer& out) {
+                     const store_backend& values, address_opener open, value_writer& out) {
     partition whole = gather(given, values);
     // A file keeps its own name. Anything else is named after the element that it was made from.
     const bool keeps_names = std::any_of(given.addresses.begin(), given.addresses.end(),
                                          [](const value_address& at) { return at.is_renamed; });
     for (std::size_t i = 0; i < whole.parts.size(); ++i) {
         const value_address& at = given.addresses[i];
-        whole.parts[i].open = [&] { return open_unchanged(at, values, digests); };
+        whole.parts[i].open = [&] { return open(at); };
         whole.parts[i].file = at.is_renamed           ? at.name
                               : keeps_names           ? ""
                               : at.label.size() > 200 ? ""
@@ -201,11 +201,12 @@ private:
 
     void write(std::size_t i, value_writer& out) const {
         const port_description& port = pipeline_.ports[i];
+        const auto open = [&](const value_address& at) {
+            return open_unchanged(at, values_, digests_);
+        };
         if (sources_[i].collection != collection::none)
-            return write_collected(sources_[i], port, pipeline_.published(i), values_, digests_,
-                                   out);
-        const std::shared_ptr<stored_value> value =
-            open_unchanged(sources_[i].addresses[0], values_, digests_);
+            return write_collected(sources_[i], port, pipeline_.published(i), values_, open, out);
+        const std::shared_ptr<stored_value> value = open(sources_[i].addresses[0]);
         const std::string wanted = wanted_format(port, target(i));
         const bool converts =
             (wanted.ends_with(".gz") || (file_formats.knows(wanted) && wanted != value->format)) &&

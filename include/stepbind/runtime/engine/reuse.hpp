@@ -71,8 +71,6 @@ public:
     }
 
 private:
-    using output_opener = function_ref<std::shared_ptr<stored_value>(const value_address&)>;
-
     bool takes_any_code() const {
         const task_use use = options_.selection.use_of(plan_.task);
         return use == task_use::any_code || use == task_use::only_stored;
@@ -141,7 +139,7 @@ private:
     }
 
     /// It checks the copies, since the originals may change or go at any time.
-    bool take(planned_job& one, const placed_result& from, output_opener open) {
+    bool take(planned_job& one, const placed_result& from, address_opener open) {
         if (options_.dry) {
             one.result = from;
             return true;

@@ -32,6 +32,8 @@ inline std::shared_ptr<stored_value> open_address(const value_address& at,
     return value;
 }
 
+using address_opener = function_ref<std::shared_ptr<stored_value>(const value_address&)>;
+
 inline partition gather(const port_argument& given, const store_backend& values) {
     partition whole{given.collection};
     for (value_address at : given.addresses) {
