@@ -99,9 +99,9 @@ def test_other_kale_files_pass_through():
 
 
 def test_the_mixed_example_goes_from_python_to_cpp_and_back():
-    run(sys.executable, ROOT / "examples/mixed/prepare.py", "s")
-    step(EXAMPLES / "mixed", "regress")
-    report = run(sys.executable, ROOT / "examples/mixed/report.py", "s").stdout
+    run(sys.executable, ROOT / "examples/kale/prepare.py", "s")
+    step(EXAMPLES / "regress", "regress")
+    report = run(sys.executable, ROOT / "examples/kale/report.py", "s").stdout
     expected = np.linalg.lstsq(np.load("s/features.npy"), pd.read_parquet("s/days.parquet").sales)
     assert f"weights: {expected[0].round(1).tolist()}" in report
     assert "worst day: 2024-" in report
