@@ -4,6 +4,7 @@
 #include <stepbind/core/names.hpp>
 
 #include <type_traits>
+#include <utility>
 
 namespace stepbind::detail {
 
@@ -83,5 +84,27 @@ using checked =
 /// For `if constexpr (accepted<Verdict>::value)`, which raises the error if there is one.
 template <const auto& Verdict>
 using accepted = checked<Verdict, std::true_type>;
+
+template <fixed_string... Sentence>
+void is_refused_because() {}
+
+#ifdef __clang__
+inline constexpr std::size_t longest_printed = 34;
+#else
+inline constexpr std::size_t longest_printed = sizeof(sentence);
+#endif
+
+template <const auto& Verdict, std::size_t... Piece>
+constexpr auto refusal_in_pieces(std::index_sequence<Piece...>) {
+    return &is_refused_because<
+        fixed_string<Verdict.view().substr(Piece * longest_printed, longest_printed).size() + 1>(
+            Verdict.view().substr(Piece * longest_printed))...>;
+}
+
+/// For a mistake in a value rather than in a type: a function whose call ends a constant evaluation
+/// with an error that holds the sentence. Clang cuts a long argument short, so it gets several.
+template <const auto& Verdict>
+inline constexpr auto refuse_value = refusal_in_pieces<Verdict>(
+    std::make_index_sequence<(Verdict.view().size() - 1) / longest_printed + 1>());
 
 } // namespace stepbind::detail

@@ -4,6 +4,8 @@
 
 #include <stepbind/program/store.hpp>
 #include <stepbind/runtime/cli/dispatch.hpp>
+#include <stepbind/runtime/external/command.hpp>
+#include <stepbind/runtime/external/python.hpp>
 #include <stepbind/runtime/run/in_process.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
 
@@ -75,6 +77,13 @@ const row_streaming& streaming_of_rows() {
     return instance;
 }
 
+template <external_kind Kind>
+void call_external(const step_description& step, context& surroundings, box* values,
+                   result_receiver receive) {
+    using call = std::conditional_t<Kind == external_kind::python, python_call<>, command_call<>>;
+    call(step, surroundings, values).run(receive);
+}
+
 template <bool HasPipelines>
 int run_program(const program_items& items, int argc, const char* const* argv) {
     return execute_program(items, commands<HasPipelines>, argc, argv);
@@ -84,6 +93,10 @@ int run_program(const program_items& items, int argc, const char* const* argv) {
 template void run_pipeline_here<on_demand>(const pipeline_description&, const store_backend&,
                                            std::span<const port_literal>);
 template const row_streaming& streaming_of_rows<on_demand>();
+template void call_external<external_kind::python>(const step_description&, context&, box*,
+                                                   result_receiver);
+template void call_external<external_kind::command>(const step_description&, context&, box*,
+                                                    result_receiver);
 template int run_program<false>(const program_items&, int, const char* const*);
 template int run_program<true>(const program_items&, int, const char* const*);
 #endif

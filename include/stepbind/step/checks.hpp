@@ -4,6 +4,7 @@
 #include <stepbind/step/argument.hpp>
 #include <stepbind/step/binding.hpp>
 #include <stepbind/step/checked_port.hpp>
+#include <stepbind/step/external.hpp>
 
 namespace stepbind::detail {
 
@@ -197,6 +198,23 @@ constexpr sentence check_outline(std::string_view step) {
     return why;
 }
 
+template <class Function>
+constexpr sentence check_external([[maybe_unused]] std::string_view step) {
+    if constexpr (is_external<Function>) {
+        constexpr bool is_python = Function::kind == external_kind::python;
+        if (signature_of<Function>::fills_a_parameter)
+            return about("step", step) << "another process cannot change a parameter; make it "
+                                          "const, and return the outputs";
+        if (Function::takes_context)
+            return about("step", step)
+                   << "another process has no sb::context; remove it"
+                   << (is_python ? ", and use stepbind.scratch() in Python" : "");
+        if (signature_of<Function>::takes_status && !is_python)
+            return about("step", step) << "a command takes no sb::run_status; use sb::python";
+    }
+    return {};
+}
+
 template <fixed_string Name, class Function, class... Ports>
 constexpr sentence check_step() {
     if constexpr (!(port_like<Ports> && ...))
@@ -205,7 +223,9 @@ constexpr sentence check_step() {
     else if constexpr (!has_signature<Function>)
         return about("step", Name.view()) << "the callable has no single signature; spell out its "
                                              "parameter types, without auto or overloads";
-    else if constexpr (constexpr sentence why = check_outline<Function, Ports...>(Name.view());
+    else if constexpr (constexpr sentence why =
+                           first_of({check_external<Function>(Name.view()),
+                                     check_outline<Function, Ports...>(Name.view())});
                        !why.empty())
         return why;
     else

@@ -38,6 +38,15 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
     return missing.empty() ? missing : sentence(opening) << missing.view();
 }
 
+/// What goes to another process is saved first, and what comes from one is loaded.
+constexpr sentence check_way_back(std::string_view step, const checked_port& port) {
+    const sentence missing = find_missing_codec(
+        *port.type, port.entries, is_output(port.role) ? direction::load : direction::save);
+    return missing.empty()
+               ? missing
+               : about_port(step, port) << "passes between processes, and " << missing.view();
+}
+
 template <class Bound>
 constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
     if constexpr (!is_output(Bound::port::role))
@@ -96,16 +105,31 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
     template <class... Bound>
     static constexpr sentence check(const hana::basic_tuple<Bound...>&) {
         [[maybe_unused]] std::size_t next = 0;
-        return first_of(
-            {check_pointer<Bound>(Name.view())...,
-             check_own_json_choice<typename Ports::codec_type..., Codecs...>(Name.view()),
-             check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
+        sentence why =
+            first_of({check_pointer<Bound>(Name.view())...,
+                      check_own_json_choice<typename Ports::codec_type..., Codecs...>(Name.view()),
+                      check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
+        for (const checked_port& port : ports)
+            if (is_external<Function> && why.empty()) why = check_way_back(Name.view(), port);
+        return why;
     }
     static constexpr sentence verdict = check(bound::ports);
 
     /// The description borrows `step`.
     static step_description describe(const step_type& step) {
-        step_description described{{Name.view(), step.options.doc}, step.options, &step, &call};
+        step_description described{{Name.view(), step.options.doc}, step.options, &step};
+        if constexpr (is_external<Function>)
+            described.external = {
+                &call_external<Function::kind>,
+                Function::kind,
+                step.function.words,
+                step.function.files,
+                step.function.stdin_name,
+                step.function.stdout_name,
+                tuple_or_pair<typename outcome_of<Function, type_list<Codecs...>, Ports...>::type>,
+                takes_status};
+        else
+            described.call = &call;
         hana::for_each(bound::ports, [&]<class Bound>(const Bound&) {
             port_description& port =
                 described.ports.emplace_back(port_description{ports[described.ports.size()]});

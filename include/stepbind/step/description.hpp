@@ -61,6 +61,21 @@ struct step_origin {
     const void* holder = nullptr;
 };
 
+struct step_description;
+
+/// A step's Python function or command.
+struct external_description {
+    /// Takes the place of the step's `call`; null for a step in C++.
+    void (*call)(const step_description&, context&, box* values, result_receiver) = nullptr;
+    external_kind kind = external_kind::python;
+    std::span<const std::string_view> words{}; ///< The first is the script or the program.
+    std::span<const std::string_view> files{};
+    std::string_view stdin_name{};
+    std::string_view stdout_name{};
+    bool returns_tuple = false;
+    bool takes_status = false;
+};
+
 struct step_description : interface {
     step_options options{};
     const void* object = nullptr;
@@ -68,6 +83,7 @@ struct step_description : interface {
     /// until `receive` returns.
     void (*call)(const void* step, context&, box* values, result_receiver receive) = nullptr;
     step_origin origin{};
+    external_description external{};
 };
 
 } // namespace stepbind::detail

@@ -33,6 +33,10 @@ format_extras extras_for() {
     return extras;
 }
 
+template <external_kind Kind>
+void call_external(const step_description& step, context& surroundings, box* values,
+                   result_receiver receive);
+
 struct port_literal {
     std::string_view port;
     kept_literal value;

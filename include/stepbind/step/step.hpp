@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/step/checks.hpp>
+#include <stepbind/step/placeholders.hpp>
 
 namespace stepbind {
 namespace detail {
@@ -93,6 +94,23 @@ constexpr auto step([[maybe_unused]] Function function, [[maybe_unused]] Ports..
         return {std::move(function), boost::hana::make_basic_tuple(ports...)};
     else
         return {};
+}
+
+/// The same for a command, whose placeholders the compiler checks too.
+template <fixed_string Name, class Signature, std::size_t Words, std::size_t Files, class... Ports>
+consteval auto
+step([[maybe_unused]] basic_external<detail::external_kind::command, Signature, Words, Files>
+         function,
+     [[maybe_unused]] Ports... ports)
+    -> detail::checked<detail::step_verdict<Name, decltype(function), Ports...>,
+                       basic_step<Name, decltype(function), boost::hana::basic_tuple<>, Ports...>> {
+    if constexpr (detail::step_verdict<Name, decltype(function), Ports...>.empty()) {
+        using check = detail::command_check<Name, Words, Ports...>;
+        check::enforce(function, std::make_index_sequence<check::faults.count()>());
+        return {function, boost::hana::make_basic_tuple(ports...)};
+    } else {
+        return {};
+    }
 }
 
 } // namespace stepbind

@@ -3,6 +3,7 @@
 
 #include <stepbind/graph/description.hpp>
 #include <stepbind/runtime/cache/identifier.hpp>
+#include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/os/modules.hpp>
 #include <stepbind/runtime/os/process.hpp>
 
@@ -24,6 +25,23 @@ public:
         return found_ = combine(true);
     }
 
+    /// The same for the script or the program of a step that is not C++, and the files that it
+    /// depends on. They are looked at afresh each time. Empty for any other step.
+    identity identify(const external_description& code, const identity& planned = {}) {
+        if (code.call == nullptr) return {};
+        const auto combine_code = [&](bool with_content) {
+            tally all{with_content};
+            for (const std::string_view word : code.words) all.content.add({word});
+            all.content.add({code.stdin_name, code.stdout_name});
+            // The job says which one is missing.
+            for (const std::string& path : find_code_files(code))
+                path.empty() ? all.add_text("missing") : add_file(all, path);
+            return all.result();
+        };
+        if (!planned.stamp.empty() && planned.stamp == combine_code(false).stamp) return planned;
+        return combine_code(true);
+    }
+
     /// An address in terms that every process of this program shares; empty if it is on the stack
     /// or the heap.
     std::string place_of(const void* pointer) const {
@@ -35,28 +53,43 @@ public:
     }
 
 private:
-    identity combine(bool with_content) const {
-        digest content;
-        digest stamps;
+    struct tally {
+        bool with_content;
+        digest content{};
+        digest stamps{};
         bool stamped = true;
-        for (const loaded_module& one : modules_) {
-            const bool is_library = !one.path.empty();
-            const std::string path = is_library ? one.path : own_executable(called_as_);
-            if (is_library && (!one.build_id.empty() || !exists(path))) {
-                content.add({one.build_id});
-                stamps.add({one.build_id});
-                continue;
-            }
-            stored_file file(open_file(path, O_RDONLY), path, false);
-            file.format = file.inner_format = {};
-            const survey<> files(file);
-            stamps.add({files.changes()});
-            if (!with_content) continue;
-            const identity found = digests_.identify(file, files);
-            content.add({found.digest});
-            stamped = stamped && !found.stamp.empty();
+
+        void add_text(std::string_view text) {
+            content.add({text});
+            stamps.add({text});
         }
-        return {content.text(), stamped ? stamps.text() : std::string()};
+        identity result() const {
+            return {content.text(), stamped ? stamps.text() : std::string()};
+        }
+    };
+
+    void add_file(tally& all, const std::string& path) {
+        stored_file file(open_file(path, O_RDONLY | O_NONBLOCK), path, false);
+        file.format = file.inner_format = {};
+        const survey<> files(file);
+        all.stamps.add({files.changes()});
+        if (!all.with_content) return;
+        const identity found = digests_.identify(file, files);
+        all.content.add({found.digest});
+        all.stamped = all.stamped && !found.stamp.empty();
+    }
+
+    identity combine(bool with_content) {
+        tally all{with_content};
+        for (const loaded_module& one : modules_) {
+            if (one.path.empty())
+                add_file(all, own_executable(called_as_));
+            else if (one.build_id.empty() && exists(one.path))
+                add_file(all, one.path);
+            else
+                all.add_text(one.build_id);
+        }
+        return all.result();
     }
 
     std::string called_as_;
@@ -92,12 +125,14 @@ std::string scope_of(const pipeline_description& pipeline, std::size_t task,
     return scope;
 }
 
-/// `program` is the program's digest, which a step with a version does without.
+/// `program` is the program's digest, which a step with a version does without. `external` is that
+/// of its script or command.
 template <class = on_demand>
 std::string digest_of_code(const step_description& step, std::string_view scope,
-                           std::string_view program) {
+                           std::string_view program, std::string_view external) {
     digest code(
         {step.name, step.options.version, step.options.version.empty() ? program : "", scope});
+    if (!external.empty()) code.add({external});
     for (const port_description& port : step.ports) {
         code.add({port.name, port.type->name, port.allowed, port.entries.size()});
         for (const codec_entry& entry : port.entries) code.add({entry.format});

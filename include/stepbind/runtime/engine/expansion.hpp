@@ -25,8 +25,10 @@ public:
     expansion(resolver<>& wires, program_code<>& program, std::size_t task)
         : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]), plan_{task} {
         plan_.scope = scope_of(pipeline_, task, program);
+        plan_.external = program.identify(step_.external);
         plan_.code = digest_of_code(step_, plan_.scope,
-                                    step_.options.version.empty() ? program.identify().digest : "");
+                                    step_.options.version.empty() ? program.identify().digest : "",
+                                    plan_.external.digest);
     }
 
     const std::string& code() const { return plan_.code; }

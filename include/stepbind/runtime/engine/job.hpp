@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 4;
+inline constexpr unsigned job_version = 5;
 
 struct job {
     unsigned version = job_version;
@@ -19,8 +19,9 @@ struct job {
     std::vector<port_argument> ports{};
     std::optional<value_address> shared{}; ///< A stored list with the arguments that `ports` lacks.
     job_signature signature{};
-    std::string scope{}; ///< With `program`, what its code's digest was made from.
+    std::string scope{}; ///< With the next two, what its code's digest was made from.
     identity program{};
+    identity external{};
     std::optional<cache_settings> cache{}; ///< Absent unless its result is to be kept.
     std::string run{};
     std::string reason{};

@@ -81,6 +81,7 @@ public:
 
     void finish(transaction& changes, std::span<const saved_output> saved) override {
         verify_inputs();
+        require_planned_script();
         try {
             result_ = {job_.signature, {},       job_.run,
                        job_.reason,    started_, seconds_since_1970() - started_};
@@ -110,10 +111,24 @@ private:
     void require_planned_code() {
         const std::string identity =
             step_->options.version.empty() ? setting_.program.identify(job_.program).digest : "";
-        if (digest_of_code(*step_, job_.scope, identity) != job_.signature.code)
+        require_planned_script();
+        if (digest_of_code(*step_, job_.scope, identity, job_.external.digest) !=
+            job_.signature.code)
             fail(exit_code::bad_input,
                  {"the job was planned by other code; if the program was rebuilt, run it again, "
                   "and give every worker the same build and libraries"});
+    }
+
+    /// Unlike this program's own code, a script can change under a running job.
+    void require_planned_script() {
+        const external_description& code = step_->external;
+        if (setting_.program.identify(code, job_.external).digest == job_.external.digest) return;
+        require_own_job(code.call != nullptr);
+        require_code_files(code);
+        fail(exit_code::bad_input,
+             {cite(code.words[0]), code.files.empty() ? "" : ", or a file that it depends on,",
+              " is not as it was when the job was planned; run it again, and give every worker the "
+              "same files"});
     }
 
     void take_arguments() {

@@ -86,6 +86,7 @@ public:
                  .signature = one.signature,
                  .scope = made.scope,
                  .program = step.options.version.empty() ? program_.identify() : identity(),
+                 .external = made.external,
                  .cache = uses_cache(step) ? std::optional(settings.cache) : std::nullopt,
                  .run = run_,
                  .reason = one.reason,

@@ -4,6 +4,8 @@
 
 #include <stepbind/runtime/os/posix.hpp>
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 namespace stepbind::detail {
@@ -65,6 +67,14 @@ inline void claim_space(int file, off_t offset, std::size_t size, std::string_vi
 #else
     portable::claim_space(file, offset, size, where);
 #endif
+}
+
+/// Closes this descriptor and all above it. A child may call it between `fork` and `exec`.
+inline void close_from(int first) {
+#if defined(__linux__) && defined(SYS_close_range)
+    if (::syscall(SYS_close_range, first, ~0U, 0) == 0) return;
+#endif
+    for (int file = first; file < 4096; ++file) ::close(file);
 }
 
 /// Starts writing a file out, so that many files share one wait.

@@ -54,6 +54,8 @@ inline void call_in_this_process(const step_description& step, context& surround
                                  loaded_inputs& inputs, result_receiver receive) {
     const pid_t caller = ::getpid();
     try {
+        if (step.external.call != nullptr)
+            return step.external.call(step, surroundings, inputs.values.data(), receive);
         step.call(step.object, surroundings, inputs.values.data(),
                   [&](std::span<const void* const> results) {
                       if (::getpid() != caller) ::_exit(0);

@@ -1,0 +1,112 @@
+// Running another program so that neither it nor its children outlive this process, however this
+// one ends.
+//
+// A forked keeper leads a new process group and starts the program in it. The keeper kills the
+// group when the program ends, or when the pipe on which it would report that loses its reader.
+#pragma once
+
+#include <stepbind/runtime/os/process.hpp>
+
+namespace stepbind::detail {
+
+template <class = on_demand>
+class tied_process {
+public:
+    /// Without an `output`, it writes to this process's own.
+    tied_process(const std::string& program, std::vector<std::string> arguments,
+                 const descriptor& input, const descriptor& output)
+        : program_(program) {
+        std::vector<char*> pointers;
+        for (std::string& argument : arguments) pointers.push_back(argument.data());
+        pointers.push_back(nullptr);
+        auto [reading, writing] = make_pipe(0);
+        news_ = std::move(reading);
+        std::fflush(stdout);
+        sigset_t all;
+        sigset_t before;
+        sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        keeper_ = ::fork();
+        if (keeper_ == 0)
+            keep(program.c_str(), pointers.data(), input.get(), output.get(), writing.get());
+        const int fault = errno;
+        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+        errno = fault;
+        if (keeper_ < 0) fail_to("start", program);
+        ::setpgid(keeper_, keeper_);
+    }
+    tied_process(const tied_process&) = delete;
+    tied_process& operator=(const tied_process&) = delete;
+    ~tied_process() {
+        // Once it has reported, it may have been reaped already, if SIGCHLD is ignored.
+        if (!has_reported_) ::kill(-keeper_, SIGKILL);
+        retrying([&] { return ::waitpid(keeper_, nullptr, 0); });
+    }
+
+    void send(int signal) const { ::kill(-keeper_, signal); }
+
+    /// Its exit code, or minus the signal that ended it; nothing if it still runs after `patience`,
+    /// or when a signal comes.
+    std::optional<int> wait(std::chrono::milliseconds patience) {
+        if (pollfd waited{news_.get(), POLLIN, 0};
+            ::poll(&waited, 1, static_cast<int>(patience.count())) <= 0)
+            return {};
+        ending end{};
+        if (retrying([&] { return ::read(news_.get(), &end, sizeof end); }) != sizeof end)
+            return -SIGKILL;
+        errno = end.fault;
+        if (end.fault != 0) fail_to("start", program_);
+        has_reported_ = true;
+        return WIFEXITED(end.status) ? WEXITSTATUS(end.status) : -WTERMSIG(end.status);
+    }
+
+private:
+    struct ending {
+        int status;
+        int fault; ///< The `errno` of a program that could not be started.
+    };
+
+    // The rest runs after `fork`, where only what a signal handler may call is safe.
+
+    [[noreturn]] static void end_group(int news, ending end) {
+        [[maybe_unused]] const ssize_t written = ::write(news, &end, sizeof end);
+        ::kill(0, SIGKILL);
+        ::_exit(1);
+    }
+
+    [[noreturn]] static void keep(const char* program, char* const* arguments, int input,
+                                  int output, int news) {
+        if (::setpgid(0, 0) != 0) ::_exit(1);
+        signal_handler::action on_end{};
+        on_end.sa_flags = SA_NOCLDSTOP;
+        on_end.sa_handler = [](int) {
+            if (int status = 0; ::waitpid(-1, &status, WNOHANG) > 0) end_group(0, {status, 0});
+        };
+        ::sigaction(SIGCHLD, &on_end, nullptr);
+        sigset_t signals;
+        sigemptyset(&signals);
+        const pid_t child = ::fork();
+        if (child == 0) {
+            ::dup2(input, STDIN_FILENO);
+            if (output >= 0) ::dup2(output, STDOUT_FILENO);
+            // It is in the terminal's background, where writing could otherwise stop it.
+            ::signal(SIGTTOU, SIG_IGN);
+            ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+            ::execv(program, arguments);
+        }
+        if (child <= 0) end_group(news, {0, errno});
+        ::dup2(news, 0);
+        close_from(1);
+        sigaddset(&signals, SIGCHLD);
+        ::sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+        for (pollfd reader{0, 0, 0}; ::poll(&reader, 1, -1) <= 0;) continue;
+        end_group(0, {});
+    }
+
+    std::string program_;
+    descriptor news_;
+    pid_t keeper_ = 0;
+    bool has_reported_ = false;
+};
+
+} // namespace stepbind::detail
