@@ -13,6 +13,8 @@ public:
     enum class form { null, boolean, number, text, list, object };
     struct entry;
 
+    bool is_beside_text = false; ///< For a number, whether "NaN" in its place would be text.
+
     document() = default;
     document(form empty) : form_(empty) {}
     document(std::string_view text) : form_(form::text), text_(text) {}
@@ -80,7 +82,10 @@ public:
         switch (form_) {
         case form::null: return out.on_null();
         case form::boolean: return out.on_boolean(text_ == "true");
-        case form::number: return out.on_number(parse_number(text_).value_or(number()));
+        case form::number: {
+            const number value = parse_number(text_).value_or(number());
+            return is_beside_text ? out.on_number_beside_text(value) : out.on_number(value);
+        }
         case form::text: return out.on_text(text_);
         case form::list:
             out.begin_list();
@@ -133,6 +138,7 @@ public:
     void on_null() override { place({}); }
     void on_boolean(bool value) override { place(value); }
     void on_number(const number& value) override { place(value); }
+    void on_number_beside_text(const number& value) override { place(value).is_beside_text = true; }
     void on_text(std::string_view value) override { place(value); }
     void begin_list() override { open(document::form::list); }
     void end_list() override { open_.pop_back(); }

@@ -39,9 +39,10 @@ public:
         constexpr double infinity = std::numeric_limits<double>::infinity();
         const char meaning = next_ < meanings_.size() ? meanings_[next_++] : 'n';
         if (meaning == 'n') return out.on_null();
-        out.on_number(number::of(meaning == 'I'   ? infinity
-                                 : meaning == '-' ? -infinity
-                                                  : std::numeric_limits<double>::quiet_NaN()));
+        out.on_number_beside_text(number::of(meaning == 'I' ? infinity
+                                             : meaning == '-'
+                                                 ? -infinity
+                                                 : std::numeric_limits<double>::quiet_NaN()));
     }
 
 private:
