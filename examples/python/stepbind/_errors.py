@@ -1,5 +1,10 @@
 """The one exception of this package."""
 
+import contextlib
+import pickle
+import zipfile
+from collections.abc import Iterator
+
 FAILED, USAGE, BAD_INPUT, NOT_STORED = 1, 2, 3, 4
 
 
@@ -23,6 +28,22 @@ class Misfit(ValueError):
         self.place = step + self.place
         return self
 
-    def explained(self, subject: str, exit_code: int) -> StepbindError:
-        where = f"at {self.place[:200]}: " if self.place else ""
-        return StepbindError(f"{subject}: {where}{self}", exit_code)
+
+@contextlib.contextmanager
+def explaining(subject: str, exit_code: int) -> Iterator[None]:
+    """Gives whatever a bad value or a bad file raises a message that opens with `subject`."""
+    try:
+        yield
+    except Misfit as cause:
+        where = f"at {cause.place[:200]}: " if cause.place else ""
+        raise StepbindError(f"{subject}: {where}{cause}", exit_code) from None
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        LookupError,
+        TypeError,
+        pickle.PickleError,
+        zipfile.BadZipFile,
+    ) as cause:
+        raise StepbindError(f"{subject}: {type(cause).__name__}: {cause}", exit_code) from cause

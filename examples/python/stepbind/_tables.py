@@ -1,0 +1,131 @@
+"""Tables to and from pandas, which is imported only when there is a table to make."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ._errors import Misfit
+from ._times import parse_as_numpy, unit_of
+from ._types import TIME_KINDS, Type
+
+Row = dict[str, Any]
+NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+
+
+def has_pandas() -> bool:
+    return "pandas" in sys.modules or importlib.util.find_spec("pandas") is not None
+
+
+def require(module: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as cause:
+        raise Misfit(f"this needs {module.partition('.')[0]}; install it with pip") from cause
+
+
+def is_frame(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
+        return True
+    return isinstance(value, np.datetime64 | np.timedelta64) and bool(np.isnat(value))
+
+
+def columns_of(frame: Any) -> dict[str, Any]:
+    """An index is a column, unless it only numbers the rows or a column has its name."""
+    columns = {str(name): column for name, column in frame.items()}
+    if frame.columns.nlevels > 1 or len(columns) < frame.shape[1]:
+        raise Misfit("each column of a DataFrame needs one name of its own")
+    levels = {}
+    for i, name in enumerate(frame.index.names):
+        level = frame.index.get_level_values(i)
+        if name is not None or (level.dtype.kind not in "iu" and len(level) > 0):
+            unnamed = "index" if frame.index.nlevels == 1 else f"level_{i}"
+            levels[unnamed if name is None else str(name)] = level.to_series()
+    return {name: level for name, level in levels.items() if name not in columns} | columns
+
+
+def as_records(frame: Any) -> Any:
+    """A structured array, if that holds the whole frame as it is; else None."""
+    columns = columns_of(frame)
+    for name, column in columns.items():
+        is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufmM"
+        if not (is_plain and name.isascii() and name.isidentifier()) or column.hasnans:
+            return None
+    records = np.empty(len(frame), [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        records[name] = column.to_numpy()
+    return records if columns else None
+
+
+def with_numbers_restored(items: list[Any]) -> list[Any]:
+    """JSON has NaN and the infinities as text, which shows only beside numbers."""
+    others = {type(item) for item in items if item is not None and item not in NOT_FINITE}
+    if not others or not others <= {int, float}:
+        return items
+    return [float(item) if isinstance(item, str) else item for item in items]
+
+
+def _typed_column(pandas: Any, cells: list[Any], declared: Type) -> Any:
+    inner = declared.inner
+    if inner.is_real:
+        return np.array([np.nan if cell is None else float(cell) for cell in cells], inner.dtype)
+    if inner.dtype and declared is inner:
+        return np.array(cells, inner.dtype)
+    if inner.dtype:
+        nullable = inner.dtype.capitalize().replace("Uint", "UInt").replace("Bool", "boolean")
+        return pandas.array(cells, dtype=nullable)
+    if inner.kind not in TIME_KINDS:
+        return pandas.Series(cells)
+    dtype = f"{'m' if inner.kind == 'duration' else 'M'}8[{unit_of(inner)}]"
+    times = [None if cell is None else parse_as_numpy(cell, inner) for cell in cells]
+    column = pandas.Series(np.array(times, dtype))
+    return column.dt.tz_localize("UTC") if inner.kind == "utc_time" else column
+
+
+def _untyped_column(pandas: Any, cells: list[Any]) -> Any:
+    cells = with_numbers_restored(cells)
+    kinds = {type(cell) for cell in cells}
+    if kinds == {bool, type(None)}:
+        return pandas.array(cells, dtype="boolean")
+    whole = [cell for cell in cells if type(cell) is int]
+    largest = max(map(abs, whole), default=0)
+    if kinds == {int, type(None)} and largest < 2**63:
+        return pandas.array(cells, dtype="Int64")
+    # pandas would round such numbers to floats.
+    return pandas.Series(cells, dtype=object if largest > 2**53 and kinds != {int} else None)
+
+
+def typed_frame(rows: Sequence[Row], row: Type) -> Any:
+    pandas = require("pandas")
+    columns = {
+        name: _typed_column(pandas, [one[name] for one in rows], declared)
+        for name, declared in row.members
+    }
+    return pandas.DataFrame(columns)
+
+
+def untyped_frame(rows: Sequence[Row], names: Sequence[str]) -> Any:
+    pandas = require("pandas")
+    columns = {name: _untyped_column(pandas, [one.get(name) for one in rows]) for name in names}
+    return pandas.DataFrame(columns)
+
+
+def is_flat_table(data: Any) -> bool:
+    """Whether JSON data is a list of objects that have the same keys, and nothing nested."""
+    if not (isinstance(data, list) and data and isinstance(data[0], dict) and data[0]):
+        return False
+    return all(
+        isinstance(row, dict)
+        and row.keys() == data[0].keys()
+        and not any(isinstance(cell, list | dict) for cell in row.values())
+        for row in data
+    )
