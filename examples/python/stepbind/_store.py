@@ -1,0 +1,82 @@
+"""Reading and writing a directory store, without a program."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from ._errors import BAD_INPUT, NOT_STORED, Misfit, explaining
+from ._layout import Layout, check_key
+from ._reading import Reader
+from ._types import ANY
+from ._workspace import Workspace
+from ._writing import ARROW_FORMATS, write_value
+
+StrPath = str | os.PathLike[str]
+URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:/")
+T = TypeVar("T")
+
+
+def _root_of(store: StrPath) -> Path:
+    if URL.match(text := os.fspath(store)) or not text:
+        raise Misfit(f"the store must be a folder, and {text!r} is none")
+    return Path(store)
+
+
+def _open(store: StrPath, name: str, use: Callable[[Path], T]) -> T:
+    with explaining(f"loading {name!r}", BAD_INPUT):
+        layout = Layout(_root_of(store))
+        while True:
+            with layout.reading() as is_locked:
+                path = layout.locate(check_key(name))
+                # A folder that had no lock may have gained one.
+                if path is None and (is_locked or not (layout.own / "version").exists()):
+                    held = ", ".join(layout.names()[:20]) or "nothing"
+                    raise Misfit(f"there is no such value in {layout.root}, which holds {held}")
+                value = None if path is None else [use(path)]
+            if value and (is_locked or not (layout.own / "version").exists()):
+                return value[0]
+
+
+def load(store: StrPath, name: str, *, parts: bool = False) -> Any:
+    """The value called `name`, by what its file is. A file of no known format gives its path.
+
+    A partitioned value is put together, unless `parts` asks for it as `Parts`.
+    """
+    return _open(store, name, Reader(keeps_parts=parts).read)
+
+
+def locate(store: StrPath, name: str) -> Path:
+    """The file or folder that holds the value called `name`, until that is replaced."""
+    return _open(store, name, lambda path: path)
+
+
+def save(
+    store: StrPath,
+    name: str,
+    value: Any,
+    *,
+    tables: Literal["parquet", "arrow"] | None = None,
+    sync: bool = True,
+) -> Path:
+    """Stores `value` as `name`, whole or not at all, and returns where. A path is copied in.
+
+    `tables` has DataFrames saved in that format. Without `sync`, it does not wait for the disk.
+    """
+    with explaining(f"saving {name!r}", NOT_STORED):
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,62}", name):
+            raise Misfit("a name has up to 63 letters, digits, _ and -, and starts with a letter")
+        if tables not in (None, *ARROW_FORMATS):
+            raise Misfit(f"`tables` is one of {ARROW_FORMATS}, or None")
+        layout = Layout(_root_of(store), sync)
+        with layout.writing():
+            space = Workspace(layout.staging)
+        try:
+            draft = write_value(value, ANY, space.path / "draft", tables or "")
+            # This shows that the file system can rename it, before anything is decided.
+            suffix = draft.name.removeprefix("draft")
+            layout.commit(space, name, draft.rename(space.path / f"0{suffix}"))
+        finally:
+            space.close()
+        return layout.root / f"{name}{suffix}"
