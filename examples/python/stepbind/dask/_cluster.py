@@ -12,7 +12,8 @@ from typing import Any
 from distributed import Client, Future, Scheduler, SchedulerPlugin, Worker
 
 from .._errors import StepbindError
-from ._program import StrPath, absolute, ask_here, program_path
+from .._store import StrPath
+from ._program import absolute, ask_here, program_path
 from ._worker import Site, is_vineyard, resource_of
 
 SILENT_SECONDS = 10

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import shutil
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .._errors import StepbindError
+from .._parts import write_manifest
 from ._program import ask_here
 from ._worker import site_of
 
 Part = dict[str, Any]
-
-
-def chunks_of(parts: list[Part]) -> tuple[tuple[int, ...], ...]:
-    """The sizes along each axis of parts that are in row-major order."""
-    rank = len(parts[0]["shape"])
-    sizes = [{part["index"][i]: part["shape"][i] for part in parts} for i in range(rank)]
-    return tuple(tuple(axis.values()) for axis in sizes)
 
 
 def plain_array(value: Any) -> Any:
@@ -43,14 +36,7 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
 
 def publish(binary: str, store: str, draft: str, name: str, parts: list[Part], dtype: Any) -> None:
     """`dtype` is None for a table."""
-    chunks = chunks_of(parts)
-    kind = {"kind": "table"} if dtype is None else {"kind": "tensor", "dtype": dtype.name}
-    manifest = {"version": 1, **kind, "shape": [sum(axis) for axis in chunks], "parts": parts}
-    Path(draft, "_manifest.json").write_text(json.dumps(manifest))
-    axes = [i for i, axis in enumerate(chunks) if len(axis) == len(parts)]
-    if dtype is not None and axes:
-        stack = {"chunks": chunks, "dtype": dtype, "axis": axes[0]}
-        Path(draft, "info").write_bytes(pickle.dumps(stack))
+    write_manifest(Path(draft), parts, dtype)
     ask_here(binary, store, "put", name, draft)
 
 

@@ -1,23 +1,13 @@
 """Calling a stepbind program."""
 
-import json
 import os
-import re
-import subprocess
 from typing import Any
 
 from .._errors import StepbindError
+from .._process import ask
+from .._store import URL, StrPath
 
-StrPath = str | os.PathLike[str]
 VINEYARD = "vineyard://"
-
-
-def ask(binary: str, *arguments: str) -> Any:
-    """Runs a command that answers in JSON."""
-    done = subprocess.run([binary, *arguments], capture_output=True, check=False)
-    if done.returncode != 0:
-        raise StepbindError(done.stderr.decode(errors="replace").strip(), done.returncode)
-    return json.loads(done.stdout)
 
 
 def absolute(path: StrPath) -> str:
@@ -25,7 +15,7 @@ def absolute(path: StrPath) -> str:
     text = os.fspath(path)
     if text.startswith(VINEYARD):
         return text
-    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+:/", text):
+    if URL.match(text):
         raise StepbindError(f"{text!r} is a URL; give a path that the workers have", exit_code=2)
     return os.path.abspath(text)
 

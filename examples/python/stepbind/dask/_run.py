@@ -13,8 +13,10 @@ from typing import Any
 from distributed import Client, Future
 
 from .._errors import StepbindError
+from .._process import ask
+from .._store import StrPath
 from ._cluster import Cluster
-from ._program import StrPath, absolute, ask, ask_here
+from ._program import absolute, ask_here
 from ._worker import Attempt, run_jobs
 
 # Bad parameters and bad inputs fail the same way every time.

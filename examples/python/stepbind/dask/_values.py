@@ -13,10 +13,10 @@ import numpy as np
 from distributed import Client
 
 from .._errors import StepbindError
+from .._store import StrPath
 from . import _folder, _vineyard
 from ._cluster import Cluster
 from ._folder import Part
-from ._program import StrPath
 from ._worker import is_vineyard
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._errors import StepbindError
-from ._folder import Part, chunks_of, plain_array
+from .._parts import chunks_of
+from ._folder import Part, plain_array
 from ._frames import plain_frame
 from ._program import VINEYARD, ask_here, local_store
 

@@ -1,6 +1,5 @@
 """What runs on a worker: its location, and the child processes of its jobs."""
 
-import contextlib
 import hashlib
 import os
 import re
@@ -14,6 +13,7 @@ from typing import Any
 
 from distributed import Status, Worker, WorkerPlugin, get_worker
 
+from .._process import environment, signal_group
 from ._program import VINEYARD, ask_here, local_store
 
 LOG_TAIL_BYTES = 4096
@@ -32,12 +32,6 @@ def is_vineyard(store: str) -> bool:
 
 def resource_of(store: str, location: str) -> str:
     return f"{site_name(store)}/{location}"
-
-
-def signal_group(child: subprocess.Popen[bytes], number: int) -> None:
-    if child.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, number)
 
 
 def stop(child: subprocess.Popen[bytes]) -> None:
@@ -139,7 +133,7 @@ def run_jobs(binary: str, store: str, jobs: Sequence[str], timeout: float) -> li
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            env={**os.environ, "STEPBIND_LOCATION": site.location},
+            env={**environment(), "STEPBIND_LOCATION": site.location},
             process_group=0,
         )
     with child:

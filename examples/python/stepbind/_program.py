@@ -1,0 +1,183 @@
+"""A compiled program, whose steps are functions."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Generic, TypeVar
+
+from ._call import call
+from ._errors import FAILED, NOT_STORED, USAGE, StepbindError, explaining
+from ._interface import Interface, python_name
+from ._layout import Layout
+from ._process import ask, printed_by
+from ._store import URL, StrPath
+from ._tables import NOT_FINITE, require, untyped_frame
+
+Outputs = TypeVar("Outputs")
+
+# The keywords of `Program.run`, and their flags.
+OPTIONS = {name: name for name in ("store", "force", "jobs", "cache", "read", "rehash", "verbose")}
+OPTIONS |= {"cache_size": "cache-size", "labels": "label", "sync": "no-sync"}
+
+
+@dataclass(frozen=True)
+class Run(Generic[Outputs]):
+    """A pipeline's run. `record` is all that `runs show ID --json` says of it."""
+
+    id: str
+    outputs: Outputs
+    record: dict[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A graph that a notebook shows: by Graphviz if that is installed, and else by Mermaid."""
+
+    dot: str
+    mermaid: str
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+        if shutil.which("dot") is None:
+            return {"text/vnd.mermaid": self.mermaid, "text/plain": self.mermaid}
+        drawn = subprocess.check_output(["dot", "-Tsvg"], input=self.dot, encoding="utf-8")
+        return {"image/svg+xml": drawn[drawn.index("<svg") :], "text/plain": self.mermaid}
+
+
+def _flags_for(name: str, value: Any) -> list[str]:
+    flag = f"--{OPTIONS[name]}"
+    if name in ("force", "rehash", "verbose", "sync"):
+        return [flag] if bool(value) != (name == "sync") else []
+    if isinstance(value, Mapping):
+        return [f"{flag}={key}={text}" for key, text in value.items()]
+    return [] if value is None else [f"{flag}={value}"]
+
+
+class Program:
+    """The program at `path`, or of that name on the PATH. It may be rebuilt while this is in use.
+
+    Pipelines keep their values in `store`. With `quiet`, no progress is shown. A struct comes back
+    as a dict, or as the one among `classes` that has its name.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        store: StrPath = "stepbind-store",
+        quiet: bool = False,
+        classes: Iterable[type] = (),
+    ) -> None:
+        text = os.fspath(path)
+        self.path = os.path.abspath(text if os.sep in text else shutil.which(text) or text)
+        self.store = store if URL.match(os.fspath(store)) else os.path.abspath(store)
+        self._options = ["--quiet"] if quiet else []
+        self._classes = {one.__name__: one for one in classes}
+        self._seen: tuple[int, ...] = ()
+        self._interfaces: dict[str, dict[str, Interface]] = {}
+        self.steps: Any = SimpleNamespace()
+        self._describe()
+
+    def __repr__(self) -> str:
+        return f"Program({self.path!r})"
+
+    def _describe(self) -> dict[str, dict[str, Interface]]:
+        """The steps and the pipelines by their names, as the program is now."""
+        with explaining(f"the program {self.path}", USAGE):
+            now = os.stat(self.path)
+            if (seen := (now.st_ino, now.st_size, now.st_ctime_ns)) == self._seen:
+                return self._interfaces
+            described = ask(self.path, "describe")
+            self._interfaces = {
+                kind: {one["name"]: Interface(one) for one in described[kind]}
+                for kind in ("steps", "pipelines")
+            }
+        vars(self.steps).clear()
+        for name, interface in self._interfaces["steps"].items():
+            setattr(self.steps, python_name(name), self._function_for(interface))
+        self._seen = seen
+        return self._interfaces
+
+    def _find(self, kind: str, name: str) -> Interface:
+        known = self._describe()[kind]
+        if name not in known:
+            has = ", ".join(known) or "none"
+            raise StepbindError(f"{name!r} is none of the {kind}; the program has {has}", USAGE)
+        return known[name]
+
+    def _function_for(self, first: Interface) -> Callable[..., Any]:
+        def step(*arguments: Any, **keywords: Any) -> Any:
+            interface = self._find("steps", first.name)
+            try:
+                given = interface.signature.bind(*arguments, **keywords).arguments
+            except TypeError as cause:
+                raise TypeError(f"{step.__name__}(): {cause}") from None
+            options = ["--no-sync", *self._options]
+            outputs = [*call(self.path, interface, given, options, self._classes)[0].values()]
+            if len(outputs) > 1:
+                return interface.result_class(*outputs)
+            return outputs[0] if outputs else None
+
+        step.__name__ = step.__qualname__ = python_name(first.name)
+        step.__doc__ = first.docstring
+        step.__signature__ = first.signature  # type: ignore[attr-defined]
+        return step
+
+    def run(self, pipeline: str, /, **arguments: Any) -> Run[dict[str, Any]]:
+        """Runs what is not up to date, and gives the outputs their names in the store.
+
+        The keywords are the pipeline's ports. An input that is left out is found in the store.
+        Unless a port has their name, `store`, `force`, `jobs`, `sync`, `cache`, `cache_size`,
+        `rehash`, `verbose`, `labels` and `read` are the options of the `run` command.
+        """
+        interface = self._find("pipelines", pipeline)
+        ports = {name: value for name, value in arguments.items() if name in interface.arguments}
+        options = {"store": self.store} | {
+            name: value for name, value in arguments.items() if name not in ports
+        }
+        if unknown := sorted(options.keys() - OPTIONS):
+            has = ", ".join(interface.arguments) or "none"
+            raise StepbindError(f"{pipeline} has no port {unknown[0]!r}; it has {has}", USAGE)
+        flags = [flag for name, value in options.items() for flag in _flags_for(name, value)]
+        root = None
+        if not URL.match(store := os.fspath(options["store"])):
+            # Inside the store, the outputs are delivered without a copy.
+            layout = Layout(Path(store).absolute(), durable=bool(options.get("sync", True)))
+            with explaining(f"{pipeline}: the store {store}", NOT_STORED), layout.writing():
+                root = layout.staging
+        flags += self._options
+        outputs, record = call(self.path, interface, ports, flags, self._classes, root)
+        return Run(record["id"], outputs, record)
+
+    def runs(self, pipeline: str | None = None, *, store: StrPath | None = None) -> Any:
+        """A DataFrame of the recorded runs, newest first.
+
+        Each label, parameter, metric and brief output is a column. If two share a name, the later
+        ones in that order have their kind before it, as in "outputs.rate".
+        """
+        words = [f"--store={os.fspath(store or self.store)}", *filter(None, [pipeline])]
+        records = ask(self.path, "runs", "--json", *words)
+        fixed = ["id", "pipeline", "started", "seconds", "outcome"]
+        rows = [{name: record[name] for name in fixed} for record in records]
+        columns = {("", name): name for name in fixed}
+        for kind in ("labels", "parameters", "metrics", "outputs"):
+            for row, record in zip(rows, records, strict=True):
+                for name, value in record[kind].items():
+                    if kind == "outputs" and isinstance(value, dict):
+                        continue  # Its figures are among the metrics.
+                    free = f"{kind}.{name}" if name in columns.values() else name
+                    is_number = kind == "metrics" and value in NOT_FINITE
+                    row[columns.setdefault((kind, name), free)] = (
+                        float(value) if is_number else value
+                    )
+        with explaining("listing the runs", FAILED):
+            frame = untyped_frame(rows, list(columns.values()))
+            return frame.assign(started=require("pandas").to_datetime(frame["started"], utc=True))
+
+    def graph(self, pipeline: str) -> Drawing:
+        """The pipeline's tasks and wires."""
+        forms = (printed_by(self.path, "export", form, pipeline) for form in ("dot", "mermaid"))
+        return Drawing(*(text.decode() for text in forms))
