@@ -1,5 +1,32 @@
 """Calls stepbind's C++ steps from Python, and reads and writes their stores."""
 
-from ._errors import StepbindError
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["StepbindError"]
+from ._callee import scratch
+from ._errors import StepbindError
+from ._parts import Parts
+from ._program import Drawing, Program, Run
+from ._store import load, locate, save
+
+__all__ = [
+    "Drawing",
+    "Parts",
+    "Program",
+    "Run",
+    "StepbindError",
+    "load",
+    "locate",
+    "save",
+    "scratch",
+]
+
+if TYPE_CHECKING:
+    from . import dask as dask
+else:
+
+    def __getattr__(name: str) -> Any:
+        """`stepbind.dask` needs Dask, so it is imported only when it is used."""
+        if name != "dask":
+            raise AttributeError(f"module 'stepbind' has no attribute {name!r}")
+        return importlib.import_module("stepbind.dask")

@@ -1,0 +1,160 @@
+"""The Python side of `sb::python`: loads the arguments, calls the function and saves its result.
+
+`runtime/external/python.hpp` writes the call that this reads.
+"""
+
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+import tempfile
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from ._encode import fields_of
+from ._errors import FAILED, Misfit, StepbindError, explaining
+from ._reading import Reader
+from ._types import parse_type
+from ._workspace import new_folder
+from ._writing import is_path_for, write_value
+
+_root: Path | None = None
+
+
+def scratch() -> Path:
+    """A new, empty folder for the files that a step makes. It goes when the step ends."""
+    return new_folder() if _root is None else Path(tempfile.mkdtemp(dir=_root))
+
+
+class _FreshLoader(importlib.machinery.SourceFileLoader):
+    """Python's cache of bytecode misses an edit that keeps the size within one second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _OwnModules:
+    """Finds the modules beside the script, and those that the step depends on."""
+
+    def __init__(self, step: str, files: Sequence[str]) -> None:
+        self.step = step
+        self.declared = [Path(file).resolve() for file in files]
+        self.folder = Path(files[0]).resolve().parent
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        if spec is None or spec.origin is None or not spec.origin.endswith(".py"):
+            return None
+        file = Path(spec.origin).resolve()
+        is_declared = any(map(file.is_relative_to, self.declared))
+        is_beside = self.folder / name.partition(".")[0] in (file.with_suffix(""), *file.parents)
+        if is_beside and not is_declared:
+            print(
+                f"{self.step}: warning: an edit to {file.name} will not run this step again; add "
+                f'.depends_on("{os.path.relpath(file)}")',
+                file=sys.stderr,
+            )
+        if not (is_declared or is_beside):
+            return None
+        spec.loader = _FreshLoader(name, spec.origin)
+        return spec
+
+
+def _find_function(call: dict[str, Any]) -> Any:
+    script = Path(call["files"][0])
+    sys.argv = [str(script)]
+    sys.path.insert(0, str(script.resolve().parent))
+    usual = sys.meta_path.index(importlib.machinery.PathFinder)
+    sys.meta_path.insert(usual, _OwnModules(call["step"], call["files"]))
+    # Under its own name, what it pickles can be loaded by whoever imports it.
+    name = script.stem if script.stem not in sys.modules else "__stepbind_script__"
+    spec = importlib.util.spec_from_loader(name, loader := _FreshLoader(name, str(script)))
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    if not callable(function := getattr(module, call["function"], None)):
+        raise StepbindError(f"{script} has no function {call['function']!r}")
+    return function
+
+
+def _load(argument: dict[str, Any]) -> Any:
+    if "saved" not in argument:
+        return Path(argument["file"]) if "file" in argument else [*map(Path, argument["files"])]
+    with explaining(argument["label"], FAILED):
+        return Reader().read(Path(argument["saved"]), parse_type(argument["schema"]))
+
+
+def _values_in(result: Any, call: dict[str, Any]) -> list[Any]:
+    """One for each output."""
+    outputs, found = call["outputs"], type(result).__name__
+    if not outputs and result is not None:
+        raise StepbindError(f"the function returned a {found}, and the step has no output for it")
+    if call["returns_tuple"]:
+        if isinstance(result, tuple | list) and len(result) == len(outputs):
+            return list(result)
+        names = ", ".join(f"`{output['name']}`" for output in outputs)
+        found += f" of {len(result)}" if isinstance(result, tuple | list) else ""
+        raise StepbindError(f"the outputs {names} need a tuple of {len(outputs)}, found a {found}")
+    fields = fields_of(result) or {}
+    for output in outputs:
+        if output["is_field"] and output["name"] not in fields:
+            raise StepbindError(
+                f"output `{output['name']}`: the returned {found} has no such field"
+            )
+    return [fields[output["name"]] if output["is_field"] else result for output in outputs]
+
+
+def _save(value: Any, output: dict[str, Any]) -> None:
+    declared, folder = parse_type(output["schema"]), Path(output["folder"])
+    with explaining(f"output `{output['name']}`", FAILED):
+        if value is None and declared.kind not in ("optional", "variant", "json", "nothing"):
+            raise Misfit(f"the function gave None, where its type is {declared.name}")
+        if not is_path_for(value, declared):
+            write_value(value, declared, folder / output["name"])
+        elif (path := Path(os.path.abspath(value))).exists():
+            (folder / path.name).symlink_to(path)
+        else:
+            raise Misfit(f"there is nothing at {path}")
+
+
+def _explain(cause: BaseException) -> str:
+    """Prints the traceback without this package's frames, and returns one line."""
+    frames = cause.__traceback__
+    while frames is not None and frames.tb_frame.f_globals.get("__name__", "").startswith(
+        (__name__, "importlib", "_frozen_importlib")
+    ):
+        frames = frames.tb_next
+    if isinstance(cause, StepbindError) and frames is None:
+        return str(cause)
+    traceback.print_exception(type(cause), cause, frames)
+    line = f"{type(cause).__name__}: {cause}".rstrip(": ")
+    if isinstance(cause, ModuleNotFoundError):
+        line += f"; install it for {sys.executable}, or set STEPBIND_PYTHON to a Python that has it"
+    return line
+
+
+def main(call_file: str, failure_file: str) -> int:
+    global _root
+    _root = Path(call_file).parent
+    has_returned = False
+    try:
+        call = json.loads(Path(call_file).read_bytes())
+        if call["version"] != 1:
+            raise StepbindError(f"the package stepbind of {sys.executable} is too old; upgrade it")
+        function = _find_function(call)
+        status = [call["status"]] if "status" in call else []
+        result = function(*status, *map(_load, call["arguments"]))
+        has_returned = True
+        for value, output in zip(_values_in(result, call), call["outputs"], strict=True):
+            _save(value, output)
+    except BaseException as cause:  # Even `sys.exit(0)` leaves the outputs unmade.
+        is_ours = has_returned and isinstance(cause, StepbindError)
+        message = str(cause) if is_ours else _explain(cause)
+        Path(failure_file).write_text(message, encoding="utf-8", errors="backslashreplace")
+        return FAILED
+    (_root / "returned").touch()
+    return 0
