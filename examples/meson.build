@@ -3,6 +3,7 @@ curl_dep = dependency('libcurl', required: get_option('curl'), disabler: true)
 executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
 executable('penguins', 'penguins/penguins.cpp', dependencies: compiled_dep)
 executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
+executable('mixed', 'mixed/mixed.cpp', dependencies: compiled_dep)
 executable('regress', 'kale/regress.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 # As its own CMakeLists.txt builds it.
 executable('digits', 'digits/features.cpp', 'digits/model.cpp', 'digits/main.cpp',

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 pytest.register_assert_rewrite("support")
@@ -11,6 +13,7 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STEPBIND_PYTHON", sys.executable)
     (tmp_path / "s").mkdir()
 
 

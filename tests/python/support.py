@@ -13,7 +13,7 @@ BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
 SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
 STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
 RESULTS, SHAPES = BUILD / "tests/results", BUILD / "tests/shapes"
-DATA_STEPS = BUILD / "tests/data"
+DATA_STEPS, ECHOES, FOREIGN = (BUILD / "tests" / name for name in ("data", "echoes", "foreign"))
 EXAMPLES = BUILD / "examples"
 DATA = ROOT.parent / "shared" / "data"
 
@@ -60,6 +60,16 @@ def write_files(*names):
     for size, name in enumerate(names, start=1):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("x" * size)
+
+
+def write_scripts():
+    """For programs/foreign.cpp: `shift` adds, and `tool` multiplies by 10."""
+    Path("helper.py").write_text("EXTRA = 0\n")
+    Path("shift.py").write_text(
+        "from helper import EXTRA\ndef shift(x, by):\n    return x + by + EXTRA\n"
+    )
+    Path("tool").write_text('#!/bin/sh\necho $((${1%.0} * 10)) >"$2"\n')
+    Path("tool").chmod(0o755)
 
 
 def penguins_csv():

@@ -98,7 +98,7 @@ def test_other_kale_files_pass_through():
     assert Path("s/y.joblib").read_bytes() == b"\x80anything"
 
 
-def test_the_mixed_example_goes_from_python_to_cpp_and_back():
+def test_the_kale_example_goes_from_python_to_cpp_and_back():
     run(sys.executable, ROOT / "examples/kale/prepare.py", "s")
     step(EXAMPLES / "regress", "regress")
     report = run(sys.executable, ROOT / "examples/kale/report.py", "s").stdout
