@@ -1,0 +1,144 @@
+// Steps that return what they are given, for each kind of type: in C++, and through Python.
+#include <stepbind/arrow.hpp>
+#include <stepbind/eigen.hpp>
+#include <stepbind/stepbind.hpp>
+
+#include <nlohmann/json.hpp>
+
+#include <complex>
+#include <set>
+
+namespace sb = stepbind;
+
+struct Note {
+    std::string text;
+};
+
+template <>
+struct sb::codec<Note> {
+    static constexpr std::string_view format = "md";
+    void save(const Note& note, sb::sink& out) const { out.write(note.text); }
+    Note load(sb::source& in) const { return {std::string(in.bytes())}; }
+};
+
+namespace {
+
+using namespace std::chrono;
+
+enum class Colour { red, dark_green };
+
+struct Circle {
+    double radius = 0;
+};
+struct Square {
+    double side = 0;
+};
+struct Tree {
+    int value = 0;
+    std::vector<Tree> children;
+};
+
+struct Row {
+    bool flag = false;
+    std::int8_t tiny = 0;
+    std::uint64_t huge = 0;
+    float single = 0;
+    double real = 0;
+    std::string text;
+    Colour colour{};
+    sys_days day;
+    year_month month{};
+    sys_time<nanoseconds> instant;
+    local_time<milliseconds> local;
+    microseconds span{};
+    std::optional<std::int64_t> count;
+    std::optional<bool> answer;
+    std::optional<std::string> remark;
+    std::optional<sys_seconds> seen;
+};
+
+struct Reading {
+    std::int64_t id = 0;
+    double value = 0;
+    sys_days day;
+};
+
+struct Plain {
+    Row row;
+    nanoseconds fine{};
+    std::filesystem::path path;
+    std::complex<double> wave;
+    std::tuple<int, std::string> pair;
+    std::array<double, 2> place{};
+    std::set<int> set;
+    std::map<int, std::vector<double>> by_number;
+    std::map<Colour, std::string> by_colour;
+    std::variant<std::monostate, int, double, std::string, Circle> loose;
+    std::variant<Circle, Square> shape;
+    std::shared_ptr<Circle> pointer;
+    Tree tree;
+    nlohmann::json free;
+};
+
+struct Rich {
+    std::string name;
+    sb::tensor<float> weights;
+    std::optional<sb::tensor<std::int16_t>> bias;
+    std::map<std::string, sb::tensor<bool>> masks;
+    std::variant<int, std::string> label;
+    std::vector<Reading> readings;
+    Note note;
+    sb::file file;
+};
+
+template <class T>
+T same(T x) {
+    return x;
+}
+
+template <sb::fixed_string Name, class T>
+constexpr auto echo = sb::step<Name>(same<T>, sb::in<"x">, sb::out<"y">);
+
+template <sb::fixed_string Name, class T>
+constexpr auto python_echo =
+    sb::step<Name>(sb::python<T(T)>("echo.py", "same"), sb::in<"x">, sb::out<"y">);
+
+using Table = std::vector<Row>;
+using Readings = std::vector<Reading>;
+
+constexpr auto as_csv = echo<"csv", Table>.with(sb::csv());
+constexpr auto as_parquet = echo<"parquet", Readings>.with(sb::parquet());
+constexpr auto as_pickle =
+    echo<"pickle", std::map<std::string, std::vector<double>>>.with(sb::kale());
+constexpr auto as_npz = echo<"npz", std::map<std::string, sb::tensor<double>>>.with(sb::npz());
+
+/// Its outputs are in formats that only the program knows the types of.
+constexpr auto chosen = sb::pipeline<"chosen">([](sb::graph& g) {
+    const auto rows = g.add("csv", as_csv, sb::arg<"x"> = g.input<Table>("rows"));
+    const auto parts =
+        g.map("each", as_parquet, sb::arg<"x"> = g.input<sb::partitioned<Readings>>("parts"));
+    g.output("same_rows", rows[sb::out<"y">]);
+    g.output("same_parts", parts[sb::out<"y">]);
+});
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return sb::run_cli(
+        argc, argv, echo<"real", double>, echo<"text", std::string>, echo<"plain", Plain>,
+        echo<"maybe", std::optional<std::int64_t>>, echo<"table", Table>,
+        echo<"readings", Readings>, echo<"rows", sb::rows<Reading>>,
+        echo<"tensor", sb::tensor<double>>, echo<"waves", sb::tensor<std::complex<float>>>,
+        echo<"bytes", std::vector<std::uint8_t>>, echo<"matrix", Eigen::MatrixXd>,
+        echo<"arrow", std::shared_ptr<arrow::Table>>,
+        echo<"grid", sb::partitioned<sb::tensor<double>>>, echo<"parts", sb::partitioned<Readings>>,
+        echo<"file", sb::file>, echo<"folder", sb::directory>, echo<"files", std::vector<sb::file>>,
+        echo<"note", Note>, echo<"rich", Rich>, as_csv, as_parquet, as_pickle, as_npz, chosen,
+        sb::step<"parameter">(same<Plain>, sb::param<"x">, sb::out<"y">),
+        python_echo<"python_plain", Plain>, python_echo<"python_rich", Rich>,
+        python_echo<"python_table", Table>.with(sb::csv()),
+        python_echo<"python_rows", sb::rows<Reading>>,
+        python_echo<"python_grid", sb::partitioned<sb::tensor<double>>>,
+        python_echo<"python_files", std::vector<sb::file>>,
+        python_echo<"python_folder", sb::directory>);
+}

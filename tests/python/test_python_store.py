@@ -1,0 +1,181 @@
+"""`stepbind.load` and `stepbind.save`, beside programs that use the same store."""
+
+import datetime as dt
+import fcntl
+import os
+import pickle
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+import stepbind
+from random_values import assert_same
+from support import ECHOES, ROOT, run, step
+
+READINGS = pd.DataFrame({"id": [1, 2**62], "value": [0.1, np.inf], "day": ["2024-03-05"] * 2})
+GRID = stepbind.Parts([np.ones((1, 2)), np.zeros((1, 3))], [(0, 0), (0, 1)])
+
+
+def refusal(function, *arguments):
+    with pytest.raises(stepbind.StepbindError) as caught:
+        function(*arguments)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "suffix"),
+    [
+        ("real", 0.1, ".json"),
+        ("text", "NaN", ".json"),
+        ("maybe", None, ".json"),
+        ("tensor", np.arange(20_000.0), ".npy"),
+        ("readings", READINGS, ".json"),
+        ("grid", GRID, ".parts"),
+        ("parts", stepbind.Parts([READINGS, READINGS[:1]]), ".parts"),
+        ("pickle", {"a": [1.5]}, ".dillpkl"),
+        ("npz", {"a": np.ones(2)}, ".npz"),
+    ],
+)
+def test_what_python_saves_a_step_loads_and_python_loads_what_that_saves(name, value, suffix):
+    stepbind.save("s", "x", value)
+    step(ECHOES, name)
+    assert stepbind.locate("s", "y").suffix == suffix
+    for key in "xy":
+        assert_same(stepbind.load("s", key, parts=True), value)
+
+
+def test_bundles_keep_their_files_and_their_texts():
+    Path("a.txt").write_text("text")
+    Path("note.md").write_text("note")
+    value = {"name": "0.npy", "weights": np.ones(2, "f4"), "masks": {}, "label": {"int": 1}}
+    stepbind.save(
+        "s", "x", value | {"readings": READINGS, "note": Path("note.md"), "file": Path("a.txt")}
+    )
+    assert stepbind.load("s", "x")["name"] == "0.npy"
+    step(ECHOES, "rich")
+    assert "both a text and a file" in refusal(stepbind.load, "s", "y")
+    stepbind.save("s", "x", stepbind.load("s", "x") | {"name": "n"})
+    step(ECHOES, "rich")
+    got = stepbind.load("s", "y")
+    assert_same(got["weights"], value["weights"])
+    assert (got["file"].name, got["note"].read_text()) == ("a.txt", "note")
+
+
+def test_tables_keep_their_gaps_their_large_numbers_and_their_text():
+    frame = pd.DataFrame(
+        {"n": pd.array([2**62 + 1, None]), "text": ["007", None], "x": [np.nan, 1]}
+    )
+    numbers = pd.DataFrame({"at": pd.date_range("2024", periods=2), "x": np.ones(2, "f4")})
+    for one, options in [(frame, {}), (numbers, {}), (frame, {"tables": "parquet"})]:
+        stepbind.save("s", "x", one, **options)
+        assert_same(stepbind.load("s", "x"), one)
+    Path("s/z.csv").write_text('n,text\n4611686018427387905,"NA"\nNA,\'=007\n')
+    assert stepbind.load("s", "z").to_dict("list") == {
+        "n": [2**62 + 1, None],
+        "text": ["NA", "=007"],
+    }
+    stepbind.save("s", "x", READINGS.assign(day=dt.date(2024, 3, 5)))
+    step(ECHOES, "parquet")
+    assert stepbind.load("s", "y").id.tolist() == READINGS.id.tolist()
+
+
+def test_parts_are_put_together_and_checked():
+    stepbind.save("s", "x", GRID)
+    assert stepbind.load("s", "x").tolist() == [[1, 1, 0, 0, 0]]
+    assert da.from_npy_stack("s/x.parts").compute().tolist() == [[1, 1, 0, 0, 0]]
+    np.save("s/x.parts/1.npy", np.zeros((1, 2)))
+    assert "another shape" in refusal(stepbind.load, "s", "x")
+    with pytest.raises(ValueError, match=r"part \(0, 0\) is missing"):
+        stepbind.Parts([np.ones((1, 1))], [(0, 1)])
+
+
+def test_a_name_has_one_file_and_a_strangers_is_kept():
+    Path("s/x.py").write_text("precious")
+    Path("scan.nii.gz").write_text("scan")
+    for value, name in [
+        (1, "x.json"),
+        ({"a": np.ones(1)}, "x.bundle"),
+        (Path("scan.nii.gz"), "x.nii.gz"),
+        (2, "x.json"),
+    ]:
+        assert stepbind.save("s", "x", value) == stepbind.locate("s", "x") == Path("s", name)
+        assert sorted(os.listdir("s")) == [".stepbind", name]
+    assert [path.read_text() for path in Path("s").rglob("x.py")] == ["precious"]
+    assert os.listdir("s/.stepbind/staging") == []
+    assert "at .a: " in refusal(stepbind.save, "s", "x", {"a": object()})
+    assert stepbind.load("s", "x") == 2
+
+
+def test_what_cannot_be_loaded_is_refused():
+    Path("s/code.pkl").write_bytes(pickle.dumps(os.getcwd))
+    assert "only plain data" in refusal(stepbind.load, "s", "code")
+    assert "which holds code" in refusal(stepbind.load, "s", "absent")
+    assert "not a name" in refusal(stepbind.load, "s", "../x")
+    assert "must be a folder" in refusal(stepbind.save, "gs://bucket", "x", 1)
+    stepbind.save("s", "x", 1)
+    Path("s/.stepbind/version").write_text("2\n")
+    assert "format version 2" in refusal(stepbind.load, "s", "x")
+    assert "format version 2" in refusal(stepbind.save, "s", "x", 1)
+
+
+def test_the_released_store_with_its_unfinished_commit_opens_as_it_does_in_cpp():
+    for name in ("python", "cpp"):
+        shutil.copytree(ROOT / "tests/runtime/store/version-1", name, symlinks=True)
+    assert Path("python/.stepbind/commit.json").exists()
+    run(ECHOES, "show", "--store", "cpp")
+    names = [name.partition(".")[0] for name in os.listdir("cpp") if name != ".stepbind"]
+    for name in [*names, "diamond/join/sum"]:
+        ours, theirs = stepbind.load("python", name), stepbind.load("cpp", name)
+        assert repr(ours).replace("python", "cpp") == repr(theirs)
+    assert run("diff", "-r", "-x", "names", "-x", "staging", "python", "cpp").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("held", "use"), [(fcntl.LOCK_EX, stepbind.load), (fcntl.LOCK_SH, stepbind.save)]
+)
+def test_it_waits_for_the_stores_lock(held, use):
+    stepbind.save("s", "x", 1)
+    with ThreadPoolExecutor() as pool, open("s/.stepbind/version") as version:
+        fcntl.flock(version, held)
+        waiting = pool.submit(use, "s", "x", *([2] if use is stepbind.save else []))
+        assert wait([waiting], 0.3).not_done
+    waiting.result()
+
+
+KILLED = """
+import os, sys, numpy as np, stepbind
+def kill_at(left):
+    def count(event, _):
+        nonlocal left
+        if event.startswith(("open", "os.", "fcntl.", "shutil.")) and (left := left - 1) == 0:
+            os._exit(9)
+    sys.addaudithook(count)
+for position in range(1, 1000):
+    stepbind.save(f"s{position}", "x", {"a": np.zeros(1), "b": np.zeros(1)}, sync=False)
+    if os.fork() == 0:
+        kill_at(position)
+        stepbind.save(f"s{position}", "x", {"a": np.ones(1), "b": np.ones(1)})
+        os._exit(0)
+    if os.wait()[1] == 0:
+        break
+print(position)
+"""
+
+
+def test_a_save_that_is_killed_at_any_call_leaves_the_old_value_or_the_new():
+    sums = []
+    for position in range(1, int(run(sys.executable, "-c", KILLED).stdout) + 1):
+        store = f"s{position}"
+        shutil.copytree(store, "s", dirs_exist_ok=True)
+        step(ECHOES, "npz")
+        seen = [stepbind.load(store, "x"), stepbind.load("s", "y")]
+        (total,) = {float(sum(one.values())[0]) for one in seen}
+        sums.append(total)
+        shutil.rmtree("s")
+    assert sums == sorted(sums)
+    assert set(sums) == {0, 2}

@@ -1,0 +1,52 @@
+"""Every kind of type goes from Python to C++ and back unchanged."""
+
+import json
+from pathlib import Path
+
+import pytest
+import stepbind
+from random_values import Maker, assert_same
+from stepbind._types import parse_type
+from support import ECHOES, run
+
+TYPES = {
+    step["name"]: parse_type(step["outputs"][0]["schema"])
+    for step in json.loads(run(ECHOES, "describe").stdout)["steps"]
+}
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_a_seeded_value_comes_back_from(name):
+    Path("echo.py").write_text("def same(x):\n    return x\n")
+    echo = getattr(stepbind.Program(ECHOES).steps, name)
+    for seed in range(3 if name.startswith("python") else 25):
+        given = Maker(seed).value(TYPES[name], alone=True)
+        assert_same(echo(given), given)
+
+
+def test_the_types_cover_every_kind():
+    kinds, seen, left = set(), set(), list(TYPES.values())
+    while left:
+        if (one := left.pop()) not in seen:
+            seen.add(one)
+            kinds.add(one.kind)
+            left += [*one.nested.values(), *(inner for _, inner in one.members)]
+    page = (Path(__file__).parents[2] / "docs/engines.md").read_text()
+    table = page.partition("| `kind` |")[2].partition("\n\n")[0]
+    listed = {word for row in table.splitlines()[2:] for word in row.split("|")[1].split("`")[1::2]}
+    assert kinds == listed - {"enclosing"}
+
+
+@pytest.mark.parametrize("change", [-0.0, 1, [0.0], "0.0"])
+def test_a_difference_is_noticed(change):
+    with pytest.raises(AssertionError):
+        assert_same({"a": [change]}, {"a": [0.0]})
+
+
+def test_a_pipelines_outputs_come_back_whatever_format_it_stores_them_in():
+    program = stepbind.Program(ECHOES, store="s", quiet=True)
+    for seed in range(5):
+        rows, parts = (Maker(seed).value(TYPES[name], alone=True) for name in ("table", "parts"))
+        outputs = program.run("chosen", rows=rows, parts=parts).outputs
+        assert_same(outputs, {"same_rows": rows, "same_parts": parts})
+    assert stepbind.locate("s", "same_rows") == Path("s/same_rows.csv")
