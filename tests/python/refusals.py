@@ -547,3 +547,54 @@ REFLECTION_CASES = [
         "constexpr auto s = sb::reflect<^^«Fit|fit»>();",
     ),
 ]
+
+CASES += [
+    (
+        "step `s`: another process cannot change a parameter; make it const, and return the outputs",
+        'constexpr auto s = sb::step<"s">(sb::python<void(«|const »Fit&)>("s.py", "f"), «in_out|in»<"x">);',
+    ),
+    (
+        "step `s`: another process has no sb::context; remove it, and use stepbind.scratch() in Python",
+        'constexpr auto s = sb::step<"s">(sb::python<void(«sb::context&|»)>("s.py", "f"));',
+    ),
+    (
+        "step `s`: a command takes no sb::run_status; use sb::python",
+        'constexpr auto s = sb::step<"s">(sb::«command|python»<void(sb::run_status)>("s", "f"));',
+    ),
+    (
+        "step `s`: output `y` passes between processes, and has no codec to load Written; give it a from_json",
+        'int go() { return sb::run_cli(0, nullptr, sb::step<"s">(sb::python<«Written|Fit»()>("s.py", "f"), out<"y">)); }',
+    ),
+    (
+        "sb::python and sb::command cannot be called from C++; give one to sb::step, and run that with sb::run",
+        'void go() { [[maybe_unused]] auto f = sb::python<int(int)>("s.py", "f"); «f(1);|» }',
+    ),
+]
+
+# Mistakes in a command's words, which are values.
+COMMAND_CASES = [
+    (
+        "step `s`: argument 2 of the command has a {placeholder} that names no port; the inputs are `x` and the outputs `y`, and {{name}} gives plain braces",
+        'constexpr auto s = sb::step<"s">(sb::command<int(int)>("c", "{y}", "-n={«z|x»}"), in<"x">, out<"y">);',
+    ),
+    (
+        'step `s`: output `y` has no placeholder; add {y} to the command, or use .stdout_to("y")',
+        'int go() { return sb::run_cli(0, nullptr, sb::step<"s">(sb::command<int()>("c", "«{{y}}|{y}»"), out<"y">)); }',
+    ),
+    (
+        "step `s`: output `x` has no placeholder, since an input has its name; rename one",
+        'constexpr auto s = sb::step<"s">(sb::command<int(int)>("c", "{x}", "{«x|y»}"), in<"x">, out<"«x|y»">);',
+    ),
+    (
+        "step `s`: the command's program cannot be a placeholder, since its file is part of the step's identity",
+        'constexpr auto s = sb::step<"s">(sb::command<void(int)>(«|"c", »"{x}"), in<"x">);',
+    ),
+    (
+        "step `s`: stdin_from names no input; it has `x`",
+        'constexpr auto s = sb::step<"s">(sb::command<void(int)>("c").stdin_from("«y|x»"), in<"x">);',
+    ),
+    (
+        "step `s`: stdout_to must name an output that has no placeholder; it has `y`",
+        'constexpr auto s = sb::step<"s">(sb::command<int()>("c"«, "{y}"|»).stdout_to("y.json"), out<"y">);',
+    ),
+]

@@ -20,6 +20,7 @@ from distributed import Client, Future
 from support import (
     DATA_STEPS,
     EXAMPLES,
+    FOREIGN,
     PIPELINES,
     RESULTS,
     ROOT,
@@ -32,6 +33,7 @@ from support import (
     step,
     stored,
     write_files,
+    write_scripts,
 )
 
 CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
@@ -438,3 +440,11 @@ def test_read_options_reach_the_jobs(client):
     options = {"store": "s", "inputs": {"x": "x.csv"}, "read": {"x.missing": "?"}}
     stepbind.dask.run(DATA_STEPS, "odd_only", client, **options)
     assert pd.read_parquet("s/y.parquet").mass.isna().tolist() == [True]
+
+
+def test_python_steps_and_commands_run_on_dask():
+    write_scripts()
+    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with Client(host="127.0.0.1", set_as_default=False, **options) as client:
+        result = stepbind.dask.run(FOREIGN, "mapped", client, store="s", params={"xs": [1, 2, 3]})
+    assert result.outputs["sum"] == 90

@@ -16,6 +16,7 @@ from kfp.pipeline_spec import pipeline_spec_pb2 as ir
 from support import (
     DATA,
     EXAMPLES,
+    FOREIGN,
     PIPELINES,
     SHAPES,
     STEPS,
@@ -24,6 +25,7 @@ from support import (
     run,
     step,
     stored,
+    write_scripts,
 )
 
 PROGRAMS = [
@@ -345,6 +347,11 @@ def test_a_grid_in_batches_is_exported():
             f"{feature} cannot be exported"
             in run(SHAPES, "export", "kfp", name, "--image", "i", code=2).stderr
         )
+
+
+def test_python_steps_and_commands_are_exported():
+    write_scripts()
+    assert walk(FOREIGN, "chain", x=2.0) == {"y": 100}
 
 
 def test_a_map_over_parts_is_exported():

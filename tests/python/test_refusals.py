@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from refusals import CASES, DISCARDED, GRAPH, PRELUDE, REFLECTION_CASES
+from refusals import CASES, COMMAND_CASES, DISCARDED, GRAPH, PRELUDE, REFLECTION_CASES
 from support import ROOT, run
 
 # .ci/run sets this to a C++26 compiler with its flags.
@@ -88,8 +88,23 @@ def test_each_mistake_is_one_error(prepare, way, group):
     assert max(gaps) <= 15, output
 
 
+@pytest.mark.parametrize("way", [way for way in WAYS if not way.marks])
+def test_a_mistake_in_a_commands_words_has_its_sentence(prepare, way):
+    """It is in a value, so clang gives the sentence in pieces, and may add an error for the variable."""
+    lines = [MISTAKE.sub(r"\1", code) for _, code in COMMAND_CASES]
+    Path("words.cpp").write_text(
+        "".join(f"namespace case{i} {{ {line} }}\n" for i, line in enumerate(lines))
+    )
+    output = run(*prepare(way), "words.cpp", code=1).stderr
+    joined = re.sub(r'"}, fixed_string<\d+>{"', "", output).replace('\\"', '"').replace("\\'", "'")
+    for line, (sentence, _) in enumerate(COMMAND_CASES, start=1):
+        assert f"stepbind: {sentence}" in joined
+        assert f"words.cpp:{line}:" in output, sentence
+    assert output.count("error:") <= len(lines) * (2 if "clang" in way else 1), output
+
+
 def test_every_twin_compiles(compiler):
-    twins = [MISTAKE.sub(r"\2", code) for _, code in ALL_CASES]
+    twins = [MISTAKE.sub(r"\2", code) for _, code in ALL_CASES + COMMAND_CASES]
     Path("twins.cpp").write_text(
         "".join(f"namespace twin{i} {{\n{code}\n}}\n" for i, code in enumerate(twins))
     )
