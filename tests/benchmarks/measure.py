@@ -314,6 +314,24 @@ def streaming():
         )
 
 
+def from_python():
+    with folder_on("disk") as top:
+        compare(
+            "A trivial call from Python",
+            {
+                how: lambda how=how: peer("trivial_call", how, PROGRAMS / "trivial", top)
+                for how in ("process", "package")
+            },
+        )
+        compare(
+            "512 MiB in and out from Python",
+            {
+                how: lambda how=how: peer("large_call", how, WORK, top)
+                for how in ("by hand", "package")
+            },
+        )
+
+
 def pipelines():
     with folder_on("tmpfs") as top:
         folder = top / "s"
@@ -597,6 +615,7 @@ if __name__ == "__main__":
         tensors,
         tables,
         streaming,
+        from_python,
         pipelines,
         resuming,
         images,

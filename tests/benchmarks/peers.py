@@ -5,8 +5,11 @@ without start-up and imports.
 """
 
 import contextlib
+import subprocess
 import sys
+import tempfile
 import time
+import timeit
 
 
 @contextlib.contextmanager
@@ -80,6 +83,41 @@ def pyarrow_csv(folder):
     with stopwatch():
         table = csv.read_csv(f"{folder}/rows.csv")
         print(len(table), table["name"][-1])
+
+
+def trivial_call(how, binary, folder, repeats=200):
+    import stepbind
+
+    tempfile.tempdir = folder
+    increment = stepbind.Program(binary).steps.increment
+    stepbind.save(folder, "x", 1)
+    words = [binary, "run", "--no-sync", "--store", folder, "increment"]
+    call = {
+        "package": lambda: increment(1),
+        "process": lambda: subprocess.run(words, check=True, stdout=subprocess.DEVNULL),
+    }[how]
+    print(increment(1))
+    print(timeit.timeit(call, number=repeats) / repeats)
+
+
+def large_call(how, binary, folder):
+    """Both sides read all of the result, and clear their files away."""
+    import numpy as np
+    import stepbind
+
+    tempfile.tempdir = folder
+    transform = stepbind.Program(binary).steps.transform
+    x = np.ones(1 << 27, "f4")
+    with stopwatch():
+        if how == "package":
+            y = transform(x)
+        else:
+            with tempfile.TemporaryDirectory() as store:
+                np.save(f"{store}/x.npy", x)
+                words = [binary, "run", "--no-sync", "--store", store, "transform"]
+                subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+                y = np.load(f"{store}/y.npy")
+        print(y.sum())
 
 
 def write_images(folder, count):
