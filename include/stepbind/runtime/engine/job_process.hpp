@@ -110,11 +110,14 @@ private:
 
     void print(std::string_view text) {
         jobs.front().log->add(text);
-        if (!report_.is_verbose()) return;
-        for (const char c : text) {
-            if (c != '\n') line_ += c;
-            if (c == '\n' || line_.size() >= 4096)
-                report_.echo(jobs.front().planned->name, std::exchange(line_, {}));
+        constexpr std::size_t longest = 4096;
+        while (!text.empty()) {
+            const std::string_view piece = text.substr(0, longest - line_.size());
+            const std::size_t end = piece.find('\n');
+            line_ += piece.substr(0, end);
+            text.remove_prefix(end == piece.npos ? piece.size() : end + 1);
+            if (end != piece.npos || line_.size() == longest)
+                report_.echo(task, jobs.front().planned->name, std::exchange(line_, {}));
         }
     }
 
@@ -135,7 +138,7 @@ private:
     void end_first(int status, conclusion conclude) {
         due_job ended = std::move(jobs.front());
         jobs.pop_front();
-        if (!line_.empty()) report_.echo(ended.planned->name, std::exchange(line_, {}));
+        if (!line_.empty()) report_.echo(task, ended.planned->name, std::exchange(line_, {}));
         ended.log->finish();
         const job_ending how{status, timed_out_, run_clock::now() - started_};
         restart_clock();
@@ -148,7 +151,7 @@ private:
     mark_reader marks_{token_};
     std::unique_ptr<child_process> child_;
     descriptor outlet_;
-    std::string line_; ///< What `--verbose` has not shown yet.
+    std::string line_; ///< The start of a line that has not ended yet.
     run_clock::time_point started_;
     run_clock::time_point deadline_;
     bool told_to_stop_ = false;

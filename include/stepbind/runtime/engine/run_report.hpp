@@ -25,6 +25,7 @@ struct task_progress {
     std::size_t jobs_left = 0;
     std::size_t jobs_run = 0;
     std::size_t attempts = 0;
+    std::size_t warnings = 0;
     run_clock::time_point started{};
     run_clock::duration took{};
     std::vector<task_failure> failures{};
@@ -87,10 +88,13 @@ public:
 
     bool is_live() const { return live_; }
     bool is_quiet() const { return quiet_; }
-    bool is_verbose() const { return settings_.verbose; }
 
-    /// A line that a job printed.
-    void echo(std::string_view job, std::string_view line) {
+    /// A line that a job printed. A task's first few warnings are shown even without `--verbose`.
+    void echo(std::size_t task, std::string_view job, std::string_view line) {
+        constexpr std::size_t most_warnings = 3;
+        if (!settings_.verbose &&
+            (line.find(": warning: ") == line.npos || ++tasks[task].warnings > most_warnings))
+            return;
         line_.clear();
         report({job, " | ", printable(line, "\t"), "\n"});
     }
