@@ -54,6 +54,9 @@ constexpr auto join = sb::step<"join">(
     sb::command<std::vector<Point>(const std::vector<sb::file>&)>("cat", "{pieces}")
         .stdout_to("points"),
     in<"pieces">, out<"points">);
+constexpr auto shell = sb::step<"shell">(
+    sb::command<std::string(std::string)>("sh", "-c", "{script}").stdout_to("printed"),
+    param<"script">, out<"printed">);
 constexpr auto cut = sb::step<"cut">(
     sb::command<std::vector<sb::file>(const sb::file&)>("split", "-l1", "{lines}", "{pieces}/"),
     in<"lines">, out<"pieces">);
@@ -90,6 +93,6 @@ constexpr auto awkward =
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, shift, split, fit, act, draw, sorted, words, count, join, cut,
-                       tool, chain, mapped, watched, awkward);
+    return sb::run_cli(argc, argv, shift, split, fit, act, draw, sorted, words, count, join, shell,
+                       cut, tool, chain, mapped, watched, awkward);
 }

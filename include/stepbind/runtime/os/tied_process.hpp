@@ -45,11 +45,12 @@ public:
 
     void send(int signal) const { ::kill(-keeper_, signal); }
 
-    /// Its exit code, or minus the signal that ended it; nothing if it still runs after `patience`,
-    /// or when a signal comes.
-    std::optional<int> wait(std::chrono::milliseconds patience) {
-        if (pollfd waited{news_.get(), POLLIN, 0};
-            ::poll(&waited, 1, static_cast<int>(patience.count())) <= 0)
+    /// Its exit code, or minus the signal that ended it. Nothing if it still runs after `patience`,
+    /// when a signal comes, or when `other` has something to read.
+    std::optional<int> wait(std::chrono::milliseconds patience,
+                            const descriptor& other = descriptor()) {
+        pollfd waited[] = {{news_.get(), POLLIN, 0}, {other.get(), POLLIN, 0}};
+        if (::poll(waited, 2, static_cast<int>(patience.count())) <= 0 || waited[0].revents == 0)
             return {};
         ending end{};
         if (retrying([&] { return ::read(news_.get(), &end, sizeof end); }) != sizeof end)
