@@ -168,7 +168,8 @@ TEST_CASE_FIXTURE(program, "help and describe come from the declaration") {
     CHECK(described["steps"][0]["parameters"][2] ==
           json::parse(
               R"({"name": "epochs", "type": "int", "doc": "passes", "required": false, "default": 3,
-                          "allowed": "at least 0"})"));
+                          "allowed": "at least 0", "position": 2,
+                          "schema": {"kind": "number", "name": "int", "dtype": "int32"}})"));
 }
 
 TEST_CASE_FIXTURE(program, "the usage lists every command and exporter that people use") {

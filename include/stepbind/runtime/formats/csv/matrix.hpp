@@ -25,12 +25,12 @@ public:
         std::size_t width = 0;
         std::size_t names = 0;
         numbers.begin_list();
-        for (std::size_t seen = 0, skip = settings_.skip; next_row(); ++seen) {
+        for (std::size_t seen = 0, skipped = 0; next_row(); ++seen) {
             if (seen == 0 && is_header()) {
                 names = records_.cells.size();
                 continue;
             }
-            if (skip > 0 && skip-- > 0) continue;
+            if (skipped++ < settings_.skip) continue;
             if (rows++ == 0) width = records_.cells.size();
             // One name may have spaces in it.
             if (names > 0 && names != width && (width > 1 || records_.separator() != ' '))

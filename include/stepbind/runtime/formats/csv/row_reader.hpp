@@ -132,8 +132,7 @@ private:
             while (are_rows && lines.next()) are_rows = lines.cells.size() == records.cells.size();
             if (are_rows)
                 fail({"line ", records.line(),
-                      " has a lone quote, which could be text or start a cell of several lines; "
-                      "add ",
+                      " has a lone quote, which could be text or start a long cell; add ",
                       settings_.flag("quotes", "false"), " or ", settings_.flag("quotes", "true")});
         }
     }

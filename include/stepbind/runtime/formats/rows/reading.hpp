@@ -76,7 +76,7 @@ private:
     }
 
     /// Null for parts, which are opened in turn.
-    std::unique_ptr<batch_reader> open(std::shared_ptr<stored_value> value,
+    std::unique_ptr<batch_reader> open(const std::shared_ptr<stored_value>& value,
                                        bool is_unpacked = false) {
         const std::string format = format_of_file(*value, is_unpacked);
         const codec_entry* const codec = values_.codec_for(table_, format);
