@@ -16,11 +16,12 @@ stepbind_dep = declare_dependency(
 )
 meson.override_dependency('stepbind', stepbind_dep)
 
-# The runtime, compiled once. A step spends its loading and saving in it, so it is always optimised.
+# The runtime, compiled once. A step spends its loading and saving in it, so it is optimised
+# even in a debug build.
 installs_runtime = get_option('compiled') and not meson.is_subproject()
 runtime = static_library('stepbind', 'include/stepbind/runtime.cpp',
   dependencies: stepbind_dep,
-  override_options: get_option('optimization') in ['2', '3', 's'] ? [] : ['optimization=2'],
+  override_options: get_option('optimization') in ['2', '3', 's'] ? [] : ['optimization=' + get_option('runtime_optimization')],
   pic: true,
   build_by_default: installs_runtime,
   install: installs_runtime,

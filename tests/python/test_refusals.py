@@ -67,7 +67,9 @@ def groups_of(cases):
 def mistakes():
     for way in WAYS:
         for number, group in enumerate(groups_of(ALL_CASES)):
-            yield pytest.param(*way.values, group, id=f"{way.id}-{number}", marks=way.marks)
+            # The mode changes no check, and g++ takes long over the runtime. clang tries them all.
+            if not (way.id == "g++-header-only" and number % 4):
+                yield pytest.param(*way.values, group, id=f"{way.id}-{number}", marks=way.marks)
 
 
 @pytest.mark.parametrize(("way", "group"), list(mistakes()))
@@ -90,7 +92,7 @@ def test_each_mistake_is_one_error(prepare, way, group):
 
 @pytest.mark.parametrize("way", [way for way in WAYS if not way.marks])
 def test_a_mistake_in_a_commands_words_has_its_sentence(prepare, way):
-    """It is in a value, so clang gives the sentence in pieces, and may add an error for the variable."""
+    """It is in a value, so clang gives the sentence in pieces, and may add a second error."""
     lines = [MISTAKE.sub(r"\1", code) for _, code in COMMAND_CASES]
     Path("words.cpp").write_text(
         "".join(f"namespace case{i} {{ {line} }}\n" for i, line in enumerate(lines))
