@@ -55,7 +55,7 @@ constexpr auto learn =
         .doc("Guesses each spring's damping from the springs that swing most like it");
 
 constexpr auto plot =
-    sb::step<"plot">(sb::python<sb::file(const std::vector<Guess>&, int)>("report.py", "plot"),
+    sb::step<"plot">(sb::python<sb::file(const std::vector<Guess>&, int)>("plot.py", "plot"),
                      sb::in<"guesses">, sb::param<"dpi">(100), sb::out<"figure">)
         .doc("Draws the guesses against the truth");
 

@@ -107,7 +107,7 @@ def large_call(how, binary, folder):
 
     tempfile.tempdir = folder
     transform = stepbind.Program(binary).steps.transform
-    x = np.ones(1 << 27, "f4")
+    x = np.ones(1 << 26)
     with stopwatch():
         if how == "package":
             y = transform(x)

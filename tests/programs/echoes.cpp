@@ -125,7 +125,7 @@ constexpr auto chosen = sb::pipeline<"chosen">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     return sb::run_cli(
-        argc, argv, echo<"real", double>, echo<"text", std::string>, echo<"plain", Plain>,
+        argc, argv, echo<"real", double>, echo<"str", std::string>, echo<"plain", Plain>,
         echo<"maybe", std::optional<std::int64_t>>, echo<"table", Table>,
         echo<"readings", Readings>, echo<"rows", sb::rows<Reading>>,
         echo<"tensor", sb::tensor<double>>, echo<"waves", sb::tensor<std::complex<float>>>,

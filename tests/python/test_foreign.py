@@ -193,3 +193,26 @@ def test_an_ignored_sigchld_loses_no_exit_status():
     Path("s/x.json").write_text("1")
     step(FOREIGN, "tool", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
     assert stored("y") == 10
+
+
+def test_all_of_standard_output_is_taken():
+    step(FOREIGN, "shell", "--script", "seq 500000; echo b >/dev/stdout; echo c")
+    assert stored("printed").split() == [*map(str, range(1, 500_001)), "b", "c"]
+
+
+def test_a_named_tuple_goes_by_its_names():
+    Path("steps.py").write_text(
+        "from collections import namedtuple\n"
+        "def split():\n    return namedtuple('T', 'name points')('n', [])"
+    )
+    step(FOREIGN, "split")
+    assert (stored("name"), stored("points")) == ("n", [])
+
+
+def test_a_pipeline_shows_the_warning_of_a_module_that_is_not_named():
+    Path("other.py").touch()
+    Path("shift.py").write_text("import other\nprint('chatter')\ndef shift(x, by):\n    return x\n")
+    assert step(FOREIGN, "chain", "--quiet").stderr == (
+        "script | shift: warning: an edit to other.py will not run this step again; add "
+        '.depends_on("other.py")\n'
+    )

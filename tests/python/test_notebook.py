@@ -24,3 +24,5 @@ def test_the_notebook_runs_the_mixed_pipeline(monkeypatch):
     assert stepbind.load("stepbind-store", "score") > 0.95
     runs = stepbind.Program("mixed").runs("springs")
     assert runs.neighbours.tolist() == [10, 1]
+    stepbind.Program("mixed").run("springs", neighbours=10).outputs["figure"].write_text("edited")
+    assert stepbind.load("stepbind-store", "figure").read_bytes().startswith(b"\x89PNG")

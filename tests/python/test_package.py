@@ -72,6 +72,11 @@ def test_a_failure_has_the_steps_message_and_exit_code():
     assert "parameter `x`: at .tree" in refusal(2, steps.parameter, {"tree": {"value": object()}})
     assert "mask" in refusal(3, steps.tensor, np.ma.masked_equal([1.0], 1))
     assert "bytes: input `x`" in refusal(3, steps.bytes, np.array([300]))
+    for rounded in (
+        pd.DataFrame({"a": [2**53 + 1], "b": [0.5]}),
+        pd.Series([1, None], dtype="Int64"),
+    ):
+        assert "tensor: input `x`" in refusal(3, steps.tensor, rounded)
     assert "is no path" in refusal(3, steps.file, "gs://bucket/x")
     assert "one key out of Circle, Square" in refusal(2, steps.parameter, {"shape": {"side": 1}})
     assert "No such file" in refusal(2, stepbind.Program, "./absent")
@@ -133,7 +138,9 @@ def test_a_pipeline_resumes_and_its_runs_are_a_frame():
     assert program.runs("simple").empty
     assert "<svg" in program.graph("tune")._repr_mimebundle_()["image/svg+xml"]
     assert "no port 'epoch'" in refusal(2, program.run, "tune", epoch=1)
-    assert "task `clean` failed" in refusal(3, program.run, "tune", penguins=[{"a": 1}])
+    message = refusal(3, program.run, "tune", penguins=[{"a": 1}])
+    (alone,) = [line for line in message.splitlines() if " --only clean " in line]
+    assert "clean: input `penguins`" in run("sh", "-c", alone, code=3).stderr
 
 
 def test_runs_that_share_a_store_each_get_their_own_outputs(orders):

@@ -31,7 +31,7 @@ def refusal(function, *arguments):
     ("name", "value", "suffix"),
     [
         ("real", 0.1, ".json"),
-        ("text", "NaN", ".json"),
+        ("str", "NaN", ".json"),
         ("maybe", None, ".json"),
         ("tensor", np.arange(20_000.0), ".npy"),
         ("readings", READINGS, ".json"),
@@ -179,3 +179,11 @@ def test_a_save_that_is_killed_at_any_call_leaves_the_old_value_or_the_new():
         shutil.rmtree("s")
     assert sums == sorted(sums)
     assert set(sums) == {0, 2}
+
+
+def test_an_index_is_never_dropped_in_silence():
+    counts = pd.DataFrame({"g": ["a", "a"]}).groupby("g").agg({"g": "count"})
+    assert "both an index and other values" in refusal(stepbind.save, "s", "x", counts)
+    assert "Series would be lost" in refusal(stepbind.save, "s", "x", {"a": pd.Series([1], ["a"])})
+    stepbind.save("s", "x", READINGS.set_index("id", drop=False))
+    assert_same(stepbind.load("s", "x"), READINGS)

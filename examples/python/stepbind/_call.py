@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ._interface import Interface, Port
 from ._reading import Reader
 from ._store import URL
 from ._types import TEXT_KINDS, Type
-from ._workspace import new_folder, remove
+from ._workspace import new_folder, remove, unique_name
 from ._writing import write_value
 
 
@@ -46,6 +47,14 @@ def _path_of(value: Any, port: Port, folder: Path) -> str | list[str]:
     return str(write_value(value, port.type, folder / port.name))
 
 
+def _unshare(path: Path) -> None:
+    """A delivered file may be a hard link to the store's, which an edit must not reach."""
+    for file in [path, *path.rglob("*")] if path.is_dir() else [path]:
+        if file.is_file() and file.stat().st_nlink > 1:
+            shutil.copy(file, copy := file.with_name(f".{unique_name()}"))
+            copy.replace(file)
+
+
 def call(
     binary: str,
     interface: Interface,
@@ -58,6 +67,7 @@ def call(
     folder = new_folder(root)
     given, delivered = folder / "given", folder / "delivered"
     reader = Reader(classes)
+    unwanted = folder
     try:
         given.mkdir()
         flags = {}
@@ -77,6 +87,8 @@ def call(
         try:
             _process.run([binary, "run", *options, *ours, interface.name], interface.name)
         except StepbindError as failure:
+            if root is not None:  # The message has a command for debugging, which needs the files.
+                unwanted = delivered
             # The caller gave values, and has never heard of these files.
             message = re.sub(rf"(--params )?{re.escape(str(given))}/\S*: ", "", str(failure))
             raise StepbindError(message, failure.exit_code) from None
@@ -87,6 +99,10 @@ def call(
         for port in interface.outputs:
             with explaining(f"{interface.name}: {port.label}", NOT_STORED):
                 outputs[port.name] = reader.read(files[port.name], port.type)
+        with explaining(interface.name, NOT_STORED):
+            for path in reader.paths_given:
+                _unshare(path)
+                unwanted = given
         return outputs, json.loads(files["_run"].read_bytes()) if "_run" in files else None
     finally:
-        remove(given if reader.gave_a_path else folder)
+        remove(unwanted)

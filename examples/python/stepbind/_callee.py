@@ -94,11 +94,14 @@ def _values_in(result: Any, call: dict[str, Any]) -> list[Any]:
     if not outputs and result is not None:
         raise StepbindError(f"the function returned a {found}, and the step has no output for it")
     if call["returns_tuple"]:
+        names = [output["name"].replace("-", "_") for output in outputs]
+        if sorted(getattr(result, "_fields", ())) == sorted(names) and names:
+            return [getattr(result, name) for name in names]
         if isinstance(result, tuple | list) and len(result) == len(outputs):
             return list(result)
-        names = ", ".join(f"`{output['name']}`" for output in outputs)
+        listed = ", ".join(f"`{output['name']}`" for output in outputs)
         found += f" of {len(result)}" if isinstance(result, tuple | list) else ""
-        raise StepbindError(f"the outputs {names} need a tuple of {len(outputs)}, found a {found}")
+        raise StepbindError(f"the outputs {listed} need a tuple of {len(outputs)}, found a {found}")
     fields = fields_of(result) or {}
     for output in outputs:
         if output["is_field"] and output["name"] not in fields:

@@ -52,6 +52,8 @@ def read_delimited(path: Path) -> tuple[list[str], list[dict[str, Any]]]:
     header, *records = _split(text, re.escape(separator))
     names = [_text_of(cell) for cell in header]
     if len(set(names)) < len(names) or any(len(one) != len(names) for one in records):
-        raise Misfit("its first line does not name each column once; read the file with pandas")
+        raise Misfit(
+            "two columns have one name, or its rows differ in length; read the file with pandas"
+        )
     columns = [_column_of([one[i] for one in records]) for i in range(len(names))]
     return names, [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]

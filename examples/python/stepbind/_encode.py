@@ -12,7 +12,7 @@ import numpy as np
 
 from ._errors import Misfit
 from ._parts import Parts
-from ._tables import columns_of, is_frame, is_missing
+from ._tables import columns_of, exact_array, is_frame, is_missing, is_series
 from ._times import TIME_CLASSES, spell_time
 from ._types import ANY, ATTACHED_KINDS, Type
 
@@ -30,11 +30,18 @@ class Attachment:
 
 
 def as_array(value: Any) -> Any:
-    if np.ma.is_masked(value):
+    if is_frame(value) or is_series(value):
+        return exact_array(value)
+    if isinstance(value, np.ma.MaskedArray) and any(np.ma.getmaskarray(value).tobytes()):
         raise Misfit("the array's mask would be lost; fill it first")
     if isinstance(value, bytes | bytearray):
         return np.frombuffer(value, np.uint8)
     return np.asarray(value)
+
+
+def refuse_lost_labels(value: Any, declared: Type) -> None:
+    if declared.kind == "any" and is_series(value) and len(columns_of(value.to_frame())) > 1:
+        raise Misfit("the index of a Series would be lost; use its to_frame() or to_numpy()")
 
 
 def is_array_like(value: Any) -> bool:
@@ -46,6 +53,8 @@ def fields_of(value: Any, declared: Type = ANY) -> Mapping[Any, Any] | None:
     """What a dict, a dataclass or a named tuple holds; None for anything else."""
     if isinstance(value, Mapping):
         return value
+    if is_series(value) and declared.look == "object" and value.index.is_unique:
+        return dict(value.items())
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {one.name: getattr(value, one.name) for one in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_fields") and declared.look != "list":
@@ -72,6 +81,7 @@ class Encoder:
             return self._variant(value, declared)
         if is_missing(value):
             return None
+        refuse_lost_labels(value, declared)
         if self.in_bundle and self.depth > 0 and self._is_attached(value, declared):
             self.attachments.append(Attachment(value, declared))
             return self.attachments[-1]

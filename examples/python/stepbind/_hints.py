@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections.abc import Collection
 
 import numpy as np
 
@@ -56,6 +57,14 @@ class Hints:
         if is_new := key not in self._names:
             self._names[key] = self.claim(declared.name + suffix)
         return self._names[key], is_new
+
+    def beside(self, members: Collection[str], hint: str) -> str:
+        """For use in a class, where a member such as `str` would hide what the hint means."""
+        if set(re.findall(r"\w+", hint)).isdisjoint(members):
+            return hint
+        name = self.claim("Hint")
+        self.definitions[name] = f"{name}: TypeAlias = {hint}"
+        return name
 
     def typed_dict(self, name: str, fields: dict[str, str]) -> str:
         spelled = ", ".join(f"{key!r}: {hint}" for key, hint in fields.items())
@@ -169,7 +178,10 @@ class Hints:
                 is_needed = role == "input" and one.kind != "optional"
                 fields[name] = f"ReadOnly[{hint if is_needed else f'NotRequired[{hint}]'}]"
                 if not keyword.iskeyword(name) and one.kind != "optional":
-                    lines += ["    @property", f"    def {name}(self) -> {hint}: ..."]
+                    lines += [
+                        "    @property",
+                        f"    def {name}(self) -> {self.beside(dict(declared.members), hint)}: ...",
+                    ]
             self.typed_dict(as_dict, fields)
             any_dataclass = "    __dataclass_fields__: ClassVar[dict[str, Any]]"
             self.definitions[as_object] = "\n".join(lines if lines[1:] else [*lines, any_dataclass])

@@ -50,6 +50,8 @@ class Drawing:
 def _flags_for(name: str, value: Any) -> list[str]:
     flag = f"--{OPTIONS[name]}"
     if name in ("force", "rehash", "verbose", "sync"):
+        if value not in (True, False):
+            raise StepbindError(f"`{name}` is True or False, found {value!r}", USAGE)
         return [flag] if bool(value) != (name == "sync") else []
     if isinstance(value, Mapping):
         return [f"{flag}={key}={text}" for key, text in value.items()]

@@ -68,7 +68,7 @@ class Reader:
     def __init__(self, classes: Classes = MappingProxyType({}), keeps_parts: bool = False) -> None:
         self.classes = classes
         self.keeps_parts = keeps_parts
-        self.gave_a_path = False
+        self.paths_given: list[Path] = []
 
     def read(self, path: Path, declared: Type = ANY) -> Any:
         if declared.kind == "optional":
@@ -95,7 +95,7 @@ class Reader:
         return Decoder(self.classes).decode(data, declared)
 
     def _path(self, path: Path) -> Path:
-        self.gave_a_path = True
+        self.paths_given.append(path)
         path.stat()
         return path
 

@@ -16,7 +16,7 @@ import enum
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, NotRequired, Protocol, overload
+from typing import Any, ClassVar, Literal, NamedTuple, NotRequired, Protocol, TypeAlias, overload
 
 import numpy as np
 import pandas
@@ -36,20 +36,23 @@ def _class_name(interface: Interface) -> str:
     return f"{python_name(interface.name)}_outputs"
 
 
-def _step(interface: Interface, hints: Hints) -> str:
+def _step(interface: Interface, hints: Hints, steps: list[str]) -> str:
     words = ["_self", "/"]
     for name, parameter in interface.signature.parameters.items():
         if parameter.kind is inspect.Parameter.KEYWORD_ONLY and "*" not in words:
             words.append("*")
         port = interface.arguments[name]
         default = "" if port.described["required"] else " = ..."
-        words.append(f"{name}: {hints.taken(port.type, port.role)}{default}")
+        words.append(f"{name}: {hints.beside(steps, hints.taken(port.type, port.role))}{default}")
     outputs = {python_name(port.name): hints.returned(port.type) for port in interface.outputs}
     result = next(iter(outputs.values()), "None")
     if len(outputs) > 1:
         result = hints.claim(_class_name(interface))
-        fields = "".join(f"\n    {name}: {hint}" for name, hint in outputs.items())
+        fields = "".join(
+            f"\n    {name}: {hints.beside(outputs, hint)}" for name, hint in outputs.items()
+        )
         hints.definitions[result] = f"class {result}(NamedTuple):{fields}"
+    result = hints.beside(steps, result)
     head = f"    def {python_name(interface.name)}({', '.join(words)}) -> {result}:"
     return f"{head}\n        {interface.docstring!r}"
 
@@ -69,7 +72,8 @@ def _pipeline(interface: Interface, hints: Hints) -> str:
 def write_stubs(program: Program, stub: Path) -> None:
     """Beside the stub goes a module that gives the same names when the code runs."""
     hints, interfaces = Hints(), program._describe()
-    steps = [_step(one, hints) for one in interfaces["steps"].values()]
+    names = [*map(python_name, interfaces["steps"])]
+    steps = [_step(one, hints, names) for one in interfaces["steps"].values()]
     runs = [_pipeline(one, hints) for one in interfaces["pipelines"].values()]
     overload = "    @overload\n" * (len(runs) > 1)
     classes = [

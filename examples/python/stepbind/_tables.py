@@ -32,6 +32,22 @@ def is_frame(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
+def is_series(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
+
+
+def exact_array(value: Any) -> Any:
+    """A Series or a DataFrame as an array: of objects, where pandas would round or fill gaps in."""
+    columns = [value] if is_series(value) else [column for _, column in value.items()]
+    array = np.asarray(value)
+    for column in columns:
+        is_nullable = not isinstance(column.dtype, np.dtype) and column.hasnans
+        is_rounded = array.dtype.kind in "fc" and column.dtype.kind in "iu"
+        if is_nullable or (is_rounded and not column.between(-(2**53), 2**53).all()):
+            return value.astype(object).to_numpy()
+    return array
+
+
 def is_missing(value: Any) -> bool:
     pandas = sys.modules.get("pandas")
     if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
@@ -40,7 +56,7 @@ def is_missing(value: Any) -> bool:
 
 
 def columns_of(frame: Any) -> dict[str, Any]:
-    """An index is a column, unless it only numbers the rows or a column has its name."""
+    """An index is a column, unless it only numbers the rows or repeats a column."""
     columns = {str(name): column for name, column in frame.items()}
     if frame.columns.nlevels > 1 or len(columns) < frame.shape[1]:
         raise Misfit("each column of a DataFrame needs one name of its own")
@@ -49,8 +65,14 @@ def columns_of(frame: Any) -> dict[str, Any]:
         level = frame.index.get_level_values(i)
         if name is not None or (level.dtype.kind not in "iu" and len(level) > 0):
             unnamed = "index" if frame.index.nlevels == 1 else f"level_{i}"
-            levels[unnamed if name is None else str(name)] = level.to_series()
-    return {name: level for name, level in levels.items() if name not in columns} | columns
+            name = unnamed if name is None else str(name)
+            if name in levels or (
+                name in columns and not level.equals(require("pandas").Index(columns[name]))
+            ):
+                raise Misfit(f"{name!r} names both an index and other values; rename one")
+            if name not in columns:
+                levels[name] = level.to_series()
+    return levels | columns
 
 
 def as_records(frame: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._encode import Attachment, Encoder, as_array, is_array_like
+from ._encode import Attachment, Encoder, as_array, is_array_like, refuse_lost_labels
 from ._errors import Misfit
 from ._names import short_stem_of, suffix_of
 from ._parts import Parts, write_manifest
@@ -52,6 +52,7 @@ def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") 
         table_format = inner.format if inner.format in ARROW_FORMATS else ""
     if table_format and (is_frame(value) or hasattr(value, "to_pylist")):
         return _write_arrow(value, _with(stem, f".{table_format}"))
+    refuse_lost_labels(value, inner)
     if (array := _array_for(value, inner)) is not None:
         np.save(path := _with(stem, ".npy"), array, allow_pickle=False)
         return path
