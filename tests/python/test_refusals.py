@@ -92,7 +92,7 @@ def test_each_mistake_is_one_error(prepare, way, group):
 
 @pytest.mark.parametrize("way", [way for way in WAYS if not way.marks])
 def test_a_mistake_in_a_commands_words_has_its_sentence(prepare, way):
-    """It is in a value, so clang gives the sentence in pieces, and may add a second error."""
+    """It is in a value, so clang gives the sentence in pieces. It and g++ 16 may add an error."""
     lines = [MISTAKE.sub(r"\1", code) for _, code in COMMAND_CASES]
     Path("words.cpp").write_text(
         "".join(f"namespace case{i} {{ {line} }}\n" for i, line in enumerate(lines))
@@ -102,7 +102,7 @@ def test_a_mistake_in_a_commands_words_has_its_sentence(prepare, way):
     for line, (sentence, _) in enumerate(COMMAND_CASES, start=1):
         assert f"stepbind: {sentence}" in joined
         assert f"words.cpp:{line}:" in output, sentence
-    assert output.count("error:") <= len(lines) * (2 if "clang" in way else 1), output
+    assert output.count("error:") <= len(lines) * (2 if NEWEST or "clang" in way else 1), output
 
 
 def test_every_twin_compiles(compiler):

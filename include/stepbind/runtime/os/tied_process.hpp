@@ -84,22 +84,22 @@ private:
             if (int status = 0; ::waitpid(-1, &status, WNOHANG) > 0) end_group(0, {status, 0});
         };
         ::sigaction(SIGCHLD, &on_end, nullptr);
-        sigset_t signals;
-        sigemptyset(&signals);
+        sigset_t mask;
+        sigemptyset(&mask);
         const pid_t child = ::fork();
         if (child == 0) {
             ::dup2(input, STDIN_FILENO);
             if (output >= 0) ::dup2(output, STDOUT_FILENO);
             // It is in the terminal's background, where writing could otherwise stop it.
             ::signal(SIGTTOU, SIG_IGN);
-            ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+            ::sigprocmask(SIG_SETMASK, &mask, nullptr);
             ::execv(program, arguments);
         }
         if (child <= 0) end_group(news, {0, errno});
         ::dup2(news, 0);
         close_from(1);
-        sigaddset(&signals, SIGCHLD);
-        ::sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+        sigaddset(&mask, SIGCHLD);
+        ::sigprocmask(SIG_UNBLOCK, &mask, nullptr);
         for (pollfd reader{0, 0, 0}; ::poll(&reader, 1, -1) <= 0;) continue;
         end_group(0, {});
     }
