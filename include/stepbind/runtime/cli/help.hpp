@@ -1,8 +1,8 @@
 // `--help`, made from the declarations.
 #pragma once
 
-#include <stepbind/runtime/cli/file_lists.hpp>
 #include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
 namespace stepbind::detail {

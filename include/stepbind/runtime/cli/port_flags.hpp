@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/arguments.hpp>
-#include <stepbind/runtime/cli/file_lists.hpp>
+#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
 namespace stepbind::detail {
