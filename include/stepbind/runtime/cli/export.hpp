@@ -15,7 +15,11 @@ inline const exporter& find_exporter(std::span<const exporter> known, std::strin
     bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
 }
 
-inline constexpr option export_flags[] = {{"image", "IMAGE"}, {"command", "PATH"}, label_option};
+inline constexpr option export_flags[] = {{"image", "IMAGE"},
+                                          {"command", "PATH"},
+                                          label_option,
+                                          {"secret", "NAME=PATH", "", option::count::for_each_key},
+                                          {"import-inputs"}};
 
 template <bool HasPipelines>
 void export_command(const program& self, word_list rest) {
@@ -23,9 +27,9 @@ void export_command(const program& self, word_list rest) {
     const exporter& chosen = find_exporter(exporters<HasPipelines>, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
-    const export_options options{given.value("image"),
-                                 given.value("command", file_name_of(self.called_as)),
-                                 given.pairs("label")};
+    const export_options options{
+        given.value("image"), given.value("command", file_name_of(self.called_as)),
+        given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
     if (chosen.needs_image && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});
@@ -41,7 +45,8 @@ std::string export_usage() {
         append(names, {names.empty() ? "" : "|", one.name});
     }
     return concat({"export ", plain, " NAME\nexport ", with_image,
-                   " NAME --image IMAGE [--command PATH] [--label KEY=VALUE]..."});
+                   " NAME --image IMAGE [--command PATH] [--label KEY=VALUE]... [--secret "
+                   "NAME=PATH]... [--import-inputs]"});
 }
 
 } // namespace stepbind::detail

@@ -5,7 +5,7 @@
 #include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/job_run.hpp>
 #include <stepbind/runtime/engine/task_protocol.hpp>
-#include <stepbind/runtime/export/kubeflow/task_channels.hpp>
+#include <stepbind/runtime/export/kubeflow/task_container.hpp>
 #include <stepbind/runtime/export/kubeflow/v1.hpp>
 
 namespace stepbind::detail {
@@ -158,16 +158,17 @@ inline void task_location_command(const program& self, word_list rest) {
     bad_usage({"these arguments are not from an exported spec; export it again"});
 }
 
-/// `task kfp STEP INPUT` or `task kfp PIPELINE TASK INPUT`, as exported specs have it.
+/// `task kfp STEP INPUT` or `task kfp PIPELINE TASK [count] INPUT`, as exported specs have it.
 template <bool HasPipelines>
 void task_kfp_command(const program& self, word_list rest) {
     const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
-    if (rest.size() != (graph.is_step ? 2 : 3)) refuse_foreign_arguments();
+    const bool counts = rest.size() == 4 && rest[2] == "count";
+    if (rest.size() != (graph.is_step ? 2 : counts ? 4 : 3)) refuse_foreign_arguments();
     const std::shared_ptr<const store_backend> unused = self.open_store({{}, {}});
     if (graph.is_step)
-        execute_component(graph.steps[0], rest[1], *unused);
+        execute_component(graph, rest[1], *unused);
     else if constexpr (HasPipelines)
-        execute_task(graph, find_task(graph, rest[1]), rest[2], *unused);
+        task_container<>(graph, find_task(graph, rest[1]), rest.back(), *unused).run();
 }
 
 /// `task kfp-v1 STEP FLAGS...`

@@ -11,6 +11,8 @@ struct export_options {
     std::string image;
     std::string command; ///< The program, as the image finds it.
     document labels;
+    document secrets{}; ///< Where each is mounted, by its name.
+    bool imports_inputs = false;
 };
 
 struct exporter {

@@ -6,6 +6,9 @@
 
 namespace stepbind::detail {
 
+/// The `port` of a channel that only decides whether its task runs, or how often.
+inline constexpr std::size_t no_port = SIZE_MAX;
+
 /// One input or output of a component.
 struct channel {
     std::string name;
@@ -14,7 +17,7 @@ struct channel {
     const schema* type = nullptr; ///< Of the value that it carries.
     bool optional = false;
     collection gathers = collection::none; ///< How it joins the other channels of its port.
-    bool mapped = false;
+    bool mapped = false;                   ///< Each iteration of a loop takes its own share.
 };
 
 inline carrier carrier_of(const port_description& port) {

@@ -3,67 +3,12 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
-#include <stepbind/runtime/export/kubeflow/channels.hpp>
+#include <stepbind/runtime/export/kubeflow/artifacts.hpp>
+#include <stepbind/runtime/export/kubeflow/spec_pieces.hpp>
 #include <stepbind/runtime/export/kubeflow/yaml.hpp>
 #include <stepbind/values/labels.hpp>
 
 namespace stepbind::detail {
-
-/// A name as Kubeflow wants it for tasks and components.
-inline std::string kubeflow_name(std::string_view name) {
-    std::string folded;
-    for (const char c : name)
-        if (is_alphanumeric(c) || !folded.ends_with('-'))
-            folded += is_alphanumeric(c) ? to_lower(c) : '-';
-    if (folded.ends_with('-')) folded.pop_back();
-    return folded;
-}
-
-/// Kubernetes expands $(NAME) in a container's command, and halves $$.
-inline std::string literal_argument(std::string_view text) {
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
-    return escaped;
-}
-
-inline const char* section_of(const channel& one) {
-    return one.carrier == carrier::parameter ? "parameters" : "artifacts";
-}
-
-inline document channel_definition(const channel& one, const port_description& port) {
-    document definition(document::form::object);
-    if (one.carrier == carrier::parameter) {
-        definition.add("parameterType", parameter_type_of(*one.type).v2);
-        if (one.optional && port.has_default && *port.fallback) {
-            check_carriable(port, *port.fallback);
-            definition.add("defaultValue", as_parameter_value(*one.type, *port.fallback));
-        }
-    } else {
-        definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)},
-                                                         {"schemaVersion", "0.0.1"}}));
-        if (one.carrier == carrier::artifact_list) definition.add("isArtifactList", true);
-    }
-    if (one.optional) definition.add("isOptional", true);
-    if (!port.options.doc.empty()) definition.add("description", port.options.doc);
-    return definition;
-}
-
-inline document component_definitions(const interface& owner,
-                                      const std::vector<channel>& channels) {
-    document component(document::form::object);
-    for (const channel& one : channels) {
-        const port_description& port = owner.ports[one.port];
-        try {
-            if (port.has_default) default_of(port);
-            component.at(is_output(port.role) ? "outputDefinitions" : "inputDefinitions")
-                .at(section_of(one))
-                .add(one.name, channel_definition(one, port));
-        } catch (...) {
-            rethrow_at(exit_code::usage, {owner.name, ": ", port.label()});
-        }
-    }
-    return component;
-}
 
 /// The parts of a PipelineSpec, and of the Kubernetes platform spec that may follow it.
 class pipeline_spec {
@@ -75,11 +20,37 @@ public:
             if (const std::string fault = label_fault(label.key(), label.text(), kubernetes_fault);
                 !fault.empty())
                 fail(exit_code::usage, {fault});
+        for (const document& secret : options.secrets.items())
+            if (!secret.text().starts_with('/'))
+                fail(exit_code::usage, {"--secret ", printable(secret.key()),
+                                        ": give the whole path of a folder to mount it at"});
     }
 
     void add_component(const std::string& name, document component) {
         components_.add("comp-" + name, std::move(component));
     }
+
+    /// A name for a new task and its component. Argo gives each task several more, which begin with
+    /// its own, so none may be another task's.
+    std::string claim(std::string name) {
+        const auto derived = [](const std::string& own) {
+            return concat(
+                {" ", own, " ", own, "-driver ", own, "-iteration ", own, "-", own, "-iterator "});
+        };
+        const auto is_taken = [&] {
+            const std::string wanted = derived(name);
+            for (std::string_view rest = trim(wanted); !rest.empty();)
+                if (taken_.find(concat({" ", take_until(rest, ' '), " "})) != taken_.npos)
+                    return true;
+            return false;
+        };
+        while (is_taken()) name += "-task";
+        taken_ += derived(name);
+        return name;
+    }
+
+    /// Keeps tasks from having this name.
+    void reserve(std::string_view name) { append(taken_, {" ", name, " "}); }
 
     /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
     document& add_container(const std::string& name, document component,
@@ -93,6 +64,12 @@ public:
         document pod;
         if (!options_.labels.items().empty()) pod.at("podMetadata").add("labels", options_.labels);
         if (seconds > 0) pod.add("activeDeadlineSeconds", seconds);
+        for (const document& secret : options_.secrets.items()) {
+            document mounted =
+                document::object({{"secretName", secret.key()}, {"mountPath", secret.text()}});
+            mounted.at("secretNameParameter").at("runtimeValue").add("constant", secret.key());
+            pod.at("secretAsVolume").push(mounted);
+        }
         if (pod) pods_.add("exec-" + name, pod);
         return executors_.add("exec-" + name, document::form::object)
             .add(
@@ -102,7 +79,15 @@ public:
                                   {"args", words}}));
     }
 
-    std::string text(const interface& owner) const {
+    std::string text(const interface& owner) {
+        if (const document artifacts = root["inputDefinitions"]["artifacts"];
+            artifacts && options_.imports_inputs)
+            import_inputs(owner, artifacts);
+        else if (artifacts)
+            report(
+                {owner.name, " takes the artifact `", artifacts.items()[0].key(),
+                 "`, so this spec is a component for other pipelines; to upload and run it as it "
+                 "is, add --import-inputs\n"});
         document info = document::object({{"name", kubeflow_name(owner.name)}});
         if (!owner.doc.empty()) info.add("description", owner.doc);
         std::string yaml = to_yaml(
@@ -119,44 +104,70 @@ public:
     }
 
 private:
+    /// A run can be given only parameters, so each artifact becomes a URI and a task that imports
+    /// it.
+    void import_inputs(const interface& owner, const document& artifacts) {
+        document parameters = root["inputDefinitions"]["parameters"];
+        document& tasks = root.at("dag").at("tasks");
+        const document readers = tasks;
+        for (const document& artifact : artifacts.items()) {
+            if (artifact["isOptional"])
+                fail(exit_code::usage, {owner.name, ": input `", artifact.key(),
+                                        "` is optional, and Kubeflow cannot skip an importer"});
+            const std::string name = claim("import-" + kubeflow_name(artifact.key()));
+            const std::string& doc = artifact["description"].text();
+            parameters.add(
+                artifact.key(),
+                document::object({{"parameterType", "STRING"},
+                                  {"description", doc.empty() ? "a URI" : doc + " (a URI)"}}));
+            tasks.add(name, add_importer(name, artifact));
+            for (const document& reader : readers.items())
+                for (const document& input : reader["inputs"]["artifacts"].items()) {
+                    if (input["componentInputArtifact"].text() != artifact.key()) continue;
+                    document& task = tasks.at(reader.key());
+                    task.at("inputs")
+                        .at("artifacts")
+                        .at(input.key())
+                        .assign(output_of(name, "artifact", carrier::artifact));
+                    task.at("dependentTasks").push(name);
+                }
+        }
+        root.at("inputDefinitions").assign(document::object({{"parameters", parameters}}));
+    }
+
+    /// Returns its task. It imports anew each time, or the cache would miss a change to the file.
+    document add_importer(const std::string& name, const document& artifact) {
+        document component = document::object({{"executorLabel", "exec-" + name}});
+        component.at("inputDefinitions").at("parameters").at("uri").add("parameterType", "STRING");
+        component.at("outputDefinitions")
+            .at("artifacts")
+            .at("artifact")
+            .add("artifactType", artifact["artifactType"]);
+        add_component(name, std::move(component));
+        executors_.at("exec-" + name)
+            .add("importer",
+                 document::object({{"artifactUri", document::object({{"runtimeParameter", "uri"}})},
+                                   {"typeSchema", artifact["artifactType"]},
+                                   {"reimport", true},
+                                   {"metadata", document::object({{imported_key, 1}})}}));
+        document task = task_spec(name, false);
+        pass_input(task, {"uri", 0, carrier::parameter}, artifact.key());
+        return task;
+    }
+
     const export_options& options_;
+    std::string taken_; ///< Names, with spaces around each.
     document components_{document::form::object};
     document executors_{document::form::object};
     document pods_;
 };
 
-inline document task_spec(const std::string& name, bool cached) {
-    return document::object({{"taskInfo", document::object({{"name", name}})},
-                             {"componentRef", document::object({{"name", "comp-" + name}})},
-                             {"cachingOptions", document::object({{"enableCache", cached}})}});
-}
-
-/// Has a task's input take the enclosing component's input called `from`.
-inline void pass_input(document& task, const channel& one, std::string_view from) {
-    task.at("inputs")
-        .at(section_of(one))
-        .at(one.name)
-        .add(one.carrier == carrier::parameter ? "componentInputParameter"
-                                               : "componentInputArtifact",
-             from);
-}
-
-/// Has a component's output be the output called `key` of one of its tasks.
-inline void pass_output(document& component, const channel& one, std::string_view task,
-                        std::string_view key) {
-    document& entry = component.at("dag").at("outputs").at(section_of(one)).at(one.name);
-    if (one.carrier == carrier::parameter)
-        entry.add("valueFromParameter",
-                  document::object({{"producerSubtask", task}, {"outputParameterKey", key}}));
-    else
-        entry.at("artifactSelectors")
-            .push(document::object({{"producerSubtask", task}, {"outputArtifactKey", key}}));
-}
-
 inline std::string export_component(const step_description& step, const export_options& options) {
-    const std::string name = kubeflow_name(step.name);
     const std::vector<channel> channels = channels_of(step);
     pipeline_spec spec(options);
+    // The SDK loads nothing but the task that has the spec's own name.
+    if (options.imports_inputs) spec.reserve(kubeflow_name(step.name));
+    const std::string name = spec.claim(kubeflow_name(step.name));
     spec.root = component_definitions(step, channels);
     spec.add_container(name, spec.root, {step.name});
     document task = task_spec(name, step.options.cached);

@@ -1,47 +1,14 @@
 // Kubeflow's executor protocol: its input becomes a request, and the outcomes become its output.
 #pragma once
 
+#include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/export/kubeflow/artifacts.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
-#include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 
-/// Metadata that lets a map's results be put back in their order and on their grid. The index is
-/// JSON text, since the back end wraps a list in an object.
-inline constexpr std::string_view position_key = "stepbind_position";
-inline constexpr std::string_view index_key = "stepbind_index";
-/// On an artifact that is a folder with the results of a batch: each one's format and index.
-inline constexpr std::string_view batch_key = "stepbind_batch";
-
-/// Where the launcher puts the object at `uri`.
-inline std::string local_path_of(std::string_view uri) {
-    const std::size_t mark = uri.find("://");
-    if (mark == uri.npos) return std::string(uri);
-    const std::string_view scheme = uri.substr(0, mark);
-    std::string rest(uri.substr(mark + 3));
-    if (scheme == "oci")
-        std::replace(rest.begin(), rest.end(), '/', '_');
-    else if (!is_one_of(scheme, {"gs", "s3", "minio"}))
-        fail({"Kubeflow mounts no path for ", cite(uri)});
-    for (std::string_view segments = rest; !segments.empty();)
-        if (take_until(segments, '/') == "..") fail({cite(uri), " leads out of its bucket"});
-    return concat(
-        {"/", scheme == "gs" ? "gcs" : scheme, "/", rest, scheme == "oci" ? "/models" : ""});
-}
-
-inline std::string local_path_of_artifact(const document& artifact) {
-    const std::string& custom = artifact["customPath"].text();
-    std::string path = custom.empty() ? local_path_of(artifact["uri"].text()) : custom;
-    if (path.empty()) fail({"its artifact has no uri"});
-    return artifact["metadata"]["_kfp_workspace"].text() == "true"
-               ? concat({"/kfp-workspace/.artifacts", path.starts_with('/') ? "" : "/", path})
-               : path;
-}
-
-inline void write_atomically(const std::string& path, std::string_view bytes) {
-    commit_value(*path_output::open(path, true, false), {},
-                 [&](value_writer& out) { out.write(bytes); });
-}
+/// Linux's limit on the one argument that holds all of a task's inputs.
+inline constexpr std::size_t longest_argument = 131'071;
 
 class executor_input {
 public:
@@ -60,17 +27,41 @@ public:
         return named(tree_["inputs"]["parameterValues"], name);
     }
 
+    /// What was given for an input; `port` is the one that loads it.
+    port_argument argument(const channel& one, const port_description& port) const {
+        port_argument given{.collection = one.gathers};
+        one.carrier == carrier::parameter ? add_parameter_to(given, one)
+                                          : add_artifacts_to(given, one, port);
+        return given;
+    }
+
+    /// Whether an input's first artifact has this key in its metadata.
+    bool is_marked(const channel& one, std::string_view key) const {
+        const std::vector<document>& given = artifacts("inputs", one.name);
+        return !given.empty() && given[0]["metadata"][key];
+    }
+
+    std::string path_for(std::string_view output) const {
+        if (artifacts("outputs", output).empty()) fail({"Kubeflow gave no artifact for it"});
+        return local_path_of_artifact(artifacts("outputs", output)[0]);
+    }
+
+    /// A failure names the port. Inputs that are mapped, or belong to no port, are left out.
     request to_request(const interface& step, const std::vector<channel>& channels) const {
         request asked{.ports = std::vector<port_argument>(step.ports.size()),
                       .overwrite = true,
                       .check_returned = check_carriable};
         for (const channel& one : channels) {
+            if (one.mapped || one.port == no_port) continue;
             const port_description& port = step.ports[one.port];
+            port_argument& given = asked.ports[one.port];
             try {
-                if (is_output(port.role))
-                    bind_output(one, asked.ports[one.port]);
+                if (!is_output(port.role))
+                    add_to(given, argument(one, port));
+                else if (one.carrier == carrier::parameter)
+                    given = port_argument::to(value_address::form::json, {});
                 else
-                    bind_input(one, port, asked.ports[one.port]);
+                    given = port_argument::to(value_address::form::path, path_for(one.name));
             } catch (...) {
                 rethrow_at(one.carrier == carrier::parameter || is_output(port.role)
                                ? exit_code::usage
@@ -81,22 +72,25 @@ public:
         return asked;
     }
 
+    static void add_to(port_argument& all, const port_argument& more) {
+        all.collection = more.collection;
+        all.addresses.insert(all.addresses.end(), more.addresses.begin(), more.addresses.end());
+    }
+
     /// Writes each output parameter's file, and then the executor output. `placement` is metadata
-    /// for every artifact. For a batch, `batches` has each port's list of members.
+    /// for every artifact.
     void write_output(const interface& step, const std::vector<channel>& channels,
-                      const std::vector<saved_output>& saved, const document& placement = {},
-                      std::span<const document> batches = {}) const {
+                      const std::vector<saved_output>& saved,
+                      const document& placement = {}) const {
         document whole(document::form::object);
         for (const channel& one : channels) {
+            if (one.port == no_port || !is_output(step.ports[one.port].role)) continue;
             const port_description& port = step.ports[one.port];
-            if (!is_output(port.role)) continue;
             const saved_output& made = saved[one.port];
             if (one.carrier == carrier::parameter) {
                 add_parameter(whole, one.name, as_parameter_value(*port.type, made.value));
                 continue;
             }
-            const document& listed = named(tree_["outputs"]["artifacts"], one.name);
-            const document& artifact = listed["artifacts"].items().at(0);
             document metadata = is_metrics(*port.type) && made.value
                                     ? made.value
                                     : document(document::form::object);
@@ -105,21 +99,33 @@ public:
                 metadata.add("marshal_path", concat({"/tmp/marshal/", port.name, "_artifact",
                                                      made.format.empty() ? "" : ".", made.format}));
             for (const document& entry : placement.items()) metadata.add(entry.key(), entry);
-            if (!batches.empty()) metadata.add(batch_key, to_json(batches[one.port]));
-            whole.at("artifacts")
-                .at(listed.key())
-                .at("artifacts")
-                .push(document::object({{"name", artifact["name"].text()},
-                                        {"uri", artifact["uri"].text()},
-                                        {"metadata", metadata}}));
+            if (placement[position_key] && !made.name.empty()) metadata.add(name_key, made.name);
+            add_artifact(whole, one.name, std::move(metadata));
         }
         finish(whole);
+    }
+
+    void add_artifact(document& whole, std::string_view name, document metadata) const {
+        if (const document folders = empty_folders_in(path_for(name)))
+            metadata.add(empty_folders_key, to_json(folders));
+        const document& artifact = artifacts("outputs", name).at(0);
+        whole.at("artifacts")
+            .at(named(tree_["outputs"]["artifacts"], name).key())
+            .at("artifacts")
+            .push(document::object({{"name", artifact["name"].text()},
+                                    {"uri", artifact["uri"].text()},
+                                    {"metadata", metadata}}));
     }
 
     void add_parameter(document& whole, std::string_view name, const document& value) const {
         const document& listed = named(tree_["outputs"]["parameters"], name);
         whole.at("parameterValues").add(listed ? listed.key() : name, value);
-        if (listed) write(listed["outputFile"].text(), parameter_text(value));
+        const std::string text = parameter_text(value);
+        if (listed) write(listed["outputFile"].text(), text);
+        if (text.size() > longest_argument / 2)
+            report({"output `", name, "`: warning: a parameter of ", text.size(),
+                    " bytes may not fit the command line of a task that reads it; use "
+                    ".as_artifact()\n"});
     }
 
     void finish(const document& whole) const {
@@ -143,89 +149,70 @@ private:
         }
     }
 
-    void bind_output(const channel& one, port_argument& given) const {
-        const std::vector<document>& artifacts =
-            named(tree_["outputs"]["artifacts"], one.name)["artifacts"].items();
-        if (one.carrier != carrier::parameter && artifacts.empty())
-            fail({"Kubeflow gave no artifact for it"});
-        given = one.carrier == carrier::parameter
-                    ? port_argument::to(value_address::form::json, {})
-                    : port_argument::to(value_address::form::path,
-                                        local_path_of_artifact(artifacts[0]));
+    const std::vector<document>& artifacts(std::string_view side, std::string_view name) const {
+        return named(tree_[side]["artifacts"], name)["artifacts"].items();
     }
 
-    void bind_input(const channel& one, const port_description& port, port_argument& given) const {
-        given.collection = one.gathers;
-        if (one.carrier == carrier::parameter) {
-            const document& value = parameter(one.name);
-            if (!value) return;
-            const bool has_wide_integers = any_nested(*one.type, [](const schema& nested) {
-                return nested.kind == kind::number && nested.number.is_integer() &&
-                       nested.number.size == 8;
-            });
-            if (has_wide_integers) check_numbers(value, false);
-            // Text is read as a flag would be, so a dict and its JSON text give the same value.
-            const bool as_typed =
-                value.is(document::form::text) && one.gathers == collection::none && !one.mapped;
-            given.addresses.push_back(
-                {as_typed ? value_address::form::text : value_address::form::json,
-                 as_typed ? value.text() : to_json(value)});
-            return;
-        }
-        const std::vector<document>& artifacts =
-            named(tree_["inputs"]["artifacts"], one.name)["artifacts"].items();
-        if (one.carrier == carrier::artifact && artifacts.size() != 1 &&
-            !(artifacts.empty() && one.optional))
-            fail({"Kubeflow gave ", artifacts.size(), " artifacts, where one is wanted"});
-        if (artifacts.empty() && one.optional) given.collection = collection::none;
-        std::vector<const document*> ordered(artifacts.size());
-        const bool numbered = one.carrier == carrier::artifact_list && !artifacts.empty() &&
-                              artifacts[0]["metadata"][position_key];
-        for (std::size_t i = 0; i < artifacts.size(); ++i) {
-            const std::size_t position =
-                numbered ? artifacts[i]["metadata"][position_key].natural() : i;
-            if (position >= artifacts.size() || ordered[position] != nullptr)
+    void add_parameter_to(port_argument& given, const channel& one) const {
+        document value = parameter(one.name);
+        if (!value) return;
+        const bool has_wide_integers = any_nested(*one.type, [](const schema& nested) {
+            return nested.kind == kind::number && nested.number.is_integer() &&
+                   nested.number.size == 8;
+        });
+        if (has_wide_integers) check_numbers(value, false);
+        // ML Metadata has no bools, and can give one back as a number.
+        if (without_optional(*one.type).kind == kind::boolean && value.is(document::form::number) &&
+            is_one_of(value.text(), {"0", "1", "0.0", "1.0"}))
+            value = value.text().starts_with('1');
+        // Text is read as a flag would be, so a dict and its JSON text give the same value.
+        const bool as_typed =
+            value.is(document::form::text) && one.gathers == collection::none && !one.mapped;
+        given.addresses.push_back({as_typed ? value_address::form::text : value_address::form::json,
+                                   as_typed ? value.text() : to_json(value)});
+    }
+
+    void add_artifacts_to(port_argument& given, const channel& one,
+                          const port_description& port) const {
+        const std::vector<document>& all = artifacts("inputs", one.name);
+        if (one.carrier == carrier::artifact && all.size() != 1 && !(all.empty() && one.optional))
+            fail({"Kubeflow gave ", all.size(), " artifacts, where one is wanted"});
+        const bool is_list = one.carrier == carrier::artifact_list;
+        if ((all.empty() && one.optional) || (is_list && is_marked(one, skipped_key)) ||
+            (is_list && is_marked(one, imported_key)))
+            given.collection = collection::none;
+        std::vector<const document*> ordered(all.size());
+        const bool numbered = is_list && is_marked(one, position_key);
+        for (std::size_t i = 0; i < all.size(); ++i) {
+            const std::size_t position = numbered ? all[i]["metadata"][position_key].natural() : i;
+            if (position >= all.size() || ordered[position] != nullptr)
                 fail({"the collected results of a map have a gap or a duplicate at ", position});
-            ordered[position] = &artifacts[i];
+            ordered[position] = &all[i];
         }
-        for (const document* artifact : ordered) {
-            const document& batch = (*artifact)["metadata"][batch_key];
-            if (!batch) given.addresses.push_back(address_of(*artifact, port));
-            const document members = batch ? parse_document(batch.text()) : document();
-            for (std::size_t i = 0; i < members.items().size(); ++i)
-                given.addresses.push_back(
-                    {.is = value_address::form::path,
-                     .where = join(local_path_of_artifact(*artifact), concat({i})),
-                     .format = members.items()[i]["format"].text(),
-                     .index = to_extents(members.items()[i]["index"])});
-        }
-    }
-
-    static value_address address_of(const document& artifact, const port_description& port) {
-        const document& metadata = artifact["metadata"];
-        const std::string path = local_path_of_artifact(artifact);
-        if (is_metrics(*port.type) && !exists(path)) { // Python's metrics are only metadata.
-            document figures(document::form::object);
-            for (const document& entry : metadata.items())
-                if (entry.is(document::form::number)) figures.add(entry.key(), entry);
-            return {value_address::form::json, to_json(figures)};
-        }
-        return {.is = value_address::form::path,
-                .where = path,
-                .format = format_of(metadata["marshal_path"].text()),
-                .index = metadata[index_key]
-                             ? to_extents(parse_document(metadata[index_key].text()))
-                             : extents()};
+        for (const document* artifact : ordered) add_addresses(*artifact, port, given.addresses);
     }
 
     document tree_;
 };
 
-inline void execute_component(const step_description& step, std::string_view text,
+/// An artifact for a list of files is their folder. `input` is a port of `graph`.
+inline void expand_folder(port_argument& given, const pipeline_description& graph,
+                          std::size_t input) {
+    const port_description* reader = reader_of_files(graph, input);
+    if (reader != nullptr && given.addresses.size() == 1 && !given.addresses[0].is_inline())
+        given = file_list(without_optional(*graph.ports[input].type), *reader).expand(given);
+}
+
+inline void execute_component(const pipeline_description& graph, std::string_view text,
                               const store_backend& unused) {
+    const step_description& step = graph.steps[0];
     const executor_input input(text);
     const std::vector<channel> channels = channels_of(step);
-    input.write_output(step, channels, serve(step, input.to_request(step, channels), unused));
+    request asked = input.to_request(step, channels);
+    for (const channel& one : channels)
+        if (!is_output(step.ports[one.port].role) && input.is_marked(one, imported_key))
+            expand_folder(asked.ports[one.port], graph, one.port);
+    input.write_output(step, channels, serve(step, asked, unused));
 }
 
 } // namespace stepbind::detail

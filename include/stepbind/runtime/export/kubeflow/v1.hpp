@@ -8,6 +8,8 @@ namespace stepbind::detail {
 
 inline std::string export_v1_component(const step_description& step,
                                        const export_options& options) {
+    if (options.imports_inputs || !options.secrets.items().empty())
+        fail(exit_code::usage, {"a v1 component.yaml can hold no importer and no secret; use kfp"});
     if (!options.labels.items().empty())
         fail(exit_code::usage,
              {"a v1 component cannot carry pod labels; add them in the pipeline that uses it"});

@@ -1,0 +1,101 @@
+// The small messages that Kubeflow's IR is made of: definitions, tasks and their inputs.
+#pragma once
+
+#include <stepbind/runtime/export/kubeflow/channels.hpp>
+
+namespace stepbind::detail {
+
+/// A name as Kubeflow wants it for tasks and components.
+inline std::string kubeflow_name(std::string_view name) {
+    std::string folded;
+    for (const char c : name)
+        if (is_alphanumeric(c) || !folded.ends_with('-'))
+            folded += is_alphanumeric(c) ? to_lower(c) : '-';
+    if (folded.ends_with('-')) folded.pop_back();
+    return folded;
+}
+
+/// Kubernetes expands $(NAME) in a container's command, and halves $$.
+inline std::string literal_argument(std::string_view text) {
+    std::string escaped;
+    for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
+    return escaped;
+}
+
+inline const char* section_of(const channel& one) {
+    return one.carrier == carrier::parameter ? "parameters" : "artifacts";
+}
+
+inline document channel_definition(const channel& one, const port_description& port) {
+    document definition(document::form::object);
+    if (one.carrier == carrier::parameter) {
+        definition.add("parameterType", parameter_type_of(*one.type).v2);
+        if (one.optional && port.has_default && *port.fallback) {
+            check_carriable(port, *port.fallback);
+            definition.add("defaultValue", as_parameter_value(*one.type, *port.fallback));
+        }
+    } else {
+        definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)},
+                                                         {"schemaVersion", "0.0.1"}}));
+        if (one.carrier == carrier::artifact_list) definition.add("isArtifactList", true);
+    }
+    if (one.optional) definition.add("isOptional", true);
+    if (!port.options.doc.empty()) definition.add("description", port.options.doc);
+    return definition;
+}
+
+inline document component_definitions(const interface& owner,
+                                      const std::vector<channel>& channels) {
+    document component(document::form::object);
+    for (const channel& one : channels) {
+        const port_description& port = owner.ports[one.port];
+        try {
+            if (port.has_default) default_of(port);
+            component.at(is_output(port.role) ? "outputDefinitions" : "inputDefinitions")
+                .at(section_of(one))
+                .add(one.name, channel_definition(one, port));
+        } catch (...) {
+            rethrow_at(exit_code::usage, {owner.name, ": ", port.label()});
+        }
+    }
+    return component;
+}
+
+inline document task_spec(const std::string& name, bool cached) {
+    return document::object({{"taskInfo", document::object({{"name", name}})},
+                             {"componentRef", document::object({{"name", "comp-" + name}})},
+                             {"cachingOptions", document::object({{"enableCache", cached}})}});
+}
+
+/// Has a task's input take the enclosing component's input called `from`.
+inline void pass_input(document& task, const channel& one, std::string_view from) {
+    task.at("inputs")
+        .at(section_of(one))
+        .at(one.name)
+        .assign(document::object({{one.carrier == carrier::parameter ? "componentInputParameter"
+                                                                     : "componentInputArtifact",
+                                   from}}));
+}
+
+/// Has a component's output be the output called `key` of one of its tasks.
+inline void pass_output(document& component, const channel& one, std::string_view task,
+                        std::string_view key) {
+    document& entry = component.at("dag").at("outputs").at(section_of(one)).at(one.name);
+    if (one.carrier == carrier::parameter)
+        entry.add("valueFromParameter",
+                  document::object({{"producerSubtask", task}, {"outputParameterKey", key}}));
+    else
+        entry.at("artifactSelectors")
+            .push(document::object({{"producerSubtask", task}, {"outputArtifactKey", key}}));
+}
+
+/// An input that takes another task's output.
+inline document output_of(std::string_view task, std::string_view key, carrier by) {
+    const bool parameter = by == carrier::parameter;
+    return document::object(
+        {{parameter ? "taskOutputParameter" : "taskOutputArtifact",
+          document::object({{"producerTask", task},
+                            {parameter ? "outputParameterKey" : "outputArtifactKey", key}})}});
+}
+
+} // namespace stepbind::detail

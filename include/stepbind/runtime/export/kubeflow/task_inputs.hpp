@@ -1,0 +1,173 @@
+// The inputs of a pipeline's task as its container finds them, and each element's share of them.
+#pragma once
+
+#include <stepbind/runtime/export/kubeflow/executor.hpp>
+#include <stepbind/runtime/export/kubeflow/task_channels.hpp>
+
+namespace stepbind::detail {
+
+template <class = on_demand>
+class task_inputs {
+public:
+    const task_channels<> seen;
+
+    task_inputs(const pipeline_description& pipeline, std::size_t task, const executor_input& input,
+                const store_backend& unused)
+        : seen(pipeline, task), pipeline_(pipeline), task_(task), input_(input), unused_(unused),
+          whole_types_(mapped_types(pipeline, task)), wholes_(seen.sources.size()) {}
+
+    bool is_wanted() {
+        return std::all_of(seen.conditions.begin(), seen.conditions.end(), [&](std::size_t i) {
+            const box answer = load(i, schema_of<std::optional<bool>>);
+            return as<std::optional<bool>>(answer.get()).value_or(false);
+        });
+    }
+
+    /// All that an input's channel carries.
+    const port_argument& whole(std::size_t i) try {
+        if (wholes_[i]) return *wholes_[i];
+        const wire& from = seen.sources[i];
+        channel one = seen.channels[i];
+        one.gathers = from.from == wire::origin::task && pipeline_.graph.tasks[from.node].is_map()
+                          ? collection::list
+                          : collection::none;
+        port_argument given = input_.argument(one, seen.port_of(i));
+        if (from.from == wire::origin::input && one.carrier != carrier::parameter)
+            expand_folder(given, pipeline_, from.node);
+        return wholes_[i].emplace(std::move(given));
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {label_of(i)});
+    }
+
+    /// For a map, how many elements it has. Call it before the next two.
+    std::size_t count_elements() {
+        for (const std::size_t i : seen.axes) {
+            const std::vector<extents> its = indices_of(i);
+            const bool has_grid = !its.empty() && !its[0].empty();
+            if (!is_crossed() && !sizes_.empty() && its.size() != sizes_[0])
+                fail(exit_code::bad_input,
+                     {label_of(i), ": it has ", its.size(),
+                      " parts or elements, where another input has ", sizes_[0]});
+            if (!is_crossed() && !sizes_.empty() && has_grid && !indices_[0].empty() &&
+                its != indices_)
+                fail(exit_code::bad_input,
+                     {label_of(i), ": its parts are on another grid than another input's"});
+            if (sizes_.empty() || has_grid) indices_ = its;
+            sizes_.push_back(its.size());
+        }
+        return is_crossed() ? volume(sizes_) : sizes_.at(0);
+    }
+
+    extents index_at(std::size_t position) const {
+        return is_crossed() ? extents() : indices_.at(position);
+    }
+
+    /// The request for a task, or for the element of a map at `position`.
+    request at(std::size_t position) {
+        request asked = input_.to_request(pipeline_.steps[task_], seen.channels);
+        asked.label = pipeline_.task_names[task_];
+        asked.whole_types = whole_types_;
+        for (std::size_t i = 0; const link& one : links_of(pipeline_, task_)) {
+            const bool gathers = one.given.from == wire::origin::gathered;
+            port_argument& given = asked.ports[one.port];
+            for (const wire& from : sources_of(pipeline_, one.given)) {
+                if (one.mapped && gathers)
+                    given.addresses.push_back(element_address(i, position));
+                else if (one.mapped)
+                    given = share_of(i, position);
+                else if (!gathers && from.from == wire::origin::input &&
+                         whole(i).collection != collection::none)
+                    given = whole(i);
+                ++i;
+            }
+            if (gathers) given.collection = collection::list;
+        }
+        return asked;
+    }
+
+private:
+    bool is_crossed() const { return group_of(pipeline_, task_)->is_crossed; }
+
+    std::string label_of(std::size_t i) const {
+        return concat({pipeline_.task_names[task_], ": ", seen.port_of(i).label()});
+    }
+
+    box load(std::size_t i, const schema& type) {
+        const port_argument& given = whole(i);
+        try {
+            keepalive kept;
+            return loader(file_formats, seen.port_of(i).codecs, kept)
+                .load(type, *open_argument(given, unused_));
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {label_of(i)});
+        }
+    }
+
+    /// Nothing for a list that is one file, or a parameter.
+    std::optional<partition> parts_of(std::size_t i) {
+        const port_argument& given = whole(i);
+        try {
+            return parts_to_map(*open_argument(given, unused_), *seen.sources[i].type);
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {label_of(i)});
+        }
+    }
+
+    /// The grid index of each part or element.
+    std::vector<extents> indices_of(std::size_t i) {
+        std::vector<extents> indices;
+        if (whole(i).is_inline())
+            indices.resize(parse_document(whole(i).addresses[0].where).items().size());
+        else if (whole(i).collection != collection::none)
+            for (const value_address& at : whole(i).addresses) indices.push_back(at.index);
+        else if (const std::optional<partition> all = parts_of(i))
+            for (const part& one : all->parts) indices.push_back(one.index);
+        else
+            indices.resize(load(i, *seen.sources[i].type).ref().count());
+        return indices;
+    }
+
+    port_argument share_of(std::size_t i, std::size_t position) {
+        const wire& from = seen.sources[i];
+        const port_argument& all = whole(i);
+        const bool is_skipped = all.is_inline() && all.addresses[0].where == "null";
+        if (from.each == wire::share::whole || is_skipped) return all;
+        for (std::size_t axis = 0; axis < seen.axes.size() && is_crossed(); ++axis)
+            if (from.each == wire::share::by_axis &&
+                seen.sources[seen.axes[axis]].axis == from.axis) {
+                position = combination_at(position, sizes_)[axis];
+                break;
+            }
+        if (all.collection == collection::none) return {all.addresses, collection::none, position};
+        if (position >= all.addresses.size())
+            fail(exit_code::bad_input, {label_of(i), ": it has no element ", position});
+        return {{all.addresses[position]}};
+    }
+
+    /// A share as one of several values that a port gathers.
+    value_address element_address(std::size_t i, std::size_t position) {
+        const port_argument share = share_of(i, position);
+        value_address at = share.is_given() ? share.addresses[0]
+                                            : value_address{value_address::form::json, "null"};
+        at.index = {};
+        if (!share.position) return at;
+        if (const std::optional<partition> all = share.is_inline() ? std::nullopt : parts_of(i)) {
+            at.child = all->parts.at(*share.position).file;
+            at.format = {};
+            return at;
+        }
+        const document list = to_document(load(i, *seen.sources[i].type).ref());
+        return {value_address::form::json, to_json(list.items().at(*share.position))};
+    }
+
+    const pipeline_description& pipeline_;
+    std::size_t task_;
+    const executor_input& input_;
+    const store_backend& unused_;
+    std::vector<const schema*> whole_types_;
+    std::vector<std::optional<port_argument>> wholes_;
+    extents sizes_; ///< Of each axis.
+    std::vector<extents> indices_;
+};
+
+} // namespace stepbind::detail
