@@ -51,7 +51,8 @@ std::string prebuilt_image(Text repository, std::string runtime, std::string pyt
             "give master_image_uri, or image_repository with runtime_version and python_version");
     std::replace(runtime.begin(), runtime.end(), '.', '-');
     std::erase(python, '.');
-    return repository + "/tf-cpu." + runtime + ".py" + python + ":latest";
+    // The images for Python 3.7 came first, and do not say so.
+    return repository + "/tf-cpu." + runtime + (python == "37" ? "" : ".py" + python) + ":latest";
 }
 
 std::pair<std::string, std::string>
@@ -60,7 +61,7 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
           Text image_repository, Text master_image, Text worker_image, int workers,
           Text machine_type, const Json& training_input, Text id_prefix, Text id,
           const sb::gcp_labels& labels, int wait_interval, const Connection& connection,
-          bool print_only) {
+          bool print_only, int timeout) {
     if (python_module.empty() != package_uris.empty())
         bad_parameter("python_module and package_uris go together");
     if (!worker_image.empty() && workers == 0)
@@ -71,6 +72,11 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
     const std::string image =
         master_image.empty() ? prebuilt_image(image_repository, runtime_version, python_version)
                              : master_image;
+    // ML Engine passed this to a Python module, and Vertex AI does not.
+    std::vector<std::string> module_args = args;
+    if (!job_dir.empty() && std::none_of(args.begin(), args.end(),
+                                         [](Text arg) { return arg.starts_with("--job-dir"); }))
+        module_args.insert(module_args.end(), {"--job-dir", job_dir});
     const auto pool = [&](Text its_image, int replicas) {
         Json spec{{"machineSpec", {{"machineType", machine_type}}}, {"replicaCount", replicas}};
         if (python_module.empty())
@@ -79,7 +85,7 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
             spec["pythonPackageSpec"] = {{"executorImageUri", its_image},
                                          {"packageUris", package_uris},
                                          {"pythonModule", python_module},
-                                         {"args", args}};
+                                         {"args", module_args}};
         return spec;
     };
     Json spec;
@@ -88,6 +94,8 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
         spec["workerPoolSpecs"].push_back(
             pool(worker_image.empty() ? image : worker_image, workers));
     if (!job_dir.empty()) spec["baseOutputDirectory"]["outputUriPrefix"] = job_dir;
+    // The service's own limit holds even if this step is killed before it can cancel the job.
+    spec["scheduling"]["timeout"] = std::to_string(timeout) + "s";
     spec.merge_patch(training_input);
 
     const Json job =
@@ -97,11 +105,13 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
             job.value("/jobSpec/baseOutputDirectory/outputUriPrefix"_json_pointer, "")};
 }
 
-std::pair<std::string, std::string>
-prediction_job(sb::context& ctx, Text project, Text region, Text model, Texts input_paths,
-               Text input_format, Text output_path, Text output_format, Text machine_type,
-               const Json& prediction_input, Text id_prefix, const sb::gcp_labels& labels,
-               int wait_interval, const Connection& connection, bool print_only) {
+std::pair<std::string, std::string> prediction_job(sb::context& ctx, Text project, Text region,
+                                                   Text model, Texts input_paths, Text input_format,
+                                                   Text output_path, Text output_format,
+                                                   Text machine_type, const Json& prediction_input,
+                                                   Text id_prefix, const sb::gcp_labels& labels,
+                                                   int wait_interval, const Connection& connection,
+                                                   bool print_only, Text serving_image) {
     Json request{{"inputConfig",
                   {{"instancesFormat", input_format}, {"gcsSource", {{"uris", input_paths}}}}},
                  {"outputConfig",
@@ -112,7 +122,12 @@ prediction_job(sb::context& ctx, Text project, Text region, Text model, Texts in
         request["unmanagedContainerModel"]["artifactUri"] = model;
     else
         request["model"] = model;
+    if (model.starts_with("gs://") && !serving_image.empty())
+        request["unmanagedContainerModel"]["containerSpec"]["imageUri"] = serving_image;
     request.merge_patch(prediction_input);
+    if (model.starts_with("gs://") &&
+        !request.contains("/unmanagedContainerModel/containerSpec/imageUri"_json_pointer))
+        bad_parameter("a model in Cloud Storage needs a serving_image_uri");
 
     const Json job =
         Launch{project, region, id_prefix, "", labels, wait_interval, connection, print_only}.run(
@@ -158,8 +173,11 @@ constexpr auto train =
             .doc("merged into the CustomJobSpec"),
         prefix,
         sb::param<"job_id">("").doc("the display name; a live or successful job with it is reused"),
-        labels, interval, connection, print_only, sb::out<"job_id">.doc("the job's resource name"),
-        sb::out<"job_dir">)
+        labels, interval, connection, print_only,
+        sb::param<"timeout">(7 * 24 * 3600)
+            .check(sb::at_least(1))
+            .doc("seconds after which the service ends the job"),
+        sb::out<"job_id">.doc("the job's resource name"), sb::out<"job_dir">)
         .doc("Runs a custom training job");
 
 constexpr auto batch_predict =
@@ -175,6 +193,7 @@ constexpr auto batch_predict =
             .check(an_object)
             .doc("merged into the BatchPredictionJob"),
         prefix, labels, interval, connection, print_only,
+        sb::param<"serving_image_uri">("").doc("for a model in Cloud Storage"),
         sb::out<"job_id">.doc("the job's resource name"), sb::out<"output_dir">)
         .doc("Runs a batch prediction job");
 

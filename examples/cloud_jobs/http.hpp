@@ -47,3 +47,11 @@ inline Response send_request(const std::string& url, const std::string& token,
     response.retry_after = std::chrono::seconds(wait);
     return response;
 }
+
+/// For a URL's query.
+inline std::string escaped(const std::string& text) {
+    const std::unique_ptr<char, void (*)(void*)> made(
+        curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+    if (made == nullptr) throw std::bad_alloc();
+    return made.get();
+}

@@ -56,15 +56,19 @@ public:
         if (!consists_of(name, "/_-"))
             throw std::runtime_error("the service gave a malformed job name");
         std::cerr << "waiting for " << name << '\n';
-        for (int failures = 0; !has_ended(job);) {
-            if (!pause(interval_)) {
-                call(name + ":cancel", "{}");
-                throw std::runtime_error("cancelled " + name);
+        try {
+            for (int failures = 0; !has_ended(job) && pause(interval_);) {
+                const std::optional<Json> polled = try_call(name, std::nullopt, failures);
+                failures = polled ? 0 : failures + 1;
+                job = polled.value_or(job);
             }
-            const std::optional<Json> polled = try_call(name, std::nullopt, failures);
-            failures = polled ? 0 : failures + 1;
-            job = polled.value_or(job);
+            if (!has_ended(job)) call(name + ":cancel", "{}");
+        } catch (const std::exception& cause) {
+            throw std::runtime_error(cause.what() + (". The job " + name) +
+                                     " still runs; run this step again to wait for it");
         }
+        if (!has_ended(job)) throw std::runtime_error("cancelled " + name);
+        report_failures(job);
         if (state_of(job) != "SUCCEEDED")
             throw std::runtime_error(name + " ended as " + state_of(job) + ": " +
                                      job.value("/error/message"_json_pointer, "no reason given"));
@@ -83,6 +87,29 @@ private:
             .contains(state_of(job));
     }
 
+    /// A batch prediction can succeed without some of its instances.
+    static void report_failures(const Json& job) {
+        const std::string opening = job.at("name").get<std::string>() + ": warning: ";
+        for (const Json& failure : job.value("partialFailures", Json::array()))
+            std::cerr << opening << failure.value("message", Json("no reason given")) << '\n';
+        if (const Json count = job.value("/completionStats/failedCount"_json_pointer, Json("0"));
+            count != "0")
+            std::cerr << opening << "the count of instances that failed is " << count << '\n';
+    }
+
+    /// Every page, since one may be empty and yet not the last.
+    Json list_all(const std::string& search, const std::string& key) {
+        Json all = Json::array();
+        std::string next;
+        do {
+            const Json page =
+                call(search + (next.empty() ? "" : "&pageToken=" + escaped(next)), std::nullopt);
+            for (const Json& job : page.value(key, Json::array())) all.push_back(job);
+            next = page.value("nextPageToken", "");
+        } while (!next.empty());
+        return all;
+    }
+
     /// A POST whose answer was lost may still have made the job, so each one follows a search.
     Json submit_once(const std::string& collection, const Json& request) {
         const std::string search = collection + "?pageSize=100&filter=labels." + id_label +
@@ -90,9 +117,7 @@ private:
                                    "%22";
         std::set<Json> failed_before;
         for (int attempt = 0;; ++attempt) {
-            for (const Json& job :
-                 call(search, std::nullopt)
-                     .value(collection.substr(collection.rfind('/') + 1), Json::array())) {
+            for (const Json& job : list_all(search, collection.substr(collection.rfind('/') + 1))) {
                 const bool is_lost = (has_ended(job) && state_of(job) != "SUCCEEDED") ||
                                      state_of(job) == "CANCELLING";
                 if (attempt == 0 && is_lost) failed_before.insert(job.at("name"));
@@ -120,7 +145,8 @@ private:
             response.body.replace(at, secret.size(), "***");
         if (response.status == 200) return Json::parse(response.body);
         const bool may_pass =
-            response.status == 0 || response.status == 429 || response.status >= 500;
+            response.status == 0 || response.status == 429 || response.status >= 500 ||
+            (response.status == 401 && !connection_.token_file.empty()); // It may be renewed.
         if (!may_pass || attempt + 1 == most_attempts)
             throw std::runtime_error("the service answered " + std::to_string(response.status) +
                                      ": " + response.body.substr(0, 1000));

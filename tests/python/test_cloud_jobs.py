@@ -1,6 +1,7 @@
 """The cloud_jobs example, against a server on loopback that parses with Google's message types."""
 
 import json
+import os
 import re
 import threading
 import urllib.parse
@@ -42,8 +43,14 @@ class Service(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         if state.gets:
             return self.answer(state.gets.pop(0), "busy")
+        if self.headers["Authorization"] != f"Bearer {TOKEN}":
+            state.renew()
+            return self.answer(401, "expired")
         if query:
-            wanted = urllib.parse.parse_qs(query)["filter"][0]
+            given = urllib.parse.parse_qs(query)
+            if given.get("pageToken") != ["a+b/="]:  # The first page is empty.
+                return self.answer(200, json.dumps({"nextPageToken": "a+b/="}))
+            wanted = given["filter"][0]
             key, value = re.fullmatch(r'labels\.(.+)="(.+)"', wanted).groups()
             found = [json.loads(self.spell(job)) for job in state.jobs if job.labels[key] == value]
             return self.answer(200, json.dumps({path.rpartition("/")[2]: found} if found else {}))
@@ -53,6 +60,8 @@ class Service(BaseHTTPRequestHandler):
             job.error = {"message": "out of memory"}
         if isinstance(job, BatchPredictionJob):
             job.output_info.gcs_output_directory = "gs://b/out/1"
+            job.partial_failures = state.partial_failures
+            job.completion_stats.failed_count = len(state.partial_failures)
         return self.answer(200, self.spell(job))
 
     @staticmethod
@@ -68,7 +77,7 @@ def service(monkeypatch):
     monkeypatch.setenv("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN)
     with HTTPServer(("127.0.0.1", 0), Service) as server:
         server.jobs, server.posts, server.gets, server.cancelled = [], [], [], []
-        server.outcome = JobState.JOB_STATE_SUCCEEDED
+        server.outcome, server.partial_failures = JobState.JOB_STATE_SUCCEEDED, []
         server.connection = {"endpoint": f"http://127.0.0.1:{server.server_port}"}
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
@@ -108,7 +117,12 @@ def test_train_submits_a_labelled_job_and_returns_its_name_and_folder(service):
     (job,) = service.jobs
     assert (job.labels["team"], job.labels["run"], job.job_spec.service_account) == ("ml", "7", "a")
     assert [pool.replica_count for pool in job.job_spec.worker_pool_specs] == [1, 2]
-    assert job.job_spec.worker_pool_specs[0].python_package_spec.args == ["--x"]
+    assert job.job_spec.worker_pool_specs[0].python_package_spec.args == [
+        "--x",
+        "--job-dir",
+        "gs://b/dir",
+    ]
+    assert job.job_spec.scheduling.timeout.days == 7
     assert (stored("job_id"), stored("job_dir")) == (
         "projects/p/locations/r/customJobs/0",
         "gs://b/dir",
@@ -197,3 +211,51 @@ def test_the_token_reaches_no_log_and_cannot_add_a_header(service):
     )
     assert "X-Extra" not in done.stderr
     assert service.jobs == []
+
+
+def test_a_token_that_expires_is_read_again_and_any_exit_says_that_the_job_runs(service):
+    Path("token").write_text(TOKEN)
+    service.connection["token_file"] = "token"
+
+    def give(token):
+        Path("draft").write_text(token)
+        os.replace("draft", "token")
+
+    service.renew = lambda: give(TOKEN)
+    service.outcome = JobState.JOB_STATE_RUNNING
+    with start(*command(service, *TRAIN)) as child:
+        eventually(lambda: service.jobs)
+        give("expired")
+        eventually(lambda: Path("token").read_text() == TOKEN)
+        service.gets = [403]
+        errors = child.communicate()[1]
+    assert child.returncode == 1
+    assert "answered 403: busy. The job projects/p/locations/r/customJobs/0 still runs" in errors
+
+
+def test_a_model_in_storage_needs_an_image_and_partial_failures_are_reported(service):
+    flags = ["batch_predict", "--model_path=gs://b/m", '--input_paths=["gs://b/in"]']
+    flags += ["--input_data_format=csv", "--output_path=gs://b/out"]
+    assert "needs a serving_image_uri" in run(*command(service, *flags), code=2).stderr
+    service.partial_failures = [{"message": "b.csv is unreadable"}]
+    errors = run(*command(service, *flags, "--serving_image_uri=serve:1")).stderr
+    assert service.jobs[0].unmanaged_container_model.container_spec.image_uri == "serve:1"
+    assert 'warning: "b.csv is unreadable"' in errors
+    assert 'instances that failed is "1"' in errors
+
+
+@pytest.mark.parametrize(
+    ("versions", "name"), [(("2.11", "3.7"), "2-11"), (("2.12", "3.10"), "2-12.py310")]
+)
+def test_a_prebuilt_image_has_googles_name(service, versions, name):
+    flags = [
+        "--image_repository=r",
+        "--runtime_version",
+        versions[0],
+        "--python_version",
+        versions[1],
+    ]
+    assert (
+        f'"r/tf-cpu.{name}:latest"'
+        in run(*command(service, "train", "--print_only", *flags)).stdout
+    )
