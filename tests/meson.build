@@ -93,7 +93,7 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
-foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'dask', 'vineyard', 'headers', 'docs',
+foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_runs', 'dask', 'vineyard', 'headers', 'docs',
                  'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
                  'round_trips', 'foreign', 'package', 'python_store', 'notebook', 'rows', 'npz', 'datasets', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')

@@ -166,6 +166,43 @@ constexpr auto gated = sb::pipeline<"gated">([](sb::graph& g) {
     g.finally("notify", notify, arg<"version"> = version);
 });
 
+constexpr auto only_gated = sb::pipeline<"only_gated">([](sb::graph& g) {
+    const auto x = g.param<int>("x");
+    const auto good = g.add("gate", is_large, arg<"x"> = x)[out<"good">];
+    const auto version = g.add("deploy", deploy, arg<"x"> = x).when(good)[out<"version">];
+    g.output("again", g.add("again", deploy, arg<"x"> = version).when(good)[out<"version">]);
+});
+
+constexpr auto guarded = sb::pipeline<"guarded">([](sb::graph& g) {
+    const auto x = g.param<int>("x");
+    const auto good = g.add("gate", is_large, arg<"x"> = x)[out<"good">];
+    const auto version =
+        g.add("deploy", deploy, arg<"x"> = x).when(good).retries(1)[out<"version">];
+    const auto each = g.map("each", digits, arg<"tens"> = {1, 2}, arg<"ones"> = version).when(good);
+    g.output("sum", g.add("sum", sum, arg<"all"> = each[out<"number">]).when(good)[out<"sum">]);
+    g.output("seen", g.add("report", or_none, arg<"x"> = version)[out<"y">]);
+    g.finally("notify", notify, arg<"version"> = x);
+});
+
+/// Its names, and its use of one folder, are what Kubeflow stumbles over.
+constexpr auto load = sb::pipeline<"load">([](sb::graph& g) {
+    constexpr auto make = sb::step<"make">(
+        [](sb::context& ctx) {
+            std::filesystem::create_directories(ctx.scratch() / "a/b");
+            return sb::directory(ctx.scratch());
+        },
+        out<"folder">);
+    constexpr auto compare = sb::step<"compare">(
+        [](const sb::directory& one, const sb::directory& other) {
+            return is_directory(one.path() / "a/b") && is_directory(other.path() / "a/b");
+        },
+        in<"one">, in<"other">, out<"both">);
+    const auto folder = g.add("load", make)[out<"folder">];
+    g.add("make", seven);
+    g.output("both", g.add("make_driver", compare, arg<"one"> = folder,
+                           arg<"other"> = folder)[out<"both">]);
+});
+
 constexpr auto work = sb::step<"work">(
     [](sb::context& ctx, const std::string& name) {
         ctx.progress(2, 5, "warming up");
@@ -192,5 +229,6 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), list, list_folders, keep, read_notes,
-                       sizes, retried, singly, copies, grid, nested, gated, on_gpus, sized);
+                       sizes, retried, singly, copies, grid, nested, gated, only_gated, guarded,
+                       load, on_gpus, sized);
 }

@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 
 import jsonschema
-import numpy as np
 import pytest
 import yaml
 from google.protobuf import json_format
-from kfp import compiler, components, dsl
+from kfp import compiler, components, dsl, kubernetes
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
+from kubeflow_rules import faults_of
 from support import (
     DATA,
     EXAMPLES,
@@ -21,16 +21,14 @@ from support import (
     SHAPES,
     STEPS,
     needs_data,
-    penguins_csv,
     run,
-    step,
-    stored,
-    write_scripts,
 )
 
 PROGRAMS = [
     STEPS,
     PIPELINES,
+    SHAPES,
+    FOREIGN,
     EXAMPLES / "penguins",
     EXAMPLES / "cloud_jobs",
     EXAMPLES / "standardise",
@@ -71,12 +69,13 @@ def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options)
 def test_the_sdk_loads_and_strictly_parses_every_export(program):
     described = json.loads(run(program, "describe").stdout)
     for entry in described["steps"] + described["pipelines"]:
-        if entry["name"] in ("uncarriable", "fan", "two_defaults"):
+        if entry["name"] in ("uncarriable", "gated", "two_defaults"):
             continue
         text = export(program, entry["name"], "--label", "team=Data.1").stdout
         spec, platform = yaml.safe_load_all(text)
         json_format.ParseDict(spec, ir.PipelineSpec())
         json_format.ParseDict(platform, ir.PlatformSpec())
+        assert list(faults_of(spec, "tasks" in entry)) == [], entry["name"]
         loaded = components.load_component_from_text(text).component_spec
         assert set(loaded.inputs or {}) == {
             p["name"] for p in entry["inputs"] + entry["parameters"]
@@ -100,7 +99,7 @@ def test_task_options_reach_the_spec():
     spec, platform = spec_of(PIPELINES, "options", "--label", "v=1.10")
     second = spec["root"]["dag"]["tasks"]["second"]
     assert second["dependentTasks"] == ["first"]
-    assert second["retryPolicy"] == {"maxRetryCount": 2}
+    assert second["retryPolicy"]["maxRetryCount"] == 2
     assert second["cachingOptions"] == {"enableCache": False}
     assert spec["deploymentSpec"]["executors"]["exec-first"]["container"]["resources"] == {
         "resourceCpuRequest": "500m",
@@ -114,7 +113,7 @@ def test_task_options_reach_the_spec():
 def test_what_kubeflow_cannot_express_is_refused_at_export():
     assert "cannot carry 9007199254740993" in export(PIPELINES, "uncarriable", code=2).stderr
     assert 'has " "' in export(STEPS, "params", "--label", "a=b c", code=2).stderr
-    assert "results of one map into another" in export(PIPELINES, "fan", code=2).stderr
+    assert "an output of another task" in export(SHAPES, "gated", code=2).stderr
     assert "holds one step" in export(PIPELINES, "diamond", kind="kfp-v1", code=2).stderr
     assert "no lists of artifacts" in export(STEPS, "total", kind="kfp-v1", code=2).stderr
 
@@ -209,159 +208,6 @@ def test_a_kfp_local_pipeline_runs_the_binary_between_python_components():
     assert result == {"sums": [0, 6, 12], "sum": 18, "metrics": {"count": 3}}
 
 
-class Walker:
-    """Runs a spec's tasks with their own commands. It has only what our exports use."""
-
-    def __init__(self, spec):
-        self.spec = spec
-        self.count = 0
-
-    def component(self, component, values):
-        for name, entry in component.get("inputDefinitions", {}).get("parameters", {}).items():
-            if name not in values and "defaultValue" in entry:
-                values[name] = entry["defaultValue"]
-        return (
-            self.dag(component["dag"], values)
-            if "dag" in component
-            else self.container(component, values)
-        )
-
-    def dag(self, dag, values):
-        done = {}
-        while len(done) < len(dag["tasks"]):
-            name, task = next(
-                (name, task)
-                for name, task in reversed(dag["tasks"].items())
-                if name not in done and set(task.get("dependentTasks", [])) <= set(done)
-            )
-            done[name] = self.task(task, values, done)
-        outputs = dag.get("outputs", {})
-        sources = {
-            name: entry["valueFromParameter"]
-            for name, entry in outputs.get("parameters", {}).items()
-        }
-        sources |= {
-            name: entry["artifactSelectors"][0]
-            for name, entry in outputs.get("artifacts", {}).items()
-        }
-        return {name: self.output(done, source) for name, source in sources.items()}
-
-    @staticmethod
-    def output(done, source):
-        task, key = source.values()
-        return done[task][key]
-
-    def task(self, task, values, done):
-        given = {}
-        for section in task.get("inputs", {}).values():
-            for name, entry in section.items():
-                ((how, source),) = entry.items()
-                if how.startswith("taskOutput"):
-                    given[name] = self.output(done, source)
-                elif how == "runtimeValue":
-                    given[name] = source["constant"]
-                elif source in values:
-                    given[name] = values[source]
-        component = self.spec["components"][task["componentRef"]["name"]]
-        if (loop := task.get("parameterIterator")) is None:
-            return self.component(component, given)
-        # Backwards, since a back end promises no order.
-        items = reversed(given[loop["items"]["inputParameter"]])
-        runs = [self.component(component, {**given, loop["itemInput"]: item}) for item in items]
-        return {
-            key: [one[key][0] for one in runs]
-            for key in component["outputDefinitions"]["artifacts"]
-        }
-
-    def container(self, component, values):
-        self.count += 1
-        folder = f"task{self.count}"
-        inputs, outputs = (
-            component.get("inputDefinitions", {}),
-            component.get("outputDefinitions", {}),
-        )
-        assert set(values) <= {*inputs.get("parameters", {}), *inputs.get("artifacts", {})}
-        message = {
-            "inputs": {
-                "parameterValues": {
-                    k: values[k] for k in inputs.get("parameters", {}) if k in values
-                },
-                "artifacts": {
-                    k: {"artifacts": values[k]} for k in inputs.get("artifacts", {}) if k in values
-                },
-            },
-            "outputs": {
-                "parameters": {
-                    k: {"outputFile": f"{folder}/{k}"} for k in outputs.get("parameters", {})
-                },
-                "artifacts": {
-                    k: {"artifacts": [{"uri": f"{folder}/{k}"}]}
-                    for k in outputs.get("artifacts", {})
-                },
-                "outputFile": f"{folder}/executor.json",
-            },
-        }
-        text = json_format.MessageToJson(json_format.ParseDict(message, ir.ExecutorInput()))
-        container = self.spec["deploymentSpec"]["executors"][component["executorLabel"]][
-            "container"
-        ]
-        run(
-            *container["command"],
-            *(text if word == "{{$}}" else word for word in container["args"]),
-        )
-        made = json_format.MessageToDict(
-            json_format.Parse(Path(folder, "executor.json").read_text(), ir.ExecutorOutput())
-        )
-        for listed in made.get("artifacts", {}).values():  # A back end would wrap a list.
-            assert list not in map(type, listed["artifacts"][0]["metadata"].values())
-        return made.get("parameterValues", {}) | {
-            k: v["artifacts"] for k, v in made.get("artifacts", {}).items()
-        }
-
-
-def walk(program, name, **values):
-    (spec,) = spec_of(program, name)
-    return Walker(spec).component(spec["root"], values)
-
-
-def test_the_exported_penguins_pipeline_gives_the_local_runners_result():
-    step(EXAMPLES / "penguins", "tune", "--penguins", penguins_csv(), "--epochs", "50")
-    Path("artifact").write_bytes(penguins_csv().read_bytes())
-    outputs = walk(EXAMPLES / "penguins", "tune", penguins=[{"uri": "artifact"}], epochs=50)
-    assert (outputs["accuracy"], outputs["confusion"]) == (stored("accuracy"), stored("confusion"))
-    assert Path(outputs["model"][0]["uri"]).read_bytes() == Path("s/model.json").read_bytes()
-
-
-def test_nested_pipelines_and_maps_over_lists_are_exported():
-    assert walk(PIPELINES, "outer") == {"result": 326}
-    assert walk(PIPELINES, "by_name", seed=3)["result"] == 136
-    outputs = walk(PIPELINES, "spread", n=3)
-    assert outputs["sum"] == 30
-    assert [json.loads(Path(one["uri"]).read_text()) for one in outputs["list"]] == [13, 10, 7]
-
-
-def test_a_grid_in_batches_is_exported():
-    assert walk(SHAPES, "grid", ones=[4, 5, 6])["sum"] == 225
-    for name, feature in (("gated", ".when"), ("nested", "a map of a pipeline")):
-        assert (
-            f"{feature} cannot be exported"
-            in run(SHAPES, "export", "kfp", name, "--image", "i", code=2).stderr
-        )
-
-
-def test_python_steps_and_commands_are_exported():
-    write_scripts()
-    assert walk(FOREIGN, "chain", x=2.0) == {"y": 100}
-
-
-def test_a_map_over_parts_is_exported():
-    os.mkdir("x")
-    for i in range(3):
-        np.save(f"x/{i}.npy", np.full((i + 1, 2), float(i)))
-    outputs = walk(PIPELINES, "negated", x=[{"uri": "x"}])
-    assert np.load(outputs["whole"][0]["uri"])[:, 0].tolist() == [0, -1, -1, -2, -2, -2]
-
-
 def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
     names = {
         STEPS: ["params", "awkward", "labelled"],
@@ -410,3 +256,86 @@ def test_each_public_executor_input_parses(tmp_path):
         output = Path(sample["outputs"]["outputFile"])
         assert json.loads(output.read_text()) == {"parameterValues": {"real": 1.5, "whole": 1}}
         output.unlink()
+
+
+def test_the_releases_export_of_a_map_breaks_the_back_ends_rules():
+    spec = yaml.safe_load((HERE / "release_map.yaml").read_text())
+    assert sorted(faults_of(spec)) == [
+        "Argo would have two tasks of one name",
+        "ML Metadata refuses one artifact as two inputs",
+        "a component has the pipeline's name",
+        "a task would not be retried",
+        "two containers are equal",
+    ]
+
+
+def test_imported_inputs_are_uris_and_their_absence_is_pointed_out():
+    penguins = EXAMPLES / "penguins"
+    assert "add --import-inputs" in export(penguins, "tune").stderr
+    for name in ("tune", "clean"):
+        done = export(penguins, name, "--import-inputs")
+        spec = yaml.safe_load(done.stdout)
+        json_format.ParseDict(spec, ir.PipelineSpec())
+        json_format.ParseDict(spec["deploymentSpec"], ir.PipelineDeploymentConfig())
+        assert (done.stderr, list(faults_of(spec))) == ("", [])
+        assert list(spec["root"]["inputDefinitions"]) == ["parameters"]
+        loaded = components.load_component_from_text(done.stdout).component_spec
+        assert loaded.inputs["penguins"].type == "String"
+
+
+def test_importers_conditions_exit_tasks_and_secrets_are_as_the_sdk_writes_them():
+    @dsl.container_component
+    def work(flag: dsl.OutputPath(bool)):
+        return dsl.ContainerSpec("i", args=[flag])
+
+    @dsl.container_component
+    def tell(status: dsl.PipelineTaskFinalStatus):
+        return dsl.ContainerSpec("i", args=[status])
+
+    @dsl.pipeline
+    def theirs(penguins: str):
+        dsl.importer(penguins, dsl.Artifact, reimport=True)
+        with dsl.ExitHandler(tell()):
+            first = kubernetes.use_secret_as_volume(work(), "token", "/mnt/t")
+            with dsl.If(first.output == True):  # noqa: E712
+                work()
+
+    compiler.Compiler().compile(theirs, "theirs.yaml")
+    sdk, platform = yaml.safe_load_all(Path("theirs.yaml").read_text())
+    tasks = sdk["root"]["dag"]["tasks"]
+
+    (ours,) = spec_of(EXAMPLES / "penguins", "tune", "--import-inputs")
+    assert ours["root"]["dag"]["tasks"]["import-penguins"]["inputs"] == tasks["importer"]["inputs"]
+    importer = ours["deploymentSpec"]["executors"]["exec-import-penguins"]["importer"]
+    del importer["metadata"]
+    assert importer == sdk["deploymentSpec"]["executors"]["exec-importer"]["importer"]
+
+    ours, pods = spec_of(SHAPES, "guarded", "--secret", "token=/mnt/t")
+    last = ours["root"]["dag"]["tasks"]["finally"]
+    assert last["triggerPolicy"] == tasks["tell"]["triggerPolicy"]
+    assert list(last["inputs"]["parameters"]["stepbind--status"]) == ["taskFinalStatus"]
+    pod, their_pod = (
+        one["platforms"]["kubernetes"]["deploymentSpec"]["executors"][name]
+        for one, name in ((pods, "exec-gate"), (platform, "exec-work"))
+    )
+    assert [{**pod["secretAsVolume"][0], "optional": False}] == their_pod["secretAsVolume"]
+
+    inner = sdk["components"]["comp-exit-handler-1"]["dag"]["tasks"]["condition-2"]
+    (name,) = inner["inputs"]["parameters"]
+    deploy = spec_of(SHAPES, "only_gated")[0]["root"]["dag"]["tasks"]["deploy"]
+    condition = inner["triggerPolicy"]["condition"].replace(name, "stepbind--when-1")
+    assert deploy["triggerPolicy"]["condition"] == condition
+
+
+def test_a_bool_may_come_as_a_number_and_a_long_parameter_is_a_warning():
+    def attempt(values):
+        executor = {"inputs": {"parameterValues": values}, "outputs": {"outputFile": "out.json"}}
+        return run(STEPS, "task", "kfp", "awkward", json.dumps(executor)).stderr
+
+    assert attempt({"y": 0}) == ""
+    answer = Path("out.json").read_text()
+    attempt({"y": False})
+    assert Path("out.json").read_text() == answer
+    attempt({"y": 1.0})
+    assert Path("out.json").read_text() != answer
+    assert "warning: a parameter of" in attempt({"store": "x" * 100_000})
