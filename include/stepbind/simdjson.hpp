@@ -46,7 +46,8 @@ private:
 
     static void send_list(simdjson::ondemand::array list, events& out) {
         out.begin_list();
-        for (auto element : list) send(require(std::move(element)), out);
+        for (auto element : list)
+            send(require(std::move(element)), out); // NOLINT(performance-move-const-arg)
         out.end_list();
     }
 

@@ -4,6 +4,7 @@
 #include <stepbind/arrow/file_writer.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/step/row_format.hpp>
+#include <stepbind/types/schema_traits.hpp>
 
 namespace stepbind::detail {
 

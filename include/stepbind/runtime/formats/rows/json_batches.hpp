@@ -5,6 +5,7 @@
 #include <stepbind/runtime/formats/json/reader.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/rows/text_window.hpp>
+#include <stepbind/step/format_extras.hpp>
 #include <stepbind/step/row_format.hpp>
 
 namespace stepbind::detail {

@@ -27,8 +27,9 @@ private:
 template <class Demand = on_demand>
 class table_batches final : public batch_reader {
 public:
-    table_batches(const schema& table, std::shared_ptr<stored_value> value, const loader& values)
-        : table_(table), values_(values), keys_(table, *value), reader_(open(std::move(value))) {}
+    table_batches(const schema& table, const std::shared_ptr<stored_value>& value,
+                  const loader& values)
+        : table_(table), values_(values), keys_(table, *value), reader_(open(value)) {}
 
     value_ref next() override {
         for (;;) {
