@@ -4,6 +4,7 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <cmath>
 #include <numeric>
 
 namespace sb = stepbind;
@@ -203,6 +204,26 @@ constexpr auto load = sb::pipeline<"load">([](sb::graph& g) {
                            arg<"other"> = folder)[out<"both">]);
 });
 
+constexpr auto odd_values = sb::pipeline<"odd_values">([](sb::graph& g) {
+    constexpr auto make = sb::step<"make">(
+        [](sb::context& ctx) {
+            std::ofstream(ctx.scratch() / "a.tar.gz") << 'x';
+            return std::pair(sb::file(ctx.scratch() / "a.tar.gz"),
+                             sb::metrics{{"loss", std::nan("")}, {"stepbind_skipped", 1}});
+        },
+        out<"file">, out<"figures">);
+    constexpr auto tell = sb::step<"tell">(
+        [](const sb::file& file, const sb::metrics& figures, std::optional<int> n) {
+            return file.path().filename().string() + std::to_string(figures.size()) +
+                   (n ? "" : "!");
+        },
+        in<"file">, in<"figures">, param<"n">(5), out<"told">);
+    const auto made = g.add("make", make);
+    g.output("told", g.add("tell", tell, arg<"file"> = made[out<"file">],
+                           arg<"figures"> = made[out<"figures">],
+                           arg<"n"> = g.param<std::optional<int>>("n", 9))[out<"told">]);
+});
+
 constexpr auto work = sb::step<"work">(
     [](sb::context& ctx, const std::string& name) {
         ctx.progress(2, 5, "warming up");
@@ -211,6 +232,9 @@ constexpr auto work = sb::step<"work">(
         return std::string(gpus != nullptr ? gpus : "unset");
     },
     param<"name">, out<"gpus">);
+
+constexpr auto placeholder = sb::pipeline<"placeholder">(
+    [](sb::graph& g) { g.add("work", work, arg<"name"> = "{{$.pipeline_job_name}}"); });
 
 constexpr auto on_gpus = sb::pipeline<"on_gpus">([](sb::graph& g) {
     g.output("gpus", g.map("work", work, arg<"name"> = g.param<std::vector<std::string>>("names"))
@@ -230,5 +254,5 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), list, list_folders, keep, read_notes,
                        sizes, retried, singly, copies, grid, nested, gated, only_gated, guarded,
-                       load, on_gpus, sized);
+                       load, on_gpus, sized, odd_values, placeholder);
 }

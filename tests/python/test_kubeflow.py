@@ -69,7 +69,7 @@ def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options)
 def test_the_sdk_loads_and_strictly_parses_every_export(program):
     described = json.loads(run(program, "describe").stdout)
     for entry in described["steps"] + described["pipelines"]:
-        if entry["name"] in ("uncarriable", "gated", "two_defaults"):
+        if entry["name"] in ("uncarriable", "gated", "placeholder", "two_defaults"):
             continue
         text = export(program, entry["name"], "--label", "team=Data.1").stdout
         spec, platform = yaml.safe_load_all(text)
@@ -113,6 +113,7 @@ def test_task_options_reach_the_spec():
 def test_what_kubeflow_cannot_express_is_refused_at_export():
     assert "cannot carry 9007199254740993" in export(PIPELINES, "uncarriable", code=2).stderr
     assert 'has " "' in export(STEPS, "params", "--label", "a=b c", code=2).stderr
+    assert "for a placeholder" in export(SHAPES, "placeholder", code=2).stderr
     assert "an output of another task" in export(SHAPES, "gated", code=2).stderr
     assert "holds one step" in export(PIPELINES, "diamond", kind="kfp-v1", code=2).stderr
     assert "no lists of artifacts" in export(STEPS, "total", kind="kfp-v1", code=2).stderr

@@ -137,3 +137,8 @@ def test_a_last_task_hears_of_a_failure(orders):
     with pytest.raises(TaskFailed, match="ordered to fail"):
         walk(SHAPES, "guarded", x=20)
     assert (orders.folder / "notified").read_text().startswith("guarded 00 20 Kubeflow gives")
+
+
+def test_a_files_extension_odd_metrics_and_a_null_arrive_as_they_do_locally():
+    step(SHAPES, "odd_values", "--n", "null")
+    assert walk(SHAPES, "odd_values", n=None)["told"] == stored("told") == "file.tar.gz2!"

@@ -111,7 +111,7 @@ public:
             transaction* const target = targets_.of(i);
             if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
                 saved_[i].value = to_document(value_at(i));
-            if (asked_.check_returned != nullptr && (target == nullptr || is_metrics(*port.type)))
+            if (asked_.check_returned != nullptr && target == nullptr)
                 asked_.check_returned(port, saved_[i].value);
             if (target == nullptr) return;
 

@@ -52,6 +52,16 @@ inline void write_atomically(const std::string& path, std::string_view bytes) {
                  [&](value_writer& out) { out.write(bytes); });
 }
 
+/// The metrics that can be metadata. The artifact's file has all of them.
+inline document shown_figures(const document& figures) {
+    document shown(document::form::object);
+    for (const document& one : figures.items())
+        if (parse_number(one.text()).value_or(number()).is_finite() &&
+            !one.key().starts_with("stepbind_") && !one.key().starts_with("_kfp"))
+            shown.add(one.key(), one);
+    return shown;
+}
+
 /// By their paths from `root`, which is "" itself.
 inline document empty_folders_in(const std::string& root) {
     document found;

@@ -113,6 +113,16 @@ inline void check_carriable(const port_description& port, const document& value)
     to_json(value); // Refuses text that is not UTF-8.
 }
 
+/// For a literal or a default, in which Kubeflow or Argo would put something else for such text.
+inline void check_no_placeholder(const document& value) {
+    for (const document& item : value.items()) check_no_placeholder(item);
+    for (const std::string_view opening :
+         {"{{$", "{{workflow.", "{{inputs.", "{{tasks.", "{{item", "{{pod."})
+        if (value.text().find(opening) != std::string::npos)
+            fail({"Kubeflow would take ", cite(value.text()),
+                  " for a placeholder; pass it as an artifact"});
+}
+
 /// A parameter as it stands in a file or a flag: text as it is, anything else as JSON.
 inline std::string parameter_text(const document& value) {
     return value.is(document::form::text) ? value.text() : to_json(value);

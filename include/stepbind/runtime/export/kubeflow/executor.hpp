@@ -91,15 +91,19 @@ public:
                 add_parameter(whole, one.name, as_parameter_value(*port.type, made.value));
                 continue;
             }
-            document metadata = is_metrics(*port.type) && made.value
-                                    ? made.value
-                                    : document(document::form::object);
+            document metadata = is_metrics(*port.type) ? shown_figures(made.value)
+                                                       : document(document::form::object);
             // Kale's key for a file's format. On metrics it would show as one.
             if (!is_metrics(*port.type))
                 metadata.add("marshal_path", concat({"/tmp/marshal/", port.name, "_artifact",
                                                      made.format.empty() ? "" : ".", made.format}));
             for (const document& entry : placement.items()) metadata.add(entry.key(), entry);
-            if (placement[position_key] && !made.name.empty()) metadata.add(name_key, made.name);
+            // As in a store, only a map's files keep all of their names.
+            if (const std::string& own = made.name; !own.empty())
+                metadata.add(name_key, placement[position_key]
+                                           ? own
+                                           : concat({port.name, suffix_of(inner_format_of(own),
+                                                                          format_of(own))}));
             add_artifact(whole, one.name, std::move(metadata));
         }
         finish(whole);
@@ -209,9 +213,14 @@ inline void execute_component(const pipeline_description& graph, std::string_vie
     const executor_input input(text);
     const std::vector<channel> channels = channels_of(step);
     request asked = input.to_request(step, channels);
-    for (const channel& one : channels)
-        if (!is_output(step.ports[one.port].role) && input.is_marked(one, imported_key))
-            expand_folder(asked.ports[one.port], graph, one.port);
+    for (const channel& one : channels) {
+        try {
+            if (!is_output(step.ports[one.port].role) && input.is_marked(one, imported_key))
+                expand_folder(asked.ports[one.port], graph, one.port);
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {step.name, ": ", step.ports[one.port].label()});
+        }
+    }
     input.write_output(step, channels, serve(step, asked, unused));
 }
 

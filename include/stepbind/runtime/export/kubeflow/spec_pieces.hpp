@@ -32,6 +32,7 @@ inline document channel_definition(const channel& one, const port_description& p
         definition.add("parameterType", parameter_type_of(*one.type).v2);
         if (one.optional && port.has_default && *port.fallback) {
             check_carriable(port, *port.fallback);
+            check_no_placeholder(*port.fallback);
             definition.add("defaultValue", as_parameter_value(*one.type, *port.fallback));
         }
     } else {

@@ -78,6 +78,10 @@ public:
                 else if (!gathers && from.from == wire::origin::input &&
                          whole(i).collection != collection::none)
                     given = whole(i);
+                else if (!gathers && !given.is_given() && from.from == wire::origin::input &&
+                         pipeline_.ports[from.node].has_default)
+                    // Kubeflow fills a default in, and drops a null.
+                    given = port_argument::to(value_address::form::json, "null");
                 ++i;
             }
             if (gathers) given.collection = collection::list;

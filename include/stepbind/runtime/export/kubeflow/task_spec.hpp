@@ -101,6 +101,7 @@ private:
         const document& literal = *pipeline_.literals[from.node];
         const port_description port = seen_.port_of(i);
         check_carriable(port, literal);
+        check_no_placeholder(literal);
         if (!one.mapped && one.gathers == collection::none)
             parse_inline(port, port_argument::to(value_address::form::json, to_json(literal)));
         entry.at("runtimeValue").at("constant").assign(as_parameter_value(*one.type, literal));
