@@ -35,6 +35,7 @@ struct Model {
 };
 
 template <sb::fixed_string Name, class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): most of the types are moved.
 constexpr auto copy = sb::step<Name>([](T x) { return x; }, sb::in<"x">, sb::out<"y">);
 
 sb::rows<Row> keep_odd(sb::context& ctx, const sb::rows<Row>& rows) {

@@ -92,6 +92,7 @@ struct Rich {
 };
 
 template <class T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): most of the types are moved.
 T same(T x) {
     return x;
 }
