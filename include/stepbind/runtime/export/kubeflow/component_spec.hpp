@@ -2,10 +2,10 @@
 #pragma once
 
 #include <stepbind/core/version.hpp>
+#include <stepbind/runtime/export/common/yaml.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/export/kubeflow/artifacts.hpp>
 #include <stepbind/runtime/export/kubeflow/spec_pieces.hpp>
-#include <stepbind/runtime/export/kubeflow/yaml.hpp>
 #include <stepbind/values/labels.hpp>
 
 namespace stepbind::detail {
