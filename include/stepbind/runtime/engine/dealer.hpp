@@ -1,14 +1,15 @@
 // Making the jobs of a map, and dealing each its elements.
 #pragma once
 
-#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/engine/task_plan.hpp>
+#include <stepbind/runtime/engine/wire_values.hpp>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
 class dealer {
 public:
-    dealer(resolver<>& wires, task_plan& plan)
+    dealer(wire_values<>& wires, task_plan& plan)
         : wires_(wires), plan_(plan), step_(wires.pipeline.steps[plan.task]),
           group_(*group_of(wires.pipeline, plan.task)),
           task_(wires.pipeline.task_names[plan.task]) {}
@@ -115,7 +116,7 @@ private:
         one.elements.push_back(item);
     }
 
-    resolver<>& wires_;
+    wire_values<>& wires_;
     task_plan& plan_;
     const step_description& step_;
     const map_group& group_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/resolver.hpp>
 #include <stepbind/runtime/run/exchange.hpp>
 
 namespace stepbind::detail {

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/cache/code_identity.hpp>
 #include <stepbind/runtime/engine/dealer.hpp>
+#include <stepbind/runtime/engine/resolver.hpp>
 
 namespace stepbind::detail {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/resolver.hpp>
 #include <stepbind/runtime/engine/runner.hpp>
 
 namespace stepbind::detail {

@@ -1,7 +1,7 @@
 // Giving a finished pipeline's outputs their names, all in one commit.
 #pragma once
 
-#include <stepbind/runtime/engine/resolver.hpp>
+#include <stepbind/runtime/engine/wire_values.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
@@ -230,12 +230,14 @@ private:
 
 /// Publishes a run whose tasks all have their results.
 template <class = on_demand>
-std::vector<saved_output> publish(resolver<>& wires, const request& asked) {
+std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
     const pipeline_description& pipeline = wires.pipeline;
     std::vector<port_argument> sources(pipeline.ports.size());
-    for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i)
+    for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
         sources[i] = wires.resolve(pipeline.published(i),
                                    collected_as(pipeline.ports[i], pipeline.published(i)));
+        for (value_address& at : sources[i].addresses) at = wires.identified(std::move(at));
+    }
     return publication<>(pipeline, asked, std::move(sources), wires.values, wires.digests)
         .publish();
 }

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/cache/history.hpp>
 #include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/resolver.hpp>
 
 #include <cmath>
 

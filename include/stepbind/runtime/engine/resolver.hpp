@@ -3,34 +3,24 @@
 // An input's digest is taken once, and all else in the run is held to it.
 #pragma once
 
-#include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/engine/task_plan.hpp>
+#include <stepbind/runtime/engine/wire_values.hpp>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
-class resolver {
+class resolver final : public wire_values<> {
 public:
-    const pipeline_description& pipeline;
-    const store_backend& values;
-    identifier<> digests;
     std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
     resolver(const pipeline_description& described, const request& asked,
              const store_backend& source, bool rehash)
-        : pipeline(described), values(source),
-          digests(source, described.name, rehash ? digest_trust::only_new : digest_trust::all),
+        : wire_values(described, source, rehash ? digest_trust::only_new : digest_trust::all),
           plans(described.steps.size()), inputs_(asked.ports) {
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
-                           const bool absent = !given.is_given() && !port.has_default;
-                           const box value = parse_inline(port, given);
-                           warn_of_lost_defaults(pipeline.name, port, given, value.ref());
-                           given = absent ? port_argument()
-                                          : port_argument::to(
-                                                value_address::form::json,
-                                                to_json(settled_json(port, given, value.ref())));
+                           given = settled(port, given);
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
         for_each_input(port_role::input, exit_code::bad_input,
@@ -77,70 +67,14 @@ public:
                        });
     }
 
-    /// Whether the task that would make a wire's value was skipped, or has failed.
-    bool is_missing(const wire& from) const {
+    bool is_missing(const wire& from) const override {
         return from.from == wire::origin::task &&
                !(plans[from.node] && plans[from.node]->has_outputs());
-    }
-
-    /// Whether a task's conditions hold.
-    bool is_wanted(std::size_t task) {
-        for (const wire& given : conditions_of(pipeline, task)) {
-            if (is_missing(given)) return false;
-            try {
-                const value_address at = locate(given).addresses.at(0);
-                const port_description* writer = given.from == wire::origin::task
-                                                     ? &pipeline.steps[given.node].ports[given.port]
-                                                     : nullptr;
-                keepalive kept;
-                const box answer =
-                    loader(file_formats, writer != nullptr ? writer->codecs : codec_set(), kept)
-                        .load(schema_of<bool>, at.is_inline()
-                                                   ? *open_address(at, values)
-                                                   : *open_unchanged(at, values, digests));
-                if (!as<bool>(answer.get())) return false;
-            } catch (...) {
-                rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": its condition"});
-            }
-        }
-        return true;
     }
 
     std::string place_of(std::size_t task, std::optional<std::size_t> part = {}) const {
         return concat(
             {pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
-    }
-
-    /// The places of a wire's values, with their digests.
-    port_argument resolve(const wire& from, collection gathers) {
-        port_argument found = locate(from);
-        if (is_missing(from)) return found;
-        if (from.many != collection::none) found.collection = gathers;
-        if (gathers == collection::list)
-            for (value_address& at : found.addresses) at.index = {};
-        return found;
-    }
-
-    /// The parts or elements of a wire, for a map whose `port` takes them.
-    std::vector<element> elements_of(std::size_t task, const port_description& port,
-                                     const wire& from) {
-        std::vector<element> elements;
-        try {
-            port_argument whole = locate(from);
-            if (from.many != collection::none || whole.collection != collection::none) {
-                for (value_address& at : whole.addresses) elements.push_back({std::move(at)});
-            } else if (whole.is_inline()) {
-                const document list = parse_document(whole.addresses[0].where);
-                for (const document& item : list.items()) elements.push_back(inline_element(item));
-            } else {
-                elements =
-                    splitter<>(port, *from.type, whole.addresses.at(0), values, digests).split();
-            }
-            check_part_count(elements.size());
-        } catch (...) {
-            rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": ", port.label()});
-        }
-        return elements;
     }
 
 private:
@@ -219,7 +153,7 @@ private:
             if (!at.is_inline() && at.digest.empty()) identify_input(at, open_address(at, values));
     }
 
-    const port_argument& identified(std::size_t input) {
+    port_argument locate_input(std::size_t input) override {
         port_argument& given = inputs_[input];
         try {
             identify_files(given);
@@ -229,29 +163,15 @@ private:
         return given;
     }
 
-    port_argument locate(const wire& from) {
-        if (from.from == wire::origin::literal)
-            return port_argument::to(value_address::form::json,
-                                     to_json(*pipeline.literals[from.node]));
-        if (from.from == wire::origin::input) return identified(from.node);
-        if (is_missing(from)) return port_argument::to(value_address::form::json, "null");
+    port_argument locate_output(const wire& from) override {
         port_argument found;
-        if (from.from == wire::origin::gathered) {
-            for (const wire& one : sources_of(pipeline, from)) {
-                const port_argument single = resolve(one, collection::none);
-                found.addresses.push_back(single.is_given()
-                                              ? single.addresses[0]
-                                              : value_address{value_address::form::json, "null"});
-            }
-        } else {
-            for (const planned_job& one : plans[from.node].value().jobs) {
-                const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
-                found.addresses.push_back(from.many != collection::none
-                                              ? one.result.value().element_address(port)
-                                              : one.result.value().address_of(port));
-                found.addresses.back().label = one.label;
-                found.addresses.back().index = one.index;
-            }
+        for (const planned_job& one : plans[from.node].value().jobs) {
+            const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
+            found.addresses.push_back(from.many != collection::none
+                                          ? one.result.value().element_address(port)
+                                          : one.result.value().address_of(port));
+            found.addresses.back().label = one.label;
+            found.addresses.back().index = one.index;
         }
         return found;
     }
