@@ -5,16 +5,11 @@
 
 namespace stepbind::detail {
 
-[[noreturn]] inline void refuse_command(const program& self, std::string_view name,
-                                        std::string_view verb) {
+[[noreturn]] inline void refuse_command(const program& self, std::string_view name) {
     name_list names;
-    name_list verbs;
-    for (const command& one : self.commands) {
-        if (one.name == name) verbs.emplace_back(one.verb);
+    for (const command& one : self.commands)
         if (one.usage != nullptr && (names.empty() || names.back() != one.name))
             names.emplace_back(one.name);
-    }
-    if (!verbs.empty()) bad_usage({name, ": unknown command ", cite(verb), suggest(verb, verbs)});
     for (const entry_point& one : self.entries)
         if (one.name == name)
             bad_usage({"unknown command ", cite(name), "; did you mean run ", name, "?"});
@@ -28,7 +23,7 @@ inline const command& find_command(const program& self, word_list words) {
     for (const command& one : self.commands)
         if (one.name == words[0] && (one.verb == verb || (one.verb.empty() && found == nullptr)))
             found = &one;
-    if (found == nullptr) refuse_command(self, words[0], verb);
+    if (found == nullptr) refuse_command(self, words[0]);
     return *found;
 }
 

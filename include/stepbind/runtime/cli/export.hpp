@@ -1,4 +1,4 @@
-// `export`: a step or a pipeline through one entry of the table of exporters.
+// `export`, and the `task` commands that run what it wrote: both go by the table of exporters.
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>
@@ -27,6 +27,10 @@ void export_command(const program& self, word_list rest) {
     const exporter& chosen = find_exporter(exporters<HasPipelines>, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
+    for (const option& one : export_flags)
+        if (given.has(one.name) && !chosen.usage.empty() &&
+            chosen.usage.find(concat({"--", one.name})) == chosen.usage.npos)
+            bad_usage({"export ", chosen.name, " has no use for --", one.name});
     const export_options options{
         given.value("image"), given.value("command", file_name_of(self.called_as)),
         given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
@@ -38,15 +42,31 @@ void export_command(const program& self, word_list rest) {
 
 template <bool HasPipelines>
 std::string export_usage() {
-    std::string plain;
-    std::string with_image;
-    for (const exporter& one : exporters<HasPipelines>) {
-        std::string& names = one.needs_image ? with_image : plain;
-        append(names, {names.empty() ? "" : "|", one.name});
+    std::string lines;
+    const std::span<const exporter> all = exporters<HasPipelines>;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const std::string_view usage = all[i].usage;
+        append(lines, {i > 0 && all[i - 1].usage == usage ? "|" : "export ", all[i].name});
+        if (i + 1 == all.size() || all[i + 1].usage != usage)
+            append(lines, {" NAME", usage.empty() ? "" : " ", usage, "\n"});
     }
-    return concat({"export ", plain, " NAME\nexport ", with_image,
-                   " NAME --image IMAGE [--command PATH] [--label KEY=VALUE]... [--secret "
-                   "NAME=PATH]... [--import-inputs]"});
+    return std::string(trim(lines));
+}
+
+template <bool HasPipelines>
+void exported_task_command(const program& self, word_list rest) {
+    const std::string verb = rest.empty() ? "" : rest[0];
+    name_list verbs;
+    for (const command& one : self.commands)
+        if (one.name == "task" && !one.verb.empty()) verbs.emplace_back(one.verb);
+    for (const exporter& one : exporters<HasPipelines>) {
+        if (one.execute == nullptr) continue;
+        verbs.emplace_back(one.name);
+        if (one.name != verb) continue;
+        const pipeline_description graph = self.find(rest.size() > 1 ? rest[1] : "").graph();
+        return one.execute({graph, rest.subspan(2), self.called_as, *self.open_store({{}, {}})});
+    }
+    bad_usage({"task: unknown command ", cite(verb), suggest(verb, verbs)});
 }
 
 } // namespace stepbind::detail

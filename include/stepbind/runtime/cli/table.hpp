@@ -26,8 +26,7 @@ inline constexpr command commands[] = {
     {"task", "put", task_put_command, nullptr, true},
     {"task", "locate", task_locate_command, nullptr, true},
     {"task", "location", task_location_command, nullptr, true},
-    {"task", "kfp", task_kfp_command<HasPipelines>, nullptr, true},
-    {"task", "kfp-v1", task_kfp_v1_command, nullptr, true},
+    {"task", "", exported_task_command<HasPipelines>, nullptr, true},
 };
 
 } // namespace stepbind::detail

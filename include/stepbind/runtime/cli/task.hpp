@@ -5,8 +5,6 @@
 #include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/job_run.hpp>
 #include <stepbind/runtime/engine/task_protocol.hpp>
-#include <stepbind/runtime/export/kubeflow/task_container.hpp>
-#include <stepbind/runtime/export/kubeflow/v1.hpp>
 
 namespace stepbind::detail {
 
@@ -152,30 +150,6 @@ inline void task_location_command(const program& self, word_list rest) {
     } catch (...) {
         rethrow_at(exit_code::bad_input, {"location"});
     }
-}
-
-[[noreturn]] inline void refuse_foreign_arguments() {
-    bad_usage({"these arguments are not from an exported spec; export it again"});
-}
-
-/// `task kfp STEP INPUT` or `task kfp PIPELINE TASK [count] INPUT`, as exported specs have it.
-template <bool HasPipelines>
-void task_kfp_command(const program& self, word_list rest) {
-    const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
-    const bool counts = rest.size() == 4 && rest[2] == "count";
-    if (rest.size() != (graph.is_step ? 2 : counts ? 4 : 3)) refuse_foreign_arguments();
-    const std::shared_ptr<const store_backend> unused = self.open_store({{}, {}});
-    if (graph.is_step)
-        execute_component(graph, rest[1], *unused);
-    else if constexpr (HasPipelines)
-        task_container<>(graph, find_task(graph, rest[1]), rest.back(), *unused).run();
-}
-
-/// `task kfp-v1 STEP FLAGS...`
-inline void task_kfp_v1_command(const program& self, word_list rest) {
-    const pipeline_description graph = self.find(rest.empty() ? "" : rest[0]).graph();
-    if (!graph.is_step) refuse_foreign_arguments();
-    execute_v1_component(graph.steps[0], rest.subspan(1), *self.open_store({{}, {}}));
 }
 
 } // namespace stepbind::detail

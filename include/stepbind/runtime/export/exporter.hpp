@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/store/backend.hpp>
 
 namespace stepbind::detail {
 
@@ -15,12 +16,28 @@ struct export_options {
     bool imports_inputs = false;
 };
 
+/// A call of `task EXPORTER NAME WORDS...`, which an engine makes as an export told it to.
+struct engine_call {
+    const pipeline_description& graph;
+    std::span<const std::string> words;
+    const std::string& called_as;
+    const store_backend& unused; ///< For a call whose values all have paths.
+};
+
+[[noreturn]] inline void refuse_foreign_arguments() {
+    fail(exit_code::usage, {"these arguments are not from an exported spec; export it again"});
+}
+
 struct exporter {
     std::string_view name;
     /// The text that `export` prints. A step comes as a graph of one task.
     std::string (*write)(const pipeline_description&, const export_options&);
     /// Whether it writes a spec for containers, and so needs `--image`.
     bool needs_image = false;
+    /// The options that it takes, as `--help` shows them.
+    std::string_view usage{};
+    /// Runs a job of what it wrote; null if nothing runs that.
+    void (*execute)(const engine_call&) = nullptr;
 };
 
 } // namespace stepbind::detail

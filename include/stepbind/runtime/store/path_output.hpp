@@ -126,4 +126,9 @@ private:
     bool names_a_folder_ = false;
 };
 
+inline void write_atomically(const std::string& path, std::string_view bytes) {
+    commit_value(*path_output::open(path, true, false), {},
+                 [&](value_writer& out) { out.write(bytes); });
+}
+
 } // namespace stepbind::detail

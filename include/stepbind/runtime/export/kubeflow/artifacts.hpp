@@ -47,11 +47,6 @@ inline std::string local_path_of_artifact(const document& artifact) {
                : path;
 }
 
-inline void write_atomically(const std::string& path, std::string_view bytes) {
-    commit_value(*path_output::open(path, true, false), {},
-                 [&](value_writer& out) { out.write(bytes); });
-}
-
 /// The metrics that can be metadata. The artifact's file has all of them.
 inline document shown_figures(const document& figures) {
     document shown(document::form::object);
