@@ -3,8 +3,7 @@
 
 #include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/detection.hpp>
-#include <stepbind/runtime/formats/document.hpp>
-#include <stepbind/runtime/formats/variants.hpp>
+#include <stepbind/runtime/formats/typed_items.hpp>
 
 namespace stepbind::detail {
 
@@ -22,26 +21,9 @@ document replace_attachments(const document& data, const schema& type, codec_ent
             any_layer(type, is_file) || !(is_scalar(inner) || inner.kind == kind::json);
         return is_name ? document(replace(data.text())) : data;
     }
-    if (data.items().empty()) return data;
-    const bool is_list = data.is(document::form::list);
-    const auto type_of = [&](const document& item, std::size_t position) -> const schema* {
-        if (inner.kind == kind::list || inner.kind == kind::map) return inner.element;
-        if (inner.kind == kind::variant) {
-            const member* tagged = find_tagged(inner, item.key());
-            return tagged != nullptr ? tagged->type : nullptr;
-        }
-        for (std::size_t i = 0; i < inner.members.size(); ++i)
-            if (is_list ? i == position : inner.members[i].name == item.key())
-                return inner.members[i].type;
-        return nullptr;
-    };
-    document copy;
-    for (const document& item : data.items()) {
-        const schema* its = type_of(item, copy.items().size());
-        document changed = its != nullptr ? replace_attachments(item, *its, codecs, replace) : item;
-        is_list ? copy.push(std::move(changed)) : copy.add(item.key(), std::move(changed));
-    }
-    return copy;
+    return with_items_changed(data, type, [&](const schema& its, const document& item) {
+        return replace_attachments(item, its, codecs, replace);
+    });
 }
 
 /// A bundle's files, with other data.
