@@ -45,8 +45,8 @@ public:
             plan_.jobs.emplace_back();
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
             planned_job& one = plan_.jobs[i];
-            one.name = pipeline_.task_names[plan_.task];
-            if (is_map) append(one.name, {"[", one.label.empty() ? concat({i}) : one.label, "]"});
+            const std::string& task = pipeline_.task_names[plan_.task];
+            one.name = is_map ? element_name(task, one, i) : task;
             one.place = wires_.place_of(plan_.task, is_map ? std::optional(i) : std::nullopt);
             one.signature = shared;
             sign_elements(one);

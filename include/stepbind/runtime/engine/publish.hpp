@@ -228,9 +228,9 @@ private:
     std::vector<saved_output> saved_;
 };
 
-/// Publishes a run whose tasks all have their results.
+/// The sources for a `publication` of all of a pipeline's outputs.
 template <class = on_demand>
-std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
+std::vector<port_argument> published_values(wire_values<>& wires) {
     const pipeline_description& pipeline = wires.pipeline;
     std::vector<port_argument> sources(pipeline.ports.size());
     for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
@@ -238,7 +238,14 @@ std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
                                    collected_as(pipeline.ports[i], pipeline.published(i)));
         for (value_address& at : sources[i].addresses) at = wires.identified(std::move(at));
     }
-    return publication<>(pipeline, asked, std::move(sources), wires.values, wires.digests)
+    return sources;
+}
+
+/// Publishes a run whose tasks all have their results.
+template <class = on_demand>
+std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
+    return publication<>(wires.pipeline, asked, published_values(wires), wires.values,
+                         wires.digests)
         .publish();
 }
 

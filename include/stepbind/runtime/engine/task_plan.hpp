@@ -26,6 +26,12 @@ struct planned_job {
     bool is_from_other_code = false; ///< Its result stands only because `--from` or `--only` asks.
 };
 
+/// What messages call the job at `position` of a map.
+inline std::string element_name(std::string_view task, const planned_job& one,
+                                std::size_t position) {
+    return concat({task, "[", one.label.empty() ? concat({position}) : one.label, "]"});
+}
+
 /// What the jobs of a map share is here once, so that a plan grows only with their number.
 struct task_plan {
     std::size_t task = 0;

@@ -6,13 +6,9 @@
 
 namespace stepbind::detail {
 
-inline std::string yaml_text(std::string_view text) {
+/// In quotes, with escapes that YAML and Python read alike.
+inline std::string ascii_quoted(std::string_view text) {
     require_utf8(text);
-    bool bare =
-        !text.empty() && is_letter(text.front()) &&
-        !is_one_of(lowered(text), {"y", "n", "yes", "no", "on", "off", "true", "false", "null"});
-    for (const char c : text) bare = bare && (is_alphanumeric(c) || contains("_-./", c));
-    if (bare) return std::string(text);
     std::string quoted = "\"";
     while (!text.empty()) {
         const char32_t code = take_code_point(text);
@@ -26,6 +22,14 @@ inline std::string yaml_text(std::string_view text) {
                    {code < 0x10000 ? "\\u" : "\\U", zero_padded(code, code < 0x10000 ? 4 : 8, 16)});
     }
     return quoted + '"';
+}
+
+inline std::string yaml_text(std::string_view text) {
+    bool bare =
+        !text.empty() && is_letter(text.front()) &&
+        !is_one_of(lowered(text), {"y", "n", "yes", "no", "on", "off", "true", "false", "null"});
+    for (const char c : text) bare = bare && (is_alphanumeric(c) || contains("_-./", c));
+    return bare ? std::string(text) : ascii_quoted(text);
 }
 
 inline std::string yaml_scalar(const document& value) {

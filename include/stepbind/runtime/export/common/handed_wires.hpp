@@ -1,0 +1,66 @@
+// A pipeline's wires in one job, to which an engine has handed just the values that it reads.
+#pragma once
+
+#include <stepbind/runtime/engine/wire_values.hpp>
+#include <stepbind/runtime/export/common/jobs.hpp>
+
+namespace stepbind::detail {
+
+template <class = on_demand>
+class handed_wires final : public wire_values<> {
+public:
+    /// `find` is asked for each wire that the job reads. For the output of a task that was
+    /// skipped, its answer is not given.
+    handed_wires(const pipeline_description& graph, const exported_job& job,
+                 const store_backend& source, function_ref<port_argument(const wire&)> find)
+        : wire_values(graph, source, digest_trust::only_own) {
+        for (const wire& from : wires_of(graph, job)) {
+            const port_description& port = source_port(graph, from);
+            const bool is_parameter = port.role == port_role::parameter;
+            try {
+                handed_.push_back({from, is_parameter ? settled(port, find(from)) : find(from)});
+            } catch (...) {
+                rethrow_at(is_parameter ? exit_code::usage : exit_code::bad_input,
+                           {graph.name, ": ",
+                            from.from == wire::origin::task
+                                ? concat({"task `", graph.task_names[from.node], "`: "})
+                                : "",
+                            port.label()});
+            }
+        }
+    }
+
+    bool is_missing(const wire& from) const override {
+        return from.from == wire::origin::task && !handed(from).is_given();
+    }
+
+    /// What a task's ports get, but for those that are mapped.
+    std::vector<port_argument> shared_arguments(std::size_t task) {
+        std::vector<port_argument> ports(pipeline.steps[task].ports.size());
+        for (const link& one : links_of(pipeline, task))
+            ports[one.port] = one.mapped ? port_argument{.collection = one.gathers}
+                                         : resolve(one.given, one.gathers);
+        return ports;
+    }
+
+private:
+    struct entry {
+        wire from;
+        port_argument value;
+    };
+
+    const port_argument& handed(const wire& from) const {
+        for (const entry& one : handed_)
+            if (one.from.has_source_of(from)) return one.value;
+        refuse_foreign_arguments();
+    }
+
+    port_argument locate_input(std::size_t input) override {
+        return handed({wire::origin::input, input});
+    }
+    port_argument locate_output(const wire& from) override { return handed(from); }
+
+    std::vector<entry> handed_;
+};
+
+} // namespace stepbind::detail
