@@ -1,6 +1,7 @@
 // Every exporter. To add one, give it a folder beside this file and an entry here.
 #pragma once
 
+#include <stepbind/runtime/export/cwl/exporter.hpp>
 #include <stepbind/runtime/export/drawing/drawing.hpp>
 #include <stepbind/runtime/export/kubeflow/exporters.hpp>
 
@@ -8,10 +9,7 @@ namespace stepbind::detail {
 
 template <bool HasPipelines>
 inline constexpr exporter exporters[] = {
-    kfp_exporter<HasPipelines>,
-    kfp_v1_exporter,
-    dot_exporter,
-    mermaid_exporter,
+    kfp_exporter<HasPipelines>,       kfp_v1_exporter, cwl_exporter<HasPipelines>,
 };
 
 } // namespace stepbind::detail

@@ -1,0 +1,164 @@
+// Running one job of an export: the runner's inputs become arguments, and the outcomes its outputs.
+#pragma once
+
+#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/export/common/shares.hpp>
+#include <stepbind/runtime/export/cwl/tool.hpp>
+
+namespace stepbind::detail {
+
+/// Its working folder is its own, and is not kept, so nothing waits for the disk.
+class cwl_executor {
+public:
+    cwl_executor(const pipeline_description& graph, const exported_job& job)
+        : graph_(graph), job_(job), ports_(graph, job) {
+        try {
+            inputs_ = parse_document(stored_file::open(cwl_inputs_file)->bytes().view);
+        } catch (...) {
+            rethrow_at(exit_code::usage, {graph.name, ": the inputs from the CWL runner"});
+        }
+    }
+
+    void run_step() {
+        std::vector<port_argument> given(graph_.ports.size());
+        for (const wire& from : ports_.wires) {
+            try {
+                given[from.node] = input(from);
+            } catch (...) {
+                rethrow_at(exit_code::bad_input,
+                           {graph_.name, ": ", graph_.ports[from.node].label()});
+            }
+        }
+        call_step(std::move(given));
+        finish();
+    }
+
+    template <class = on_demand>
+    void run_task(const store_backend& unused) {
+        using enum exported_job::kind;
+        handed_wires<> wires(graph_, job_, unused, [&](const wire& from) {
+            return from.from == wire::origin::input ? input(from) : output_of_task<>(from);
+        });
+        if (job_.is == run && wires.is_wanted(job_.task))
+            call_step(wires.shared_arguments(job_.task));
+        if (job_.is == split) {
+            const std::size_t count = share_writer<>(wires, true).split(job_.task, folder_);
+            for (std::size_t i = 0; i < count; ++i)
+                outputs_.at(ports_.sequel).push(file_object(concat({folder_, "/", i})));
+        }
+        if (job_.is == share) {
+            run_share(wires, job_.task, path_of(inputs_[ports_.scattered]), folder_, false);
+            outputs_.add(ports_.sequel, file_object(folder_));
+        }
+        if (job_.is == publish) publish_files(wires);
+        finish();
+    }
+
+private:
+    static std::string path_of(const document& object) {
+        if (object["path"].text().empty()) fail({"the CWL runner gave no path for it"});
+        return object["path"].text();
+    }
+
+    static document file_object(const std::string& path) {
+        return document::object(
+            {{"class", is_folder(path) ? "Directory" : "File"}, {"path", path}});
+    }
+
+    static port_argument one_value(const port_description& port, const document& given) {
+        using enum value_address::form;
+        if (!given) return {};
+        if (!is_cwl_value(port)) return port_argument::to(path, path_of(given));
+        return is_json_in_text(port) ? port_argument::to(text, given.text())
+                                     : port_argument::to(json, to_json(given));
+    }
+
+    port_argument input(const wire& from) const {
+        const document& given = inputs_[ports_.input_for(from)];
+        const port_description& port = graph_.ports[from.node];
+        const port_description* reader = reader_of_files(graph_, from.node);
+        if (reader == nullptr || !given) return one_value(port, given);
+        if (!given.is(document::form::list))
+            return file_list(without_optional(*port.type), *reader).expand(one_value(port, given));
+        // The runner puts each in a folder of its own, whose name means nothing.
+        port_argument files{.collection = collection::list};
+        for (const document& item : given.items()) {
+            value_address at{value_address::form::path, path_of(item)};
+            at.label = at.name = printable(file_name_of(at.where), "");
+            files.addresses.push_back(std::move(at));
+        }
+        return files;
+    }
+
+    template <class = on_demand>
+    port_argument output_of_task(const wire& from) const {
+        const document& given = inputs_[ports_.input_for(from)];
+        const port_description& port = source_port(graph_, from);
+        if (from.many == collection::none) return one_value(port, given);
+        name_list folders;
+        for (const document& item : given.items())
+            if (item) folders.push_back(path_of(item));
+        return folders.empty() ? port_argument()
+                               : results_folder<>::gather(folders, port.name, from.many);
+    }
+
+    void call_step(std::vector<port_argument> given) {
+        const step_description& step = graph_.steps[job_.task];
+        request asked{.ports = std::move(given),
+                      .durable = false,
+                      .label = graph_.task_names[job_.task],
+                      .check_returned = check_value};
+        for (std::size_t i = 0; i < step.ports.size(); ++i)
+            if (is_output(step.ports[i].role) && is_cwl_value(step.ports[i]))
+                asked.ports[i] = port_argument::to(value_address::form::json, {});
+        add_outputs(step, serve_into(folder_, step, std::move(asked)));
+        if (!ports_.sequel.empty()) outputs_.add(ports_.sequel, true);
+    }
+
+    static void check_value(const port_description&, const document& value) {
+        to_json(value); // Refuses text that is not UTF-8.
+    }
+
+    template <class = on_demand>
+    void publish_files(handed_wires<>& wires) {
+        request asked = request_by_name(graph_);
+        asked.durable = false;
+        const directory_backend plain(folder_);
+        add_outputs(
+            graph_,
+            publication<>(graph_, asked, published_values(wires), plain, wires.digests).publish());
+    }
+
+    void add_outputs(const interface& owner, const std::vector<saved_output>& saved) {
+        for (std::size_t i = 0; i < saved.size(); ++i) {
+            if (ports_.outputs[i].empty()) continue;
+            const std::string& path = saved[i].where;
+            outputs_.add(ports_.outputs[i], path.empty() ? saved[i].value
+                                            : holds_nothing(owner.ports[i], path)
+                                                ? document()
+                                                : file_object(path));
+        }
+    }
+
+    /// An empty optional is stored as JSON's null.
+    static bool holds_nothing(const port_description& port, const std::string& path) {
+        return port.type->kind == kind::optional && format_of(path) == "json" && !is_folder(path) &&
+               trim(stored_file::open(path)->bytes().view) == "null";
+    }
+
+    void finish() const try {
+        write_atomically("cwl.output.json", to_json(outputs_));
+    } catch (...) {
+        rethrow_at(exit_code::not_stored,
+                   {graph_.name, ": listing the outputs for the CWL runner"});
+    }
+
+    const pipeline_description& graph_;
+    exported_job job_;
+    cwl_ports ports_;
+    std::string folder_ = "outputs";
+    document inputs_;
+    document outputs_{document::form::object};
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,160 @@
+// How each port appears in CWL. The exporter and the executor share this.
+#pragma once
+
+#include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/run/outputs.hpp>
+
+namespace stepbind::detail {
+
+/// A runner takes an object that has one of these keys for a file, or its value for a link.
+inline constexpr std::string_view cwl_reserved_keys = "path location class id";
+
+inline bool is_word_in(std::string_view word, std::string_view words) {
+    while (!words.empty())
+        if (take_until(words, ' ') == word) return true;
+    return false;
+}
+
+/// CWL makes a URI of each symbol and each field's name.
+inline bool survives_as_uri(std::string_view name) {
+    return !name.empty() && std::all_of(name.begin(), name.end(), [](char c) {
+        return is_alphanumeric(c) || contains("_-", c);
+    });
+}
+
+inline document cwl_union(document first, const document& second) {
+    if (!first.is(document::form::list)) first = document::list({first});
+    if (!second.is(document::form::list))
+        first.push(second);
+    else
+        for (const document& item : second.items()) first.push(item);
+    return first;
+}
+
+inline document cwl_optional(const document& type) {
+    if (type.is(document::form::text))
+        return type.text().ends_with('?') ? type : document(type.text() + "?");
+    return type.is(document::form::list) && type.items()[0].text() == "null"
+               ? type
+               : cwl_union("null", type);
+}
+
+inline document cwl_array(const document& items) {
+    // The short forms do not nest.
+    const bool is_short = items.is(document::form::text) && items.text().ends_with('?');
+    return document::object(
+        {{"type", "array"},
+         {"items", is_short
+                       ? document::list({"null", items.text().substr(0, items.text().size() - 1)})
+                       : items}});
+}
+
+inline document cwl_enum(const schema& type) {
+    document symbols;
+    for (const std::string& name : enumerator_names(type)) {
+        if (!survives_as_uri(name)) return "string";
+        symbols.push(name);
+    }
+    return symbols ? document::object({{"type", "enum"}, {"symbols", symbols}}) : "string";
+}
+
+/// Null if CWL has no such type, as for a map or a variant. `around` are the records that it is in.
+inline document cwl_type_of(const schema& type, std::vector<const schema*> around = {}) {
+    if (type.kind == kind::optional || type.kind == kind::list) {
+        const document inner = cwl_type_of(*type.element, around);
+        return !inner ? inner : type.kind == kind::list ? cwl_array(inner) : cwl_optional(inner);
+    }
+    if (type.kind == kind::enumeration) return cwl_enum(type);
+    if (type.kind == kind::record) {
+        if (std::find(around.begin(), around.end(), &type) != around.end()) return {};
+        around.push_back(&type);
+        document fields;
+        for (const member& field : type.members) {
+            const document inner = cwl_type_of(*field.type, around);
+            if (!inner || !survives_as_uri(field.name) || is_word_in(field.name, cwl_reserved_keys))
+                return {};
+            fields.push(document::object({{"name", field.name}, {"type", inner}}));
+        }
+        return fields ? document::object({{"type", "record"}, {"fields", fields}}) : fields;
+    }
+    switch (look_of(type)) {
+    case look::boolean: return "boolean";
+    case look::integer: return type.number.largest(false) <= INT32_MAX ? "int" : "long";
+    case look::real: return "double";
+    case look::text: return "string";
+    default: return {};
+    }
+}
+
+/// Whether what a port takes or gives is a CWL value, rather than a file or a folder.
+inline bool is_cwl_value(const port_description& port) {
+    return port.role == port_role::parameter ||
+           (is_brief(*port.type) && is_plain(*port.type) &&
+            !has_codec(without_optional(*port.type), port.entries,
+                       is_output(port.role) ? direction::save : direction::load));
+}
+
+/// Whether such a value is JSON in a string, for want of a type.
+inline bool is_json_in_text(const port_description& port) {
+    return port.role == port_role::parameter && !cwl_type_of(*port.type);
+}
+
+inline document cwl_file_type(std::string_view format) {
+    if (is_one_of(format, {"bundle", "parts"})) return "Directory";
+    return is_one_of(format, {"json", "npy"}) ? "File" : document::list({"File", "Directory"});
+}
+
+inline document cwl_type_of(const port_description& port) {
+    const schema& inner = without_optional(*port.type);
+    document type;
+    if (is_cwl_value(port))
+        type = is_json_in_text(port) ? "string" : is_metrics(inner) ? "Any" : cwl_type_of(inner);
+    else if (same_type(inner, schema_of<file>) || same_type(inner, schema_of<directory>))
+        type = same_type(inner, schema_of<file>) ? "File" : "Directory";
+    else // What is one file when we save it may be a folder of parts when another does.
+        type = cwl_file_type(is_output(port.role) ? saved_format(inner, port.entries) : "");
+    return port.type->kind == kind::optional || port.may_be_absent ? cwl_optional(type) : type;
+}
+
+inline document cwl_type_of_input(const pipeline_description& graph, std::size_t input) {
+    const document type = cwl_type_of(graph.ports[input]);
+    if (reader_of_files(graph, input) == nullptr) return type;
+    return cwl_union(type, cwl_array(document::list({"File", "Directory"})));
+}
+
+/// Whether a runner reads `value` back as it is from a document, where it takes some keys for its
+/// own.
+inline bool survives_as_default(const document& value) {
+    constexpr std::string_view interpreted =
+        "name items type format source run in out doc label symbols fields default inputs outputs "
+        "steps hints requirements scatter secondaryFiles listing outputSource linkMerge pickValue "
+        "scatterMethod loadListing cwlVersion intent packages specs envDef";
+    if (value.is(document::form::number))
+        return parse_number(value.text()).value_or(number()).is_finite();
+    return std::all_of(value.items().begin(), value.items().end(), [&](const document& item) {
+        return survives_as_default(item) &&
+               !(value.is(document::form::object) && is_word_in(item.key(), interpreted));
+    });
+}
+
+/// An input as a user of the export sees it. One whose default cannot be written is optional, and
+/// the program supplies the default.
+inline document cwl_input(const pipeline_description& graph, std::size_t input) {
+    const port_description& port = graph.ports[input];
+    document fallback = port.has_default && is_cwl_value(port) ? *port.fallback : document();
+    if (fallback && is_json_in_text(port) &&
+        !(fallback.is(document::form::text) && without_optional(*port.type).has_own_json))
+        fallback = to_json(fallback);
+    if (!survives_as_default(fallback)) fallback = {};
+    const document type = cwl_type_of_input(graph, input);
+    document entry =
+        document::object({{"type", port.has_default && !fallback ? cwl_optional(type) : type}});
+    std::string doc(port.options.doc);
+    if (is_json_in_text(port))
+        append(doc, {doc.empty() ? "" : " ", "(", name_of(*port.type), ", as JSON)"});
+    if (!doc.empty()) entry.add("doc", doc);
+    if (fallback) entry.add("default", fallback);
+    return entry;
+}
+
+} // namespace stepbind::detail
