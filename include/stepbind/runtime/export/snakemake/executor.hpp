@@ -1,0 +1,191 @@
+// Running one rule of an exported Snakefile.
+#pragma once
+
+#include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/export/common/shares.hpp>
+#include <stepbind/runtime/export/snakemake/places.hpp>
+#include <stepbind/runtime/formats/typed_items.hpp>
+
+namespace stepbind::detail {
+
+/// Inside a list or a dict, `--config` leaves every number as text. The declared type says which
+/// it is.
+inline document typed_config(const schema& declared, const document& value) {
+    const look wanted = look_of(without_optional(declared));
+    if (wanted == look::text &&
+        (value.is(document::form::number) || value.is(document::form::boolean)))
+        fail({"Snakemake read it as ", value.text(),
+              ", where text is wanted; put it in quotes, in a config file"});
+    if (!value.is(document::form::text))
+        return with_items_changed(value, declared, [](const schema& its, const document& item) {
+            return typed_config(its, item);
+        });
+    if (wanted == look::text || wanted == look::several) return value;
+    return given_json(declared, {value_address::form::text, value.text()});
+}
+
+template <bool HasPipelines>
+class snakemake_executor {
+public:
+    /// The `words` are `--store DIR`, `--share N`, `--value PORT=JSON`, `--input PORT PATH...` and
+    /// `--output PORT PATH`.
+    snakemake_executor(const pipeline_description& graph, const exported_job& job,
+                       std::span<const std::string> words)
+        : graph_(graph), job_(job), values_(graph.ports.size()), paths_(graph.ports.size()) {
+        const auto is_flag = [](std::string_view word) {
+            return is_one_of(word, {"--store", "--share", "--value", "--input", "--output"});
+        };
+        const auto port_called = [&](std::string_view name, bool output) {
+            if (graph.find(name, output) == graph.ports.size()) refuse_foreign_arguments();
+            return graph.find(name, output);
+        };
+        while (!words.empty()) {
+            if (words.size() < 2 || !is_flag(words[0])) refuse_foreign_arguments();
+            const std::string& flag = words[0];
+            std::string_view word = words[1];
+            words = words.subspan(2);
+            if (flag == "--store" || flag == "--share") {
+                (flag == "--store" ? store_ : share_) = word;
+            } else if (flag == "--value") {
+                const std::size_t port = port_called(take_until(word, '='), false);
+                values_[port] = word;
+            } else {
+                name_list& paths = paths_[port_called(word, flag == "--output")];
+                for (; !words.empty() && !is_flag(words[0]); words = words.subspan(1))
+                    paths.push_back(words[0]);
+            }
+        }
+        if (store_.empty() || (job.is == exported_job::kind::share) == share_.empty())
+            refuse_foreign_arguments();
+    }
+
+    void run_step() const {
+        request asked = request_for_outputs();
+        for (std::size_t i = 0; i < graph_.input_count(); ++i) {
+            try {
+                asked.ports[i] = input(i);
+            } catch (...) {
+                rethrow_at(exit_code::usage, {graph_.name, ": ", graph_.ports[i].label()});
+            }
+        }
+        write_markers(serve(graph_.steps[0], asked, directory_backend(store_)));
+    }
+
+    void run_task() const {
+        using enum exported_job::kind;
+        const directory_backend store(store_);
+        handed_wires<> wires(graph_, job_, store, [&](const wire& from) {
+            return from.from == wire::origin::input ? input(from.node) : output_of_task(from);
+        });
+        if (job_.is == publish) {
+            const request asked = request_for_outputs();
+            check_published_paths(graph_, asked);
+            return write_markers(detail::publish(wires, asked));
+        }
+        const std::string results = join(store_, results_place(graph_, job_.task));
+        const std::string shares = join(store_, shares_place(graph_, job_.task));
+        if (job_.is == split) share_writer<>(wires, false).split(job_.task, shares);
+        if (job_.is == share)
+            run_share(wires, job_.task, join(shares, share_), join(results, share_), true);
+        if (job_.is != run) return;
+        results_folder<> made{{.is_skipped = !wires.is_wanted(job_.task)}};
+        if (!made.share.is_skipped)
+            made.add_call(results, graph_.steps[job_.task],
+                          {.ports = wires.shared_arguments(job_.task),
+                           .label = graph_.task_names[job_.task]});
+        made.write(results);
+    }
+
+private:
+    port_argument input(std::size_t i) const {
+        const port_description& port = graph_.ports[i];
+        const document configured = values_[i].empty() ? document() : parse_document(values_[i]);
+        if (port.role == port_role::parameter)
+            return values_[i].empty()
+                       ? port_argument()
+                       : port_argument::to(value_address::form::json,
+                                           to_json(typed_config(*port.type, configured)));
+
+        const auto has_its_name = [&](const std::string& path) {
+            return concat({path, "."}).starts_with(concat({store_, "/", port.name, "."}));
+        };
+        if (!configured && std::all_of(paths_[i].begin(), paths_[i].end(), has_its_name))
+            return by_name(port);
+
+        port_argument given;
+        const auto add = [&](const std::string& path) {
+            refuse_url(path);
+            if (!path.empty()) given.addresses.push_back({value_address::form::path, path});
+        };
+        for (const std::string& path : paths_[i]) add(is_marker(path) ? marked_by(path) : path);
+        if (paths_[i].empty()) { // Patterns are not among a rule's files.
+            add(configured.text());
+            for (const document& word : configured.items()) add(word.text());
+        }
+        const port_description* reader = reader_of_files(graph_, i);
+        if (reader != nullptr && (given.is_given() || paths_[i].empty()))
+            return file_list(without_optional(*port.type), *reader).expand(given);
+        if (given.addresses.size() > 1) fail({"it is given several paths, where one is wanted"});
+        if (!given.is_given() && port.is_required()) fail({"no value was made or given for it"});
+        return given;
+    }
+
+    port_argument by_name(const port_description& port) const {
+        const std::string key(port.name);
+        const bool is_absent =
+            port.may_be_absent && find_value(directory_backend(store_), key) == nullptr;
+        return is_absent ? port_argument() : port_argument::to(value_address::form::key, key);
+    }
+
+    port_argument output_of_task(const wire& from) const {
+        const std::string results = join(store_, results_place(graph_, from.node));
+        const std::string_view port = source_port(graph_, from).name;
+        if (from.many == collection::none)
+            return results_folder<>::gather({results}, port, from.many);
+        const share_mark dealt =
+            share_folder<>::read(concat({store_, "/", shares_place(graph_, from.node), "/0"})).mark;
+        name_list folders;
+        for (std::size_t i = 0; i < dealt.count; ++i) folders.push_back(concat({results, "/", i}));
+        if (results_folder<>::read(folders.at(0)).share.split != dealt.split)
+            results_folder<>::refuse_other_run(folders[0]);
+        return results_folder<>::gather(folders, port, from.many);
+    }
+
+    /// An output goes to a path only if someone's own workflow has changed the rule.
+    request request_for_outputs() const {
+        request asked = request_by_name(graph_);
+        for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i) {
+            if (paths_[i].size() != 1) refuse_foreign_arguments();
+            if (paths_[i][0] != concat({store_, "/", output_place<HasPipelines>(graph_, i)}))
+                asked.ports[i] = port_argument::to(value_address::form::path, paths_[i][0]);
+        }
+        return asked;
+    }
+
+    /// Empty if the output's task was skipped.
+    static std::string marked_by(const std::string& marker) {
+        const std::string file =
+            parse_document(stored_file::open(marker)->bytes().view)["file"].text();
+        return file.empty() ? file : marker.substr(0, marker.rfind(snakemake_folder)) + file;
+    }
+
+    void write_markers(const std::vector<saved_output>& saved) const try {
+        for (std::size_t i = graph_.input_count(); i < saved.size(); ++i)
+            // Snakemake reruns nothing for a small file that is only newer, so each one differs.
+            if (is_marker(paths_[i][0]))
+                write_atomically(paths_[i][0],
+                                 to_json(document::object({{"file", file_name_of(saved[i].where)},
+                                                           {"run", unique_name()}})));
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {graph_.name});
+    }
+
+    const pipeline_description& graph_;
+    exported_job job_;
+    std::string store_;
+    std::string share_;
+    name_list values_;             ///< For each port, what `config` has for it, as JSON.
+    std::vector<name_list> paths_; ///< For each port, the rule's files.
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,47 @@
+// Where an exported Snakefile keeps things, from the root of the store. The exporter and the
+// executor share this.
+#pragma once
+
+#include <stepbind/runtime/engine/publish.hpp>
+
+namespace stepbind::detail {
+
+inline constexpr std::string_view snakemake_folder = ".stepbind/snakemake/";
+
+/// Holds a task's results, or for a map one numbered folder of them for each share.
+inline std::string results_place(const pipeline_description& graph, std::size_t task) {
+    std::string name = graph.task_names[task];
+    std::replace(name.begin(), name.end(), '/', '.');
+    return concat({snakemake_folder, graph.name, "/", name});
+}
+
+inline std::string shares_place(const pipeline_description& graph, std::size_t task) {
+    return results_place(graph, task) + ".shares";
+}
+
+/// Snakemake must know a rule's files before it runs. This one stands in for an output whose
+/// extension shows only afterwards, or that may not be made. It holds the output's path.
+inline std::string marker_place(std::string_view output) {
+    return concat({snakemake_folder, output, ".made"});
+}
+
+inline bool is_marker(std::string_view path) {
+    return path.ends_with(".made") && path.find(snakemake_folder) != path.npos;
+}
+
+/// The file or folder that a rule declares for one of the outputs of `graph`.
+template <bool HasPipelines>
+std::string output_place(const pipeline_description& graph, std::size_t output) {
+    const port_description& port = graph.ports[output];
+    std::string_view format = saved_format(*port.type, port.entries);
+    if (port.type->kind == kind::optional && format != "json") format = {};
+    if constexpr (HasPipelines) {
+        const wire& from = graph.published(output);
+        if (from.many != collection::none) format = collected_format(port, from);
+        if (!conditions_of(graph, from.node).empty()) format = {};
+    }
+    // A codec may write a file or a folder.
+    return file_formats.knows(format) ? concat({port.name, ".", format}) : marker_place(port.name);
+}
+
+} // namespace stepbind::detail
