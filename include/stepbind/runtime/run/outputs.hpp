@@ -127,10 +127,10 @@ private:
 
     void save_one(std::size_t i) noexcept {
         try {
+            enforce_rules(step_.ports[i], value_at(i));
             transaction* const target = targets_.of(i);
             if (target == nullptr) return;
             const value_address& to = asked_.ports[i].addresses[0];
-            enforce_rules(step_.ports[i], value_at(i));
             const std::unique_ptr<value_writer> out = target->create();
             out->index = to.index;
             saver(file_formats, step_.ports[i].codecs)
