@@ -7,11 +7,29 @@
 
 namespace stepbind::detail {
 
+/// JSON has no NaN or infinity, and a runner would take our quoted ones for strings. cwltool and
+/// Toil read them bare.
+inline std::string json_for_runner(const document& value) {
+    std::string text;
+    if (value.is(document::form::object)) {
+        for (const document& item : value.items())
+            append_item(text, {to_json(item.key()), ": ", json_for_runner(item)});
+        return concat({"{", text, "}"});
+    }
+    text = to_json(value);
+    if (value.is(document::form::number)) std::erase(text, '"');
+    return text;
+}
+
 /// Its working folder is its own, and is not kept, so nothing waits for the disk.
 class cwl_executor {
 public:
     cwl_executor(const pipeline_description& graph, const exported_job& job)
         : graph_(graph), job_(job), ports_(graph, job) {
+        // A runner wants to hear of every output, even from a task that is skipped.
+        for (const std::string& name : ports_.outputs)
+            if (!name.empty()) outputs_.add(name, {});
+        if (!ports_.sequel.empty()) outputs_.add(ports_.sequel, {});
         try {
             inputs_ = parse_document(stored_file::open(cwl_inputs_file)->bytes().view);
         } catch (...) {
@@ -48,7 +66,7 @@ public:
         }
         if (job_.is == share) {
             run_share(wires, job_.task, path_of(inputs_[ports_.scattered]), folder_, false);
-            outputs_.add(ports_.sequel, file_object(folder_));
+            outputs_.at(ports_.sequel).assign(file_object(folder_));
         }
         if (job_.is == publish) publish_files(wires);
         finish();
@@ -112,7 +130,7 @@ private:
             if (is_output(step.ports[i].role) && is_cwl_value(step.ports[i]))
                 asked.ports[i] = port_argument::to(value_address::form::json, {});
         add_outputs(step, serve_into(folder_, step, std::move(asked)));
-        if (!ports_.sequel.empty()) outputs_.add(ports_.sequel, true);
+        if (!ports_.sequel.empty()) outputs_.at(ports_.sequel).assign(true);
     }
 
     static void check_value(const port_description&, const document& value) {
@@ -133,10 +151,10 @@ private:
         for (std::size_t i = 0; i < saved.size(); ++i) {
             if (ports_.outputs[i].empty()) continue;
             const std::string& path = saved[i].where;
-            outputs_.add(ports_.outputs[i], path.empty() ? saved[i].value
-                                            : holds_nothing(owner.ports[i], path)
-                                                ? document()
-                                                : file_object(path));
+            outputs_.at(ports_.outputs[i])
+                .assign(path.empty()                          ? saved[i].value
+                        : holds_nothing(owner.ports[i], path) ? document()
+                                                              : file_object(path));
         }
     }
 
@@ -147,7 +165,7 @@ private:
     }
 
     void finish() const try {
-        write_atomically("cwl.output.json", to_json(outputs_));
+        write_atomically("cwl.output.json", json_for_runner(outputs_));
     } catch (...) {
         rethrow_at(exit_code::not_stored,
                    {graph_.name, ": listing the outputs for the CWL runner"});
