@@ -118,7 +118,7 @@ private:
             if (!path.empty()) given.addresses.push_back({value_address::form::path, path});
         };
         for (const std::string& path : paths_[i]) add(is_marker(path) ? marked_by(path) : path);
-        if (paths_[i].empty()) { // Patterns are not among a rule's files.
+        if (paths_[i].empty()) { // A pattern, or a path with braces, cannot be a rule's file.
             add(configured.text());
             for (const document& word : configured.items()) add(word.text());
         }

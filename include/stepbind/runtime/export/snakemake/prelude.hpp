@@ -66,7 +66,7 @@ class _StepbindExport:
             stem = self.glob.escape(self.stored(key))
             if self.given(key):
                 found = self.paths(key)
-                if is_list and any(map(self.is_pattern, found)):
+                if any("{" in path or (is_list and self.is_pattern(path)) for path in found):
                     return []  # The program finds them, and `contents` notices a change.
             elif key in self.outputs:
                 found = [self.outputs[key]]
@@ -78,12 +78,12 @@ class _StepbindExport:
         return files
 
     def contents(self, *keys):
-        """Changes with the files in a folder or a pattern, which Snakemake does not look at."""
+        """Changes with the files that Snakemake cannot watch: by folder, by pattern, with braces."""
         def stamp(wildcards):
             os, found = self.os, []
             for word in (word for key in keys for word in self.paths(key)):
                 matches = self.glob.glob(word, recursive=True) if self.is_pattern(word) else []
-                found += matches
+                found += matches + [word] * ("{" in word)
                 for top in [word, *matches]:
                     if not os.path.exists(f"{top}/.snakemake_timestamp"):  # Else a rule makes it.
                         found += [f"{at}/{name}" for at, _, names in os.walk(top) for name in names]
