@@ -59,6 +59,7 @@ executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
+executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
 executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
 executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
@@ -81,6 +82,7 @@ subdir('released')
 variables = {
   'STEPBIND_BUILD': meson.project_build_root(),
   'STEPBIND_KFP1': environments[1],
+  'STEPBIND_ENGINES': environments[4],
   'STEPBIND_PENGUINS': environments[3],
   'STEPBIND_RELEASED': meson.current_build_dir() / 'released',
   'STEPBIND_SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes',
@@ -94,7 +96,7 @@ python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
 foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_runs', 'dask', 'vineyard', 'headers', 'docs',
-                 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
+                 'exports', 'snakemake', 'cwl', 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
                  'round_trips', 'foreign', 'package', 'python_store', 'notebook', 'rows', 'npz', 'datasets', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
@@ -109,8 +111,10 @@ test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
   env: variables, suite: 'released', timeout: 600)
 
 # Only when asked for: tests/run --suite slow.
-foreach name : ['refusals', 'headers', 'install', 'history']
+foreach name : ['refusals', 'headers', 'cwl', 'install', 'history']
   test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
     env: variables, suite: 'slow', timeout: 1500)
 endforeach
+test('slurm', python, args: [files('python/test_slurm.py'), '-q', '-rs', '-p', 'no:cacheprovider'],
+  env: variables, suite: 'slow', timeout: 1500) # It isolates itself before it starts pytest.
 add_test_setup('usual', exclude_suites: 'slow', is_default: true)

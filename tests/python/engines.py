@@ -1,0 +1,95 @@
+"""Running an export in the real cwltool and the real Snakemake, and comparing what they leave."""
+
+import json
+import os
+from pathlib import Path
+
+from support import run
+
+TOOLS = Path(os.environ["STEPBIND_ENGINES"], "bin")
+
+
+def export(program, language, name, *words, to=None):
+    text = run(program, "export", language, name, "--command", program, *words).stdout
+    path = Path(to or ("Snakefile" if language == "snakemake" else f"{name}.cwl"))
+    path.write_text(text)
+    return path
+
+
+def content(path):
+    """A stored value in a form that compares: JSON as data, anything else with its extension."""
+    path = Path(path)
+    if path.is_dir():
+        inside = (one for one in path.iterdir() if one.name != ".snakemake_timestamp")
+        return path.suffix, {one.name: content(one) for one in inside}
+    if path.suffix == ".json":
+        return json.loads(path.read_text())
+    return "".join(path.suffixes), path.read_bytes()
+
+
+def values_in(store):
+    named = (one for one in Path(store).iterdir() if not one.name.startswith("."))
+    return {one.name.partition(".")[0]: content(one) for one in named}
+
+
+def write_json(path, values, for_path=str):
+    Path(path).write_text(json.dumps(values, default=for_path, ensure_ascii=False))
+    return path
+
+
+def locally(program, name, values):
+    """In `values`, an input is a `Path` or a list of them."""
+    words = ("--store", "local", "--no-sync", "--params", write_json("params.json", values))
+    run(program, "run", name, *words)
+    return values_in("local")
+
+
+def cwl_file(path):
+    return {"class": "Directory" if path.is_dir() else "File", "location": path.absolute().as_uri()}
+
+
+def cwltool(*words, **options):
+    names = {"TEST_ORDERS", "STEPBIND_PYTHON", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
+    kept = (f"--preserve-environment={name}" for name in names & {*os.environ})
+    return run(TOOLS / "cwltool", "--no-container", "--disable-color", *kept, *words, **options)
+
+
+def cwl_outputs(document, values):
+    job = write_json("job.json", values, cwl_file)
+    return json.loads(cwltool("--outdir", "out", document, job).stdout)
+
+
+def in_cwltool(program, name, values):
+    outputs = cwl_outputs(export(program, "cwl", name), values)
+    return {
+        key: content(value["path"]) if isinstance(value, dict) and "path" in value else value
+        for key, value in outputs.items()
+        if value is not None
+    }
+
+
+def snakemake(*words, values=None, **options):
+    config = ("--configfile", write_json("config.json", values)) if values else ()
+    env = {"XDG_CACHE_HOME": Path("cache").absolute(), **options.pop("env", {})}
+    return run(TOOLS / "snakemake", "--cores", "2", *words, *config, env=env, **options)
+
+
+def in_snakemake(program, name, values):
+    export(program, "snakemake", name)
+    snakemake(values=values)
+    return values_in("stepbind-store")
+
+
+def exportable(program, language):
+    """Writes the export of all that a program has, and gives their paths and what was refused."""
+    described = json.loads(run(program, "describe").stdout)
+    paths, refused = [], {}
+    for name in (one["name"] for one in described["steps"] + described["pipelines"]):
+        done = run(program, "export", language, name, code=None)
+        if done.returncode == 0:
+            paths.append(Path(f"{program.name}-{name}.{language}"))
+            paths[-1].write_text(done.stdout)
+        else:
+            assert (done.returncode, done.stdout) == (2, "")
+            refused[name] = done.stderr
+    return paths, refused

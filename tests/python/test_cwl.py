@@ -1,0 +1,118 @@
+"""What is particular to `export cwl`. test_exports.py runs whole pipelines."""
+
+import json
+import math
+from pathlib import Path
+
+import pytest
+import yaml
+from engines import TOOLS, content, cwl_outputs, cwltool, export, exportable, write_json
+from support import DATA_STEPS, ECHOES, EXAMPLES, EXPORTED, FOREIGN, PIPELINES, SHAPES, STEPS, run
+
+VALIDATE = """
+import sys, cwltool.main
+sys.exit(any([cwltool.main.main(["--validate", "--quiet", path]) for path in sys.argv[1:]]))
+"""
+
+
+def exported(name, *words):
+    return yaml.safe_load(export(EXPORTED, "cwl", name, *words).read_text())
+
+
+@pytest.mark.slow
+def test_cwltool_validates_every_export():
+    paths = []
+    for program in (
+        EXPORTED,
+        SHAPES,
+        PIPELINES,
+        STEPS,
+        FOREIGN,
+        ECHOES,
+        DATA_STEPS,
+        EXAMPLES / "penguins",
+    ):
+        written, refused = exportable(program, "cwl")
+        assert all("g.finally" in why or ".retries" in why for why in refused.values()), refused
+        paths += written
+    assert len(paths) > 60
+    assert not any("Javascript" in path.read_text() for path in paths)
+    assert run(TOOLS / "python", "-c", VALIDATE, *paths).stderr == ""
+
+
+def test_parameters_keep_their_types_defaults_and_docs():
+    inputs = exported("typed")["inputs"]
+    mode = {"type": "enum", "symbols": ["fast", "exact"]}
+    assert inputs["mode"] == {"type": mode, "doc": "how to work", "default": "exact"}
+    assert inputs["items"] == {"type": {"type": "array", "items": ["null", "int"]}}
+    assert inputs["ratio"] == {"type": "double?"}
+    assert inputs["id_"] == {"type": "long", "default": 2**53 + 1}
+    fields = {field["name"]: field["type"] for field in inputs["window"]["type"][1]["fields"]}
+    assert fields == {"width": "int", "name": "string", "mode": mode, "scale": "double?"}
+
+
+def test_defaults_arrive_whether_or_not_cwl_can_hold_them():
+    outputs = cwl_outputs(export(EXPORTED, "cwl", "typed"), {"items": []})
+    window = {"width": 3, "name": "flat", "mode": "fast", "scale": None}
+    expected = ["exact", window, [], None, {"$import": 1}, 2**53 + 1, False, "a/b"]
+    assert content(outputs["all"]["path"]) == expected
+    assert outputs["limit"] == outputs["figures"]["loss"] == math.inf
+
+
+def test_values_of_each_type_arrive_and_brief_outputs_are_values():
+    window = {"width": 1, "name": "no", "mode": "exact", "scale": 1e-7}
+    given = {"mode": "fast", "window": window, "items": [1, None], "ratio": 0.1 + 0.2}
+    given |= {"weights": '{"path": 2}', "id_": -(2**63) + 1, "dry-run": True, "path_": "x"}
+    outputs = cwl_outputs(export(EXPORTED, "cwl", "typed"), {**given, "lambda": 1e300})
+    assert content(outputs.pop("all")["path"]) == [*{**given, "weights": {"path": 2}}.values()]
+    figures = {"loss": 1e300, "class": 2}
+    assert outputs == {"limit": 1e300, "class_": "fast", "ratio_": 0.1 + 0.2, "figures": figures}
+
+
+def test_a_tool_takes_flags_and_gives_files_under_their_names():
+    done = cwltool(export(EXPORTED, "cwl", "count_up"), "--count", "2")
+    assert json.loads(done.stdout)["numbers"]["basename"] == "numbers.npy"
+    assert cwl_outputs(export(EXPORTED, "cwl", "sum"), {"all": Path("numbers.npy")}) == {"sum": 3}
+
+
+def test_maps_conditions_resources_and_the_image_are_in_the_workflow():
+    steps = exported("counted", "--image", "example/steps:1")["steps"]
+    assert steps["times"]["scatter"] == "share"
+    asked = steps["times"]["run"]["requirements"]
+    assert asked["ResourceRequirement"] == {"coresMin": 2, "ramMin": 300}
+    assert asked["ToolTimeLimit"] == {"timelimit": 200}
+    assert steps["sum_"]["run"]["requirements"]["ResourceRequirement"]["coresMin"] == 0.5
+    for step in steps.values():
+        assert step["run"]["hints"]["DockerRequirement"] == {"dockerPull": "example/steps:1"}
+    steps = exported("gated_grid")["steps"]
+    assert steps["grid_"]["when"] == "$(inputs.wanted)"
+    assert steps["grid_"]["in"]["wanted"]["source"] == "gate/good"
+
+
+def test_gpus_are_a_hint_that_cwltool_knows():
+    steps = yaml.safe_load(export(SHAPES, "cwl", "on_gpus").read_text())["steps"]
+    assert steps["work"]["run"]["hints"]["cwltool:CUDARequirement"]["cudaDeviceCountMin"] == 1
+
+
+def test_the_runner_ends_a_job_at_its_time_limit(orders):
+    orders.give("times1", "hang-long")
+    done = cwltool(export(EXPORTED, "cwl", "hasty"), code=1)
+    assert "exceeded time limit of 1 seconds" in done.stderr
+
+
+def test_a_runners_cache_never_gives_a_stale_result():
+    document = export(EXPORTED, "cwl", "echo")
+    for text in ("a", "b"):
+        done = cwltool("--cachedir", "cache", document, write_json("job.json", {"text": text}))
+        assert json.loads(done.stdout) == {"text_": text}
+
+
+def test_retries_are_refused():
+    said = run(EXPORTED, "export", "cwl", "fragile", code=2).stderr
+    assert "fragile: task `times`: CWL cannot ask for retries" in said
+
+
+def test_the_command_stays_text():
+    program = Path("it's $(x) {y}").absolute()
+    program.symlink_to(EXPORTED)
+    assert cwl_outputs(export(program, "cwl", "positive"), {"x": 2}) == {"y": 2}

@@ -1,0 +1,194 @@
+"""What is particular to `export snakemake`. test_exports.py runs whole pipelines."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from engines import export, exportable, snakemake, values_in
+from support import (
+    EXPORTED,
+    FOREIGN,
+    PIPELINES,
+    SHAPES,
+    STEPS,
+    run,
+    write_files,
+    write_scripts,
+)
+
+
+def results(*words, **values):
+    snakemake(*words, values=values)
+    return values_in(values.get("store", "stepbind-store"))
+
+
+def refusal(*words, **values):
+    done = snakemake(*words, values=values, code=1)
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("program", [EXPORTED, SHAPES, PIPELINES, STEPS], ids=lambda one: one.name)
+def test_snakemake_reads_every_export(program):
+    paths, refused = exportable(program, "snakemake")
+    assert all("g.finally" in why or "`store`" in why for why in refused.values()), refused
+    Path("Snakefile").write_text("".join(f'include: "{path}"\n' for path in paths))
+    assert len(snakemake("--list-rules").stdout.splitlines()) >= len(paths) > 5
+
+
+def test_only_what_depends_on_a_change_runs_again(orders):
+    shutil.copy(EXPORTED, "program")
+    export(Path("program").absolute(), "snakemake", "counted")
+    everything = ["count_up", "sum", "times1", "times2", "times3"]
+    assert (results()["sum"], orders.take_ran()) == (60, everything)
+    assert (results()["sum"], orders.take_ran()) == (60, [])
+    assert (results(factor=1)["sum"], orders.take_ran()) == (6, everything[1:])
+    with open("program", "ab") as program:
+        program.write(b"rebuilt")
+    assert (results(factor=1)["sum"], orders.take_ran()) == (6, everything)
+
+
+def test_an_edit_to_a_steps_script_is_noticed():
+    write_scripts()
+    export(FOREIGN, "snakemake", "chain")
+    before = results()["y"]
+    Path("helper.py").write_text("EXTRA = 100\n")
+    assert results()["y"] == before + 2000
+
+
+def test_a_map_grows_and_shrinks():
+    export(EXPORTED, "snakemake", "counted")
+    for count in (3, 7, 1, 0, 4):
+        assert results(count=count, factor=1)["products"] == [*range(1, count + 1)]
+
+
+def test_an_output_goes_and_comes_with_its_condition():
+    export(EXPORTED, "snakemake", "gated_grid")
+    opened = results(x=11)
+    assert results(x=1) == {"seen": -1}
+    assert results(x=12) == opened
+    Path("stepbind-store/total.json").unlink()
+    assert results(x=12) == opened
+
+
+@pytest.mark.parametrize("files", ["in", "in/*.txt", ["in/a*", "in/*b.txt"]])
+def test_a_change_inside_a_folder_or_a_pattern_is_noticed(files):
+    write_files("in/a.txt", "in/b.txt")
+    export(SHAPES, "snakemake", "sizes")
+    assert results(files=files)["sizes"] == [1, 2]
+    Path("in/a.txt").write_text("xxxxx")
+    assert results(files=files)["sizes"] == [5, 2]
+    Path("in/ac.txt").write_text("xxx")
+    assert results(files=files)["sizes"] == [5, 3, 2]
+
+
+@pytest.mark.parametrize("other", ["b.json", "it's {a} $(b) [c].json"])
+def test_another_input_or_an_edit_is_noticed(other):
+    export(EXPORTED, "snakemake", "sum")
+    Path("a.json").write_text("[1]")
+    Path(other).write_text("[2]")
+    assert results(all="a.json")["sum"] == 1
+    assert results(all=other)["sum"] == 2
+    Path(other).write_text("[3]")
+    assert results(all=other)["sum"] == 3
+
+
+def test_a_step_without_a_cache_always_runs():
+    export(EXPORTED, "snakemake", "ordered")
+    assert results(log="log") == results(log="log") == {}
+    assert Path("log").read_text().split() == ["first", "second"] * 2
+
+
+def test_rules_for_steps_join_someones_own_workflow():
+    for name in ("count_up", "sum"):
+        export(EXPORTED, "snakemake", name, to=f"{name}.smk")
+    Path("Snakefile").write_text(
+        'include: "sum.smk"\ninclude: "count_up.smk"\n'
+        "use rule sum as sum_up with:\n"
+        '    input: all=rules.count_up.output.numbers\n    output: sum="sums/{name}.json"\n'
+        'rule mine:\n    input: "sums/a.json"\n    output: "mine"\n'
+        '    shell: "cp {input} {output}"\n'
+    )
+    assert [*results("mine", count=4, store="it's here")] == ["numbers"]
+    assert Path("mine").read_text().strip() == "10"
+
+
+def test_included_steps_find_each_others_outputs_by_name():
+    for name in ("repeat", "echo"):
+        export(EXPORTED, "snakemake", name, to=f"{name}.smk")
+    Path("Snakefile").write_text('include: "repeat.smk"\ninclude: "echo.smk"\n')
+    assert results("repeat")["same"].startswith("it's")
+
+
+def test_an_input_that_config_lacks_comes_from_the_store():
+    export(EXPORTED, "snakemake", "sum")
+    assert "s/all.npy" in refusal(store="s")
+    Path("s/all.json").write_text("[1, 2]")
+    assert results(store="s")["sum"] == 3
+    assert "3" in run(EXPORTED, "show", "--store", "s", "sum").stdout
+
+
+def test_a_step_reads_a_folder_that_snakemake_has_marked():
+    export(EXPORTED, "snakemake", "arrays")
+    snakemake()
+    assert Path("stepbind-store/negated.parts/.snakemake_timestamp").exists()
+    words = ("--values", "stepbind-store/negated.parts")
+    assert run(EXPORTED, "run", "total", *words).stdout == "total: -7.0\n"
+
+
+def test_an_input_that_snakemake_would_delete_is_refused():
+    export(EXPORTED, "snakemake", "sum")
+    Path("s/sum.json").write_text("[1]")
+    assert "`all` is also an output" in refusal(store="s", all="s/sum.json")
+    assert Path("s/sum.json").exists()
+
+
+def test_config_flags_are_read_by_the_declared_types():
+    export(EXPORTED, "snakemake", "typed")
+    flags = ["items=[1, null]", "window={width: 5, name: 1.10}", "dry_run=true", "lambda=1e3"]
+    made = results("--config", *flags, "weights={a: 2}", "mode=fast")
+    window = {"width": 5, "name": "1.10", "mode": "fast", "scale": None}
+    assert made["all"] == ["fast", window, [1, None], None, {"a": 2}, 2**53 + 1, True, "a/b"]
+    assert made["limit"] == 1000
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("path: 1.10", "parameter `path`: Snakemake read it as 1.1, where text is wanted"),
+        ("path: no", "parameter `path`: Snakemake read it as false, where text is wanted"),
+        ("path: 2024-01-02", "`path` was read as datetime.date"),
+        ("weights: {1.10: 1}", "put its keys and dates in quotes"),
+        ("store: s3://bucket", "`store` must be a folder"),
+    ],
+)
+def test_text_that_yaml_has_changed_is_refused(line, said):
+    export(EXPORTED, "snakemake", "typed")
+    Path("config.yaml").write_text(f"items: []\n{line}\n")
+    assert said in refusal("--configfile", "config.yaml")
+
+
+def test_a_missing_parameter_is_refused_before_anything_runs(orders):
+    export(EXPORTED, "snakemake", "gated_grid")
+    assert "gated_grid: `x` has no default" in refusal()
+    assert not Path("stepbind-store").exists()
+
+
+def test_a_job_is_ended_at_its_time_limit_and_retried(orders):
+    orders.give("times1", "throw-once")
+    export(EXPORTED, "snakemake", "fragile")
+    assert "gpu=1" in snakemake().stderr
+    assert orders.take_ran() == ["times1"] * 2
+    orders.give("times1", "hang-long")
+    export(EXPORTED, "snakemake", "hasty")
+    assert "timeout: sending signal TERM" in refusal()
+
+
+def test_a_port_with_the_name_of_the_stores_key_is_refused():
+    assert "shop: parameter `store`" in run(EXPORTED, "export", "snakemake", "shop", code=2).stderr
+
+
+def test_the_command_stays_text():
+    program = Path("it's $(x) {y}").absolute()
+    program.symlink_to(EXPORTED)
+    export(program, "snakemake", "positive")
+    assert results(x=2) == {"y": 2}
