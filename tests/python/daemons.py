@@ -13,13 +13,18 @@ from pathlib import Path
 from support import eventually
 
 
-def isolate():
+def isolate(keeps_user=False):
     """Starts this process again in a namespace of its own, since a daemon's RPC binds every
-    interface. Call it before anything else."""
-    if not os.environ.get("STEPBIND_ISOLATED"):
-        script = 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"'
-        command = ["unshare", "--map-root-user", "--net", "sh", "-c", script, "sh", sys.executable]
-        os.execvpe("unshare", command + sys.orig_argv[1:], {**os.environ, "STEPBIND_ISOLATED": "1"})
+    interface. Call it before anything else. Slurm, which takes root to be real, needs `keeps_user`.
+    """
+    if os.environ.get("STEPBIND_ISOLATED"):
+        return
+    user = ["--map-root-user"]
+    if keeps_user:
+        user = ["--map-current-user", "--keep-caps"] if os.getuid() != 0 else []
+    script = 'PATH=$PATH:/usr/sbin ip link set lo up && hostname localhost && exec "$@"'
+    command = ["unshare", *user, "--net", "--uts", "sh", "-c", script, "sh", sys.executable]
+    os.execvpe("unshare", command + sys.orig_argv[1:], {**os.environ, "STEPBIND_ISOLATED": "1"})
 
 
 def is_serving(path):
