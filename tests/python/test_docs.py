@@ -18,6 +18,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from engines import TOOLS
 from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,7 +28,7 @@ PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf", "zlib.hpp": 
 
 
 def shell(command):
-    path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}:{TOOLS}"
     return run(
         "bash",
         "-c",
