@@ -5,8 +5,8 @@ in order in one folder. Each command must exit with 0, and each line shown below
 line of its output, in that order, with `...` for anything. A comment before a block changes that:
 
     <!-- exit codes 0 2 -->   its commands end with these codes
+    <!-- file NAME -->        it is saved under this name, for the commands after it
     <!-- from PATH -->        it is an excerpt of a file that another test builds or runs
-    <!-- output of WORDS -->  it is all that the command prints
     <!-- run by .ci/run -->   its commands are lines of that script
 """
 
@@ -17,8 +17,10 @@ import sys
 import textwrap
 from pathlib import Path
 
+import public_names
 import pytest
 from engines import TOOLS
+from refusals import CASES
 from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -76,6 +78,8 @@ def test_the_snippets_of(page):
     shutil.copytree(ROOT / "examples", "examples")
     shutil.copy(penguins_csv(), "penguins.csv")
     Path("include").symlink_to(ROOT / "include")
+    if page.name == "tutorial.md":
+        Path("stepbind").symlink_to(ROOT)
     if program := "".join(text for note, kind, text in blocks if kind == "cpp" and not note):
         Path("prog.cpp").write_text(program)
         flags = ["-std=c++20", "-Wall", "-Werror", "-DSTEPBIND_COMPILED", "-Iinclude"]
@@ -86,9 +90,8 @@ def test_the_snippets_of(page):
         if note.startswith("from "):
             whole = (ROOT / note.removeprefix("from ")).read_text()
             assert any(textwrap.indent(text, " " * width) in whole for width in (0, 4, 8))
-        elif note.startswith("output of "):
-            done = shell(note.removeprefix("output of "))
-            assert (done.returncode, done.stdout) == (0, text)
+        elif note.startswith("file "):
+            Path(note.removeprefix("file ")).write_text(text)
         elif note == "run by .ci/run":
             commands = {line.partition("#")[0].strip() for line in text.splitlines()}
             assert commands <= set((ROOT / ".ci/run").read_text().splitlines())
@@ -111,3 +114,20 @@ def test_the_links_of(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
+def test_the_reference_has_every_public_name():
+    code = " ".join(re.findall("`(.*?)`", (ROOT / "docs/reference.md").read_text()))
+    names, members = public_names.in_the_namespace(), public_names.member_functions()
+    assert {"step", "in", "tensor", "csv", "step_like", "python", "version"} <= names
+    assert {"via", "retries", "scratch", "put_tensor", "push_back"} <= members
+    assert set(re.findall(r"sb::(\w+)", code)) == names
+    for_the_library = {"wire_up", "extras"}
+    assert members - set(re.findall(r"(\w+)(?:<\w+>)?\(", code)) - names == for_the_library
+
+
+def test_the_errors_page_quotes_sentences_that_the_compiler_gives():
+    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/errors.md").read_text(), re.MULTILINE)
+    assert cells
+    for words in re.findall("`(.*?)`", " ".join(cells)):
+        assert any(words in sentence for sentence, _ in CASES), words
