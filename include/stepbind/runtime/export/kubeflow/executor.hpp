@@ -128,8 +128,8 @@ public:
         if (listed) write(listed["outputFile"].text(), text);
         if (text.size() > longest_argument / 2)
             report({"output `", name, "`: warning: a parameter of ", text.size(),
-                    " bytes may not fit the command line of a task that reads it; use "
-                    ".as_artifact()\n"});
+                    " bytes may not fit the command line of a task that reads it",
+                    "; use .as_artifact()\n"});
     }
 
     void finish(const document& whole) const {
