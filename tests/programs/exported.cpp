@@ -103,10 +103,11 @@ constexpr auto counted = sb::pipeline<"counted">([](sb::graph& g) {
 constexpr auto gated_grid = sb::pipeline<"gated_grid">([](sb::graph& g) {
     const auto good =
         g.add("gate", is_above, arg<"x"> = g.param<int>("x"), arg<"limit"> = 10)[out<"good">];
-    const auto grid = g.cross("grid", times, arg<"x"> = g.param<numbers>("xs", numbers{1, 2}),
-                              arg<"factor"> = {10, 100, 1000})
-                          .when(good)
-                          .batch(4)[out<"product">];
+    const auto grid =
+        g.cross("grid", times, arg<"x"> = g.param<numbers>("xs", [] { return numbers{1, 2}; }),
+                arg<"factor"> = {10, 100, 1000})
+            .when(good)
+            .batch(4)[out<"product">];
     const auto total = g.add("total", sum, arg<"all"> = grid).when(good)[out<"sum">];
     const auto large =
         g.add("large", is_above, arg<"x"> = total, arg<"limit"> = 5000).when(good)[out<"good">];
@@ -182,6 +183,23 @@ constexpr auto fragile = sb::pipeline<"fragile">([](sb::graph& g) {
 constexpr auto hasty = sb::pipeline<"hasty">(
     [](sb::graph& g) { g.add("times", times, arg<"x"> = 1, arg<"factor"> = 2).timeout(1s); });
 
+constexpr auto minus = sb::step<"minus">([](int left, int right) { return left - right; },
+                                         param<"left">, param<"right">, out<"y">);
+constexpr auto bytes = sb::step<"bytes">(
+    [](const sb::directory& folder) {
+        return std::filesystem::file_size(folder.path() / "link/a");
+    },
+    in<"folder">, out<"bytes">);
+
+constexpr auto lists = sb::step<"lists">(
+    [](const std::vector<Window>& windows, const std::vector<Mode>& modes, std::uint64_t seed) {
+        return windows.at(0).name + std::to_string(modes.size()) + ":" + std::to_string(seed);
+    },
+    param<"windows">([] { return std::vector<Window>(1); }),
+    param<"modes">([] { return std::vector{Mode::exact}; }), param<"seed">(UINT64_MAX),
+    out<"told">);
+constexpr auto listed = sb::pipeline<"listed">(lists);
+
 constexpr auto positive =
     sb::step<"positive">([](int x) { return x; }, param<"x">, out<"y">.check(sb::between(1, 9)));
 constexpr auto shop = sb::step<"shop">([](int store) { return store; }, param<"store">, out<"y">);
@@ -190,5 +208,6 @@ constexpr auto shop = sb::step<"shop">([](int store) { return store; }, param<"s
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, echo, repeat, echoes, typed, count_up, sum, total, counted,
-                       gated_grid, arrays, ordered, fragile, hasty, positive, shop);
+                       gated_grid, arrays, ordered, fragile, hasty, minus, bytes, lists, listed,
+                       positive, shop);
 }

@@ -109,6 +109,12 @@ def test_text_stays_text_when_it_is_all_of_a_value(agreed, text):
     assert agreed(EXPORTED, "echoes", text=text, texts=[])["twice"] == text
 
 
+@pytest.mark.parametrize("name", ["lists", "listed"])
+def test_lists_of_records_and_enums_with_defaults(agreed, name):
+    window = {"width": 1, "name": "no", "mode": "exact", "scale": None}
+    assert agreed(EXPORTED, name, windows=[window]) == {"told": f"no1:{2**64 - 1}"}
+
+
 def test_a_default_stays_text(agreed):
     results = agreed(EXPORTED, "echoes", texts=["x"])
     assert results["twice"] == results["literal"]

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/export/common/yaml.hpp>
 #include <stepbind/runtime/export/cwl/executor.hpp>
+#include <stepbind/runtime/export/cwl/named_types.hpp>
 #include <stepbind/runtime/export/cwl/workflow.hpp>
 
 namespace stepbind::detail {
@@ -13,10 +14,12 @@ std::string export_cwl(const pipeline_description& graph, const export_options& 
     for (const task_node& task : graph.graph.tasks)
         if (task.options.gpus > 0)
             head.at("$namespaces").at("cwltool").assign("http://commonwl.org/cwltool#");
-    if constexpr (HasPipelines) {
-        if (!graph.is_step) return to_yaml(head) + to_yaml(cwl_workflow<>(graph, options).write());
-    }
-    return to_yaml(head) + to_yaml(cwl_step_tool(graph, options));
+    document process;
+    if (graph.is_step)
+        process = cwl_step_tool(graph, options);
+    else if constexpr (HasPipelines)
+        process = cwl_workflow<>(graph, options).write();
+    return to_yaml(head) + to_yaml(cwl_named_types::declared_in(process));
 }
 
 template <bool HasPipelines>

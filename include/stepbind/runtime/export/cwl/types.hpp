@@ -117,7 +117,7 @@ inline document cwl_type_of(const port_description& port) {
 }
 
 inline document cwl_type_of_input(const pipeline_description& graph, std::size_t input) {
-    const document type = cwl_type_of(graph.ports[input]);
+    document type = cwl_type_of(graph.ports[input]);
     if (reader_of_files(graph, input) == nullptr) return type;
     return cwl_union(type, cwl_array(document::list({"File", "Directory"})));
 }
@@ -129,8 +129,12 @@ inline bool survives_as_default(const document& value) {
         "name items type format source run in out doc label symbols fields default inputs outputs "
         "steps hints requirements scatter secondaryFiles listing outputSource linkMerge pickValue "
         "scatterMethod loadListing cwlVersion intent packages specs envDef";
-    if (value.is(document::form::number))
-        return parse_number(value.text()).value_or(number()).is_finite();
+    if (value.is(document::form::number)) {
+        const number parsed = parse_number(value.text()).value_or(number());
+        std::int64_t as_long = 0;
+        return parsed.is_finite() &&
+               (!parsed.is_whole_in_form() || parse_all(value.text(), as_long));
+    }
     return std::all_of(value.items().begin(), value.items().end(), [&](const document& item) {
         return survives_as_default(item) &&
                !(value.is(document::form::object) && is_word_in(item.key(), interpreted));
