@@ -65,6 +65,8 @@ def test_an_output_goes_and_comes_with_its_condition():
     export(EXPORTED, "snakemake", "gated_grid")
     opened = results(x=11)
     assert results(x=1) == {"seen": -1}
+    Path("stepbind-store/total.json").write_text("0")
+    assert results(x=1) == {"seen": -1}
     assert results(x=12) == opened
     Path("stepbind-store/total.json").unlink()
     assert results(x=12) == opened
@@ -90,6 +92,41 @@ def test_another_input_or_an_edit_is_noticed(other):
     assert results(all=other)["sum"] == 2
     Path(other).write_text("[3]")
     assert results(all=other)["sum"] == 3
+
+
+def test_values_that_change_places_are_noticed():
+    export(EXPORTED, "snakemake", "minus")
+    assert [results(left=5, right=3)["y"], results(left=3, right=5)["y"]] == [2, -2]
+
+
+def test_a_value_that_something_else_stored_is_not_taken_for_the_rules():
+    export(EXPORTED, "snakemake", "counted")
+    run(EXPORTED, "run", "counted", "--factor", "1")
+    assert results()["sum"] == 60
+    run(EXPORTED, "run", "counted", "--factor", "1")
+    assert results()["sum"] == 60
+    shutil.rmtree(".snakemake")
+    assert results(factor=2)["sum"] == 12
+
+
+def test_an_older_file_and_a_file_behind_a_link_are_noticed():
+    write_files("older", "real/a")
+    Path("in").mkdir()
+    Path("in/link").symlink_to("../real")
+    export(EXPORTED, "snakemake", "bytes")
+    Path("stepbind-store").mkdir()
+    Path("stepbind-store/folder").symlink_to("../in")
+    assert results()["bytes"] == 2
+    Path("older").rename("real/a")
+    assert results()["bytes"] == 1
+
+
+def test_a_file_that_another_rule_makes_does_not_run_its_reader_twice(orders):
+    export(EXPORTED, "snakemake", "sum", to="sum.smk")
+    mine = 'rule mine:\n    output: "a.json"\n    shell: "echo [4] > {output}"\n'
+    Path("Snakefile").write_text(f'include: "sum.smk"\n{mine}')
+    assert results("sum", all="a.json") == results("sum", all="a.json") == {"sum": 4}
+    assert orders.take_ran() == ["sum"]
 
 
 def test_a_step_without_a_cache_always_runs():
@@ -170,7 +207,7 @@ def test_text_that_yaml_has_changed_is_refused(line, said):
 def test_a_missing_parameter_is_refused_before_anything_runs(orders):
     export(EXPORTED, "snakemake", "gated_grid")
     assert "gated_grid: `x` has no default" in refusal()
-    assert not Path("stepbind-store").exists()
+    assert orders.take_ran() == []
 
 
 def test_a_job_is_ended_at_its_time_limit_and_retried(orders):

@@ -68,7 +68,7 @@ public:
                 rethrow_at(exit_code::usage, {graph_.name, ": ", graph_.ports[i].label()});
             }
         }
-        write_markers(serve(graph_.steps[0], asked, directory_backend(store_)));
+        note_outputs(serve(graph_.steps[0], asked, directory_backend(store_)));
     }
 
     void run_task() const {
@@ -80,7 +80,7 @@ public:
         if (job_.is == publish) {
             const request asked = request_for_outputs();
             check_published_paths(graph_, asked);
-            return write_markers(detail::publish(wires, asked));
+            return note_outputs(detail::publish(wires, asked));
         }
         const std::string results = join(store_, results_place(graph_, job_.task));
         const std::string shares = join(store_, shares_place(graph_, job_.task));
@@ -151,14 +151,11 @@ private:
         return results_folder<>::gather(folders, port, from.many);
     }
 
-    /// An output goes to a path only if someone's own workflow has changed the rule.
     request request_for_outputs() const {
         request asked = request_by_name(graph_);
-        for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i) {
-            if (paths_[i].size() != 1) refuse_foreign_arguments();
-            if (paths_[i][0] != concat({store_, "/", output_place<HasPipelines>(graph_, i)}))
+        for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i)
+            if (!goes_to_store(i))
                 asked.ports[i] = port_argument::to(value_address::form::path, paths_[i][0]);
-        }
         return asked;
     }
 
@@ -169,15 +166,35 @@ private:
         return file.empty() ? file : marker.substr(0, marker.rfind(snakemake_folder)) + file;
     }
 
-    void write_markers(const std::vector<saved_output>& saved) const try {
-        for (std::size_t i = graph_.input_count(); i < saved.size(); ++i)
-            // Snakemake reruns nothing for a small file that is only newer, so each one differs.
+    void note_outputs(const std::vector<saved_output>& saved) const try {
+        for (std::size_t i = graph_.input_count(); i < saved.size(); ++i) {
+            if (!goes_to_store(i)) continue;
+            const std::string& made = saved[i].where;
+            leave_witness(join(store_, witness_place(graph_, graph_.ports[i].name)), made);
+            // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],
-                                 to_json(document::object({{"file", file_name_of(saved[i].where)},
-                                                           {"run", unique_name()}})));
+                                 to_json(document::object(
+                                     {{"file", file_name_of(made)}, {"run", unique_name()}})));
+        }
     } catch (...) {
         rethrow_at(exit_code::not_stored, {graph_.name});
+    }
+
+    /// There is none for a folder without an index, or on a file system without hard links.
+    static void leave_witness(const std::string& witness, const std::string& made) {
+        remove_tree(witness);
+        make_folders(parent_of(witness));
+        if (made.empty()) return write_file(witness, ""); // Any value of this name is another's.
+        for (const std::string& file : {made, join(made, bundle_file), join(made, manifest_file)})
+            if (::link(file.c_str(), witness.c_str()) == 0) return;
+    }
+
+    /// An output goes elsewhere only if someone's own workflow has changed the rule.
+    bool goes_to_store(std::size_t output) const {
+        if (paths_[output].size() != 1) refuse_foreign_arguments();
+        return paths_[output][0] ==
+               concat({store_, "/", output_place<HasPipelines>(graph_, output)});
     }
 
     const pipeline_description& graph_;

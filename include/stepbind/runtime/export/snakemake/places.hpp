@@ -10,9 +10,7 @@ inline constexpr std::string_view snakemake_folder = ".stepbind/snakemake/";
 
 /// Holds a task's results, or for a map one numbered folder of them for each share.
 inline std::string results_place(const pipeline_description& graph, std::size_t task) {
-    std::string name = graph.task_names[task];
-    std::replace(name.begin(), name.end(), '/', '.');
-    return concat({snakemake_folder, graph.name, "/", name});
+    return concat({snakemake_folder, graph.name, "/", graph.task_names[task]});
 }
 
 inline std::string shares_place(const pipeline_description& graph, std::size_t task) {
@@ -23,6 +21,12 @@ inline std::string shares_place(const pipeline_description& graph, std::size_t t
 /// extension shows only afterwards, or that may not be made. It holds the output's path.
 inline std::string marker_place(std::string_view output) {
     return concat({snakemake_folder, output, ".made"});
+}
+
+/// A hard link to the file that an export last stored for an output, or to the index in its folder.
+/// It shows whether the value is still that one.
+inline std::string witness_place(const pipeline_description& graph, std::string_view output) {
+    return concat({snakemake_folder, graph.name, "/_outputs/", output});
 }
 
 inline bool is_marker(std::string_view path) {

@@ -60,36 +60,64 @@ class _StepbindExport:
             return self.json.dumps(self.plain(key, found[0])) if found else ""
         return as_json
 
+    def places(self, key):
+        """The paths in `config`, or else that of the stored value of this name."""
+        if self.given(key):
+            return self.paths(key)
+        if key in self.outputs:
+            return [self.outputs[key]]
+        stem = self.glob.escape(self.stored(key))
+        return sorted(self.glob.glob(stem) + self.glob.glob(stem + ".*"))
+
     def input(self, key, usual=None, is_list=False):
-        """The paths in `config`, or else the stored value of this name."""
         def files(wildcards):
-            stem = self.glob.escape(self.stored(key))
-            if self.given(key):
-                found = self.paths(key)
-                if any("{" in path or (is_list and self.is_pattern(path)) for path in found):
-                    return []  # The program finds them, and `contents` notices a change.
-            elif key in self.outputs:
-                found = [self.outputs[key]]
-            else:
-                found = sorted(self.glob.glob(stem) + self.glob.glob(stem + ".*"))
+            found = self.places(key)
             if self.own_outputs & set(map(self.os.path.realpath, found)):
                 self.refuse(key, "is also an output, which Snakemake deletes first; give another path")
+            if any("{" in path or (is_list and self.is_pattern(path)) for path in found):
+                return []  # The program finds them, and `request` notices a change.
             return found if found or self.given(key) or not usual else [self.stored(usual)]
         return files
 
-    def contents(self, *keys):
-        """Changes with the files that Snakemake cannot watch: by folder, by pattern, with braces."""
-        def stamp(wildcards):
-            os, found = self.os, []
-            for word in (word for key in keys for word in self.paths(key)):
-                matches = self.glob.glob(word, recursive=True) if self.is_pattern(word) else []
-                found += matches + [word] * ("{" in word)
-                for top in [word, *matches]:
-                    if not os.path.exists(f"{top}/.snakemake_timestamp"):  # Else a rule makes it.
-                        found += [f"{at}/{name}" for at, _, names in os.walk(top) for name in names]
-            seen = [(f, os.path.getsize(f), os.path.getmtime(f)) for f in found if os.path.isfile(f)]
-            return self.hashlib.sha256(repr(sorted(seen)).encode()).hexdigest()
-        return stamp
+    def stamps(self, key):
+        """The size, date and mode of each of an input's files that no rule makes."""
+        os, found = self.os, []
+        for place in self.places(key):
+            for top in self.glob.glob(place, recursive=True) if self.is_pattern(place) else [place]:
+                if not any(rule.is_producer(top) for rule in workflow.rules):
+                    inside = os.walk(top, followlinks=True)
+                    found += [top] + [f"{at}/{name}" for at, a, b in inside for name in a + b]
+        files = ((path, os.stat(path)) for path in sorted(found) if os.path.isfile(path))
+        return sorted(found), [(path, s.st_size, s.st_mtime_ns, s.st_mode) for path, s in files]
+
+    def is_replaced(self, key):
+        """Whether something else has stored an output's name since this export did."""
+        witness = self.stored(f".stepbind/snakemake/{self.name}/_outputs/{key}")
+        stem = self.glob.escape(self.stored(key))
+        files = [f for end in ("", ".*", ".*/_*.json") for f in self.glob.glob(stem + end)]
+        is_known = files and self.os.path.exists(witness)
+        return is_known and not any(self.os.path.samefile(witness, f) for f in files)
+
+    def request(self, rule, parameters=(), inputs=(), outputs=()):
+        """A file that is written again whenever the rule has to run again.
+
+        Snakemake's own records may be missing, do not tell which value is which, and do not look
+        into folders.
+        """
+        path = self.stored(f".stepbind/snakemake/{self.name}/_requests/{rule}")
+        self.os.makedirs(self.os.path.dirname(path), exist_ok=True)
+        open(path, "a").close()  # Before Snakemake lists the folder.
+
+        @self.functools.cache
+        def refreshed():
+            asked = [self.given(key) for key in (*parameters, *inputs)], [*map(self.stamps, inputs)]
+            state = self.hashlib.sha256(ascii((self.digest, asked)).encode()).hexdigest()
+            with open(path, "r+") as file:
+                if file.read(len(state)) != state or any(map(self.is_replaced, outputs)):
+                    file.seek(0)
+                    file.write(f"{state} {self.always}\n")
+            return path
+        return lambda wildcards: refreshed()
 
     @functools.cached_property
     def digest(self):

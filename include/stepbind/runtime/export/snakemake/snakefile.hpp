@@ -107,6 +107,7 @@ private:
         rule made;
         start_command(made, job);
         add_inputs(made, job);
+        add_request(made, job, name);
         add_outputs(made, job);
         if (job.is == kind::split) splits_[job.task] = name;
 
@@ -144,7 +145,6 @@ private:
             job.starts_task() ? ordered_before(graph_, job.task) : std::set<std::size_t>();
         for (std::size_t task = 0; job.is == kind::publish && task < graph_.steps.size(); ++task)
             earlier.insert(task);
-        std::string keys;
         for (const wire& from : wires_of(graph_, job)) {
             if (from.from == wire::origin::task) {
                 earlier.insert(from.node);
@@ -159,7 +159,6 @@ private:
                                  {helper_, ".value(", key,
                                   !is_input && port.is_required() ? ", required=True)" : ")"})}));
             if (!is_input) continue;
-            append_item(keys, {key});
             const std::string_view format = saved_format(*port.type, port.entries);
             const std::string usual =
                 concat({", ", ascii_quoted(concat({port.name, suffix_of("", format)}))});
@@ -171,7 +170,6 @@ private:
                      {helper_, ".input(", key, port.is_required() ? usual : "",
                       reader_of_files(graph_, from.node) != nullptr ? ", is_list=True)" : ")"})});
         }
-        if (!keys.empty()) made.params.add("contents", {helper_, ".contents(", keys, ")"});
         for (const std::size_t task : earlier) {
             const std::string place = results_place(graph_, task);
             made.input.add(graph_.task_names[task],
@@ -183,6 +181,24 @@ private:
         if (job.is != kind::share) return;
         made.input.add("shares", {stored(shares_place(graph_, job.task))});
         made.command.emplace_back(" --share {wildcards.share}");
+    }
+
+    void add_request(rule& made, const exported_job& job, const std::string& name) const {
+        std::string parameters;
+        std::string inputs;
+        std::string outputs;
+        for (const wire& from : wires_of(graph_, job))
+            if (const port_description& port = source_port(graph_, from); !is_output(port.role))
+                append_item(port.role == port_role::input ? inputs : parameters,
+                            {ascii_quoted(port.name)});
+        for (const named_wire& output : graph_.graph.outputs)
+            if (is_last(job)) append_item(outputs, {ascii_quoted(output.name)});
+        const auto argument = [](std::string_view keyword, const std::string& keys) {
+            return keys.empty() ? keys : concat({", ", keyword, "=[", keys, "]"});
+        };
+        made.input.add("request", {helper_, ".request(", ascii_quoted(name),
+                                   argument("parameters", parameters), argument("inputs", inputs),
+                                   argument("outputs", outputs), ")"});
     }
 
     void add_outputs(rule& made, const exported_job& job) const {
