@@ -54,22 +54,37 @@ def in_background(function, *arguments, **options):
     return ThreadPoolExecutor().submit(function, *arguments, **options)
 
 
-@pytest.fixture(scope="module")
-def cluster_client(tmp_path_factory):
+def two_worker_processes(tmp_path_factory):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     folder = str(tmp_path_factory.mktemp("dask"))
-    with Client(host="127.0.0.1", local_directory=folder, set_as_default=False, **options) as made:
+    return Client(host="127.0.0.1", local_directory=folder, set_as_default=False, **options)
+
+
+def taking_orders(client, orders):
+    def use_orders(folder=str(orders.folder)):
+        os.environ["TEST_ORDERS"] = folder
+
+    client.wait_for_workers(2, timeout=120)
+    client.register_worker_callbacks(use_orders)
+    return client
+
+
+@pytest.fixture(scope="module")
+def cluster_client(tmp_path_factory):
+    with two_worker_processes(tmp_path_factory) as made:
         yield made
 
 
 @pytest.fixture
 def client(cluster_client, orders):
-    def use_orders(folder=str(orders.folder)):
-        os.environ["TEST_ORDERS"] = folder
+    return taking_orders(cluster_client, orders)
 
-    cluster_client.wait_for_workers(2)
-    cluster_client.register_worker_callbacks(use_orders)
-    return cluster_client
+
+@pytest.fixture
+def own_client(tmp_path_factory, orders):
+    """For a test that kills workers. Now and then one does not come back."""
+    with two_worker_processes(tmp_path_factory) as made:
+        yield taking_orders(made, orders)
 
 
 def test_an_npy_stack_loads_as_it_is_and_dask_opens_ours():
@@ -200,7 +215,8 @@ def test_the_example_equals_the_local_runner_byte_for_byte(client):
     assert {job.ran_at for job in again.jobs} == {None}
 
 
-def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(client, orders):
+def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(own_client, orders):
+    client = own_client
     array = array_in(((2, 2, 2, 2),))
     stepbind.dask.put(PIPELINES, "x", array, client, store="s")
     orders.give("4", "hang-once")
@@ -243,7 +259,8 @@ def test_a_result_that_is_slow_to_fetch_is_waited_for(client, monkeypatch):
     assert {job.attempts for job in result.jobs} == {1}
 
 
-def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(client):
+def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(own_client):
+    client = own_client
     array = array_in(((2, 2, 2, 2),))
     stepbind.dask.put(PIPELINES, "x", array, client, store="s")
     lazy = stepbind.dask.get(PIPELINES, "x", client, store="s")
