@@ -110,11 +110,12 @@ endforeach
 test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
   env: variables, suite: 'released', timeout: 600)
 
-# Only when asked for: tests/run --suite slow.
-foreach name : ['refusals', 'headers', 'cwl', 'install', 'history']
+# Only when asked for, as in `tests/run --suite slow`.
+foreach name, suite : {'cwl': 'slow', 'history': 'slow',
+                       'refusals': 'exhaustive', 'headers': 'exhaustive', 'install': 'exhaustive'}
   test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
-    env: variables, suite: 'slow', timeout: 1500)
+    env: variables, suite: suite, timeout: 1500)
 endforeach
 test('slurm', python, args: [files('python/test_slurm.py'), '-q', '-rs', '-p', 'no:cacheprovider'],
   env: variables, suite: 'slow', timeout: 1500) # It isolates itself before it starts pytest.
-add_test_setup('usual', exclude_suites: 'slow', is_default: true)
+add_test_setup('usual', exclude_suites: ['slow', 'exhaustive'], is_default: true)

@@ -98,3 +98,20 @@ configure_tests() {
         -Dpkg_config_path="$(arrow_pkg_config "${folders[0]}")" \
         -Dpython_environments="$(IFS=, && echo "${folders[*]}")"
 }
+
+# Builds the unit tests alone in a folder, with further options for Meson, and runs them.
+unit_tests() {
+    configure "$@" -Dbuildtype=plain -Dtests=true -Dwerror=true -Dauto_features=disabled
+    meson test -C "$1" --print-errorlogs
+}
+
+# Runs a pytest file with conda-forge's g++ 16, and its newest Boost and nlohmann_json.
+test_with_cxx26() {
+    local newest=$cache/gcc16
+    if [[ ! -e $newest/complete ]]; then
+        micromamba create --quiet --yes --prefix "$newest" --channel conda-forge gxx=16 libboost-headers nlohmann_json
+        touch "$newest/complete"
+    fi
+    STEPBIND_CXX26="$newest/bin/g++ -std=c++26 -freflection -isystem $newest/include" \
+        "$(python_environment peers)/bin/python" -B -m pytest -q -p no:cacheprovider -m 'not slow' "$1"
+}
