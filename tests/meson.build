@@ -95,8 +95,8 @@ pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 python = find_program(environments[0] / 'bin/python')
 
 # Slowest first, so that two cores finish together.
-foreach suite : ['refusals', 'install', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_runs', 'dask', 'vineyard', 'headers', 'docs',
-                 'exports', 'snakemake', 'cwl', 'seams', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
+foreach suite : ['refusals', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_runs', 'dask', 'vineyard', 'headers', 'docs',
+                 'exports', 'snakemake', 'cwl', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
                  'round_trips', 'foreign', 'package', 'python_store', 'notebook', 'rows', 'npz', 'datasets', 'kale', 'limits', 'cli', 'cloud_jobs']
   file = files('python/test_' + suite + '.py')
   if suite == 'vineyard' # It isolates itself before it starts pytest.
@@ -112,9 +112,13 @@ test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
 
 # Only when asked for, as in `tests/run --suite slow`.
 foreach name, suite : {'cwl': 'slow', 'history': 'slow',
-                       'refusals': 'exhaustive', 'headers': 'exhaustive', 'install': 'exhaustive'}
+                       'refusals': 'exhaustive', 'headers': 'exhaustive'}
   test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
     env: variables, suite: suite, timeout: 1500)
+endforeach
+foreach name : ['install', 'seams']
+  test(name, python, args: pytest + files('python/test_' + name + '.py'),
+    env: variables, suite: 'exhaustive', timeout: 1500)
 endforeach
 test('slurm', python, args: [files('python/test_slurm.py'), '-q', '-rs', '-p', 'no:cacheprovider'],
   env: variables, suite: 'slow', timeout: 1500) # It isolates itself before it starts pytest.

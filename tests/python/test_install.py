@@ -90,7 +90,6 @@ def configure_cmake(*flags):
     run("cmake", "-B", "build", "-G", "Ninja", *debug, *flags)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("package", ["stepbind", "stepbind-compiled"])
 def test_pkg_config(prefix, package):
     search = {"PKG_CONFIG_PATH": prefix / "share/pkgconfig"}
@@ -100,14 +99,12 @@ def test_pkg_config(prefix, package):
     assert_runs("./hello")
 
 
-@pytest.mark.slow
 def test_meson_with_it_installed(prefix):
     run("meson", "setup", "build", f"-Dpkg_config_path={prefix}/share/pkgconfig")
     run("meson", "compile", "-C", "build", "hello-compiled")
     assert assert_built_apart("build/hello-compiled") == []
 
 
-@pytest.mark.slow
 def test_cmake_with_it_installed(prefix):
     configure_cmake(f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
@@ -115,7 +112,6 @@ def test_cmake_with_it_installed(prefix):
     assert assert_built_apart("build/hello-compiled") == [True]
 
 
-@pytest.mark.slow
 def test_cmake_from_a_git_url(repository):
     configure_cmake(f"-DSTEPBIND_GIT=file://{repository}")
     run("cmake", "--build", "build", "--target", "hello-compiled")
@@ -135,7 +131,6 @@ def assert_opencv_target_works(*flags):
     run("build/image")
 
 
-@pytest.mark.slow
 def test_cmake_finds_opencv_as_a_component(prefix):
     assert_opencv_target_works(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCOMPONENTS=opencv")
 
@@ -144,7 +139,6 @@ def test_cmake_as_a_subdirectory_finds_opencv_when_asked(repository):
     assert_opencv_target_works(f"-DSTEPBIND_FOLDER={repository}", "-DSTEPBIND_OPENCV=ON")
 
 
-@pytest.mark.slow
 def test_the_digits_example_builds_with_its_own_cmake_file(repository):
     configure_cmake("-S", repository / "examples/digits")
     run("cmake", "--build", "build")
