@@ -5,8 +5,8 @@
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/arrow/row_reader.hpp>
+#include <stepbind/arrow/row_writer.hpp>
 #include <stepbind/arrow/tables.hpp>
-#include <stepbind/arrow/to_columns.hpp>
 #include <stepbind/step.hpp>
 
 namespace stepbind {

@@ -2,8 +2,8 @@
 // checking many tasks costs the compiler only the interpretation of these loops.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/graph/description.hpp>
+#include <stepbind/graph/hash_set.hpp>
 #include <stepbind/graph/task_name.hpp>
 
 namespace stepbind::detail {
@@ -32,29 +32,6 @@ struct pipeline_recording : interface {
     std::vector<step_description> steps{};
     std::vector<kept_literal> literals{};
     std::vector<std::shared_ptr<const void>> step_copies{};
-};
-
-/// A set of hashes. A list would make checking a pipeline quadratic.
-template <class = on_demand>
-class hash_set {
-public:
-    /// False if `hash` was there already.
-    constexpr bool insert(std::uint64_t hash) {
-        std::uint32_t& first = buckets_[hash % std::size(buckets_)];
-        for (std::uint32_t next = first; next != 0; next = entries_[next - 1].next)
-            if (entries_[next - 1].hash == hash) return false;
-        entries_.push_back({hash, first});
-        first = static_cast<std::uint32_t>(entries_.size());
-        return true;
-    }
-
-private:
-    struct entry {
-        std::uint64_t hash;
-        std::uint32_t next;
-    };
-    std::uint32_t buckets_[251]{};
-    std::vector<entry> entries_;
 };
 
 /// The pipeline whose lambda is running: the outermost, or one that is a task of another.

@@ -4,7 +4,7 @@
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
 #include <stepbind/step/format_choice.hpp>
-#include <stepbind/vineyard/object_maker.hpp>
+#include <stepbind/vineyard/native_data.hpp>
 
 namespace stepbind::detail::vineyard {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/cleanup.hpp>
-#include <stepbind/runtime/cli/run_settings.hpp>
+#include <stepbind/runtime/cli/pipeline_options.hpp>
 
 namespace stepbind::detail {
 

@@ -3,8 +3,8 @@
 
 #include <stepbind/runtime/cli/help.hpp>
 #include <stepbind/runtime/cli/history/text.hpp>
+#include <stepbind/runtime/cli/pipeline_options.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
-#include <stepbind/runtime/cli/run_settings.hpp>
 #include <stepbind/runtime/engine/delivery.hpp>
 #include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>

@@ -1,7 +1,7 @@
 // A value that is taken whole rather than slot by slot: a tensor, free-form JSON, or one to skip.
 #pragma once
 
-#include <stepbind/runtime/formats/arrays.hpp>
+#include <stepbind/runtime/formats/array_from_events.hpp>
 #include <stepbind/runtime/formats/free_json.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 

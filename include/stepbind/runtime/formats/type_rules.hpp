@@ -6,6 +6,10 @@
 
 namespace stepbind::detail {
 
+inline bool has_type_rules(const schema& type) {
+    return any_nested(type, [](const schema& nested) { return nested.check_rule != nullptr; });
+}
+
 inline void enforce_type_rules(value_ref value) {
     const schema& type = *value.type;
     if (is_lazy(type) ||

@@ -1,8 +1,8 @@
-// Saving a step's outputs and committing them.
+// Saving a step's outputs, ready to be committed.
 #pragma once
 
+#include <stepbind/runtime/run/destinations.hpp>
 #include <stepbind/runtime/run/parameters.hpp>
-#include <stepbind/runtime/store/path_output.hpp>
 
 #include <thread>
 
@@ -33,66 +33,6 @@ inline void check_extension(const value_address& to, std::string_view inner_form
         fail(exit_code::usage,
              {"a ", suffix_of(inner_format, format), " file cannot be saved as ", cite(to.where)});
 }
-
-/// The transactions that a request's outputs go through: the store's, and one for each path.
-class destinations {
-public:
-    /// Fails at once for a destination that cannot be written.
-    destinations(const interface& owner, const request& asked, const store_backend& target)
-        : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
-        for_each([&](std::size_t i) {
-            const value_address& to = asked.ports[i].addresses.at(0);
-            if (to.is == value_address::form::key) check_key(to.where);
-            if (to.is == value_address::form::key && store_ == nullptr)
-                store_ = target.begin(asked.durable);
-            if (to.is == value_address::form::path)
-                paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
-        });
-        if (asked.hooks == nullptr) return;
-        if (store_ == nullptr) store_ = target.begin(asked.durable);
-        asked.hooks->begin(*store_);
-    }
-
-    /// Null for an output that is handed back.
-    transaction* of(std::size_t port) const {
-        return paths_[port] != nullptr          ? paths_[port].get()
-               : asked_.ports[port].is_inline() ? nullptr
-                                                : store_.get();
-    }
-    transaction* of_store() const { return store_.get(); }
-
-    /// Visits the position of each output. A failure names the port.
-    void for_each(function_ref<void(std::size_t)> visit) const {
-        for (std::size_t i = 0; i < owner_.ports.size(); ++i) {
-            try {
-                if (is_output(owner_.ports[i].role)) visit(i);
-            } catch (...) {
-                rethrow_at(exit_code::not_stored, {owner_.ports[i].label()});
-            }
-        }
-    }
-
-    void commit() {
-        for_each([&](std::size_t i) {
-            if (paths_[i] != nullptr) paths_[i]->prepare();
-        });
-        try {
-            if (store_ != nullptr) store_->prepare();
-            if (store_ != nullptr) store_->commit();
-        } catch (...) {
-            rethrow_at(exit_code::not_stored, {"storing the outputs"});
-        }
-        for_each([&](std::size_t i) {
-            if (paths_[i] != nullptr) paths_[i]->commit();
-        });
-    }
-
-private:
-    const interface& owner_;
-    const request& asked_;
-    std::unique_ptr<transaction> store_;
-    std::vector<std::unique_ptr<transaction>> paths_;
-};
 
 class output_saver {
 public:

@@ -1,7 +1,7 @@
 // Loading and saving an `sb::rows`, and the output that `context::rows` writes as rows are added.
 #pragma once
 
-#include <stepbind/runtime/formats/rows/reading.hpp>
+#include <stepbind/runtime/formats/rows/stored_rows.hpp>
 #include <stepbind/runtime/formats/rows/writing.hpp>
 #include <stepbind/runtime/formats/table.hpp>
 

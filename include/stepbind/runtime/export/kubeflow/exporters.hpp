@@ -1,6 +1,7 @@
 // Kubeflow's two specs, as entries in the table of exporters.
 #pragma once
 
+#include <stepbind/runtime/export/kubeflow/component_spec.hpp>
 #include <stepbind/runtime/export/kubeflow/pipeline_spec.hpp>
 #include <stepbind/runtime/export/kubeflow/task_container.hpp>
 #include <stepbind/runtime/export/kubeflow/v1.hpp>

@@ -1,7 +1,7 @@
 // One task of a pipeline in Kubeflow's IR: a container, or for a map, a count and a loop.
 #pragma once
 
-#include <stepbind/runtime/export/kubeflow/component_spec.hpp>
+#include <stepbind/runtime/export/kubeflow/spec_document.hpp>
 #include <stepbind/runtime/export/kubeflow/task_channels.hpp>
 
 namespace stepbind::detail {

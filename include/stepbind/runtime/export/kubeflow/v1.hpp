@@ -1,8 +1,8 @@
 // A step as a Kubeflow v1 component.yaml, and the flags that its container is started with.
 #pragma once
 
-#include <stepbind/runtime/export/kubeflow/component_spec.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
+#include <stepbind/runtime/export/kubeflow/spec_document.hpp>
 
 namespace stepbind::detail {
 

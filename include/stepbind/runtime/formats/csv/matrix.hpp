@@ -1,7 +1,7 @@
 // A file of nothing but numbers, as `np.savetxt` writes, to a tensor or a vector.
 #pragma once
 
-#include <stepbind/runtime/formats/arrays.hpp>
+#include <stepbind/runtime/formats/array_from_events.hpp>
 #include <stepbind/runtime/formats/csv/numbers.hpp>
 #include <stepbind/runtime/formats/csv/records.hpp>
 #include <stepbind/runtime/formats/csv/settings.hpp>

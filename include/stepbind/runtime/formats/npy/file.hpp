@@ -3,24 +3,11 @@
 
 #include <stepbind/runtime/formats/arrays.hpp>
 #include <stepbind/runtime/formats/value_writer.hpp>
+#include <stepbind/runtime/text/little_endian.hpp>
 
 namespace stepbind::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
-
-/// Reads an unsigned little-endian integer of up to 8 bytes.
-constexpr std::uint64_t little_endian(std::string_view bytes) {
-    std::uint64_t value = 0;
-    for (std::size_t i = bytes.size(); i-- > 0;)
-        value = value << 8 | static_cast<unsigned char>(bytes[i]);
-    return value;
-}
-
-inline std::string little_endian(std::uint64_t value, std::size_t size) {
-    std::string bytes;
-    for (; bytes.size() < size; value >>= 8) bytes += static_cast<char>(value & 0xFF);
-    return bytes;
-}
 
 /// The header is a Python dict with three fixed keys. Returns the text that starts at one's value.
 inline std::string_view npy_field(std::string_view header, std::string_view key) {

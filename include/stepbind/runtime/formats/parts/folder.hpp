@@ -1,80 +1,11 @@
-// A partitioned value as a folder: ours with its manifest, and the two that Dask writes.
+// Listing the parts in a folder, whether stepbind, Dask or another program wrote it.
 #pragma once
 
-#include <stepbind/runtime/formats/json/structs.hpp>
-#include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/runtime/formats/parts/hive.hpp>
-#include <stepbind/runtime/formats/pickle/reader.hpp>
+#include <stepbind/runtime/formats/parts/manifest.hpp>
 #include <stepbind/runtime/os/file_patterns.hpp>
 
 namespace stepbind::detail {
-
-// Readers of Parquet folders pass over names that start with an underscore.
-inline constexpr const char* manifest_file = "_manifest.json";
-inline constexpr const char* dask_stack_file = "info";
-inline constexpr unsigned manifest_version = 1;
-
-struct manifest_part {
-    std::string file;
-    extents index;
-    extents shape;
-    std::optional<std::string> location;
-};
-
-struct manifest {
-    unsigned version;
-    std::string kind;
-    std::optional<std::string> type;
-    std::optional<std::string> dtype;
-    std::optional<extents> shape;
-    std::vector<manifest_part> parts;
-};
-
-inline partition read_manifest(std::string_view text) {
-    check_part_count(static_cast<std::size_t>(std::count(text.begin(), text.end(), '{')) -
-                     (contains(text, '{') ? 1 : 0));
-    manifest listed{};
-    try {
-        from_events().fill({&schema_of<manifest>, &listed},
-                           [&](events& out) { parse_json(text, out); });
-    } catch (const error&) {
-        if (listed.version <= manifest_version) rethrow_at({manifest_file});
-    }
-    if (listed.version > manifest_version)
-        fail({"its manifest has version ", listed.version, "; upgrade stepbind to read it"});
-    partition whole{listed.kind == "list" ? collection::list : collection::parts};
-    whole.number = dtype_named(listed.dtype.value_or(""));
-    whole.shape = listed.shape.value_or(extents());
-    for (manifest_part& one : listed.parts)
-        whole.parts.push_back({std::move(one.index), std::move(one.shape),
-                               one.location.value_or(""), std::move(one.file)});
-    return whole;
-}
-
-/// What `dask.array.to_npy_stack` wrote. Only `info` says how many of the files belong to it.
-inline partition read_dask_stack(std::string_view pickle) {
-    document_from_events tree;
-    pickle_reader(pickle).send(tree);
-    const std::vector<document>& chunks = tree.result["chunks"].items();
-    const std::size_t axis = tree.result["axis"].natural();
-    if (axis >= chunks.size() || chunks.size() > limits::rank)
-        fail({"Dask's `info` file is malformed"});
-    check_part_count(chunks[axis].items().size());
-    array_header element;
-    element.set_type(tree.result["dtype"].text());
-    partition whole{.number = element.type};
-    for (const document& sizes : chunks)
-        element.shape.push_back(whole_shape({to_extents(sizes)})[0]);
-    for (const document& size : chunks[axis].items()) {
-        part one{.index = extents(chunks.size()),
-                 .shape = element.shape,
-                 .file = concat({whole.parts.size(), ".npy"})};
-        one.index[axis] = whole.parts.size();
-        one.shape[axis] = size.natural();
-        whole.parts.push_back(std::move(one));
-    }
-    return whole;
-}
 
 inline bool could_be_part(std::string_view name) {
     return !name.starts_with('_') && !name.starts_with('.') && name != dask_stack_file;
@@ -206,78 +137,6 @@ inline partition list_parts(stored_value& value) {
             return open_part(*folder, file);
         };
     return whole;
-}
-
-/// Dask's stacks count 0, 1, ... 10; readers of tables sort by name, and need padding.
-inline std::string part_stem(std::size_t position, bool are_tensors) {
-    return are_tensors ? concat({position}) : "part." + zero_padded(position, 6);
-}
-
-/// Lets `dask.array.from_npy_stack` open parts that are split along one axis.
-inline void write_dask_stack(const partition& whole, const std::vector<extents>& sizes,
-                             value_writer& folder) {
-    std::size_t axis = sizes.size();
-    for (std::size_t i = sizes.size(); i-- > 0;)
-        if (sizes[i].size() == whole.parts.size()) axis = i;
-    if (whole.parts.empty() || axis == sizes.size() || !whole.parts[0].file.ends_with(".npy"))
-        return;
-    // Dask wants the chunks as tuples, which events cannot express.
-    const std::unique_ptr<value_writer> info = folder.child(dask_stack_file);
-    std::string pickle = "(dVchunks\n(";
-    for (const extents& along : sizes) {
-        pickle += '(';
-        for (const std::size_t size : along) append(pickle, {"I", size, "\n"});
-        pickle += 't';
-    }
-    info->write(concat({pickle, "tsVdtype\ncnumpy\ndtype\n(V", type_string(whole.number),
-                        "\ntRsVaxis\nI", axis, "\ns."}));
-    info->close();
-}
-
-/// Stores arranged parts. `write_part` fills the member for each one. The elements of a list are
-/// named by their `file`, if they have one: wholly with `keeps_names`, and else with its stem.
-inline void write_parts(partition whole, const schema& part_type, value_writer& folder,
-                        function_ref<void(const part&, value_writer&)> write_part,
-                        bool keeps_names = false) {
-    const bool are_tensors =
-        whole.collection == collection::parts && part_type.kind == kind::tensor;
-    const std::vector<extents> sizes = whole.collection == collection::parts
-                                           ? arrange(whole.parts, are_tensors)
-                                           : std::vector<extents>();
-    whole.number = are_tensors ? part_type.number : dtype();
-    folder.format = "parts";
-    manifest listed{manifest_version,
-                    whole.collection == collection::list ? "list"
-                    : are_tensors                        ? "tensor"
-                                                         : "table",
-                    name_of(part_type),
-                    {},
-                    whole_shape(sizes),
-                    {}};
-    if (are_tensors) listed.dtype = names_of(whole.number).numpy;
-    member_names names;
-    for (part& one : whole.parts) {
-        const bool is_named = whole.collection == collection::list && !one.file.empty();
-        const std::unique_ptr<value_writer> child =
-            is_named
-                ? names.start(folder, keeps_names ? one.file : short_stem_of(one.file), keeps_names)
-                : names.start(folder, part_stem(listed.parts.size(), are_tensors), false);
-        child->index = one.index;
-        try {
-            write_part(one, *child);
-        } catch (...) {
-            rethrow_at({one.label()});
-        }
-        staged_value written = child->close();
-        one = {one.index, one.shape, one.location.empty() ? written.location : one.location,
-               written.file, written.open};
-        listed.parts.push_back({one.file, one.index, one.shape, one.location});
-    }
-    if (folder.put_native_parts(whole)) return;
-    if (are_tensors) write_dask_stack(whole, sizes, folder);
-    const std::unique_ptr<value_writer> child = folder.child(manifest_file);
-    child->write(json_of(listed) + '\n');
-    child->close();
 }
 
 } // namespace stepbind::detail

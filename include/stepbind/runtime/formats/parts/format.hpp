@@ -3,8 +3,9 @@
 
 #include <stepbind/runtime/formats/parts/folder.hpp>
 #include <stepbind/runtime/formats/parts/loading.hpp>
+#include <stepbind/runtime/formats/parts/writing.hpp>
 #include <stepbind/runtime/formats/saver.hpp>
-#include <stepbind/runtime/text/rows.hpp>
+#include <stepbind/runtime/text/listing.hpp>
 
 namespace stepbind::detail {
 

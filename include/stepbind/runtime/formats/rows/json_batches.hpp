@@ -1,9 +1,8 @@
-// JSON Lines or a JSON list of any size, a few rows at a time, in and out.
+// Reading JSON Lines or a JSON list of any size, a few rows at a time.
 #pragma once
 
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/json/reader.hpp>
-#include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/rows/text_window.hpp>
 #include <stepbind/step/format_extras.hpp>
 #include <stepbind/step/row_format.hpp>
@@ -121,38 +120,6 @@ private:
     std::size_t count_ = 0;
     bool is_closed_ = false;
     bool has_ended_ = false;
-};
-
-/// Writes what `write_json` or `write_json_lines` would for the whole table.
-template <class = on_demand>
-class json_row_writer final : public row_writer {
-public:
-    json_row_writer(const schema& row, value_writer& target)
-        : row_(row), is_lines_(target.format != "json"), text_(target) {
-        if (!is_lines_) text_.put('[');
-    }
-
-    void add(const void* row) override {
-        if (!is_lines_ && count_ > 0) text_.put(',');
-        try {
-            json_writer out(text_);
-            to_events(out).send({&row_, row});
-        } catch (...) {
-            rethrow_at({"row ", count_});
-        }
-        if (is_lines_) text_.put('\n');
-        ++count_;
-    }
-    void finish() override {
-        if (!is_lines_) text_.put("]\n");
-        text_.flush();
-    }
-
-private:
-    const schema& row_;
-    bool is_lines_;
-    output_buffer text_;
-    std::size_t count_ = 0;
 };
 
 } // namespace stepbind::detail

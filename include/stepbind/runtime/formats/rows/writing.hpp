@@ -1,11 +1,44 @@
 // Writing a table row by row, in the format that a whole one would be saved in.
 #pragma once
 
+#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/csv/writer.hpp>
-#include <stepbind/runtime/formats/rows/json_batches.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/saver.hpp>
 
 namespace stepbind::detail {
+
+/// Writes what `write_json` or `write_json_lines` would for the whole table.
+template <class = on_demand>
+class json_row_writer final : public row_writer {
+public:
+    json_row_writer(const schema& row, value_writer& target)
+        : row_(row), is_lines_(target.format != "json"), text_(target) {
+        if (!is_lines_) text_.put('[');
+    }
+
+    void add(const void* row) override {
+        if (!is_lines_ && count_ > 0) text_.put(',');
+        try {
+            json_writer out(text_);
+            to_events(out).send({&row_, row});
+        } catch (...) {
+            rethrow_at({"row ", count_});
+        }
+        if (is_lines_) text_.put('\n');
+        ++count_;
+    }
+    void finish() override {
+        if (!is_lines_) text_.put("]\n");
+        text_.flush();
+    }
+
+private:
+    const schema& row_;
+    bool is_lines_;
+    output_buffer text_;
+    std::size_t count_ = 0;
+};
 
 template <class Demand = on_demand>
 class table_writer {

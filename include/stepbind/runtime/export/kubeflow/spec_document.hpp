@@ -1,0 +1,165 @@
+// The file that `export kfp` prints, to which a step's or a pipeline's writer adds its parts.
+#pragma once
+
+#include <stepbind/core/version.hpp>
+#include <stepbind/runtime/export/common/yaml.hpp>
+#include <stepbind/runtime/export/exporter.hpp>
+#include <stepbind/runtime/export/kubeflow/artifacts.hpp>
+#include <stepbind/runtime/export/kubeflow/spec_pieces.hpp>
+#include <stepbind/values/labels.hpp>
+
+namespace stepbind::detail {
+
+/// The parts of a PipelineSpec, and of the Kubernetes platform spec that may follow it.
+class pipeline_spec {
+public:
+    document root;
+
+    explicit pipeline_spec(const export_options& options) : options_(options) {
+        for (const document& label : options.labels.items())
+            if (const std::string fault = label_fault(label.key(), label.text(), kubernetes_fault);
+                !fault.empty())
+                fail(exit_code::usage, {fault});
+        for (const document& secret : options.secrets.items())
+            if (!secret.text().starts_with('/'))
+                fail(exit_code::usage, {"--secret ", printable(secret.key()),
+                                        ": give the whole path of a folder to mount it at"});
+    }
+
+    void add_component(const std::string& name, document component) {
+        components_.add("comp-" + name, std::move(component));
+    }
+
+    /// A name for a new task and its component. Argo gives each task several more, which begin with
+    /// its own, so none may be another task's.
+    std::string claim(std::string name) {
+        const auto derived = [](const std::string& own) {
+            return concat(
+                {" ", own, " ", own, "-driver ", own, "-iteration ", own, "-", own, "-iterator "});
+        };
+        const auto is_taken = [&] {
+            const std::string wanted = derived(name);
+            for (std::string_view rest = trim(wanted); !rest.empty();)
+                if (taken_.find(concat({" ", take_until(rest, ' '), " "})) != taken_.npos)
+                    return true;
+            return false;
+        };
+        while (is_taken()) name += "-task";
+        taken_ += derived(name);
+        return name;
+    }
+
+    /// Keeps tasks from having this name.
+    void reserve(std::string_view name) { append(taken_, {" ", name, " "}); }
+
+    /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
+    document& add_container(const std::string& name, document component,
+                            std::initializer_list<std::string_view> arguments,
+                            std::int64_t seconds = 0) {
+        component.add("executorLabel", "exec-" + name);
+        add_component(name, std::move(component));
+        document words = document::list({"task", "kfp"});
+        for (const std::string_view word : arguments) words.push(word);
+        words.push("{{$}}");
+        document pod;
+        if (!options_.labels.items().empty()) pod.at("podMetadata").add("labels", options_.labels);
+        if (seconds > 0) pod.add("activeDeadlineSeconds", seconds);
+        for (const document& secret : options_.secrets.items()) {
+            document mounted =
+                document::object({{"secretName", secret.key()}, {"mountPath", secret.text()}});
+            mounted.at("secretNameParameter").at("runtimeValue").add("constant", secret.key());
+            pod.at("secretAsVolume").push(mounted);
+        }
+        if (pod) pods_.add("exec-" + name, pod);
+        return executors_.add("exec-" + name, document::form::object)
+            .add(
+                "container",
+                document::object({{"image", options_.image},
+                                  {"command", document::list({literal_argument(options_.command)})},
+                                  {"args", words}}));
+    }
+
+    std::string text(const interface& owner) {
+        if (const document artifacts = root["inputDefinitions"]["artifacts"];
+            artifacts && options_.imports_inputs)
+            import_inputs(owner, artifacts);
+        else if (artifacts)
+            report(
+                {owner.name, " takes the artifact `", artifacts.items()[0].key(),
+                 "`, so this spec is a component for other pipelines; to upload and run it as it "
+                 "is, add --import-inputs\n"});
+        document info = document::object({{"name", kubeflow_name(owner.name)}});
+        if (!owner.doc.empty()) info.add("description", owner.doc);
+        std::string yaml = to_yaml(
+            document::object({{"pipelineInfo", info},
+                              {"schemaVersion", "2.1.0"},
+                              {"sdkVersion", concat({"stepbind-", version})},
+                              {"root", root},
+                              {"components", components_},
+                              {"deploymentSpec", document::object({{"executors", executors_}})}}));
+        if (!pods_) return yaml;
+        document platform;
+        platform.at("platforms").at("kubernetes").at("deploymentSpec").add("executors", pods_);
+        return concat({yaml, "---\n", to_yaml(platform)});
+    }
+
+private:
+    /// A run can be given only parameters, so each artifact becomes a URI and a task that imports
+    /// it.
+    void import_inputs(const interface& owner, const document& artifacts) {
+        document parameters = root["inputDefinitions"]["parameters"];
+        document& tasks = root.at("dag").at("tasks");
+        const document readers = tasks;
+        for (const document& artifact : artifacts.items()) {
+            if (artifact["isOptional"])
+                fail(exit_code::usage, {owner.name, ": input `", artifact.key(),
+                                        "` is optional, and Kubeflow cannot skip an importer"});
+            const std::string name = claim("import-" + kubeflow_name(artifact.key()));
+            const std::string& doc = artifact["description"].text();
+            parameters.add(
+                artifact.key(),
+                document::object({{"parameterType", "STRING"},
+                                  {"description", doc.empty() ? "a URI" : doc + " (a URI)"}}));
+            tasks.add(name, add_importer(name, artifact));
+            for (const document& reader : readers.items())
+                for (const document& input : reader["inputs"]["artifacts"].items()) {
+                    if (input["componentInputArtifact"].text() != artifact.key()) continue;
+                    document& task = tasks.at(reader.key());
+                    task.at("inputs")
+                        .at("artifacts")
+                        .at(input.key())
+                        .assign(output_of(name, "artifact", carrier::artifact));
+                    task.at("dependentTasks").push(name);
+                }
+        }
+        root.at("inputDefinitions").assign(document::object({{"parameters", parameters}}));
+    }
+
+    /// Returns its task. It imports anew each time, or the cache would miss a change to the file.
+    document add_importer(const std::string& name, const document& artifact) {
+        document component = document::object({{"executorLabel", "exec-" + name}});
+        component.at("inputDefinitions").at("parameters").at("uri").add("parameterType", "STRING");
+        component.at("outputDefinitions")
+            .at("artifacts")
+            .at("artifact")
+            .add("artifactType", artifact["artifactType"]);
+        add_component(name, std::move(component));
+        executors_.at("exec-" + name)
+            .add("importer",
+                 document::object({{"artifactUri", document::object({{"runtimeParameter", "uri"}})},
+                                   {"typeSchema", artifact["artifactType"]},
+                                   {"reimport", true},
+                                   {"metadata", document::object({{imported_key, 1}})}}));
+        document task = task_spec(name, false);
+        pass_input(task, {"uri", 0, carrier::parameter}, artifact.key());
+        return task;
+    }
+
+    const export_options& options_;
+    std::string taken_; ///< Names, with spaces around each.
+    document components_{document::form::object};
+    document executors_{document::form::object};
+    document pods_;
+};
+
+} // namespace stepbind::detail
