@@ -56,6 +56,8 @@ struct named_wire {
 struct task_range {
     std::size_t first = 0;
     std::size_t end = 0;
+
+    constexpr bool has(std::size_t task) const { return task >= first && task < end; }
 };
 
 struct ordering {
@@ -68,9 +70,7 @@ struct condition {
     task_range tasks;
     wire given;
 
-    constexpr bool governs(std::size_t task) const {
-        return task >= tasks.first && task < tasks.end;
-    }
+    constexpr bool governs(std::size_t task) const { return tasks.has(task); }
 };
 
 /// The tasks and the wires between them. Tasks come after all that they need.

@@ -93,10 +93,10 @@ inline std::string receipt_key(std::string_view place) { return concat({place, "
 
 template <class = on_demand>
 void stage_receipt(const receipt& made, std::string_view place, transaction& changes) {
-    const std::unique_ptr<value_writer> out = changes.create();
-    out->format = "json";
-    write_json(ref_to(made), *out);
-    changes.assign(receipt_key(place), out->close());
+    stage_value(changes, receipt_key(place), [&](value_writer& out) {
+        out.format = "json";
+        write_json(ref_to(made), out);
+    });
 }
 
 template <class = on_demand>

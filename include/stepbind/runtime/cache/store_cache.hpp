@@ -28,11 +28,9 @@ public:
     void keep(const job_result& result, output_opener open_output) const override {
         const std::string place = place_of(result.signature.key());
         const std::unique_ptr<transaction> changes = values_.begin(false);
-        for (const auto& [port, output] : result.outputs) {
-            const std::unique_ptr<value_writer> out = changes->create();
-            out->adopt(*open_output(port));
-            changes->assign(join(place, port), out->close());
-        }
+        for (const auto& output : result.outputs)
+            stage_value(*changes, join(place, output.first),
+                        [&](value_writer& out) { out.adopt(*open_output(output.first)); });
         stage_receipt({result}, place, *changes);
         changes->prepare();
         changes->commit();

@@ -22,7 +22,7 @@ document describe_published(const pipeline_description& pipeline, std::size_t i)
              {"name", type_of_port(pipeline, i)},
              {"collected", collected_format(*port, from)},
              {"element", type}});
-    if (from.from == wire::origin::task && !conditions_of(pipeline, from.node).empty())
+    if (may_be_skipped(pipeline, from))
         type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
     return type;
 }

@@ -34,7 +34,7 @@ void export_command(const program& self, word_list rest) {
     const export_options options{
         given.value("image"), given.value("command", file_name_of(self.called_as)),
         given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
-    if (chosen.needs_image && options.image.empty())
+    if (chosen.usage.starts_with("--image") && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});
     print(chosen.write(entry.graph(), options));

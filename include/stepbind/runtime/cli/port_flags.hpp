@@ -125,9 +125,9 @@ private:
         const std::string& path = entry.text();
         if (!entry.is(document::form::text) || path.empty() || contains(path, '\0'))
             fail({cite(key), " is an input; give its path as text"});
-        const bool is_pipe =
-            file == "/dev/stdin" || file.starts_with("/dev/fd/") || file.starts_with("/proc/self/");
-        if (path.starts_with('/') || is_url(path) || is_pipe || !contains(file, '/')) return path;
+        if (path.starts_with('/') || is_url(path) || names_own_descriptor(file) ||
+            !contains(file, '/'))
+            return path;
         return join(parent_of(file), path);
     }
 

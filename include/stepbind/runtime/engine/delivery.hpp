@@ -40,13 +40,8 @@ template <class = on_demand>
 void deliver(resolver<>& wires, const document& record, const std::string& folder) try {
     const directory_backend target(folder);
     const std::unique_ptr<transaction> changes = target.begin(false);
-    for (std::size_t i = wires.pipeline.input_count(); i < wires.pipeline.ports.size(); ++i) {
-        try {
-            deliver_output(wires, i, *changes);
-        } catch (...) {
-            rethrow_at({wires.pipeline.ports[i].label()});
-        }
-    }
+    for_each_port(wires.pipeline, true, exit_code::not_stored,
+                  [&](std::size_t i) { deliver_output(wires, i, *changes); });
     commit_value(*changes, "_run", [&](value_writer& out) {
         out.format = "json";
         out.write(to_json(record));

@@ -66,15 +66,11 @@ private:
         return is_part(element_) || has_index(path);
     }
 
-    static bool has_index(const std::string& folder) {
-        return exists(join(folder, bundle_file)) || exists(join(folder, manifest_file));
-    }
-
     /// A folder that `--out` wrote looks like any other, so people add files to it.
     static void check_nothing_unlisted(const std::string& folder) {
         const std::string index = join(folder, bundle_file);
         if (format_of(folder) == "bundle" || !exists(index)) return;
-        const std::string listed = to_json(parse_document(stored_file::open(index)->bytes().view));
+        const std::string listed = to_json(read_document(index));
         for (const std::string& name : list_folder(folder))
             if (name != bundle_file && !name.starts_with('.') &&
                 listed.find(to_json(name)) == listed.npos)

@@ -22,6 +22,12 @@ inline std::span<const wire> sources_of(const pipeline_description& pipeline, co
                                                 : std::span(&given, 1);
 }
 
+/// The pipeline's input, or the task's output, that a wire comes from.
+inline const port_description& source_port(const pipeline_description& graph, const wire& from) {
+    return from.from == wire::origin::input ? graph.ports[from.node]
+                                            : graph.steps[from.node].ports[from.port];
+}
+
 /// For each of a task's ports, the type that a map runs over there; null if it does not.
 inline std::vector<const schema*> mapped_types(const pipeline_description& pipeline,
                                                std::size_t task) {
@@ -36,7 +42,7 @@ inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline
                                             std::size_t task) {
     std::set<std::size_t> earlier;
     for (const ordering& rule : pipeline.graph.orderings)
-        if (task >= rule.later.first && task < rule.later.end)
+        if (rule.later.has(task))
             for (std::size_t one = rule.earlier.first; one < rule.earlier.end; ++one)
                 earlier.insert(one);
     return earlier;
@@ -47,6 +53,11 @@ inline std::vector<wire> conditions_of(const pipeline_description& pipeline, std
     for (const condition& one : pipeline.graph.conditions)
         if (one.governs(task)) wires.push_back(one.given);
     return wires;
+}
+
+/// Whether a wire comes from a task that has a condition.
+inline bool may_be_skipped(const pipeline_description& graph, const wire& from) {
+    return from.from == wire::origin::task && !conditions_of(graph, from.node).empty();
 }
 
 /// Null unless `task` is a map.
@@ -81,6 +92,15 @@ inline std::set<std::size_t> upstream_of(const pipeline_description& pipeline, s
     std::set<std::size_t> upstream = ordered_before(pipeline, task);
     upstream.merge(feeders_of(pipeline, task));
     return upstream;
+}
+
+/// `tasks`, and all the tasks that they wait for, directly or through others.
+inline std::set<std::size_t> with_all_upstream(const pipeline_description& pipeline,
+                                               std::set<std::size_t> tasks) {
+    // A task waits only for earlier ones, so one pass from the last to the first finds them all.
+    for (auto next = tasks.rbegin(); next != tasks.rend(); ++next)
+        tasks.merge(upstream_of(pipeline, *next));
+    return tasks;
 }
 
 /// The first thing in a pipeline that version 1 of the `task` protocol lacks; empty if none.

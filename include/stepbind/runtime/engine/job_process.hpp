@@ -41,8 +41,7 @@ public:
     /// `command` is that of `task run`, and `input` has a line for each job.
     void start(const std::string& executable, std::vector<std::string> command,
                std::string_view input, std::string variable) {
-        auto [reading, writing] = make_pipe(0);
-        if (::fcntl(reading.get(), F_SETFL, O_NONBLOCK) != 0) fail_to("set up", "a pipe");
+        auto [reading, writing] = make_output_pipe();
         outlet_ = std::move(reading);
         command.insert(command.end(), {"--marks", token_});
         restart_clock();

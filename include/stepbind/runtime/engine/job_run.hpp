@@ -182,22 +182,18 @@ private:
 
     /// A result must not be recorded against inputs that it was not computed from.
     void verify_inputs() {
-        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
-            try {
-                for (const value_address& at : asked_.ports[i].addresses) {
-                    if (at.digest.empty()) continue;
-                    const auto known = watched_.find(&at);
-                    if (known == watched_.end())
-                        watched_value<>(at, *open_address(at, values_), digests_, false);
-                    else
-                        known->second.watch.verify(known->second.held != nullptr
-                                                       ? *known->second.held
-                                                       : *open_address(at, values_));
-                }
-            } catch (...) {
-                rethrow_at(exit_code::bad_input, {step_->ports[i].label()});
+        for_each_port(*step_, false, exit_code::bad_input, [&](std::size_t i) {
+            for (const value_address& at : asked_.ports[i].addresses) {
+                if (at.digest.empty()) continue;
+                const auto known = watched_.find(&at);
+                if (known == watched_.end())
+                    watched_value<>(at, *open_address(at, values_), digests_, false);
+                else
+                    known->second.watch.verify(known->second.held != nullptr
+                                                   ? *known->second.held
+                                                   : *open_address(at, values_));
             }
-        }
+        });
     }
 
     void keep_result(std::span<const saved_output> saved) const try {

@@ -56,9 +56,7 @@ public:
     /// For an engine, whose every question starts a new process: finds the results of the `wanted`
     /// tasks and all before them, which must be those for the inputs as they are now.
     void recall(std::set<std::size_t> wanted) {
-        for (auto next = wanted.rbegin(); next != wanted.rend(); ++next)
-            wanted.merge(upstream_of(wires_.pipeline, *next));
-        for (const std::size_t task : wanted)
+        for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted)))
             for (planned_job& one : expand(task).jobs) {
                 const std::string& name = wires_.pipeline.task_names[task];
                 receipt last = read_receipt(wires_.values, one.place);
@@ -97,8 +95,7 @@ public:
         for (std::size_t i = 0; i < one.elements.size(); ++i) {
             value_address at = one.elements[i].address;
             add_stamp(at);
-            if (work.ports[made.mapped_ports[i]].collection != collection::none) at.index = {};
-            work.ports[made.mapped_ports[i]].addresses.push_back(std::move(at));
+            work.ports[made.mapped_ports[i]].add_element(std::move(at));
         }
         for (std::size_t i = 0; i < step.ports.size(); ++i)
             if (is_output(step.ports[i].role))

@@ -76,13 +76,9 @@ public:
 
 private:
     void for_each(function_ref<void(std::size_t)> visit) const {
-        for (const std::size_t i : outputs_) {
-            try {
-                visit(i);
-            } catch (...) {
-                rethrow_at(exit_code::not_stored, {pipeline_.ports[i].label()});
-            }
-        }
+        for_each_port(pipeline_, true, exit_code::not_stored, [&](std::size_t i) {
+            if (std::binary_search(outputs_.begin(), outputs_.end(), i)) visit(i);
+        });
     }
 
     const value_address& target(std::size_t i) const { return asked_.ports[i].addresses[0]; }

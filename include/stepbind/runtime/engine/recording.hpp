@@ -114,9 +114,9 @@ public:
         for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i) {
             const wire& from = pipeline.published(i);
             const std::string name(pipeline.ports[i].name);
-            trace.published.push_back(
-                {name, type_of_port(pipeline, i), pipeline.task_names[from.node],
-                 std::string(pipeline.steps[from.node].ports[from.port].name)});
+            trace.published.push_back({name, type_of_port(pipeline, i),
+                                       pipeline.task_names[from.node],
+                                       std::string(source_port(pipeline, from).name)});
             if (is_printed(saved[i].value)) trace.outputs.add(name, saved[i].value);
         }
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_metrics(task);

@@ -106,8 +106,7 @@ private:
                 .starts_with(join(std::filesystem::canonical(path).native(), "")))
             fail({cite(path),
                   " holds the store, which every task changes; give --store a folder outside it"});
-        if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/"))
-            path = std::filesystem::canonical(path);
+        if (names_own_descriptor(path)) path = std::filesystem::canonical(path);
     }
 
     void check_parameters(std::size_t task) {
@@ -166,7 +165,7 @@ private:
     port_argument locate_output(const wire& from) override {
         port_argument found;
         for (const planned_job& one : plans[from.node].value().jobs) {
-            const std::string_view port = pipeline.steps[from.node].ports[from.port].name;
+            const std::string_view port = source_port(pipeline, from).name;
             found.addresses.push_back(from.many != collection::none
                                           ? one.result.value().element_address(port)
                                           : one.result.value().address_of(port));

@@ -45,9 +45,8 @@ std::vector<std::size_t> tasks_called(const pipeline_description& pipeline, std:
 template <class = on_demand>
 void stop_after(task_selection& chosen, const pipeline_description& pipeline,
                 std::vector<std::size_t> ends) {
-    std::set<std::size_t> needed(ends.begin(), ends.end());
-    for (auto next = needed.rbegin(); next != needed.rend(); ++next)
-        needed.merge(upstream_of(pipeline, *next));
+    const std::set<std::size_t> needed =
+        with_all_upstream(pipeline, std::set(ends.begin(), ends.end()));
     chosen.uses.resize(pipeline.steps.size());
     for (std::size_t task = 0; task < chosen.uses.size(); ++task)
         if (!needed.contains(task)) chosen.uses[task] = task_use::left_out;

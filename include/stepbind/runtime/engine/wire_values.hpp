@@ -22,9 +22,8 @@ public:
             if (is_missing(given)) return false;
             try {
                 const value_address at = identified(locate(given).addresses.at(0));
-                const port_description* writer = given.from == wire::origin::task
-                                                     ? &pipeline.steps[given.node].ports[given.port]
-                                                     : nullptr;
+                const port_description* writer =
+                    given.from == wire::origin::task ? &source_port(pipeline, given) : nullptr;
                 keepalive kept;
                 const box answer =
                     loader(file_formats, writer != nullptr ? writer->codecs : codec_set(), kept)

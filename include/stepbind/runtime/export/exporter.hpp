@@ -32,9 +32,8 @@ struct exporter {
     std::string_view name;
     /// The text that `export` prints. A step comes as a graph of one task.
     std::string (*write)(const pipeline_description&, const export_options&);
-    /// Whether it writes a spec for containers, and so needs `--image`.
-    bool needs_image = false;
-    /// The options that it takes, as `--help` shows them.
+    /// The options that it takes, as `--help` shows them. `export` refuses any other, and insists
+    /// on `--image` if that comes first, without brackets.
     std::string_view usage{};
     /// Runs a job of what it wrote; null if nothing runs that.
     void (*execute)(const engine_call&) = nullptr;

@@ -12,9 +12,7 @@ inline bool has_type_rules(const schema& type) {
 
 inline void enforce_type_rules(value_ref value) {
     const schema& type = *value.type;
-    if (is_lazy(type) ||
-        !any_nested(type, [](const schema& nested) { return nested.check_rule != nullptr; }))
-        return;
+    if (is_lazy(type) || !has_type_rules(type)) return;
     if (type.check_rule != nullptr)
         if (const std::string fault = type.check_rule(value.object); !fault.empty()) fail({fault});
     if (type.kind == kind::variant) return enforce_type_rules(value.held());

@@ -56,6 +56,13 @@ inline std::pair<descriptor, descriptor> make_pipe(int flags) {
 #endif
 }
 
+/// A pipe for a child's output: reading never waits, and the child's writing does.
+inline std::pair<descriptor, descriptor> make_output_pipe() {
+    std::pair<descriptor, descriptor> ends = make_pipe(0);
+    if (::fcntl(ends.first.get(), F_SETFL, O_NONBLOCK) != 0) fail_to("set up", "a pipe");
+    return ends;
+}
+
 /// Claims the blocks under a range that is to be mapped, where a full disk would be SIGBUS rather
 /// than an error.
 inline void claim_space(int file, off_t offset, std::size_t size, std::string_view where) {

@@ -40,6 +40,13 @@ inline std::string environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
+/// A program's arguments as `exec` takes them. The result points into `words`.
+inline std::vector<char*> as_argv(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    return pointers;
+}
+
 inline void refuse_url(std::string_view path) {
     if (is_url(path))
         fail(exit_code::usage,

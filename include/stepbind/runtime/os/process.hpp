@@ -58,9 +58,7 @@ public:
     child_process(const std::string& program, std::vector<std::string> arguments,
                   std::string_view input, const descriptor& log, std::string variable = {}) {
         auto [reading, writing] = make_pipe(0);
-        std::vector<char*> pointers;
-        for (std::string& argument : arguments) pointers.push_back(argument.data());
-        pointers.push_back(nullptr);
+        const std::vector<char*> pointers = as_argv(arguments);
         std::vector<char*> variables;
         const std::string_view name = std::string_view(variable).substr(0, variable.find('=') + 1);
         for (char** next = environ; *next != nullptr; ++next)

@@ -16,9 +16,7 @@ public:
     tied_process(const std::string& program, std::vector<std::string> arguments,
                  const descriptor& input, const descriptor& output)
         : program_(program) {
-        std::vector<char*> pointers;
-        for (std::string& argument : arguments) pointers.push_back(argument.data());
-        pointers.push_back(nullptr);
+        const std::vector<char*> pointers = as_argv(arguments);
         auto [reading, writing] = make_pipe(0);
         news_ = std::move(reading);
         std::fflush(stdout);

@@ -34,13 +34,7 @@ public:
 
     /// Visits the position of each output. A failure names the port.
     void for_each(function_ref<void(std::size_t)> visit) const {
-        for (std::size_t i = 0; i < owner_.ports.size(); ++i) {
-            try {
-                if (is_output(owner_.ports[i].role)) visit(i);
-            } catch (...) {
-                rethrow_at(exit_code::not_stored, {owner_.ports[i].label()});
-            }
-        }
+        for_each_port(owner_, true, exit_code::not_stored, visit);
     }
 
     void commit() {

@@ -118,13 +118,7 @@ public:
 private:
     void for_each_input(exit_code on_failure,
                         function_ref<void(std::size_t, const port_argument&)> visit) const {
-        for (std::size_t i = 0; i < step_.ports.size(); ++i) {
-            try {
-                if (!is_output(step_.ports[i].role)) visit(i, asked_.ports[i]);
-            } catch (...) {
-                rethrow_at(on_failure, {step_.ports[i].label()});
-            }
-        }
+        for_each_port(step_, false, on_failure, [&](std::size_t i) { visit(i, asked_.ports[i]); });
     }
 
     void open_all() {

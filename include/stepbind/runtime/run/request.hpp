@@ -50,6 +50,14 @@ struct port_argument {
     static port_argument to(value_address::form form, std::string where) {
         return {{{form, std::move(where)}}};
     }
+    /// Adds the element that one job of a map gets. In a list that the port gathers, it is no
+    /// longer
+    /// a part on a grid.
+    void add_element(value_address at) {
+        if (collection != collection::none) at.index = {};
+        addresses.push_back(std::move(at));
+    }
+
     bool is_given() const { return !addresses.empty() || collection != collection::none; }
     bool is_inline() const {
         return collection == collection::none && !addresses.empty() && addresses[0].is_inline();
@@ -97,6 +105,19 @@ struct request {
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
 };
+
+/// Calls `visit` with the position of each output, or of each input and parameter. If that throws,
+/// the error names the port and gets the exit code `on_failure`.
+inline void for_each_port(const interface& owner, bool outputs, exit_code on_failure,
+                          function_ref<void(std::size_t)> visit) {
+    for (std::size_t i = 0; i < owner.ports.size(); ++i) {
+        try {
+            if (is_output(owner.ports[i].role) == outputs) visit(i);
+        } catch (...) {
+            rethrow_at(on_failure, {owner.ports[i].label()});
+        }
+    }
+}
 
 /// A value that a request holds itself.
 class inline_value final : public stored_value {

@@ -55,12 +55,18 @@ public:
     virtual void commit() = 0;
 };
 
-/// Commits one value, which `fill` writes. Returns what to call it.
-inline std::string commit_value(transaction& changes, const std::string& key,
-                                function_ref<void(value_writer&)> fill) {
+/// Adds one value, which `fill` writes, to a transaction. Returns what messages should call it.
+inline std::string stage_value(transaction& changes, const std::string& key,
+                               function_ref<void(value_writer&)> fill) {
     const std::unique_ptr<value_writer> out = changes.create();
     fill(*out);
-    std::string where = changes.assign(key, out->close());
+    return changes.assign(key, out->close());
+}
+
+/// The same, and then commits the transaction.
+inline std::string commit_value(transaction& changes, const std::string& key,
+                                function_ref<void(value_writer&)> fill) {
+    std::string where = stage_value(changes, key, fill);
     changes.prepare();
     changes.commit();
     return where;

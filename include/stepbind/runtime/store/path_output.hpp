@@ -95,8 +95,7 @@ private:
     }
 
     static bool is_ours_or_empty(const std::string& folder) {
-        return list_folder(folder).empty() || exists(join(folder, "_manifest.json")) ||
-               exists(join(folder, "_value.json"));
+        return list_folder(folder).empty() || has_index(folder);
     }
 
     void write_in_place() const {

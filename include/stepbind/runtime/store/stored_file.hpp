@@ -1,6 +1,8 @@
 // A file or a folder as a stored value.
 #pragma once
 
+#include <stepbind/runtime/formats/detection.hpp>
+#include <stepbind/runtime/formats/parts/manifest.hpp>
 #include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 
@@ -162,5 +164,14 @@ private:
     bool drained_ = false;
     descriptor spooled_;
 };
+
+inline document read_document(const std::string& path) {
+    return parse_document(stored_file::open(path)->bytes().view);
+}
+
+/// Whether a folder is a bundle or a set of parts that stepbind wrote.
+inline bool has_index(const std::string& folder) {
+    return exists(join(folder, bundle_file)) || exists(join(folder, manifest_file));
+}
 
 } // namespace stepbind::detail

@@ -60,12 +60,6 @@ inline std::vector<wire> wires_of(const pipeline_description& graph, const expor
     return wires;
 }
 
-/// The input or the output that such a wire comes from.
-inline const port_description& source_port(const pipeline_description& graph, const wire& from) {
-    return from.from == wire::origin::input ? graph.ports[from.node]
-                                            : graph.steps[from.node].ports[from.port];
-}
-
 /// Changes when an export no longer fits the program. Exports hold it, so a release must not
 /// change how it is made.
 inline std::string layout_of(const pipeline_description& graph) {

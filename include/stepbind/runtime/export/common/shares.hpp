@@ -87,21 +87,27 @@ private:
             at.excerpt = {};
             at.members = {};
         } else {
-            // A step may take a label from the name of its file's folder.
-            const std::string source =
-                std::filesystem::path(
-                    absolute(at.child.empty() ? at.where : join(at.where, at.child)))
-                    .lexically_normal();
-            const bool is_in_hive = contains(at.child, '/');
-            const std::string path =
-                is_in_hive
-                    ? join(inside, at.child)
-                    : join(join(inside, file_name_of(parent_of(source))), file_name_of(source));
-            copy(*open_address(item.address, wires_.values), join(folder_, path));
-            at.where = is_in_hive ? inside : path;
-            if (!is_in_hive) at.child = {};
+            copy_stored(item.address, inside, at);
         }
         return {port, std::move(at), true};
+    }
+
+    /// Copies an element's own file to the folder `inside` of the share, and points `copied` at it.
+    /// The copy keeps the names of the folders around it, from which a step may take a label or a
+    /// column.
+    void copy_stored(const value_address& from, const std::string& inside,
+                     value_address& copied) const {
+        const bool is_in_hive = contains(from.child, '/');
+        const std::string source =
+            std::filesystem::path(
+                absolute(from.child.empty() ? from.where : join(from.where, from.child)))
+                .lexically_normal();
+        const std::string path =
+            is_in_hive ? join(inside, from.child)
+                       : join(join(inside, file_name_of(parent_of(source))), file_name_of(source));
+        copy(*open_address(from, wires_.values), join(folder_, path));
+        copied.where = is_in_hive ? inside : path;
+        if (!is_in_hive) copied.child = {};
     }
 
     static std::string write_element(const std::string& folder, const element& item) {
@@ -140,10 +146,8 @@ void run_share(handed_wires<>& wires, std::size_t task, const std::string& share
     for (dealt_call& call : dealt.calls) {
         request asked{.ports = shared, .durable = durable, .label = call.name};
         for (dealt_element& one : call.elements) {
-            port_argument& given = asked.ports.at(one.port);
             if (one.is_inside) one.at.where = join(share, one.at.where);
-            if (given.collection != collection::none) one.at.index = {};
-            given.addresses.push_back(std::move(one.at));
+            asked.ports.at(one.port).add_element(std::move(one.at));
         }
         made.add_call(results, wires.pipeline.steps[task], std::move(asked), true, call.label,
                       call.index);

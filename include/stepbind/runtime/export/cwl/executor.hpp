@@ -31,7 +31,7 @@ public:
             if (!name.empty()) outputs_.add(name, {});
         if (!ports_.sequel.empty()) outputs_.add(ports_.sequel, {});
         try {
-            inputs_ = parse_document(stored_file::open(cwl_inputs_file)->bytes().view);
+            inputs_ = read_document(cwl_inputs_file);
         } catch (...) {
             rethrow_at(exit_code::usage, {graph.name, ": the inputs from the CWL runner"});
         }
@@ -39,14 +39,8 @@ public:
 
     void run_step() {
         std::vector<port_argument> given(graph_.ports.size());
-        for (const wire& from : ports_.wires) {
-            try {
-                given[from.node] = input(from);
-            } catch (...) {
-                rethrow_at(exit_code::bad_input,
-                           {graph_.name, ": ", graph_.ports[from.node].label()});
-            }
-        }
+        find_inputs(graph_, exit_code::bad_input, given,
+                    [&](std::size_t i) { return input({wire::origin::input, i}); });
         call_step(std::move(given));
         finish();
     }

@@ -17,10 +17,6 @@ inline bool is_cwl_value(const pipeline_description& graph, const wire& from) {
     return from.many == collection::none && is_cwl_value(source_port(graph, from));
 }
 
-inline bool may_be_skipped(const pipeline_description& graph, const wire& from) {
-    return from.from == wire::origin::task && !conditions_of(graph, from.node).empty();
-}
-
 /// The names of a job's inputs and outputs, which share one namespace.
 struct cwl_ports {
     identifiers names{cwl_reserved_keys, "-"};
@@ -52,9 +48,10 @@ struct cwl_ports {
         if (job.is == share) scattered = names.claim("share");
         if (job.is == split || job.is == share)
             sequel = names.claim(job.is == split ? "shares" : "results");
-        for (std::size_t later = 0; job.is == run && sequel.empty() && later < graph.steps.size();
-             ++later)
-            if (ordered_before(graph, later).contains(job.task)) sequel = names.claim("done");
+        for (const ordering& rule : graph.graph.orderings)
+            if (job.is == run && sequel.empty() && rule.earlier.has(job.task) &&
+                rule.later.first < rule.later.end)
+                sequel = names.claim("done");
     }
 
     /// Empty if the job does not take the wire.

@@ -2,18 +2,13 @@
 #pragma once
 
 #include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/export/common/identifiers.hpp>
 #include <stepbind/runtime/run/outputs.hpp>
 
 namespace stepbind::detail {
 
 /// A runner takes an object that has one of these keys for a file, or its value for a link.
 inline constexpr std::string_view cwl_reserved_keys = "path location class id";
-
-inline bool is_word_in(std::string_view word, std::string_view words) {
-    while (!words.empty())
-        if (take_until(words, ' ') == word) return true;
-    return false;
-}
 
 /// CWL makes a URI of each symbol and each field's name.
 inline bool survives_as_uri(std::string_view name) {

@@ -19,7 +19,7 @@ public:
         for (std::size_t i = 0; i < pipeline.graph.outputs.size(); ++i) {
             const wire& from = pipeline.graph.outputs[i].given;
             add_edge(task_node(from.node), port_node(pipeline.input_count() + i),
-                     pipeline.steps[from.node].ports[from.port].name);
+                     source_port(pipeline, from).name);
         }
     }
 
@@ -85,7 +85,7 @@ private:
             if (from.from == wire::origin::input) add_edge(port_node(from.node), name, "when");
             if (from.from == wire::origin::task)
                 add_edge(task_node(from.node), name,
-                         concat({"when ", pipeline.steps[from.node].ports[from.port].name}));
+                         concat({"when ", source_port(pipeline, from).name}));
             if (from.from == wire::origin::literal)
                 append(label, {" (when ", to_json(*pipeline.literals[from.node]), ")"});
         }
@@ -98,7 +98,7 @@ private:
                 if (from.from == wire::origin::input) add_edge(port_node(from.node), name, port);
                 if (from.from != wire::origin::task) continue;
                 unwired.erase(from.node);
-                const std::string_view made = pipeline.steps[from.node].ports[from.port].name;
+                const std::string_view made = source_port(pipeline, from).name;
                 add_edge(task_node(from.node), name,
                          concat({made, made == port ? "" : concat({" as ", port}), ": ",
                                  name_of(*from.type)}));

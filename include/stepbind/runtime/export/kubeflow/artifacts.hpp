@@ -103,8 +103,7 @@ inline void add_addresses(const document& artifact, const port_description& port
     if (metadata[skipped_key]) {
         addresses.push_back({value_address::form::json, "null"});
     } else if (metadata[batch_key]) {
-        const document members =
-            parse_document(stored_file::open(join(path, members_file))->bytes().view);
+        const document members = read_document(join(path, members_file));
         for (std::size_t i = 0; const document& one : members.items())
             addresses.push_back(named_address(concat({path, "/", i++}), one["format"].text(),
                                               to_extents(one["index"]), one["name"].text()));

@@ -7,7 +7,7 @@ namespace stepbind::detail {
 
 inline std::string export_component(const step_description& step, const export_options& options) {
     const std::vector<channel> channels = channels_of(step);
-    pipeline_spec spec(options);
+    spec_document spec(options);
     // The SDK loads nothing but the task that has the spec's own name.
     if (options.imports_inputs) spec.reserve(kubeflow_name(step.name));
     const std::string name = spec.claim(kubeflow_name(step.name));

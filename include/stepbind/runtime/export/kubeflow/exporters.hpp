@@ -46,8 +46,8 @@ inline constexpr std::string_view kfp_usage =
     "[--import-inputs]";
 
 template <bool HasPipelines>
-inline constexpr exporter kfp_exporter{"kfp", export_kfp<HasPipelines>, true, kfp_usage,
+inline constexpr exporter kfp_exporter{"kfp", export_kfp<HasPipelines>, kfp_usage,
                                        execute_kfp<HasPipelines>};
-inline constexpr exporter kfp_v1_exporter{"kfp-v1", export_kfp_v1, true, kfp_usage, execute_kfp_v1};
+inline constexpr exporter kfp_v1_exporter{"kfp-v1", export_kfp_v1, kfp_usage, execute_kfp_v1};
 
 } // namespace stepbind::detail

@@ -84,7 +84,7 @@ private:
         for (std::size_t i = pipeline_.input_count(); i < channels_.size(); ++i)
             if (const wire& from = pipeline_.published(i); makes(i, last))
                 pass_output(component, channels_[i], names_[from.node],
-                            pipeline_.steps[from.node].ports[from.port].name);
+                            source_port(pipeline_, from).name);
     }
 
     /// Returns its task.
@@ -113,7 +113,7 @@ private:
     }
 
     const pipeline_description& pipeline_;
-    pipeline_spec spec_;
+    spec_document spec_;
     std::vector<channel> channels_; ///< The pipeline's own.
     std::vector<std::string> names_;
 };

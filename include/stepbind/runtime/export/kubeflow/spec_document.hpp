@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/core/version.hpp>
+#include <stepbind/runtime/export/common/identifiers.hpp>
 #include <stepbind/runtime/export/common/yaml.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/export/kubeflow/artifacts.hpp>
@@ -11,11 +12,11 @@
 namespace stepbind::detail {
 
 /// The parts of a PipelineSpec, and of the Kubernetes platform spec that may follow it.
-class pipeline_spec {
+class spec_document {
 public:
     document root;
 
-    explicit pipeline_spec(const export_options& options) : options_(options) {
+    explicit spec_document(const export_options& options) : options_(options) {
         for (const document& label : options.labels.items())
             if (const std::string fault = label_fault(label.key(), label.text(), kubernetes_fault);
                 !fault.empty())
@@ -40,8 +41,7 @@ public:
         const auto is_taken = [&] {
             const std::string wanted = derived(name);
             for (std::string_view rest = trim(wanted); !rest.empty();)
-                if (taken_.find(concat({" ", take_until(rest, ' '), " "})) != taken_.npos)
-                    return true;
+                if (is_word_in(take_until(rest, ' '), taken_)) return true;
             return false;
         };
         while (is_taken()) name += "-task";

@@ -34,9 +34,9 @@ carrier carrier_of(const pipeline_description& pipeline, const wire& from) {
     }
     // Only an artifact can say which position it came from, or that its task was skipped.
     if (pipeline.graph.tasks[from.node].is_map()) return carrier::artifact_list;
-    if (!conditions_of(pipeline, from.node).empty() && !is_skipped_by_kubeflow(pipeline, from.node))
+    if (may_be_skipped(pipeline, from) && !is_skipped_by_kubeflow(pipeline, from.node))
         return carrier::artifact;
-    return carrier_of(pipeline.steps[from.node].ports[from.port]);
+    return carrier_of(source_port(pipeline, from));
 }
 
 /// Kubeflow leaves out all that follows a skipped task, and then never counts the run as complete.
@@ -95,8 +95,7 @@ public:
     port_description source_port(std::size_t i) const {
         const wire& from = sources[i];
         if (from.from == wire::origin::literal) return {{.name = "literal", .type = from.type}};
-        return from.from == wire::origin::input ? pipeline_.ports[from.node]
-                                                : pipeline_.steps[from.node].ports[from.port];
+        return detail::source_port(pipeline_, from);
     }
 
     /// The port that a channel belongs to, or else that which it comes from.

@@ -2,6 +2,7 @@
 // element or of a batch, and the same container first counts them.
 #pragma once
 
+#include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/kubeflow/task_inputs.hpp>
 
 namespace stepbind::detail {
@@ -98,13 +99,13 @@ private:
     /// A loop has at least one iteration, since nothing can be collected from none.
     void count() {
         const std::size_t size = inputs_.is_wanted() ? inputs_.count_elements() : 0;
-        const std::size_t iterations = std::max<std::size_t>((size + batch_ - 1) / batch_, 1);
+        const std::size_t iterations = std::max<std::size_t>(divided_rounding_up(size, batch_), 1);
         if (const std::size_t most = most_collected / std::max<std::size_t>(outputs_collected(), 1);
             outputs_collected() > 0 && iterations > most)
             fail(exit_code::usage,
                  {name(), ": Kubeflow cannot collect the results of ", iterations,
                   " iterations, since they would not fit one command line; give the map .batch(",
-                  (size + most - 1) / most, ") or more"});
+                  divided_rounding_up(size, most), ") or more"});
         document whole;
         document positions(document::form::list);
         for (std::size_t i = 0; i < iterations; ++i) positions.push(i);

@@ -10,7 +10,7 @@ template <class = on_demand>
 class task_spec_writer {
 public:
     /// `names` has the name in Kubeflow of each task.
-    task_spec_writer(const pipeline_description& pipeline, std::size_t task, pipeline_spec& spec,
+    task_spec_writer(const pipeline_description& pipeline, std::size_t task, spec_document& spec,
                      std::span<const std::string> names, bool may_be_cached)
         : pipeline_(pipeline), task_(task), spec_(spec), names_(names), seen_(pipeline, task),
           cached_(may_be_cached && pipeline.steps[task].options.cached) {}
@@ -208,7 +208,7 @@ private:
 
     const pipeline_description& pipeline_;
     std::size_t task_;
-    pipeline_spec& spec_;
+    spec_document& spec_;
     std::span<const std::string> names_;
     task_channels<> seen_;
     bool cached_;

@@ -61,13 +61,7 @@ public:
 
     void run_step() const {
         request asked = request_for_outputs();
-        for (std::size_t i = 0; i < graph_.input_count(); ++i) {
-            try {
-                asked.ports[i] = input(i);
-            } catch (...) {
-                rethrow_at(exit_code::usage, {graph_.name, ": ", graph_.ports[i].label()});
-            }
-        }
+        find_inputs(graph_, exit_code::usage, asked.ports, [&](std::size_t i) { return input(i); });
         note_outputs(serve(graph_.steps[0], asked, directory_backend(store_)));
     }
 
@@ -161,8 +155,7 @@ private:
 
     /// Empty if the output's task was skipped.
     static std::string marked_by(const std::string& marker) {
-        const std::string file =
-            parse_document(stored_file::open(marker)->bytes().view)["file"].text();
+        const std::string file = read_document(marker)["file"].text();
         return file.empty() ? file : marker.substr(0, marker.rfind(snakemake_folder)) + file;
     }
 
@@ -187,7 +180,7 @@ private:
         make_folders(parent_of(witness));
         if (made.empty()) return write_file(witness, ""); // Any value of this name is another's.
         for (const std::string& file : {made, join(made, bundle_file), join(made, manifest_file)})
-            if (::link(file.c_str(), witness.c_str()) == 0) return;
+            if (try_link(file, witness)) return;
     }
 
     /// An output goes elsewhere only if someone's own workflow has changed the rule.

@@ -42,7 +42,7 @@ std::string output_place(const pipeline_description& graph, std::size_t output) 
     if constexpr (HasPipelines) {
         const wire& from = graph.published(output);
         if (from.many != collection::none) format = collected_format(port, from);
-        if (!conditions_of(graph, from.node).empty()) format = {};
+        if (may_be_skipped(graph, from)) format = {};
     }
     // A codec may write a file or a folder.
     return file_formats.knows(format) ? concat({port.name, ".", format}) : marker_place(port.name);
