@@ -13,7 +13,8 @@ inline const port_description* reader_of_files(const pipeline_description& pipel
     const schema& list = without_optional(*pipeline.ports[input].type);
     if (pipeline.ports[input].role != port_role::input || !list.is_vector) return nullptr;
     const auto reads_files = [&](const port_description& port) {
-        return is_attached(*list.element, port.entries, direction::load) &&
+        return (is_attached(*list.element, port.entries, direction::load) ||
+                is_table(*list.element)) &&
                !has_codec(list, port.entries, direction::load);
     };
     const port_description* found =
@@ -42,6 +43,7 @@ public:
         const bool is_alone = words.addresses.size() == 1;
         if (is_alone && is_whole_list(words.addresses[0].where)) {
             check_nothing_unlisted(words.addresses[0].where);
+            warn_of_odd_parts(words.addresses[0].where);
             return words;
         }
         for (const value_address& word : words.addresses) add(word.where, is_alone);
@@ -61,8 +63,12 @@ private:
 
     /// A list that is stored as one value, by stepbind or by Dask.
     bool is_whole_list(const std::string& path) const {
+        const std::string format = format_of(path);
+        const bool is_one_table = is_table(element_) &&
+                                  file_formats.can_load(element_, codecs_, format) &&
+                                  !file_formats.can_load(list_, codecs_, format);
         if (!leads_to_folder(path))
-            return exists(path) && !lists(format_of(path)) && is_plain(list_);
+            return exists(path) && !lists(format) && !is_one_table && is_plain(list_);
         return is_part(element_) || has_index(path);
     }
 
@@ -76,6 +82,29 @@ private:
                 listed.find(to_json(name)) == listed.npos)
                 fail(exit_code::bad_input, {cite(name), " is not in the list ", cite(index),
                                             "; remove one or the other"});
+    }
+
+    /// A folder of tables or tensors is read by the rules of Dask and Spark, which can surprise
+    /// someone who filled it by hand.
+    static void warn_of_odd_parts(const std::string& folder) {
+        if (!leads_to_folder(folder) || has_index(folder)) return;
+        const std::vector<std::string> names = list_folder(folder);
+        const auto file = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+            return could_be_part(name) && !leads_to_folder(join(folder, name));
+        });
+        if (file == names.end()) return;
+        for (const std::string& name : names) {
+            const std::string path = join(folder, name);
+            if (name.starts_with('_') && !format_of(name).empty() &&
+                format_of(name) == format_of(*file))
+                report(
+                    {"warning: ", cite(path),
+                     " is left out, since its name starts with _; to read it, give a pattern\n"});
+            else if (could_be_part(name) && leads_to_folder(path))
+                report({"warning: ", cite(path),
+                        " is a folder among files, and all that it holds is read as one element; "
+                        "to choose the files, give a pattern\n"});
+        }
     }
 
     bool lists(std::string_view format) const {

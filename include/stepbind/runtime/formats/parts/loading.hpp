@@ -49,7 +49,8 @@ inline box load_parts(const loader& values, const schema& type, partition whole)
         type.kind == kind::list && (whole.collection == collection::list || is_part(*type.element));
     const schema& part_type = lazily || one_each ? *type.element : type;
     if (!one_each && !is_part(part_type) && !is_array(part_type))
-        fail({"it is partitioned, and ", name_of(type), " is no tensor or table"});
+        fail({"it is a folder of parts, which make a tensor or a table, not ", name_of(type),
+              "; if it holds separate files, give its path with the input's flag"});
     const bool on_grid = !one_each || whole.collection == collection::parts;
     const std::vector<extents> sizes =
         on_grid ? check_parts(whole, is_array(part_type)) : std::vector<extents>();
