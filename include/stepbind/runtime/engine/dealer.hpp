@@ -24,6 +24,8 @@ public:
         const std::size_t dealt = columns_.size();
         for (const wire& axis : group_.axes) add_axis(axis);
         plan_.jobs.resize(count_jobs());
+        for (std::size_t axis = 1; axis < axes_.size() && !group_.is_crossed; ++axis)
+            warn_of_shifted_names(columns_[axes_[0]], columns_[axes_[axis]]);
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
             const extents chosen =
                 group_.is_crossed ? combination_at(i, sizes_) : extents(sizes_.size(), i);
@@ -82,6 +84,28 @@ private:
             return count;
         } catch (...) {
             rethrow_at(exit_code::bad_input, {task_});
+        }
+    }
+
+    /// Lists are paired by position. A name that both have, at different positions, is usually a
+    /// slip. It is not refused, since a step may compare each frame with the next.
+    void warn_of_shifted_names(const column& first, const column& second) const {
+        const auto stem_in = [](const std::string& label) {
+            return label.substr(0, label.size() - file_name_of(label).size() +
+                                       short_stem_of(label).size());
+        };
+        std::map<std::string, std::size_t> positions;
+        for (std::size_t i = 0; i < second.elements.size(); ++i)
+            if (const std::string& label = second.elements[i].address.label; !label.empty())
+                positions[stem_in(label)] = i;
+        for (std::size_t i = 0; i < first.elements.size(); ++i) {
+            const std::string& label = first.elements[i].address.label;
+            const std::string& partner = second.elements[i].address.label;
+            const auto namesake = positions.find(stem_in(label));
+            if (namesake == positions.end() || stem_in(partner) == stem_in(label)) continue;
+            return report({task_, ": warning: a map pairs its lists by position, so ", cite(label),
+                           " is paired with ", cite(partner), ", not with ",
+                           cite(second.elements[namesake->second].address.label), "\n"});
         }
     }
 
