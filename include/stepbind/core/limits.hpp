@@ -12,6 +12,7 @@ inline constexpr std::size_t parts = 250'000;
 inline constexpr std::size_t csv_rows_above_header = 100;
 inline constexpr std::size_t streamed_row_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t log_end_bytes = std::size_t{4} << 20; // Of its start, and of its end
+inline constexpr std::size_t shown_warnings = 3;                   // For each task
 inline constexpr long mapped_files = 60'000; // Linux allows a process 65,530 mappings by default.
 inline constexpr std::size_t vineyard_reply_bytes = std::size_t{1} << 30;
 

@@ -42,6 +42,7 @@ struct job_result {
     double started = 0;   ///< In seconds since 1970.
     double seconds = 0;
     std::optional<std::string> label{}; ///< What its element is called, if not by its position.
+    std::optional<std::vector<std::string>> warnings{}; ///< From loading its inputs.
 };
 
 /// It has one of these, or none for a job that has not run.

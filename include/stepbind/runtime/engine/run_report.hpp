@@ -91,9 +91,9 @@ public:
 
     /// A line that a job printed. A task's first few warnings are shown even without `--verbose`.
     void echo(std::size_t task, std::string_view job, std::string_view line) {
-        constexpr std::size_t most_warnings = 3;
-        if (!settings_.verbose &&
-            (line.find(": warning: ") == line.npos || ++tasks[task].warnings > most_warnings))
+
+        if (!settings_.verbose && (line.find(": warning: ") == line.npos ||
+                                   ++tasks[task].warnings > limits::shown_warnings))
             return;
         line_.clear();
         report({job, " | ", printable(line, "\t"), "\n"});

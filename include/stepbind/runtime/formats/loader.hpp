@@ -5,6 +5,7 @@
 #include <stepbind/runtime/formats/detection.hpp>
 #include <stepbind/runtime/formats/parts/hive.hpp>
 #include <stepbind/runtime/formats/rows/streaming.hpp>
+#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/step/source.hpp>
 
@@ -17,14 +18,17 @@ class loader {
 public:
     /// `label` opens warnings, and the messages of parts and rows that fail after `load` has
     /// returned.
-    loader(format_table formats, codec_set codecs, keepalive& kept, std::string label = {})
-        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
+    loader(format_table formats, codec_set codecs, keepalive& kept, std::string label = {},
+           warning_log* warnings = nullptr)
+        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)),
+          warnings_(warnings) {}
 
     codec_entries codecs() const { return codecs_.entries; }
     format_table formats() const { return formats_; }
     const void* object_of(const codec_entry& entry) const { return codecs_.object_of(entry); }
     const format_extras& extras() const { return codecs_.extras; }
     const std::string& label() const { return label_; }
+    warning_log* warnings() const { return warnings_; }
     const read_flags& reading() const { return reading_; }
 
     box load(const schema& type, stored_value& value) const {
@@ -34,7 +38,8 @@ public:
             if (!value.reading.options.empty() && !value.is_folder() &&
                 formats_.knows(value.format) &&
                 !is_one_of(value.format, {"csv", "tsv", "txt", "gz"}))
-                report({label_, "warning: --read is for CSV, and has no effect on this file\n"});
+                warn(warnings_,
+                     label_ + "warning: --read is for CSV, and has no effect on this file");
             return flagged.load(type, value);
         }
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
@@ -96,7 +101,7 @@ private:
         }
         box load(const schema& type, codec_entries codecs) override {
             return loader(owner_.formats_, {codecs, {}, owner_.extras()}, *owner_.kept_,
-                          owner_.label_)
+                          owner_.label_, owner_.warnings_)
                 .load(type, value_);
         }
         box read(const schema& type, std::string_view format,
@@ -154,6 +159,7 @@ private:
     codec_set codecs_;
     keepalive* kept_;
     std::string label_;
+    warning_log* warnings_;
     read_flags reading_;
     std::shared_ptr<pin_folder> links_ =
         std::make_shared<pin_folder>(); ///< For values that are shown under other names.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/stored_value.hpp>
+#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/os/posix.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/runtime/text/shell.hpp>
@@ -31,11 +32,13 @@ struct csv_settings {
 
     std::string port{};  ///< What `--read` calls the value; empty if that cannot reach it.
     std::string label{}; ///< What a warning opens with; empty for no warnings.
+    warning_log* log = nullptr;
 
     csv_settings() = default;
-    csv_settings(const format_options& declared, const read_flags& flags, std::string opening = {})
+    csv_settings(const format_options& declared, const read_flags& flags, std::string opening = {},
+                 warning_log* kept = nullptr)
         : separator(declared.separator), decimal(declared.decimal), dates{declared.dates},
-          raw(declared.raw), port(flags.port), label(std::move(opening)) {
+          raw(declared.raw), port(flags.port), label(std::move(opening)), log(kept) {
         if (!declared.header) header = false;
         for (std::string_view lines = flags.options; !lines.empty();) {
             std::string_view value = take_until(lines, '\n');
@@ -123,7 +126,7 @@ struct csv_settings {
     }
 
     void warn(pieces what) const {
-        if (!label.empty()) report({label, "warning: ", concat(what), "\n"});
+        if (!label.empty()) detail::warn(log, concat({label, "warning: ", concat(what)}));
     }
 };
 
