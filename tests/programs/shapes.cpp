@@ -20,6 +20,11 @@ struct Note {
     std::string text;
 };
 
+struct Visit {
+    int day = 0;
+    std::optional<int> guests;
+};
+
 template <>
 struct sb::codec<Note> {
     static constexpr std::string_view format = "note";
@@ -249,10 +254,33 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
     g.add("plain", work, arg<"name"> = "plain");
 });
 
+constexpr auto name_folder =
+    sb::step<"name_folder">([](const sb::directory& one) { return one.path().filename().string(); },
+                            in<"folder">, out<"name">);
+
+constexpr auto count_visits =
+    sb::step<"count">([](const std::vector<Visit>& visits) { return visits.size(); }, in<"visits">,
+                      out<"count">)
+        .pure();
+
+constexpr auto tables = sb::pipeline<"tables">([](sb::graph& g) {
+    const auto all = g.input<std::vector<std::vector<Visit>>>("tables");
+    g.output("counts", g.map("count", count_visits, arg<"visits"> = all)[out<"count">]);
+});
+
+constexpr auto add_sizes = sb::step<"add_sizes">(
+    [](const sb::file& a, const sb::file& b) { return measure_file(a) + measure_file(b); }, in<"a">,
+    in<"b">, out<"size">);
+
+constexpr auto pairs = sb::pipeline<"pairs">([](sb::graph& g) {
+    g.output("sizes", g.map("add", add_sizes, arg<"a"> = g.input<files>("left"),
+                            arg<"b"> = g.input<files>("right"))[out<"size">]);
+});
+
 } // namespace
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), list, list_folders, keep, read_notes,
                        sizes, retried, singly, copies, grid, nested, gated, only_gated, guarded,
-                       load, on_gpus, sized, odd_values, placeholder);
+                       load, on_gpus, sized, odd_values, placeholder, name_folder, tables, pairs);
 }

@@ -19,7 +19,8 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
             return {};
         if (const sentence missing = find_missing_codec(*port.type, {}, direction::load);
             !has_own_codec && port.entries.empty() && !missing.empty())
-            return sentence(opening) << "must be plain data, but " << missing.view();
+            return sentence(opening) << "must be plain data, but " << missing.view()
+                                     << ". With a codec, make it an sb::in";
         return sentence(opening)
                << "must be plain data that JSON can spell, with no codec; make it an sb::in";
     }

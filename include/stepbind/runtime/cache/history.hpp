@@ -63,6 +63,13 @@ std::vector<past_run> read_runs(const store_backend& values, const std::string& 
     return runs;
 }
 
+/// Nothing if the pipeline has no record, or its newest one is unreadable.
+template <class = on_demand>
+std::optional<past_run> last_run(const store_backend& values, const std::string& pipeline) {
+    const std::vector<std::string> paths = record_paths(values, pipeline);
+    return paths.empty() ? std::nullopt : read_run(paths[0]);
+}
+
 /// The run whose id starts with `id`.
 template <class = on_demand>
 past_run find_run(const store_backend& values, std::string_view id) {

@@ -115,6 +115,29 @@ void print_partial_results(resolver<>& wires, const task_selection& chosen) {
     }
 }
 
+/// An input that no task makes and no flag gives is found in the store. If an output was renamed
+/// and its reader was not, that is what the pipeline itself left there.
+template <class = on_demand>
+void report_stored_inputs(const resolver<>& wires, bool quiet) {
+    const pipeline_description& pipeline = wires.pipeline;
+    for (std::size_t i = 0; i < pipeline.input_count(); ++i) {
+        const std::vector<value_address>& given = wires.given(i).addresses;
+        if (given.empty() || given[0].is != value_address::form::key) continue;
+        const port_description& port = pipeline.ports[i];
+        if (!quiet)
+            report({pipeline.name, ": ", port.label(), " is from the store, ",
+                    spell_address(given[0], wires.values), "\n"});
+        const std::optional<past_run> last = last_run(wires.values, std::string(pipeline.name));
+        if (!last || !last->record.trace || pipeline.find(port.name, true) < pipeline.ports.size())
+            continue;
+        for (const published_record& output : last->record.trace->published)
+            if (output.name == port.name)
+                report({pipeline.name, ": warning: ", port.label(),
+                        " was an output of the last run, and no task makes it now; if one should, "
+                        "check the names of its ports\n"});
+    }
+}
+
 template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
@@ -128,6 +151,7 @@ void run_pipeline(const program& self, const pipeline_description& graph, const 
     check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(graph, asked, *values, given.has("rehash"));
+    report_stored_inputs(wires, asked.quiet);
     planner<> plans(wires, std::move(planning));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
     const std::vector<saved_output> saved =

@@ -59,9 +59,7 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
 template <class = on_demand>
 void record_engine_run(resolver<>& wires, const planner<>& plans, const document& labels,
                        std::span<const saved_output> saved) {
-    const std::vector<std::string> earlier =
-        record_paths(wires.values, std::string(wires.pipeline.name));
-    const std::optional<past_run> last = earlier.empty() ? std::nullopt : read_run(earlier[0]);
+    const std::optional<past_run> last = last_run(wires.values, std::string(wires.pipeline.name));
     const double since = last && last->record.trace ? last->record.trace->ended : 0;
     const auto ran = [&](const planned_job& one) {
         return !one.result->result.reason.empty() && one.result->result.started > since;
