@@ -99,10 +99,10 @@ consteval sentence check_reflection() {
             checked_port{Marks::role, Marks::name}...};
         for (const checked_port& mark : marks) {
             if (mark.role == port_role::output) continue;
-            sentence why =
-                about_port(step, mark)
-                << (mark.role == port_role::field ? "is no field of the result, which has"
-                                                  : "is no parameter of the function, which has");
+            sentence why = about_port(step, mark)
+                           << (mark.role == port_role::field
+                                   ? "is not a field of the result, which has"
+                                   : "is not a parameter of the function, which has");
             bool found = false;
             for (const std::string& name :
                  mark.role == port_role::field ? output_names<Function, Marks...>() : parameters) {

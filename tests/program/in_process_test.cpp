@@ -46,7 +46,7 @@ std::optional<Original> original_of(const std::function<void()>& action) {
 
 TEST_CASE_FIXTURE(scratch_store, "a function's own exception is nested in the sb::error") {
     const auto diverge = [&] { sb::run(sb::step<"s">([] { throw Diverged{1}; }), store); };
-    CHECK_FAILS("1: s: an exception that is no std::exception", diverge());
+    CHECK_FAILS("1: s: an exception that is not a std::exception", diverge());
     CHECK(original_of<Diverged>(diverge).value_or(Diverged()).epoch == 1);
     const auto refuse = [&] { sb::run(sb::step<"s">([] { throw Refused(); }), store); };
     CHECK_FAILS("3: s: refused", refuse());

@@ -112,7 +112,9 @@ CASES = [
     ),
     step("output `a` has no value; the function returns void", 'nothing«, out<"a">|»'),
     step("the result has no output and would be lost; add an sb::out", 'one«|, out<"a">»'),
-    step("output `auc` is no field of Fit, which has `loss` `epochs`", 'fit, field<"«auc|loss»">'),
+    step(
+        "output `auc` is not a field of Fit, which has `loss` `epochs`", 'fit, field<"«auc|loss»">'
+    ),
     step(
         "output `a` is an sb::field, but the function returns no struct; use sb::out",
         'one, «field|out»<"a">',
@@ -250,7 +252,7 @@ CASES = [
         '[](Read) {}, param<"a">«(Read())|»',
     ),
     step(
-        "input `a` has sb::nlohmann_json for Unconverted, which is no struct, class or enum with a to_json or from_json of its own",
+        "input `a` has sb::nlohmann_json for Unconverted, which is not a struct, class or enum with a to_json or from_json of its own",
         '[](«Unconverted|Fit») {}, in<"a">',
     ),
     step(
@@ -531,11 +533,11 @@ REFLECTION_CASES = [
         "Fit f(int «count|n»); Fit f(int n) { return {0, n}; } constexpr auto s = sb::reflect<^^f>();",
     ),
     (
-        "step `two`: parameter `c` is no parameter of the function, which has `a` `b`",
+        "step `two`: parameter `c` is not a parameter of the function, which has `a` `b`",
         'constexpr auto s = sb::reflect<^^two>(param<"«c|b»">(1), out<"sum">);',
     ),
     (
-        "step `fit`: output `auc` is no field of the result, which has `loss` `epochs`",
+        "step `fit`: output `auc` is not a field of the result, which has `loss` `epochs`",
         'constexpr auto s = sb::reflect<^^fit>(field<"«auc|loss»">.doc(""));',
     ),
     (

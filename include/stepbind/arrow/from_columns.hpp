@@ -9,7 +9,7 @@
 
 namespace stepbind::detail {
 
-/// Of size 0 for what is no plain number.
+/// The result has size 0 unless the type is an integer or a float.
 inline dtype dtype_of_arrow(const arrow::DataType& type) {
     const arrow::Type::type id = type.id();
     if (!arrow::is_integer(id) && !arrow::is_floating(id)) return {};

@@ -19,7 +19,7 @@ struct pandas_range {
         try {
             recorded = parse_document(require(columns.metadata()->Get("pandas")));
         } catch (const error&) {
-            return {}; // The columns are no worse for it.
+            return {}; // Damaged metadata does not affect the columns.
         }
         for (const document& index : recorded["index_columns"].items())
             if (pandas_range found{index["name"].text()};

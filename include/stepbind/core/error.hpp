@@ -55,7 +55,7 @@ inline error current_error() {
     } catch (const std::exception& standard) {
         return error(standard.what());
     } catch (...) {
-        return error("an exception that is no std::exception");
+        return error("an exception that is not a std::exception");
     }
 }
 

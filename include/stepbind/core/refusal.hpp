@@ -39,7 +39,7 @@ constexpr sentence first_of(std::initializer_list<sentence> verdicts) {
     return {};
 }
 
-/// What a refused declaration yields. Everything accepts it in silence, so errors do not cascade.
+/// The type of a refused declaration. Every other check accepts it, so one mistake gives one error.
 struct refused {
     static constexpr bool value = false;
     constexpr refused with(const auto&...) const { return {}; }

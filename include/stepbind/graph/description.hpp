@@ -34,7 +34,7 @@ struct task_node {
     collection many = collection::none; ///< For a map, how its results make one value.
     task_options options{};
     std::size_t group = 0; ///< For a map, what it runs over.
-    task_name name{};      ///< For the compiler's sentences only.
+    task_name name{};      ///< Used only in compile errors.
     bool is_last = false;  ///< Added by `g.finally`.
 
     constexpr bool is_map() const { return many != collection::none; }

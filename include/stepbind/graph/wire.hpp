@@ -12,7 +12,7 @@ struct wire {
     /// What each job of a map gets of it.
     enum class share {
         whole,
-        by_axis,    ///< The element that is its turn, in a list that the map runs over.
+        by_axis,    ///< Its own element of a list that the map runs over.
         by_position ///< What the job in the same position of an earlier task made.
     };
     origin from = origin::nothing;

@@ -51,8 +51,8 @@ class wiring {
 public:
     graph_data graph;
     sentence fault;
-    bool silenced = false; ///< It uses something that was refused already.
-    bool skims = false;    ///< One task's step is being looked up, and nothing is wired.
+    bool silenced = false; ///< It uses a step that already has a compile error.
+    bool skims = false;    ///< A job is only looking up its step, so wiring is skipped.
     wiring_scope* scope;
     bool has_last_task = false;
     bool is_in_map = false; ///< The tasks being added belong to the last of the groups.

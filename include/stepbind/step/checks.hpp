@@ -87,7 +87,7 @@ constexpr sentence check_fields(std::string_view step, std::span<const checked_p
                    << "is an sb::field, but the function returns no struct; use sb::out";
         } else if (find_field<Result>(port.name) == field_count<Result>) {
             sentence why = about_port(step, port)
-                           << "is no field of " << unqualified(qualified_name<Result>)
+                           << "is not a field of " << unqualified(qualified_name<Result>)
                            << ", which has";
             for (const std::string_view name : field_names<Result>) why << " `" << name << "`";
             return why;
@@ -110,8 +110,8 @@ constexpr sentence changes_would_be_lost(std::string_view step, const checked_po
                                   << "sb::out_param or sb::in_out, or make the parameter const";
 }
 
-/// Whether a port suits how the function takes it. Only a step's use shows whether a pointer has a
-/// codec, so typed_step checks the rest of that.
+/// Whether a port suits how the function takes it. Whether a pointer has a codec is known only once
+/// the step is used, so `typed_step` checks pointers.
 template <class Bound>
 constexpr sentence check_argument_form(std::string_view step, bool is_object) {
     using port = typename Bound::port;

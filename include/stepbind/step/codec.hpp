@@ -49,7 +49,7 @@ struct general_codec {};
 
 struct unrelated_type {};
 
-/// Whether `Codec` was written for `T`, and is no template that takes anything.
+/// Whether `Codec` was written for `T`, rather than being a template that takes any type.
 template <class Codec, class T>
 concept codec_names =
     !std::is_base_of_v<general_codec, Codec> && (codec_saves<Codec, T> || codec_loads<Codec, T>) &&

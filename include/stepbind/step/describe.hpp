@@ -57,7 +57,7 @@ constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
     return {};
 }
 
-/// It decides what a type's data is, wherever that type is nested, so no port can choose it.
+/// `sb::nlohmann_json` changes a type's schema everywhere, so it cannot be chosen for one port.
 template <class... Codecs>
 constexpr sentence check_own_json_choice(std::string_view step) {
     if (!(std::is_base_of_v<own_json_choice, Codecs> || ...)) return {};

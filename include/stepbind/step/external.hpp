@@ -20,7 +20,8 @@ inline constexpr sentence direct_call_verdict =
 template <class Signature>
 struct call_operator {};
 
-/// It gives the step its signature. A call would hide the script from the step's identity.
+/// Exists only to give the step a signature. Calling it is refused, because the script would then
+/// not be part of the calling step's key.
 template <class Result, class... Parameters>
 struct call_operator<Result(Parameters...)> {
     static constexpr bool takes_context = (std::is_same_v<Parameters, context&> || ...);

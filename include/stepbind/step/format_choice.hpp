@@ -71,9 +71,10 @@ constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, 
     if (above.includes(type)) return {};
     for (const codec_entry& entry : codecs)
         if (same_type(*entry.type, type) && entry.wants_own_json && !type.has_own_json)
-            return sentence() << "has sb::nlohmann_json for " << spelled(type).view()
-                              << ", which is no struct, class or enum with a to_json or from_json "
-                                 "of its own; declare those first, or use sb::json";
+            return sentence()
+                   << "has sb::nlohmann_json for " << spelled(type).view()
+                   << ", which is not a struct, class or enum with a to_json or from_json "
+                      "of its own; declare those first, or use sb::json";
     // The general codecs do only what the built-in formats would, so they are checked alike.
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, way) && !entry.general) return {};

@@ -111,7 +111,7 @@ struct command_check {
     template <std::size_t Fault>
     static constexpr sentence verdict = faults.explain(Fault);
 
-    /// No constant expression if `command` has a fault.
+    /// Stops constant evaluation, with the fault's sentence, if `command` has one.
     template <std::size_t... Fault>
     static constexpr void enforce(const auto& command, std::index_sequence<Fault...>) {
         const std::size_t found =

@@ -24,9 +24,9 @@ struct row_format {
     std::unique_ptr<row_writer> (*write)(const schema& table, value_writer&) = nullptr;
 };
 
-/// A specialisation has a static `of(codec)` that gives the codec's `row_format`. It is no member
-/// of the codec, so that one which derives from ours and has its own `load` or `save` is never
-/// bypassed.
+/// A specialisation has a static `of(codec)` that gives the codec's `row_format`. It is not a
+/// member of the codec, because a user's codec could inherit it, and its own `load` or `save` would
+/// then be bypassed.
 template <class Codec>
 struct row_format_traits {};
 

@@ -59,7 +59,7 @@ struct [[nodiscard]] basic_step {
     /// A copy of this step that every run of a pipeline runs afresh, even if it is pure.
     constexpr basic_step no_cache() const { return changed(&detail::step_options::cached, false); }
     /// A copy of this step that promises to have no effect but its outputs. Its results are kept,
-    /// and serve any task that has the same code, parameters and inputs.
+    /// and reused by any task that has the same code, parameters and inputs.
     constexpr basic_step pure() const { return changed(&detail::step_options::pure, true); }
 
 private:

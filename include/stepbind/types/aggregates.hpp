@@ -28,7 +28,8 @@ struct any_base_of {
     operator Base() const;
 };
 
-/// Stands for a field that empty braces would miscount, or for what may be an anonymous union.
+/// Converts only to a field that would spoil the count: one that `{}` cannot initialise, or a
+/// union.
 struct any_awkward_field {
     template <class T>
         requires std::is_union_v<T> || (!requires(void (*take)(T)) { take({}); })
@@ -118,7 +119,8 @@ union unconstructed {
 template <class T>
 inline constexpr unconstructed<T> specimen;
 
-/// What a reference refers to is no part of the specimen, so its address is no constant.
+/// Rejects a struct with a reference field. Its target is outside the specimen, so its address is
+/// not a constant.
 template <class T, std::size_t... I>
 auto require_own_fields(std::index_sequence<I...>) -> std::void_t<
     std::integral_constant<decltype(std::addressof(aggregate_field<I>(specimen<T>.object))),

@@ -32,7 +32,7 @@ struct json_access {
     /// Adds a child to be set. Null if an object has that key already.
     void* (*add)(void* parent, const std::string& key) = nullptr;
 
-    // For a type with its own `to_json` and `from_json`, which is no tree itself.
+    // For a type with its own `to_json` and `from_json`, which is converted to and from a tree.
     void (*to_tree)(const void* object, function_ref<void(const void* tree)> use) = nullptr;
     /// Fills `into` from the tree that `fill` makes. If `into` is null, returns a new object.
     box (*from_tree)(void* into, bool refuses_unknown_keys,

@@ -2,7 +2,7 @@
 //
 // nlohmann_json takes an enum's first value for any text that it does not know, and casts 4.5 to 4.
 // That happens out of our sight, so the loaded value is written again and compared with what was
-// given. A difference alone is no fault, since `from_json` may well tidy its input.
+// given. A difference alone is not an error, since `from_json` may well tidy its input.
 #pragma once
 
 #include <stepbind/core/error.hpp>

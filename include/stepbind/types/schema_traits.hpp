@@ -28,7 +28,8 @@ struct schema_traits : leaf_traits {
     static constexpr void describe(schema& type) { type.advice = advice_for<T>(); }
 };
 
-/// The runtime has schemas of these before a user could specialise anything for them.
+/// The runtime makes schemas of standard and stepbind types before it can see a user's
+/// specialisations.
 template <class T>
 concept library_type =
     qualified_name<T>.starts_with("std::") || qualified_name<T>.starts_with("stepbind::");

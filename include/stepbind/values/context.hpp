@@ -27,9 +27,9 @@ public:
 
 } // namespace detail
 
-/// Take `sb::context&` as a function's first parameter to get one; it is no port. Its members may
-/// be called from several threads. A default-constructed context is for calling the function
-/// directly: it reports nowhere, never asks to stop, and allocates in memory.
+/// To get a context, make `sb::context&` your function's first parameter. It needs no port. Its
+/// members may be called from several threads. A default-constructed context is for calling the
+/// function directly: it reports nowhere, never asks to stop, and allocates in memory.
 class context {
 public:
     context() = default;

@@ -92,7 +92,8 @@ struct raw_tensor {
     extents shape{};
     void* data = nullptr;
     std::shared_ptr<void> owner{};
-    /// Set by a store that allocated the elements in place, to know them again.
+    /// Set by a store that allocated the elements, so that it can recognise them when they are
+    /// saved.
     std::string home{};
 
     static raw_tensor zeros(dtype type, extents shape) {

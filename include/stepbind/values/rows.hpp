@@ -39,7 +39,7 @@ public:
     /// Rows that stay in memory, as for calling a step's function directly.
     rows() : rows(batch_type()) {}
     rows(batch_type all) : store_(std::make_shared<detail::rows_in_memory<T>>(std::move(all))) {}
-    // With no move, so that none is ever left without a store.
+    // There is no move constructor, since a moved-from object would have no store.
     rows(const rows&) = default;
     rows& operator=(const rows&) = default;
 

@@ -49,7 +49,8 @@ inline document string_column_meta(object_maker& maker, const std::vector<value_
                              {"buffer_", maker.member(array)}});
 }
 
-/// A column with nulls becomes float64 with NaN in their place, as in pandas. Null if that loses.
+/// A column with nulls becomes float64 with NaN in their place, as in pandas. Null if that would
+/// change a value.
 inline document numeric_column_meta(object_maker& maker, const std::vector<value_ref>& cells,
                                     dtype type) {
     const bool has_nulls = std::any_of(cells.begin(), cells.end(),

@@ -26,7 +26,7 @@ public:
 
     const std::shared_ptr<client>& daemon() const { return daemon_; }
 
-    /// Spares an object and all that is in it.
+    /// Keeps an object and its members from being freed with this maker.
     void keep(object_id id) {
         const std::lock_guard guard(mutex_);
         for (std::vector<object_id> left{id}; !left.empty();) {

@@ -197,7 +197,7 @@ TEST_CASE("nested lists load as a tensor, unless they are ragged") {
     CHECK(from_json<sb::tensor<int>>("[[1,2],[3,4.0]]") == sb::tensor<int>({2, 2}, {1, 2, 3, 4}));
     CHECK(from_json<sb::tensor<int>>("[[],[]]").shape() == std::vector<std::size_t>{2, 0});
     for (const char* ragged : {"[[1],[2,3]]", "[[1],2]", "[1,[2]]", "[[],[[]]]"})
-        CHECK_FAILS("no tensor", from_json<sb::tensor<int>>(ragged));
+        CHECK_FAILS("do not make a tensor", from_json<sb::tensor<int>>(ragged));
 }
 
 TEST_CASE("nlohmann::json holds anything, NaN included") {

@@ -65,7 +65,7 @@ def list_parts(binary: str, store: str, name: str) -> tuple[list[Part], Any]:
             stacked = [position, *[0] * len(shape)][: len(shape)]
             part["index"] = json.loads(member["partition_index_"]) or stacked
         elif member.typename != "vineyard::DataFrame":
-            raise StepbindError(f"{name} holds a {member.typename}, no tensor or dataframe", 3)
+            raise StepbindError(f"{name} holds a {member.typename}, not a tensor or dataframe", 3)
         elif int(member["partition_index_row_"]) >= 0:
             part["index"] = [int(member["partition_index_row_"])]
         parts.append(part)

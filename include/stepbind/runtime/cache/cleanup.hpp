@@ -74,7 +74,7 @@ garbage find_garbage(const store_backend& values, const result_cache& cache,
 
 template <class = on_demand>
 void remove_garbage(const garbage& found, const result_cache& cache) {
-    // Results first: in a shared cache, only a record says that one was this store's.
+    // Results go first. In a shared cache, only a run's record shows that a result is this store's.
     for (const cache_entry& entry : found.results) cache.drop(entry.key);
     for (const past_run& run : found.runs) remove_file(run.path);
     cache.trim();

@@ -17,7 +17,7 @@ public:
     program_code(std::string called_as, identifier<>& digests)
         : called_as_(std::move(called_as)), digests_(digests) {}
 
-    /// Reads nothing if `planned` is of these very files.
+    /// The program's digest. If `planned` has the stamp that the files have now, they are not read.
     const identity& identify(const identity& planned = {}) {
         if (!found_.digest.empty()) return found_;
         if (!planned.stamp.empty() && planned.stamp == combine(false).stamp)
@@ -33,7 +33,7 @@ public:
             tally all{with_content};
             for (const std::string_view word : code.words) all.content.add({word});
             all.content.add({code.stdin_name, code.stdout_name});
-            // The job says which one is missing.
+            // A missing file is reported when the job runs.
             for (const std::string& path : find_code_files(code))
                 path.empty() ? all.add_text("missing") : add_file(all, path);
             return all.result();
@@ -42,8 +42,8 @@ public:
         return combine_code(true);
     }
 
-    /// An address in terms that every process of this program shares; empty if it is on the stack
-    /// or the heap.
+    /// An address as a module and an offset, which are the same in every process of this program.
+    /// Empty if it is on the stack or the heap.
     std::string place_of(const void* pointer) const {
         const auto address = reinterpret_cast<std::uintptr_t>(pointer);
         for (std::size_t i = 0; i < modules_.size(); ++i)
@@ -99,14 +99,15 @@ private:
 };
 
 /// Tells a task's step from the program's other steps of that name, such as two instances of a
-/// template. Where nothing else can, it names the task, whose results then serve no other.
+/// template. If nothing else identifies the step, the scope is the task's name, so no other task
+/// can reuse its results.
 template <class = on_demand>
 std::string scope_of(const pipeline_description& pipeline, std::size_t task,
                      const program_code<>& program) {
     const step_description& step = pipeline.steps[task];
     std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
     if (!step.options.version.empty()) {
-        // No address outlasts a rebuild.
+        // A version must survive rebuilds, which change addresses.
         const auto is_namesake = [&](const step_description& other) {
             return other.name == step.name && other.options.version == step.options.version &&
                    (other.call != step.call || other.origin.function != step.origin.function);
@@ -125,8 +126,8 @@ std::string scope_of(const pipeline_description& pipeline, std::size_t task,
     return scope;
 }
 
-/// `program` is the program's digest, which a step with a version does without. `external` is that
-/// of its script or command.
+/// `program` is the program's digest, which is ignored for a step with a version. `external` is the
+/// digest of the step's script or command.
 template <class = on_demand>
 std::string digest_of_code(const step_description& step, std::string_view scope,
                            std::string_view program, std::string_view external) {

@@ -21,7 +21,7 @@ template <class = on_demand>
 class folder_cache final : public result_cache {
 public:
     /// With `links`, outputs are hard links to the store's files where that is safe. A cache that
-    /// serves several stores must copy, or an edit in one store would reach the others.
+    /// is shared by several stores must copy, or an edit in one store would reach the others.
     folder_cache(const std::string& folder, std::uint64_t size, bool links)
         : root_(join(folder, "results-v1")), size_(size), links_(links) {}
 
@@ -128,7 +128,8 @@ public:
         if (!exists(root_)) return;
         sweep_leftovers();
         if (counted() <= size_) return;
-        // Starting the count first means that what others add meanwhile is counted, if twice.
+        // The count is reset before the listing. An entry that another process adds meanwhile may
+        // then be counted twice, but is never missed.
         remove_file(usage_file());
         const std::vector<cache_entry> entries = list();
         std::uint64_t total = 0;
@@ -166,7 +167,7 @@ private:
         write_all(open_file(usage_file(), O_WRONLY | O_CREAT | O_APPEND).get(), line, usage_file());
     }
 
-    /// A bound on the cache's size that needs no look at the entries.
+    /// An upper bound on the cache's size, read without listing the entries.
     std::uint64_t counted() const {
         const descriptor file = try_open(usage_file(), O_RDONLY | O_NONBLOCK);
         const std::string text = file ? read_to_end(file.get(), usage_file()) : "";

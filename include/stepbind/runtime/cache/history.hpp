@@ -47,7 +47,7 @@ std::optional<past_run> read_run(const std::string& path) {
         if (run.record.version > run_record_version)
             fail({"it has version ", run.record.version, "; upgrade stepbind"});
         if (!run.record.parameters.is(document::form::object))
-            fail({"its parameters are no object"});
+            fail({"its parameters are not an object"});
         return run;
     } catch (const error& cause) {
         report({"left out the record ", printable(path), ": ", printable(cause.what()), "\n"});
@@ -86,7 +86,7 @@ past_run find_run(const store_backend& values, std::string_view id) {
     return std::move(*run);
 }
 
-/// A run that has done its work is not failed for want of a record.
+/// If the record cannot be written, this only warns: the run's outputs are already stored.
 template <class = on_demand>
 void write_run(const past_run& run) {
     try {

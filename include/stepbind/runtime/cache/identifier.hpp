@@ -10,7 +10,7 @@ namespace stepbind::detail {
 
 struct identity {
     std::string digest;
-    /// If set, a value whose survey has these `changes` has that digest.
+    /// A hash of the files' metadata. While that is unchanged, `digest` holds. May be empty.
     std::string stamp{};
 };
 
@@ -34,7 +34,8 @@ public:
         return identify_as(value, source::own).digest;
     }
 
-    /// Remembers such a value's digests, now that it is in its place.
+    /// Remembers the digests of a value that this process has just committed, so that the next run
+    /// need not read it.
     void vouch(stored_value& value) {
         const auto* file = dynamic_cast<const stored_file*>(&value);
         if (file == nullptr) return;

@@ -56,7 +56,7 @@ public:
         }
     }
 
-    /// The same, after a whole run: what that had no use for is forgotten.
+    /// Like `save`, but drops the entries that this run did not use. Call it after a complete run.
     void save_only_used() noexcept {
         try {
             std::size_t used = 0;

@@ -1,4 +1,4 @@
-// A job's result, and the receipt that says which result stands beside a task's outputs.
+// A job's result, and the receipt that is stored beside its outputs to record it.
 // These structs are stored as JSON, so their fields' names are part of the formats of the store and
 // of the cache.
 #pragma once
@@ -17,7 +17,7 @@ namespace stepbind::detail {
 struct job_signature {
     std::string code{};
     std::map<std::string, std::string> ports{}; ///< Each input and parameter.
-    std::string after{};                        ///< The runs of the tasks that it is ordered after.
+    std::string after{};                        ///< Which runs of its `.after` tasks it follows.
 
     std::string key() const {
         digest all({code, after});
@@ -38,14 +38,14 @@ struct job_result {
     job_signature signature{};
     std::map<std::string, output_receipt> outputs{};
     std::string run{};    ///< Tells the run that made it from any other.
-    std::string reason{}; ///< Why that run made it; empty once it serves in another place.
+    std::string reason{}; ///< Why it ran; empty if the result was moved or copied here.
     double started = 0;   ///< In seconds since 1970.
     double seconds = 0;
     std::optional<std::string> label{}; ///< What its element is called, if not by its position.
     std::optional<std::vector<std::string>> warnings{}; ///< From loading its inputs.
 };
 
-/// It has one of these, or none for a job that has not run.
+/// At most one of `result`, `failed` and `signature` is set. None is, if the job has not run.
 struct receipt {
     std::optional<job_result> result{};
     std::optional<bool> failed{};        ///< Its job failed, was stopped or is still running.
@@ -110,7 +110,7 @@ receipt read_receipt(const store_backend& values, std::string_view place) {
     }
 }
 
-/// Makes sure that no result stands at `place`.
+/// Replaces the receipt at `place` with one that says "failed", so that its outputs are not reused.
 template <class = on_demand>
 void withdraw_result(const store_backend& values, std::string_view place, bool durable,
                      const std::string& label) {
@@ -120,7 +120,7 @@ void withdraw_result(const store_backend& values, std::string_view place, bool d
     changes->commit();
 }
 
-/// The results that stand under some keys of a store.
+/// The results in the receipts that are among these keys of a store.
 template <class = on_demand>
 std::vector<placed_result> standing_results(const store_backend& values,
                                             std::span<const std::string> keys) {

@@ -1,5 +1,6 @@
-// The cache of a store whose values are no files: further names for the values that it holds
-// anyway. Such a store frees nothing by itself, so there is no size to keep under.
+// The cache for a store that does not keep files, such as Vineyard. An entry is only a second name
+// for values that the store already holds. Such a store frees nothing by itself, so there is no
+// size to keep under.
 #pragma once
 
 #include <stepbind/runtime/cache/folder_cache.hpp>

@@ -56,7 +56,8 @@ public:
         }
     }
 
-    /// Reading a light value again costs less than the wait before its metadata can be trusted.
+    /// Whether it is large enough for its digest to be worth remembering. For a small value,
+    /// reading it again is quicker than waiting until its timestamps can be trusted.
     bool is_heavy() const {
         std::int64_t weight = 0;
         for (const entry& one : entries) weight += one.status.st_size + (16 << 10);

@@ -90,7 +90,7 @@ std::shared_ptr<stored_value> open_unchanged(const value_address& at, const stor
     restate(exit_code::bad_input, {cause.what()});
 }
 
-/// Has the digests of a value that was just committed remembered, if it can.
+/// Remembers the digests of a value that was just committed. A failure is ignored.
 template <class = on_demand>
 void vouch_for(const value_address& at, const store_backend& values, identifier<>& digests) try {
     if (values.keeps_files()) digests.vouch(*open_address(at, values));

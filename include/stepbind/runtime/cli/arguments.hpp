@@ -63,7 +63,7 @@ public:
         return kept;
     }
 
-    // For a command that has flags beside its options.
+    // The rest is for commands that also take flags for ports.
 
     struct flag {
         std::string name;
@@ -84,7 +84,7 @@ public:
         return {word.substr(2, equals - 2), word.substr(equals + 1)};
     }
 
-    /// Whether `given` has a value after `=`, or a word after it that is no flag.
+    /// Whether `given` has a value after `=`, or is followed by a word that is not a flag.
     bool has_value(const flag& given) const {
         return given.value || (!words_.empty() && !is_flag(words_.front()));
     }
@@ -95,7 +95,7 @@ public:
         return take();
     }
 
-    /// `other_flags` are those that a misspelt one may also have meant.
+    /// `other_flags` are further names to suggest if the option is misspelt.
     void take_option(flag given, name_list other_flags) {
         std::replace(given.name.begin(), given.name.end(), '_', '-');
         const std::string& name = given.name;

@@ -10,7 +10,8 @@ namespace stepbind::detail {
 
 inline constexpr unsigned description_version = 1;
 
-/// What `--deliver` gives for a pipeline's output, which a map may collect or a condition skip.
+/// The type of a pipeline's output as `--deliver` writes it. It is a list or parts if a map makes
+/// it, and optional if a condition may skip its task.
 template <class = on_demand>
 document describe_published(const pipeline_description& pipeline, std::size_t i) {
     const wire& from = pipeline.published(i);

@@ -1,4 +1,4 @@
-// `export`, and the `task` commands that run what it wrote: both go by the table of exporters.
+// `export`, and the `task` commands that run what it wrote. Both use the table of exporters.
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>

@@ -119,7 +119,7 @@ private:
         }
     }
 
-    /// A path is relative to the file that holds it. A pipe is in no folder.
+    /// A path in a parameter file is relative to that file's folder, unless the file is a pipe.
     static std::string path_in(const std::string& file, const document& entry,
                                std::string_view key) {
         const std::string& path = entry.text();

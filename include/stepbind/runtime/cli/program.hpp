@@ -17,7 +17,7 @@ struct command {
     void (*execute)(const program&, word_list rest);
     /// Its lines in `--help`; null for a command that only engines use.
     std::string (*usage)() = nullptr;
-    /// Whether it may run a step. It then handles signals, and its words are its own to read.
+    /// Whether it may run a step. Such a command handles signals, and reads `--help` itself.
     bool runs_steps = false;
 };
 
@@ -51,7 +51,7 @@ struct program : program_items {
 };
 
 /// Writes to standard output, after whatever the step's own code left in its buffer.
-/// `is_stored` is for results that are in the store anyway, and so lose nothing if nobody listens.
+/// With `is_stored`, a closed output is not an error, since the results are in the store anyway.
 inline void print(std::string_view text, bool is_stored = false) {
     std::fflush(stdout);
     try {

@@ -9,8 +9,9 @@ namespace stepbind::detail {
 
 struct element {
     value_address address;
-    std::string content{}; ///< Its digest, if that is not simply its address's.
-    /// If set, it has no address yet: it was inside one file with the others, and this stores it.
+    std::string content{}; ///< Its digest, if that differs from the one in `address`.
+    /// Set if the element shares one file with the others, and so has no address yet. It writes the
+    /// element as a value of its own.
     std::function<void(value_writer&)> write{};
 };
 
@@ -56,8 +57,8 @@ private:
                            [](const codec_entry& entry) { return entry.format.empty(); });
     }
 
-    /// Whether the name of a file inside the value could matter to the step. One that stepbind made
-    /// up from its position does so only to an `sb::file` or an `sb::directory`.
+    /// Whether the name of a file inside the value could matter to the step. A name that stepbind
+    /// made from a position matters only to an `sb::file` or an `sb::directory`.
     bool sees_name(const std::string& file) const {
         return !is_one_of(value_->format, {"bundle", "parts"}) || passes_paths() ||
                has_own_name(file);
@@ -123,7 +124,7 @@ private:
     }
 
     value_address excerpt_of(const document& item, std::vector<std::string> files) const {
-        if (files.empty()) files.emplace_back(bundle_file); // No members would stand for all.
+        if (files.empty()) files.emplace_back(bundle_file); // An empty list would mean all files.
         const auto* folder = dynamic_cast<const stored_file*>(value_.get());
         value_address at =
             inside({}, folder != nullptr ? digests_.identify(*value_, survey<>(*folder, files))
@@ -136,7 +137,7 @@ private:
     }
 
     std::vector<element> of_one_file() const {
-        keepalive kept; // Only codecs use it, and none loads a whole list here.
+        keepalive kept; // Unused, since no codec loads a whole list here.
         const auto list = std::make_shared<const box>(
             loader(file_formats, port_.codecs, kept, value_->label + ": ").load(type_, *value_));
         tensor_digests tensors;

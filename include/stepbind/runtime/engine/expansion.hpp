@@ -82,8 +82,8 @@ private:
         return digests;
     }
 
-    /// An ordering stands for an effect that no digest shows, so it counts which run the earlier
-    /// task's result is from.
+    /// `.after` stands for a side effect, which no digest shows. So the key includes which run each
+    /// earlier task's result is from, and this task reruns whenever one of them does.
     std::string digest_of_orderings() const {
         digest runs;
         if (pipeline_.graph.tasks[plan_.task].is_last) return runs.text(); // It always runs anyway.
@@ -101,7 +101,7 @@ private:
                 given.content.empty() ? digest_as_seen(port, given.address) : given.content;
             if (!given.content.empty() && !given.address.reading.options.empty())
                 seen = digest({seen, "read", given.address.reading.options}).text();
-            // An output that records its own index cannot serve at another.
+            // Vineyard stores a part's index inside it, so it cannot be reused at another index.
             if (!wires_.values.keeps_files())
                 seen = digest({seen, spell_extents(one.index)}).text();
             std::string& all = one.signature.ports[std::string(port.name)];

@@ -16,7 +16,7 @@ inline std::span<const link> links_of(const pipeline_description& pipeline, std:
         .subspan(node.first_link, node.end_link - node.first_link);
 }
 
-/// The wires behind one: itself, or those that it gathers.
+/// The wires that `given` gathers, or just `given` if it gathers none.
 inline std::span<const wire> sources_of(const pipeline_description& pipeline, const wire& given) {
     return given.from == wire::origin::gathered ? std::span(pipeline.graph.gatherings[given.node])
                                                 : std::span(&given, 1);

@@ -49,7 +49,7 @@ private:
         next_save_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     }
 
-    /// A job is not failed for want of a log.
+    /// Errors are ignored, so that a log that cannot be written does not fail the job.
     void write_at(std::size_t offset, std::string_view bytes) const try {
         const descriptor file = open_file(path_, O_WRONLY | O_CREAT);
         if (::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) >= 0)

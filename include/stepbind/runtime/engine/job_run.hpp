@@ -106,8 +106,7 @@ public:
 private:
     struct input {
         watched_value<> watch;
-        std::shared_ptr<stored_value>
-            held; ///< Null for one of many, which must not hold a descriptor.
+        std::shared_ptr<stored_value> held; ///< Null for an element of a list, to save descriptors.
     };
 
     void require_planned_code() {
@@ -121,7 +120,7 @@ private:
                   "and give every worker the same build and libraries"});
     }
 
-    /// Unlike this program's own code, a script can change under a running job.
+    /// Unlike this program's own code, a script can be edited while the job runs.
     void require_planned_script() {
         const external_description& code = step_->external;
         if (setting_.program.identify(code, job_.external).digest == job_.external.digest) return;
@@ -155,7 +154,8 @@ private:
         }
     }
 
-    /// From here on the step may have its effect, even if it never finishes.
+    /// Once the step starts it may have side effects, even if it never finishes. So its old result
+    /// must not be reused after this.
     void withdraw_last_result() const try {
         // A receipt that cannot be read now might be readable later.
         if (find_value(values_, receipt_key(job_.place)) != nullptr)
@@ -164,7 +164,8 @@ private:
         rethrow_at(exit_code::not_stored, {"withdrawing its last result"});
     }
 
-    /// Whether the step may open the value again through a path that another could take over.
+    /// Whether the step may reopen the value by a path that another process could replace
+    /// meanwhile.
     static bool hands_out_path(const port_description& port, const value_address& at,
                                stored_value& value, bool whole) {
         auto* file = dynamic_cast<stored_file*>(&value);

@@ -47,7 +47,7 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     const pipeline_description& pipeline = wires.pipeline;
     descriptor turn;
     try {
-        // Only paths are tried out: taking the turn shows that the store can be written.
+        // Checks early that the `--out` paths can be written. Taking the lock checks the store.
         request to_paths = asked;
         for (std::size_t i = pipeline.input_count(); i < asked.ports.size(); ++i)
             if (value_address& to = to_paths.ports[i].addresses[0];
@@ -65,7 +65,7 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     wires.identify_inputs();
     wires.digests.known.save();
     run_recording<> recording(wires, settings.labels, plans.settings.cache.folder, started);
-    write_run(recording.run); // What a run that is killed leaves.
+    write_run(recording.run); // This record remains if the run is killed.
     const bool is_partial = plans.settings.selection.is_partial();
     std::vector<saved_output> saved;
     const auto finish = [&](std::string_view outcome) {

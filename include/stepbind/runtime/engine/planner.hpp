@@ -1,4 +1,4 @@
-// Planning a task: its jobs, the results that serve, and all that the other jobs need to run.
+// Planning a task: its jobs, the results that can be reused, and what the other jobs need to run.
 #pragma once
 
 #include <stepbind/runtime/cache/store_cache.hpp>
@@ -18,8 +18,8 @@ public:
         : settings(std::move(given)), wires_(wires), program_(settings.program, wires.digests),
           cache_(open_cache(wires.values, settings.cache)) {}
 
-    /// The tasks that `task` waits for must have their results. Those that serve its own jobs are
-    /// in their places afterwards, and what its earlier runs left besides is gone.
+    /// The tasks that `task` waits for must have their results. This moves every reusable result to
+    /// its job's place, and removes whatever else earlier runs of the task left.
     task_plan& plan(std::size_t task) {
         task_plan& made = expand(task);
         std::unique_ptr<transaction> changes;
@@ -53,8 +53,8 @@ public:
         return made;
     }
 
-    /// For an engine, whose every question starts a new process: finds the results of the `wanted`
-    /// tasks and all before them, which must be those for the inputs as they are now.
+    /// Loads the results of the `wanted` tasks and of all before them, and fails unless they match
+    /// the current inputs. An outside engine needs this, since each of its calls is a new process.
     void recall(std::set<std::size_t> wanted) {
         for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted)))
             for (planned_job& one : expand(task).jobs) {
@@ -104,7 +104,7 @@ public:
         return work;
     }
 
-    /// The same for a task that runs last, which does without those that have no result.
+    /// Like `recall`, but passes over tasks that have no result. It is for a task that runs last.
     void recall_what_there_is(const std::set<std::size_t>& wanted) {
         for (const std::size_t task : wanted) {
             try {

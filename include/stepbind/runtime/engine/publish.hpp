@@ -94,7 +94,7 @@ private:
         rethrow_at(exit_code::not_stored, {"removing what a skipped task made earlier"});
     }
 
-    /// The known digests answer this with that of the value that publishing the output gave.
+    /// The key under which the known digests remember what publishing this output produced.
     std::string question_about(std::size_t i) const {
         digest question({"published", target(i).where, type_of_port(pipeline_, i),
                          asked_.durable ? "durable" : ""});
@@ -103,7 +103,7 @@ private:
         return question.text();
     }
 
-    /// Whether all the names have these very values, at one instant.
+    /// Whether every output already has this value in the store, so that nothing need be written.
     bool is_done_already() try {
         std::vector<std::shared_ptr<stored_value>> named(saved_.size());
         for (const std::size_t i : outputs_)

@@ -1,6 +1,6 @@
 // Which value each wire carries in one run of a pipeline, and where it is.
 //
-// An input's digest is taken once, and all else in the run is held to it.
+// An input's digest is taken once, and every job of the run checks that it still has it.
 #pragma once
 
 #include <stepbind/runtime/engine/task_plan.hpp>

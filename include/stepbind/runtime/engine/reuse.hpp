@@ -1,5 +1,5 @@
-// Which of a task's jobs need not run. A result serves only under its own key, and comes from the
-// job's own place, from another place in its map, or for a pure step, from the cache.
+// Which of a task's jobs need not run. A job can reuse only a result with the same key. That comes
+// from the job's own place, from another place in its map, or for a pure step, from the cache.
 #pragma once
 
 #include <stepbind/runtime/cache/result_cache.hpp>
@@ -11,7 +11,7 @@ namespace stepbind::detail {
 struct plan_settings {
     std::string program{}; ///< How this program was started.
     bool durable = true;
-    bool force = false; ///< Whether no stored result may serve.
+    bool force = false; ///< Whether to run every job, even one that has a result.
     bool dry = false;   ///< Whether nothing may be written.
     cache_settings cache{};
     task_selection selection{};
@@ -121,8 +121,8 @@ private:
         spare_.emplace(std::move(key), std::move(spare));
     }
 
-    /// Each result moves to one place: equal elements of a step that is not pure each have their
-    /// effect.
+    /// A result is moved to at most one job. If a step is not pure, two equal elements must each
+    /// run.
     bool try_other_place(planned_job& one) {
         const auto spare = spare_.extract(one.key);
         const auto open = [&](const value_address& at) { return open_address(at, wires_.values); };
@@ -185,7 +185,8 @@ private:
         return {};
     }
 
-    /// A result may have been made before this cache was named.
+    /// Adds an up-to-date result to a shared cache, which lacks it if it was made without
+    /// `--cache`.
     void share(const placed_result& standing, const std::string& key) const try {
         if (cache_.find(key)) return;
         cache_.keep(standing.result, [&](const std::string& port) {
@@ -218,7 +219,7 @@ private:
     const plan_settings& options_;
     function_ref<transaction&()> changes_;
     std::multimap<std::string, placed_result>
-        spare_; ///< By key: results that stand in the wrong place.
+        spare_; ///< Results that another job may take, by key.
 };
 
 } // namespace stepbind::detail

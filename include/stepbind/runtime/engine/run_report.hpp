@@ -30,8 +30,8 @@ struct task_progress {
     run_clock::duration took{};
     std::vector<task_failure> failures{};
     std::string note{};      ///< What its step last passed to `ctx.progress`.
-    double in_processes = 0; ///< The seconds that its jobs took as the runner saw them,
-    double in_jobs = 0;      ///< and as they did.
+    double in_processes = 0; ///< Its jobs' seconds, with the time to start processes.
+    double in_jobs = 0;      ///< The same without it.
 
     std::string_view outcome() const {
         constexpr std::string_view names[] = {"not run", "stopped", "done",  "cached",

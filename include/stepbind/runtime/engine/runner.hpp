@@ -78,7 +78,7 @@ private:
         return pipeline_.graph.tasks[task].options;
     }
 
-    /// `name` is an element's label or position; empty for a task that is no map.
+    /// `name` is an element's label or position; empty unless the task is a map.
     std::string log_at(std::size_t task, std::string name) const {
         std::replace(name.begin(), name.end(), '/', '%');
         return concat(
@@ -176,7 +176,8 @@ private:
                            concat({::getpid()})},
                           input, resources_.variable_for(process.claim));
         } catch (const error& cause) {
-            // Only the first is given up, since the fault may be in its job alone.
+            // Only the first job fails, since it alone may be the cause. The others are queued
+            // again.
             const std::string name = process.jobs.front().planned->name;
             process.jobs.pop_front();
             release(process);

@@ -10,7 +10,7 @@ enum class task_use {
     usual,
     left_out,
     forced,      ///< It runs even if it has a result.
-    any_code,    ///< Its last result for these inputs serves, whatever code made it.
+    any_code,    ///< Its last result for these inputs is reused, whatever code made it.
     only_stored, ///< The same, and without such a result it fails rather than run.
 };
 

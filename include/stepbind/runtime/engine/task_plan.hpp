@@ -23,7 +23,7 @@ struct planned_job {
     std::string key{};
     std::string reason{}; ///< Why it has to run; empty if it has a result.
     std::optional<placed_result> result{};
-    bool is_from_other_code = false; ///< Its result stands only because `--from` or `--only` asks.
+    bool is_from_other_code = false; ///< Its result is reused only because of `--from` or `--only`.
 };
 
 /// What messages call the job at `position` of a map.

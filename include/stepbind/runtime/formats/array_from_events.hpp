@@ -65,7 +65,7 @@ private:
               bytes_.size() / type_.size, ", found ", found});
     }
     [[noreturn]] static void ragged() {
-        fail({"the lists differ in length or depth, so they are no tensor"});
+        fail({"the lists differ in length or depth, so they do not make a tensor"});
     }
 
     static constexpr std::size_t unknown = SIZE_MAX;

@@ -28,7 +28,7 @@ struct array_header {
         type.family = rest.empty() ? '?' : rest.front();
         if (rest.empty() || !parse_all(rest.substr(1), type.size) || names_of(type).numpy.empty())
             fail({"the dtype ", cite(description),
-                  " is no bool, integer, float or complex; save such data as a table"});
+                  " is not bool, integer, float or complex; save such data as a table"});
     }
 };
 
@@ -73,7 +73,7 @@ inline raw_tensor view_array(const array_header& header, std::string_view bytes,
     const std::size_t word = component_of(header.type).size;
     const bool transposed =
         (header.column_major || !header.axis_order.empty()) && header.shape.size() > 1;
-    // NumPy reads any other byte as true; to C++ it is no bool at all.
+    // NumPy reads any byte but 0 as true. In C++, a bool other than 0 or 1 is undefined behaviour.
     const bool odd_booleans =
         header.type.family == 'b' &&
         std::any_of(bytes.begin(), bytes.end(), [](char c) { return (c & ~1) != 0; });

@@ -14,7 +14,7 @@ inline void check_nesting(std::size_t depth) {
         fail({"the value is nested deeper than the limit of ", limits::nesting, " levels"});
 }
 
-/// A consumer of one value. The last five events have plainer stand-ins.
+/// A consumer of one value. By default, the last five events are passed on as simpler ones.
 class events {
 public:
     virtual ~events() = default;

@@ -1,4 +1,4 @@
-// What an extension promises to people and to other programs, beyond the formats that stepbind has.
+// What people and other programs expect of a file extension, even one that stepbind cannot read.
 #pragma once
 
 #include <stepbind/core/text.hpp>
@@ -16,7 +16,8 @@ constexpr std::string_view usual_spelling(std::string_view extension) {
     return extension;
 }
 
-/// Whether a reader would trust it. `.dat` and `.bin` promise nothing, and `.txt` only text.
+/// Whether other programs take the extension to mean one format. `.dat` and `.bin` promise nothing,
+/// and `.txt` only text.
 constexpr bool promises_a_format(std::string_view extension) {
     return is_one_of(usual_spelling(extension),
                      {"json",  "jsonl", "csv",         "tsv",  "npy",  "npz",  "pkl",   "parquet",

@@ -20,7 +20,7 @@ struct format_input {
 
 struct format_output {
     value_ref value;
-    value_writer& out; ///< Its `format` is set.
+    value_writer& out; ///< Its `format` is already set.
     const format_options& options;
     const saver& nested; ///< Saves the values inside a folder.
 };

@@ -251,7 +251,8 @@ private:
         const schema* type = attached_ != nullptr && !frames_.empty() ? next_type() : nullptr;
         if (type == nullptr) return false;
         const schema& inner = without_optional(*type);
-        // Text where none can stand is a file name, even if only the writer had a codec for it.
+        // Text in a place that cannot hold text is a file name. The writer may have had a codec
+        // that we lack.
         if (!any_layer(*type, [&](const schema& layer) { return attached_->includes(layer); }) &&
             (is_scalar(inner) || inner.kind == kind::json))
             return false;
@@ -324,7 +325,8 @@ inline box build(const schema& type, function_ref<void(events&)> produce,
     try {
         filler.fill({&type, value.get()}, produce);
     } catch (const error&) {
-        // Only now, because an exact key must win even if it comes after a near one.
+        // Loose matching is a second pass, because an exact key must win even if it comes after a
+        // near one.
         if (from != field_rules::stored || !filler.needs_loose_rules) throw;
         return build(type, produce, field_rules::loose, attached);
     }

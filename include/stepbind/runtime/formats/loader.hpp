@@ -93,7 +93,7 @@ private:
         raw_tensor measure(std::string_view format) override {
             const file_format* const entry = owner_.formats_.find(format);
             if (entry == nullptr || entry->measure == nullptr)
-                fail({"it is no .npy file, so it has no dtype or shape"});
+                fail({"it is not an .npy file, so it has no dtype or shape"});
             return entry->measure(value_);
         }
         void keep(std::shared_ptr<void> owner) override {

@@ -42,7 +42,7 @@ public:
         return all.view.copy(into, size, std::min(offset, all.view.size()));
     }
 
-    /// For a value that is no file and never changes, text that no other content has.
+    /// An id that stands for the content of an immutable object, as in Vineyard. Empty for a file.
     virtual std::string lasting_id() const { return {}; }
     /// Whether reading it would first bring it here from another machine.
     virtual bool is_remote() const { return false; }

@@ -92,7 +92,7 @@ template <class = on_demand>
 std::vector<std::string> usable_gpus() {
     std::vector<std::string> names;
     if (const char* listed = std::getenv("CUDA_VISIBLE_DEVICES")) {
-        // CUDA stops at the first entry that is no device, such as -1.
+        // CUDA stops at the first entry that is not a device, such as -1.
         for (std::string_view rest = listed; !trim(rest).empty() && !trim(rest).starts_with('-');)
             names.emplace_back(trim(take_until(rest, ',')));
         return names;

@@ -1,5 +1,5 @@
-// Calls that Linux has and macOS lacks. Some have a stand-in, in `portable`, which is compiled
-// everywhere so that it is tested everywhere. The others do nothing there, and callers do without.
+// Calls that Linux has and macOS lacks. Some have a replacement in `portable`, which is compiled on
+// Linux too so that it is tested. The others are optimisations, and do nothing on macOS.
 #pragma once
 
 #include <stepbind/runtime/os/posix.hpp>

@@ -129,7 +129,7 @@ inline bool exists(const std::string& path) {
     return status_of(path, AT_SYMLINK_NOFOLLOW).has_value();
 }
 
-/// A symbolic link to one is not.
+/// False for a symbolic link to a folder.
 inline bool is_folder(const std::string& path) {
     const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
     return status && S_ISDIR(status->st_mode);
@@ -190,7 +190,7 @@ inline void write_file(const std::string& path, std::string_view bytes) {
     file.close(path);
 }
 
-/// Writes to standard error, for which a failure has nowhere to go.
+/// Writes to standard error. A failure is ignored, since there is nowhere to report it.
 inline void report(pieces text) {
     const std::string line = concat(text);
     [[maybe_unused]] const ssize_t written =
@@ -232,7 +232,7 @@ inline bool try_link(const std::string& from, const std::string& to) {
            }) == 0;
 }
 
-/// Empty if `path` is no symbolic link.
+/// Empty unless `path` is a symbolic link.
 inline std::string link_target(const std::string& path) {
     char target[4096];
     const ssize_t size = retrying([&] { return ::readlink(path.c_str(), target, sizeof target); });

@@ -67,7 +67,7 @@ public:
         if (!name.empty()) variables.push_back(variable.data());
         variables.push_back(nullptr);
 #ifdef F_SETPIPE_SZ
-        // Or writing a large input would wait for the child to start. It is only worth a try.
+        // A larger pipe saves waiting for the child to start. A failure is harmless.
         if (input.size() > 1 << 16) ::fcntl(writing.get(), F_SETPIPE_SZ, 1 << 20);
 #endif
 

@@ -27,7 +27,7 @@ inline bool block_signal(int number, bool blocked) {
     return sigismember(&before, number) == 1;
 }
 
-/// What was blocked before `main`, and so by the parent rather than on the program's own purpose.
+/// The signals that were blocked before `main`. The parent blocked them, not this program.
 inline const sigset_t inherited_blocks = [] {
     sigset_t blocked;
     ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);

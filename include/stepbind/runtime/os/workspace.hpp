@@ -48,7 +48,7 @@ public:
             path_ = join(absolute(root), unique_name());
             lock_ = try_open(path_ + ".lock", O_RDWR | O_CREAT | O_EXCL);
             if (lock_) {
-                // Where nobody can lock, nobody can sweep either.
+                // Without locks nothing is ever swept, so it is safe to go on.
                 if (retrying([&] { return ::flock(lock_.get(), LOCK_EX); }) != 0 &&
                     !is_unsupported(errno))
                     fail_to("lock", path_);
@@ -74,7 +74,7 @@ public:
     std::string fresh_name() { return concat({count_++}); }
     /// While kept, the folder survives its owner, for a recovery to use.
     void keep(bool kept) { kept_ = kept; }
-    /// Has the root go as well, unless another workspace is in it.
+    /// Also removes the root at the end, unless another workspace is in it.
     void remove_root_too() { removes_root_ = true; }
 
 private:

@@ -1,4 +1,4 @@
-// What stands behind a running step's context.
+// The runtime's implementation of a running step's `sb::context`.
 #pragma once
 
 #include <stepbind/runtime/os/progress.hpp>

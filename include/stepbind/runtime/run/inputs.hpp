@@ -113,7 +113,7 @@ public:
     }
     loaded_inputs(const loaded_inputs&) = delete;
     loaded_inputs& operator=(const loaded_inputs&) = delete;
-    ~loaded_inputs() { values.clear(); } // Before what they point into.
+    ~loaded_inputs() { values.clear(); } // They may point into `kept_`, so they go first.
 
 private:
     void for_each_input(exit_code on_failure,

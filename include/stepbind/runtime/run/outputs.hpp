@@ -10,12 +10,12 @@ namespace stepbind::detail {
 
 constexpr bool is_metrics(const schema& type) { return without_optional(type).is_metrics; }
 
-/// Whether a result is printed itself, rather than where it went.
+/// Whether an output's value is printed, rather than its path.
 constexpr bool is_brief(const schema& type) {
     return is_scalar(without_optional(type)) || is_metrics(type);
 }
 
-/// Whether such a result is there, and short enough.
+/// Whether such a value is present, and short enough to print.
 inline bool is_printed(const document& brief) { return brief && brief.text().size() <= 4096; }
 
 /// Empty if the port's own format will do.

@@ -35,7 +35,8 @@ inline document starting_json(const port_description& port) {
                                               : blank_json(without_optional(*port.type));
 }
 
-/// Where nothing declares a type, the value that is there now says whether this is text.
+/// For a field with no declared type. The flag's value is read as text if the field holds text now,
+/// and otherwise as JSON.
 inline document untyped_json(const document& before, const value_address& given) {
     if (given.is == value_address::form::json) return parse_document(given.where);
     try {
@@ -56,7 +57,7 @@ inline std::pair<std::string, const schema*> find_child(const schema* type, cons
         return {std::string(name), nullptr};
     }
     if (type->kind == kind::map) return {std::string(name), type->element};
-    if (type->kind != kind::record) fail({name_of(*type), " has no fields; give the whole of it"});
+    if (type->kind != kind::record) fail({name_of(*type), " has no fields; give the whole value"});
     name_list names;
     for (const member& field : type->members) {
         if (same_name(field.name, name)) return {std::string(field.name), field.type};
@@ -74,7 +75,7 @@ inline document edited(const schema& whole, document root, const field_edit& edi
         if (!*tree && type != nullptr && type->has_own_json) tree->assign(blank_json(*type));
         const auto [key, inner] = find_child(type, *tree, take_until(path, '.'));
         if (*tree && !tree->is(document::form::object))
-            fail({"what would hold ", cite(key), " is no object; give the whole of it"});
+            fail({"what would hold ", cite(key), " is not an object; give the whole value"});
         tree = &tree->at(key);
         type = inner;
     }
@@ -136,7 +137,7 @@ inline void warn_of_lost_defaults(std::string_view owner, const port_description
     try {
         list_lost_defaults(lost, example, "", typed, *port.fallback, to_document(value));
     } catch (const error&) {
-        return; // A value that cannot be written again may still serve the step.
+        return; // The step can use a value even if it cannot be written as JSON.
     }
     if (lost.empty()) return;
     report({printable(concat({owner, ": warning: ", port.label(), " leaves fields out, so ", lost,

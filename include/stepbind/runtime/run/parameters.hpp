@@ -62,7 +62,8 @@ inline bool reads_as_text(const schema& type, std::string_view text) {
     }
 }
 
-/// For a type that is no scalar. If its own `from_json` takes text, that arrives exactly.
+/// Reads a flag's text as JSON, for a type other than a scalar. If the type's own `from_json`
+/// accepts the text as a string, it gets it unchanged.
 inline document parse_typed_json(const schema& type, std::string_view text) {
     if (reads_as_text(type, text)) return text;
     try {

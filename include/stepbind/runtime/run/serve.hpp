@@ -18,8 +18,8 @@ inline request request_by_name(const interface& owner) {
     return asked;
 }
 
-/// `--out table=x.csv` must not leave JSON in x.csv, and no output may replace another. A place
-/// whose `format` is set has had that checked.
+/// `--out table=x.csv` must not leave JSON in x.csv, and no output may replace another. If an
+/// address has its `format` set, the caller has checked its extension already.
 inline void check_output_paths(const interface& owner, const request& asked) {
     std::vector<std::string> taken(owner.ports.size());
     for (std::size_t i = 0; i < owner.ports.size(); ++i) {
@@ -82,7 +82,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
             context surroundings(host);
             call_in_this_process(
                 step, surroundings, inputs, [&](std::span<const void* const> results) {
-                    // What a function returns early is not its result.
+                    // A function that was asked to stop may have returned a partial result.
                     if (signal_flags.stop != 0) fail({"stopped on request; nothing was stored"});
                     signal_flags.listening = false;
                     occupy_closed_streams();

@@ -40,15 +40,16 @@ public:
 /// Values that become visible together, on `commit`, or not at all.
 class transaction {
 public:
-    /// If set, it hears what a store of files writes as bytes, so that nobody need read them again.
+    /// If set, it is shown the bytes of each file as they are written, to hash them without reading
+    /// them back.
     write_audience* audience = nullptr;
 
     virtual ~transaction() = default;
     /// Starts a value that has no name yet. Several threads may call this.
     virtual std::unique_ptr<value_writer> create() = 0;
-    /// Zeros in a buffer that a writer of this transaction takes over without a copy.
+    /// A tensor of zeros, which a writer of this transaction can later store without a copy.
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
-    /// Has `commit` give `key` to what a writer's `close` returned. Returns what to call it then.
+    /// Arranges for `commit` to store `value` under `key`. Returns what messages should call it.
     virtual std::string assign(const std::string& key, const staged_value& value) = 0;
     /// Does the slow part of the work, none of which is visible yet.
     virtual void prepare() = 0;

@@ -35,7 +35,7 @@ public:
 
     std::unique_ptr<transaction> begin(bool durable) const override {
         prepare_folder(durable);
-        // What a killed writer left may be the very space that this one needs. While the lock is
+        // A killed writer's files may fill the disk, so they are removed first. While the lock is
         // held and no commit is unfinished, nothing there is still wanted.
         if (const snapshot state = take_snapshot();
             state.lock && state.unfinished.workspace.empty())

@@ -54,7 +54,8 @@ inline void retire(const directory_layout& layout, const std::string& path) {
         remove_file(path);
 }
 
-/// A name can have only one file, but one that stepbind does not know is not its to delete.
+/// Moves a user's file out of an output's way. Two files cannot share a name, and stepbind must not
+/// delete what it did not write.
 inline void displace(const directory_layout& layout, const std::string& file, bool durable) {
     const std::string folder = layout.own("displaced/" + unique_name());
     make_folders(folder, durable);
@@ -73,8 +74,8 @@ inline void clear_away(const directory_layout& layout, const std::string& key,
         displace(layout, file, durable);
 }
 
-/// The files with `key`'s stem that must go before `staged` can be renamed to `name`. A file
-/// renamed over a file leaves no moment at which other programs find neither.
+/// The files with `key`'s stem that must go before `staged` can be renamed to `name`. An old file
+/// of the same name is not among them, because the rename replaces it atomically.
 inline std::vector<std::string> files_in_the_way(const directory_layout& layout,
                                                  const std::string& key, const std::string& staged,
                                                  const std::string& name) {
@@ -190,7 +191,7 @@ private:
         sync(layout_.staging());
     }
 
-    /// Once a commit is decided, there is no way back from a rename that is refused.
+    /// Checks before the commit is decided, since a refused rename cannot be undone afterwards.
     void require_possible_moves() const {
         const auto moves_a_folder = [&](const document& entry) {
             if (is_folder(path_of(entry.text()))) return true;
@@ -230,7 +231,8 @@ private:
             !inner_format_of(layout_.recorded_file(key)).empty() ||
             !files_in_the_way(layout_, key, staged, name).empty())
             return false;
-        // A record that a power cut brought back would put its older values over this one.
+        // The removal of the last commit's record must be on disk. Otherwise a power cut could
+        // bring it back, and recovery would overwrite this value.
         if (durable()) sync(layout_.own(""));
         rename_path(staged, join(layout_.folder_of(key), name));
         layout_.record_name(key, name);

@@ -68,7 +68,7 @@ struct directory_layout {
     }
 
     /// A file such as `KEY.nii.gz` whose record was lost. It may as well be a user's archive, so it
-    /// serves only if nothing else has the name, and saving the name leaves it alone.
+    /// is loaded only if nothing else has the name, and saving the name leaves it alone.
     std::vector<std::string> unrecorded_files_of(const std::string& key) const {
         std::vector<std::string> files = list_folder(folder_of(key));
         std::erase_if(files, [&](const std::string& name) {

@@ -52,7 +52,7 @@ protected:
     workspace& folder() const { return *folder_; }
     bool durable() const { return durable_; }
 
-    /// Mounted buckets often cannot. Any other failure is thrown.
+    /// False if the file system cannot, as with many mounted buckets. Any other failure throws.
     bool can_rename_folders() const {
         const std::string probe = path_of(folder_->fresh_name() + ".probe");
         make_folders(probe);

@@ -10,8 +10,8 @@
 
 namespace stepbind::detail {
 
-/// Leave to map one more file, for as long as it is held; null if the process has mapped so many
-/// that the rest is better left to its libraries and threads.
+/// A ticket that permits one more file mapping for as long as it is held. Null once the process is
+/// near the system's limit, so that libraries and threads can still map what they need.
 inline std::shared_ptr<void> mapping_ticket() {
     static const std::shared_ptr<void> shared = zeroed_memory(0);
     return shared.use_count() <= limits::mapped_files ? shared : nullptr;
@@ -113,14 +113,14 @@ public:
 
     const std::string& opened_at() const { return path_; }
     const descriptor& file() const { return file_; }
-    /// Has `path` give its own path, rather than one that outlasts a replacement at the cost of a
-    /// hard link or an open descriptor.
+    /// Makes `path()` return the original path. That saves a hard link or an open descriptor, but
+    /// the path no longer survives a replacement of the value.
     void forgo_pin() {
         pins_ = nullptr;
         path_ = first_path_;
     }
 
-    /// Puts this very content at `to`, even if its name has gone to another since it was opened.
+    /// Copies the content that was opened to `to`, even if its name has been replaced since.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
         const auto links = [&](const file_status& status) {
             return shareable_ && may_share(status);

@@ -23,7 +23,7 @@ document labels_of(const run_record& record) {
     return labels;
 }
 
-/// The brief outputs that are no `sb::metrics`, whose figures are listed by themselves.
+/// The outputs that are short enough to show, except `sb::metrics`, which get columns of their own.
 template <class = on_demand>
 document plain_outputs_of(const run_record& record) {
     document plain(document::form::object);

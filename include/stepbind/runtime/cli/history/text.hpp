@@ -80,7 +80,8 @@ document run_as_json(const past_run& run) {
                              {"tasks", tasks}});
 }
 
-/// All that is said of a run, as "what" and "value". Two runs differ where these do.
+/// A run as pairs of a description and a value. `runs show` prints them, and `runs diff` compares
+/// them.
 using run_facts = std::vector<std::pair<std::string, std::string>>;
 
 inline std::string_view short_digest(std::string_view whole) { return whole.substr(0, 12); }

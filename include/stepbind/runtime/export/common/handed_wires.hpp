@@ -42,7 +42,7 @@ public:
         return from.from == wire::origin::task && !handed(from).is_given();
     }
 
-    /// What a task's ports get, but for those that are mapped.
+    /// The arguments of a task's ports. Those of mapped ports are left empty.
     std::vector<port_argument> shared_arguments(std::size_t task) {
         std::vector<port_argument> ports(pipeline.steps[task].ports.size());
         for (const link& one : links_of(pipeline, task))

@@ -109,7 +109,7 @@ inline std::uint64_t divided_rounding_up(std::uint64_t amount, std::uint64_t uni
     return amount / unit + (amount % unit != 0 ? 1 : 0);
 }
 
-/// A time limit is for each element, and a job may run a batch of them. Zero is no limit.
+/// A time limit is for each element, and a job may run a batch of them. Zero means no limit.
 inline std::uint64_t seconds_allowed(const task_options& asked) {
     constexpr double longest = 1e9;
     const double seconds = std::chrono::duration<double>(asked.timeout).count();

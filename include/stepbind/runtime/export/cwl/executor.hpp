@@ -7,8 +7,8 @@
 
 namespace stepbind::detail {
 
-/// JSON has no NaN or infinity, and a runner would take our quoted ones for strings. cwltool and
-/// Toil read them bare.
+/// JSON has no NaN or infinity, and a runner would take our quoted ones for strings. cwltool reads
+/// them without quotes.
 inline std::string json_for_runner(const document& value) {
     std::string text;
     if (value.is(document::form::object)) {
@@ -21,7 +21,7 @@ inline std::string json_for_runner(const document& value) {
     return text;
 }
 
-/// Its working folder is its own, and is not kept, so nothing waits for the disk.
+/// The job's working folder is thrown away afterwards, so its values are not synced to disk.
 class cwl_executor {
 public:
     cwl_executor(const pipeline_description& graph, const exported_job& job)

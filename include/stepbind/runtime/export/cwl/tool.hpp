@@ -24,8 +24,8 @@ struct cwl_ports {
     name_list inputs{};      ///< One for each wire.
     name_list outputs{};     ///< For each port of the step, or of the pipeline that is published.
     std::string scattered{}; ///< The input for a share.
-    /// What the next job takes: the shares of a split, or the results of a share. Of a plain task,
-    /// that it is done.
+    /// The output that the next job takes: a split's shares, a share's results, or for a plain
+    /// task, a flag that it is done.
     std::string sequel{};
 
     cwl_ports(const pipeline_description& graph, const exported_job& job) {

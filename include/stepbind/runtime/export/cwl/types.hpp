@@ -89,7 +89,7 @@ inline bool is_cwl_value(const port_description& port) {
                        is_output(port.role) ? direction::save : direction::load));
 }
 
-/// Whether such a value is JSON in a string, for want of a type.
+/// Whether a parameter is passed as JSON in a string, because CWL has no type for it.
 inline bool is_json_in_text(const port_description& port) {
     return port.role == port_role::parameter && !cwl_type_of(*port.type);
 }

@@ -6,7 +6,7 @@
 
 namespace stepbind::detail {
 
-/// The `port` of a channel that only decides whether its task runs, or how often.
+/// The `port` of a channel that no port takes: a condition, or a list that is only looped over.
 inline constexpr std::size_t no_port = SIZE_MAX;
 
 /// One input or output of a component.

@@ -69,7 +69,8 @@ private:
         document& tasks = component.at("dag").add("tasks", document::form::object);
         for (std::size_t task = 0; task < names_.size(); ++task) {
             try {
-                // Only a task that really runs brings the state that an exit task gets up to date.
+                // With an exit task nothing is cached, since Kubeflow updates the state that it
+                // passes only when a task really runs.
                 if (pipeline_.graph.tasks[task].is_last == last)
                     task_spec_writer<>(pipeline_, task, spec_, names_, !has_last_task(pipeline_))
                         .add_to(tasks);
@@ -80,7 +81,7 @@ private:
         }
         if (tasks.items().empty())
             fail(exit_code::usage,
-                 {pipeline_.name, ": Kubeflow needs a task that is no g.finally"});
+                 {pipeline_.name, ": Kubeflow needs at least one task besides g.finally"});
         for (std::size_t i = pipeline_.input_count(); i < channels_.size(); ++i)
             if (const wire& from = pipeline_.published(i); makes(i, last))
                 pass_output(component, channels_[i], names_[from.node],

@@ -107,7 +107,7 @@ private:
         }
     }
 
-    /// Nothing for a list that is one file, or a parameter.
+    /// The parts of an input. Nothing if it is a parameter, or a list that is stored as one file.
     std::optional<partition> parts_of(std::size_t i) {
         const port_argument& given = whole(i);
         try {

@@ -178,7 +178,8 @@ private:
     static void leave_witness(const std::string& witness, const std::string& made) {
         remove_tree(witness);
         make_folders(parent_of(witness));
-        if (made.empty()) return write_file(witness, ""); // Any value of this name is another's.
+        if (made.empty())
+            return write_file(witness, ""); // The task was skipped, so it stored no value.
         for (const std::string& file : {made, join(made, bundle_file), join(made, manifest_file)})
             if (try_link(file, witness)) return;
     }

@@ -5,7 +5,7 @@
 
 namespace stepbind::detail {
 
-/// For a cell that is not what its field takes; empty if no option would help.
+/// Advice for a cell that does not fit its field. Empty if no option would help.
 inline std::string advice_on_cell(const csv_settings& settings, std::string_view text,
                                   const schema& field) {
     if (without_optional(field).kind == kind::number &&
@@ -26,7 +26,7 @@ inline std::string advice_on_cell(const csv_settings& settings, std::string_view
                                             settings.missing ? "," : "", text}));
 }
 
-/// For a record that may be no row of data at all: a comment, a row of units or a footer.
+/// For a record that might not be data at all, but a comment, a row of units or a footer.
 /// `is_no_row` tells that of any other record.
 inline std::string advice_on_record(const csv_layout& layout, const csv_records& refused,
                                     function_ref<bool(const csv_records&)> is_no_row) {
@@ -43,7 +43,7 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
     while (first.next() && first.is_blank()) continue;
     const bool is_first = first.record_text().data() == refused.record_text().data();
     if (below > most || is_first != has_data_below) return {};
-    return is_first ? "; if it is no row of data, add " +
+    return is_first ? "; if it is not a row of data, add " +
                           settings.flag("skip", concat({settings.skip + below}))
                     : "; if it starts a footer, add " +
                           settings.flag("footer", concat({settings.footer + below}));

@@ -36,7 +36,8 @@ public:
         return without_optional(*row.members[field].type).kind == kind::number;
     }
 
-    /// Files that were joined end to end have their header again. One column cannot show that.
+    /// Files that were joined end to end have their header again. With only one column, that cannot
+    /// be told from data.
     bool repeats_header(const csv_records& records) const {
         const std::vector<csv_cell>& cells = records.cells;
         if (cells.size() != found.names.size() || found.width < 2 ||
@@ -60,8 +61,8 @@ public:
                });
     }
 
-    /// The decimal mark that the file's first telling number has; '?' if none tells, and '!' if its
-    /// numbers clash.
+    /// The decimal mark of the first number in the file that shows it clearly. It is '?' if no
+    /// number does, and '!' if the numbers disagree.
     char decimal() const {
         const std::lock_guard guard(mutex_);
         if (decimal_ != 0) return decimal_;
@@ -69,7 +70,7 @@ public:
             return contains(".,", decimal_ = decimal_evidence(trim(cell)));
         };
         if (!any_number(tells)) decimal_ = '?';
-        // Between commas a lone point is a decimal one.
+        // In a comma-separated file, a point with no comma is a decimal point.
         if (decimal_ == ',' && found.records.separator() == ',' &&
             any_number(
                 [](std::string_view cell) { return contains(cell, '.') && !contains(cell, ','); }))

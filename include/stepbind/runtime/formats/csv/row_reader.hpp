@@ -5,7 +5,7 @@
 
 namespace stepbind::detail {
 
-/// What a reader has passed over that the user should hear of.
+/// Counts of the rows that a reader skipped or doubted, for its warnings.
 struct csv_omissions {
     std::size_t blank_rows = 0;
     std::size_t headers = 0;
@@ -171,7 +171,7 @@ private:
         if (is_number && !is_marked && !is_plain_number(text)) text = plain_number(text);
         is_marked = is_marked || (is_number && settings_.lists_as_missing(text, true));
         if (is_marked && !is_optional)
-            fail({cite(text), " marks a missing value, and the field is no std::optional"});
+            fail({cite(text), " marks a missing value, and the field is not a std::optional"});
         if (is_marked) return field.type->clear(field.object);
         field = field.engaged();
         if (is_text && !settings_.raw && text.starts_with('\'') && resembles_formula(text))

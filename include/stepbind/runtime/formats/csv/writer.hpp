@@ -42,7 +42,7 @@ inline void write_number_cell(output_buffer& out, const number& value,
 inline void write_cell(output_buffer& out, value_ref value, const format_options& options,
                        std::string_view name) {
     value = value.unwrapped();
-    // Not empty, or a row of nulls would pass for a blank line.
+    // An empty cell would make a row of nulls look like a blank line.
     if (value.object == nullptr) return out.put("NA");
     if (value.type->kind == kind::number)
         return write_number_cell(out, load_number(value.type->number, value.object), options);

@@ -32,7 +32,8 @@ inline box try_read_quickly(const schema& type, std::string_view text, bool is_l
     }
 }
 
-/// What is no list is one line of JSON Lines, or one value over several.
+/// The extension does not decide alone. A .jsonl file is read as lines only into a list or a
+/// tensor, and a table's .json file may turn out to hold lines.
 inline box read_json_text(const schema& type, std::string_view text, bool is_lines,
                           const json_settings& settings) {
     is_lines = is_lines ? type.kind == kind::list || type.kind == kind::tensor

@@ -40,7 +40,8 @@ inline bool send_rows_of_columns(const document& tree, events& out) {
     return true;
 }
 
-/// Only for rows without structs in them, which could look like columns.
+/// Also accepts pandas' object of columns. Rows must be flat, since a nested struct could look like
+/// a column.
 inline void parse_flat_table(const schema& row, std::string_view text, events& out) {
     if (!trim(text).starts_with('{')) return parse_json(text, out);
     const document tree = parse_document(text);

@@ -1,4 +1,4 @@
-// An .npy file whose elements are no plain numbers, but structs, text or times, as events.
+// An .npy file of structs, text or times, as events.
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
@@ -106,7 +106,7 @@ private:
 
 class npy_records {
 public:
-    /// Whether a file has elements that are no plain numbers.
+    /// Whether a file holds structs, text or times rather than plain numbers.
     static bool is_needed(std::string_view bytes) {
         const std::string_view type = npy_field(take_npy_fields(bytes), "descr");
         return type.starts_with('[') || (type.size() > 2 && contains("USMm", type[2]));

@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-/// A plain value serves where a partitioned one is wanted.
+/// Presents a plain value as a partitioned one with a single part.
 inline partition as_only_part(stored_value& value) {
     return {.parts = {{.index = {0}, .open = [only = value.shared_from_this()] { return only; }}}};
 }

@@ -225,8 +225,7 @@ private:
         return true;
     }
 
-    // Picklers number the memo densely, so an index past the bytes read so far is not one of
-    // theirs.
+    // Python numbers memo entries from 0, so an index larger than the bytes read so far is damage.
     bool remember(std::uint64_t index) {
         if (index > size_ - rest_.size()) malformed_pickle();
         if (index >= memo_.size()) memo_.resize(index + 1);

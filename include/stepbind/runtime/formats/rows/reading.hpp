@@ -89,7 +89,7 @@ private:
             return nullptr;
         }
         std::unique_ptr<batch_reader> reader;
-        // A value that is no file is in memory already, and may have no bytes.
+        // A Vineyard object is in memory already, and may have no bytes to stream.
         if (value->lasting_id().empty() && table_.emplace != nullptr &&
             (codec == nullptr || codec->by_rows != nullptr))
             reader = open_file(value, format,
