@@ -30,7 +30,7 @@ def _takes_text(declared: Type) -> bool:
 
 def _absolute(path: Any) -> str:
     if URL.match(text := os.fsdecode(path)) or not text:
-        raise Misfit(f"{text!r} is no path on this machine")
+        raise Misfit(f"{text!r} is not a local path")
     return os.path.join(os.getcwd(), text)
 
 
@@ -89,7 +89,7 @@ def call(
         except StepbindError as failure:
             if root is not None:  # The message has a command for debugging, which needs the files.
                 unwanted = delivered
-            # The caller gave values, and has never heard of these files.
+            # The caller gave values, so the names of our temporary files would only confuse.
             message = re.sub(rf"(--params )?{re.escape(str(given))}/\S*: ", "", str(failure))
             raise StepbindError(message, failure.exit_code) from None
         files = {}

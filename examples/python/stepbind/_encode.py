@@ -128,7 +128,7 @@ class Encoder:
                 return self.encode(array[()], declared)
             value = array.tolist() if array.dtype.kind in "biufU" else list(array)
         elif isinstance(value, set | frozenset):
-            with contextlib.suppress(TypeError):  # An order keeps a pipeline from running again.
+            with contextlib.suppress(TypeError):  # A fixed order keeps its digest the same.
                 value = sorted(value)
         if not isinstance(value, Iterable):
             raise Misfit(f"a {type(value).__name__} is not plain data; save it to a file")

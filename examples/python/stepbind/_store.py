@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 def _root_of(store: StrPath) -> Path:
     if URL.match(text := os.fspath(store)) or not text:
-        raise Misfit(f"the store must be a folder, and {text!r} is none")
+        raise Misfit(f"the store must be a folder, not {text!r}")
     return Path(store)
 
 

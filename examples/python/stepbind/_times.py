@@ -21,7 +21,7 @@ def _nanos_in(span: dt.timedelta | np.timedelta64) -> int:
         return micros * 1000 + int(getattr(span, "nanoseconds", 0))  # pandas has those.
     unit, count = np.datetime_data(span.dtype)
     if unit not in _NANOS:
-        raise Misfit(f"a duration in the unit {unit!r} is no whole number of nanoseconds")
+        raise Misfit(f"a duration in the unit {unit!r} is not a whole number of nanoseconds")
     return int(span.astype(np.int64)) * count * _NANOS[unit]
 
 

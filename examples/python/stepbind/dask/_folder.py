@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._errors import StepbindError
-from .._parts import write_manifest
+from .._parts import MANIFEST, write_manifest
 from ._program import ask_here
 from ._worker import site_of
 
@@ -52,10 +52,10 @@ def list_parts(binary: str, store: str, name: str) -> tuple[list[Part], Any]:
         return [{"file": str(path), "index": [0] * array.ndim, "shape": array.shape}], array.dtype
     if not path.is_dir():
         return [{"file": str(path), "index": [0]}], None
-    manifest_path = path / "_manifest.json"
+    manifest_path = path / MANIFEST
     manifest = json.loads(manifest_path.read_text()) if manifest_path.exists() else {}
     if manifest.get("version") != 1 or manifest["kind"] == "list":
-        raise StepbindError(f"{path} is no partitioned tensor or table of stepbind's", exit_code=3)
+        raise StepbindError(f"{path} is not a partitioned tensor or table", exit_code=3)
     for part in manifest["parts"]:
         if part["file"] != Path(part["file"]).name or part["file"] == "..":
             raise StepbindError(f"the part {part['file']!r} is outside {path}", exit_code=3)

@@ -244,7 +244,7 @@ def run(
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
     if description["version"] != 1 or not description["pipelines"]:
-        raise StepbindError(f"{pipeline} is no pipeline that this package can run", exit_code=2)
+        raise StepbindError(f"{pipeline} is not a pipeline that this package can run", exit_code=2)
     switches = {"--force": force, "--no-sync": not sync, "--rehash": rehash}
     words = [name for name, is_on in switches.items() if is_on]
     if cache is not None:
