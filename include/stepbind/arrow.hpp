@@ -36,7 +36,7 @@ struct arrow_codec {
     Rows load(source& in) const {
         stored_value& value = host_of(in).value();
         return unbox<Rows>(hive_keys(schema_of<Rows>, value).read([&](const schema& table) {
-            return arrow_row_reader(table, mapped_file(value)).read_all();
+            return arrow_row_reader(table, mapped_file(value), host_of(in).warnings()).read_all();
         }));
     }
 };
@@ -55,10 +55,10 @@ template <class Codec>
     requires std::same_as<Codec, arrow_ipc> || std::same_as<Codec, parquet>
 struct row_format_traits<Codec> {
     static row_format of(const Codec&) {
-        return {.read = [](const schema& table,
-                           std::shared_ptr<stored_value> value) -> std::unique_ptr<batch_reader> {
+        return {.read = [](const schema& table, std::shared_ptr<stored_value> value,
+                           const warning_sink& warnings) -> std::unique_ptr<batch_reader> {
                     return std::make_unique<arrow_row_reader>(
-                        table, std::make_shared<copying_file>(std::move(value)));
+                        table, std::make_shared<copying_file>(std::move(value)), warnings);
                 },
                 .write = [](const schema& table, value_writer& out) -> std::unique_ptr<row_writer> {
                     return std::make_unique<arrow_row_writer>(*table.element, out);

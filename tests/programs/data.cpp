@@ -15,6 +15,10 @@ struct Row {
     std::optional<std::string> name;
 };
 
+struct Nested {
+    Row row;
+};
+
 struct Sale {
     std::int64_t id = 0;
     int year = 0;
@@ -64,6 +68,7 @@ int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), sb::gzip(), sb::fast_json(), odd,
                        sb::pipeline<"odd_only">(odd), sales, sale_rows, each_part,
                        copy<"table", std::vector<Row>>.with(sb::arrow_ipc()),
+                       copy<"nested", std::vector<Nested>>.with(sb::parquet()),
                        copy<"visits", std::vector<Visit>>.with(sb::parquet()),
                        copy<"model", Model>.with(sb::npz()), first_weight, copy<"file", sb::file>,
                        copy<"arrays", std::map<std::string, sb::tensor<double>>>.with(sb::npz()));

@@ -102,6 +102,11 @@ def test_a_pandas_frame_loads_as_it_would_from_csv(one):
     assert Path("y.csv").read_text() == "id,mass,name\n1,0.5,NA\n2,NA,NA\n"
 
 
+def test_a_misspelt_optional_column_gets_a_warning(one):
+    one.put("x", FRAME.rename(columns={"mass": "mas"}))
+    assert one.step("table").stderr.count('`mass`, and no field for "mas"') == 1
+
+
 def test_a_named_index_is_a_column(one):
     one.put("x", pd.DataFrame({"id": [1, 2], "mass": [10, 20]}).set_index("mass"))
     one.step("table", "--out", "y=y.csv")

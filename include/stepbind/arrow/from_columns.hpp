@@ -137,8 +137,9 @@ private:
 };
 
 /// Fills one field of `rows`. `first` is the position of the first in the whole table.
-inline void read_column(const arrow::Array& column, const member& field,
-                        std::span<void* const> rows, std::size_t first) {
+/// Returns a warning about the keys in its cells, or nothing.
+inline std::string read_column(const arrow::Array& column, const member& field,
+                               std::span<void* const> rows, std::size_t first) {
     const schema& type = *field.type;
     if (column.null_count() == 0 && type.kind == kind::number &&
         type.number == dtype_of_arrow(*column.type())) {
@@ -150,7 +151,7 @@ inline void read_column(const arrow::Array& column, const member& field,
                 std::memcpy(field.reach(row), next, type.size);
             next += type.size;
         }
-        return;
+        return {};
     }
     const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text &&
                                column.type_id() == arrow::Type::STRING;
@@ -169,6 +170,7 @@ inline void read_column(const arrow::Array& column, const member& field,
         }
         ++i;
     }
+    return cell.doubt;
 }
 
 } // namespace stepbind::detail

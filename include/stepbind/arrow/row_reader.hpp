@@ -51,9 +51,10 @@ struct pandas_range {
 class arrow_row_reader final : public batch_reader {
 public:
     /// It matches names as CSV does.
-    arrow_row_reader(const schema& table, std::shared_ptr<arrow::io::RandomAccessFile> file)
+    arrow_row_reader(const schema& table, std::shared_ptr<arrow::io::RandomAccessFile> file,
+                     warning_sink warnings)
         : table_(table), row_(*table.element), file_(std::move(file)),
-          index_(pandas_range::in(*file_.columns())), rows_(table) {
+          index_(pandas_range::in(*file_.columns())), rows_(table), warnings_(std::move(warnings)) {
         std::vector<std::string> names = file_.columns()->field_names();
         const std::size_t stored = names.size();
         if (index_ && lacks_column(row_, names, index_->name))
@@ -106,6 +107,12 @@ private:
             for (const std::string& name : names) append_item(found, {cite(name)});
             fail({"no column for `", row_.members[i].name, "`; there are ", found.substr(0, 400)});
         }
+        warn_of_unmatched(row_, names, positions_, warnings_);
+    }
+
+    void fill(const member& field, const arrow::Array& column) {
+        const std::string doubt = read_column(column, field, added_, done_);
+        if (!doubt.empty() && !std::exchange(has_warned_, true)) warnings_.warn({doubt});
     }
 
     /// Few enough rows to stay in the cache while each column is filled in. False at the end.
@@ -126,9 +133,9 @@ private:
         for (std::size_t i = 0; i < positions_.size(); ++i) {
             const member& field = row_.members[i];
             if (positions_[i] == index_column)
-                read_column(*index_->take(some->num_rows()), field, added_, done_);
+                fill(field, *index_->take(some->num_rows()));
             else if (positions_[i] != no_column)
-                read_column(*some->column(static_cast<int>(positions_[i])), field, added_, done_);
+                fill(field, *some->column(static_cast<int>(positions_[i])));
             else
                 for (void* row : added_) field.type->clear(field.reach(row));
         }
@@ -145,6 +152,8 @@ private:
     std::vector<void*> added_;
     std::size_t done_ = 0;
     box rows_;
+    warning_sink warnings_;
+    bool has_warned_ = false;
 };
 
 } // namespace stepbind::detail

@@ -8,6 +8,7 @@ namespace stepbind::detail {
 
 class stored_value;
 class value_writer;
+struct warning_sink;
 
 class row_writer {
 public:
@@ -19,8 +20,8 @@ public:
 /// Without `read` and `write`, the codec only picks a built-in format and its options.
 struct row_format {
     format_options options{};
-    std::unique_ptr<batch_reader> (*read)(const schema& table,
-                                          std::shared_ptr<stored_value>) = nullptr;
+    std::unique_ptr<batch_reader> (*read)(const schema& table, std::shared_ptr<stored_value>,
+                                          const warning_sink&) = nullptr;
     std::unique_ptr<row_writer> (*write)(const schema& table, value_writer&) = nullptr;
 };
 

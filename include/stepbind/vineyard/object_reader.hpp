@@ -240,6 +240,12 @@ private:
                 out.on_key(one.name);
                 one.send(row, out);
             }
+            // Naming the other columns once lets a misspelt one get its warning.
+            for (std::size_t i = 0; is_typed && row == 0 && i < names.size(); ++i) {
+                if (fields[i] != nullptr) continue;
+                out.on_key(names[i]);
+                out.on_null();
+            }
             out.end_object();
         }
         out.end_list();

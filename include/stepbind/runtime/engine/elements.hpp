@@ -139,7 +139,7 @@ private:
     std::vector<element> of_one_file() const {
         keepalive kept; // Unused, since no codec loads a whole list here.
         const auto list = std::make_shared<const box>(
-            loader(file_formats, port_.codecs, kept, value_->label + ": ").load(type_, *value_));
+            loader(file_formats, port_.codecs, kept, {value_->label + ": "}).load(type_, *value_));
         tensor_digests tensors;
         const bool travels = !any_nested(
             *type_.element, [&](const schema& nested) { return tensors.includes(nested); });

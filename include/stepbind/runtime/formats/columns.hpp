@@ -1,6 +1,7 @@
 // What readers of tables share: matching columns to a struct's fields, and making room for rows.
 #pragma once
 
+#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
@@ -33,6 +34,22 @@ match_columns(const schema& row, const std::vector<std::string>& names, std::str
         }
     }
     return columns;
+}
+
+/// Warns if a field has no column while a column has no field. An optional field whose column is
+/// only spelled differently would be empty in every row.
+inline void warn_of_unmatched(const schema& row, const std::vector<std::string>& names,
+                              const std::vector<std::size_t>& columns,
+                              const warning_sink& warnings) {
+    std::string absent;
+    std::string unused;
+    for (std::size_t i = 0; i < row.members.size(); ++i)
+        if (columns[i] == no_column) append_item(absent, {"`", row.members[i].name, "`"});
+    for (std::size_t i = 0; i < names.size() && unused.size() < 400; ++i)
+        if (!names[i].empty() && std::count(columns.begin(), columns.end(), i) == 0)
+            append_item(unused, {cite(names[i])});
+    if (!absent.empty() && !unused.empty())
+        warnings.warn({"there is no column for ", absent, ", and no field for ", unused});
 }
 
 /// Whether a field of `row` has no column among `names`, and would take one called `other`.

@@ -4,6 +4,7 @@
 #include <stepbind/runtime/formats/record_keys.hpp>
 #include <stepbind/runtime/formats/subtree_capture.hpp>
 #include <stepbind/runtime/formats/to_events.hpp>
+#include <stepbind/runtime/formats/warning_log.hpp>
 
 namespace stepbind::detail {
 
@@ -23,6 +24,8 @@ public:
 
     /// After a failure: whether it was at a key that nearly names a field.
     bool needs_loose_rules = false;
+    /// A warning about the first ignored key that looked misspelt; empty if none did.
+    std::string doubt;
 
     /// Fills `target` from what `produce` sends. An error says where in the value it arose.
     void fill(slot target, function_ref<void(events&)> produce) {
@@ -133,6 +136,7 @@ public:
         if (top.type->kind == kind::record && origin_ != field_rules::parameter) {
             needs_loose_rules = top.keys.needs_loose_rules(*top.type);
             top.keys.settle_missing({top.type, top.object});
+            if (top.keys.has_suspects() && doubt.empty()) doubt = top.keys.doubt(*top.type);
         }
         frames_.pop_back();
         leave();
@@ -312,7 +316,8 @@ private:
 
 /// A new `type`, filled from what `produce` sends.
 inline box build(const schema& type, function_ref<void(events&)> produce,
-                 field_rules from = field_rules::stored, attachment_source* attached = nullptr) {
+                 field_rules from = field_rules::stored, attachment_source* attached = nullptr,
+                 const warning_sink& warnings = {}) {
     if (!type.creatable && type.has_own_json) {
         document_from_events tree;
         produce(tree);
@@ -328,9 +333,17 @@ inline box build(const schema& type, function_ref<void(events&)> produce,
         // Loose matching is a second pass, because an exact key must win even if it comes after a
         // near one.
         if (from != field_rules::stored || !filler.needs_loose_rules) throw;
-        return build(type, produce, field_rules::loose, attached);
+        return build(type, produce, field_rules::loose, attached, warnings);
     }
+    if (!filler.doubt.empty()) warnings.warn({filler.doubt});
     return value;
+}
+
+/// The same for what a user's file holds, which may deserve a warning.
+inline box build_stored(const schema& type, const warning_sink& warnings,
+                        function_ref<void(events&)> produce,
+                        attachment_source* attached = nullptr) {
+    return build(type, produce, field_rules::stored, attached, warnings);
 }
 
 } // namespace stepbind::detail

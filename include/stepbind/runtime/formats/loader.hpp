@@ -16,19 +16,18 @@ using keepalive = std::vector<std::shared_ptr<void>>;
 
 class loader {
 public:
-    /// `label` opens warnings, and the messages of parts and rows that fail after `load` has
+    /// The label of `warnings` also opens the messages of parts and rows that fail after `load` has
     /// returned.
-    loader(format_table formats, codec_set codecs, keepalive& kept, std::string label = {},
-           warning_log* warnings = nullptr)
-        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)),
-          warnings_(warnings) {}
+    loader(format_table formats, codec_set codecs, keepalive& kept, warning_sink warnings = {})
+        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept),
+          warnings_(std::move(warnings)) {}
 
     codec_entries codecs() const { return codecs_.entries; }
     format_table formats() const { return formats_; }
     const void* object_of(const codec_entry& entry) const { return codecs_.object_of(entry); }
     const format_extras& extras() const { return codecs_.extras; }
-    const std::string& label() const { return label_; }
-    warning_log* warnings() const { return warnings_; }
+    const std::string& label() const { return warnings_.label; }
+    const warning_sink& warnings() const { return warnings_; }
     const read_flags& reading() const { return reading_; }
 
     box load(const schema& type, stored_value& value) const {
@@ -38,8 +37,7 @@ public:
             if (!value.reading.options.empty() && !value.is_folder() &&
                 formats_.knows(value.format) &&
                 !is_one_of(value.format, {"csv", "tsv", "txt", "gz"}))
-                warn(warnings_,
-                     label_ + "warning: --read is for CSV, and has no effect on this file");
+                warnings_.warn({"--read is for CSV, and has no effect on this file"});
             return flagged.load(type, value);
         }
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
@@ -74,6 +72,7 @@ private:
         codec_host(const loader& owner, stored_value& value) : owner_(owner), value_(value) {}
 
         stored_value& value() override { return value_; }
+        const warning_sink& warnings() const override { return owner_.warnings_; }
         bool is_folder() const override { return value_.is_folder(); }
         std::string_view bytes() override {
             if (bytes_.owner == nullptr) bytes_ = value_.bytes();
@@ -101,7 +100,7 @@ private:
         }
         box load(const schema& type, codec_entries codecs) override {
             return loader(owner_.formats_, {codecs, {}, owner_.extras()}, *owner_.kept_,
-                          owner_.label_, owner_.warnings_)
+                          owner_.warnings_)
                 .load(type, value_);
         }
         box read(const schema& type, std::string_view format,
@@ -158,8 +157,7 @@ private:
     format_table formats_;
     codec_set codecs_;
     keepalive* kept_;
-    std::string label_;
-    warning_log* warnings_;
+    warning_sink warnings_;
     read_flags reading_;
     std::shared_ptr<pin_folder> links_ =
         std::make_shared<pin_folder>(); ///< For values that are shown under other names.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/text/scalars.hpp>
+#include <stepbind/runtime/text/suggest.hpp>
 
 #include <bitset>
 
@@ -53,6 +54,17 @@ public:
         }
     }
 
+    /// A warning if an ignored key looks like a slip for a field that had none; otherwise empty.
+    std::string doubt(const schema& record) const {
+        for (const std::string& key : suspects_)
+            for (std::size_t i = 0; i < record.members.size(); ++i)
+                if (!seen_[i] && differ_by_a_slip(loosely(key), loosely(record.members[i].name)))
+                    return concat({"there is no key for `", record.members[i].name,
+                                   "`, and no field for ", cite(key)});
+        return {};
+    }
+    bool has_suspects() const { return !suspects_.empty(); }
+
 private:
     /// The number of fields unless exactly one matches.
     static std::size_t find_loosely(std::span<const member> fields, std::string_view key) {
@@ -72,9 +84,12 @@ private:
         }
         const std::string folded = loosely(key);
         for (const member& field : fields)
-            if (loosely(field.name) == folded) {
+            if (const std::string name = loosely(field.name); name == folded) {
                 lookalike_ = &field;
                 misspelled_ = key;
+            } else if (field.type->kind == kind::optional && suspects_.size() < fields.size() &&
+                       differ_by_a_slip(folded, name)) {
+                suspects_.emplace_back(key);
             }
     }
 
@@ -82,6 +97,7 @@ private:
     std::size_t next_ = 0;
     const member* lookalike_ = nullptr; ///< A field that an ignored key nearly named.
     std::string misspelled_;
+    name_list suspects_; ///< Ignored keys that could be slips for optional fields.
 };
 
 } // namespace stepbind::detail

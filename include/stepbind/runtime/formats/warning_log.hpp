@@ -1,4 +1,4 @@
-// The first warnings from loading a job's inputs, which are kept with its result.
+// Warnings from loading a job's inputs. The first few are kept with its result.
 #pragma once
 
 #include <stepbind/core/limits.hpp>
@@ -26,10 +26,17 @@ private:
     std::vector<std::string> lines_;
 };
 
-/// Prints a warning, and adds it to `log` unless that is null.
-inline void warn(warning_log* log, const std::string& line) {
-    report({line, "\n"});
-    if (log != nullptr) log->add(line);
-}
+/// Where the warnings about one value go.
+struct warning_sink {
+    std::string label{}; ///< What each one opens with. If it is empty, they are dropped.
+    warning_log* log = nullptr;
+
+    void warn(pieces what) const {
+        if (label.empty()) return;
+        const std::string line = concat({label, "warning: ", concat(what)});
+        report({line, "\n"});
+        if (log != nullptr) log->add(line);
+    }
+};
 
 } // namespace stepbind::detail

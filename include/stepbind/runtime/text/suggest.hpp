@@ -24,6 +24,17 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
+/// Whether one letter that is added, dropped, changed or swapped with the next makes `a` into `b`.
+/// Short words and digits do not count, since `x` is no slip for `y`, nor `day1` for `day2`.
+constexpr bool differ_by_a_slip(std::string_view a, std::string_view b) {
+    if (std::max(a.size(), b.size()) < 4) return false;
+    for (; !a.empty() && b.starts_with(a.front()); a.remove_prefix(1)) b.remove_prefix(1);
+    for (; !a.empty() && b.ends_with(a.back()); a.remove_suffix(1)) b.remove_suffix(1);
+    if (a == b || all_digits(a.empty() ? b : a)) return false;
+    return (a.size() <= 1 && b.size() <= 1) ||
+           (a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0]);
+}
+
 /// The end of a message about an unknown word: the nearest of the `known`, or all of them.
 inline std::string suggest(std::string_view word, const name_list& known,
                            std::string_view prefix = {}) {

@@ -105,19 +105,10 @@ public:
 
     void warn_of_header() const {
         if (found.rows_above > 0)
-            settings.warn({"skipped ", found.rows_above, found.rows_above > 1 ? " lines" : " line",
-                           " above the header that could be data"});
-        // An optional field whose column is only spelled differently would be absent in every row.
-        std::string absent;
-        std::string unused;
-        for (std::size_t i = 0; i < row.members.size(); ++i)
-            if (found.columns[i] == no_column) append_item(absent, {"`", row.members[i].name, "`"});
-        for (std::size_t i = 0; i < found.names.size() && unused.size() < 400; ++i)
-            if (!found.names[i].empty() &&
-                std::count(found.columns.begin(), found.columns.end(), i) == 0)
-                append_item(unused, {cite(found.names[i])});
-        if (!absent.empty() && !unused.empty())
-            settings.warn({"there is no column for ", absent, ", and no field for ", unused});
+            settings.warnings.warn({"skipped ", found.rows_above,
+                                    found.rows_above > 1 ? " lines" : " line",
+                                    " above the header that could be data"});
+        warn_of_unmatched(row, found.names, found.columns, settings.warnings);
     }
 
 protected:

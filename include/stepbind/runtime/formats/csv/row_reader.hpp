@@ -69,17 +69,18 @@ public:
         };
         if (omitted.blank_rows > 0 &&
             std::all_of(row_.members.begin(), row_.members.end(), is_optional))
-            settings_.warn(
+            settings_.warnings.warn(
                 {"skipped ", omitted.blank_rows, omitted.blank_rows > 1 ? " rows" : " row",
                  " of empty cells; to keep such rows, add ", settings_.flag("blank_rows", "keep")});
         if (omitted.headers > 0)
-            settings_.warn({"skipped ", omitted.headers,
-                            omitted.headers > 1 ? " repeats" : " repeat",
-                            " of the header; to keep such rows, add ",
-                            settings_.flag("repeated_headers", "keep")});
+            settings_.warnings.warn({"skipped ", omitted.headers,
+                                     omitted.headers > 1 ? " repeats" : " repeat",
+                                     " of the header; to keep such rows, add ",
+                                     settings_.flag("repeated_headers", "keep")});
         if (omitted.near_headers > 0)
-            settings_.warn({"a row holds the names of all columns, and was read as data; if it is "
-                            "another file's header, give the files as a folder"});
+            settings_.warnings.warn(
+                {"a row holds the names of all columns, and was read as data; if it is "
+                 "another file's header, give the files as a folder"});
     }
 
 private:

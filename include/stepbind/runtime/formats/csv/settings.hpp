@@ -30,15 +30,13 @@ struct csv_settings {
     std::size_t skip = 0;   ///< Rows below the header.
     std::size_t footer = 0; ///< Rows at the end.
 
-    std::string port{};  ///< What `--read` calls the value; empty if that cannot reach it.
-    std::string label{}; ///< What a warning opens with; empty for no warnings.
-    warning_log* log = nullptr;
+    std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
+    warning_sink warnings{};
 
     csv_settings() = default;
-    csv_settings(const format_options& declared, const read_flags& flags, std::string opening = {},
-                 warning_log* kept = nullptr)
+    csv_settings(const format_options& declared, const read_flags& flags, warning_sink sink = {})
         : separator(declared.separator), decimal(declared.decimal), dates{declared.dates},
-          raw(declared.raw), port(flags.port), label(std::move(opening)), log(kept) {
+          raw(declared.raw), port(flags.port), warnings(std::move(sink)) {
         if (!declared.header) header = false;
         for (std::string_view lines = flags.options; !lines.empty();) {
             std::string_view value = take_until(lines, '\n');
@@ -123,10 +121,6 @@ struct csv_settings {
         return "--read " +
                printable(
                    shell_word(concat({port.empty() ? "PORT" : port, ".", option, "=", value})), "");
-    }
-
-    void warn(pieces what) const {
-        if (!label.empty()) detail::warn(log, concat({label, "warning: ", concat(what)}));
     }
 };
 

@@ -24,7 +24,7 @@ inline box try_read_quickly(const schema& type, std::string_view text, bool is_l
         const auto parse = [&](std::string_view one, events& out) {
             settings.fast(one, out, scratch);
         };
-        return build(type, [&](events& out) {
+        return build_stored(type, settings.warnings, [&](events& out) {
             is_lines ? for_each_json_line(text, out, parse) : parse(text, out);
         });
     } catch (const error&) {
@@ -40,7 +40,7 @@ inline box read_json_text(const schema& type, std::string_view text, bool is_lin
                         : is_table(type) && is_json_lines(text);
     if (box value = try_read_quickly(type, text, is_lines, settings); value.get() != nullptr)
         return value;
-    return build(type, [&](events& out) {
+    return build_stored(type, settings.warnings, [&](events& out) {
         if (is_lines) return parse_json_lines(text, out);
         is_flat_table(type) ? parse_flat_table(*type.element, text, out) : parse_json(text, out);
     });
@@ -48,10 +48,11 @@ inline box read_json_text(const schema& type, std::string_view text, bool is_lin
 
 inline box read_json(const format_input& in) {
     if (in.value.has_native_data())
-        return build(in.type, [&](events& out) { in.value.native_data(out, &in.type); });
+        return build_stored(in.type, in.nested.warnings(),
+                            [&](events& out) { in.value.native_data(out, &in.type); });
     const owned_bytes bytes = in.value.bytes();
     std::string decoded;
-    json_settings settings{in.nested.extras().fast_json};
+    json_settings settings{.fast = in.nested.extras().fast_json, .warnings = in.nested.warnings()};
     if (bytes.view.size() > 2 * settings.piece_bytes) settings.threads = usable_cores();
     return read_json_text(in.type, decode_unicode(bytes.view, decoded), in.extension != "json",
                           settings);

@@ -17,6 +17,7 @@ struct json_settings {
     json_parser fast = nullptr;
     std::size_t threads = 1;
     std::size_t piece_bytes = std::size_t{1} << 20;
+    warning_sink warnings{};
 };
 
 class json_pieces {
@@ -34,6 +35,7 @@ public:
             row_start_ = rest.substr(0, rest.find('"', rest.find('"') + 1) + 1);
         }
         box rows(table_);
+        std::string doubt;
         while (!rest.empty()) {
             std::size_t busy = 0;
             for (; busy < workers_.size() && !rest.empty(); ++busy)
@@ -44,6 +46,7 @@ public:
                     return one.needs_loose_rules && rules == field_rules::stored
                                ? read(text, field_rules::loose)
                                : box();
+                if (doubt.empty()) doubt = one.doubt;
                 if (rows.ref().count() == 0)
                     reserve_rows({&table_, rows.get()},
                                  one.rows.ref().count() *
@@ -53,6 +56,7 @@ public:
                 });
             }
         }
+        if (!doubt.empty()) settings_.warnings.warn({doubt});
         return rows;
     }
 
@@ -61,6 +65,7 @@ private:
         std::string_view text;
         box rows;
         std::string as_list;
+        std::string doubt;
         std::shared_ptr<void> scratch;
         bool has_failed = false;
         bool needs_loose_rules = false;
@@ -93,6 +98,7 @@ private:
                 parse(one.as_list, out);
             });
             one.has_failed = false;
+            one.doubt = std::move(filler.doubt);
         } catch (...) {
             one.has_failed = true;
             one.needs_loose_rules = filler.needs_loose_rules;

@@ -67,7 +67,8 @@ private:
 
 inline box read_npz(const format_input& in) {
     npz_reader archive(in.value.bytes(), in.nested);
-    return build(in.type, [&](events& out) { archive.send(out); }, field_rules::stored, &archive);
+    return build_stored(
+        in.type, in.nested.warnings(), [&](events& out) { archive.send(out); }, &archive);
 }
 
 inline void write_npz(const format_output& to) {

@@ -32,7 +32,8 @@ inline constexpr file_format pickle_format{
     .outline = pickle_outline,
     .read =
         [](const format_input& in) {
-            return build(in.type, [&](events& out) { send_pickle(in.value, out); });
+            return build_stored(in.type, in.nested.warnings(),
+                                [&](events& out) { send_pickle(in.value, out); });
         },
     .write =
         [](const format_output& to) {

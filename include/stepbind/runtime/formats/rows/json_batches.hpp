@@ -28,9 +28,10 @@ template <class Demand = on_demand>
 class json_batches final : public batch_reader {
 public:
     /// Unless `is_lines`, the text must start with the bracket of a list.
-    json_batches(const schema& table, text_window<Demand> window, bool is_lines, json_parser fast)
+    json_batches(const schema& table, text_window<Demand> window, bool is_lines, json_parser fast,
+                 warning_sink warnings = {})
         : table_(table), window_(std::move(window)), rest_(window_.text()), is_lines_(is_lines),
-          fast_(fast), batch_(table) {
+          fast_(fast), warnings_(std::move(warnings)), batch_(table) {
         if (!is_lines) take_until(rest_, '[');
     }
 
@@ -48,6 +49,8 @@ public:
                             is_lines_ ? "" : concat({", row ", count_})});
             }
             ++count_;
+            if (!filler_->doubt.empty() && !std::exchange(has_warned_, true))
+                warnings_.warn({filler_->doubt});
         }
         return batch_.ref();
     }
@@ -113,6 +116,7 @@ private:
     std::string_view rest_;
     bool is_lines_;
     json_parser fast_;
+    warning_sink warnings_;
     std::shared_ptr<void> scratch_;
     field_rules rules_ = field_rules::stored;
     std::optional<from_events> filler_{std::in_place};
@@ -120,6 +124,7 @@ private:
     std::size_t count_ = 0;
     bool is_closed_ = false;
     bool has_ended_ = false;
+    bool has_warned_ = false;
 };
 
 } // namespace stepbind::detail

@@ -103,11 +103,11 @@ private:
     std::unique_ptr<batch_reader> open_file(const std::shared_ptr<stored_value>& value,
                                             std::string_view format, const row_format& how) const {
         const schema& table = keys_.table_in_file();
-        if (how.read != nullptr) return how.read(table, value);
+        if (how.read != nullptr) return how.read(table, value, values_.warnings());
         if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
             return std::make_unique<csv_batches<Demand>>(
                 table, csv_span{value},
-                csv_settings(how.options, values_.reading(), values_.label(), values_.warnings()));
+                csv_settings(how.options, values_.reading(), values_.warnings()));
         if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
             return nullptr;
         text_window<Demand> window(value, false);
@@ -120,8 +120,8 @@ private:
         while (!window.is_last() && is_unclear()) window.slide_to(window.text().data());
         const bool is_lines = format != "json" || is_json_lines(window.text());
         if (!is_lines && !trim(window.text()).starts_with('[')) return nullptr;
-        return std::make_unique<json_batches<Demand>>(table, std::move(window), is_lines,
-                                                      values_.extras().fast_json);
+        return std::make_unique<json_batches<Demand>>(
+            table, std::move(window), is_lines, values_.extras().fast_json, values_.warnings());
     }
 
     const schema& table_;
