@@ -137,3 +137,9 @@ def test_a_folder_from_the_store_keeps_its_name():
     write_files("s/folder/a")
     step(SHAPES, "name_folder")
     assert stored("name") == "folder"
+
+
+def test_a_folder_from_the_store_loads_without_a_temporary_folder():
+    write_files("s/folder/a", "file")
+    step(SHAPES, "name_folder", env={"TMPDIR": Path("file").resolve()})
+    assert stored("name").isdigit()

@@ -80,14 +80,12 @@ private:
         }
         owned_path path() override {
             owned_path real = value_.path();
-            if (value_.shown_as.empty() || value_.shown_as == file_name_of(real.path)) return real;
-            check_child_name(value_.shown_as);
-            const std::shared_ptr<workspace> links = owner_.links_->get();
-            const std::string folder = join(links->path(), links->fresh_name());
-            std::string link = join(folder, value_.shown_as);
-            make_folders(folder);
-            if (::symlink(real.path.c_str(), link.c_str()) != 0) fail_to("create", link);
-            return {std::move(link), std::make_shared<keepalive>(keepalive{links, real.owner})};
+            if (!value_.shown_as.empty()) return named(value_.shown_as, real);
+            try {
+                return value_.own_name.empty() ? real : named(value_.own_name, real);
+            } catch (const error&) {
+                return real; // A step must still run where no link can be made.
+            }
         }
         raw_tensor measure(std::string_view format) override {
             const file_format* const entry = owner_.formats_.find(format);
@@ -109,6 +107,18 @@ private:
         }
 
     private:
+        /// A path to the same file or folder that ends in `name`.
+        owned_path named(const std::string& name, const owned_path& real) const {
+            if (name == file_name_of(real.path)) return real;
+            check_child_name(name);
+            const std::shared_ptr<workspace> links = owner_.links_->get();
+            const std::string folder = join(links->path(), links->fresh_name());
+            std::string link = join(folder, name);
+            make_folders(folder);
+            if (::symlink(real.path.c_str(), link.c_str()) != 0) fail_to("create", link);
+            return {std::move(link), std::make_shared<keepalive>(keepalive{links, real.owner})};
+        }
+
         const loader& owner_;
         stored_value& value_;
         owned_bytes bytes_;

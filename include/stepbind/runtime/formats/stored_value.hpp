@@ -30,6 +30,7 @@ public:
     std::string format;       ///< Its extension or recorded format; empty if unknown.
     std::string inner_format; ///< The extension before that, if it has two, as `.nii.gz` does.
     std::string shown_as;     ///< If set, the name that a codec sees it under.
+    std::string own_name;     ///< If set, a better name than the one that `path()` ends in.
     read_flags reading{};
     std::string hive_folders; ///< For a part, the folders such as `year=2024/` that it is in.
 

@@ -49,7 +49,7 @@ public:
             ::flock(file_.get(), LOCK_SH); // Keeps it from being swept once retired.
             if (std::string stable = path_of_open(file_); !stable.empty())
                 path_ = std::move(stable);
-            shown_as = file_name_of(first_path_); // That path ends in a descriptor's number.
+            own_name = file_name_of(first_path_); // That path ends in a descriptor's number.
         }
     }
 
