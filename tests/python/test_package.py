@@ -77,7 +77,7 @@ def test_a_failure_has_the_steps_message_and_exit_code():
         pd.Series([1, None], dtype="Int64"),
     ):
         assert "tensor: input `x`" in refusal(3, steps.tensor, rounded)
-    assert "is no path" in refusal(3, steps.file, "gs://bucket/x")
+    assert "is not a local path" in refusal(3, steps.file, "gs://bucket/x")
     assert "one key out of Circle, Square" in refusal(2, steps.parameter, {"shape": {"side": 1}})
     assert "No such file" in refusal(2, stepbind.Program, "./absent")
 
