@@ -44,6 +44,11 @@ def array_in(chunks):
     return da.from_array(np.arange(float(np.prod(shape))).reshape(shape), chunks)
 
 
+def npy_stack(folder):
+    """On one thread, since Python 3.11.2 can fail when two parse .npy headers at once."""
+    return da.from_npy_stack(folder).persist(scheduler="sync")
+
+
 def frame_of(parts):
     frame = pd.DataFrame({"id": range(2 * parts), "mass": 0.5, "name": ["a", None] * parts})
     return dd.from_pandas(frame, npartitions=parts)
@@ -92,7 +97,7 @@ def test_an_npy_stack_loads_as_it_is_and_dask_opens_ours():
         array = array_in(chunks)
         da.to_npy_stack("s/x", array, axis=axis)
         step(STEPS, "parts")
-        ours = da.from_npy_stack("s/y.parts")
+        ours = npy_stack("s/y.parts")
         assert ours.chunks == chunks
         assert np.array_equal(ours, array)
         step(STEPS, "doubles")
@@ -210,7 +215,7 @@ def test_the_example_equals_the_local_runner_byte_for_byte(client):
     run(binary, "run", "standardise", "--store", "local", "--matrix", "s/matrix.parts")
     run("diff", "-r", "-x", "_manifest.json", "s/scaled.parts", "local/scaled.parts")
     expected = (matrix - matrix.mean(0)) / matrix.std(0)
-    np.testing.assert_allclose(da.from_npy_stack("s/scaled.parts"), expected, atol=1e-8)
+    np.testing.assert_allclose(npy_stack("s/scaled.parts"), expected, atol=1e-8)
     again = stepbind.dask.run(binary, "standardise", client, store="s")
     assert {job.ran_at for job in again.jobs} == {None}
 

@@ -87,7 +87,7 @@ def test_tables_keep_their_gaps_their_large_numbers_and_their_text():
 def test_parts_are_put_together_and_checked():
     stepbind.save("s", "x", GRID)
     assert stepbind.load("s", "x").tolist() == [[1, 1, 0, 0, 0]]
-    assert da.from_npy_stack("s/x.parts").compute().tolist() == [[1, 1, 0, 0, 0]]
+    assert da.from_npy_stack("s/x.parts").compute(scheduler="sync").tolist() == [[1, 1, 0, 0, 0]]
     np.save("s/x.parts/1.npy", np.zeros((1, 2)))
     assert "another shape" in refusal(stepbind.load, "s", "x")
     with pytest.raises(ValueError, match=r"part \(0, 0\) is missing"):
