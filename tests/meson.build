@@ -107,7 +107,7 @@ foreach suite : ['refusals', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_run
       args: pytest + [file, '-m', 'not slow'], env: variables, suite: suite, timeout: 1500)
   endif
 endforeach
-test('released', python, args: pytest + files('released/0.1.0/test_release.py'),
+test('released', python, args: pytest + files('released/0.2.0/test_release.py'),
   env: variables, suite: 'released', timeout: 600)
 
 # Only when asked for, as in `tests/run --suite slow`.

@@ -68,5 +68,5 @@ def test_marks_in_any_order_members_overloads_and_expected():
 
 
 def test_the_released_program_still_works():
-    build(ROOT / "tests/released/0.1.0/reflect.cpp")
+    build(ROOT / "tests/released/0.2.0/reflect.cpp")
     assert step("./program", "divide", "--number", 7).stdout == "quotient: 3\nrest: 1\n"

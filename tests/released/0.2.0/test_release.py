@@ -171,7 +171,7 @@ def test_specs_that_were_exported_earlier_still_run():
 
 @pytest.mark.parametrize("writer", ["gcc", "clang"])
 def test_a_stored_version_1_opens_whole_and_takes_new_values(writer):
-    shutil.copytree(HERE / f"store-{writer}", "s", symlinks=True)
+    shutil.copytree(HERE.parent / f"0.1.0/store-{writer}", "s", symlinks=True)
     call("run verify --store s")
     assert call("show --store s wired/sum/total") == "20\n"
     assert call("run wired --store s") == "total: 30\n"
