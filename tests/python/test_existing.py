@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import struct
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 from google.protobuf.timestamp_pb2 import Timestamp
 from PIL import Image
-from support import BUILD, ROOT, step, stored
+from support import BUILD, step, stored
 
 EXISTING = BUILD / "tests/existing"
 DEPTHS = ["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
@@ -206,11 +205,3 @@ def test_an_expected_gives_its_value_or_fails_with_its_error(name, n, message):
     assert list(Path("s").glob("*.json")) == []
     printed = {"halves": "low: 2\nhigh: 3\n", "check_sign": ""}.get(name, "same: 5\n")
     assert wrapped(name, "--n", 5).stdout == printed
-
-
-def test_a_struct_with_a_to_json_that_the_release_stored_keeps_its_value():
-    released = ROOT / "tests/released/0.1.0-to_json/store"
-    shutil.copytree(released, "s", symlinks=True, dirs_exist_ok=True)
-    assert step(BUILD / "tests/released/to_json", "check").stdout == "same: true\n"
-    step(BUILD / "tests/released/to_json", "make")
-    assert Path("s/config.json").read_text() == (released / "config.json").read_text()

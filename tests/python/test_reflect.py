@@ -70,3 +70,4 @@ def test_marks_in_any_order_members_overloads_and_expected():
 def test_the_released_program_still_works():
     build(ROOT / "tests/released/0.2.0/reflect.cpp")
     assert step("./program", "divide", "--number", 7).stdout == "quotient: 3\nrest: 1\n"
+    assert step("./program", "area", "--side", 3).stdout == "y: 9.0\n"

@@ -1,7 +1,17 @@
-// Every name that the manual of release 0.1.0 offers without an opt-in header. Never edit this.
+// Every C++20 name in the manual of release 0.2.0. Edit this only to apply an upgrade step from
+// the changelog.
+#include <stepbind/arrow.hpp>
+#include <stepbind/eigen.hpp>
+#include <stepbind/opencv.hpp>
+#include <stepbind/simdjson.hpp>
+#include <stepbind/step.hpp>
 #include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard.hpp>
+#include <stepbind/zlib.hpp>
 
+#include <boost/describe.hpp>
 #include <boost/hana/define_struct.hpp>
+#include <boost/system/result.hpp>
 #include <nlohmann/json.hpp>
 
 #include <complex>
@@ -94,8 +104,56 @@ struct sb::codec<View> {
         if (view.values.empty()) return to.put(Block());
         to.put_tensor({view.values.size()}, view.values);
     }
-    View load(sb::source& from) const { return {from.keep(from.as<Block>()).values()}; }
+    View load(sb::source& from) const {
+        expect(from.dtype() == "float64" && from.shape().size() == 1, "a source's dtype and shape");
+        return {from.keep(from.as<Block>()).values()};
+    }
 };
+
+struct Image {
+    int width = 0;
+};
+struct image_codec {
+    static constexpr std::string_view format = "json";
+    static constexpr std::array also_loads{"demo::Image"};
+    void save(const Image& image, sb::sink& to) const {
+        const auto object = sb::vineyard_builder::of(to, "demo::Image");
+        if (!object) return to.put(image.width);
+        object->set("width", image.width);
+    }
+    Image load(sb::source& from) const {
+        const auto object = sb::vineyard_object::of(from);
+        if (!object) return {from.as<int>()};
+        return {object->type_name().empty() ? 0 : object->get<int>("width")};
+    }
+};
+
+// With no choice of codec, these two are stored by their fields and names.
+enum class Mode { fast, careful };
+NLOHMANN_JSON_SERIALIZE_ENUM(Mode, {{Mode::careful, "fast"}, {Mode::fast, "careful"}})
+struct Config {
+    double timeout = 0;
+    Mode mode = Mode::fast;
+};
+void to_json(nlohmann::json& tree, const Config& config) { tree = config.timeout * 1000; }
+
+struct Limits {
+    double seconds = 0;
+};
+void to_json(nlohmann::json& tree, const Limits& limits) { tree = limits.seconds * 1000; }
+void from_json(const nlohmann::json& tree, Limits& limits) { limits = {tree.get<double>() / 1000}; }
+template <>
+struct sb::codec<Limits> : sb::nlohmann_json {};
+
+struct Named {
+    char name[8];
+};
+BOOST_DESCRIBE_STRUCT(Named, (), (name))
+struct Account : Named {
+    int balance = 0;
+    void deposit(const int* amount, int& before) { before = std::exchange(balance, *amount); }
+};
+BOOST_DESCRIBE_STRUCT(Account, (Named), (balance))
 
 // ---- Steps
 
@@ -158,6 +216,58 @@ constexpr auto view =
     sb::step<"view">([](View x, Block again) { return std::pair(x, std::move(again)); },
                      sb::in<"x">, sb::in<"again">, out<"same">, out<"y">);
 
+boost::system::result<double> area(double side) { return side * side; }
+boost::system::result<double> area(Limits width, double height) { return width.seconds * height; }
+constexpr auto rectangle = sb::step<"area">(sb::overload<Limits, double>(area), sb::param<"width">,
+                                            sb::param<"height">, out<"area">);
+constexpr auto deposit = sb::step<"deposit">(&Account::deposit, sb::in_out<"account">,
+                                             sb::param<"amount">, sb::out_param<"before">);
+
+struct Trip {
+    std::string city;
+    std::optional<double> km;
+    std::optional<std::chrono::sys_days> day;
+};
+constexpr auto copy = sb::step<"copy">(
+    [](sb::context& ctx, const sb::rows<Trip>& trips) {
+        sb::rows<Trip> kept = ctx.rows<Trip>();
+        for (const Trip& trip : trips) kept.push_back(trip);
+        return kept;
+    },
+    sb::in<"trips">, out<"kept">);
+
+constexpr auto shout =
+    sb::step<"shout">(sb::command<sb::file(const sb::file&, std::string)>("tr", "{letters}", "A-Z")
+                          .stdin_from("lines")
+                          .stdout_to("loud.txt"),
+                      sb::in<"lines">, sb::param<"letters">("a-z"), out<"loud">);
+constexpr auto first = sb::step<"first">(
+    sb::python<sb::file(const sb::file&)>("pick.py", "first").depends_on("fruit.txt"),
+    sb::in<"loud">, out<"word">);
+
+constexpr auto make =
+    sb::step<"make">(
+        [] {
+            const Rows rows{{{}, 1}, {{}, 2}};
+            const cv::Mat grey(8, 8, CV_8UC1, cv::Scalar(7));
+            return std::tuple(rows, rows, Eigen::VectorXd(Eigen::VectorXd::Ones(3)), Image{10},
+                              std::map<std::string, Block>{{"k", Block({2})}}, grey, grey, grey);
+        },
+        out<"a">.via(sb::arrow_ipc{}), out<"b">, out<"v">, out<"image">, out<"z">.via(sb::npz{}),
+        out<"p">.via(sb::png{}), out<"j">.via(sb::jpeg{90}), out<"t">.via(sb::tiff{}))
+        .with(sb::parquet{}, image_codec{});
+constexpr auto use =
+    sb::step<"use">(
+        [](const Rows& a, const std::shared_ptr<arrow::Table>& b,
+           const Eigen::Ref<const Eigen::VectorXd>& v, const Eigen::Map<const Eigen::VectorXd>& w,
+           Image image, const std::map<std::string, Block>& z, cv::InputArray p) {
+            return *a.at(1).mass + static_cast<double>(b->num_rows()) + v.dot(w) + image.width +
+                   static_cast<double>(z.at("k").size()) + cv::mean(p)[0];
+        },
+        sb::in<"a">, sb::in<"b">, sb::in<"v">, sb::in<"w">, sb::in<"image">, sb::in<"z">,
+        sb::in<"p">, out<"sum">)
+        .with(sb::parquet{}, image_codec{});
+
 // ---- Pipelines
 
 constexpr auto simple = sb::pipeline<"simple">(count, add).doc("Sums");
@@ -181,7 +291,53 @@ constexpr auto each = sb::pipeline<"each">([](sb::graph& g) {
     g.output("y", g.map("view", view, arg<"x"> = parts, arg<"again"> = parts)[out<"y">]);
 });
 
-// ---- What the stores beside this file hold
+constexpr auto is_large =
+    sb::step<"is_large">([](int x) { return x > 10; }, sb::in<"x">, out<"good">);
+constexpr auto notify = sb::step<"notify">(
+    [](const sb::run_status& run, std::optional<int> y) {
+        std::ofstream("outcome.txt") << run.pipeline << ' ' << run.succeeded << run.interrupted
+                                     << run.failed_tasks.size() << y.has_value() << run.message;
+    },
+    sb::in<"y">);
+constexpr auto gated = sb::pipeline<"gated">([](sb::graph& g) {
+    const auto x = g.param<int>("x");
+    const auto good = g.add("gate", is_large, arg<"x"> = x)[out<"good">];
+    const auto y = g.add("triple", times, arg<"x"> = x, arg<"by"> = 3).when(good)[out<"y">];
+    const auto list = g.add("count", count)[out<"numbers">];
+    g.output("y", y);
+    g.output("grid", g.cross("grid", times, arg<"x"> = list, arg<"by"> = list).batch(16)[out<"y">]);
+    g.finally("notify", notify, arg<"y"> = y);
+});
+
+// ---- What the pinned stores hold
+
+// With versions, so that every build of this program finds their results in the pinned caches.
+constexpr auto weigh = sb::step<"weigh">(
+    [](const sb::file& note, int by) {
+        const int size = by * static_cast<int>(std::filesystem::file_size(note.path()));
+        return std::tuple(size, Block({2}, {0, 1.0 * size}), note);
+    },
+    sb::in<"note">, sb::param<"by">, out<"size">, out<"span">, out<"copy">);
+constexpr auto score = sb::step<"score">(
+    [](int total) { return sb::metrics{{"half", total / 2.0}}; }, sb::in<"total">, out<"figures">);
+constexpr auto weighed =
+    sb::pipeline<"weighed">([](sb::graph& g) {
+        const auto all = g.map("weigh", weigh.version("1").pure(),
+                               arg<"note"> = g.input<std::vector<sb::file>>("notes"),
+                               arg<"by"> = g.param<int>("by", 1));
+        const auto bytes = g.add("sum", add.version("1"), arg<"numbers"> = all[out<"size">]);
+        g.add("score", score.version("1"), arg<"total"> = bytes[out<"total">]);
+        g.output("bytes", bytes[out<"total">]);
+        g.output("sizes", all[out<"size">]);
+        g.output("spans", all[out<"span">]);
+        g.output("copies", all[out<"copy">]);
+    }).pure();
+
+constexpr auto configure =
+    sb::step<"configure">([] { return Config{2, Mode::careful}; }, out<"config">);
+constexpr auto check = sb::step<"check">(
+    [](const Config& config) { return config.timeout == 2 && config.mode == Mode::careful; },
+    sb::in<"config">, out<"same">);
 
 template <class T>
 struct Box {
@@ -278,6 +434,16 @@ constexpr auto in_process = sb::step<"in_process">([](sb::context& ctx) {
     expect(sb::load<int>(store, "y") == times(5, 3), "sb::run");
     sb::save(store, "page", Note("a"), html{});
     expect(sb::load<Note>(store, "page", html{}).text() == "<p>a", "codecs of sb::save");
+    sb::run(simple, store, arg<"n"> = 2);
+    expect(sb::load<int>(store, "total", sb::gzip{}, sb::fast_json{}) == 3, "a pipeline's run");
+    expect(store.keys(false).size() == 5 && !store.keys(true).empty() &&
+               store.address() == ctx.scratch() && !store.work_folder().empty() &&
+               store.location().empty(),
+           "the members of a store");
+    Block grid({2, 1}, {3, 4});
+    expect(grid.rank() == 2 && *grid.data() == 3 && grid.end() - grid.begin() == 2 &&
+               sb::partitioned<Block>().empty(),
+           "the members of values");
     sb::exit_code code = sb::exit_code::done;
     try {
         sb::run(count, store, arg<"n"> = -1);
@@ -289,7 +455,31 @@ constexpr auto in_process = sb::step<"in_process">([](sb::context& ctx) {
            "exit codes");
 });
 
+// ---- For your own templates
+
+template <sb::fixed_string Name, class... Rest>
+constexpr bool is_named(const sb::basic_step<Name, Rest...>& step, std::string_view name) {
+    return Name.view() == name && step.name == name;
+}
+template <sb::fixed_string Name, class... Rest>
+constexpr bool is_named(const sb::basic_pipeline<Name, Rest...>&, std::string_view name) {
+    return Name.view() == name;
+}
+static_assert(is_named(times, "times") && is_named(simple, "simple"));
+static_assert(sb::step_like<decltype(times)> && sb::pipeline_like<decltype(simple)> &&
+              sb::port_like<decltype(out<"y">)> && sb::codec_for<html, Note> &&
+              sb::rule_for<odd, int> && std::same_as<sb::tsv, sb::basic_csv<'\t'>> &&
+              sb::date_order::unknown != sb::date_order::month_first);
+[[maybe_unused]] constexpr sb::basic_port<sb::port_role::input, "x", sb::unset> a_port =
+    sb::in<"x">;
+[[maybe_unused]] constexpr sb::basic_external a_command = sb::command<void()>("true");
+[[maybe_unused]] constexpr sb::argument_name<"x"> a_name = arg<"x">;
+[[maybe_unused]] constexpr sb::named_argument an_argument = (arg<"x"> = 1);
+[[maybe_unused]] constexpr sb::overload_picker<double> a_picker = sb::overload<double>;
+
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, train, convert, count, times, simple, wired, each, archive,
-                       verify, in_process);
+    return sb::run_cli(argc, argv, sb::vineyard_store{}, sb::gzip{}, sb::fast_json{}, train,
+                       convert, count, times, rectangle, deposit, copy, make, use, archive, verify,
+                       configure, check, in_process, simple, wired, each, gated, weighed,
+                       sb::pipeline<"foreign">(shout, first));
 }

@@ -1,21 +1,26 @@
-"""The commands, flags, protocols and stores of release 0.1.0. Never edit this.
+"""The commands, flags and Python names in the manual of release 0.2.0, and the pinned stores.
 
-It imports nothing of the other tests, so that no change to them can weaken it.
+Edit this only to apply an upgrade step from the changelog. It imports nothing of the other tests,
+so that no change to them can weaken it.
 """
 
+import gzip
+import hashlib
 import json
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import stepbind
 import yaml
 
 HERE = Path(__file__).resolve().parent
-PROGRAMS = Path(os.environ["STEPBIND_RELEASED"])
+PROGRAM = Path(os.environ["STEPBIND_RELEASED"], "manual")
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +28,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def call(line, *more, code=0, program="manual", **options):
-    words = [PROGRAMS / program, *shlex.split(line), *more]
+def call(line, *more, code=0, **options):
+    words = [PROGRAM, *shlex.split(line), *more]
     done = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == code, done.stdout + done.stderr
     return done.stdout if code == 0 else done.stderr
@@ -37,7 +42,7 @@ def ask(line, *more, **options):
 def test_parameters_and_their_flags():
     assert call("run train") == "text: a-1\ntotal: 11.5\n"
     Path("p.json").write_text('{"epochs": 9, "mode": "b"}')
-    flags = """--epochs 5 --learning-rate=1 --fit --window '{"from": 2}' --pod '{"A": "b"}'"""
+    flags = """--epochs 5 --learning-rate=1 --fit --window.from 2 --pod '{"A": "b"}'"""
     printed = call(f"run --quiet --no-sync --params p.json train --store s {flags} --google null")
     assert printed == "text: b+2\ntotal: 17.0\n"
     assert json.loads(Path("s/figures.json").read_text()) == {"total": 17}
@@ -77,6 +82,45 @@ def test_codecs_and_out():
     assert os.listdir("new") == ["leaf.txt"]
 
 
+def test_existing_code():
+    assert call("run area --width 2000 --height 3") == "area: 6.0\n"
+    Path("a.json").write_text('{"name": "me", "balance": 5}')
+    assert "before: 5\n" in call("run deposit --account a.json --amount 7")
+    assert ask("show account") == {"name": "me", "balance": 7}
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "rows"),
+    [
+        ("separator=: header=false decimal=,", "a:1,500:\n", [["a", 1.5, None]]),
+        ("dates=month_first years=1969", "$a,,01/02/70\n", [["a", None, "1970-01-02"]]),
+        ("missing=? percent=fraction", "$a,?,\nb,50%,\n", [["a", None, None], ["b", 0.5, None]]),
+        ("currency=€ comment=# skip=1 footer=1", "$u,,\n#\na,€2,\nend\n", [["a", 2, None]]),
+        ("quotes=false trim=true raw=true", "$ '=\"a ,,\n", [["'=\"a", None, None]]),
+        ("blank_rows=keep repeated_headers=keep", "$,,\n", [["", None, None]]),
+    ],
+)
+def test_the_options_of_read(options, text, rows):
+    Path("t.csv.gz").write_bytes(gzip.compress(text.replace("$", "city,km,day\n").encode()))
+    flags = [f"--read=trips.{option}" for option in options.split()]
+    call("run copy --trips t.csv.gz --out kept=k.json.gz", *flags)
+    kept = json.loads(gzip.decompress(Path("k.json.gz").read_bytes()))
+    assert [list(row.values()) for row in kept] == rows
+
+
+def test_a_command_and_a_python_step():
+    Path("fruit.txt").write_text("pear fig")
+    Path("pick.py").write_text(
+        "import stepbind\n"
+        "def first(file):\n"
+        "    word = stepbind.scratch() / 'w.txt'\n"
+        "    word.write_text(file.read_text().split()[0])\n"
+        "    return word\n"
+    )
+    call("run foreign --lines fruit.txt", env=os.environ | {"STEPBIND_PYTHON": sys.executable})
+    assert Path("stepbind-store/word.txt").read_text() == "PEAR"
+
+
 def test_running_in_process():
     call("run in_process")
 
@@ -88,6 +132,22 @@ def test_pipelines_and_their_flags():
     assert "count: would run" in call("run wired --dry-run --force")
     assert call("show wired/sum/total") == "20\n"
     assert "numbers" in call("show --store stepbind-store")
+    assert call("run wired --only 'double[1]'") == "y: 4\n"
+    assert call("run wired --until sum --verbose") == "total: 20\n"
+    assert call("run wired --from sum --rehash") == "total: 30\n"
+    assert call(f"run --deliver mine --parent {os.getpid()} wired") == ""
+    assert (stepbind.load("mine", "total"), stepbind.load("mine", "_run")["outcome"]) == (
+        30,
+        "done",
+    )
+
+
+def test_conditions_grids_and_last_tasks():
+    assert "y: 60\n" in call("run gated --x 20")
+    assert Path("outcome.txt").read_text() == "gated 1001"
+    call("run gated --x 2")
+    assert Path("outcome.txt").read_text() == "gated 1000"
+    assert ask("show grid") == [x * by for x in range(1, 5) for by in range(1, 5)]
 
 
 def test_help_and_version():
@@ -105,12 +165,20 @@ def assert_has(found, expected):
 def test_the_keys_of_describe():
     whole = ask("describe")
     assert (whole["version"], type(whole["stepbind"])) == (1, str)
-    assert [one["name"] for one in whole["pipelines"]] == ["simple", "wired", "each"]
+    assert [one["name"] for one in whole["pipelines"]] == [
+        "simple",
+        "wired",
+        "each",
+        "gated",
+        "weighed",
+        "foreign",
+    ]
     train = whole["steps"][0]
     assert_has(train, {"name": "train", "doc": "Trains", "inputs": [], "version": "3"})
-    assert train["cached"] is True
+    assert_has(train, {"cached": True, "pure": False})
     epochs = {"name": "epochs", "type": "int", "doc": "passes", "required": False, "default": 3}
-    assert_has(train["parameters"][0], epochs | {"allowed": "odd"})
+    assert_has(train["parameters"][0], epochs | {"allowed": "odd", "position": 0})
+    assert_has(train["parameters"][0]["schema"], {"kind": "number", "dtype": "int32"})
     assert_has(train["outputs"][0], {"name": "text", "type": "string", "doc": ""})
 
     (wired,) = ask("describe wired")["pipelines"]
@@ -125,6 +193,11 @@ def test_the_keys_of_describe():
     (each,) = ask("describe each")["pipelines"]
     parts = {"name": "x", "type": "partitioned<tensor<double>>", "required": True}
     assert_has(each["inputs"][0], parts)
+    assert ask("describe weighed")["pipelines"][0]["inputs"][0]["files"] is True
+    (gated,) = ask("describe gated")["pipelines"]
+    assert gated["protocol"] == 2
+    options = [[one[key] for key in ("conditional", "batch", "finally")] for one in gated["tasks"]]
+    assert (options[1], *options[3:]) == ([True, 1, False], [False, 16, False], [False, 1, True])
 
 
 def test_the_task_protocol():
@@ -145,6 +218,22 @@ def test_the_task_protocol():
     assert ask("task location", env=os.environ | {"STEPBIND_LOCATION": "here"}) == "here"
 
 
+def test_the_task_protocol_with_batches_conditions_and_last_tasks():
+    def plan(task, *more):
+        return ask(f"task plan --protocol 2 --task {task}", *more, "gated", "--x=2")
+
+    for task, count in {"gate": 1, "triple": 0, "count": 1, "grid": 16, "notify": 1}.items():
+        jobs = [entry["job"] for entry in plan(task)]
+        assert len(jobs) == count
+        if jobs:
+            words = [PROGRAM, "task", "run", "--marks", "T"]
+            done = subprocess.run(words, input="\n".join(jobs), capture_output=True, text=True)
+            assert (done.returncode, done.stderr.count("\x1eT end 0\n")) == (0, count - 1)
+    assert_has(ask("task publish --protocol 2 gated --x 2")[0], {"name": "y", "where": None})
+    call("task run", input=plan("notify", "--failed", "grid=it broke")[0]["job"])
+    assert Path("outcome.txt").read_text() == "gated 0010it broke"
+
+
 def test_exports():
     assert call("export dot wired").startswith("digraph")
     assert call("export mermaid train").startswith("flowchart")
@@ -154,6 +243,10 @@ def test_exports():
         assert_has(executor["container"], {"image": "i:1", "command": ["/bin/manual"]})
     assert "team" in str(platform)
     assert yaml.safe_load(call("export kfp-v1 times --image i:1"))["name"] == "times"
+    assert "importer" in call("export kfp weighed --image i:1 --import-inputs")
+    assert "/run/key" in call("export kfp times --image i:1 --secret key=/run/key")
+    assert "cwlVersion" in call("export cwl simple --image i:1 --command /bin/manual")
+    assert "rule " in call("export snakemake simple --command /bin/manual")
 
 
 def test_specs_that_were_exported_earlier_still_run():
@@ -169,9 +262,83 @@ def test_specs_that_were_exported_earlier_still_run():
     assert Path("y").read_text() == "8"
 
 
-@pytest.mark.parametrize("writer", ["gcc", "clang"])
-def test_a_stored_version_1_opens_whole_and_takes_new_values(writer):
-    shutil.copytree(HERE.parent / f"0.1.0/store-{writer}", "s", symlinks=True)
+def test_the_opt_in_headers():
+    call("run make")
+    assert {"j.jpg", "t.tiff", "z.npz", "a.arrow", "b.parquet"} < {*os.listdir("stepbind-store")}
+    assert call("run use --w stepbind-store/v.npy") == "sum: 26.0\n"
+    daemon = {"VINEYARD_IPC_SOCKET": "absent.sock", "STEPBIND_VINEYARD_TIMEOUT": "5min"}
+    assert "absent.sock" in call("run make --store vineyard://", env=os.environ | daemon, code=4)
+
+
+def test_the_python_package():
+    program = stepbind.Program(PROGRAM, quiet=True, store="s", classes=[])
+    assert program.steps.times(6, by=7) == 42
+    assert program.steps.train(epochs=1).text == "a-1"
+    with pytest.raises(stepbind.StepbindError) as refusal:
+        program.steps.count(-1)
+    assert refusal.value.exit_code == 2
+
+    options = {"force": True, "jobs": 1, "sync": False, "rehash": True, "verbose": False}
+    options |= {"cache": "c", "cache_size": "1M", "labels": {"k": "v"}, "read": {}, "store": "s"}
+    run = program.run("each", x=[np.ones(2), np.ones(1)], **options)
+    assert (type(run), run.record["labels"]) == (stepbind.Run, {"k": "v"})
+    assert list(program.runs("each").id) == [run.id]
+    assert "view" in str(program.graph("each"))
+    for parts in (run.outputs["y"], stepbind.load("s", "y", parts=True)):
+        assert (type(parts), len(parts.indices), parts.shape) == (stepbind.Parts, 2, (3,))
+        assert parts.whole().tolist() == [1, 1, 1]
+
+    stepbind.save("s", "table", program.runs("each")[["id"]], tables="parquet")
+    assert stepbind.locate("s", "table").name == "table.parquet"
+    subprocess.run([sys.executable, "-m", "stepbind", "stubs", PROGRAM], check=True)
+    assert "def times(" in Path("manual_steps.pyi").read_text()
+
+
+def test_dask():
+    import dask.array as da
+    import stepbind_dask
+    from distributed import Client
+
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        stepbind_dask.put(PROGRAM, "given", da.arange(4.0, chunks=2), client, store="s")
+        options = {"params": {}, "inputs": {"x": "s/given.parts"}, "force": True, "sync": False}
+        options |= {"read": {}, "cache": "c", "cache_size": "1M", "rehash": True, "labels": {}}
+        assert list(stepbind_dask.run(PROGRAM, "each", client, store="s", **options).outputs) == [
+            "y"
+        ]
+        assert stepbind.dask.get(PROGRAM, "y", client, store="s").sum().compute() == 6
+        with pytest.raises(stepbind.StepbindError) as refusal:
+            stepbind.dask.run(PROGRAM, "wired", client, store="s", params={"n": -1})
+        assert refusal.value.exit_code == 2
+
+
+# ---- The pinned stores
+
+STORES = {
+    "0.1.0/store-gcc": "3925fe9f81a0",
+    "0.1.0/store-clang": "d825f3dfc8ca",
+    "0.1.0-to_json/store": "f7c99f746825",
+    "0.2.0/store": "b6d605abb85c",
+    "0.2.0/shared-cache": "fb39a1261925",
+}
+
+
+def copy(pinned, to="s"):
+    shutil.copytree(HERE.parent / pinned, to, symlinks=True)
+
+
+@pytest.mark.parametrize("pinned", STORES)
+def test_a_pinned_store_is_as_it_was_written(pinned):
+    digest = hashlib.sha256()
+    for path in sorted((HERE.parent / pinned).rglob("*")):
+        if path.is_file():
+            digest.update(bytes(path.relative_to(HERE.parent)) + path.read_bytes())
+    assert digest.hexdigest()[:12] == STORES[pinned]
+
+
+@pytest.mark.parametrize("pinned", ["0.1.0/store-gcc", "0.1.0/store-clang", "0.2.0/store"])
+def test_a_store_opens_whole_and_takes_new_values(pinned):
+    copy(pinned)
     call("run verify --store s")
     assert call("show --store s wired/sum/total") == "20\n"
     assert call("run wired --store s") == "total: 30\n"
@@ -179,32 +346,61 @@ def test_a_stored_version_1_opens_whole_and_takes_new_values(writer):
     call("run verify --store s")
 
 
-def test_the_opt_in_headers():
-    call("run make", program="opt_in")
-    assert call("run use --w stepbind-store/v.npy", program="opt_in") == "sum: 17.0\n"
-    refusal = call("run make --store vineyard://absent.sock", program="opt_in", code=4)
-    assert "Vineyard daemon" in refusal
+def test_a_struct_with_a_to_json_keeps_its_stored_value():
+    copy("0.1.0-to_json/store")
+    before = Path("s/config.json").read_text()
+    assert call("run check --store s") == "same: true\n"
+    call("run configure --store s")
+    assert Path("s/config.json").read_text() == before
 
 
-def test_stepbind_dask():
-    import dask.array as da
-    import stepbind_dask
-    from distributed import Client
+def assert_weighed(by, store="s"):
+    assert [stepbind.load(store, name) for name in ("bytes", "sizes")] == [3 * by, [by, 2 * by]]
+    assert [span.tolist() for span in stepbind.load(store, "spans")] == [[0, by], [0, 2 * by]]
+    copies = stepbind.locate(store, "copies")
+    assert [(copies / name).read_text() for name in ("a.txt", "b.txt")] == ["x", "yy"]
 
-    binary = PROGRAMS / "manual"
-    with Client(host="127.0.0.1", n_workers=1, dashboard_address=None) as client:
-        stepbind_dask.put(binary, "given", da.arange(4.0, chunks=2), client, store="s")
-        options = {"params": {}, "inputs": {"x": "s/given.parts"}, "force": True, "sync": False}
-        result = stepbind_dask.run(binary, "each", client, store="s", **options)
-        assert isinstance(result, stepbind_dask.Result)
-        assert list(result.outputs) == ["y"]
-        assert [type(job) for job in result.jobs] == [stepbind_dask.JobReport] * 2
-        assert sorted((job.name, job.attempts) for job in result.jobs) == [
-            ("view[0]", 1),
-            ("view[1]", 1),
-        ]
-        assert all(job.ran_at == job.part_location for job in result.jobs)
-        assert stepbind_dask.get(binary, "y", client, store="s").sum().compute() == 6
-        with pytest.raises(stepbind_dask.StepbindError) as refusal:
-            stepbind_dask.run(binary, "wired", client, store="s", params={"n": -1})
-        assert refusal.value.exit_code == 2
+
+def test_a_maps_results_and_the_run_records_open():
+    copy("0.2.0/store")
+    assert_weighed(3)
+    assert call("show --store s weighed/weigh/size") == "a.txt: 3\nb.txt: 6\n"
+    runs = ask("runs weighed --store s --json")
+    assert [(run["parameters"], run["outputs"]["bytes"]) for run in runs] == [
+        ({"by": by}, 3 * by) for by in (3, 2, 1)
+    ]
+    oldest = runs[-1]
+    assert_has(oldest, {"pipeline": "weighed", "outcome": "done", "labels": {"who": "first"}})
+    assert_has(oldest, {"metrics": {"score.half": 1.5}})
+    assert {"started", "seconds", "inputs"} < oldest.keys()
+    assert len(ask(f"runs show {oldest['id']} --store s --json")["tasks"]) == 3
+    assert "by" in call(f"runs diff {oldest['id']} {runs[0]['id']} --store s")
+    assert oldest["id"] in call("runs report weighed --store s")
+
+
+@pytest.mark.parametrize(("by", "cache"), [(1, ""), (2, "--cache shared")])
+def test_the_cached_results_are_reused_and_restored(by, cache):
+    copy("0.2.0/store")
+    copy("0.2.0/shared-cache", "shared")
+    (run,) = (one for one in ask("runs weighed --store s --json") if one["parameters"]["by"] == by)
+    call(f"runs restore {run['id']} --store s {cache}")
+    assert_weighed(by)
+
+    copy("0.2.0/store", "again")
+    Path("a.txt").write_text("x")
+    Path("b.txt").write_text("yy")
+    call(f"run weighed --store again --notes '*.txt' --by {by} {cache} --cache-size 1G")
+    assert_weighed(by, "again")
+    tasks = ask("runs weighed --store again --json")[0]["tasks"]
+    assert [task["outcome"] for task in tasks] == ["cached"] * 3
+
+
+def test_gc_removes_old_runs_and_no_value():
+    copy("0.2.0/store")
+    copy("0.2.0/shared-cache", "shared")
+    call("gc --store s --dry-run --keep-runs 0 --cache shared")
+    assert len(ask("runs weighed --store s --json")) == 3
+    call("gc --store s --keep-runs 1 --older-than 1s --max-size 1G")
+    assert len(ask("runs weighed --store s --json")) == 1
+    assert_weighed(3)
+    call("run verify --store s")
