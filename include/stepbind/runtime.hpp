@@ -6,3 +6,4 @@
 #endif
 
 #include <stepbind/runtime/definitions.hpp>
+#include <stepbind/vineyard/definitions.hpp>

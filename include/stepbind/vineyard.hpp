@@ -4,9 +4,12 @@
 // First, as in stepbind.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/stepbind.hpp>
-#include <stepbind/vineyard/backend.hpp>
+#include <stepbind/vineyard/runtime_api.hpp>
+
+#ifndef STEPBIND_COMPILED
+#include <stepbind/vineyard/definitions.hpp>
+#endif
 
 namespace stepbind {
 
@@ -19,7 +22,7 @@ public:
     /// Without a socket, uses VINEYARD_IPC_SOCKET. A reply may take STEPBIND_VINEYARD_TIMEOUT, a
     /// duration such as `90s`; the default is a minute.
     explicit vineyard_store(std::string socket = {})
-        : store(std::make_shared<detail::vineyard::backend>(std::move(socket))) {}
+        : store(detail::vineyard::open_store(std::move(socket))) {}
 };
 
 /// For a codec's `load`: the Vineyard object behind a source. List its type name, without template
@@ -28,28 +31,17 @@ class vineyard_object {
 public:
     /// Empty if the value is in another kind of store.
     static std::optional<vineyard_object> of(source& in) {
-        auto* object = dynamic_cast<detail::vineyard::stored_object*>(&host_of(in).value());
+        auto* object = detail::vineyard::object_behind(host_of(in).value());
         return object != nullptr ? std::optional(vineyard_object(*object)) : std::nullopt;
     }
 
-    std::string type_name() const { return object_->local_meta()["typename"].text(); }
+    std::string type_name() const { return detail::vineyard::type_name_of(*object_); }
 
     /// The plain value or the member under `key`.
     template <class T>
     T get(std::string_view key) const {
-        using namespace detail;
-        try {
-            const document& entry = object_->local_meta()[key];
-            if (!entry) fail({"the Vineyard object has no such key"});
-            keepalive kept;
-            const box value = entry.is(document::form::object)
-                                  ? loader(file_formats, {codec_table<T>}, kept)
-                                        .load(schema_of<T>, *object_->member_object(entry))
-                                  : build(schema_of<T>, [&](events& out) { entry.send(out); });
-            return unbox<T>(value);
-        } catch (...) {
-            rethrow_at({cite(key)});
-        }
+        return detail::unbox<T>(detail::vineyard::load_entry(*object_, key, detail::schema_of<T>,
+                                                             detail::codec_table<T>));
     }
 
 private:
@@ -62,29 +54,19 @@ class vineyard_builder {
 public:
     /// Empty if the value is going to another kind of store.
     static std::optional<vineyard_builder> of(sink& out, std::string_view type_name) {
-        auto* target = dynamic_cast<object_writer*>(&host_of(out).writer());
-        if (target == nullptr) return {};
-        target->meta = detail::document::object({{"typename", type_name}});
-        return vineyard_builder(*target);
+        auto* target = detail::vineyard::begin_object(host_of(out).writer(), type_name);
+        return target != nullptr ? std::optional(vineyard_builder(*target)) : std::nullopt;
     }
 
     /// Adds a number or a string to the object's metadata, or any other value as a member.
     template <class T>
     void set(std::string_view key, const T& value) const {
-        using namespace detail;
-        if constexpr (is_scalar(schema_of<T>)) {
-            const document scalar = vineyard::scalar_meta(ref_to(value));
-            if (scalar) return void(target_->meta.add(key, scalar["value_"]));
-        }
-        const std::unique_ptr<value_writer> out = target_->sibling();
-        saver(file_formats, {codec_table<T>}).save(ref_to(value), *out);
-        target_->meta.add(key, target_->maker().member(vineyard::parse_id(out->close().file)));
+        detail::vineyard::save_entry(*target_, key, detail::ref_to(value), detail::codec_table<T>);
     }
 
 private:
-    using object_writer = detail::vineyard::object_transaction::object_writer;
-    explicit vineyard_builder(object_writer& target) : target_(&target) {}
-    object_writer* target_;
+    explicit vineyard_builder(detail::vineyard::object_writer& target) : target_(&target) {}
+    detail::vineyard::object_writer* target_;
 };
 
 } // namespace stepbind

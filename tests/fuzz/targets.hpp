@@ -10,7 +10,7 @@
 #include <stepbind/runtime/engine/job.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/stepbind.hpp>
-#include <stepbind/vineyard.hpp>
+#include <stepbind/vineyard/stored_object.hpp>
 
 #include <complex>
 #include <set>

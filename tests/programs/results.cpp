@@ -5,6 +5,8 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <numeric>
 
 namespace {

@@ -1,6 +1,7 @@
 // Steps for the tests that drive a program from outside.
 #include "parameter_steps.hpp"
 
+#include <stepbind/runtime/os/trees.hpp>
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 

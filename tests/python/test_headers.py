@@ -14,7 +14,7 @@ RUNTIME = ["text", "os", "formats", "store", "run", "external", "cache", "engine
 LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
 OPT_IN = ["arrow", "eigen", "opencv", "simdjson", "vineyard", "zlib", "reflect"]
 # The headers that gather whole layers.
-UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp"]
+UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp", "vineyard/definitions.hpp"]
 STRICT = [
     "-std=c++20",
     "-Wall",

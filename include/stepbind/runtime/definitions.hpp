@@ -104,5 +104,3 @@ template int run_program<true>(const program_items&, int, const char* const*);
 } // namespace detail
 } // namespace stepbind
 // NOLINTEND(misc-definitions-in-headers)
-
-#undef STEPBIND_DETAIL_LINKAGE

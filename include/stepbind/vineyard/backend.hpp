@@ -2,11 +2,10 @@
 #pragma once
 
 #include <stepbind/runtime/cache/xxh3.hpp>
+#include <stepbind/vineyard/runtime_api.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 
 namespace stepbind::detail::vineyard {
-
-inline constexpr std::string_view scheme = "vineyard://";
 
 class backend final : public store_backend {
 public:

@@ -10,8 +10,6 @@ namespace stepbind::detail::vineyard {
 
 class object_transaction final : public transaction {
 public:
-    class object_writer;
-
     explicit object_transaction(std::shared_ptr<client> daemon) : maker_(std::move(daemon)) {}
 
     std::unique_ptr<value_writer> create() override;
@@ -45,6 +43,8 @@ public:
     }
 
 private:
+    friend class object_writer;
+
     /// The daemon reuses memory without clearing it. Mapping all pages in one call is far cheaper
     /// than a fault for each.
     static void prepare_pages(const owned_bytes& bytes) {
@@ -72,7 +72,7 @@ private:
     std::vector<std::pair<std::string, object_id>> names_;
 };
 
-class object_transaction::object_writer final : public value_writer {
+class object_writer final : public value_writer {
 public:
     /// Set by a codec that makes an object of its own type.
     document meta;

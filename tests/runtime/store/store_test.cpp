@@ -1,6 +1,8 @@
 // The "any store" suite runs against Vineyard when STEPBIND_TEST_SOCKET names a daemon.
 #include "../../support/secret.hpp"
 
+#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/vineyard.hpp>
 
 #include <cmath>
