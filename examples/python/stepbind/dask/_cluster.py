@@ -13,6 +13,7 @@ from distributed import Client, Future, Scheduler, SchedulerPlugin, Worker
 
 from .._errors import StepbindError
 from .._store import StrPath
+from ._deadlock import guard_the_profiler
 from ._program import absolute, ask_here, program_path
 from ._worker import Site, is_vineyard, resource_of
 
@@ -56,6 +57,7 @@ def _loosening_plugin() -> SchedulerPlugin:
 
 class Cluster:
     def __init__(self, binary: StrPath, client: Client, store: StrPath) -> None:
+        guard_the_profiler()  # The scheduler, or a worker, may be in this process.
         self.binary = program_path(binary)
         self.client = client
         self.store = absolute(store)

@@ -14,6 +14,7 @@ from typing import Any
 from distributed import Status, Worker, WorkerPlugin, get_worker
 
 from .._process import environment, signal_group
+from ._deadlock import guard_the_profiler
 from ._program import VINEYARD, ask_here, local_store
 
 LOG_TAIL_BYTES = 4096
@@ -58,6 +59,7 @@ class Site(WorkerPlugin):  # type: ignore[misc]
         self.children: dict[Any, subprocess.Popen[bytes]] = {}
 
     async def setup(self, worker: Worker) -> None:
+        guard_the_profiler()
         if is_vineyard(self.store):
             self.location = ask_here(self.binary, self.store, "location")
         else:
