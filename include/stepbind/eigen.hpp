@@ -7,9 +7,6 @@
 #include <stepbind/step.hpp>
 
 #include <Eigen/Core>
-#ifndef STEPBIND_COMPILED
-#include <nlohmann/json.hpp> // Programs written for 0.1.0 get it from here.
-#endif
 
 namespace stepbind {
 namespace detail {

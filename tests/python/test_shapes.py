@@ -138,22 +138,7 @@ def test_the_last_task_runs_after_an_interruption(orders):
     assert (running.returncode, notified(orders)) == (1, "gated 01 -1 ")
 
 
-@pytest.mark.parametrize(
-    ("words", "feature"),
-    [
-        (["grid", "--ones=[]"], "g.cross"),
-        (["nested", "--as=[]"], "a map of a pipeline"),
-        (["gated", "--x=1"], "g.finally"),
-    ],
-)
-def test_an_engine_of_the_first_protocol_is_refused_what_it_does_not_know(words, feature):
-    task = json.loads(run(SHAPES, "describe", words[0]).stdout)["pipelines"][0]["tasks"][0]["name"]
-    said = run(SHAPES, "task", "plan", "--task", task, *words, code=2).stderr
-    assert f"uses {feature}, which needs version 2 of the task protocol" in said
-    run(SHAPES, "task", "plan", "--protocol", 2, "--task", task, *words)
-
-
-def test_an_engine_of_the_first_protocol_runs_a_batched_map_one_by_one(sizes):
+def test_an_engine_may_run_a_batched_map_one_by_one(sizes):
     for task in ("measure", "sum"):
         for entry in json.loads(
             run(SHAPES, "task", "plan", "--task", task, "sizes", "--files=in").stdout

@@ -195,7 +195,6 @@ def test_the_keys_of_describe():
     assert_has(each["inputs"][0], parts)
     assert ask("describe weighed")["pipelines"][0]["inputs"][0]["files"] is True
     (gated,) = ask("describe gated")["pipelines"]
-    assert gated["protocol"] == 2
     options = [[one[key] for key in ("conditional", "batch", "finally")] for one in gated["tasks"]]
     assert (options[1], *options[3:]) == ([True, 1, False], [False, 16, False], [False, 1, True])
 
@@ -220,7 +219,7 @@ def test_the_task_protocol():
 
 def test_the_task_protocol_with_batches_conditions_and_last_tasks():
     def plan(task, *more):
-        return ask(f"task plan --protocol 2 --task {task}", *more, "gated", "--x=2")
+        return ask(f"task plan --task {task}", *more, "gated", "--x=2")
 
     for task, count in {"gate": 1, "triple": 0, "count": 1, "grid": 16, "notify": 1}.items():
         jobs = [entry["job"] for entry in plan(task)]
@@ -229,7 +228,7 @@ def test_the_task_protocol_with_batches_conditions_and_last_tasks():
             words = [PROGRAM, "task", "run", "--marks", "T"]
             done = subprocess.run(words, input="\n".join(jobs), capture_output=True, text=True)
             assert (done.returncode, done.stderr.count("\x1eT end 0\n")) == (0, count - 1)
-    assert_has(ask("task publish --protocol 2 gated --x 2")[0], {"name": "y", "where": None})
+    assert_has(ask("task publish gated --x 2")[0], {"name": "y", "where": None})
     call("task run", input=plan("notify", "--failed", "grid=it broke")[0]["job"])
     assert Path("outcome.txt").read_text() == "gated 0010it broke"
 
@@ -296,14 +295,14 @@ def test_the_python_package():
 
 def test_dask():
     import dask.array as da
-    import stepbind_dask
+    import stepbind.dask
     from distributed import Client
 
     with Client(processes=False, n_workers=1, dashboard_address=None) as client:
-        stepbind_dask.put(PROGRAM, "given", da.arange(4.0, chunks=2), client, store="s")
+        stepbind.dask.put(PROGRAM, "given", da.arange(4.0, chunks=2), client, store="s")
         options = {"params": {}, "inputs": {"x": "s/given.parts"}, "force": True, "sync": False}
         options |= {"read": {}, "cache": "c", "cache_size": "1M", "rehash": True, "labels": {}}
-        assert list(stepbind_dask.run(PROGRAM, "each", client, store="s", **options).outputs) == [
+        assert list(stepbind.dask.run(PROGRAM, "each", client, store="s", **options).outputs) == [
             "y"
         ]
         assert stepbind.dask.get(PROGRAM, "y", client, store="s").sum().compute() == 6

@@ -251,8 +251,6 @@ def run(
         words.append(f"--cache={absolute(cache)}")
     if cache_size is not None:
         words.append(f"--cache-size={cache_size}")
-    if description["pipelines"][0].get("protocol", 1) > 1:
-        words.append("--protocol=2")
     words += [f"--read={option}={text}" for option, text in (read or {}).items()]
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
     for name, given in (inputs or {}).items():

@@ -95,7 +95,6 @@ document describe_graph(const pipeline_description& graph) {
         whole.add("cached", options.cached);
         whole.add("pure", options.pure);
     } else {
-        whole.add("protocol", beyond_first_protocol(graph).empty() ? 1 : 2);
         whole.add("tasks", describe_tasks(graph));
     }
     return whole;

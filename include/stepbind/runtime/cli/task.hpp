@@ -9,14 +9,21 @@
 namespace stepbind::detail {
 
 inline constexpr option engine_options[] = {
-    store_option,       out_option,
-    params_option,      read_option,
-    no_sync_option,     overwrite_option,
-    force_option,       label_option,
-    cache_option,       cache_size_option,
-    rehash_option,      {"task", "TASK"},
-    {"parent", "PID"},  {"protocol", "N"},
-    {"marks", "TOKEN"}, {"failed", "TASK=WHAT", "", option::count::for_each_key}};
+    store_option,
+    out_option,
+    params_option,
+    read_option,
+    no_sync_option,
+    overwrite_option,
+    force_option,
+    label_option,
+    cache_option,
+    cache_size_option,
+    rehash_option,
+    {"task", "TASK"},
+    {"parent", "PID"},
+    {"marks", "TOKEN"},
+    {"failed", "TASK=WHAT", "", option::count::for_each_key}};
 
 /// Sets up the run that `PIPELINE [FLAGS]` names, and prints what `answer` says of it.
 template <class = on_demand>
@@ -26,7 +33,6 @@ void answer_about_run(
     arguments given(rest, engine_options);
     const pipeline_description pipeline = find_pipeline(self, given.next_word()).graph();
     const request asked = read_ports(given, pipeline);
-    require_protocol(pipeline, given.count("protocol", 1));
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver<> wires(pipeline, asked, *values, given.has("rehash"));
     planner<> plans(wires, plan_settings_of(self, given));

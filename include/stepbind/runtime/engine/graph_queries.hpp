@@ -103,16 +103,6 @@ inline std::set<std::size_t> with_all_upstream(const pipeline_description& pipel
     return tasks;
 }
 
-/// The first thing in a pipeline that version 1 of the `task` protocol lacks; empty if none.
-inline std::string_view beyond_first_protocol(const pipeline_description& pipeline) {
-    for (const task_node& node : pipeline.graph.tasks)
-        if (node.is_last) return "g.finally";
-    for (const map_group& group : pipeline.graph.groups)
-        if (group.is_crossed || group.is_pipeline)
-            return group.is_crossed ? "g.cross" : "a map of a pipeline";
-    return pipeline.graph.conditions.empty() ? "" : ".when";
-}
-
 inline std::size_t find_task(const pipeline_description& pipeline, std::string_view wanted) {
     for (std::size_t i = 0; i < pipeline.task_names.size(); ++i)
         if (pipeline.task_names[i] == wanted) return i;

@@ -7,18 +7,6 @@
 
 namespace stepbind::detail {
 
-inline constexpr std::size_t protocol_version = 2;
-
-/// `spoken` is the version that the engine says it knows.
-inline void require_protocol(const pipeline_description& pipeline, std::size_t spoken) {
-    if (const std::string_view feature = beyond_first_protocol(pipeline);
-        !feature.empty() && spoken < protocol_version)
-        fail(exit_code::usage,
-             {pipeline.name, " uses ", feature, ", which needs version ", protocol_version,
-              " of the task protocol; upgrade the engine, which must pass --protocol ",
-              protocol_version});
-}
-
 /// `failures` has what happened to each task that failed.
 template <class = on_demand>
 run_status status_from(const pipeline_description& pipeline, const document& failures) {
