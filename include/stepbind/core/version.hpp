@@ -5,6 +5,6 @@
 
 namespace stepbind {
 
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.3.0";
 
 } // namespace stepbind
