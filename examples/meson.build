@@ -1,14 +1,14 @@
 curl_dep = dependency('libcurl', required: get_option('curl'), disabler: true)
 
-executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
-executable('penguins', 'penguins/penguins.cpp', dependencies: compiled_dep)
-executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
-executable('mixed', 'mixed/mixed.cpp', dependencies: compiled_dep)
-executable('regress', 'kale/regress.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+hello = executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
+penguins = executable('penguins', 'penguins/penguins.cpp', dependencies: compiled_dep)
+standardise = executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
+mixed = executable('mixed', 'mixed/mixed.cpp', dependencies: compiled_dep)
+regress = executable('regress', 'kale/regress.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 # As its own CMakeLists.txt builds it.
-executable('digits', 'digits/features.cpp', 'digits/model.cpp', 'digits/main.cpp',
+digits = executable('digits', 'digits/features.cpp', 'digits/model.cpp', 'digits/main.cpp',
   dependencies: [compiled_dep, opencv_dep])
-executable('cloud_jobs', 'cloud_jobs/cloud_jobs.cpp', dependencies: [compiled_dep, curl_dep])
+cloud_jobs = executable('cloud_jobs', 'cloud_jobs/cloud_jobs.cpp', dependencies: [compiled_dep, curl_dep])
 
 reflection = ['-std=c++26', '-freflection']
 if meson.get_compiler('cpp').has_multi_arguments(reflection)

@@ -1,3 +1,16 @@
+# The runtime takes several times as long to compile when it is optimised. So the tests link one
+# that is not, except for the programs that a suite starts thousands of times or gives much data.
+if get_option('runtime_optimization') == '2'
+  quick_dep = declare_dependency(
+    compile_args: '-DSTEPBIND_COMPILED',
+    link_with: static_library('unoptimised', '../include/stepbind/runtime.cpp',
+      dependencies: stepbind_dep, override_options: ['optimization=0']),
+    dependencies: stepbind_dep,
+  )
+else
+  quick_dep = compiled_dep
+endif
+
 # The unit tests mirror include/, and need only doctest and the header of xxHash.
 unit = executable('unit',
   'main.cpp',
@@ -40,7 +53,7 @@ unit = executable('unit',
   'values/labels_test.cpp',
   'values/rows_test.cpp',
   'values/tensor_test.cpp',
-  dependencies: [compiled_dep, dependency('doctest', include_type: 'system')],
+  dependencies: [quick_dep, dependency('doctest', include_type: 'system')],
   override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=22'] : [],
   cpp_args: [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
@@ -55,27 +68,25 @@ if environments.length() == 0
   subdir_done()
 endif
 
-executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
-executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
-executable('results', 'programs/results.cpp', dependencies: compiled_dep)
-executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
-executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
-executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
-executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
-executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+steps = executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
+pipelines = executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
+results = executable('results', 'programs/results.cpp', dependencies: compiled_dep)
+shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
+exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
+tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
+foreign = executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
+echoes = executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep, zlib_dep])
-executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
+data_arrow_first = executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
   dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
 simdjson_agreement = executable('simdjson_agreement',
   'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
-  dependencies: [compiled_dep, simdjson_dep, dependency('doctest', include_type: 'system')],
+  dependencies: [quick_dep, simdjson_dep, dependency('doctest', include_type: 'system')],
   override_options: get_option('joined_tests') ? ['unity=on'] : [])
 test('simdjson', simdjson_agreement, suite: 'unit', timeout: 300)
-executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
+existing = executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
   dependency('protobuf', include_type: 'system')])
-if get_option('b_sanitize') == 'none'
-  shared_module('inject', 'faults/inject.cpp')
-endif
+inject = get_option('b_sanitize') == 'none' ? shared_module('inject', 'faults/inject.cpp') : []
 subdir('benchmarks')
 subdir('released')
 
@@ -86,40 +97,83 @@ variables = {
   'STEPBIND_PENGUINS': environments[3],
   'STEPBIND_RELEASED': meson.current_build_dir() / 'released',
   'STEPBIND_SANITIZED': get_option('b_sanitize') == 'none' ? '' : 'yes',
-  'PYTHONPATH': meson.project_source_root() / 'examples/dask', # Both packages are there.
+  'PYTHONPATH': meson.project_source_root() / 'examples/python',
   'PYTHONDONTWRITEBYTECODE': '1',
   'MALLOC_PERTURB_': '0',
 }
 
-pytest = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
-python = find_program(environments[0] / 'bin/python')
+# Each suite, with all that it runs: nothing else is built for it. Slowest first, so that two cores
+# finish together.
+suites = {
+  'faults': [steps, results, inject],
+  'refusals': [],
+  'cache_faults': [results, inject],
+  'kubeflow': [cloud_jobs, penguins, standardise, foreign, pipelines, shapes, steps],
+  'kubeflow_runs': [penguins, foreign, pipelines, shapes],
+  'dask': [standardise, data, foreign, pipelines, results, shapes, steps, tables],
+  'vineyard': [standardise, unit, data, pipelines, results, steps],
+  'headers': [],
+  'docs': [runtime, hello, penguins, regress, cloud_jobs],
+  'exports': [penguins, exported, foreign, shapes],
+  'snakemake': [exported, foreign, pipelines, shapes, steps],
+  'cwl': [penguins, data, echoes, exported, foreign, pipelines, shapes, steps],
+  'digits': [digits],
+  'existing': [existing],
+  'shapes': [shapes],
+  'files': [shapes],
+  'debugging': [pipelines, shapes],
+  'results': [manual, results, inject],
+  'mishaps': [manual, pipelines, results, steps],
+  'cache': [results],
+  'history': [results],
+  'pipelines': [penguins, pipelines],
+  'arrays': [steps],
+  'tables': [steps, tables],
+  'round_trips': [echoes],
+  'foreign': [foreign],
+  'package': [penguins, echoes, foreign, pipelines, shapes],
+  'python_store': [echoes],
+  'notebook': [mixed],
+  'released': [manual],
+  'rows': [data, data_arrow_first, steps],
+  'npz': [data, steps],
+  'datasets': [data, tables],
+  'kale': [regress, steps],
+  'limits': [steps],
+  'cli': [hello, steps],
+  'slips': [data, shapes, tables],
+  'cloud_jobs': [cloud_jobs],
+  'slurm': [exported],
+  'install': [],
+  'seams': [],
+}
 
-# Slowest first, so that two cores finish together.
-foreach suite : ['refusals', 'faults', 'cache_faults', 'kubeflow', 'kubeflow_runs', 'dask', 'vineyard', 'headers', 'docs',
-                 'exports', 'snakemake', 'cwl', 'digits', 'existing', 'shapes', 'files', 'debugging', 'results', 'mishaps', 'cache', 'history', 'pipelines', 'arrays', 'tables',
-                 'round_trips', 'foreign', 'package', 'python_store', 'notebook', 'rows', 'npz', 'datasets', 'kale', 'limits', 'cli', 'slips', 'cloud_jobs']
-  file = files('python/test_' + suite + '.py')
-  if suite == 'vineyard' # It isolates itself before it starts pytest.
-    test(suite, find_program(environments[2] / 'bin/python'),
-      args: [file, '-q', '-rs', '-p', 'no:cacheprovider'], env: variables, suite: suite, timeout: 1500)
+# Meson builds everything for a test that depends on nothing.
+nothing = custom_target('nothing', output: 'nothing', command: ['true'], capture: true)
+
+foreach name, programs : suites
+  paths = []
+  foreach program : programs
+    paths += program.full_path()
+  endforeach
+  python = find_program(environments[name == 'vineyard' ? 2 : 0] / 'bin/python')
+  file = files(name == 'released' ? 'released/0.2.0/test_release.py' : 'python/test_' + name + '.py')
+  # Two of them isolate themselves before they start pytest.
+  words = name in ['vineyard', 'slurm'] ? [file] : ['-m', 'pytest', file]
+  words += ['-q', '-rs', '-p', 'no:cacheprovider']
+  settings = {
+    'depends': programs + [nothing],
+    'env': variables + {'STEPBIND_PROGRAMS': ':'.join(paths)},
+    'timeout': 1500,
+  }
+  # The suite `slow` runs only when it is asked for, as .ci/run does.
+  if name in ['slurm', 'install', 'seams']
+    test(name, python, args: words, suite: 'slow', kwargs: settings)
   else
-    test(suite, python,
-      args: pytest + [file, '-m', 'not slow'], env: variables, suite: suite, timeout: 1500)
+    test(name, python, args: words + ['-m', 'not slow'], suite: name, kwargs: settings)
+  endif
+  if name in ['cwl', 'history', 'refusals', 'headers']
+    test('slow ' + name, python, args: words + ['-m', 'slow'], suite: 'slow', kwargs: settings)
   endif
 endforeach
-test('released', python, args: pytest + files('released/0.2.0/test_release.py'),
-  env: variables, suite: 'released', timeout: 600)
-
-# Only when asked for, as in `tests/run --suite slow`.
-foreach name, suite : {'cwl': 'slow', 'history': 'slow',
-                       'refusals': 'exhaustive', 'headers': 'exhaustive'}
-  test('slow ' + name, python, args: pytest + [files('python/test_' + name + '.py'), '-m', 'slow'],
-    env: variables, suite: suite, timeout: 1500)
-endforeach
-foreach name : ['install', 'seams']
-  test(name, python, args: pytest + files('python/test_' + name + '.py'),
-    env: variables, suite: 'exhaustive', timeout: 1500)
-endforeach
-test('slurm', python, args: [files('python/test_slurm.py'), '-q', '-rs', '-p', 'no:cacheprovider'],
-  env: variables, suite: 'slow', timeout: 1500) # It isolates itself before it starts pytest.
-add_test_setup('usual', exclude_suites: ['slow', 'exhaustive'], is_default: true)
+add_test_setup('usual', exclude_suites: ['slow'], is_default: true)

@@ -4,13 +4,13 @@ import errno
 import shutil
 from pathlib import Path
 
-from support import BUILD
+from support import built
 
 FAULTS = ["kill", errno.ENOSPC, errno.EIO, errno.EINTR, "short"]
 
 
 def injected(**settings):
-    return {"LD_PRELOAD": BUILD / "tests/libinject.so", **settings}
+    return {"LD_PRELOAD": built("tests/libinject.so"), **settings}
 
 
 def snapshot():

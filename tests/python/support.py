@@ -11,14 +11,26 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STEPBIND_BUILD", ROOT / "build"))
 SANITIZED = bool(os.environ.get("STEPBIND_SANITIZED"))
-STEPS, PIPELINES, TABLES = (BUILD / "tests" / name for name in ("steps", "pipelines", "tables"))
-RESULTS, SHAPES, EXPORTED = (BUILD / "tests" / name for name in ("results", "shapes", "exported"))
-DATA_STEPS, ECHOES, FOREIGN = (BUILD / "tests" / name for name in ("data", "echoes", "foreign"))
-EXAMPLES = BUILD / "examples"
+QUICK_COMPILER = ROOT / "tests/tools/quick_compiler.py"
 DATA = ROOT.parent / "shared" / "data"
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public test files are absent")
 unsanitized = pytest.mark.skipif(SANITIZED, reason="a sanitizer changes what this measures")
+
+
+def built(name):
+    """A path in the build folder. One that the suite does not list could be stale, so it fails."""
+    listed = os.environ.get("STEPBIND_PROGRAMS")
+    if listed is None or str(BUILD / name) in listed.split(":"):
+        return BUILD / name
+    return BUILD / "not listed for this suite in meson.build" / name
+
+
+STEPS, PIPELINES, TABLES = (built(f"tests/{name}") for name in ("steps", "pipelines", "tables"))
+RESULTS, SHAPES, EXPORTED = (built(f"tests/{name}") for name in ("results", "shapes", "exported"))
+DATA_STEPS, ECHOES, FOREIGN = (built(f"tests/{name}") for name in ("data", "echoes", "foreign"))
+PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise")
+CLOUD_JOBS = built("examples/cloud_jobs")
 
 
 def run(*words, code=0, env=None, **options):

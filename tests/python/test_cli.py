@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import DATA, EXAMPLES, ROOT, STEPS, needs_data, run, start, step, stored
+from support import DATA, ROOT, STEPS, built, needs_data, run, start, step, stored
 
 
 def test_out_follows_the_extension_and_can_be_a_stream():
@@ -81,7 +81,9 @@ def test_progress_is_a_bar_on_a_terminal():
 
 
 def test_hello_finds_the_hot_sensors():
-    done = step(EXAMPLES / "hello", "screen", "--readings", ROOT / "examples/hello/readings.csv")
+    done = step(
+        built("examples/hello"), "screen", "--readings", ROOT / "examples/hello/readings.csv"
+    )
     assert done.stdout == "hot: s/hot.json\nmissing: 1\n"
     assert stored("hot") == ["boiler", "kitchen"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from google.cloud.aiplatform_v1.types import BatchPredictionJob, CustomJob, JobState
-from support import EXAMPLES, eventually, run, start, stored
+from support import CLOUD_JOBS, eventually, run, start, stored
 
 TOKEN = "ya29.secret-token"
 MESSAGES = {"customJobs": CustomJob, "batchPredictionJobs": BatchPredictionJob}
@@ -87,7 +87,7 @@ def service(monkeypatch):
 def command(service, *flags):
     common = ["--project_id", "p", "--region", "r", "--wait_interval", "0"]
     return [
-        EXAMPLES / "cloud_jobs",
+        CLOUD_JOBS,
         "run",
         "--store",
         "s",
@@ -159,7 +159,7 @@ def test_labels_as_a_dict_and_as_json_text_reach_the_same_request(service):
             "connection": service.connection,
         }
         executor = {"inputs": {"parameterValues": values}, "outputs": {"outputFile": "out.json"}}
-        return run(EXAMPLES / "cloud_jobs", "task", "kfp", "train", json.dumps(executor)).stdout
+        return run(CLOUD_JOBS, "task", "kfp", "train", json.dumps(executor)).stdout
 
     assert request({"v": "1_10"}) == request('{"v": "1_10"}')
     assert CustomJob.from_json(request({"v": "1_10"})).labels["v"] == "1_10"

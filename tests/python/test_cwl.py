@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from engines import TOOLS, content, cwl_outputs, cwltool, export, exportable, write_json
-from support import DATA_STEPS, ECHOES, EXAMPLES, EXPORTED, FOREIGN, PIPELINES, SHAPES, STEPS, run
+from support import DATA_STEPS, ECHOES, EXPORTED, FOREIGN, PENGUINS, PIPELINES, SHAPES, STEPS, run
 
 VALIDATE = """
 import sys, cwltool.main
@@ -30,7 +30,7 @@ def test_cwltool_validates_every_export():
         FOREIGN,
         ECHOES,
         DATA_STEPS,
-        EXAMPLES / "penguins",
+        PENGUINS,
     ):
         written, refused = exportable(program, "cwl")
         assert all("g.finally" in why or ".retries" in why for why in refused.values()), refused

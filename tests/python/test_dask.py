@@ -1,5 +1,7 @@
-"""Partitioned values and stepbind-dask, against a real Dask cluster on loopback."""
+"""Partitioned values and stepbind.dask, against a real Dask cluster on loopback."""
 
+import _thread
+import gc
 import json
 import os
 import shutil
@@ -16,15 +18,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import stepbind.dask
+import watchdog
 from distributed import Client, Future
 from support import (
     DATA_STEPS,
-    EXAMPLES,
     FOREIGN,
     PIPELINES,
     RESULTS,
     ROOT,
     SHAPES,
+    STANDARDISE,
     STEPS,
     TABLES,
     eventually,
@@ -61,8 +64,16 @@ def in_background(function, *arguments, **options):
 
 def two_worker_processes(tmp_path_factory):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    folder = str(tmp_path_factory.mktemp("dask"))
-    return Client(host="127.0.0.1", local_directory=folder, set_as_default=False, **options)
+    options |= {"local_directory": str(tmp_path_factory.mktemp("dask")), "preload": "watchdog"}
+    return Client(host="127.0.0.1", set_as_default=False, **options)
+
+
+@pytest.fixture(autouse=True)
+def no_worker_freezes(tmp_path_factory):
+    yield
+    for folder in tmp_path_factory.getbasetemp().glob("dask*"):
+        if stacks := watchdog.take_stacks(folder):
+            pytest.fail(f"a worker froze:\n{stacks}", pytrace=False)
 
 
 def taking_orders(client, orders):
@@ -87,7 +98,7 @@ def client(cluster_client, orders):
 
 @pytest.fixture
 def own_client(tmp_path_factory, orders):
-    """For a test that kills workers. Now and then one does not come back."""
+    """For a test that kills workers."""
     with two_worker_processes(tmp_path_factory) as made:
         yield taking_orders(made, orders)
 
@@ -208,7 +219,7 @@ def test_dataframes_round_trip(client):
 
 
 def test_the_example_equals_the_local_runner_byte_for_byte(client):
-    binary = EXAMPLES / "standardise"
+    binary = STANDARDISE
     matrix = np.random.default_rng(1).normal(1e6, 5, (1000, 4))
     stepbind.dask.put(binary, "matrix", da.from_array(matrix, (90, 4)), client, store="s")
     stepbind.dask.run(binary, "standardise", client, store="s")
@@ -311,14 +322,14 @@ def test_a_store_that_the_workers_do_not_share_is_refused(client, tmp_path):
 
 
 def test_the_package_installs_with_pip_and_runs_its_example():
-    shutil.copytree(ROOT / "examples/dask", "source")
+    shutil.copytree(ROOT / "examples/python", "source")
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
     run(*pip, "--no-index", "--target", "site", "./source")
-    shutil.copy("source/standardise.py", "example.py")
+    shutil.copy(ROOT / "examples/dask/standardise.py", "example.py")
     done = run(
         sys.executable,
         "example.py",
-        EXAMPLES / "standardise",
+        STANDARDISE,
         "s",
         env={"PYTHONPATH": Path("site").resolve()},
     )
@@ -435,6 +446,25 @@ def test_a_batch_is_one_process_and_a_failure_loses_no_other_element(client, ord
     orders.withdraw("b")
     assert stepbind.dask.run(SHAPES, "sizes", client, **options).outputs["total"] == 15
     assert orders.take_ran() == ["b", "sum"]
+
+
+def test_a_garbage_collection_while_dask_samples_the_stacks_freezes_no_worker(client):
+    """Chance does this once in many jobs. Here every collection meets a thread that is starting."""
+
+    def sample():
+        def start_thread(*_):
+            _thread.start_new_thread(int, ())
+
+        usual = gc.get_threshold()
+        gc.callbacks.append(start_thread)
+        gc.set_threshold(1)
+        samples = [(lambda: sys._current_frames())() for _ in range(20)]
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(start_thread)
+        return all(_thread.get_ident() in one for one in samples) and gc.isenabled()
+
+    stepbind.dask.run(SHAPES, "nested", client, store="s", params={"as": [1]})
+    assert list(client.run(sample).values()) == [True, True]
 
 
 def test_grids_and_maps_of_pipelines_run_on_dask(client):

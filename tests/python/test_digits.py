@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.svm import SVC
-from support import EXAMPLES, ROOT, run, step, stored
+from support import ROOT, built, run, step, stored
 
-DIGITS = EXAMPLES / "digits"
+DIGITS = built("examples/digits")
 
 
 def jobs_run():

@@ -21,7 +21,7 @@ import public_names
 import pytest
 from engines import TOOLS
 from refusals import CASES
-from support import BUILD, EXAMPLES, ROOT, penguins_csv, run
+from support import QUICK_COMPILER, ROOT, built, penguins_csv, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
@@ -30,7 +30,8 @@ PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf", "zlib.hpp": 
 
 
 def shell(command):
-    path = f"{Path.cwd()}:{EXAMPLES}:{Path(sys.executable).parent}:{os.environ['PATH']}:{TOOLS}"
+    folders = [Path.cwd(), Path("bin").absolute(), Path(sys.executable).parent]
+    path = ":".join(map(str, [*folders, os.environ["PATH"], TOOLS]))
     return run(
         "bash",
         "-c",
@@ -78,6 +79,10 @@ def test_the_snippets_of(page):
     shutil.copytree(ROOT / "examples", "examples")
     shutil.copy(penguins_csv(), "penguins.csv")
     Path("include").symlink_to(ROOT / "include")
+    Path("bin").mkdir()
+    Path("bin/g++").symlink_to(QUICK_COMPILER)
+    for name in ("hello", "penguins", "regress", "cloud_jobs"):
+        Path("bin", name).symlink_to(built(f"examples/{name}"))
     if page.name == "tutorial.md":
         Path("stepbind").symlink_to(ROOT)
     if program := "".join(text for note, kind, text in blocks if kind == "cpp" and not note):
@@ -85,7 +90,7 @@ def test_the_snippets_of(page):
         flags = ["-std=c++20", "-Wall", "-Werror", "-DSTEPBIND_COMPILED", "-Iinclude"]
         run("ccache", "g++", *flags, *package_flags("--cflags", program), "-c", "prog.cpp")
         libraries = ["-Wl,--as-needed", *package_flags("--libs", program)]
-        run("g++", "prog.o", BUILD / "libstepbind.a", *libraries, "-o", "prog")
+        run("g++", "prog.o", built("libstepbind.a"), *libraries, "-o", "prog")
     for note, kind, text in blocks:
         if note.startswith("from "):
             whole = (ROOT / note.removeprefix("from ")).read_text()

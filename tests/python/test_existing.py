@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from google.protobuf.timestamp_pb2 import Timestamp
 from PIL import Image
-from support import BUILD, step, stored
+from support import built, step, stored
 
-EXISTING = BUILD / "tests/existing"
+EXISTING = built("tests/existing")
 DEPTHS = ["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from engines import export, in_cwltool, in_snakemake, locally
 from support import (
-    EXAMPLES,
     EXPORTED,
     FOREIGN,
+    PENGUINS,
     SHAPES,
     penguins_csv,
     run,
@@ -34,7 +34,7 @@ def agreed(request):
 
 @pytest.mark.parametrize("name", ["simple", "tune"])
 def test_penguins(agreed, name):
-    results = agreed(EXAMPLES / "penguins", name, penguins=penguins_csv(), epochs=50)
+    results = agreed(PENGUINS, name, penguins=penguins_csv(), epochs=50)
     assert results["accuracy"] > 0.9
 
 

@@ -1,26 +1,20 @@
-"""A project outside the checkout builds and runs hello, in each way of getting stepbind.
-
-Those that compile the runtime again are slow.
-"""
+"""A project outside the checkout builds and runs hello, in each way of getting stepbind."""
 
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, run
+from support import QUICK_COMPILER, ROOT, run
 
 BARE = ["-Dexamples=false", "-Dauto_features=disabled"]
 
 
 @pytest.fixture(scope="module", autouse=True)
-def quick_compiler(tmp_path_factory):
+def quick_compiler():
     """The tests check that the runtime is to be optimised. Doing so would double their time."""
-    wrapper = tmp_path_factory.mktemp("compiler") / "g++"
-    wrapper.write_text(f'#!/bin/sh\nexec {shutil.which("g++")} "$@" -O0 -g0\n')
-    wrapper.chmod(0o755)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CXX", str(wrapper))
+        patch.setenv("CXX", str(QUICK_COMPILER))
         yield
 
 
@@ -95,7 +89,7 @@ def test_pkg_config(prefix, package):
     search = {"PKG_CONFIG_PATH": prefix / "share/pkgconfig"}
     flags = run("pkg-config", "--cflags", "--libs", package, env=search).stdout.split()
     assert ("-DSTEPBIND_COMPILED" in flags) == (package == "stepbind-compiled")
-    run("g++", "-std=c++20", "hello.cpp", *flags, "-o", "hello")
+    run(QUICK_COMPILER, "-std=c++20", "hello.cpp", *flags, "-o", "hello")
     assert_runs("./hello")
 
 

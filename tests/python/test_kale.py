@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from kale import marshal
-from support import DATA, EXAMPLES, ROOT, STEPS, needs_data, run, step, stored
+from support import DATA, ROOT, STEPS, built, needs_data, run, step, stored
 
 
 @pytest.fixture(autouse=True)
@@ -100,7 +100,7 @@ def test_other_kale_files_pass_through():
 
 def test_the_kale_example_goes_from_python_to_cpp_and_back():
     run(sys.executable, ROOT / "examples/kale/prepare.py", "s")
-    step(EXAMPLES / "regress", "regress")
+    step(built("examples/regress"), "regress")
     report = run(sys.executable, ROOT / "examples/kale/report.py", "s").stdout
     expected = np.linalg.lstsq(np.load("s/features.npy"), pd.read_parquet("s/days.parquet").sales)
     assert f"weights: {expected[0].round(1).tolist()}" in report

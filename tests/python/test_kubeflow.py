@@ -14,11 +14,13 @@ from kfp import compiler, components, dsl, kubernetes
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
 from kubeflow_rules import faults_of
 from support import (
+    CLOUD_JOBS,
     DATA,
-    EXAMPLES,
     FOREIGN,
+    PENGUINS,
     PIPELINES,
     SHAPES,
+    STANDARDISE,
     STEPS,
     needs_data,
     run,
@@ -29,9 +31,9 @@ PROGRAMS = [
     PIPELINES,
     SHAPES,
     FOREIGN,
-    EXAMPLES / "penguins",
-    EXAMPLES / "cloud_jobs",
-    EXAMPLES / "standardise",
+    PENGUINS,
+    CLOUD_JOBS,
+    STANDARDISE,
 ]
 KFP1 = Path(os.environ["STEPBIND_KFP1"], "bin/python")
 HERE = Path(__file__).parent
@@ -121,7 +123,7 @@ def test_what_kubeflow_cannot_express_is_refused_at_export():
 
 def test_the_sdk_compiles_our_components_beside_python_ones():
     train, tune = (
-        components.load_component_from_text(export(EXAMPLES / "penguins", name).stdout)
+        components.load_component_from_text(export(PENGUINS, name).stdout)
         for name in ("train", "tune")
     )
     awkward = components.load_component_from_text(export(STEPS, "awkward").stdout)
@@ -212,8 +214,8 @@ def test_a_kfp_local_pipeline_runs_the_binary_between_python_components():
 def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
     names = {
         STEPS: ["params", "awkward", "labelled"],
-        EXAMPLES / "penguins": ["clean", "train"],
-        EXAMPLES / "cloud_jobs": ["batch_predict"],
+        PENGUINS: ["clean", "train"],
+        CLOUD_JOBS: ["batch_predict"],
     }
     for program, steps in names.items():
         for name in steps:
@@ -240,7 +242,7 @@ def test_v1_specs_meet_the_published_schema():
     for program, name in [
         (STEPS, "params"),
         (STEPS, "awkward"),
-        (EXAMPLES / "cloud_jobs", "train"),
+        (CLOUD_JOBS, "train"),
     ]:
         jsonschema.validate(yaml.safe_load(export(program, name, kind="kfp-v1").stdout), schema)
 
@@ -271,7 +273,7 @@ def test_the_releases_export_of_a_map_breaks_the_back_ends_rules():
 
 
 def test_imported_inputs_are_uris_and_their_absence_is_pointed_out():
-    penguins = EXAMPLES / "penguins"
+    penguins = PENGUINS
     assert "add --import-inputs" in export(penguins, "tune").stderr
     for name in ("tune", "clean"):
         done = export(penguins, name, "--import-inputs")
@@ -305,7 +307,7 @@ def test_importers_conditions_exit_tasks_and_secrets_are_as_the_sdk_writes_them(
     sdk, platform = yaml.safe_load_all(Path("theirs.yaml").read_text())
     tasks = sdk["root"]["dag"]["tasks"]
 
-    (ours,) = spec_of(EXAMPLES / "penguins", "tune", "--import-inputs")
+    (ours,) = spec_of(PENGUINS, "tune", "--import-inputs")
     assert ours["root"]["dag"]["tasks"]["import-penguins"]["inputs"] == tasks["importer"]["inputs"]
     importer = ours["deploymentSpec"]["executors"]["exec-import-penguins"]["importer"]
     del importer["metadata"]

@@ -9,8 +9,8 @@ import pytest
 import yaml
 from kubeflow_walker import TaskFailed, Walker
 from support import (
-    EXAMPLES,
     FOREIGN,
+    PENGUINS,
     PIPELINES,
     SHAPES,
     penguins_csv,
@@ -42,8 +42,8 @@ def values_in(artifacts):
 
 
 def test_the_exported_penguins_pipeline_gives_the_local_runners_result():
-    step(EXAMPLES / "penguins", "tune", "--penguins", penguins_csv(), "--epochs", "50")
-    outputs = walk(EXAMPLES / "penguins", "tune", penguins=str(penguins_csv()), epochs=50)
+    step(PENGUINS, "tune", "--penguins", penguins_csv(), "--epochs", "50")
+    outputs = walk(PENGUINS, "tune", penguins=str(penguins_csv()), epochs=50)
     assert (outputs["accuracy"], outputs["confusion"]) == (stored("accuracy"), stored("confusion"))
     assert Path(outputs["model"][0]["uri"]).read_bytes() == Path("s/model.json").read_bytes()
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import (
-    BUILD,
     PIPELINES,
     RESULTS,
     ROOT,
     STEPS,
+    built,
     eventually,
     is_alive,
     run,
@@ -69,7 +69,7 @@ def test_a_copy_of_a_store_of_release_0_1_0_takes_new_values(how):
     copy_store(how)
     assert not Path("s/.stepbind/names/tree").is_symlink()
     for name in ("archive", "verify", "archive"):
-        done = step(BUILD / "tests/released/manual", name)
+        done = step(built("tests/released/manual"), name)
     assert done.stderr == ""
 
 

@@ -6,12 +6,12 @@ import shutil
 import nbclient
 import nbformat
 import stepbind
-from support import EXAMPLES, ROOT
+from support import ROOT, built
 
 
 def test_the_notebook_runs_the_mixed_pipeline(monkeypatch):
     shutil.copytree(ROOT / "examples/mixed", ".", dirs_exist_ok=True)
-    monkeypatch.setenv("PATH", f"{EXAMPLES}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{built('examples/mixed').parent}:{os.environ['PATH']}")
     monkeypatch.delenv("STEPBIND_PYTHON")
     notebook = nbformat.read("springs.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=300).execute()

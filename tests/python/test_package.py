@@ -16,8 +16,8 @@ import pytest
 import stepbind
 from support import (
     ECHOES,
-    EXAMPLES,
     FOREIGN,
+    PENGUINS,
     PIPELINES,
     ROOT,
     SHAPES,
@@ -27,8 +27,6 @@ from support import (
     run,
     start,
 )
-
-PENGUINS = EXAMPLES / "penguins"
 
 
 def refusal(code, function, *arguments, **keywords):
@@ -214,16 +212,15 @@ def test_mypy_checks_calls_through_the_stubs():
     run(sys.executable, "-m", "stepbind", "stubs", PENGUINS, "-o", "mine.pyi", code=4)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git", "dask"])
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_installs_outside_the_checkout_and_needs_only_numpy(source):
-    shutil.copytree(ROOT / "examples", "repo/examples", symlinks=True)
+    shutil.copytree(ROOT / "examples", "repo/examples")
     pip = [sys.executable, "-m", "pip"]
     options = ["--no-deps", "--no-build-isolation", "--no-index"]
-    wanted = "./repo/examples/dask"
     if source == "wheel":
         run(*pip, "wheel", *options, "./repo/examples/python")
         (wanted,) = Path().glob("stepbind-*.whl")
-    elif source == "git":
+    else:
         identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
         for words in (["init"], ["add", "."], [*identity, "commit", "-m", "A test"]):
             run("git", *words, cwd="repo")
@@ -235,4 +232,3 @@ def test_it_installs_outside_the_checkout_and_needs_only_numpy(source):
     code = f"import stepbind\nprint(stepbind.Program('{ECHOES}').steps.readings([]))"
     assert run(sys.executable, "-S", "-c", code, env={"PYTHONPATH": "site"}).stdout == "[]\n"
     assert Path("site/stepbind/py.typed").exists()
-    assert Path("site/stepbind_dask").exists() == (source == "dask")

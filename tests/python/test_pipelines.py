@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import (
-    EXAMPLES,
+    PENGUINS,
     PIPELINES,
     eventually,
     is_alive,
@@ -323,7 +323,7 @@ def test_the_drawings_keep_users_text_as_text():
 
 def test_the_penguins_pipeline_learns_and_resumes():
     def ran(*flags):
-        step(EXAMPLES / "penguins", "tune", "--penguins", penguins_csv(), *flags)
+        step(PENGUINS, "tune", "--penguins", penguins_csv(), *flags)
         return [task["name"] for task in records("tune")[-1]["tasks"] if task["outcome"] == "done"]
 
     assert len(ran()) == 7

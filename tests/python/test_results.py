@@ -14,17 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import (
-    BUILD,
-    RESULTS,
-    ROOT,
-    eventually,
-    run,
-    start,
-    step,
-    stored,
-    unsanitized,
-)
+from support import RESULTS, ROOT, built, eventually, run, start, step, stored, unsanitized
 
 MIB = 1 << 20
 
@@ -299,7 +289,7 @@ def test_a_resume_looks_at_each_file_of_a_folder_once_and_writes_only_its_record
     os.mkdir("in")
     for i in range(count):
         Path(f"in/{i}").write_text(str(i))
-    logged = {"LD_PRELOAD": BUILD / "tests/libinject.so", "FAULT_LOG": "calls"}
+    logged = {"LD_PRELOAD": built("tests/libinject.so"), "FAULT_LOG": "calls"}
     for _ in range(2):
         run(RESULTS, "run", "passing", "--store", "s", "--folder", "in", env=logged)
     calls = [line.split("\t") for line in Path("calls").read_text().splitlines()]
@@ -400,7 +390,7 @@ def test_a_map_that_shrinks_leaves_nothing_of_its_other_elements(ran):
 @pytest.mark.parametrize("writer", ["gcc", "clang"])
 def test_the_tasks_of_a_version_1_store_run_once_more(writer):
     shutil.copytree(ROOT / f"tests/released/0.1.0/store-{writer}", "old", symlinks=True)
-    manual = [BUILD / "tests/released/manual"]
+    manual = [built("tests/released/manual")]
     (old,) = json.loads(run(*manual, "runs", "--store", "old", "--json").stdout)
     assert (old["parameters"], old["outputs"], len(old["tasks"])) == ({"n": 4}, {}, 8)
     assert "task sum: done" in run(*manual, "runs", "show", old["id"], "--store", "old").stdout

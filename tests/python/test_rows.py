@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.feather as feather
 import pytest
-from support import DATA_STEPS, STEPS, peak_mib, step, stored, unsanitized
+from support import DATA_STEPS, STEPS, built, peak_mib, step, stored, unsanitized
 
 COUNT = 30_000
 FRAME = pd.DataFrame(
@@ -140,5 +140,5 @@ def test_batches_of_wide_rows_are_cut_by_size():
 def test_fast_json_stands_down_where_arrows_own_simdjson_would_be_called():
     Path("s/x.json").write_text('[{"id": 1}]')
     assert step(DATA_STEPS, "table").stderr == ""
-    assert "link yours before Arrow" in step(f"{DATA_STEPS}_arrow_first", "table").stderr
+    assert "link yours before Arrow" in step(built("tests/data_arrow_first"), "table").stderr
     assert pd.read_feather("s/y.arrow").id.tolist() == [1]

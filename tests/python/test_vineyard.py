@@ -21,7 +21,17 @@ import pytest
 import stepbind.dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
-from support import BUILD, DATA_STEPS, EXAMPLES, PIPELINES, RESULTS, STEPS, eventually, run, start
+from support import (
+    DATA_STEPS,
+    PIPELINES,
+    RESULTS,
+    STANDARDISE,
+    STEPS,
+    built,
+    eventually,
+    run,
+    start,
+)
 from vineyard.contrib.dask.dask import dask_context
 
 FRAME = pd.DataFrame({"id": [1, 2, 3, 4], "mass": [0.1, 2, 3, 4], "name": ["é", None, "", "d"]})
@@ -71,7 +81,7 @@ def pair():
 
 def test_the_store_suite_passes_here_too(one):
     done = run(
-        BUILD / "tests/unit",
+        built("tests/unit"),
         "--test-suite=any store",
         env={"STEPBIND_TEST_SOCKET": one.daemon.socket},
     )
@@ -227,7 +237,7 @@ def test_a_mapped_step_runs_each_part_on_its_own_instance(pair):
     first.sync_meta()
     first.put_name(vineyard.data.tensor.make_global_tensor(first, blocks[::-1]).id, "matrix")
 
-    binary = EXAMPLES / "standardise"
+    binary = STANDARDISE
     result = stepbind.dask.run(binary, "standardise", client, store="vineyard://")
     ran_at = {job.name: job.ran_at for job in result.jobs}
     expected = [home.instance_id for home in homes]

@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""g++ at -O0, for the tests that build as a user would.
+
+They compile the same code from many folders, in commands that also link or that read standard
+input. ccache can share none of that, so it is given the preprocessed text, which has no paths.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# The first one on the path may be a link to this file.
+FOUND = filter(None, (shutil.which("g++", path=folder) for folder in os.get_exec_path()))
+GXX = next(path for path in FOUND if not Path(path).samefile(__file__))
+
+
+def call(*words, **options):
+    if code := subprocess.run(words, check=False, **options).returncode:
+        sys.exit(code)
+
+
+def compile_to(target, source, flags):
+    """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
+    with tempfile.TemporaryDirectory() as folder:
+        call(GXX, *flags, "-O0", "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
+        for_code = sorted(flag for flag in flags if flag.startswith(("-std", "-fPI")))
+        call("ccache", GXX, *for_code, "-w", "-c", "source.ii", "-o", target, cwd=folder)
+
+
+def main(words):
+    sources = [word for word in words if word == "-" or word.endswith(".cpp")]
+    if len(sources) != 1 or {"-E", "-v", "-fsyntax-only"} & {*words}:
+        return call(GXX, *words)
+    (source,) = sources
+    if "-o" not in words:
+        words += ["-o", f"{Path(source).stem}.o" if "-c" in words else "a.out"]
+    output = words[words.index("-o") + 1]
+    flags = [word for word in words if word not in (source, "-c", "-o", output)]
+    if "-c" in words:
+        return compile_to(Path(output).absolute(), source, flags)
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/program.o"
+        compile_to(program, source, [flag for flag in flags if not flag.endswith(".o")])
+        return call(GXX, *(program if word == source else word for word in words))
+
+
+main(sys.argv[1:])
