@@ -1,12 +1,36 @@
 """Running an export in the real cwltool and the real Snakemake, and comparing what they leave."""
 
+import functools
 import json
 import os
+import subprocess
+import tempfile
 from pathlib import Path
 
-from support import run
+from support import checked, environment, run
 
 TOOLS = Path(os.environ["STEPBIND_ENGINES"], "bin")
+
+
+@functools.cache
+def server_of(engine):
+    """It ends with this process, which holds its input open."""
+    # With -P, our own modules cannot hide the engine's.
+    words = [TOOLS / "python", "-P", Path(__file__).with_name("engine_server.py"), engine]
+    return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def run_engine(engine, *words, code=0, env=None):
+    """As `run`, in a process that has the engine imported already."""
+    words = [str(word) for word in (TOOLS / engine, *words)]
+    with tempfile.TemporaryDirectory() as folder:
+        printed = {name: f"{folder}/{name}" for name in ("stdout", "stderr")}
+        request = {"words": words, "cwd": os.getcwd(), "env": environment(env), **printed}
+        server = server_of(engine)
+        print(json.dumps(request), file=server.stdin, flush=True)
+        status = int(server.stdout.readline())
+        texts = (Path(path).read_text(errors="replace") for path in printed.values())
+        return checked(subprocess.CompletedProcess(words, status, *texts), code)
 
 
 def export(program, language, name, *words, to=None):
@@ -51,7 +75,7 @@ def cwl_file(path):
 def cwltool(*words, **options):
     names = {"TEST_ORDERS", "STEPBIND_PYTHON", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
     kept = (f"--preserve-environment={name}" for name in names & {*os.environ})
-    return run(TOOLS / "cwltool", "--no-container", "--disable-color", *kept, *words, **options)
+    return run_engine("cwltool", "--no-container", "--disable-color", *kept, *words, **options)
 
 
 def cwl_outputs(document, values):
@@ -71,7 +95,7 @@ def in_cwltool(program, name, values):
 def snakemake(*words, values=None, **options):
     config = ("--configfile", write_json("config.json", values)) if values else ()
     env = {"XDG_CACHE_HOME": Path("cache").absolute(), **options.pop("env", {})}
-    return run(TOOLS / "snakemake", "--cores", "2", *words, *config, env=env, **options)
+    return run_engine("snakemake", "--cores", "2", *words, *config, env=env, **options)
 
 
 def in_snakemake(program, name, values):

@@ -33,6 +33,15 @@ PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise"
 CLOUD_JOBS = built("examples/cloud_jobs")
 
 
+def environment(changes):
+    return {**os.environ, **{key: str(value) for key, value in (changes or {}).items()}}
+
+
+def checked(done, code):
+    assert code is None or done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
 def run(*words, code=0, env=None, **options):
     """Runs a command, and checks its exit code unless `code` is None."""
     done = subprocess.run(
@@ -40,12 +49,11 @@ def run(*words, code=0, env=None, **options):
         capture_output=True,
         text=True,
         errors="replace",
-        env={**os.environ, **{key: str(value) for key, value in (env or {}).items()}},
+        env=environment(env),
         check=False,
         **{"timeout": 600, **options},
     )
-    assert code is None or done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
-    return done
+    return checked(done, code)
 
 
 def step(program, name, *words, **options):
@@ -59,7 +67,7 @@ def start(*words, env=None):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        env={**os.environ, **(env or {})},
+        env=environment(env),
     )
 
 
