@@ -4,6 +4,7 @@ and `gc`."""
 import errno
 import json
 import os
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -58,6 +59,19 @@ def faults_in(action):
     return each_fault(action, faults_at)
 
 
+def stored_by_the_job():
+    """The `by` that the task's outputs were made with. They must agree on it."""
+    loss = json.loads(command("show", "training/train/figures").stdout)["loss"]
+    model = np.load("s/.stepbind/values/training/train/model.npy")
+    assert model.tolist() == [1 / loss] * 3
+    return model[0]
+
+
+def exit_code_for(call):
+    """Reading the program itself, reading the input, or else storing."""
+    return {"exe": 1, "x.txt": 3, "x.npy": 3}.get(os.path.basename(call[1]), 4)
+
+
 def report(capsys, what, outcomes):
     with capsys.disabled():
         print(f"\n{what}: {outcomes.total()} faults")
@@ -71,14 +85,17 @@ def test_a_fault_in_a_job_leaves_its_result_whole_or_absent(cache, capsys):
     for call, fault, done in faults_in(
         lambda **rest: command("task", "run", input=entry["job"], **rest)
     ):
+        seen = stored_by_the_job()
+        assert seen == 4 or (seen == 2 and done.returncode != 0), (call, fault)
+        if fault == "kill":
+            assert done.returncode == -9, call
+        elif done.returncode != 0:
+            assert not is_about_cache(call), (call, done.stderr)
+            assert done.returncode == exit_code_for(call), (call, done.stderr)
+            assert re.match(f"train: .*{os.strerror(fault)}", done.stderr), (call, done.stderr)
         # Going back first means that the new result can come only from the cache.
         assert not train(2, cache), (call, fault)
         outcomes[train(4, cache)] += 1
-        assert done.returncode in ((-9,) if fault == "kill" else (0, 1, 2, 3, 4)), (call, fault)
-        assert done.returncode == 0 or fault == "kill" or not is_about_cache(call), (
-            call,
-            done.stderr,
-        )
     assert min(outcomes[True], outcomes[False]) > 10
     report(capsys, "a job", outcomes)
 
