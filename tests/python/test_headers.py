@@ -109,46 +109,29 @@ def test_the_top_level_is_as_designed():
     }
 
 
-@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
-def test_a_public_header_compiles_alone(header):
+def compile_alone(header, compiler):
+    """With nothing precompiled, which would hide a missing include."""
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
     flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
-    run("g++", *STRICT, *flags, "-fsyntax-only", "alone.cpp")
+    run("ccache", compiler, *STRICT, *flags, "-fsyntax-only", "alone.cpp")
 
 
-@pytest.fixture(scope="module")
-def others_headers(tmp_path_factory):
-    """Flags that bring in other libraries' headers precompiled, as they take most of the time."""
-    names = {
-        name
-        for header in HEADERS
-        if layer_of(header) not in OPT_IN
-        for name in included_by(header)
-        if not name.startswith("stepbind/")
-    }
-    source = tmp_path_factory.mktemp("others") / "others.hpp"
-    source.write_text(
-        "".join(f"#if __has_include(<{n}>)\n#include <{n}>\n#endif\n" for n in sorted(names))
-    )
-    precompile = ["-fpch-instantiate-templates", "-x", "c++-header", source, "-o", f"{source}.pch"]
-    run("clang++-19", *STRICT, *precompile)
-    return ["-include", source]
+@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
+def test_a_public_header_compiles_alone(header):
+    compile_alone(header, "g++")
 
 
 def inner_headers_to_compile():
-    """A header that another one includes first is compiled with nothing before it there."""
+    """A header that another one includes before all else is compiled alone there."""
     inner = [header for header in CXX20_HEADERS if "/" in header]
-    ours = [[name for name in included_by(one) if name.startswith("stepbind/")] for one in inner]
-    first = {names[0].removeprefix("stepbind/") for names in ours if names}
+    first = {name.removeprefix("stepbind/") for one in inner for name in included_by(one)[:1]}
     return [header for header in inner if header not in first]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("header", inner_headers_to_compile())
-def test_an_inner_header_includes_all_of_ours_that_it_needs(header, others_headers):
-    Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
-    flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
-    run("clang++-19", *STRICT, *others_headers, *flags, "-fsyntax-only", "alone.cpp")
+def test_an_inner_header_compiles_alone(header):
+    compile_alone(header, "clang++-19")
 
 
 def test_two_translation_units_that_include_everything_link():
@@ -194,7 +177,7 @@ def test_the_macros_of_qt_may_come_first():
             for name in ("runtime", "stepbind", "vineyard", "eigen", "opencv", "simdjson", "zlib")
         )
     )
-    run("g++", *STRICT, *package_flags("--cflags"), "-fsyntax-only", "qt.cpp")
+    run("ccache", "g++", *STRICT, *package_flags("--cflags"), "-fsyntax-only", "qt.cpp")
     # Arrow's own headers are not ours to test, so the rest is checked by reading.
     for header in HEADERS:
         code = re.sub(r'//.*|"(?:\\.|[^"\\\n])*"|#include.*', "", (INCLUDE / header).read_text())
