@@ -37,8 +37,9 @@ def main(words):
     (source,) = sources
     if "-o" not in words:
         words += ["-o", f"{Path(source).stem}.o" if "-c" in words else "a.out"]
-    output = words[words.index("-o") + 1]
-    flags = [word for word in words if word not in (source, "-c", "-o", output)]
+    at = words.index("-o")
+    output = words[at + 1]
+    flags = [word for word in words[:at] + words[at + 2 :] if word not in (source, "-c")]
     if "-c" in words:
         return compile_to(Path(output).absolute(), source, flags)
     with tempfile.TemporaryDirectory() as folder:
