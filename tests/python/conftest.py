@@ -7,7 +7,7 @@ from support import Orders  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left to the suites `slow` and `exhaustive`")
+    config.addinivalue_line("markers", "slow: left to the suite `slow`")
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from refusals import CASES, COMMAND_CASES, DISCARDED, GRAPH, PRELUDE, REFLECTION_CASES
 from support import ROOT, run
 
-# .ci/before_release sets this to a C++26 compiler with its flags.
+# .ci/other_compilers sets this to a C++26 compiler with its flags.
 NEWEST = os.environ.get("STEPBIND_CXX26")
 COMPILERS = [NEWEST] if NEWEST else ["g++ -std=c++20", "clang++-19 -std=c++20"]
 WAYS = [
