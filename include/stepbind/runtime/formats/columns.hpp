@@ -5,6 +5,8 @@
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
+#include <algorithm>
+
 namespace stepbind::detail {
 
 inline constexpr std::size_t no_column = SIZE_MAX;

@@ -5,6 +5,7 @@
 #include <stepbind/runtime/os/posix.hpp>
 
 #include <mutex>
+#include <vector>
 
 namespace stepbind::detail {
 

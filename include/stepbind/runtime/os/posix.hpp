@@ -16,6 +16,7 @@
 #include <cstdlib>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace stepbind::detail {
 
