@@ -11,7 +11,7 @@ mkdir -p build
 # Most of the time goes to the standard headers, so the unit tests are read as one file.
 tracked 'tests/*_test.cpp' 'tests/support/*.cpp' |
     sed "s|.*|#include \"$PWD/&\" // NOLINT(bugprone-suspicious-include)|" >build/unit_tests.cpp
-# clang 19 cannot parse C++26 reflection, and the programs of earlier releases are never edited.
+# clang 19 cannot parse C++26 reflection, and a pinned program may not be edited to suit a linter.
 {
     echo build/unit_tests.cpp
     tracked '*.cpp' | grep -Ev 'reflect|_test.cpp|^tests/(support|released)/'
