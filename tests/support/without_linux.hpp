@@ -1,6 +1,6 @@
 // Takes away what macOS lacks, so that stepbind's other ways are built and run here.
-// .ci/other_compilers puts this before every file of one build. The system's own headers come first,
-// since they need it all.
+// .ci/other_compilers puts this before every file of one build. The system's own headers come
+// first, since they need it all.
 #pragma once
 
 #include <fcntl.h>
