@@ -4,6 +4,8 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <cmath>
 #include <numeric>
 #include <thread>
