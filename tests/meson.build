@@ -86,7 +86,7 @@ simdjson_agreement = executable('simdjson_agreement',
 test('simdjson', simdjson_agreement, suite: 'unit', timeout: 300)
 existing = executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,
   dependency('protobuf', include_type: 'system')])
-inject = get_option('b_sanitize') == 'none' ? shared_module('inject', 'faults/inject.cpp') : []
+inject = shared_module('inject', 'faults/inject.cpp')
 subdir('benchmarks')
 subdir('released')
 
