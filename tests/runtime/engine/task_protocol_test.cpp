@@ -118,6 +118,24 @@ TEST_CASE_FIXTURE(engine, "a failed job names its element, and leaves no result"
     CHECK(plan("each", flags)[0]["reason"] == "it has not run before");
 }
 
+TEST_CASE_FIXTURE(engine, "a job runs in the store that it was planned for") {
+    run({"mapped"});
+    const words elsewhere{"--store", "other", "mapped", "--n", "5"};
+    call({"task", "run"}, plan("count", elsewhere)[0]["job"].get<std::string>());
+    CHECK(plan("count", elsewhere)[0]["reason"].is_null());
+    CHECK(run({"mapped"}).empty());
+}
+
+TEST_CASE_FIXTURE(engine, "a batch of jobs for two stores is refused at the second") {
+    const std::string jobs =
+        plan("count", {"mapped"})[0]["job"].get<std::string>() + "\n" +
+        plan("count", {"--store", "other", "mapped", "--n", "5"})[0]["job"].get<std::string>();
+    CHECK_HAS(refusal({"task", "run", "--marks", "T"}, jobs),
+              "count: the job was planned for the store other, and the first of its batch for "
+              "stepbind-store; run each store's jobs in a batch of their own");
+    CHECK(plan("count", {"mapped"})[0]["reason"].is_null());
+}
+
 TEST_CASE_FIXTURE(engine, "a job that this program did not plan is refused") {
     const json job = json::parse(plan("count", {"mapped"})[0]["job"].get<std::string>());
     const auto with = [&](const char* key, const json& value) {

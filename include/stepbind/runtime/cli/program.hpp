@@ -37,8 +37,9 @@ struct program : program_items {
         bad_usage({"no step or pipeline is called ", cite(wanted), suggest(wanted, names)});
     }
 
-    std::shared_ptr<const store_backend> open_store(const arguments& given) const {
-        const std::string address = given.value("store", default_store);
+    std::shared_ptr<const store_backend>
+    open_store(const arguments& given, std::string_view otherwise = default_store) const {
+        const std::string address = given.value("store", otherwise);
         for (const store_scheme& scheme : schemes)
             if (address.starts_with(scheme.prefix))
                 return scheme.open(address.substr(scheme.prefix.size()));

@@ -71,7 +71,9 @@ void run_jobs(const program& self, const arguments& given, std::string_view line
     job next = parse_job(given.has("marks") ? take_until(lines, '\n') : std::exchange(lines, {}));
     const entry_point& entry = find_pipeline(self, next.pipeline);
     if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    // `--store` wins, since a worker may reach the store by another path or socket.
+    const std::string planned_for = next.store;
+    const std::shared_ptr<const store_backend> values = self.open_store(given, planned_for);
     const std::unique_ptr<const store_backend> anchor = anchored(*values);
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.
     const std::size_t task = next.task;
@@ -85,6 +87,10 @@ void run_jobs(const program& self, const arguments& given, std::string_view line
         exit_code code = exit_code::done;
         try {
             require_own_job(next.task == task && next.pipeline == entry.name);
+            if (!given.has("store") && next.store != planned_for)
+                bad_usage({next.name, ": the job was planned for the store ", next.store,
+                           ", and the first of its batch for ", planned_for,
+                           "; run each store's jobs in a batch of their own"});
             job_run<>(std::move(next), setting).run();
         } catch (const error& cause) {
             if (lines.empty() || signal_flags.stop != 0) throw;

@@ -7,13 +7,14 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 5;
+inline constexpr unsigned job_version = 6;
 
 struct job {
     unsigned version = job_version;
     std::string pipeline{};
     std::size_t task = 0;
     std::string name{};  ///< `train`, or `scale[3]` for a part.
+    std::string store{}; ///< Its address, as the engine gave it to `task plan`.
     std::string place{}; ///< The prefix of its values' keys.
     bool durable = true;
     std::vector<port_argument> ports{};

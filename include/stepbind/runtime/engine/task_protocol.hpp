@@ -36,7 +36,10 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
             document::object({{"name", one.name},
                               {"reason", one.result ? document() : document(one.reason)},
                               {"location", one.location}}));
-        if (!one.result) entry.add("job", json_of(plans.job_for(made, one)));
+        if (one.result) continue;
+        job work = plans.job_for(made, one);
+        work.store = wires.values.address();
+        entry.add("job", json_of(work));
     }
     wires.digests.known.save();
     return answer;
