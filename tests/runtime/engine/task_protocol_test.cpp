@@ -126,6 +126,15 @@ TEST_CASE_FIXTURE(engine, "a job runs in the store that it was planned for") {
     CHECK(run({"mapped"}).empty());
 }
 
+TEST_CASE_FIXTURE(engine, "a job needs --store if its store's path is not UTF-8") {
+    const words flags{"--store", "caf\xE9", "mapped"};
+    const auto job = plan("count", flags)[0]["job"].get<std::string>();
+    CHECK_HAS(refusal({"task", "run"}, job),
+              "count: the job cannot name its store, whose path is not UTF-8; pass --store");
+    call({"task", "run", "--store", "caf\xE9"}, job);
+    CHECK(plan("count", flags)[0]["reason"].is_null());
+}
+
 TEST_CASE_FIXTURE(engine, "a batch of jobs for two stores is refused at the second") {
     const std::string jobs =
         plan("count", {"mapped"})[0]["job"].get<std::string>() + "\n" +

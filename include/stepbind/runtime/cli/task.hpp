@@ -73,6 +73,9 @@ void run_jobs(const program& self, const arguments& given, std::string_view line
     if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
     // `--store` wins, since a worker may reach the store by another path or socket.
     const std::string planned_for = next.store;
+    if (planned_for.empty() && !given.has("store"))
+        bad_usage({next.name, ": the job cannot name its store, whose path is not UTF-8; ",
+                   "pass --store"});
     const std::shared_ptr<const store_backend> values = self.open_store(given, planned_for);
     const std::unique_ptr<const store_backend> anchor = anchored(*values);
     // Only this task's step is described, so that a job costs the same in a pipeline of any size.

@@ -14,7 +14,7 @@ struct job {
     std::string pipeline{};
     std::size_t task = 0;
     std::string name{};  ///< `train`, or `scale[3]` for a part.
-    std::string store{}; ///< Its address, as the engine gave it to `task plan`.
+    std::string store{}; ///< Its address. Empty if that is not UTF-8, which JSON needs.
     std::string place{}; ///< The prefix of its values' keys.
     bool durable = true;
     std::vector<port_argument> ports{};

@@ -73,9 +73,11 @@ public:
 
     job job_for(const task_plan& made, const planned_job& one) {
         const step_description& step = wires_.pipeline.steps[made.task];
+        const std::string address = wires_.values.address();
         job work{.pipeline = std::string(wires_.pipeline.name),
                  .task = made.task,
                  .name = one.name,
+                 .store = is_utf8(address) ? address : "",
                  .place = one.place,
                  .durable = settings.durable,
                  .ports =

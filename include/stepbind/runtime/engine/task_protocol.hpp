@@ -36,10 +36,7 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
             document::object({{"name", one.name},
                               {"reason", one.result ? document() : document(one.reason)},
                               {"location", one.location}}));
-        if (one.result) continue;
-        job work = plans.job_for(made, one);
-        work.store = wires.values.address();
-        entry.add("job", json_of(work));
+        if (!one.result) entry.add("job", json_of(plans.job_for(made, one)));
     }
     wires.digests.known.save();
     return answer;
