@@ -75,6 +75,7 @@ shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 foreign = executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
+ownership = executable('ownership', 'programs/ownership.cpp', dependencies: compiled_dep)
 echoes = executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep, zlib_dep])
 data_arrow_first = executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
@@ -112,6 +113,7 @@ suites = {
   'snakemake': [exported, foreign, pipelines, shapes, steps],
   'exports': [penguins, exported, foreign, shapes],
   'dask': [standardise, data, foreign, pipelines, results, shapes, steps, tables],
+  'ownership': [ownership, inject],
   'released': [manual],
   'rows': [data, data_arrow_first, steps],
   'vineyard': [standardise, unit, data, pipelines, results, steps],

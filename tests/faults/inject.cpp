@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -122,6 +123,13 @@ int fallocate(int file, int how, off_t offset, off_t size) {
 }
 int fchmod(int file, mode_t mode) noexcept {
     return fails("fchmod", path_of(file)) ? -1 : REAL(fchmod)(file, mode);
+}
+int chmod(const char* path, mode_t mode) noexcept {
+    return fails("chmod", path) ? -1 : REAL(chmod)(path, mode);
+}
+int setxattr(const char* path, const char* name, const void* value, size_t size,
+             int flags) noexcept {
+    return fails("setxattr", path) ? -1 : REAL(setxattr)(path, name, value, size, flags);
 }
 int mkdir(const char* path, mode_t mode) noexcept {
     return fails("mkdir", path) ? -1 : REAL(mkdir)(path, mode);

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from ._reading import Reader
 from ._store import URL
 from ._types import TEXT_KINDS, Type
 from ._workspace import new_folder, remove, unique_name
-from ._writing import write_value
+from ._writing import copy, write_value
 
 
 def _takes_text(declared: Type) -> bool:
@@ -51,8 +50,7 @@ def _unshare(path: Path) -> None:
     """A delivered file may be a hard link to the store's, which an edit must not reach."""
     for file in [path, *path.rglob("*")] if path.is_dir() else [path]:
         if file.is_file() and file.stat().st_nlink > 1:
-            shutil.copy(file, copy := file.with_name(f".{unique_name()}"))
-            copy.replace(file)
+            copy(file, file.with_name(f".{unique_name()}")).replace(file)
 
 
 def call(
@@ -69,7 +67,7 @@ def call(
     reader = Reader(classes)
     unwanted = folder
     try:
-        given.mkdir()
+        given.mkdir(0o700)
         flags = {}
         for name, value in arguments.items():
             port = interface.arguments[name]

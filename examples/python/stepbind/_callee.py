@@ -8,8 +8,8 @@ import importlib.util
 import json
 import os
 import sys
-import tempfile
 import traceback
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from types import CodeType
@@ -27,7 +27,11 @@ _root: Path | None = None
 
 def scratch() -> Path:
     """A new, empty folder for the files that a step makes. It goes when the step ends."""
-    return new_folder() if _root is None else Path(tempfile.mkdtemp(dir=_root))
+    if _root is None:
+        return new_folder()
+    # Not by `mkdtemp`, whose private mode would pass to an output. `_root` is in a private folder.
+    (folder := _root / uuid.uuid4().hex).mkdir()
+    return folder
 
 
 class _FreshLoader(importlib.machinery.SourceFileLoader):

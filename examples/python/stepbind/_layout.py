@@ -2,20 +2,27 @@
 `runtime/store/directory_layout.hpp` and `directory_commit.hpp`."""
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from ._errors import Misfit
-from ._names import short_stem_of, stem_of, suffix_of
-from ._workspace import RETIRED, Workspace, sweep, unique_name
+from ._names import short_stem_of, stem_of
+from ._ownership import Note, fingerprint_of, inherit_permissions, is_unsupported, status_of
+from ._workspace import RETIRED, Workspace, remove, sweep, unique_name
 
 VERSION = b"1\n"
-_USUAL = ("json", "jsonl", "csv", "tsv", "npy", "dillpkl", "pkl", "pdpkl", "parquet", "arrow")
-_USUAL_FORMATS = (*_USUAL, "parts", "bundle", "joblib", "bst", "pt")
+# The extensions in the C++ table of formats. A second file with one of them is a conflict.
+EXTENSIONS = (
+    *("json", "jsonl", "ndjson", "csv", "tsv", "txt", "npy", "npz", "dillpkl", "pkl", "pickle"),
+    *("parquet", "arrow", "feather", "bundle", "parts", "gz", "zip", "xlsx", "xls"),
+    *("pdpkl", "joblib", "pyfn", "bst", "dmatrix", "pt", "keras", "tfkeras"),
+)
 
 
 def check_key(key: str) -> str:
@@ -25,11 +32,29 @@ def check_key(key: str) -> str:
 
 
 def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
+    return (status := status_of(path)) is not None and stat.S_ISDIR(status.st_mode)
 
 
 def _names_in(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if folder.is_dir() else []
+
+
+def _target_name(key: str, staged: Path) -> str:
+    return key.rpartition("/")[2] + "".join(staged.name.partition(".")[1:])
+
+
+def _require_folder_renames(space: Workspace) -> None:
+    (probe := space.path / "probe").mkdir()
+    (probe / "file").touch()
+    try:
+        probe.rename(space.path / "probed")
+    except OSError as cause:  # gcsfuse says EMFILE, and overlayfs EXDEV.
+        if is_unsupported(cause) or cause.errno in (errno.EMFILE, errno.EXDEV, errno.EACCES):
+            raise Misfit(
+                "the store's file system cannot rename folders, so nothing was changed; keep the "
+                "store elsewhere"
+            ) from None
+        raise
 
 
 class Layout:
@@ -45,11 +70,10 @@ class Layout:
 
     def locate(self, key: str) -> Path | None:
         """The caller holds the lock. An unfinished commit has been decided, so its values count."""
-        if (staged := self._staged().get(key)) is not None and os.path.lexists(staged):
+        unfinished = self._staged()
+        if key in unfinished and ((staged := unfinished[key]) is None or status_of(staged)):
             return staged
-        files = self._files_of(key) or [
-            name for name in _names_in(self.root) if short_stem_of(name) == key
-        ]
+        files = self._files_of(key) or self._any_files_of(key)
         if len(files) > 1:
             raise Misfit(f"{files[0]!r} and {files[1]!r} have one name; remove the older one")
         return self._folder_of(key) / files[0] if files else None
@@ -90,10 +114,21 @@ class Layout:
 
     def commit(self, space: Workspace, key: str, staged: Path) -> None:
         """Renaming the record into place decides it. Whoever next has the lock completes it."""
+        target = self.root / _target_name(key, staged)
+        old = target if status_of(target) else self.root / (self._recorded_file(key) or target.name)
+        inherit_permissions(staged, old, space.usual_mode())
         draft = space.path / "commit.json"
         draft.write_text(json.dumps({"workspace": space.path.name, "values": {key: staged.name}}))
         self._sync(*space.path.rglob("*"), space.path, self.staging)
+        fingerprint = fingerprint_of(staged, is_new=True)
         with self.writing():
+            # A refused rename cannot be undone once the commit is decided.
+            if folders := [*filter(_is_folder, [staged, *self._in_the_way(key, target)])]:
+                _require_folder_renames(space)
+            for folder in folders:
+                if not os.access(folder, os.W_OK):
+                    raise Misfit(f"cannot move {folder}: Permission denied")
+            self._note_of(key).write(target, fingerprint)
             space.keep(True)
             try:
                 draft.rename(self.record)
@@ -135,51 +170,81 @@ class Layout:
     def _files_of(self, key: str) -> list[str]:
         folder, stem = self._folder_of(key), key.rpartition("/")[2]
         recorded = self._recorded_file(key)
-        if short_stem_of(recorded) == stem and os.path.lexists(folder / recorded):
-            names = dict.fromkeys([recorded, *(f"{stem}.{usual}" for usual in _USUAL_FORMATS)])
-            return [name for name in names if os.path.lexists(folder / name)]
+        if short_stem_of(recorded) == stem and status_of(folder / recorded):
+            names = dict.fromkeys([recorded, *(f"{stem}.{usual}" for usual in EXTENSIONS)])
+            return [name for name in names if status_of(folder / name)]
         return [
             name
             for name in _names_in(folder)
             if stem_of(name) == stem or ("/" in key and short_stem_of(name) == stem)
         ]
 
-    def _staged(self) -> dict[str, Path]:
+    def _any_files_of(self, key: str) -> list[str]:
+        stem = key.rpartition("/")[2]
+        return [name for name in _names_in(self._folder_of(key)) if short_stem_of(name) == stem]
+
+    def _in_the_way(self, key: str, target: Path) -> list[Path]:
+        files = dict.fromkeys([*(target.parent / name for name in self._files_of(key)), target])
+        return [file for file in files if status_of(file)]
+
+    def _note_of(self, key: str) -> Note:
+        return Note(self.own / "names" / f"{key}.json")
+
+    def _is_own(self, key: str, path: Path) -> bool:
+        """Whether it may be destroyed. Only stepbind writes between tasks."""
+        return "/" in key or self._note_of(key).vouches_for(path)
+
+    def _staged(self) -> dict[str, Path | None]:
+        """What an unfinished commit does to each key. None removes its value."""
         if not self.record.exists():
             return {}
         record = json.loads(self.record.read_bytes())
-        for name in (record["workspace"], *record["values"].values()):
+        for name in (record["workspace"], *filter(None, record["values"].values())):
             if "/" in check_key(name):
                 raise Misfit(f"{self.record} names {name!r}, which is not a file's name")
         space = self.staging / record["workspace"]
-        return {check_key(key): space / file for key, file in record["values"].items()}
+        return {check_key(key): file and space / file for key, file in record["values"].items()}
 
     def _complete_commit(self) -> None:
         self._sync(self.own)
         staged_values = self._staged()
         for key, staged in staged_values.items():
-            folder = self._folder_of(key)
-            target = folder / (key.rpartition("/")[2] + "".join(staged.name.partition(".")[1:]))
-            if os.path.lexists(staged):
-                self._make_folders(folder)
-                for old in self._files_of(key):
-                    if old != target.name or _is_folder(staged) or _is_folder(target):
-                        self._clear_away(key, folder / old)
-                staged.rename(target)
-            if "/" not in key:
-                self._record_name(key, target.name)
+            if staged is None:
+                self._remove_value(key)
+            else:
+                self._move_in(key, staged)
         self._sync(*{self._folder_of(key) for key in staged_values})
         self.record.unlink()
 
-    def _clear_away(self, key: str, old: Path) -> None:
-        """A folder is only set aside, since someone may be reading it."""
-        is_usual = suffix_of(old.name)[1:] in _USUAL_FORMATS
-        if not ("/" in key or is_usual or old.name == self._recorded_file(key)):
-            self._make_folders(aside := self.own / "displaced" / unique_name())
+    def _move_in(self, key: str, staged: Path) -> None:
+        target = self._folder_of(key) / _target_name(key, staged)
+        if fresh := status_of(staged):
+            self._make_folders(target.parent)
+            for old in self._in_the_way(key, target):
+                is_own = os.path.samestat(fresh, old.lstat()) or self._is_own(key, old)
+                if not is_own or old != target or _is_folder(staged) or _is_folder(old):
+                    self._clear_away(old, is_own)
+            staged.rename(target)
+        if "/" not in key:
+            self._record_name(key, target.name)
+
+    def _remove_value(self, key: str) -> None:
+        for old in (self._folder_of(key) / name for name in self._any_files_of(key)):
+            self._clear_away(old, self._is_own(key, old))
+        for suffix in (".txt", ".json", "") if "/" not in key else ():
+            remove(self.own / "names" / f"{key}{suffix}")
+
+    def _clear_away(self, old: Path, is_own: bool) -> None:
+        if not is_own:
+            self._make_folders(self.own / "displaced")
+            aside = self.own / "displaced" / unique_name()
+            aside.mkdir(stat.S_IMODE(old.parent.stat().st_mode) | stat.S_IRWXU)
+            self._sync(aside.parent)
             old.rename(aside / old.name)
             self._sync(aside)
-            print(f"{old.name} has the name of a value, and was moved to {aside}", file=sys.stderr)
-        elif _is_folder(old):
+            cause = "was in the way of a value, and is not as stepbind wrote it"
+            print(f"{old} {cause}; it is now in {aside}", file=sys.stderr)
+        elif _is_folder(old):  # It is only set aside, since someone may be reading it.
             old.rename(self.staging / (unique_name() + RETIRED))
         else:
             old.unlink()
@@ -188,6 +253,8 @@ class Layout:
         """The record is only a shortcut, so failing to keep it fails nothing."""
         names = self.own / "names"
         with contextlib.suppress(OSError):
+            if self._recorded_file(key) == file and (names / f"{key}.txt").exists():
+                return
             names.mkdir(exist_ok=True)
             (names / f"{key}.txt").unlink(missing_ok=True)
             (names / f"{key}.txt").write_bytes(os.fsencode(file))

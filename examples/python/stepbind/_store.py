@@ -73,10 +73,8 @@ def save(
         with layout.writing():
             space = Workspace(layout.staging)
         try:
-            draft = write_value(value, ANY, space.path / "draft", tables or "")
-            # This shows that the file system can rename it, before anything is decided.
-            suffix = draft.name.removeprefix("draft")
-            layout.commit(space, name, draft.rename(space.path / f"0{suffix}"))
+            staged = write_value(value, ANY, space.path / "0", tables or "")
+            layout.commit(space, name, staged)
         finally:
             space.close()
-        return layout.root / f"{name}{suffix}"
+        return layout.root / (name + staged.name.removeprefix("0"))

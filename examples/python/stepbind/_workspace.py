@@ -64,6 +64,10 @@ class Workspace:
     def is_alive(self) -> bool:
         return self._owner == os.getpid() and os.fstat(self._lock).st_nlink > 0
 
+    def usual_mode(self) -> int:
+        """The mode that a new file gets here."""
+        return os.fstat(self._lock).st_mode & 0o666
+
     def keep(self, kept: bool) -> None:
         """While kept, the folder survives its owner, for a recovery to use."""
         self._kept[0] = kept

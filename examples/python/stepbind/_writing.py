@@ -64,11 +64,19 @@ def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") 
 
 
 def copy(source: Path, target: Path) -> Path:
+    """The copy has the permissions of the original, less the umask, as with `cp`."""
+    mode = source.stat().st_mode & 0o777
     if not source.is_dir():
-        return Path(shutil.copy(source, target))
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        with open(source, "rb") as given, open(os.open(target, flags, mode | 0o400), "wb") as made:
+            shutil.copyfileobj(given, made, 1 << 20)
+        return target
     if target.resolve().is_relative_to(source.resolve()):
         raise Misfit(f"{source} holds the folder that it is to be copied to")
-    return Path(shutil.copytree(source, target, copy_function=shutil.copy))
+    target.mkdir(mode | 0o700)
+    for name in os.listdir(source):
+        copy(source / name, target / name)
+    return target
 
 
 def _with(stem: Path, suffix: str) -> Path:

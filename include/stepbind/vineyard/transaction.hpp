@@ -31,10 +31,16 @@ public:
         names_.emplace_back(key, parse_id(value.file));
         return value.file;
     }
+    void remove(const std::string& key) override {
+        check_key(key);
+        removed_.push_back(key);
+    }
     void prepare() override {
         for (const auto& [key, id] : names_) maker_.daemon()->persist(id);
     }
     void commit() override {
+        for (const std::string& key : removed_)
+            if (maker_.daemon()->get_name(key)) maker_.daemon()->drop_name(key);
         for (const auto& [key, id] : names_) {
             // Kept first: if the reply is lost, the name may be set all the same.
             maker_.keep(id);
@@ -70,6 +76,7 @@ private:
     std::mutex mutex_;
     std::map<std::string, blob> allocated_;
     std::vector<std::pair<std::string, object_id>> names_;
+    std::vector<std::string> removed_;
 };
 
 class object_writer final : public value_writer {

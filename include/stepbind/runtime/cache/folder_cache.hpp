@@ -13,6 +13,7 @@
 
 #include <stepbind/runtime/cache/result_cache.hpp>
 #include <stepbind/runtime/os/file_times.hpp>
+#include <stepbind/runtime/os/permissions.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
 
 namespace stepbind::detail {
@@ -73,6 +74,7 @@ public:
         count(concat({size, "\n"}));
         const std::string key = result.signature.key();
         const std::string entry = join(root_, key);
+        inherit_permissions(staged.place, entry, {draft.usual_mode()});
         std::rename(entry.c_str(), join(draft.path(), "old").c_str());
         // Of two processes that keep one key at once, either may win.
         if (std::rename(staged.place.c_str(), entry.c_str()) != 0 && !exists(entry))
@@ -116,10 +118,12 @@ public:
     }
 
     void drop(const std::string& key) const override {
-        const workspace bin(staging());
         const std::string entry = join(root_, key);
-        if (std::rename(entry.c_str(), join(bin.path(), key).c_str()) != 0 && !is_absence(errno))
-            fail_to("remove", entry);
+        const std::string aside = concat({staging(), "/", unique_name(), retired_suffix});
+        if (std::rename(entry.c_str(), aside.c_str()) == 0) return remove_tree(aside);
+        // A full disk has no room even for a new name. Without its result, the entry is a miss.
+        remove_tree(result_file(key));
+        remove_whole(entry);
     }
 
     void sweep_leftovers() const override { sweep(staging()); }
@@ -139,7 +143,11 @@ public:
             drop(entry.key);
             total -= entry.size;
         }
-        count(concat({"=", total, "\n"}));
+        try {
+            count(concat({"=", total, "\n"}));
+        } catch (const error&) {
+            return; // The disk may be full. The next trim counts again.
+        }
     }
 
 private:

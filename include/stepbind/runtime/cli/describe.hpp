@@ -10,24 +10,6 @@ namespace stepbind::detail {
 
 inline constexpr unsigned description_version = 1;
 
-/// The type of a pipeline's output as `--deliver` writes it. It is a list or parts if a map makes
-/// it, and optional if a condition may skip its task.
-template <class = on_demand>
-document describe_published(const pipeline_description& pipeline, std::size_t i) {
-    const wire& from = pipeline.published(i);
-    const exchange_port port(pipeline.ports[i]);
-    document type = describe_type(*port->type, port->entries, direction::save);
-    if (from.many != collection::none)
-        type = document::object(
-            {{"kind", collected_as(*port, from) == collection::parts ? "partitioned" : "list"},
-             {"name", type_of_port(pipeline, i)},
-             {"collected", collected_format(*port, from)},
-             {"element", type}});
-    if (may_be_skipped(pipeline, from))
-        type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
-    return type;
-}
-
 template <bool HasPipelines>
 document describe_port_type(const pipeline_description& owner, std::size_t i) {
     const port_description& port = owner.ports[i];

@@ -16,8 +16,8 @@ inline constexpr option read_option{"read", "PORT.OPTION=VALUE",
                                     "say how to read an input's CSV, as in rows.missing=?",
                                     option::count::for_each_key};
 inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"};
-inline constexpr option overwrite_option{"overwrite", "",
-                                         "let --out replace a folder that has other files"};
+inline constexpr option overwrite_option{
+    "overwrite", "", "let an output replace an input, or whatever is at its --out path"};
 inline constexpr option force_option{"force", "", "run every task"};
 inline constexpr option cache_option{"cache", "DIR",
                                      "keep pure steps' results here, to share them"};

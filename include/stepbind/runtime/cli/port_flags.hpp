@@ -24,6 +24,7 @@ public:
         while (!words_.at_end()) take(words_.take_flag());
         if (words_.has("help")) return asked_;
         if (words_.has("params")) read_parameter_file(words_.value("params"));
+        for (const step_description& step : owner_.steps) add_code_files(step);
         read_output_paths();
         for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
             try {
@@ -91,8 +92,16 @@ private:
         edits_.push_back({port, by_flag, std::move(added)});
     }
 
+    void add_code_files(const step_description& step) {
+        for (const auto files :
+             {step.external.words.first(step.external.words.empty() ? 0 : 1), step.external.files})
+            for (const std::string_view file : files)
+                asked_.other_inputs.add(concat({"the code of `", step.name, "`"}), file);
+    }
+
     /// Flags win over the file.
     void read_parameter_file(const std::string& path) {
+        asked_.other_inputs.add("--params", path);
         try {
             const document file = parse_commented_document(stored_file::open(path)->bytes().view);
             if (!file.is(document::form::object)) fail({"expected a JSON object"});

@@ -148,8 +148,8 @@ void run_pipeline(const program& self, const pipeline_description& graph, const 
     settings.command.insert(settings.command.begin(), {self.called_as, "run"});
     plan_settings planning = plan_settings_of(self, given);
     planning.selection = selection_of(graph, given);
-    check_published_paths(graph, asked);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
+    check_outputs(graph, asked, *values);
     resolver<> wires(graph, asked, *values, given.has("rehash"));
     report_stored_inputs(wires, asked.quiet);
     planner<> plans(wires, std::move(planning));

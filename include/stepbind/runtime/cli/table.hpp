@@ -19,7 +19,7 @@ inline constexpr command commands[] = {
     {"export", "", export_command<HasPipelines>, export_usage<HasPipelines>},
     {"show", "", show_command, show_usage},
     {"runs", "", runs_command<HasPipelines>, HasPipelines ? runs_usage : nullptr},
-    {"gc", "", gc_command<HasPipelines>, HasPipelines ? gc_usage : nullptr},
+    {"gc", "", gc_command<HasPipelines>, gc_usage<HasPipelines>},
     {"task", "plan", task_plan_command<HasPipelines>, nullptr, true},
     {"task", "run", task_run_command<HasPipelines>, nullptr, true},
     {"task", "publish", task_publish_command<HasPipelines>, nullptr, true},

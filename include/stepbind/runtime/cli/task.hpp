@@ -44,7 +44,8 @@ void task_plan_command(const program& self, [[maybe_unused]] word_list rest) {
     if constexpr (HasPipelines)
         answer_about_run(
             self, rest,
-            [](resolver<>& wires, planner<>& plans, const request&, const arguments& given) {
+            [](resolver<>& wires, planner<>& plans, const request& asked, const arguments& given) {
+                check_outputs(wires.pipeline, asked, wires.values);
                 return plan_for_engine(wires, plans, find_task(wires.pipeline, given.value("task")),
                                        given.pairs("failed"));
             });
@@ -133,8 +134,8 @@ inline void task_put_command(const program& self, word_list rest) {
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     try {
-        // A draft in a hidden folder of the store is there only to be committed.
-        const bool is_draft = path.starts_with(join(values->address(), "."));
+        // A draft in the store is there only to be committed.
+        const bool is_draft = path.starts_with(join(values->address(), ".draft-"));
         const std::shared_ptr<stored_value> value = stored_file::open(path, is_draft);
         const std::string where = commit_value(*values->begin(!given.has("no-sync")), name,
                                                [&](value_writer& out) { out.adopt(*value); });

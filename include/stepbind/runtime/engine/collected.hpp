@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/run/exchange.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
 
 namespace stepbind::detail {
@@ -11,6 +12,24 @@ template <class = on_demand>
 std::string_view collected_format(const port_description& port, const wire& from) {
     const bool are_parts = collected_as(port, from) == collection::parts;
     return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
+}
+
+/// The type of a pipeline's output as `--deliver` writes it. It is a list or parts if a map makes
+/// it, and optional if a condition may skip its task.
+template <class = on_demand>
+document describe_published(const pipeline_description& pipeline, std::size_t i) {
+    const wire& from = pipeline.published(i);
+    const exchange_port port(pipeline.ports[i]);
+    document type = describe_type(*port->type, port->entries, direction::save);
+    if (from.many != collection::none)
+        type = document::object(
+            {{"kind", collected_as(*port, from) == collection::parts ? "partitioned" : "list"},
+             {"name", type_of_port(pipeline, i)},
+             {"collected", collected_format(*port, from)},
+             {"element", type}});
+    if (may_be_skipped(pipeline, from))
+        type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
+    return type;
 }
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.

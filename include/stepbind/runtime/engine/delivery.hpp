@@ -9,7 +9,7 @@
 namespace stepbind::detail {
 
 template <class = on_demand>
-void deliver_output(resolver<>& wires, std::size_t i, transaction& changes) {
+void deliver_output(resolver<>& wires, std::size_t i, transaction& changes, bool may_link) {
     const port_description& declared = wires.pipeline.ports[i];
     const exchange_port port(declared);
     const wire& from = wires.pipeline.published(i);
@@ -20,6 +20,8 @@ void deliver_output(resolver<>& wires, std::size_t i, transaction& changes) {
         std::shared_ptr<stored_value> value = at.is_inline()
                                                   ? open_address(at, wires.values)
                                                   : open_unchanged(at, wires.values, wires.digests);
+        if (auto* file = dynamic_cast<stored_file*>(value.get()); file != nullptr && !may_link)
+            file->forgo_sharing();
         if (!converts || at.is_inline()) return value;
         keepalive kept;
         const box loaded = loader(file_formats, declared.codecs, kept).load(*declared.type, *value);
@@ -40,8 +42,12 @@ template <class = on_demand>
 void deliver(resolver<>& wires, const document& record, const std::string& folder) try {
     const directory_backend target(folder);
     const std::unique_ptr<transaction> changes = target.begin(false);
+    // An edit to a delivered file must not reach the store's. The Python package, which has them
+    // delivered inside the store, copies those that it hands on.
+    const bool may_link =
+        is_within(real_path(folder), real_path(wires.values.existing_work_folder()));
     for_each_port(wires.pipeline, true, exit_code::not_stored,
-                  [&](std::size_t i) { deliver_output(wires, i, *changes); });
+                  [&](std::size_t i) { deliver_output(wires, i, *changes, may_link); });
     commit_value(*changes, "_run", [&](value_writer& out) {
         out.format = "json";
         out.write(to_json(record));

@@ -2,13 +2,15 @@
 #pragma once
 
 #include <stepbind/runtime/engine/collected.hpp>
+#include <stepbind/runtime/engine/sharing.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 
 template <class = on_demand>
-void check_published_paths(const pipeline_description& pipeline, request asked) {
+void check_published_paths(const pipeline_description& pipeline, request asked,
+                           const store_backend& values) {
     for (std::size_t i = pipeline.input_count(); i < pipeline.ports.size(); ++i) {
         const wire& from = pipeline.published(i);
         const port_description& port = pipeline.ports[i];
@@ -26,7 +28,16 @@ void check_published_paths(const pipeline_description& pipeline, request asked) 
             fail(exit_code::usage, {port.label(), ": the results of a map cannot be saved as ",
                                     cite(to.where), "; their format is ", format});
     }
-    check_output_paths(pipeline, asked);
+    output_checks(pipeline, asked, values).run();
+}
+
+/// For before a run, so that no task's work is in vain.
+template <class = on_demand>
+void check_outputs(const pipeline_description& pipeline, const request& asked,
+                   const store_backend& values) try {
+    check_published_paths(pipeline, asked, values);
+} catch (...) {
+    rethrow_at({pipeline.name});
 }
 
 template <class = on_demand>
@@ -50,11 +61,12 @@ public:
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
           values_(values), digests_(digests), saved_(pipeline.ports.size()) {
         for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
-            if (sources_[i].is_inline()) skipped_.push_back(target(i));
-            if (sources_[i].is_given() && !sources_[i].is_inline())
-                outputs_.push_back(i);
-            else
+            if (!sources_[i].is_given() || (sources_[i].is_inline() && is_also_input(i)))
                 asked_.ports[i] = port_argument::to(value_address::form::json, {});
+            else if (sources_[i].is_inline())
+                asked_.ports[i].addresses[0].is_removed = true;
+            else
+                outputs_.push_back(i);
         }
     }
 
@@ -64,7 +76,6 @@ public:
                 saved_[i].value =
                     load_brief(pipeline_.ports[i], sources_[i].addresses[0], values_, digests_);
         });
-        remove_skipped();
         if (is_done_already()) return std::move(saved_);
         commit();
         for (const std::size_t i : outputs_)
@@ -83,15 +94,23 @@ private:
 
     const value_address& target(std::size_t i) const { return asked_.ports[i].addresses[0]; }
 
-    /// First, so that no crash leaves an old output beside new ones.
-    void remove_skipped() const try {
-        for (const value_address& to : skipped_)
-            if (to.is == value_address::form::key)
-                values_.remove({&to.where, 1}, asked_.durable);
-            else
-                path_output::withdraw(to.where, asked_.overwrite);
-    } catch (...) {
-        rethrow_at(exit_code::not_stored, {"removing what a skipped task made earlier"});
+    /// Whether the run read this output's earlier value, as the input of the same name.
+    bool is_also_input(std::size_t i) const {
+        const std::size_t input = pipeline_.find(pipeline_.ports[i].name, false);
+        if (input == sources_.size() || pipeline_.ports[input].role != port_role::input)
+            return false;
+        const auto files_at = [&](const value_address& at) {
+            return at.is == value_address::form::key ? values_.files_in_the_way(at.where, false)
+                                                     : std::vector{at.where};
+        };
+        for (const value_address& from : asked_.ports[input].addresses) {
+            if (from.is_inline()) continue;
+            if (from.is == target(i).is && from.where == target(i).where) return true;
+            for (const std::string& read : files_at(from))
+                for (const std::string& stored : files_at(target(i)))
+                    if (is_within(real_path(read), real_path(stored))) return true;
+        }
+        return false;
     }
 
     /// The key under which the known digests remember what publishing this output produced.
@@ -106,6 +125,10 @@ private:
     /// Whether every output already has this value in the store, so that nothing need be written.
     bool is_done_already() try {
         std::vector<std::shared_ptr<stored_value>> named(saved_.size());
+        for (std::size_t i = pipeline_.input_count(); i < named.size(); ++i)
+            if (target(i).is_removed && (target(i).is == value_address::form::path ||
+                                         find_value(values_, target(i).where) != nullptr))
+                return false;
         for (const std::size_t i : outputs_)
             if (target(i).is != value_address::form::key ||
                 digests_.known.recall(question_about(i), false).empty())
@@ -125,12 +148,18 @@ private:
     }
 
     void commit() {
+        // Removing a name takes more files away than storing it does.
+        check_published_paths(pipeline_, asked_, values_);
         destinations targets(pipeline_, asked_, values_);
+        targets.for_each([&](std::size_t i) {
+            if (target(i).is_removed) targets.of(i)->remove(target(i).where);
+        });
         for_each([&](std::size_t i) {
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
             write(i, *out);
             check_extension(target(i), out->inner_format, out->format);
-            const staged_value staged = out->close();
+            staged_value staged = out->close();
+            staged.type = describe_published(pipeline_, i);
             for (const value_address& at : sources_[i].addresses) require_still(at);
             if (target(i).is == value_address::form::key)
                 digests_.known.remember(question_about(i), digests_.digest_of_own(*staged.open()));
@@ -151,8 +180,9 @@ private:
 
     void write(std::size_t i, value_writer& out) const {
         const port_description& port = pipeline_.ports[i];
+        const link_guard<> links(values_, target(i));
         const auto open = [&](const value_address& at) {
-            return open_unchanged(at, values_, digests_);
+            return links.vetted(at, open_unchanged(at, values_, digests_));
         };
         if (sources_[i].collection != collection::none)
             return write_collected(sources_[i], port, pipeline_.published(i), values_, open, out);
@@ -174,7 +204,6 @@ private:
     const store_backend& values_;
     identifier<>& digests_;
     std::vector<std::size_t> outputs_;
-    std::vector<value_address> skipped_;
     std::vector<saved_output> saved_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <stepbind/runtime/engine/task_plan.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
+#include <stepbind/runtime/os/links.hpp>
 
 namespace stepbind::detail {
 
@@ -101,11 +102,14 @@ private:
         if (!(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
             fail({cite(path), " can be read only once; give a pipeline a file"});
         if (S_ISDIR(status->st_mode) && values.keeps_files() &&
-            std::filesystem::weakly_canonical(absolute(values.existing_work_folder()))
-                .native()
-                .starts_with(join(std::filesystem::canonical(path).native(), "")))
+            is_within(real_path(values.existing_work_folder()), real_path(path)))
             fail({cite(path),
                   " holds the store, which every task changes; give --store a folder outside it"});
+        if (values.keeps_files() && path.find(".stepbind") != path.npos &&
+            is_within(real_path(path), real_path(concat({values.existing_work_folder(), "/values/",
+                                                         pipeline.name}))))
+            fail(exit_code::usage,
+                 {cite(path), " is a result that this run may replace; give a copy of it"});
         if (names_own_descriptor(path)) path = std::filesystem::canonical(path);
     }
 

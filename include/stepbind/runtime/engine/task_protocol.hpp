@@ -82,7 +82,7 @@ template <class = on_demand>
 document publish_for_engine(resolver<>& wires, planner<>& plans, const request& asked,
                             const document& labels) {
     const pipeline_description& pipeline = wires.pipeline;
-    check_published_paths(pipeline, asked);
+    check_outputs(pipeline, asked, wires.values);
     wires.identify_inputs();
     std::set<std::size_t> all;
     while (all.size() < pipeline.steps.size()) all.insert(all.size());

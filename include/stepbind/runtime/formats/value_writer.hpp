@@ -1,6 +1,7 @@
 // A value that a format writes and a store takes.
 #pragma once
 
+#include <stepbind/runtime/formats/document.hpp>
 #include <stepbind/runtime/formats/stored_value.hpp>
 
 namespace stepbind::detail {
@@ -10,6 +11,7 @@ struct staged_value {
     std::string location{}; ///< Where it lives, in the store's terms; empty if anywhere.
     std::string file{};     ///< Its name in its folder or workspace.
     opener open{};
+    document type{}; ///< As `describe` gives it, for a store to record beside the name.
 };
 
 /// A value being written: as bytes, at a path or as a folder, but only one of those.

@@ -5,6 +5,9 @@
 #include <stepbind/runtime/os/posix.hpp>
 
 #include <sys/syscall.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include <algorithm>
 
@@ -108,6 +111,29 @@ inline bool try_exchange([[maybe_unused]] const std::string& a,
            }) == 0;
 #else
     errno = ENOSYS;
+    return false;
+#endif
+}
+
+/// An extended attribute of up to 4 KiB; empty if the file has none.
+inline std::string read_attribute([[maybe_unused]] const std::string& path,
+                                  [[maybe_unused]] const char* name) {
+#ifdef __linux__
+    char text[4096];
+    const ssize_t size =
+        retrying([&] { return ::getxattr(path.c_str(), name, text, sizeof text); });
+    if (size > 0) return {text, static_cast<std::size_t>(size)};
+#endif
+    return {};
+}
+
+inline bool try_write_attribute([[maybe_unused]] const std::string& path,
+                                [[maybe_unused]] const char* name,
+                                [[maybe_unused]] std::string_view text) {
+#ifdef __linux__
+    return retrying([&] { return ::setxattr(path.c_str(), name, text.data(), text.size(), 0); }) ==
+           0;
+#else
     return false;
 #endif
 }

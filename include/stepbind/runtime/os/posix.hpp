@@ -111,9 +111,10 @@ inline bool is_unsupported(int code) {
 using file_status = struct stat;
 
 /// Empty only if nothing is there; a failure to look is an error.
-inline std::optional<file_status> status_of(const std::string& path, int flags = 0) {
+inline std::optional<file_status> status_of(const std::string& path, int flags = 0,
+                                            int folder = AT_FDCWD) {
     file_status status{};
-    if (retrying([&] { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) == 0)
+    if (retrying([&] { return ::fstatat(folder, path.c_str(), &status, flags); }) == 0)
         return status;
     if (!is_absence(errno)) fail_to("look at", path);
     return {};
@@ -189,6 +190,22 @@ inline void write_file(const std::string& path, std::string_view bytes) {
     descriptor file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
     write_all(file.get(), bytes, path);
     file.close(path);
+}
+
+/// Like `write_file`, but the file is never empty meanwhile, and ext4 does not hurry it to disk.
+inline void overwrite_file(const std::string& path, std::string_view bytes) {
+    descriptor file = open_file(path, O_WRONLY | O_CREAT);
+    write_all(file.get(), bytes, path);
+    if (status_of(file).st_size > std::ssize(bytes) &&
+        retrying([&] { return ::ftruncate(file.get(), std::ssize(bytes)); }) != 0)
+        fail_to("write", path);
+    file.close(path);
+}
+
+/// Does nothing on a file system that has no permissions.
+inline void change_mode(const std::string& path, mode_t mode) {
+    if (retrying([&] { return ::chmod(path.c_str(), mode); }) != 0 && !is_unsupported(errno))
+        fail_to("set the permissions of", path);
 }
 
 /// Writes to standard error. A failure is ignored, since there is nowhere to report it.

@@ -70,9 +70,12 @@ inline std::vector<std::string> list_folder(const std::string& path) {
     return sorted_set(std::move(names));
 }
 
-/// Makes a folder and its missing parents. With `durable`, new ones are on disk on return.
-inline void make_folders(const std::string& path, bool durable = false) {
-    const auto make = [&] { return retrying([&] { return ::mkdir(path.c_str(), 0777); }) == 0; };
+/// Makes a folder and its missing parents. With `durable`, new ones are on disk on return. The
+/// folder gives others no more than `mode` does.
+inline void make_folders(const std::string& path, bool durable = false, mode_t mode = 0777) {
+    const auto make = [&] {
+        return retrying([&] { return ::mkdir(path.c_str(), (mode & 0777) | S_IRWXU); }) == 0;
+    };
     bool made = make();
     if (!made && errno == ENOENT && parent_of(path) != path) {
         make_folders(parent_of(path), durable);
@@ -97,6 +100,11 @@ inline void remove_tree(const std::string& path) noexcept {
     }
 }
 
+inline void remove_whole(const std::string& path) {
+    remove_tree(path);
+    if (exists(path)) fail({"cannot remove ", cite(path)});
+}
+
 /// Visits `root` and all below it, parents first, by their paths from `root` ("", "/a", "/a/b").
 /// It follows symbolic links: a link's text would not keep its content.
 inline void walk_tree(const std::string& root,
@@ -109,6 +117,19 @@ inline void walk_tree(const std::string& root,
     if (S_ISDIR(status->st_mode))
         for (const std::string& name : list_folder(root + below))
             walk_tree(root, visit, concat({below, "/", name}));
+}
+
+/// Like `walk_tree`, but takes each entry as it is, even a link. It visits none if `root` is
+/// absent.
+inline void walk_entries(const std::string& root,
+                         function_ref<void(const std::string&, const file_status&)> visit,
+                         const std::string& below = {}) {
+    const std::optional<file_status> status = status_of(root + below, AT_SYMLINK_NOFOLLOW);
+    if (!status) return;
+    visit(below, *status);
+    if (S_ISDIR(status->st_mode))
+        for (const std::string& name : list_folder(root + below))
+            walk_entries(root, visit, concat({below, "/", name}));
 }
 
 /// Passes a file's content to `consume` in pieces, in little memory.
@@ -139,10 +160,11 @@ inline void for_each_mapped_chunk(const descriptor& file, std::string_view path,
     }
 }
 
+/// The copy has the permissions of the original, less the umask, as with `cp`.
 inline void copy_file(const descriptor& from, std::string_view from_path, const std::string& to) {
     // The mode is given at once, since some file systems cannot change it.
     descriptor copy =
-        open_file(to, O_WRONLY | O_CREAT | O_EXCL, 0666 | (status_of(from).st_mode & 0111));
+        open_file(to, O_WRONLY | O_CREAT | O_EXCL, (status_of(from).st_mode & 0777) | S_IRUSR);
     for_each_chunk(from, from_path,
                    [&](std::string_view chunk) { write_all(copy.get(), chunk, to); });
     copy.close(to);
@@ -156,7 +178,7 @@ inline void copy_tree(const std::string& from, const std::string& to,
         if (is_same_file(copy, status))
             fail({cite(from), " holds the store that it is being copied into"});
         if (S_ISDIR(status.st_mode))
-            make_folders(to + below);
+            make_folders(to + below, false, status.st_mode);
         else if (!may_share(status) || !try_link(from + below, to + below))
             copy_file(open_file(from + below, O_RDONLY), from + below, to + below);
         if (below.empty()) copy = status_of(to);

@@ -72,6 +72,11 @@ public:
     const std::string& path() const { return path_; }
     /// A name that nothing in the folder has.
     std::string fresh_name() { return concat({count_++}); }
+    /// The mode that a new file gets here.
+    mode_t usual_mode() const { return status_of(lock_).st_mode & 0666; }
+    void make_private() const {
+        change_mode(path_, S_IRWXU | (status_of(path_).value().st_mode & S_ISGID));
+    }
     /// While kept, the folder survives its owner, for a recovery to use.
     void keep(bool kept) { kept_ = kept; }
     /// Also removes the root at the end, unless another workspace is in it.

@@ -17,7 +17,9 @@ public:
             if (to.is == value_address::form::key && store_ == nullptr)
                 store_ = target.begin(asked.durable);
             if (to.is == value_address::form::path)
-                paths_[i] = path_output::open(to.where, asked.durable, asked.overwrite);
+                paths_[i] =
+                    path_output::open(to.where, {asked.durable, asked.overwrite,
+                                                 asked.has_engine_paths ? nullptr : &target});
         });
         if (asked.hooks == nullptr) return;
         if (store_ == nullptr) store_ = target.begin(asked.durable);
@@ -35,6 +37,20 @@ public:
     /// Visits the position of each output. A failure names the port.
     void for_each(function_ref<void(std::size_t)> visit) const {
         for_each_port(owner_, true, exit_code::not_stored, visit);
+    }
+
+    /// Fails now for an output that will be a folder, where folders cannot be committed.
+    void expect_folders() const {
+        for_each([&](std::size_t i) {
+            const port_description& port = owner_.ports[i];
+            const bool may_convert =
+                paths_[i] != nullptr &&
+                file_formats.knows(format_of(asked_.ports[i].addresses[0].where));
+            if (of(i) != nullptr && !may_convert && port.type->kind != kind::optional &&
+                (same_type(*port.type, schema_of<directory>) ||
+                 is_one_of(saved_format(*port.type, port.entries), {"bundle", "parts"})))
+                of(i)->expect_folder();
+        });
     }
 
     void commit() {

@@ -19,8 +19,11 @@ inline void save_by_name(const store_backend& values, std::string_view name, val
                          const codec_set& codecs) {
     try {
         if (!is_valid_name(name)) fail({"the name is invalid; ", name_rule});
-        commit_value(*values.begin(true), std::string(name),
-                     [&](value_writer& out) { saver(file_formats, codecs).save(value, out); });
+        commit_value(
+            *values.begin(true), std::string(name),
+            [&](value_writer& out) { saver(file_formats, codecs).save(value, out); },
+            describe_type(port_description{{.type = value.type, .entries = codecs.entries}},
+                          direction::save));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"saving ", cite(name)});
     }

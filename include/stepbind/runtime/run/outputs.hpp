@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/run/destinations.hpp>
+#include <stepbind/runtime/run/exchange.hpp>
 #include <stepbind/runtime/run/parameters.hpp>
 
 #include <thread>
@@ -55,6 +56,8 @@ public:
                 asked_.check_returned(port, saved_[i].value);
             if (target == nullptr) return;
 
+            if (asked_.hooks == nullptr)
+                saved_[i].staged.type = describe_type(port, direction::save);
             saved_[i].where = target->assign(asked_.ports[i].addresses[0].where, saved_[i].staged);
         });
         return std::move(saved_);

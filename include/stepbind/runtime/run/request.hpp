@@ -27,6 +27,7 @@ struct value_address {
     extents shape{};
     std::string location{};
     read_flags reading{};
+    bool is_removed = false; ///< For an output whose task was skipped.
 
     // The rest is for the jobs of a pipeline.
     std::string digest{};    ///< What the value must be.
@@ -97,8 +98,11 @@ struct request {
     std::vector<port_argument> ports{}; ///< One for each of the step's.
     bool durable = true;
     bool quiet = false;
-    bool overwrite = false; ///< Whether an output path may replace a folder of the user's.
-    std::string label{};    ///< What messages call the step, if not its name.
+    bool overwrite =
+        false; ///< Whether an output may replace an input, or destroy what is at a path.
+    bool has_engine_paths = false; ///< Whether an engine chose the outputs' paths, and owns them.
+    document other_inputs{}; ///< Files that the run reads beside its ports', by what reads them.
+    std::string label{};     ///< What messages call the step, if not its name.
     /// For each port whose argument has a `position`, the type of all that it is given.
     std::span<const schema* const> whole_types{};
     job_hooks* hooks = nullptr;

@@ -4,6 +4,7 @@
 #include <stepbind/runtime/os/streams.hpp>
 #include <stepbind/runtime/run/host.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
+#include <stepbind/runtime/run/output_checks.hpp>
 
 namespace stepbind::detail {
 
@@ -16,36 +17,6 @@ inline request request_by_name(const interface& owner) {
                 ? port_argument()
                 : port_argument::to(value_address::form::key, std::string(port.name)));
     return asked;
-}
-
-/// `--out table=x.csv` must not leave JSON in x.csv, and no output may replace another. If an
-/// address has its `format` set, the caller has checked its extension already.
-inline void check_output_paths(const interface& owner, const request& asked) {
-    std::vector<std::string> taken(owner.ports.size());
-    for (std::size_t i = 0; i < owner.ports.size(); ++i) {
-        const port_description& port = owner.ports[i];
-        if (!is_output(port.role) || asked.ports[i].addresses[0].is != value_address::form::path)
-            continue;
-        const value_address& to = asked.ports[i].addresses[0];
-        const std::string wanted = file_formats.wanted_at(to.where, *port.type, port.codecs);
-        if (to.format.empty() && !wanted.ends_with(".gz") &&
-            !file_formats.can_save_as(*port.type, port.entries, wanted))
-            fail(exit_code::usage,
-                 {port.label(), ": ", name_of(*port.type), " cannot be saved as ", cite(to.where),
-                  "; its format is ", saved_format(*port.type, port.entries),
-                  wanted == "gz" && port.codecs.extras.gzip == nullptr
-                      ? ". To compress it, pass sb::gzip{} to run_cli"
-                      : ""});
-        std::error_code unresolved;
-        const std::string real = std::filesystem::weakly_canonical(absolute(to.where), unresolved);
-        if (unresolved || real.starts_with("/dev/pts/") || real == "/dev/null") continue;
-        taken[i] = join(real, "");
-        for (std::size_t j = 0; j < i; ++j)
-            if (!taken[j].empty() &&
-                (taken[i].starts_with(taken[j]) || taken[j].starts_with(taken[i])))
-                fail(exit_code::usage, {port.label(), " and ", owner.ports[j].label(),
-                                        " would overwrite each other at ", cite(to.where)});
-    }
 }
 
 /// A child that the function forks ends here if it returns or throws. Going on would have it store
@@ -72,9 +43,10 @@ inline void call_in_this_process(const step_description& step, context& surround
 inline std::vector<saved_output> serve(const step_description& step, const request& asked,
                                        const store_backend& values) {
     try {
-        check_output_paths(step, asked);
+        output_checks(step, asked, values).run();
         loaded_inputs inputs(step, asked, values);
         destinations targets(step, asked, values);
+        targets.expect_folders();
         std::vector<saved_output> saved;
         {
             const working_folder_guard started_in;

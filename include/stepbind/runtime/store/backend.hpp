@@ -51,6 +51,10 @@ public:
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
     /// Arranges for `commit` to store `value` under `key`. Returns what messages should call it.
     virtual std::string assign(const std::string& key, const staged_value& value) = 0;
+    /// Arranges for `commit` to take `key` away from its value, if it has one.
+    virtual void remove(const std::string& key) = 0;
+    /// Fails now if a value that is a folder could not be committed.
+    virtual void expect_folder() {}
     /// Does the slow part of the work, none of which is visible yet.
     virtual void prepare() = 0;
     virtual void commit() = 0;
@@ -58,16 +62,18 @@ public:
 
 /// Adds one value, which `fill` writes, to a transaction. Returns what messages should call it.
 inline std::string stage_value(transaction& changes, const std::string& key,
-                               function_ref<void(value_writer&)> fill) {
+                               function_ref<void(value_writer&)> fill, const document& type = {}) {
     const std::unique_ptr<value_writer> out = changes.create();
     fill(*out);
-    return changes.assign(key, out->close());
+    staged_value staged = out->close();
+    staged.type = type;
+    return changes.assign(key, staged);
 }
 
 /// The same, and then commits the transaction.
 inline std::string commit_value(transaction& changes, const std::string& key,
-                                function_ref<void(value_writer&)> fill) {
-    std::string where = stage_value(changes, key, fill);
+                                function_ref<void(value_writer&)> fill, const document& type = {}) {
+    std::string where = stage_value(changes, key, fill, type);
     changes.prepare();
     changes.commit();
     return where;
@@ -91,6 +97,12 @@ public:
     /// Takes each key away from its value, and returns how many had one. Whoever has such a value
     /// open can still read it.
     virtual std::size_t remove(std::span<const std::string> keys, bool durable) const = 0;
+    /// The paths of the files that storing `key` would take away. With `any_extension`, also
+    /// those that it takes only by landing on them, and that removing `key` takes.
+    virtual std::vector<std::string> files_in_the_way(const std::string& /*key*/,
+                                                      bool /*any_extension*/) const {
+        return {};
+    }
     /// Whether its values are plain files. Those of any other store never change, and may record
     /// their own place among other parts.
     virtual bool keeps_files() const = 0;

@@ -1,7 +1,7 @@
 // The store that is a plain folder.
 #pragma once
 
-#include <stepbind/runtime/store/directory_commit.hpp>
+#include <stepbind/runtime/store/directory_transaction.hpp>
 
 namespace stepbind::detail {
 
@@ -29,7 +29,10 @@ public:
             for (const std::string& name : list_folder(layout_.root))
                 if (!name.starts_with('.')) found.push_back(layout_.key_of(name));
         for (const document& value : state.unfinished.values.items())
-            if (contains(value.key(), '/') == between_tasks) found.push_back(value.key());
+            if (!value)
+                std::erase(found, value.key());
+            else if (contains(value.key(), '/') == between_tasks)
+                found.push_back(value.key());
         return sorted_set(std::move(found));
     }
 
@@ -58,10 +61,9 @@ public:
         const descriptor held = lock_for_writing(layout_, durable);
         std::vector<std::string> folders;
         for (const std::string& key : keys) {
-            const std::vector<std::string> files = layout_.files_of(key);
-            for (const std::string& file : files) clear_away(layout_, key, file, durable);
-            layout_.forget_name(key);
-            if (files.empty()) continue;
+            const value_change removal{.key = key, .old_files = files_in_the_way(key, true)};
+            apply_change(layout_, removal, durable);
+            if (removal.old_files.empty()) continue;
             // The folder of a map's element goes with its last value.
             const std::string folder = layout_.folder_of(key);
             const bool went =
@@ -73,6 +75,17 @@ public:
             if (durable && exists(folder)) sync(folder);
         sweep(layout_.staging());
         return removed;
+    }
+
+    std::vector<std::string> files_in_the_way(const std::string& key,
+                                              bool any_extension) const override {
+        return layout_.files_in_the_way(key, any_extension);
+    }
+
+    /// Removes the store's own files, and leaves a plain folder of its values.
+    void dissolve() const {
+        for (const char* name : {"names", "staging", "version"}) remove_tree(layout_.own(name));
+        ::rmdir(existing_work_folder().c_str());
     }
 
     bool keeps_files() const override { return true; }
@@ -127,10 +140,13 @@ private:
     }
 
     std::string locate(const std::string& key, const snapshot& state) const {
-        if (const document& file = state.unfinished.values[key])
+        for (const document& file : state.unfinished.values.items()) {
+            if (file.key() != key) continue;
+            if (!file) return {};
             if (std::string staged = state.unfinished.staged_path(layout_, file.text());
                 exists(staged))
                 return staged;
+        }
         std::vector<std::string> files = layout_.files_of(key);
         if (files.empty() && !contains(key, '/')) files = layout_.unrecorded_files_of(key);
         if (files.size() > 1)

@@ -3,15 +3,18 @@
 //     NAME.EXT                     a value
 //     .stepbind/version            the format version, and the store's lock
 //     .stepbind/names/NAME.txt     the name of the file that stepbind last gave that name
+//     .stepbind/names/NAME.json    the note by which it recognises that file
 //     .stepbind/names/NAME         the same as a symbolic link, which release 0.1.0 wrote
 //     .stepbind/values/KEY.EXT     a value between tasks
 //     .stepbind/staging/           workspaces, and replaced folders that are still being read
-//     .stepbind/displaced/         files that had a value's stem, and may have been no value
+//     .stepbind/displaced/         users' files that were in the way of an output
+//     .stepbind/paths/             notes about `--out` paths that cannot hold their own
 //     .stepbind/commit.json        a commit that is decided and not yet complete
 #pragma once
 
-#include <stepbind/runtime/os/trees.hpp>
+#include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/runtime/store/backend.hpp>
+#include <stepbind/runtime/store/ownership.hpp>
 
 namespace stepbind::detail {
 
@@ -32,17 +35,20 @@ struct directory_layout {
     /// The file that stepbind last gave `key`; empty if it has no record of one.
     std::string recorded_file(const std::string& key) const {
         if (contains(key, '/')) return {};
-        const descriptor note = try_open(note_of(key), O_RDONLY | O_NONBLOCK);
-        if (!note && !is_absence(errno)) fail_to("open", note_of(key));
+        const descriptor name = try_open(name_file(key), O_RDONLY | O_NONBLOCK);
+        if (!name && !is_absence(errno)) fail_to("open", name_file(key));
         return std::string(
-            file_name_of(note ? read_to_end(note.get(), key) : link_target(own("names/" + key))));
+            file_name_of(name ? read_to_end(name.get(), key) : link_target(own("names/" + key))));
     }
 
-    /// Whether a file with `key`'s stem is an earlier value, rather than perhaps someone's
-    /// model.py.
-    bool is_earlier_value(const std::string& key, const std::string& file) const {
-        return contains(key, '/') || is_one_of(format_of(file), usual_formats) ||
-               file == recorded_file(key);
+    std::string note_of(std::string_view key) const {
+        return own(concat({"names/", key, ".json"}));
+    }
+
+    /// Whether the file at `path`, which has `key`'s name, may be destroyed. Only stepbind writes
+    /// between tasks.
+    bool is_own(const std::string& key, const std::string& path) const {
+        return contains(key, '/') || file_note::read(note_of(key)).vouches_for(path);
     }
 
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
@@ -53,12 +59,15 @@ struct directory_layout {
         const std::string recorded = recorded_file(key);
         if (short_stem_of(recorded) == stem && exists(join(folder, recorded))) {
             // Another program may have saved the name since, in a format of its own. Asking for the
-            // usual ones notices that without the cost of listing a large folder.
+            // known ones notices that without the cost of listing a large folder.
             files.push_back(recorded);
-            for (const std::string_view format : usual_formats)
-                if (std::string other = concat({stem, ".", format});
-                    other != recorded && exists(join(folder, other)))
-                    files.push_back(std::move(other));
+            const descriptor open_folder = open_file(folder, O_RDONLY);
+            for (const file_format& format : file_formats.entries)
+                for (const std::string_view extension : format.outline.extensions)
+                    if (std::string other = concat({stem, ".", extension});
+                        other != recorded &&
+                        status_of(other, AT_SYMLINK_NOFOLLOW, open_folder.get()))
+                        files.push_back(std::move(other));
             return files;
         }
         for (std::string& name : list_folder(folder))
@@ -77,6 +86,13 @@ struct directory_layout {
         return files;
     }
 
+    /// As `store_backend` has it.
+    std::vector<std::string> files_in_the_way(const std::string& key, bool any_extension) const {
+        std::vector<std::string> files = any_extension ? unrecorded_files_of(key) : files_of(key);
+        for (std::string& file : files) file = join(folder_of(key), file);
+        return files;
+    }
+
     /// The name that a file in the store's folder is listed under.
     std::string key_of(const std::string& file) const {
         const std::string stem(short_stem_of(file));
@@ -87,18 +103,18 @@ struct directory_layout {
     /// The record is only a shortcut, so failing to keep it fails nothing. It is a plain file,
     /// which every file system has and every archive keeps.
     void record_name(const std::string& key, const std::string& file) const try {
-        if (contains(key, '/') || (recorded_file(key) == file && exists(note_of(key)))) return;
-        forget_name(key);
+        if (contains(key, '/') || (recorded_file(key) == file && exists(name_file(key)))) return;
+        forget_file(key);
         make_folders(own("names"));
-        write_file(note_of(key), file);
+        write_file(name_file(key), file);
     } catch (const error&) {
         return;
     }
 
     void forget_name(const std::string& key) const {
         if (contains(key, '/')) return;
+        forget_file(key);
         remove_tree(note_of(key));
-        remove_tree(own("names/" + key)); // A copy of the store may have made a folder of the link.
     }
 
     /// Refuses a store that a later stepbind wrote. Returns false if the file needs to be written:
@@ -117,13 +133,14 @@ struct directory_layout {
     }
 
 private:
-    std::string note_of(const std::string& key) const {
+    std::string name_file(const std::string& key) const {
         return own(concat({"names/", key, ".txt"}));
     }
 
-    static constexpr std::string_view usual_formats[] = {
-        "json",    "jsonl", "csv",   "tsv",    "npy",    "dillpkl", "pkl", "pdpkl",
-        "parquet", "arrow", "parts", "bundle", "joblib", "bst",     "pt"};
+    void forget_file(const std::string& key) const {
+        remove_tree(name_file(key));
+        remove_tree(own("names/" + key)); // A copy of the store may have made a folder of the link.
+    }
 };
 
 } // namespace stepbind::detail

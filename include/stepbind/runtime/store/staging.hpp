@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
-#include <stepbind/runtime/os/portable.hpp>
+#include <stepbind/runtime/os/permissions.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
 
@@ -53,12 +53,13 @@ protected:
     bool durable() const { return durable_; }
 
     /// False if the file system cannot, as with many mounted buckets. Any other failure throws.
-    bool can_rename_folders() const {
+    bool can_rename_folders() {
+        if (renames_folders_) return true;
         const std::string probe = path_of(folder_->fresh_name() + ".probe");
         make_folders(probe);
         write_file(probe + "/file", {});
         if (retrying([&] { return std::rename(probe.c_str(), (probe + "d").c_str()); }) == 0)
-            return true;
+            return renames_folders_ = true;
         // gcsfuse says EMFILE, and overlayfs EXDEV.
         if (!is_unsupported(errno) && errno != EMFILE && errno != EXDEV && errno != EACCES)
             fail_to("rename", probe);
@@ -160,6 +161,7 @@ private:
     std::shared_ptr<workspace> folder_;
     bool durable_;
     bool shares_files_;
+    bool renames_folders_ = false; ///< Whether that has been seen to work.
     std::mutex mutex_;
     std::set<ino_t> shared_;
 };

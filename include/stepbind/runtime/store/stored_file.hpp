@@ -120,6 +120,9 @@ public:
         path_ = first_path_;
     }
 
+    /// Makes `copy_to` copy, where it could have made a hard link.
+    void forgo_sharing() { shareable_ = false; }
+
     /// Copies the content that was opened to `to`, even if its name has been replaced since.
     void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
         const auto links = [&](const file_status& status) {

@@ -15,7 +15,7 @@ inline std::vector<saved_output> serve_into(const std::string& folder, const ste
         if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
             asked.ports[i].addresses = {{.where = std::string(step.ports[i].name), .index = index}};
     std::vector<saved_output> saved = serve(step, asked, plain);
-    remove_tree(plain.existing_work_folder());
+    plain.dissolve();
     return saved;
 }
 

@@ -113,7 +113,7 @@ private:
     static std::string write_element(const std::string& folder, const element& item) {
         const directory_backend plain(folder);
         const std::string path = commit_value(*plain.begin(false), "element", item.write);
-        remove_tree(plain.existing_work_folder());
+        plain.dissolve();
         return std::string(file_name_of(path));
     }
 

@@ -50,6 +50,7 @@ public:
     request to_request(const interface& step, const std::vector<channel>& channels) const {
         request asked{.ports = std::vector<port_argument>(step.ports.size()),
                       .overwrite = true,
+                      .has_engine_paths = true,
                       .check_returned = check_carriable};
         for (const channel& one : channels) {
             if (one.mapped || one.port == no_port) continue;

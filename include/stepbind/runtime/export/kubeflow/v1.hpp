@@ -68,7 +68,9 @@ inline std::string export_v1_component(const step_description& step,
 /// `words` are triples: `--value PORT TEXT`, `--path PORT PATH` or `--out PORT PATH`.
 inline void execute_v1_component(const step_description& step, std::span<const std::string> words,
                                  const store_backend& unused) {
-    request asked{.ports = std::vector<port_argument>(step.ports.size()), .overwrite = true};
+    request asked{.ports = std::vector<port_argument>(step.ports.size()),
+                  .overwrite = true,
+                  .has_engine_paths = true};
     asked.check_returned = [](const port_description&, const document& value) { to_json(value); };
     std::vector<std::string> parameter_files(step.ports.size());
     for (; !words.empty(); words = words.subspan(3)) {

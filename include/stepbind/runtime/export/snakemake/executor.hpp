@@ -73,7 +73,6 @@ public:
         });
         if (job_.is == publish) {
             const request asked = request_for_outputs();
-            check_published_paths(graph_, asked);
             return note_outputs(detail::publish(wires, asked));
         }
         const std::string results = join(store_, results_place(graph_, job_.task));

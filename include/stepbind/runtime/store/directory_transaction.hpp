@@ -1,0 +1,142 @@
+// Staging a directory store's values, and deciding their commit. A commit that is the rename of one
+// file needs no record.
+#pragma once
+
+#include <stepbind/runtime/store/directory_commit.hpp>
+#include <stepbind/runtime/store/staging.hpp>
+
+namespace stepbind::detail {
+
+class directory_transaction final : public file_staging {
+public:
+    directory_transaction(directory_layout layout, bool durable)
+        : file_staging(layout.staging(), durable, true), layout_(std::move(layout)) {
+        record_.workspace = file_name_of(folder().path());
+    }
+
+    void expect_folder() override {
+        if (!can_rename_folders())
+            fail({"the file system of ", printable(layout_.root),
+                  " cannot rename folders, so nothing was changed; keep the store elsewhere, and "
+                  "write here with --out and --overwrite"});
+    }
+
+    std::string assign(const std::string& key, const staged_value& value) override {
+        check_key(key);
+        record_.values.add(key, value.file);
+        types_.push(value.type);
+        const std::string target =
+            join(layout_.folder_of(key), commit_record::final_name(key, value.file));
+        // Now rather than in the commit, so that the cache's copy gets them too.
+        const std::string recorded = exists(target) ? "" : layout_.recorded_file(key);
+        inherit_permissions(path_of(value.file),
+                            recorded.empty() ? target : join(layout_.root, recorded),
+                            {folder().usual_mode()});
+        return target;
+    }
+
+    void remove(const std::string& key) override {
+        check_key(key);
+        record_.values.add(key, {});
+        types_.push({});
+    }
+
+    void prepare() override {
+        std::vector<std::string> staged;
+        for (const document& entry : record_.values.items()) {
+            if (!entry) continue;
+            if (contains(entry.key(), '/')) make_folders(layout_.folder_of(entry.key()), durable());
+            staged.push_back(path_of(entry.text()));
+        }
+        if (!is_single())
+            stage_record(std::move(staged));
+        else if (durable())
+            sync_trees(staged);
+        for (const document& entry : record_.values.items())
+            notes_.push_back(entry && !contains(entry.key(), '/')
+                                 ? file_note(path_of(entry.text()),
+                                             commit_record::final_name(entry.key(), entry.text()),
+                                             types_.items()[notes_.size()])
+                                 : file_note());
+    }
+
+    void commit() override {
+        const descriptor held = lock_for_writing(layout_, durable());
+        const std::vector<value_change> changes = changes_in(layout_, record_);
+        require_possible_moves(changes);
+        for (std::size_t i = 0; i < changes.size(); ++i)
+            if (!changes[i].staged.empty() && !contains(changes[i].key, '/'))
+                notes_[i].write(layout_.note_of(changes[i].key), layout_.root);
+        if (!is_single()) {
+            commit_by_record(changes);
+        } else if (!try_commit_by_rename(changes[0])) {
+            stage_record({});
+            commit_by_record(changes);
+        }
+        sweep(layout_.staging(), folder().path());
+    }
+
+private:
+    bool is_single() const {
+        return record_.values.items().size() == 1 && record_.values.items()[0];
+    }
+    std::string staged_record() const { return path_of("commit.json"); }
+
+    /// Writes the record, and syncs it together with the values that are `unsynced`.
+    void stage_record(std::vector<std::string> unsynced) const {
+        write_file(staged_record(), json_of(record_));
+        if (!durable()) return;
+        unsynced.push_back(staged_record());
+        sync_trees(unsynced);
+        sync(folder().path());
+        sync(layout_.staging());
+    }
+
+    /// Checks before the commit is decided, since a refused rename cannot be undone afterwards.
+    void require_possible_moves(std::span<const value_change> changes) {
+        for (const value_change& change : changes) {
+            if (is_folder(change.staged)) expect_folder();
+            for (const std::string& old : change.old_files) {
+                if (!is_folder(old)) continue;
+                expect_folder();
+                if (::access(old.c_str(), W_OK) != 0) fail_to("move", old);
+            }
+        }
+    }
+
+    void commit_by_record(std::span<const value_change> changes) {
+        rename_path(staged_record(), layout_.commit_record());
+        folder().keep(true);
+        try {
+            if (durable()) sync(layout_.own(""));
+            complete_commit(layout_, changes, durable());
+        } catch (...) {
+            restate(exit_code::failed, {current_error().what(),
+                                        "; the next use of the store will finish this commit"});
+        }
+        folder().keep(false);
+    }
+
+    bool try_commit_by_rename(const value_change& change) const {
+        const std::string name(file_name_of(change.target));
+        // A file with two extensions is found by its recorded name, which one rename cannot set
+        // too.
+        if (is_folder(change.staged) || !inner_format_of(name).empty()) return false;
+        // The removal of the last commit's record must be on disk. Otherwise a power cut could
+        // bring it back, and recovery would overwrite this value.
+        if (durable()) sync(layout_.own(""));
+        for (const std::string& old : change.old_files)
+            if (!renames_over(layout_, change, old) && exists(old)) return false;
+        rename_path(change.staged, change.target);
+        layout_.record_name(change.key, name);
+        if (durable()) sync(parent_of(change.target));
+        return true;
+    }
+
+    directory_layout layout_;
+    commit_record record_;
+    document types_{document::form::list}; ///< One for each of the record's values.
+    std::vector<file_note> notes_;         ///< Likewise, once they are prepared.
+};
+
+} // namespace stepbind::detail

@@ -1,0 +1,115 @@
+// Whose file it is. stepbind may destroy a file or a folder only if `file_note::vouches_for` it.
+// Anything else that is in the way is the user's, and is displaced or left alone.
+#pragma once
+
+#include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/os/workspace.hpp>
+#include <stepbind/runtime/store/fingerprint.hpp>
+
+namespace stepbind::detail {
+
+/// What stepbind knows of the file that it last saved at one place.
+///
+/// A note is written before its file moves there, so it also describes the previous file, which a
+/// crash may leave. It is not synced: a note that is lost only has a file displaced.
+class file_note {
+public:
+    file_note() = default;
+
+    /// For a staged file or folder that will be called `name`.
+    file_note(const std::string& staged, std::string_view name, const document& type)
+        : tree_(document::object({{"file", printable(name, "")},
+                                  {"fingerprint", fingerprint_of(staged, true)},
+                                  {"type", type}})) {}
+
+    /// A damaged note vouches for nothing.
+    static file_note parse(std::string_view text) {
+        file_note note;
+        try {
+            if (!text.empty()) note.tree_ = parse_document(text);
+        } catch (const error&) {
+            return {};
+        }
+        return note;
+    }
+
+    static file_note read(const std::string& path) {
+        const descriptor file = try_open(path, O_RDONLY | O_NONBLOCK);
+        if (!file && !is_absence(errno) && errno != EACCES) fail_to("open", path);
+        return parse(file ? read_to_end(file.get(), path) : "");
+    }
+
+    std::string text() const { return to_json(tree_) + '\n'; }
+
+    /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
+    bool vouches_for(const std::string& path) const {
+        const document& entry = entry_for(path);
+        try {
+            return entry && entry["fingerprint"].text() == fingerprint_of(path);
+        } catch (const error&) {
+            if (errno != EACCES) throw;
+            return false;
+        }
+    }
+
+    /// Replaces the note at `path`, which is about a file in `folder`. A failure is ignored.
+    void write(const std::string& path, const std::string& folder) const try {
+        const file_note last = read(path);
+        file_note whole = *this;
+        for (const document* entry : {&last.tree_["previous"], &last.tree_})
+            if (const std::string file = join(folder, (*entry)["file"].text());
+                *entry && &last.entry_for(file) == entry && !whole.tree_["previous"])
+                whole.tree_.add("previous",
+                                document::object({{"file", (*entry)["file"]},
+                                                  {"fingerprint", (*entry)["fingerprint"]},
+                                                  {"type", (*entry)["type"]},
+                                                  {"inode", inode_of(file)}}));
+        if (!last.tree_) make_folders(parent_of(path));
+        overwrite_file(path, whole.text());
+    } catch (const error&) {
+        return;
+    }
+
+private:
+    /// Empty if nothing is there.
+    static std::string inode_of(const std::string& path) {
+        const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
+        return status ? concat({status->st_ino}) : "";
+    }
+
+    /// Null unless `path` exists and may be one of the two files.
+    const document& entry_for(const std::string& path) const {
+        static const document none;
+        const std::string name = printable(file_name_of(path), "");
+        const std::string inode = tree_ ? inode_of(path) : "";
+        const document& previous = tree_["previous"];
+        if (inode.empty()) return none;
+        if (previous["file"].text() == name && previous["inode"].text() == inode) return previous;
+        return tree_["file"].text() == name ? tree_ : none;
+    }
+
+    document tree_;
+};
+
+inline std::string displaced_folder(std::string_view work_folder) {
+    return join(work_folder, "displaced");
+}
+
+/// Keeps a user's file or folder, which is in the way of an output. `keep` is given the path to
+/// move or copy it to.
+inline void displace(const std::string& path, std::string_view work_folder, bool durable,
+                     function_ref<void(const std::string&)> keep) {
+    const std::string folder = join(displaced_folder(work_folder), unique_name());
+    make_folders(parent_of(folder), durable);
+    // Its own folder may have been all that kept others from reading it.
+    make_folders(folder, durable, status_of(parent_of(path)).value().st_mode);
+    keep(join(folder, file_name_of(path)));
+    if (durable) sync(folder);
+    report({printable(path),
+            " was in the way of an output, and is not as stepbind wrote it; it is "
+            "now in ",
+            printable(folder), "\n"});
+}
+
+} // namespace stepbind::detail
