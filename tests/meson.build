@@ -76,6 +76,7 @@ exported = executable('exported', 'programs/exported.cpp', dependencies: compile
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 foreign = executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
 ownership = executable('ownership', 'programs/ownership.cpp', dependencies: compiled_dep)
+secrets = executable('secrets', 'programs/secrets.cpp', dependencies: compiled_dep)
 echoes = executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep, zlib_dep])
 data_arrow_first = executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
@@ -114,9 +115,12 @@ suites = {
   'exports': [penguins, exported, foreign, shapes],
   'dask': [standardise, data, foreign, pipelines, results, shapes, steps, tables],
   'ownership': [ownership, inject],
+  'writers': [steps, inject],
   'released': [manual],
   'rows': [data, data_arrow_first, steps],
   'vineyard': [standardise, unit, data, pipelines, results, steps],
+  'secrets': [secrets],
+  'ownership_model': [ownership, inject],
   'slips': [data, shapes, tables],
   'round_trips': [echoes],
   'results': [manual, results, inject],

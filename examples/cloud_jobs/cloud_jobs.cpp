@@ -3,6 +3,7 @@
 
 using Text = const std::string&;
 using Texts = const std::vector<std::string>&;
+using Token = const std::optional<sb::secret>&;
 
 /// What both components need to launch a job.
 struct Launch {
@@ -13,6 +14,7 @@ struct Launch {
     sb::gcp_labels labels;
     int wait_interval;
     Connection connection;
+    std::optional<sb::secret> token;
     bool print_only;
 
     /// Returns the finished job, or an empty object if the request was only printed.
@@ -32,7 +34,8 @@ struct Launch {
             std::cout << request.dump(2) << std::endl;
             return Json::object();
         }
-        return Vertex(ctx, connection, region, std::chrono::seconds(wait_interval))
+        const sb::secret access = token ? *token : sb::secret("env:GOOGLE_OAUTH_ACCESS_TOKEN");
+        return Vertex(ctx, connection, access, region, std::chrono::seconds(wait_interval))
             .run("projects/" + project + "/locations/" + region + "/" + collection, request);
     }
 
@@ -61,7 +64,7 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
           Text image_repository, Text master_image, Text worker_image, int workers,
           Text machine_type, const Json& training_input, Text id_prefix, Text id,
           const sb::gcp_labels& labels, int wait_interval, const Connection& connection,
-          bool print_only, int timeout) {
+          bool print_only, int timeout, Token token) {
     if (python_module.empty() != package_uris.empty())
         bad_parameter("python_module and package_uris go together");
     if (!worker_image.empty() && workers == 0)
@@ -99,19 +102,18 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
     spec.merge_patch(training_input);
 
     const Json job =
-        Launch{project, region, id_prefix, id, labels, wait_interval, connection, print_only}.run(
-            ctx, "customJobs", {{"jobSpec", spec}});
+        Launch{project, region, id_prefix, id, labels, wait_interval, connection, token, print_only}
+            .run(ctx, "customJobs", {{"jobSpec", spec}});
     return {job.value("name", ""),
             job.value("/jobSpec/baseOutputDirectory/outputUriPrefix"_json_pointer, "")};
 }
 
-std::pair<std::string, std::string> prediction_job(sb::context& ctx, Text project, Text region,
-                                                   Text model, Texts input_paths, Text input_format,
-                                                   Text output_path, Text output_format,
-                                                   Text machine_type, const Json& prediction_input,
-                                                   Text id_prefix, const sb::gcp_labels& labels,
-                                                   int wait_interval, const Connection& connection,
-                                                   bool print_only, Text serving_image) {
+std::pair<std::string, std::string>
+prediction_job(sb::context& ctx, Text project, Text region, Text model, Texts input_paths,
+               Text input_format, Text output_path, Text output_format, Text machine_type,
+               const Json& prediction_input, Text id_prefix, const sb::gcp_labels& labels,
+               int wait_interval, const Connection& connection, bool print_only, Text serving_image,
+               Token token) {
     Json request{{"inputConfig",
                   {{"instancesFormat", input_format}, {"gcsSource", {{"uris", input_paths}}}}},
                  {"outputConfig",
@@ -130,8 +132,8 @@ std::pair<std::string, std::string> prediction_job(sb::context& ctx, Text projec
         bad_parameter("a model in Cloud Storage needs a serving_image_uri");
 
     const Json job =
-        Launch{project, region, id_prefix, "", labels, wait_interval, connection, print_only}.run(
-            ctx, "batchPredictionJobs", request);
+        Launch{project, region, id_prefix, "", labels, wait_interval, connection, token, print_only}
+            .run(ctx, "batchPredictionJobs", request);
     return {job.value("name", ""), job.value("/outputInfo/gcsOutputDirectory"_json_pointer, "")};
 }
 
@@ -151,9 +153,10 @@ constexpr auto prefix =
 constexpr auto labels = sb::param<"labels">([] { return sb::gcp_labels(); }).doc("put on the job");
 constexpr auto interval =
     sb::param<"wait_interval">(30).check(sb::at_least(0)).doc("seconds between polls");
-constexpr auto connection = sb::param<"connection">([] {
-                                return Connection();
-                            }).doc("another endpoint, or a file with the token");
+constexpr auto connection =
+    sb::param<"connection">([] { return Connection(); }).doc("another endpoint");
+constexpr auto token =
+    sb::param<"token">.doc("the access token, if it is not in GOOGLE_OAUTH_ACCESS_TOKEN");
 constexpr auto print_only =
     sb::param<"print_only">(false).doc("print the request, and submit nothing");
 
@@ -177,7 +180,7 @@ constexpr auto train =
         sb::param<"timeout">(7 * 24 * 3600)
             .check(sb::at_least(1))
             .doc("seconds after which the service ends the job"),
-        sb::out<"job_id">.doc("the job's resource name"), sb::out<"job_dir">)
+        token, sb::out<"job_id">.doc("the job's resource name"), sb::out<"job_dir">)
         .doc("Runs a custom training job");
 
 constexpr auto batch_predict =
@@ -193,7 +196,7 @@ constexpr auto batch_predict =
             .check(an_object)
             .doc("merged into the BatchPredictionJob"),
         prefix, labels, interval, connection, print_only,
-        sb::param<"serving_image_uri">("").doc("for a model in Cloud Storage"),
+        sb::param<"serving_image_uri">("").doc("for a model in Cloud Storage"), token,
         sb::out<"job_id">.doc("the job's resource name"), sb::out<"output_dir">)
         .doc("Runs a batch prediction job");
 

@@ -7,7 +7,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <fstream>
 #include <iostream>
 #include <set>
 #include <thread>
@@ -19,8 +18,7 @@ using Json = nlohmann::json;
 inline constexpr const char* id_label = "stepbind-job-id";
 
 struct Connection {
-    std::string endpoint;   // Empty for the region's own.
-    std::string token_file; // Empty to use GOOGLE_OAUTH_ACCESS_TOKEN.
+    std::string endpoint; // Empty for the region's own.
 };
 
 inline bool consists_of(std::string_view text, std::string_view punctuation) {
@@ -36,9 +34,10 @@ inline bool consists_of(std::string_view text, std::string_view punctuation) {
 
 class Vertex {
 public:
-    Vertex(sb::context& ctx, Connection connection, const std::string& region,
+    Vertex(sb::context& ctx, Connection connection, sb::secret token, const std::string& region,
            std::chrono::seconds interval)
-        : ctx_(ctx), connection_(std::move(connection)), interval_(interval) {
+        : ctx_(ctx), connection_(std::move(connection)), token_(std::move(token)),
+          interval_(interval) {
         std::string& endpoint = connection_.endpoint;
         if (endpoint.empty()) endpoint = "https://" + region + "-aiplatform.googleapis.com";
         constexpr std::string_view loopback = "http://127.0.0.1:";
@@ -144,9 +143,9 @@ private:
              at += 3)
             response.body.replace(at, secret.size(), "***");
         if (response.status == 200) return Json::parse(response.body);
-        const bool may_pass =
-            response.status == 0 || response.status == 429 || response.status >= 500 ||
-            (response.status == 401 && !connection_.token_file.empty()); // It may be renewed.
+        const bool may_pass = response.status == 0 || response.status == 429 ||
+                              response.status >= 500 ||
+                              response.status == 401; // The token may be about to be renewed.
         if (!may_pass || attempt + 1 == most_attempts)
             throw std::runtime_error("the service answered " + std::to_string(response.status) +
                                      ": " + response.body.substr(0, 1000));
@@ -159,16 +158,10 @@ private:
 
     /// Read for each request, since a job can outlast a token.
     std::string token() const {
-        const char* variable = std::getenv("GOOGLE_OAUTH_ACCESS_TOKEN");
-        std::string text = variable != nullptr ? variable : "";
-        if (!connection_.token_file.empty()) {
-            std::ifstream file(connection_.token_file);
-            text.clear();
-            file >> text;
-        }
+        std::string text = token_.renewed().reveal();
         // Anything else could end the header, and start another.
         if (!consists_of(text, "-._~+/="))
-            bad_parameter("no valid token in connection.token_file or GOOGLE_OAUTH_ACCESS_TOKEN");
+            bad_parameter("parameter `token`: it has characters that no access token has");
         return text;
     }
 
@@ -182,5 +175,6 @@ private:
 
     sb::context& ctx_;
     Connection connection_;
+    sb::secret token_;
     std::chrono::seconds interval_;
 };

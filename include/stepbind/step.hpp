@@ -14,3 +14,4 @@
 #include <stepbind/values/labels.hpp>
 #include <stepbind/values/metrics.hpp>
 #include <stepbind/values/rows.hpp>
+#include <stepbind/values/secret.hpp>

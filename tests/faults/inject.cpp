@@ -72,6 +72,18 @@ int openat(int folder, const char* path, int flags, ...) {
     return fails(creates ? "create" : "open", path) ? -1 : REAL(openat)(folder, path, flags, mode);
 }
 
+// Python calls these two.
+int open64(const char* path, int flags, ...) {
+    va_list more;
+    va_start(more, flags);
+    const unsigned mode = (flags & O_CREAT) != 0 ? va_arg(more, unsigned) : 0;
+    va_end(more);
+    return openat(AT_FDCWD, path, flags, mode);
+}
+int lstat64(const char* path, struct stat64* status) noexcept {
+    return fails("stat", path) ? -1 : REAL(lstat64)(path, status);
+}
+
 ssize_t write(int file, const void* data, size_t size) {
     const verdict chosen = file <= STDERR_FILENO ? verdict::proceed : judge("write", path_of(file));
     return chosen == verdict::fail

@@ -560,6 +560,22 @@ CASES += [
         'constexpr auto s = sb::step<"s">(sb::python<void(«sb::context&|»)>("s.py", "f"));',
     ),
     (
+        "step `s`: output `y` holds an sb::secret, which is never stored; make the secret a parameter by itself",
+        'int go() { return sb::run_cli(0, nullptr, sb::step<"s">([](sb::secret t) { return «t|t.reveal().size()»; }, param<"t">, out<"y">)); }',
+    ),
+    (
+        "step `s`: parameter `t` holds an sb::secret, which is never stored",
+        'int go() { return sb::run_cli(0, nullptr, sb::step<"s">([](std::«vector|optional»<sb::secret>) {}, param<"t">)); }',
+    ),
+    (
+        "pipeline `p`: input `t` holds an sb::secret, which is never stored",
+        'constexpr auto p = sb::pipeline<"p">([](sb::graph& g) { g.add("s", sb::step<"s">([](sb::secret) {}, param<"t">), arg<"t"> = g.«input|param»<sb::secret>("t")); });',
+    ),
+    (
+        "the value holds an sb::secret, which is never stored",
+        'void go(const sb::store& s) { sb::save(s, "t", «sb::secret|std::string»()); }',
+    ),
+    (
         "step `s`: a command takes no sb::run_status; use sb::python",
         'constexpr auto s = sb::step<"s">(sb::«command|python»<void(sb::run_status)>("s", "f"));',
     ),
@@ -586,6 +602,14 @@ COMMAND_CASES = [
     (
         "step `s`: output `x` has no placeholder, since an input has its name; rename one",
         'constexpr auto s = sb::step<"s">(sb::command<int(int)>("c", "{x}", "{«x|y»}"), in<"x">, out<"«x|y»">);',
+    ),
+    (
+        "step `s`: parameter `t` is a secret, which others could read in a command's arguments or input; the command gets it as the environment variable of that name, in capitals",
+        'constexpr auto s = sb::step<"s">(sb::command<void(sb::secret)>("c", "-t«={t}|»"), param<"t">);',
+    ),
+    (
+        "step `s`: parameter `t` is a secret, which others could read",
+        'constexpr auto s = sb::step<"s">(sb::command<void(sb::secret)>("c")«.stdin_from("t")|», param<"t">);',
     ),
     (
         "step `s`: the command's program cannot be a placeholder, since its file is part of the step's identity",

@@ -201,11 +201,10 @@ def test_sigterm_cancels_the_job_even_while_polls_fail(service):
 
 def test_the_token_reaches_no_log_and_cannot_add_a_header(service):
     Path("token").write_text(TOKEN + "\n")
-    service.connection["token_file"] = "token"
     service.posts = [(403, False)]
-    done = run(*command(service, *TRAIN), code=1, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "other"})
+    words = command(service, *TRAIN, "--token=file:token")
+    done = run(*words, code=1, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "other"})
     assert "answered 403: busy ***" in done.stderr
-    del service.connection["token_file"]
     done = run(
         *command(service, *TRAIN), code=2, env={"GOOGLE_OAUTH_ACCESS_TOKEN": "a\r\nX-Extra: 1"}
     )
@@ -215,7 +214,6 @@ def test_the_token_reaches_no_log_and_cannot_add_a_header(service):
 
 def test_a_token_that_expires_is_read_again_and_any_exit_says_that_the_job_runs(service):
     Path("token").write_text(TOKEN)
-    service.connection["token_file"] = "token"
 
     def give(token):
         Path("draft").write_text(token)
@@ -223,7 +221,7 @@ def test_a_token_that_expires_is_read_again_and_any_exit_says_that_the_job_runs(
 
     service.renew = lambda: give(TOKEN)
     service.outcome = JobState.JOB_STATE_RUNNING
-    with start(*command(service, *TRAIN)) as child:
+    with start(*command(service, *TRAIN, "--token=file:token")) as child:
         eventually(lambda: service.jobs)
         give("expired")
         eventually(lambda: Path("token").read_text() == TOKEN)

@@ -221,7 +221,9 @@ def test_publishing_with_a_skipped_output_is_all_or_nothing(how):
 
     seen = set()
     changes = ("rename", "unlink", "link", "write")
-    for call, fault, _ in each_fault(publish, lambda call: ["kill", errno.ENOSPC] * (call[0] in changes)):
+    for call, fault, _ in each_fault(
+        publish, lambda call: ["kill", errno.ENOSPC] * (call[0] in changes)
+    ):
         run(OWNERSHIP, "show", "--store", "s", "total")
         seen.add(state := (stored("total"), Path("s/model.json").exists()))
         assert state in [(1, True), (2, False)], (call, fault)

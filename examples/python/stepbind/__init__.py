@@ -7,6 +7,7 @@ from ._callee import scratch
 from ._errors import StepbindError
 from ._parts import Parts
 from ._program import Drawing, Program, Run
+from ._secret import Secret
 from ._store import load, locate, save
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Parts",
     "Program",
     "Run",
+    "Secret",
     "StepbindError",
     "load",
     "locate",

@@ -14,6 +14,7 @@ from ._encode import Encoder
 from ._errors import BAD_INPUT, NOT_STORED, USAGE, Misfit, StepbindError, explaining
 from ._interface import Interface, Port
 from ._reading import Reader
+from ._secret import Secret, source_of
 from ._store import URL
 from ._types import TEXT_KINDS, Type
 from ._workspace import new_folder, remove, unique_name
@@ -68,14 +69,21 @@ def call(
     unwanted = folder
     try:
         given.mkdir(0o700)
-        flags = {}
+        flags: dict[str, Any] = {}
+        variables: dict[str, str] = {}
         for name, value in arguments.items():
             port = interface.arguments[name]
             is_input = port.role == "input"
             with explaining(f"{interface.name}: {port.label}", BAD_INPUT if is_input else USAGE):
-                flags[port.name] = (
-                    _path_of(value, port, given) if is_input else Encoder().encode(value, port.type)
-                )
+                if is_input:
+                    flags[port.name] = _path_of(value, port, given)
+                elif port.type.inner.kind != "secret":
+                    flags[port.name] = Encoder().encode(value, port.type)
+                elif isinstance(value, Secret):
+                    variables[variable := f"STEPBIND_SECRET_OF_{name}"] = value.reveal()
+                    flags[port.name] = f"env:{variable}"
+                else:
+                    flags[port.name] = source_of(value)
         (given / "_params.json").write_text(json.dumps(flags))
         ours = [
             f"--deliver={delivered}",
@@ -83,7 +91,9 @@ def call(
             f"--parent={os.getpid()}",
         ]
         try:
-            _process.run([binary, "run", *options, *ours, interface.name], interface.name)
+            _process.run(
+                [binary, "run", *options, *ours, interface.name], interface.name, variables
+            )
         except StepbindError as failure:
             if root is not None:  # The message has a command for debugging, which needs the files.
                 unwanted = delivered

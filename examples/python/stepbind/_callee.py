@@ -10,7 +10,7 @@ import os
 import sys
 import traceback
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -18,6 +18,7 @@ from typing import Any
 from ._encode import fields_of
 from ._errors import FAILED, Misfit, StepbindError, explaining
 from ._reading import Reader
+from ._secret import Secret, hide
 from ._types import parse_type
 from ._workspace import new_folder
 from ._writing import is_path_for, write_value
@@ -85,7 +86,9 @@ def _find_function(call: dict[str, Any]) -> Any:
     return function
 
 
-def _load(argument: dict[str, Any]) -> Any:
+def _load(argument: dict[str, Any], secrets: dict[str, str]) -> Any:
+    if "variable" in argument:
+        return Secret(secrets[argument["variable"]])
     if "saved" not in argument:
         return Path(argument["file"]) if "file" in argument else [*map(Path, argument["files"])]
     with explaining(argument["label"], FAILED):
@@ -128,7 +131,7 @@ def _save(value: Any, output: dict[str, Any]) -> None:
             raise Misfit(f"there is nothing at {path}")
 
 
-def _explain(cause: BaseException) -> str:
+def _explain(cause: BaseException, secrets: Collection[str]) -> str:
     """Prints the traceback without this package's frames, and returns one line."""
     frames = cause.__traceback__
     while frames is not None and frames.tb_frame.f_globals.get("__name__", "").startswith(
@@ -137,7 +140,8 @@ def _explain(cause: BaseException) -> str:
         frames = frames.tb_next
     if isinstance(cause, StepbindError) and frames is None:
         return str(cause)
-    traceback.print_exception(type(cause), cause, frames)
+    lines = traceback.format_exception(type(cause), cause, frames)
+    print(hide("".join(lines), secrets), end="", file=sys.stderr)
     line = f"{type(cause).__name__}: {cause}".rstrip(": ")
     if isinstance(cause, ModuleNotFoundError):
         line += f"; install it for {sys.executable}, or set STEPBIND_PYTHON to a Python that has it"
@@ -148,19 +152,23 @@ def main(call_file: str, failure_file: str) -> int:
     global _root
     _root = Path(call_file).parent
     has_returned = False
+    # Taken out of the environment, so that no process that the script starts inherits them.
+    names = [name for name in os.environ if name.startswith("STEPBIND_SECRET_")]
+    secrets = {name: os.environ.pop(name) for name in names}
     try:
         call = json.loads(Path(call_file).read_bytes())
         if call["version"] != 1:
             raise StepbindError(f"the package stepbind of {sys.executable} is too old; upgrade it")
         function = _find_function(call)
         status = [call["status"]] if "status" in call else []
-        result = function(*status, *map(_load, call["arguments"]))
+        result = function(*status, *(_load(one, secrets) for one in call["arguments"]))
         has_returned = True
         for value, output in zip(_values_in(result, call), call["outputs"], strict=True):
             _save(value, output)
     except BaseException as cause:  # Even `sys.exit(0)` leaves the outputs unmade.
         is_ours = has_returned and isinstance(cause, StepbindError)
-        message = str(cause) if is_ours else _explain(cause)
+        message = str(cause) if is_ours else _explain(cause, secrets.values())
+        message = hide(message, secrets.values())
         Path(failure_file).write_text(message, encoding="utf-8", errors="backslashreplace")
         return FAILED
     (_root / "returned").touch()

@@ -10,7 +10,7 @@ from ._times import parse_time
 from ._types import ATTACHED_KINDS, TIME_KINDS, Type
 
 Classes = Mapping[str, Callable[..., Any]]
-_AS_IT_IS = ("nothing", "boolean", "number", "text", "enum", "json", "any")
+_AS_IT_IS = ("nothing", "boolean", "number", "text", "secret", "enum", "json", "any")
 
 
 class Decoder:

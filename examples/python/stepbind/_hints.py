@@ -91,6 +91,8 @@ class Hints:
                 return f"{self.returned(element, alone)} | None"
             case "rows":
                 return self.returned(element)
+            case "secret":
+                return "stepbind.Secret | str"
             case "partitioned":
                 return "stepbind.Parts"
             case "path" | "file" | "directory":
@@ -144,6 +146,8 @@ class Hints:
                 )
             case "boolean":
                 return "bool | np.bool_"
+            case "secret":
+                return self.returned(declared)
             case "enum":
                 return f"{self.returned(declared)} | enum.Enum"
             case "optional":

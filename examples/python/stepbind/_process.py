@@ -9,7 +9,7 @@ import selectors
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._errors import StepbindError
@@ -79,7 +79,7 @@ class _Relay:
             print(text, end="", file=getattr(sys, name), flush=True)
 
 
-def run(words: Sequence[str], name: str) -> None:
+def run(words: Sequence[str], name: str, variables: Mapping[str, str]) -> None:
     """A process group of its own keeps a terminal's Ctrl-C from reaching the child twice."""
     pipe = subprocess.PIPE
     with subprocess.Popen(
@@ -87,7 +87,7 @@ def run(words: Sequence[str], name: str) -> None:
         stdin=subprocess.DEVNULL,
         stdout=pipe,
         stderr=pipe,
-        env=environment(),
+        env={**environment(), **variables},
         process_group=0,
     ) as child:
         relay = _Relay(child)

@@ -180,6 +180,8 @@ public:
         const std::size_t position = find_port(scope->declared, port.name, false);
         if (position == scope->declared.size()) {
             check_new_name(port);
+            if (const std::string_view why = secret_fault(port); !why.empty())
+                refuse(sentence() << noun(port.role) << " `" << port.name << "` " << why);
             scope->declared.push_back(port);
         } else if (!same_type(*scope->declared[position].type, *port.type) ||
                    scope->declared[position].role != port.role) {

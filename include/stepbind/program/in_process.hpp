@@ -55,6 +55,8 @@ inline constexpr sentence run_verdict<Pipeline, Arguments...> = [] {
 
 template <class T, direction Way, class... Codecs>
 inline constexpr sentence value_verdict = [] {
+    if (holds_secret(schema_of<T>))
+        return sentence() << "stepbind: the value holds an sb::secret, which is never stored";
     const sentence missing = find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, Way);
     return missing.empty() ? missing : sentence() << "stepbind: the value " << missing.view();
 }();

@@ -4,6 +4,7 @@
 #include <stepbind/step/codec_table.hpp>
 #include <stepbind/step/port.hpp>
 #include <stepbind/types/schema_queries.hpp>
+#include <stepbind/values/secret.hpp>
 
 namespace stepbind::detail {
 
@@ -15,6 +16,7 @@ struct checked_port {
     codec_entries entries{};
     bool may_be_absent = false;
     bool has_default = false;
+    bool is_secret = false;
 
     constexpr bool is_required() const { return !may_be_absent && !has_default; }
 };
@@ -28,7 +30,15 @@ constexpr checked_port checked_port_of(port_role role, std::string_view name,
             &schema_of<typename wire_type<T>::type>,
             codec_table<T, Codecs...>,
             is_instance<T, std::optional>,
-            has_default};
+            has_default,
+            is_secret_type<T>};
+}
+
+/// The end of a sentence about a port that would store a secret; empty if it would not.
+constexpr std::string_view secret_fault(const checked_port& port) {
+    if ((port.is_secret && port.role == port_role::parameter) || !holds_secret(*port.type))
+        return {};
+    return "holds an sb::secret, which is never stored; make the secret a parameter by itself";
 }
 
 /// The opening of a sentence about one port.

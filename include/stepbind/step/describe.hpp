@@ -13,6 +13,8 @@ namespace stepbind::detail {
 constexpr sentence check_codecs(std::string_view step, const checked_port& port,
                                 bool has_own_codec) {
     const sentence opening = about_port(step, port);
+    if (const std::string_view fault = secret_fault(port); !fault.empty())
+        return sentence(opening) << fault;
     if (port.role == port_role::parameter) {
         if (!has_own_codec && is_plain(*port.type) &&
             find_missing_codec(*port.type, {}, direction::load).empty())

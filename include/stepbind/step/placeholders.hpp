@@ -1,6 +1,7 @@
 // The `{port}` placeholders in a command's arguments, and the mistakes that can be made with them.
 #pragma once
 
+#include <stepbind/step/binding.hpp>
 #include <stepbind/step/checked_port.hpp>
 
 #include <algorithm>
@@ -53,6 +54,11 @@ struct command_faults {
 
     constexpr std::size_t count() const { return words + ports.size() + 2; }
 
+    constexpr bool is_secret(std::string_view name) const {
+        const std::size_t port = find_port(ports, name, false);
+        return port < ports.size() && ports[port].is_secret;
+    }
+
     /// The first that these words have; `count()` if none.
     constexpr std::size_t find(std::span<const std::string_view> given, std::string_view stdin_name,
                                std::string_view stdout_name) const {
@@ -63,11 +69,13 @@ struct command_faults {
         for (std::size_t i = 0; i < words; ++i)
             for (std::string_view rest = given[i]; !rest.empty();) {
                 const std::string_view name = take_piece(rest).port;
+                if (is_secret(name)) return words + find_port(ports, name, false);
                 if (name.empty() || (i > 0 && find_port(ports, name, false) != none)) continue;
                 if (i == 0 || find_port(ports, name, true) == none) return i;
                 if (find_port(ports, name, true) == captured) return count() - 1;
                 written.push_back(find_port(ports, name, true));
             }
+        if (is_secret(stdin_name)) return words + find_port(ports, stdin_name, false);
         if (!stdin_name.empty() && find_port(ports, stdin_name, false) == none) return count() - 2;
         if (!stdout_name.empty() && captured == none) return count() - 1;
         for (std::size_t i = 0; i < ports.size(); ++i)
@@ -94,6 +102,10 @@ struct command_faults {
                 why << "stdout_to must name an output that has no placeholder; it has ", ports,
                 true);
         const checked_port& port = ports[fault - words];
+        if (port.is_secret)
+            return about_port(step, port) << "is a secret, which others could read in a command's "
+                                             "arguments or input; the command gets it as the "
+                                             "environment variable of that name, in capitals";
         if (find_port(ports, port.name, false) != ports.size())
             return about_port(step, port) << "has no placeholder, since an input has its name; "
                                              "rename one";
@@ -103,10 +115,17 @@ struct command_faults {
     }
 };
 
-template <fixed_string Name, std::size_t Words, class... Ports>
+template <class... Bound>
+constexpr std::array<checked_port, sizeof...(Bound)>
+command_ports(const hana::basic_tuple<Bound...>&) {
+    return {checked_port{.role = Bound::role,
+                         .name = Bound::port::name,
+                         .is_secret = is_secret_type<typename Bound::value_type>}...};
+}
+
+template <fixed_string Name, class Function, std::size_t Words, class... Ports>
 struct command_check {
-    static constexpr std::array<checked_port, sizeof...(Ports)> ports{
-        checked_port{Ports::role, Ports::name}...};
+    static constexpr auto ports = command_ports(binding<Function, type_list<>, Ports...>::ports);
     static constexpr command_faults faults{Name.view(), ports, Words};
     template <std::size_t Fault>
     static constexpr sentence verdict = faults.explain(Fault);

@@ -105,7 +105,7 @@ step([[maybe_unused]] basic_external<detail::external_kind::command, Signature, 
     -> detail::checked<detail::step_verdict<Name, decltype(function), Ports...>,
                        basic_step<Name, decltype(function), boost::hana::basic_tuple<>, Ports...>> {
     if constexpr (detail::step_verdict<Name, decltype(function), Ports...>.empty()) {
-        using check = detail::command_check<Name, Words, Ports...>;
+        using check = detail::command_check<Name, decltype(function), Words, Ports...>;
         check::enforce(function, std::make_index_sequence<check::faults.count()>());
         return {function, boost::hana::make_basic_tuple(ports...)};
     } else {

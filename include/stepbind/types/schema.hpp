@@ -60,6 +60,7 @@ struct schema {
     bool is_vector = false;     ///< A std::vector.
     bool may_be_absent = false; ///< A std::optional.
     bool is_metrics = false;
+    bool is_secret = false;     ///< Its text says only where the secret is kept.
     bool is_month = false;      ///< A date that is always the first of its month.
     bool may_have_more = false; ///< An enum that may have values beyond its `enumerators`.
     bool is_fixed = false;      ///< An array of `length` elements.

@@ -90,6 +90,10 @@ constexpr bool is_plain(const schema& type) {
         type, [](const schema& nested) { return nested.kind == kind::opaque || is_lazy(nested); });
 }
 
+constexpr bool holds_secret(const schema& type) {
+    return any_nested(type, [](const schema& nested) { return nested.is_secret; });
+}
+
 constexpr bool is_saveable(const schema& type) {
     return !any_nested(type, [](const schema& nested) { return !nested.saveable; });
 }
@@ -100,7 +104,7 @@ constexpr void spell(auto& out, const schema& type) {
     if (type.kind == kind::tensor)
         out << "tensor<" << names_of(type.number).cpp << ">";
     else if (type.kind == kind::text)
-        out << "string";
+        out << (type.is_secret ? "secret" : "string");
     else if (type.kind == kind::json && !type.has_own_json)
         out << "json";
     else if (type.kind == kind::date)

@@ -12,9 +12,12 @@ from typing import Any
 
 from distributed import Client, Future
 
-from .._errors import StepbindError
+from .._errors import USAGE, StepbindError, explaining
+from .._interface import python_name
 from .._process import ask
+from .._secret import source_of
 from .._store import StrPath
+from .._types import parse_type
 from ._cluster import Cluster
 from ._program import absolute, ask_here
 from ._worker import Attempt, run_jobs
@@ -79,6 +82,7 @@ class _Run:
                     self.dependents[upstream].append(name)
                     self.waits[name] += 1
         self.jobs_left: dict[str, int] = {}
+        self.secrets: dict[str, list[str]] = {}
         self.pending: dict[Future, tuple[str, Callable[[Any], None]]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
@@ -168,6 +172,7 @@ class _Run:
             if job["reason"] is None:
                 self.finish_job(task, report)
             else:
+                self.secrets[task] = job.get("secrets", [])
                 by_location.setdefault(job["location"], []).append(_Job(job["job"], report))
         size = self.tasks[task].get("batch", 1)
         for due in by_location.values():
@@ -180,8 +185,9 @@ class _Run:
         wanted = {"CPU": options["cpus"], "memory": options["memory"], "GPU": options["gpus"]}
         resources = cluster.resources_for(report.name, report.part_location, wanted)
         texts = [job.text for job in batch]
+        secrets = self.secrets[task]
         future = cluster.submit(
-            partial(run_jobs, cluster.binary, cluster.store, texts, options["timeout"]),
+            partial(run_jobs, cluster.binary, cluster.store, texts, options["timeout"], secrets),
             key=f"{task}-{os.urandom(16).hex()}",
             resources=resources or None,
         )
@@ -215,6 +221,18 @@ class _Run:
             self.waits[dependent] -= 1
             if self.waits[dependent] == 0:
                 self.plan(dependent)
+
+
+def _spell(params: Mapping[str, Any], pipeline: dict[str, Any]) -> str:
+    """As JSON. A secret itself must not reach the scheduler, so each worker reads its own."""
+    ports = {python_name(port["name"]): port for port in pipeline["parameters"]}
+    spelled = dict(params)
+    for name, value in params.items():
+        port = ports.get(python_name(name))
+        if port is not None and parse_type(port["schema"]).inner.kind == "secret":
+            with explaining(f"{pipeline['name']}: parameter `{name}`", USAGE):
+                spelled[name] = source_of(value)
+    return json.dumps(spelled)
 
 
 def run(
@@ -258,5 +276,5 @@ def run(
         if not paths:
             raise StepbindError(f"the input {name} is given no paths", exit_code=2)
         words += [f"--{name}={absolute(path)}" for path in paths]
-    tasks = description["pipelines"][0]["tasks"]
-    return _Run(cluster, tasks, json.dumps(dict(params or {})), words).execute()
+    described = description["pipelines"][0]
+    return _Run(cluster, described["tasks"], _spell(params or {}, described), words).execute()

@@ -14,6 +14,7 @@ from typing import Any
 from distributed import Status, Worker, WorkerPlugin, get_worker
 
 from .._process import environment, signal_group
+from .._secret import hide, texts_at
 from ._deadlock import guard_the_profiler
 from ._program import VINEYARD, ask_here, local_store
 
@@ -91,7 +92,10 @@ class Attempt:
 class Watcher:
     """Follows what a child prints: the end of each job's log, and the marks between the jobs."""
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, secrets: Sequence[str]) -> None:
+        self.secrets = secrets
+        # More is kept than is shown, so that no secret is cut in two before it is hidden.
+        self.kept = LOG_TAIL_BYTES + sum(len(os.fsencode(one)) for one in texts_at(secrets))
         self.token = os.urandom(8).hex()
         self.mark = re.compile(b"\x1e" + self.token.encode() + rb" (?:end (\d+)|progress .*)\n")
         self.location = location
@@ -108,20 +112,25 @@ class Watcher:
                     if found[1] is not None:
                         self.end_job(int(found[1]), timed_out=False)
                     self.tail += rest
-                self.tail = self.tail[-LOG_TAIL_BYTES:]
+                self.tail = self.tail[-self.kept :]
 
     def end_job(self, exit_code: int, timed_out: bool) -> None:
-        text = self.tail[-LOG_TAIL_BYTES:].decode(errors="replace").strip()
+        whole = self.tail[-self.kept :].decode(errors="replace")
+        # What is left of a secret that was cut is before this.
+        start = self.kept - LOG_TAIL_BYTES if len(self.tail) >= self.kept else 0
+        text = hide(whole, texts_at(self.secrets))[start:].strip()
         self.ended.append(Attempt(exit_code, timed_out, text, self.location))
         self.tail = b""
         self.job_started = time.monotonic()
 
 
-def run_jobs(binary: str, store: str, jobs: Sequence[str], timeout: float) -> list[Attempt]:
+def run_jobs(
+    binary: str, store: str, jobs: Sequence[str], timeout: float, secrets: Sequence[str]
+) -> list[Attempt]:
     """Runs the jobs in one process. If that ends early, there are fewer attempts than jobs."""
     worker, site = get_worker(), site_of(store)
     key = worker.get_current_task()
-    watcher = Watcher(site.location)
+    watcher = Watcher(site.location, secrets)
     # With --parent, the child ends when this thread does, however the worker dies.
     command = [binary, "task", "run", "--store", local_store(store), "--parent", str(os.getpid())]
     if len(jobs) > 1:

@@ -6,6 +6,7 @@
 #include <stepbind/runtime/cache/run_record.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
+#include <stepbind/runtime/run/redactor.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 
 namespace stepbind::detail {
@@ -48,6 +49,10 @@ std::optional<past_run> read_run(const std::string& path) {
             fail({"it has version ", run.record.version, "; upgrade stepbind"});
         if (!run.record.parameters.is(document::form::object))
             fail({"its parameters are not an object"});
+        // Release 0.2.0 recorded text that is called like a secret.
+        run.record.parameters = redactor().hide_in(run.record.parameters);
+        if (run.record.trace)
+            run.record.trace->outputs = redactor().hide_in(run.record.trace->outputs);
         return run;
     } catch (const error& cause) {
         report({"left out the record ", printable(path), ": ", printable(cause.what()), "\n"});

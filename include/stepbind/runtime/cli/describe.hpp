@@ -70,6 +70,7 @@ inline document describe_tasks(const pipeline_description& pipeline) {
 
 template <bool HasPipelines>
 document describe_graph(const pipeline_description& graph) {
+    check_declared_secrets(graph);
     document whole = describe_ports<HasPipelines>(graph);
     if (graph.is_step) {
         const step_options& options = graph.steps[0].options;

@@ -1,7 +1,7 @@
 // `export`, and the `task` commands that run what it wrote. Both use the table of exporters.
 #pragma once
 
-#include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/cli/help.hpp>
 #include <stepbind/runtime/export/table.hpp>
 
 namespace stepbind::detail {
@@ -37,7 +37,9 @@ void export_command(const program& self, word_list rest) {
     if (chosen.usage.starts_with("--image") && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});
-    print(chosen.write(entry.graph(), options));
+    const pipeline_description graph = entry.graph();
+    check_declared_secrets(graph);
+    print(chosen.write(graph, options));
 }
 
 template <bool HasPipelines>

@@ -11,6 +11,7 @@ namespace stepbind::detail {
 inline std::string allowed_values(const port_description& port) {
     const schema& type = without_optional(*port.type);
     std::string allowed = port.allowed;
+    if (port.is_secret) append_item(allowed, {"given as env:NAME or file:PATH"});
     if (type.describe_rule != nullptr) append_item(allowed, {type.describe_rule()});
     if (type.kind == kind::enumeration) append_item(allowed, {expected_form(type)});
     return allowed;
@@ -51,6 +52,19 @@ inline void append_field_rows(std::string& rows, const std::string& flag, const 
         for (const document& item : start.items()) append_field(item.key(), nullptr, above);
 }
 
+/// A default or a literal is shown and exported, so it must not be the secret itself.
+inline void check_declared_secrets(const pipeline_description& graph) {
+    const auto check = [&](const port_description& port, const kept_literal& given) {
+        if (port.is_secret && given != nullptr && *given && !is_secret_source(given->text()))
+            bad_usage({graph.name, ": ", port.label(), ": ", secret_rule});
+    };
+    for (const port_description& port : graph.ports) check(port, port.fallback);
+    for (std::size_t task = 0; task < graph.steps.size(); ++task)
+        for (const link& one : links_of(graph, task))
+            if (one.given.from == wire::origin::literal)
+                check(graph.steps[task].ports[one.port], graph.literals[one.given.node]);
+}
+
 inline std::string program_help(const program& self) {
     std::string text = "Usage:\n";
     std::string usages;
@@ -72,6 +86,7 @@ inline std::string program_help(const program& self) {
 
 inline std::string run_help(const program& self, const pipeline_description& owner,
                             std::span<const option> options) {
+    check_declared_secrets(owner);
     std::string text =
         concat({"Usage: ", self.name(), " run [OPTIONS] ", owner.name, " [--PORT VALUE]...\n",
                 owner.doc.empty() ? "" : concat({"\n", owner.doc, "\n"})});

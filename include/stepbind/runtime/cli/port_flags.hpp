@@ -4,6 +4,7 @@
 #include <stepbind/runtime/cli/arguments.hpp>
 #include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
+#include <stepbind/runtime/run/redactor.hpp>
 
 namespace stepbind::detail {
 
@@ -29,6 +30,9 @@ public:
         for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
             try {
                 apply_field_edits(i);
+                if (const std::string source = source_of_secret(owner_.ports[i], asked_.ports[i]);
+                    !file_of_secret(source).empty())
+                    asked_.other_inputs.add(owner_.ports[i].label(), file_of_secret(source));
                 for (const value_address& at : asked_.ports[i].addresses)
                     if (at.is == value_address::form::path) refuse_url(at.where);
                 expand_files(i);

@@ -10,6 +10,7 @@ namespace stepbind::detail {
 /// The digest of all that a step can see of one value at `port`.
 template <class = on_demand>
 std::string digest_as_seen(const port_description& port, const value_address& at) {
+    if (port.is_secret && at.where != "null") return digest({"secret"}).text();
     if (at.is_inline()) return digest({"inline", at.where}).text();
     // Only a codec can ask for a value's path.
     std::string seen =

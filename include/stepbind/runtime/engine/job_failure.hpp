@@ -33,8 +33,10 @@ std::string inputs_of(const resolver<>& wires, const task_plan& plan, const plan
     for (std::size_t i = 0; i < given.size(); ++i) {
         const std::vector<value_address>& all = given[i].addresses;
         if (all.empty()) continue;
+        value_address first = all[0];
+        if (first.is_inline()) first.where = wires.hidden.hide(first.where);
         append(lines, {"  ", wires.pipeline.steps[plan.task].ports[i].label(), ": ",
-                       printable(spell_address(all[0], wires.values), ""),
+                       printable(spell_address(first, wires.values), ""),
                        all.size() > 1 ? concat({" and ", all.size() - 1, " more"}) : "", "\n"});
     }
     return lines;

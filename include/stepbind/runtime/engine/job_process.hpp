@@ -107,7 +107,10 @@ private:
         }
     }
 
-    void print(std::string_view text) {
+    /// With `is_last`, the job prints no more.
+    void print(std::string_view printed, bool is_last = false) {
+        const std::string shown = report_.hidden.take_hidden(unshown_ += printed, is_last);
+        std::string_view text = shown;
         jobs.front().log->add(text);
         constexpr std::size_t longest = 4096;
         while (!text.empty()) {
@@ -126,8 +129,8 @@ private:
         std::size_t second = 0;
         if (!parse_all(take_until(mark, ' '), first)) return;
         if (verb == "progress" && parse_all(take_until(mark, ' '), second))
-            report_.tasks[task].note =
-                concat({percent_of(first, second), "%", mark.empty() ? "" : " ", mark});
+            report_.tasks[task].note = concat({percent_of(first, second), "%",
+                                               mark.empty() ? "" : " ", report_.hidden.hide(mark)});
         if (verb != "end" || jobs.size() == 1) return;
         // The job ended just as its time ran out, so the signal is not the next one's fault.
         was_stopped_between_jobs_ = std::exchange(timed_out_, false) || was_stopped_between_jobs_;
@@ -135,6 +138,7 @@ private:
     }
 
     void end_first(int status, conclusion conclude) {
+        print({}, true);
         due_job ended = std::move(jobs.front());
         jobs.pop_front();
         if (!line_.empty()) report_.echo(task, ended.planned->name, std::exchange(line_, {}));
@@ -150,7 +154,8 @@ private:
     mark_reader marks_{token_};
     std::unique_ptr<child_process> child_;
     descriptor outlet_;
-    std::string line_; ///< The start of a line that has not ended yet.
+    std::string unshown_; ///< What may be the start of a secret.
+    std::string line_;    ///< The start of a line that has not ended yet.
     run_clock::time_point started_;
     run_clock::time_point deadline_;
     bool told_to_stop_ = false;

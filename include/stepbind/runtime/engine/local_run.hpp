@@ -45,6 +45,7 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
                                       const run_settings& settings,
                                       function_ref<void(const past_run&)> when_published) {
     const pipeline_description& pipeline = wires.pipeline;
+    wires.require_secrets(asked);
     descriptor turn;
     try {
         // Checks early that the `--out` paths can be written. Taking the lock checks the store.
@@ -61,7 +62,7 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     }
     plans.check_cache();
     const double started = seconds_since_1970();
-    run_report<> seen(pipeline, asked.quiet, settings);
+    run_report<> seen(pipeline, asked.quiet, settings, wires.hidden);
     wires.identify_inputs();
     wires.digests.known.save();
     run_recording<> recording(wires, settings.labels, plans.settings.cache.folder, started);

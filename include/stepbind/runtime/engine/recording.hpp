@@ -93,6 +93,7 @@ public:
                 record.trace->inputs[name] = given.addresses[0].digest;
             }
         }
+        record.parameters = wires.hidden.hide_in(record.parameters);
     }
 
     /// Adds the next task, with what its plan says.
@@ -119,6 +120,7 @@ public:
                                        std::string(source_port(pipeline, from).name)});
             if (is_printed(saved[i].value)) trace.outputs.add(name, saved[i].value);
         }
+        trace.outputs = wires_.hidden.hide_in(trace.outputs);
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_metrics(task);
         run.record.outcome = outcome;
         trace.ended = seconds_since_1970();

@@ -13,6 +13,7 @@ template <class = on_demand>
 class resolver final : public wire_values<> {
 public:
     std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
+    redactor hidden;                             ///< Knows the secrets of all tasks.
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
     resolver(const pipeline_description& described, const request& asked,
@@ -21,6 +22,7 @@ public:
           plans(described.steps.size()), inputs_(asked.ports) {
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
+                           hidden.add(port, given);
                            given = settled(port, given);
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
@@ -39,6 +41,19 @@ public:
                                      "; give its path as --", port.name});
                            given = {};
                        });
+    }
+
+    /// For a run on this machine: fails now if a secret that `asked` names cannot be read. A
+    /// default is left to the task that takes it, which may be skipped.
+    void require_secrets(const request& asked) {
+        for_each_input(port_role::parameter, exit_code::usage,
+                       [&](const port_description& port, const port_argument& given) {
+                           const std::string source = source_of_secret(port, given);
+                           if (!source.empty() &&
+                               asked.ports[pipeline.find(port.name, false)].is_given())
+                               secret(source).reveal();
+                       });
+        hidden.read_secrets();
     }
 
     /// What one of the pipeline's own inputs was given.
@@ -87,7 +102,7 @@ private:
                     (of == port_role::parameter || inputs_[i].is_given()))
                     visit(pipeline.ports[i], inputs_[i]);
             } catch (...) {
-                rethrow_at(on_failure, {pipeline.name, ": ", pipeline.ports[i].label()});
+                hidden.rethrow_at(on_failure, {pipeline.name, ": ", pipeline.ports[i].label()});
             }
         }
     }
@@ -113,6 +128,14 @@ private:
         if (names_own_descriptor(path)) path = std::filesystem::canonical(path);
     }
 
+    void check_parameter(const port_description& port, const port_argument& given) {
+        hidden.add(port, given);
+        parse_inline(port, given);
+        if (const std::string source = source_of_secret(port, given);
+            !source.empty() && redactor::is_pipe_source(source))
+            fail({source, " can be read only once; give a pipeline a file or a variable"});
+    }
+
     void check_parameters(std::size_t task) {
         const std::vector<port_description>& ports = pipeline.steps[task].ports;
         std::vector<std::vector<port_argument>> given(ports.size(), {port_argument()});
@@ -129,10 +152,11 @@ private:
         for (std::size_t i = 0; i < ports.size(); ++i) {
             try {
                 for (const port_argument& one : given[i])
-                    if (!is_output(ports[i].role)) parse_inline(ports[i], one);
+                    if (!is_output(ports[i].role)) check_parameter(ports[i], one);
             } catch (...) {
-                rethrow_at(exit_code::usage, {pipeline.name, ": task `", pipeline.task_names[task],
-                                              "`: ", ports[i].label()});
+                hidden.rethrow_at(exit_code::usage,
+                                  {pipeline.name, ": task `", pipeline.task_names[task],
+                                   "`: ", ports[i].label()});
             }
         }
     }

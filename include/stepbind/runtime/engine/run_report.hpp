@@ -81,10 +81,12 @@ template <class = on_demand>
 class run_report {
 public:
     std::vector<task_progress> tasks;
+    const redactor& hidden;
 
-    run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings)
-        : tasks(pipeline.steps.size()), pipeline_(pipeline), settings_(settings), quiet_(quiet),
-          live_(!quiet && !settings.in_process && status_line::available()) {}
+    run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings,
+               const redactor& secrets)
+        : tasks(pipeline.steps.size()), hidden(secrets), pipeline_(pipeline), settings_(settings),
+          quiet_(quiet), live_(!quiet && !settings.in_process && status_line::available()) {}
 
     bool is_live() const { return live_; }
     bool is_quiet() const { return quiet_; }
@@ -185,6 +187,13 @@ private:
                seen.failures.empty() && 2 * seen.in_jobs < seen.in_processes;
     }
 
+    std::string hide_in_word(std::string_view word) const {
+        const std::size_t value = word.starts_with("--") ? word.find('=') : 0;
+        if (value == word.npos) return std::string(word);
+        const std::size_t start = value == 0 ? 0 : value + 1;
+        return concat({word.substr(0, start), hidden.hide(word.substr(start))});
+    }
+
     void append_failures(std::string& text, std::span<const task_failure> failures) const {
         constexpr std::size_t most_shown = 3;
         for (const task_failure& failure : failures.first(std::min(failures.size(), most_shown))) {
@@ -196,7 +205,8 @@ private:
             std::vector<std::string> words = settings_.command;
             words.insert(words.begin() + 2, {"--only", failure.job});
             text += "  to run it alone, in a debugger if you like:\n   ";
-            for (const std::string& word : words) append(text, {" ", printable(shell_word(word))});
+            for (const std::string& word : words)
+                append(text, {" ", printable(shell_word(hide_in_word(word)))});
             text += '\n';
         }
         if (failures.size() > most_shown)

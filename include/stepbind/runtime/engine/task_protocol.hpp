@@ -30,6 +30,12 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
         plans.recall(upstream_of(wires.pipeline, task));
     }
     const task_plan& made = plans.plan(task);
+    document secrets;
+    for (std::size_t i = 0; i < made.shared.size(); ++i)
+        if (const std::string source =
+                source_of_secret(wires.pipeline.steps[task].ports[i], made.shared[i]);
+            !source.empty())
+            secrets.push(source);
     document answer(document::form::list);
     for (const planned_job& one : made.jobs) {
         document& entry = answer.push(
@@ -37,6 +43,7 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
                               {"reason", one.result ? document() : document(one.reason)},
                               {"location", one.location}}));
         if (!one.result) entry.add("job", json_of(plans.job_for(made, one)));
+        if (!one.result && secrets) entry.add("secrets", secrets);
     }
     wires.digests.known.save();
     return answer;
@@ -88,6 +95,7 @@ document publish_for_engine(resolver<>& wires, planner<>& plans, const request& 
     while (all.size() < pipeline.steps.size()) all.insert(all.size());
     plans.recall(std::move(all));
     const std::vector<saved_output> saved = publish(wires, asked);
+    wires.hidden.read_secrets();
     record_engine_run(wires, plans, labels, saved);
     plans.trim_cache();
     wires.digests.known.save();

@@ -50,6 +50,22 @@ void die_with([[maybe_unused]] pid_t parent) {
 #endif
 }
 
+/// This process's environment as `exec` takes it, with the NAME=VALUE of `changes`. The result
+/// points into those.
+inline std::vector<char*> environment_with(std::vector<std::string>& changes) {
+    std::vector<char*> variables;
+    for (char** next = environ; *next != nullptr; ++next) {
+        const std::string_view variable = *next;
+        const auto replaces = [&](const std::string& change) {
+            return change.starts_with(variable.substr(0, variable.find('=') + 1));
+        };
+        if (std::none_of(changes.begin(), changes.end(), replaces)) variables.push_back(*next);
+    }
+    const std::vector<char*> added = as_argv(changes);
+    variables.insert(variables.end(), added.begin(), added.end());
+    return variables;
+}
+
 /// A child in a process group of its own. Nothing of that group outlives this object.
 class child_process {
 public:
@@ -59,13 +75,9 @@ public:
                   std::string_view input, const descriptor& log, std::string variable = {}) {
         auto [reading, writing] = make_pipe(0);
         const std::vector<char*> pointers = as_argv(arguments);
-        std::vector<char*> variables;
-        const std::string_view name = std::string_view(variable).substr(0, variable.find('=') + 1);
-        for (char** next = environ; *next != nullptr; ++next)
-            if (name.empty() || !std::string_view(*next).starts_with(name))
-                variables.push_back(*next);
-        if (!name.empty()) variables.push_back(variable.data());
-        variables.push_back(nullptr);
+        std::vector<std::string> changes;
+        if (!variable.empty()) changes.push_back(std::move(variable));
+        const std::vector<char*> variables = environment_with(changes);
 #ifdef F_SETPIPE_SZ
         // A larger pipe saves waiting for the child to start. A failure is harmless.
         if (input.size() > 1 << 16) ::fcntl(writing.get(), F_SETPIPE_SZ, 1 << 20);

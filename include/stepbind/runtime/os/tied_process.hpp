@@ -12,11 +12,13 @@ namespace stepbind::detail {
 template <class = on_demand>
 class tied_process {
 public:
-    /// Without an `output`, it writes to this process's own.
+    /// Without an `output`, it writes to this process's own. `variables` are NAME=VALUE.
     tied_process(const std::string& program, std::vector<std::string> arguments,
-                 const descriptor& input, const descriptor& output)
+                 std::vector<std::string> variables, const descriptor& input,
+                 const descriptor& output)
         : program_(program) {
         const std::vector<char*> pointers = as_argv(arguments);
+        const std::vector<char*> environment = environment_with(variables);
         auto [reading, writing] = make_pipe(0);
         news_ = std::move(reading);
         std::fflush(stdout);
@@ -26,7 +28,8 @@ public:
         ::pthread_sigmask(SIG_SETMASK, &all, &before);
         keeper_ = ::fork();
         if (keeper_ == 0)
-            keep(program.c_str(), pointers.data(), input.get(), output.get(), writing.get());
+            keep(program.c_str(), pointers.data(), environment.data(), input.get(), output.get(),
+                 writing.get());
         const int fault = errno;
         ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
         errno = fault;
@@ -73,8 +76,8 @@ private:
         ::_exit(1);
     }
 
-    [[noreturn]] static void keep(const char* program, char* const* arguments, int input,
-                                  int output, int news) {
+    [[noreturn]] static void keep(const char* program, char* const* arguments,
+                                  char* const* environment, int input, int output, int news) {
         if (::setpgid(0, 0) != 0) ::_exit(1);
         signal_handler::action on_end{};
         on_end.sa_flags = SA_NOCLDSTOP;
@@ -91,7 +94,7 @@ private:
             // It is in the terminal's background, where writing could otherwise stop it.
             ::signal(SIGTTOU, SIG_IGN);
             ::sigprocmask(SIG_SETMASK, &mask, nullptr);
-            ::execv(program, arguments);
+            ::execve(program, arguments, environment);
         }
         if (child <= 0) end_group(news, {0, errno});
         ::dup2(news, 0);

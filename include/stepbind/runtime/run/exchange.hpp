@@ -34,6 +34,7 @@ inline std::string_view name_of_kind(const schema& type) {
         "struct",   "variant",    "json",     "tensor",   "partitioned", "rows"};
     static_assert(std::size(names) == static_cast<std::size_t>(kind::rows) + 1);
     if (type.kind == kind::tuple && type.number.size > 0) return "complex";
+    if (type.is_secret) return "secret";
     if (type.kind == kind::text && type.name.ends_with("::path")) return "path";
     return type.is_month ? "month" : names[static_cast<std::size_t>(type.kind)];
 }

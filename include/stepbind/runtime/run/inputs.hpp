@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/run/parameter_fields.hpp>
+#include <stepbind/runtime/run/redactor.hpp>
 #include <stepbind/runtime/store/directory_backend.hpp>
 
 namespace stepbind::detail {
@@ -98,12 +99,16 @@ public:
     std::vector<box> values;
 
     /// Checks all parameters, then opens all inputs at one instant, then loads them.
-    loaded_inputs(const step_description& step, const request& asked, const store_backend& source)
+    /// `hidden` is told of the secrets among them.
+    loaded_inputs(const step_description& step, const request& asked, const store_backend& source,
+                  redactor& hidden)
         : values(step.ports.size()), step_(step), asked_(asked), store_(source),
           opened_(step.ports.size()) {
         for_each_input(exit_code::usage, [&](std::size_t i, const port_argument& given) {
             if (given.is_given() && !given.is_inline()) return;
+            hidden.add(step.ports[i], given);
             values[i] = parse_inline(step.ports[i], given);
+            if (step.ports[i].is_secret) read_secret(i, hidden);
             warn_of_lost_defaults(step.name, step.ports[i], given, values[i].ref());
         });
         open_all();
@@ -119,6 +124,12 @@ private:
     void for_each_input(exit_code on_failure,
                         function_ref<void(std::size_t, const port_argument&)> visit) const {
         for_each_port(step_, false, on_failure, [&](std::size_t i) { visit(i, asked_.ports[i]); });
+    }
+
+    void read_secret(std::size_t i, redactor& hidden) const {
+        if (const void* held = values[i].ref().unwrapped().object)
+            hidden.add_text(as<secret>(held).reveal());
+        enforce_rules(step_.ports[i], values[i].ref());
     }
 
     void open_all() {

@@ -114,8 +114,8 @@ inline box default_of(const port_description& port) {
     }
 }
 
-/// The checked value of a port that is given inline, or not at all.
-inline box parse_inline(const port_description& port, const port_argument& given) {
+/// The value of a port that is given inline, or not at all.
+inline box parse_unchecked(const port_description& port, const port_argument& given) try {
     box value = port.has_default ? default_of(port) : box();
     if (!given.is_given()) {
         if (port.is_required())
@@ -135,7 +135,17 @@ inline box parse_inline(const port_description& port, const port_argument& given
         value = build(
             *port.type, [&](events& out) { parse_json(text.where, out); }, field_rules::parameter);
     }
-    enforce_rules(port, value.ref());
+    return value;
+} catch (const error&) {
+    // Any other message might quote what was given.
+    if (port.is_secret) fail({secret_rule, "; add --", port.name, " env:NAME"});
+    throw;
+}
+
+/// The same, checked against its rules. A secret's rules wait until it is read.
+inline box parse_inline(const port_description& port, const port_argument& given) {
+    box value = parse_unchecked(port, given);
+    if (!port.is_secret) enforce_rules(port, value.ref());
     return value;
 }
 

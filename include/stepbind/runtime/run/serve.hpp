@@ -42,9 +42,10 @@ inline void call_in_this_process(const step_description& step, context& surround
 /// Returns one outcome for each port. Throws an `error` that names the step and has the exit code.
 inline std::vector<saved_output> serve(const step_description& step, const request& asked,
                                        const store_backend& values) {
+    redactor hidden;
     try {
         output_checks(step, asked, values).run();
-        loaded_inputs inputs(step, asked, values);
+        loaded_inputs inputs(step, asked, values, hidden);
         destinations targets(step, asked, values);
         targets.expect_folders();
         std::vector<saved_output> saved;
@@ -73,9 +74,8 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
         targets.commit();
         return saved;
     } catch (...) {
-        const exit_code code = current_error().code();
-        rethrow_at(code == exit_code::done ? exit_code::failed : code,
-                   {asked.label.empty() ? step.name : asked.label});
+        hidden.read_secrets(); // The step may have renewed one.
+        hidden.rethrow_at(exit_code::failed, {asked.label.empty() ? step.name : asked.label});
     }
 }
 

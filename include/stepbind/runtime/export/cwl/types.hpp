@@ -102,7 +102,10 @@ inline document cwl_file_type(std::string_view format) {
 inline document cwl_type_of(const port_description& port) {
     const schema& inner = without_optional(*port.type);
     document type;
-    if (is_cwl_value(port))
+    if (port.is_secret) // A runner copies a string into its logs and its files, but not a file's
+                        // text.
+        type = "File";
+    else if (is_cwl_value(port))
         type = is_json_in_text(port) ? "string" : is_metrics(inner) ? "Any" : cwl_type_of(inner);
     else if (same_type(inner, schema_of<file>) || same_type(inner, schema_of<directory>))
         type = same_type(inner, schema_of<file>) ? "File" : "Directory";
@@ -140,7 +143,8 @@ inline bool survives_as_default(const document& value) {
 /// the program supplies the default.
 inline document cwl_input(const pipeline_description& graph, std::size_t input) {
     const port_description& port = graph.ports[input];
-    document fallback = port.has_default && is_cwl_value(port) ? *port.fallback : document();
+    document fallback =
+        port.has_default && is_cwl_value(port) && !port.is_secret ? *port.fallback : document();
     if (fallback && is_json_in_text(port) &&
         !(fallback.is(document::form::text) && without_optional(*port.type).has_own_json))
         fallback = to_json(fallback);

@@ -5,14 +5,18 @@
 
 namespace stepbind::detail {
 
-inline std::string export_component(const step_description& step, const export_options& options) {
-    const std::vector<channel> channels = channels_of(step);
+inline std::string export_component(const step_description& declared,
+                                    const export_options& options) {
     spec_document spec(options);
+    const step_description step = spec.with_mounted_secrets(declared);
+    const std::vector<channel> channels = channels_of(step);
+    name_list inputs;
+    for (const channel& one : channels) inputs.push_back(one.name);
     // The SDK loads nothing but the task that has the spec's own name.
     if (options.imports_inputs) spec.reserve(kubeflow_name(step.name));
     const std::string name = spec.claim(kubeflow_name(step.name));
     spec.root = component_definitions(step, channels);
-    spec.add_container(name, spec.root, {step.name});
+    spec.add_container(name, spec.root, {step.name}, 0, inputs);
     document task = task_spec(name, step.options.cached);
     for (const channel& one : channels) {
         if (is_output(step.ports[one.port].role))

@@ -12,7 +12,8 @@ template <class = on_demand>
 class pipeline_spec_writer {
 public:
     pipeline_spec_writer(const pipeline_description& pipeline, const export_options& options)
-        : pipeline_(pipeline), spec_(options), channels_(channels_of(pipeline)) {
+        : spec_(options), pipeline_(spec_.with_mounted_secrets(pipeline)),
+          channels_(channels_of(pipeline_)) {
         // The SDK loads nothing but the task that has the spec's own name.
         spec_.reserve(kubeflow_name(pipeline.name));
         for (const std::string& name : pipeline.task_names)
@@ -113,8 +114,8 @@ private:
         return task;
     }
 
-    const pipeline_description& pipeline_;
     spec_document spec_;
+    const pipeline_description pipeline_;
     std::vector<channel> channels_; ///< The pipeline's own.
     std::vector<std::string> names_;
 };

@@ -27,6 +27,22 @@ public:
                                         ": give the whole path of a folder to mount it at"});
     }
 
+    /// Gives each secret that `owner` requires a default: the key `value` of the Kubernetes secret
+    /// of its name, which the containers that take it mount.
+    template <class Owner>
+    Owner with_mounted_secrets(Owner owner) {
+        for (port_description& port : owner.ports) {
+            if (!port.is_secret || !port.is_required()) continue;
+            const std::string name = kubeflow_name(port.name);
+            const std::string folder = options_.secrets[name] ? options_.secrets[name].text()
+                                                              : "/var/run/stepbind/" + name;
+            if (!options_.secrets[name]) mounts_.add(name, folder);
+            port.has_default = true;
+            port.fallback = std::make_shared<document>("file:" + join(folder, "value"));
+        }
+        return owner;
+    }
+
     void add_component(const std::string& name, document component) {
         components_.add("comp-" + name, std::move(component));
     }
@@ -53,9 +69,10 @@ public:
     void reserve(std::string_view name) { append(taken_, {" ", name, " "}); }
 
     /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
+    /// `inputs` are those of the spec's own that it takes.
     document& add_container(const std::string& name, document component,
                             std::initializer_list<std::string_view> arguments,
-                            std::int64_t seconds = 0) {
+                            std::int64_t seconds = 0, const name_list& inputs = {}) {
         component.add("executorLabel", "exec-" + name);
         add_component(name, std::move(component));
         document words = document::list({"task", "kfp"});
@@ -64,7 +81,11 @@ public:
         document pod;
         if (!options_.labels.items().empty()) pod.at("podMetadata").add("labels", options_.labels);
         if (seconds > 0) pod.add("activeDeadlineSeconds", seconds);
-        for (const document& secret : options_.secrets.items()) {
+        document secrets = options_.secrets;
+        for (const std::string& input : inputs)
+            if (const document& mount = mounts_[kubeflow_name(input)])
+                secrets.at(mount.key()).assign(mount);
+        for (const document& secret : secrets.items()) {
             document mounted =
                 document::object({{"secretName", secret.key()}, {"mountPath", secret.text()}});
             mounted.at("secretNameParameter").at("runtimeValue").add("constant", secret.key());
@@ -160,6 +181,7 @@ private:
     document components_{document::form::object};
     document executors_{document::form::object};
     document pods_;
+    document mounts_; ///< The folder of each secret that a parameter needs.
 };
 
 } // namespace stepbind::detail

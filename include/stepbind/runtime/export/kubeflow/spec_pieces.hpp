@@ -26,6 +26,13 @@ inline const char* section_of(const channel& one) {
     return one.carrier == carrier::parameter ? "parameters" : "artifacts";
 }
 
+/// Kubeflow records and shows every parameter, so a secret's says what to type.
+inline std::string description_of(const port_description& port) {
+    const std::string_view doc = port.options.doc;
+    if (!port.is_secret) return std::string(doc);
+    return concat({doc, doc.empty() ? "" : "; ", secret_rule});
+}
+
 inline document channel_definition(const channel& one, const port_description& port) {
     document definition(document::form::object);
     if (one.carrier == carrier::parameter) {
@@ -41,7 +48,8 @@ inline document channel_definition(const channel& one, const port_description& p
         if (one.carrier == carrier::artifact_list) definition.add("isArtifactList", true);
     }
     if (one.optional) definition.add("isOptional", true);
-    if (!port.options.doc.empty()) definition.add("description", port.options.doc);
+    if (const std::string doc = description_of(port); !doc.empty())
+        definition.add("description", doc);
     return definition;
 }
 

@@ -114,9 +114,13 @@ private:
         const task_options& options = pipeline_.graph.tasks[task_].options;
         // A time limit is for each element.
         const auto elements = static_cast<std::int64_t>(std::min(options.batch, limits::parts));
+        name_list inputs;
+        for (const wire& from : seen_.sources)
+            if (from.from == wire::origin::input)
+                inputs.emplace_back(pipeline_.ports[from.node].name);
         document& container = spec_.add_container(
             name, std::move(component), {pipeline_.name, pipeline_.task_names[task_]},
-            std::chrono::ceil<std::chrono::seconds>(options.timeout * elements).count());
+            std::chrono::ceil<std::chrono::seconds>(options.timeout * elements).count(), inputs);
         if (options.cpus > 0)
             container.at("resources")
                 .add("resourceCpuRequest",

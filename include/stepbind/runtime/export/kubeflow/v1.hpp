@@ -20,6 +20,9 @@ inline std::string export_v1_component(const step_description& step,
         const port_description& port = step.ports[one.port];
         const bool output = is_output(port.role);
         const bool by_value = one.carrier == carrier::parameter;
+        if (port.is_secret && port.is_required())
+            fail(exit_code::usage, {step.name, ": ", port.label(),
+                                    ": a v1 component.yaml cannot mount a secret; use kfp"});
         if (one.carrier == carrier::artifact_list)
             fail(exit_code::usage,
                  {step.name, ": ", port.label(),
@@ -30,7 +33,8 @@ inline std::string export_v1_component(const step_description& step,
             entry.add("type", parameter_type_of(*port.type).v1);
         else if (!port.options.artifact_type.empty())
             entry.add("type", port.options.artifact_type);
-        if (!port.options.doc.empty()) entry.add("description", port.options.doc);
+        if (const std::string doc = description_of(port); !doc.empty())
+            entry.add("description", doc);
         const bool shows_default = by_value && port.has_default && *port.fallback;
         if (shows_default)
             entry.add("default", parameter_text(as_parameter_value(*port.type, *port.fallback)));

@@ -60,6 +60,12 @@ class _StepbindExport:
             return self.json.dumps(self.plain(key, found[0])) if found else ""
         return as_json
 
+    def secret(self, key, required=False):
+        """Where a secret is kept. Snakemake would record the secret itself, and show it."""
+        if any(not str(found).startswith(("env:", "file:")) for found in self.given(key)):
+            self.refuse(key, "is a secret, which is given as env:NAME or file:PATH")
+        return self.value(key, required)
+
     def places(self, key):
         """The paths in `config`, or else that of the stored value of this name."""
         if self.given(key):

@@ -91,7 +91,8 @@ private:
                    {printable(
                         concat({"#   ", port.name, ": ",
                                 port.role == port_role::input ? "the path of " : "",
-                                name_of(*port.type),
+                                port.is_secret ? "a secret, as env:NAME or file:PATH"
+                                               : name_of(*port.type),
                                 port.has_default ? ", by default " + to_json(*port.fallback) : "",
                                 port.options.doc.empty() ? "" : "; ", port.options.doc}),
                         ""),
@@ -156,7 +157,7 @@ private:
             made.command.push_back(concat(
                 {" --value ", port.name, "=",
                  made.params.add(port.name,
-                                 {helper_, ".value(", key,
+                                 {helper_, port.is_secret ? ".secret(" : ".value(", key,
                                   !is_input && port.is_required() ? ", required=True)" : ")"})}));
             if (!is_input) continue;
             const std::string_view format = saved_format(*port.type, port.entries);
@@ -188,7 +189,8 @@ private:
         std::string inputs;
         std::string outputs;
         for (const wire& from : wires_of(graph_, job))
-            if (const port_description& port = source_port(graph_, from); !is_output(port.role))
+            if (const port_description& port = source_port(graph_, from);
+                !is_output(port.role) && !port.is_secret)
                 append_item(port.role == port_role::input ? inputs : parameters,
                             {ascii_quoted(port.name)});
         for (const named_wire& output : graph_.graph.outputs)
