@@ -88,6 +88,7 @@ class Note:
                 file = target.parent / str(entry.get("file"))
                 if self._entry_for(file) is entry:
                     tree["previous"] = entry | {"inode": str(file.lstat().st_ino)}
+        with contextlib.suppress(OSError):
             self.path.parent.mkdir(exist_ok=True)
             # It is never empty meanwhile.
             with open(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as note:

@@ -55,23 +55,32 @@ public:
 
     /// Replaces the note at `path`, which is about a file in `folder`. A failure is ignored.
     void write(const std::string& path, const std::string& folder) const try {
-        const file_note last = read(path);
         file_note whole = *this;
-        for (const document* entry : {&last.tree_["previous"], &last.tree_})
-            if (const std::string file = join(folder, (*entry)["file"].text());
-                *entry && &last.entry_for(file) == entry && !whole.tree_["previous"])
-                whole.tree_.add("previous",
-                                document::object({{"file", (*entry)["file"]},
-                                                  {"fingerprint", (*entry)["fingerprint"]},
-                                                  {"type", (*entry)["type"]},
-                                                  {"inode", inode_of(file)}}));
-        if (!last.tree_) make_folders(parent_of(path));
+        if (const document previous = entry_in_use(path, folder))
+            whole.tree_.add("previous", previous);
+        else
+            make_folders(parent_of(path));
         overwrite_file(path, whole.text());
     } catch (const error&) {
         return;
     }
 
 private:
+    /// What the note at `path` says of the file that is in `folder` now; null if nothing.
+    static document entry_in_use(const std::string& path, const std::string& folder) try {
+        const file_note last = read(path);
+        for (const document* entry : {&last.tree_["previous"], &last.tree_})
+            if (const std::string file = join(folder, (*entry)["file"].text());
+                *entry && &last.entry_for(file) == entry)
+                return document::object({{"file", (*entry)["file"]},
+                                         {"fingerprint", (*entry)["fingerprint"]},
+                                         {"type", (*entry)["type"]},
+                                         {"inode", inode_of(file)}});
+        return {};
+    } catch (const error&) {
+        return {};
+    }
+
     /// Empty if nothing is there.
     static std::string inode_of(const std::string& path) {
         const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
