@@ -132,7 +132,9 @@ def test_the_released_store_with_its_unfinished_commit_opens_as_it_does_in_cpp()
     for name in [*names, "diamond/join/sum"]:
         ours, theirs = stepbind.load("python", name), stepbind.load("cpp", name)
         assert repr(ours).replace("python", "cpp") == repr(theirs)
-    assert run("diff", "-r", "-x", "names", "-x", "staging", "python", "cpp").stdout == ""
+    run("diff", "-r", "-x", "names", "-x", "staging", "-x", "displaced", "python", "cpp")
+    ours, theirs = (Path(name, ".stepbind/displaced").glob("*/*") for name in ("python", "cpp"))
+    assert sorted(path.name for path in ours) == sorted(path.name for path in theirs) != []
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_the_types_cover_every_kind():
     page = (Path(__file__).parents[2] / "docs/engines.md").read_text()
     table = page.partition("| `kind` |")[2].partition("\n\n")[0]
     listed = {word for row in table.splitlines()[2:] for word in row.split("|")[1].split("`")[1::2]}
-    assert kinds == listed - {"enclosing"}
+    assert kinds == listed - {"enclosing", "secret"}  # A secret is never stored.
 
 
 @pytest.mark.parametrize("change", [-0.0, 1, [0.0], "0.0"])

@@ -96,7 +96,8 @@ def test_a_skipped_task_leaves_no_old_output(orders):
     assert notified(orders) == "gated 10 20 "
     orders.take_ran()
     assert "if its condition holds" in step(SHAPES, "gated", "--x", 3, "--dry-run").stdout
-    Path("old.json").write_text("20")
+    step(SHAPES, "gated", "--x", 20, "--out", "twice=old.json")
+    orders.take_ran()
     done = step(SHAPES, "gated", "--x", 3, "--out", "twice=old.json")
     assert (done.stdout, orders.take_ran()) == ("seen: -1\n", ["gate", "notify"])
     assert "deploy: skipped" in done.stderr

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from engines import export, exportable, snakemake, values_in
 from support import (
@@ -33,6 +34,22 @@ def test_snakemake_reads_every_export(program):
     assert all("g.finally" in why or "`store`" in why for why in refused.values()), refused
     Path("Snakefile").write_text("".join(f'include: "{path}"\n' for path in paths))
     assert len(snakemake("--list-rules").stdout.splitlines()) >= len(paths) > 5
+
+
+@pytest.mark.parametrize("mine", ["y.json", "y.parts/notes.md"])
+def test_a_users_file_is_refused_where_snakemake_would_delete_it(mine):
+    name = "number" if mine == "y.json" else "parts"
+    export(STEPS, "snakemake", name)
+    np.save("x.npy", np.ones(2) if name == "parts" else 1.0)
+    (path := Path("s", mine)).parent.mkdir(exist_ok=True)
+    path.write_text("mine")
+    done = snakemake(values={"store": "s", "x": "x.npy"}, code=1)
+    assert ("Snakemake would delete" in done.stdout + done.stderr, path.read_text()) == (
+        True,
+        "mine",
+    )
+    run(STEPS, "run", name, "--store", "s", "--x", "x.npy")
+    snakemake(values={"store": "s", "x": "x.npy"})
 
 
 def test_only_what_depends_on_a_change_runs_again(orders):

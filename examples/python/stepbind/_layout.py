@@ -190,9 +190,9 @@ class Layout:
     def _note_of(self, key: str) -> Note:
         return Note(self.own / "names" / f"{key}.json")
 
-    def _is_own(self, key: str, path: Path) -> bool:
+    def _is_own(self, key: str, path: Path, is_being_replaced: bool) -> bool:
         """Whether it may be destroyed. Only stepbind writes between tasks."""
-        return "/" in key or self._note_of(key).vouches_for(path)
+        return "/" in key or self._note_of(key).vouches_for(path, is_being_replaced)
 
     def _staged(self) -> dict[str, Path | None]:
         """What an unfinished commit does to each key. None removes its value."""
@@ -221,7 +221,7 @@ class Layout:
         if fresh := status_of(staged):
             self._make_folders(target.parent)
             for old in self._in_the_way(key, target):
-                is_own = os.path.samestat(fresh, old.lstat()) or self._is_own(key, old)
+                is_own = os.path.samestat(fresh, old.lstat()) or self._is_own(key, old, True)
                 if not is_own or old != target or _is_folder(staged) or _is_folder(old):
                     self._clear_away(old, is_own)
             staged.rename(target)
@@ -230,7 +230,7 @@ class Layout:
 
     def _remove_value(self, key: str) -> None:
         for old in (self._folder_of(key) / name for name in self._any_files_of(key)):
-            self._clear_away(old, self._is_own(key, old))
+            self._clear_away(old, self._is_own(key, old, False))
         for suffix in (".txt", ".json", "") if "/" not in key else ():
             remove(self.own / "names" / f"{key}{suffix}")
 
@@ -242,8 +242,8 @@ class Layout:
             self._sync(aside.parent)
             old.rename(aside / old.name)
             self._sync(aside)
-            cause = "was in the way of a value, and is not as stepbind wrote it"
-            print(f"{old} {cause}; it is now in {aside}", file=sys.stderr)
+            notice = f"{old.name} has the name of a value, and was moved to {aside}"
+            print(f"{notice}, since it is not as stepbind wrote it", file=sys.stderr)
         elif _is_folder(old):  # It is only set aside, since someone may be reading it.
             old.rename(self.staging / (unique_name() + RETIRED))
         else:

@@ -72,11 +72,13 @@ class Note:
         previous = self.latest.pop("previous", None)
         self.previous: dict[str, Any] = previous if isinstance(previous, dict) else {}
 
-    def vouches_for(self, path: Path) -> bool:
-        """Whether stepbind wrote what is at `path`, and nobody has changed it since."""
-        entry = self._entry_for(path)
+    def vouches_for(self, path: Path, is_new: bool) -> bool:
+        """Whether stepbind wrote what is at `path`, and nobody has changed it since. During the
+        commit that this note `is_new` for, the previous file needs no inode."""
+        may_be_previous = is_new and self.previous.get("file") == path.name
+        entries = [*filter(None, [self._entry_for(path), self.previous if may_be_previous else {}])]
         try:
-            return entry is not None and entry.get("fingerprint") == fingerprint_of(path)
+            return bool(entries) and fingerprint_of(path) in (e.get("fingerprint") for e in entries)
         except PermissionError:
             return False
 
@@ -91,7 +93,7 @@ class Note:
         with contextlib.suppress(OSError):
             self.path.parent.mkdir(exist_ok=True)
             # It is never empty meanwhile.
-            with open(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as note:
+            with open(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as note:
                 note.write(json.dumps(tree).encode().ljust(os.fstat(note.fileno()).st_size))
 
     def _entry_for(self, path: Path) -> dict[str, Any] | None:

@@ -30,6 +30,12 @@ public:
         for_each_port(owner_, true, exit_code::usage, [&](std::size_t i) {
             if (target(i).is == value_address::form::path) check_path(i);
         });
+        for (std::size_t i = 0; i < paths_.size(); ++i)
+            for (std::size_t j = 0; j < i && !paths_[i].empty(); ++j)
+                if (!paths_[j].empty() && paths_overlap(paths_[i], paths_[j]))
+                    fail(exit_code::usage,
+                         {owner_.ports[i].label(), " and ", owner_.ports[j].label(),
+                          " would overwrite each other at ", cite(target(i).where)});
         if (asked_.overwrite) return;
         for_each_file_read([&](const std::string& path, const std::string& reader) {
             for_each_port(owner_, true, exit_code::usage, [&](std::size_t i) {
@@ -61,10 +67,6 @@ private:
         check_output_format(owner_.ports[i], target(i));
         const std::string real = real_path(link_destination(given));
         if (real.starts_with("/dev/pts/") || real == "/dev/null") return;
-        for (std::size_t j = 0; j < i; ++j)
-            if (!paths_[j].empty() && paths_overlap(real, paths_[j]))
-                fail({"it and ", owner_.ports[j].label(), " would overwrite each other at ",
-                      cite(given)});
         paths_[i] = real;
         if (asked_.has_engine_paths || root().empty()) return;
         if (paths_overlap(real, real_path(values_.existing_work_folder())) ||

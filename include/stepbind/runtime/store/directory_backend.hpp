@@ -40,9 +40,12 @@ public:
         prepare_folder(durable);
         // A killed writer's files may fill the disk, so they are removed first. While the lock is
         // held and no commit is unfinished, nothing there is still wanted.
-        if (const snapshot state = take_snapshot();
-            state.lock && state.unfinished.workspace.empty())
+        bool is_stuck = false;
+        if (const snapshot state = take_snapshot(); !state.unfinished.workspace.empty())
+            is_stuck = true;
+        else if (state.lock)
             sweep(layout_.staging());
+        if (is_stuck) lock_for_writing(layout_, durable); // It says why, before any work is done.
         return std::make_unique<directory_transaction>(layout_, durable);
     }
 

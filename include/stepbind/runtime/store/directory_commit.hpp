@@ -69,7 +69,7 @@ inline std::vector<value_change> changes_in(const directory_layout& layout,
     return changes;
 }
 
-/// Takes a file that has `key`'s name out of the way. `is_own` is whether it may be destroyed.
+/// Takes a file out of the way. `is_own` is whether it may be destroyed.
 inline void clear_away(const directory_layout& layout, const std::string& path, bool is_own,
                        bool durable) {
     if (!is_own)
@@ -88,7 +88,7 @@ inline bool renames_over(const directory_layout& layout, const value_change& cha
     const std::optional<file_status> staged = status_of(change.staged);
     return path == change.target && old && !S_ISDIR(old->st_mode) &&
            !S_ISDIR(staged.value().st_mode) &&
-           (is_same_file(staged, *old) || layout.is_own(change.key, path));
+           (is_same_file(staged, *old) || layout.is_own(change.key, path, true));
 }
 
 inline void apply_change(const directory_layout& layout, const value_change& change, bool durable) {
@@ -98,7 +98,7 @@ inline void apply_change(const directory_layout& layout, const value_change& cha
         if (!removes && contains(change.key, '/')) make_folders(parent_of(change.target), durable);
         for (const std::string& old : change.old_files)
             if ((removes || !renames_over(layout, change, old)) && exists(old))
-                clear_away(layout, old, layout.is_own(change.key, old), durable);
+                clear_away(layout, old, layout.is_own(change.key, old, !removes), durable);
         if (!removes) rename_path(change.staged, change.target);
     }
     if (removes)

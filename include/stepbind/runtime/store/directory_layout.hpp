@@ -47,8 +47,9 @@ struct directory_layout {
 
     /// Whether the file at `path`, which has `key`'s name, may be destroyed. Only stepbind writes
     /// between tasks.
-    bool is_own(const std::string& key, const std::string& path) const {
-        return contains(key, '/') || file_note::read(note_of(key)).vouches_for(path);
+    bool is_own(const std::string& key, const std::string& path, bool is_being_replaced) const {
+        return contains(key, '/') ||
+               file_note::read(note_of(key)).vouches_for(path, is_being_replaced);
     }
 
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.

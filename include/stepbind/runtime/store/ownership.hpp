@@ -42,15 +42,19 @@ public:
 
     std::string text() const { return to_json(tree_) + '\n'; }
 
-    /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
-    bool vouches_for(const std::string& path) const {
+    /// Whether stepbind wrote what is at `path`, and nobody has changed it since. During the commit
+    /// that this note `is_new` for, the previous file needs no inode, as the store may be a copy.
+    bool vouches_for(const std::string& path, bool is_new = false) const try {
         const document& entry = entry_for(path);
-        try {
-            return entry && entry["fingerprint"].text() == fingerprint_of(path);
-        } catch (const error&) {
-            if (errno != EACCES) throw;
-            return false;
-        }
+        const document& previous = tree_["previous"];
+        const bool may_be_previous = is_new && previous["file"].text() == file_name_of(path);
+        if (!entry && !may_be_previous) return false;
+        const std::string found = fingerprint_of(path);
+        return found == entry["fingerprint"].text() ||
+               (may_be_previous && found == previous["fingerprint"].text());
+    } catch (const error&) {
+        if (errno != EACCES) throw;
+        return false;
     }
 
     /// Replaces the note at `path`, which is about a file in `folder`. A failure is ignored.
@@ -115,10 +119,8 @@ inline void displace(const std::string& path, std::string_view work_folder, bool
     make_folders(folder, durable, status_of(parent_of(path)).value().st_mode);
     keep(join(folder, file_name_of(path)));
     if (durable) sync(folder);
-    report({printable(path),
-            " was in the way of an output, and is not as stepbind wrote it; it is "
-            "now in ",
-            printable(folder), "\n"});
+    report({printable(file_name_of(path)), " has the name of an output, and was moved to ",
+            printable(folder), ", since it is not as stepbind wrote it\n"});
 }
 
 } // namespace stepbind::detail

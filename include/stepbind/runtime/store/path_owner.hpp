@@ -37,8 +37,9 @@ public:
     void require_replaceable() const {
         if (rules_.overwrite || !is_users()) return;
         if (is_folder(path_))
-            fail({cite(path_), " is a folder with files that are not as stepbind wrote them; name "
-                               "another path, or add --overwrite to replace it"});
+            fail({cite(path_),
+                  " is a folder with files in it that are not as stepbind wrote them; name "
+                  "another path, or add --overwrite to replace it"});
         try {
             require_displaced_folder();
         } catch (const error& cause) {

@@ -25,12 +25,23 @@ std::string digest_of_all_code(const engine_call& call) {
     return all.text();
 }
 
+/// Snakemake deletes a rule's outputs before the program could displace them.
+inline void require_own_output(const interface& owner, const std::string& store,
+                               const std::string& name, const std::string& path) {
+    if (!directory_layout{store}.is_own(name, path, false))
+        fail(exit_code::not_stored,
+             {owner.name, ": output `", name, "`: Snakemake would delete ", cite(path),
+              ", which is not as stepbind wrote it; move it away"});
+}
+
 template <bool HasPipelines>
 void execute_snakemake(const engine_call& call) {
     std::span<const std::string> words = call.words;
     take_layout(call.graph, words);
     if (words.size() == 1 && words[0] == "code")
         return write_all(STDOUT_FILENO, digest_of_all_code(call) + '\n', "standard output");
+    if (words.size() == 4 && words[0] == "replace")
+        return require_own_output(call.graph, words[1], words[2], words[3]);
     const exported_job job = take_job(call.graph, words);
     const snakemake_executor<HasPipelines> executor(call.graph, job, words);
     if (call.graph.is_step)
