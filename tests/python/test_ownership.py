@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faults import each_fault, injected
-from support import OWNERSHIP, run, step, stored
+from support import OWNERSHIP, run, step, stored, unsanitized
 
 SALES = "item,amount\ntea,2\n"
 BOTH = pytest.mark.parametrize("maker", ["make", "making"], ids=["step", "pipeline"])
@@ -205,6 +205,7 @@ def test_a_delivered_file_and_one_that_was_put_share_nothing_with_the_store():
     assert [os.stat(path).st_nlink for path in ("mine/large.npy", "put.txt")] == [1, 1]
 
 
+@unsanitized
 @pytest.mark.parametrize("how", ["run", "restore"])
 def test_publishing_with_a_skipped_output_is_all_or_nothing(how):
     do("making", "--n", 2)
@@ -253,7 +254,7 @@ def test_out_replaces_only_a_folder_that_is_as_it_was_written(maker, port):
     assert displaced() == {}
 
 
-@pytest.mark.parametrize("refused", ["nothing", "setxattr"])
+@pytest.mark.parametrize("refused", [None, pytest.param("setxattr", marks=unsanitized)])
 @pytest.mark.parametrize("path", ["out/total.json", "s/total.json", "/dev/shm"])
 def test_out_displaces_a_users_file_and_not_its_own(refused, path, tmp_path):
     if path == "/dev/shm":
@@ -261,7 +262,7 @@ def test_out_displaces_a_users_file_and_not_its_own(refused, path, tmp_path):
     write(path)
     try:
         words = ["--out", f"total={path}", "--quiet"]
-        poor = {"env": injected(FAULT_REFUSE=refused)}
+        poor = {"env": refused and injected(FAULT_REFUSE=refused)}
         assert ".stepbind/displaced" in do("make", *words, **poor).stderr
         assert do("make", "--n", 2, *words, **poor).stderr == ""
         assert Path(path).read_text() == "2\n"
@@ -287,6 +288,7 @@ def test_out_is_refused_before_the_step_runs_if_a_users_file_cannot_be_kept():
     assert not Path("ran").exists()
 
 
+@unsanitized
 @pytest.mark.parametrize("flags", [[], ["--out", "tree=t"]])
 def test_a_file_system_that_cannot_rename_folders_is_refused_before_the_step_runs(flags):
     do("make", *flags, code=4, env=injected(FAULT_REFUSE="rename folder"))

@@ -111,10 +111,9 @@ inline bool is_unsupported(int code) {
 using file_status = struct stat;
 
 /// Empty only if nothing is there; a failure to look is an error.
-inline std::optional<file_status> status_of(const std::string& path, int flags = 0,
-                                            int folder = AT_FDCWD) {
+inline std::optional<file_status> status_of(const std::string& path, int flags = 0) {
     file_status status{};
-    if (retrying([&] { return ::fstatat(folder, path.c_str(), &status, flags); }) == 0)
+    if (retrying([&] { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) == 0)
         return status;
     if (!is_absence(errno)) fail_to("look at", path);
     return {};

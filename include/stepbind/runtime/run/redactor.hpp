@@ -4,6 +4,8 @@
 
 #include <stepbind/runtime/run/parameters.hpp>
 
+#include <set>
+
 namespace stepbind::detail {
 
 inline constexpr std::string_view redacted = "***";
@@ -63,16 +65,16 @@ public:
         if (text.empty()) return;
         const std::string shown = printable(text, "");
         for (const std::string& form : {std::string(text), shown, cite(text), to_json(shown)})
-            keep(form);
+            hidden_.insert(form);
         // A key may be printed line by line. Its braces give nothing away.
         for (std::string_view rest = contains(text, '\n') ? text : ""; !rest.empty();)
             if (const std::string_view line = trim(take_until(rest, '\n')); line.size() >= 8)
-                keep(line);
+                hidden_.emplace(line);
     }
 
     /// Text of under four bytes is hidden only where it is the whole of `text`.
     std::string hide(std::string_view text) const {
-        if (std::count(hidden_.begin(), hidden_.end(), text) > 0) return std::string(redacted);
+        if (hidden_.contains(text)) return std::string(redacted);
         std::string rest(text);
         return take_hidden(rest, true);
     }
@@ -86,10 +88,11 @@ public:
         while (!rest.empty()) {
             std::size_t found = 0;
             bool may_go_on = false;
-            for (const std::string& one : hidden_) {
-                if (one.size() < shortest || one[0] != rest[0]) continue;
-                if (rest.starts_with(one)) found = std::max(found, one.size());
-                may_go_on = may_go_on || (one.size() > rest.size() && one.starts_with(rest));
+            const std::string_view start = rest.substr(0, shortest);
+            for (auto one = hidden_.lower_bound(start);
+                 one != hidden_.end() && one->starts_with(start); ++one) {
+                if (one->size() >= shortest && rest.starts_with(*one)) found = one->size();
+                may_go_on = may_go_on || (one->size() > rest.size() && one->starts_with(rest));
             }
             if (may_go_on && !is_whole) break;
             shown += found > 0 ? redacted : rest.substr(0, 1);
@@ -129,10 +132,6 @@ public:
 private:
     static constexpr std::size_t shortest = 4;
 
-    void keep(std::string_view text) {
-        if (std::count(hidden_.begin(), hidden_.end(), text) == 0) hidden_.emplace_back(text);
-    }
-
     void add_texts(const document& tree, bool is_hidden) {
         if (is_hidden && tree.is(document::form::text)) add_text(tree.text());
         for (const document& item : tree.items())
@@ -140,7 +139,7 @@ private:
     }
 
     std::vector<std::string> sources_;
-    std::vector<std::string> hidden_;
+    std::set<std::string, std::less<>> hidden_;
 };
 
 } // namespace stepbind::detail

@@ -54,10 +54,14 @@ struct value_change {
 
 inline std::vector<value_change> changes_in(const directory_layout& layout,
                                             const commit_record& record) {
+    const std::vector<document>& entries = record.values.items();
+    const auto is_named = [](const document& entry) { return !contains(entry.key(), '/'); };
+    const std::vector<std::string> listing = layout.listing_for(
+        static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), is_named)));
     std::vector<value_change> changes;
-    for (const document& entry : record.values.items()) {
+    for (const document& entry : entries) {
         value_change& change = changes.emplace_back(value_change{entry.key()});
-        change.old_files = layout.files_in_the_way(change.key, !entry);
+        change.old_files = layout.files_in_the_way(change.key, !entry, listing);
         if (!entry) continue;
         change.staged = record.staged_path(layout, entry.text());
         change.target =

@@ -52,22 +52,33 @@ struct directory_layout {
                file_note::read(note_of(key)).vouches_for(path, is_being_replaced);
     }
 
+    /// The names in the store's own folder, if listing them is quicker than asking for each format
+    /// of `count` values.
+    std::vector<std::string> listing_for(std::size_t count) const {
+        const bool is_quicker = count > 1 && status_of(root).value().st_size <= 4096;
+        return is_quicker ? list_folder(root) : std::vector<std::string>();
+    }
+
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
-    std::vector<std::string> files_of(const std::string& key) const {
+    /// `listing` is empty, or from `listing_for`.
+    std::vector<std::string> files_of(const std::string& key,
+                                      std::span<const std::string> listing = {}) const {
         const std::string folder = folder_of(key);
         const std::string_view stem = file_name_of(key);
+        const auto is_there = [&](const std::string& name) {
+            return listing.empty() ? exists(join(folder, name))
+                                   : std::binary_search(listing.begin(), listing.end(), name);
+        };
         std::vector<std::string> files;
         const std::string recorded = recorded_file(key);
-        if (short_stem_of(recorded) == stem && exists(join(folder, recorded))) {
+        if (short_stem_of(recorded) == stem && is_there(recorded)) {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // known ones notices that without the cost of listing a large folder.
             files.push_back(recorded);
-            const descriptor open_folder = open_file(folder, O_RDONLY);
             for (const file_format& format : file_formats.entries)
                 for (const std::string_view extension : format.outline.extensions)
                     if (std::string other = concat({stem, ".", extension});
-                        other != recorded &&
-                        status_of(other, AT_SYMLINK_NOFOLLOW, open_folder.get()))
+                        other != recorded && is_there(other))
                         files.push_back(std::move(other));
             return files;
         }
@@ -88,8 +99,10 @@ struct directory_layout {
     }
 
     /// As `store_backend` has it.
-    std::vector<std::string> files_in_the_way(const std::string& key, bool any_extension) const {
-        std::vector<std::string> files = any_extension ? unrecorded_files_of(key) : files_of(key);
+    std::vector<std::string> files_in_the_way(const std::string& key, bool any_extension,
+                                              std::span<const std::string> listing = {}) const {
+        std::vector<std::string> files =
+            any_extension ? unrecorded_files_of(key) : files_of(key, listing);
         for (std::string& file : files) file = join(folder_of(key), file);
         return files;
     }
