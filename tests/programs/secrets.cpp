@@ -1,6 +1,7 @@
 // Steps and pipelines that take secrets, and are careless with them.
 #include <stepbind/stepbind.hpp>
 
+#include <fstream>
 #include <iostream>
 #include <thread>
 
@@ -45,6 +46,18 @@ constexpr auto maybe = sb::step<"maybe">(
 
 constexpr auto by_default = sb::step<"by_default">(measure, sb::param<"token">("env:USUAL"),
                                                    sb::param<"fail">(false), sb::out<"size">);
+
+/// Renews its token itself, as another process would.
+constexpr auto renew = sb::step<"renew">(
+    [](sb::context& ctx, const sb::secret& token, const std::string& file) {
+        ctx.progress(1, 2, token.reveal());
+        std::ofstream(file) << "renewed-" << token.reveal().size();
+        std::cerr << "now " << token.renewed().reveal() << '\n';
+        throw std::runtime_error("expired");
+    },
+    sb::param<"token">, sb::param<"file">);
+
+constexpr auto renewing = sb::pipeline<"renewing">(renew);
 
 constexpr auto twice = sb::step<"twice">([](int x) { return 2 * x; }, sb::in<"x">, sb::out<"y">);
 
@@ -92,6 +105,6 @@ constexpr auto renamed = sb::pipeline<"renamed">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     if (std::getenv("TEST_HARD_CODED") != nullptr) return sb::run_cli(argc, argv, hard_coded);
-    return sb::run_cli(argc, argv, in_cpp, in_python, in_shell, maybe, by_default, native,
-                       everywhere, plain, renamed);
+    return sb::run_cli(argc, argv, in_cpp, in_python, in_shell, maybe, by_default, renew, renewing,
+                       native, everywhere, plain, renamed);
 }

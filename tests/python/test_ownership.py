@@ -448,3 +448,16 @@ def test_a_users_file_is_kept_when_an_output_changes_to_its_extension(name):
     do("pass", "--x", f"s/{name}", code=2)
     do("pass", "--x", f"in/{name}")
     assert displaced() == {name: "mine"}
+
+
+@pytest.mark.parametrize("flags", [[], ["--force"], ["--store", "t"], ["--out", "y=y.pem"]])
+def test_a_result_that_is_a_copy_becomes_private_when_its_source_does(flags):
+    def attempt(*more):
+        store = [] if "--store" in more else ["--store", "s"]
+        words = ["run", "passing", "--x", "in/key.pem", "--cache", "in/cache", *store, *more]
+        return run(OWNERSHIP, *words).stdout.split()[-1]
+
+    write("in/key.pem", "key")
+    attempt()
+    os.chmod("in/key.pem", 0o600)
+    assert mode(attempt(*flags)) == 0o600

@@ -93,6 +93,7 @@ def test_the_secret_itself_and_one_that_is_missing_are_refused_before_anything_r
     for source, cause in [
         (TEXT, "env:NAME or file:PATH"),
         ("{{$." + TEXT, "env:NAME or file:PATH"),
+        (f"env:{TEXT}", "is not set"),
         ("env:UNSET", "env:UNSET is not set"),
         ("file:absent", "No such file"),
         ("file:empty", "is empty"),
@@ -122,6 +123,12 @@ def test_it_may_be_optional_or_have_a_default():
     assert [do("maybe"), do("maybe", "--token=env:KEY")] == ["size: 0\n", f"size: {SIZE}\n"]
     assert do("by_default", env={"USUAL": "abc"}) == "size: 3\n"
     assert do("by_default", "--token=env:KEY") == f"size: {SIZE}\n"
+
+
+@pytest.mark.parametrize("name", ["renew", "renewing"])
+def test_it_is_hidden_in_a_note_of_progress_and_once_it_is_renewed(name, no_file_has_it):
+    failure = do(name, f"--token=file:{no_file_has_it}", f"--file={no_file_has_it}", code=1)
+    assert ("now ***" if name == "renewing" else "now renewed-14") in failure
 
 
 def test_it_is_no_part_of_a_key():
@@ -155,6 +162,14 @@ def test_text_that_is_called_like_a_secret_is_hidden(name, port, password):
     assert record == {port: "***", "db": {"host": "here", "password": "***"}, "max_token": 2}
 
 
+def test_such_text_is_hidden_in_a_label_and_in_json_with_a_slip():
+    flags = ["--api_token=a", "--max_token=1"]
+    do("plain", *flags, "--db={}", f"--label=token={TEXT}")
+    do("plain", *flags, f'--db={{"password":"{TEXT}",}}', code=2)
+    do("plain", *flags, f"--db={{'password':'{TEXT}'}}", code=2)
+    assert "line 1" in do("plain", "--params=/dev/stdin", input=f'{{"api_token":"{TEXT}', code=2)
+
+
 def test_such_text_in_a_record_of_the_last_release_is_not_shown():
     shutil.copytree(ROOT / "tests/released/0.2.0/store", "s", dirs_exist_ok=True)
     path = next(Path("s/.stepbind/runs/weighed").glob("*.json"))
@@ -169,6 +184,7 @@ def test_such_text_in_a_record_of_the_last_release_is_not_shown():
 def test_the_python_package_passes_a_source_or_a_secret(no_file_has_it, monkeypatch):
     program = stepbind.Program(SECRETS, store="s", quiet=True)
     monkeypatch.delenv("KEY")
+    monkeypatch.setenv("TEST_PRINTS", "1")
     secret = stepbind.Secret(TEXT)
     for given in (secret, f"file:{no_file_has_it}"):
         assert program.steps.in_python(given) == SIZE
@@ -177,6 +193,8 @@ def test_the_python_package_passes_a_source_or_a_secret(no_file_has_it, monkeypa
     for action in (
         lambda: program.run("everywhere", key=TEXT),
         lambda: program.run("everywhere", key=secret, fail=True),
+        lambda: program.steps.in_shell(secret, True),
+        lambda: program.steps.in_shell(f"file:{no_file_has_it}", True),
         lambda: program.run("plain", api_token=secret, db={}, max_token=1),
         lambda: stepbind.save("s", "x", {"key": secret}),
     ):

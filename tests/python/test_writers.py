@@ -4,6 +4,8 @@ import errno
 import json
 import os
 import re
+import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -175,3 +177,32 @@ def test_copies_and_replacements_keep_their_permissions(save):
     os.chmod("s/x/a", 0o664)
     assert saved("new", "s/x/a") == 0o664
     assert saved("new.bin", "s/x.bin") == 0o600
+
+
+def test_a_users_file_is_displaced_even_by_a_copy_of_itself(save):
+    Path("s").mkdir()
+    Path("s/x.dat").write_text("own")
+
+    def faults_at(call):
+        return ["kill"] * (call[0] == "rename")
+
+    for _ in each_fault(lambda **options: save("s/x.dat", **options), faults_at):
+        save("new.dat")
+        assert displaced() == ["own"]
+    save("s/x.dat")
+    save("new.dat")
+    assert displaced() == ["own"]
+
+
+def test_an_access_list_never_becomes_the_permission_of_a_group(save):
+    # The owner may write, and user 1234 may read. The mask shows as the group's permission.
+    entries = [(1, 6, -1), (2, 4, 1234), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    listed = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    save("old.dat")
+    os.setxattr("s/x.dat", "system.posix_acl_access", listed)
+    save("new.dat")
+    assert os.getxattr("s/x.dat", "system.posix_acl_access") == listed
+    shutil.rmtree("s")
+    os.setxattr("old.dat", "system.posix_acl_access", listed)
+    save("old.dat")
+    assert os.stat("s/x.dat").st_mode & 0o777 == 0o600

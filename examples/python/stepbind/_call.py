@@ -14,7 +14,7 @@ from ._encode import Encoder
 from ._errors import BAD_INPUT, NOT_STORED, USAGE, Misfit, StepbindError, explaining
 from ._interface import Interface, Port
 from ._reading import Reader
-from ._secret import Secret, source_of
+from ._secret import Secret, hide, source_of, texts_at
 from ._store import URL
 from ._types import TEXT_KINDS, Type
 from ._workspace import new_folder, remove, unique_name
@@ -71,6 +71,7 @@ def call(
         given.mkdir(0o700)
         flags: dict[str, Any] = {}
         variables: dict[str, str] = {}
+        sources: list[str | None] = []
         for name, value in arguments.items():
             port = interface.arguments[name]
             is_input = port.role == "input"
@@ -84,6 +85,7 @@ def call(
                     flags[port.name] = f"env:{variable}"
                 else:
                     flags[port.name] = source_of(value)
+                    sources.append(flags[port.name])
         (given / "_params.json").write_text(json.dumps(flags))
         ours = [
             f"--deliver={delivered}",
@@ -99,7 +101,8 @@ def call(
                 unwanted = delivered
             # The caller gave values, so the names of our temporary files would only confuse.
             message = re.sub(rf"(--params )?{re.escape(str(given))}/\S*: ", "", str(failure))
-            raise StepbindError(message, failure.exit_code) from None
+            secrets = [*variables.values(), *texts_at(filter(None, sources))]
+            raise StepbindError(hide(message, secrets), failure.exit_code) from None
         files = {}
         with contextlib.suppress(FileNotFoundError):  # A step with no outputs makes no folder.
             files = {name.partition(".")[0]: delivered / name for name in os.listdir(delivered)}

@@ -12,6 +12,7 @@ import numpy as np
 
 from ._errors import Misfit
 from ._parts import Parts
+from ._secret import Secret
 from ._tables import columns_of, exact_array, is_frame, is_missing, is_series
 from ._times import TIME_CLASSES, spell_time
 from ._types import ANY, ATTACHED_KINDS, Type
@@ -85,6 +86,8 @@ class Encoder:
         if self.in_bundle and self.depth > 0 and self._is_attached(value, declared):
             self.attachments.append(Attachment(value, declared))
             return self.attachments[-1]
+        if isinstance(value, Secret):
+            raise Misfit("a Secret is never stored; it fits only a parameter of type sb::secret")
         if isinstance(value, enum.Enum):
             return self.encode(value.value, declared) if declared.dtype else value.name
         if isinstance(value, TIME_CLASSES):

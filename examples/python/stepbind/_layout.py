@@ -127,7 +127,7 @@ class Layout:
                 _require_folder_renames(space)
             for folder in folders:
                 if not os.access(folder, os.W_OK):
-                    raise Misfit(f"cannot move {folder}: Permission denied")
+                    raise Misfit(f"{folder} is in the way, and is read-only; move it away")
             self._note_of(key).write(target, fingerprint)
             space.keep(True)
             try:

@@ -15,6 +15,7 @@ from typing import Any
 _COST_OF_OPENING = 1 << 10
 _MOST_READ = 256 << 10
 _CLOCK_TICK = 0.01  # Files get their times from a clock that may be this many seconds behind.
+_ACCESS_LIST = "system.posix_acl_access"
 _UNSUPPORTED = (errno.ENOTSUP, errno.ENOSYS, errno.EINVAL, errno.EPERM, errno.ENOLCK, errno.ENODEV)
 
 
@@ -91,6 +92,8 @@ class Note:
                 if self._entry_for(file) is entry:
                     tree["previous"] = entry | {"inode": str(file.lstat().st_ino)}
         with contextlib.suppress(OSError):
+            if other := status_of(target):  # It is not the new file, even with the same content.
+                tree["not_inode"] = str(other.st_ino)
             self.path.parent.mkdir(exist_ok=True)
             # It is never empty meanwhile.
             with open(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as note:
@@ -102,7 +105,25 @@ class Note:
         previous = (self.previous.get("file"), self.previous.get("inode"))
         if previous == (path.name, str(status.st_ino)):
             return self.previous
-        return self.latest if self.latest.get("file") == path.name else None
+        is_other = self.latest.get("not_inode") == str(status.st_ino)
+        return self.latest if self.latest.get("file") == path.name and not is_other else None
+
+
+def _group_as_others(mode: int) -> int:
+    return mode & (~0o070 | (mode & 0o007) << 3)
+
+
+def _access_list_of(path: Path) -> bytes:
+    try:
+        return os.getxattr(path, _ACCESS_LIST)
+    except (OSError, AttributeError):  # macOS has no such call.
+        return b""
+
+
+def mode_for_a_copy(source: Path) -> int:
+    """With an access list, the group's bits are the most that anyone on it may do."""
+    mode = source.stat().st_mode & 0o777
+    return _group_as_others(mode) if _access_list_of(source) else mode
 
 
 def _mode_for(fresh: int, old: int, usual: int) -> int:
@@ -124,13 +145,16 @@ def inherit_permissions(fresh: Path, old: Path, usual: int) -> None:
         if before is None or not (stat.S_ISREG(before.st_mode) or stat.S_ISDIR(before.st_mode)):
             continue
         mode = _mode_for(status.st_mode, before.st_mode, usual)
-        if before.st_gid != status.st_gid:
-            try:
-                os.chown(f"{fresh}{below}", -1, before.st_gid)
-            except OSError:  # What the old group was allowed must not go to another.
-                mode &= ~0o070 | (mode & 0o007) << 3
+        listed = _access_list_of(Path(f"{old}{below}"))
         try:
-            if mode != stat.S_IMODE(status.st_mode):
+            if before.st_gid != status.st_gid:
+                os.chown(f"{fresh}{below}", -1, before.st_gid)
+            if listed:
+                os.setxattr(f"{fresh}{below}", _ACCESS_LIST, listed)
+        except OSError:  # What the old group or the list was allowed must not go to another group.
+            mode = _group_as_others(mode)
+        try:
+            if mode != stat.S_IMODE(status.st_mode) or listed:
                 os.chmod(f"{fresh}{below}", mode)
         except OSError as cause:
             if not is_unsupported(cause):

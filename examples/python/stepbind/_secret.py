@@ -45,6 +45,8 @@ def texts_at(sources: Iterable[str]) -> list[str]:
     texts = []
     for place, _, name in (source.partition(":") for source in sources):
         with contextlib.suppress(OSError, KeyError):
+            if place == "file" and not os.path.isfile(name):
+                continue  # A pipe can be read only once.
             text = os.environ[name] if place == "env" else os.fsdecode(Path(name).read_bytes())
             texts.append(text.removeprefix("\ufeff").strip())
     return texts

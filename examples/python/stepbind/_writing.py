@@ -12,6 +12,7 @@ import numpy as np
 from ._encode import Attachment, Encoder, as_array, is_array_like, refuse_lost_labels
 from ._errors import Misfit
 from ._names import short_stem_of, suffix_of
+from ._ownership import mode_for_a_copy
 from ._parts import Parts, write_manifest
 from ._tables import as_records, is_frame, is_missing, require
 from ._types import PATH_KINDS, Type
@@ -65,7 +66,7 @@ def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") 
 
 def copy(source: Path, target: Path) -> Path:
     """The copy has the permissions of the original, less the umask, as with `cp`."""
-    mode = source.stat().st_mode & 0o777
+    mode = mode_for_a_copy(source)
     if not source.is_dir():
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         with open(source, "rb") as given, open(os.open(target, flags, mode | 0o400), "wb") as made:

@@ -87,10 +87,13 @@ private:
         } else if (const char* value = std::getenv(source_.substr(4).c_str())) {
             text_ = value;
         }
-        if (text_.empty())
-            detail::fail(exit_code::usage,
-                         {source_, path_.empty() ? " is not set, or is empty" : " is empty",
-                          "; put the secret there"});
+        if (!text_.empty()) return;
+        if (!path_.empty()) detail::fail(exit_code::usage, {source_, " is empty"});
+        // After `env:$NAME`, typed by mistake, the shell has put the secret in the name's place.
+        const bool is_usual_name =
+            source_.find_first_of("abcdefghijklmnopqrstuvwxyz-.", 4) == source_.npos;
+        detail::fail(exit_code::usage, {is_usual_name ? source_ : "its variable",
+                                        " is not set, or is empty; export it"});
     }
 
     std::string source_;

@@ -94,8 +94,9 @@ class Watcher:
 
     def __init__(self, location: str, secrets: Sequence[str]) -> None:
         self.secrets = secrets
+        self.first_texts = texts_at(secrets)  # They may be renewed while a job runs.
         # More is kept than is shown, so that no secret is cut in two before it is hidden.
-        self.kept = LOG_TAIL_BYTES + sum(len(os.fsencode(one)) for one in texts_at(secrets))
+        self.kept = LOG_TAIL_BYTES + sum(len(os.fsencode(one)) for one in self.first_texts)
         self.token = os.urandom(8).hex()
         self.mark = re.compile(b"\x1e" + self.token.encode() + rb" (?:end (\d+)|progress .*)\n")
         self.location = location
@@ -118,7 +119,7 @@ class Watcher:
         whole = self.tail[-self.kept :].decode(errors="replace")
         # What is left of a secret that was cut is before this.
         start = self.kept - LOG_TAIL_BYTES if len(self.tail) >= self.kept else 0
-        text = hide(whole, texts_at(self.secrets))[start:].strip()
+        text = hide(whole, self.first_texts + texts_at(self.secrets))[start:].strip()
         self.ended.append(Attempt(exit_code, timed_out, text, self.location))
         self.tail = b""
         self.job_started = time.monotonic()

@@ -103,11 +103,18 @@ private:
                 asked_.other_inputs.add(concat({"the code of `", step.name, "`"}), file);
     }
 
+    static document parse_parameter_file(std::string_view text) try {
+        return parse_commented_document(text);
+    } catch (const error&) {
+        refuse_without_quoting(text);
+        throw;
+    }
+
     /// Flags win over the file.
     void read_parameter_file(const std::string& path) {
         asked_.other_inputs.add("--params", path);
         try {
-            const document file = parse_commented_document(stored_file::open(path)->bytes().view);
+            const document file = parse_parameter_file(stored_file::open(path)->bytes().view);
             if (!file.is(document::form::object)) fail({"expected a JSON object"});
             std::vector<bool> seen(owner_.ports.size());
             for (const document& entry : file.items()) {

@@ -99,6 +99,7 @@ private:
                 retrying([&] { return ::read(outlet_.get(), bytes, sizeof bytes); });
             if (got < 0 && errno == EAGAIN) break;
             if (got <= 0) outlet_ = descriptor();
+            if (got > 0) report_.hidden.read_secrets(); // One may have been renewed.
             if (got > 0)
                 marks_.read(
                     {bytes, static_cast<std::size_t>(got)},
@@ -129,8 +130,8 @@ private:
         std::size_t second = 0;
         if (!parse_all(take_until(mark, ' '), first)) return;
         if (verb == "progress" && parse_all(take_until(mark, ' '), second))
-            report_.tasks[task].note = concat({percent_of(first, second), "%",
-                                               mark.empty() ? "" : " ", report_.hidden.hide(mark)});
+            report_.tasks[task].note =
+                concat({percent_of(first, second), "%", mark.empty() ? "" : " ", mark});
         if (verb != "end" || jobs.size() == 1) return;
         // The job ended just as its time ran out, so the signal is not the next one's fault.
         was_stopped_between_jobs_ = std::exchange(timed_out_, false) || was_stopped_between_jobs_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/engine/copied_results.hpp>
 #include <stepbind/runtime/engine/expansion.hpp>
 #include <stepbind/runtime/engine/job.hpp>
 #include <stepbind/runtime/engine/reuse.hpp>
@@ -41,6 +42,7 @@ public:
                 changes.reset();
             }
             wires_.values.remove(unused, settings.durable);
+            restrict_copied_results(made, wires_.pipeline.steps[task], wires_.values);
             // Only now, since removing one of a file's names moves its change time too.
             for (const planned_job& one : made.jobs)
                 if (has_changes && one.result)

@@ -140,11 +140,22 @@ private:
             if (named[i] == nullptr || digests_.identify(*named[i]).digest !=
                                            digests_.known.recall(question_about(i), false))
                 return false;
+            if (is_more_readable(*named[i], sources_[i])) return false;
             saved_[i].where = named[i]->label;
         }
         return true;
     } catch (const error&) {
         return false;
+    }
+
+    /// Whether the result has become more private since it was published.
+    bool is_more_readable(const stored_value& named, const port_argument& source) const {
+        const auto readers_of = [](const stored_value& value) {
+            const auto* file = dynamic_cast<const stored_file*>(&value);
+            return file != nullptr ? status_of(file->file()).st_mode & 044 : 0;
+        };
+        return source.collection == collection::none &&
+               (readers_of(named) & ~readers_of(*open_address(source.addresses[0], values_))) != 0;
     }
 
     void commit() {

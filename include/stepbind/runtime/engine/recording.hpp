@@ -77,7 +77,9 @@ public:
             std::chrono::sys_seconds(std::chrono::seconds(static_cast<std::int64_t>(started)));
         record.outcome = "unfinished";
         record.trace = {.ended = started, .cache = is_utf8(cache) ? cache : printable(cache)};
-        for (const document& label : labels.items()) record.labels[label.key()] = label.text();
+        for (const document shown = wires.hidden.hide_in(labels);
+             const document& label : shown.items())
+            record.labels[label.key()] = label.text();
         for (std::size_t i = 0; i < pipeline.input_count(); ++i) {
             const port_argument& given = wires.given(i);
             const std::string name(pipeline.ports[i].name);

@@ -81,10 +81,10 @@ template <class = on_demand>
 class run_report {
 public:
     std::vector<task_progress> tasks;
-    const redactor& hidden;
+    redactor& hidden;
 
     run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings,
-               const redactor& secrets)
+               redactor& secrets)
         : tasks(pipeline.steps.size()), hidden(secrets), pipeline_(pipeline), settings_(settings),
           quiet_(quiet), live_(!quiet && !settings.in_process && status_line::available()) {}
 

@@ -164,7 +164,6 @@ private:
             running_.emplace_back(std::move(batch), options_of(task).timeout, report_);
         process.claim = resources_.take(options_of(task));
         try {
-            wires_.hidden.read_secrets(); // One may have been renewed.
             std::string input;
             for (due_job& one : process.jobs) {
                 if (one.log == nullptr)

@@ -1,4 +1,4 @@
-// The permissions of a file that replaces another.
+// The permissions of a file that replaces another, or is a copy of one.
 #pragma once
 
 #include <stepbind/runtime/os/trees.hpp>
@@ -39,11 +39,22 @@ inline void inherit_permissions(const std::string& fresh, const std::string& old
         if (!before || !is_plain(*before) || !is_plain(status)) return;
         const std::string path = fresh + below;
         mode_t mode = rules.mode_for(status, *before);
-        // What the old group was allowed must not go to another.
-        if (before->st_gid != status.st_gid &&
-            ::chown(path.c_str(), static_cast<uid_t>(-1), before->st_gid) != 0)
-            mode &= ~mode_t{070} | (mode & 07) << 3;
-        if (mode != (status.st_mode & 07777)) change_mode(path, mode);
+        const std::string listed = read_attribute(old + below, access_list);
+        // What the old group or an access list was allowed must not go to another group.
+        if ((before->st_gid != status.st_gid &&
+             ::chown(path.c_str(), static_cast<uid_t>(-1), before->st_gid) != 0) ||
+            (!listed.empty() && !try_write_attribute(path, access_list, listed)))
+            mode = group_as_others(mode);
+        if (mode != (status.st_mode & 07777) || !listed.empty()) change_mode(path, mode);
+    });
+}
+
+/// Takes from `copy`, and from each file in it, what `source` does not allow the group and others.
+inline void restrict_permissions(const std::string& copy, const std::string& source) {
+    walk_tree(copy, [&](const std::string& below, const file_status& status) {
+        const std::optional<file_status> original = status_of(source + below);
+        if (original && (status.st_mode & ~original->st_mode & 044) != 0)
+            change_mode(copy + below, status.st_mode & (original->st_mode | 07700) & 07777);
     });
 }
 

@@ -160,11 +160,19 @@ inline void for_each_mapped_chunk(const descriptor& file, std::string_view path,
     }
 }
 
+inline constexpr const char* access_list = "system.posix_acl_access";
+
+/// `mode` with no more for the group than for everyone.
+constexpr mode_t group_as_others(mode_t mode) { return mode & (~mode_t{070} | (mode & 07) << 3); }
+
 /// The copy has the permissions of the original, less the umask, as with `cp`.
 inline void copy_file(const descriptor& from, std::string_view from_path, const std::string& to) {
+    mode_t mode = (status_of(from).st_mode & 0777) | S_IRUSR;
+    // With an access list, the group's bits are the most that anyone on it may do.
+    if (group_as_others(mode) != mode && !read_attribute(path_of_open(from), access_list).empty())
+        mode = group_as_others(mode);
     // The mode is given at once, since some file systems cannot change it.
-    descriptor copy =
-        open_file(to, O_WRONLY | O_CREAT | O_EXCL, (status_of(from).st_mode & 0777) | S_IRUSR);
+    descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL, mode);
     for_each_chunk(from, from_path,
                    [&](std::string_view chunk) { write_all(copy.get(), chunk, to); });
     copy.close(to);
@@ -176,7 +184,8 @@ inline void copy_tree(const std::string& from, const std::string& to,
     std::optional<file_status> copy;
     walk_tree(from, [&](const std::string& below, const file_status& status) {
         if (is_same_file(copy, status))
-            fail({cite(from), " holds the store that it is being copied into"});
+            fail({cite(from), " holds the store that it is being copied into, or the --out path; "
+                              "keep those outside it"});
         if (S_ISDIR(status.st_mode))
             make_folders(to + below, false, status.st_mode);
         else if (!may_share(status) || !try_link(from + below, to + below))

@@ -4,18 +4,21 @@
 #include <stepbind/runtime/os/progress.hpp>
 #include <stepbind/runtime/os/signals.hpp>
 #include <stepbind/runtime/run/outputs.hpp>
+#include <stepbind/runtime/run/redactor.hpp>
 
 namespace stepbind::detail {
 
 class request_host final : public step_host {
 public:
-    request_host(const step_description& step, const request& asked, const destinations& targets)
-        : step_(step), asked_(asked), targets_(targets) {}
+    request_host(const step_description& step, const request& asked, const destinations& targets,
+                 const redactor& hidden)
+        : step_(step), asked_(asked), targets_(targets), hidden_(hidden) {}
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
         const std::lock_guard guard(mutex_);
-        if (!asked_.quiet) progress_.update(step_.name, done, total, note);
-        if (asked_.hooks != nullptr) asked_.hooks->progress(done, total, note);
+        const std::string shown = hidden_.hide(note);
+        if (!asked_.quiet) progress_.update(step_.name, done, total, shown);
+        if (asked_.hooks != nullptr) asked_.hooks->progress(done, total, shown);
     }
 
     const run_status& status() override { return asked_.status; }
@@ -102,6 +105,7 @@ private:
     const step_description& step_;
     const request& asked_;
     const destinations& targets_;
+    const redactor& hidden_;
     std::mutex mutex_;
     progress_display progress_;
     std::shared_ptr<workspace> scratch_;

@@ -6,6 +6,24 @@
 
 namespace stepbind::detail {
 
+/// With `anywhere`, whether some word in `text` is.
+inline bool is_named_like_a_secret(std::string_view text, bool anywhere = false) {
+    std::string folded = lowered(text);
+    std::erase_if(folded, [](char c) { return contains("_-", c); });
+    for (const std::string_view end : {"token", "password", "secret", "apikey"})
+        if (anywhere ? folded.find(end) != folded.npos : folded.ends_with(end)) return true;
+    return false;
+}
+
+/// From the handler for a slip in the JSON `text`: if that may hold a secret, fails with only the
+/// slip's place.
+inline void refuse_without_quoting(std::string_view text) {
+    if (!is_named_like_a_secret(text, true)) return;
+    const std::string cause = current_error().what();
+    fail({"it is not valid JSON, and is not shown as it may hold a secret: ",
+          cause.substr(0, cause.find("; last read"))});
+}
+
 inline void refuse_placeholder(std::string_view text) {
     const std::string_view start = trim(text);
     bool unfilled = start.find("{{$.") != start.npos || start == "{{$}}";
@@ -71,6 +89,7 @@ inline document parse_typed_json(const schema& type, std::string_view text) {
     } catch (const error& cause) {
         if (type.has_own_json && !trim(text).starts_with('{') && !trim(text).starts_with('['))
             return text;
+        refuse_without_quoting(text);
         const std::string meant = json_from_python(text);
         fail({"expected ", expected_form(type), " as JSON, found ", cite(text),
               meant.empty() ? concat({" (", cause.what(), ")"})

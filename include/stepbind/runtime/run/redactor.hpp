@@ -10,14 +10,6 @@ namespace stepbind::detail {
 
 inline constexpr std::string_view redacted = "***";
 
-inline bool is_named_like_a_secret(std::string_view name) {
-    std::string folded = lowered(name);
-    std::erase_if(folded, [](char c) { return contains("_-", c); });
-    for (const std::string_view end : {"token", "password", "secret", "apikey"})
-        if (folded.ends_with(end)) return true;
-    return false;
-}
-
 /// Where the secret that `port` is given is kept; empty if it is given none, or none that is valid.
 inline std::string source_of_secret(const port_description& port, const port_argument& given) try {
     const box value = port.is_secret ? parse_unchecked(port, given) : box();

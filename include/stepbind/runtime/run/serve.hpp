@@ -51,7 +51,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
         std::vector<saved_output> saved;
         {
             const working_folder_guard started_in;
-            request_host host(step, asked, targets);
+            request_host host(step, asked, targets, hidden);
             context surroundings(host);
             call_in_this_process(
                 step, surroundings, inputs, [&](std::span<const void* const> results) {

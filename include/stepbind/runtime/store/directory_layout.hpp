@@ -55,7 +55,7 @@ struct directory_layout {
     /// The names in the store's own folder, if listing them is quicker than asking for each format
     /// of `count` values.
     std::vector<std::string> listing_for(std::size_t count) const {
-        const bool is_quicker = count > 1 && status_of(root).value().st_size <= 4096;
+        const bool is_quicker = count > 0 && status_of(root).value().st_size <= 4096;
         return is_quicker ? list_folder(root) : std::vector<std::string>();
     }
 

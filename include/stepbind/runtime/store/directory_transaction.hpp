@@ -99,7 +99,9 @@ private:
             for (const std::string& old : change.old_files) {
                 if (!is_folder(old)) continue;
                 expect_folder();
-                if (::access(old.c_str(), W_OK) != 0) fail_to("move", old);
+                if (::access(old.c_str(), W_OK) != 0)
+                    fail({cite(old), " is in the way of an output, and is read-only; move it away, "
+                                     "or make it writable"});
             }
         }
     }

@@ -21,7 +21,8 @@ public:
     file_note(const std::string& staged, std::string_view name, const document& type)
         : tree_(document::object({{"file", printable(name, "")},
                                   {"fingerprint", fingerprint_of(staged, true)},
-                                  {"type", type}})) {}
+                                  {"type", type}})),
+          staged_inode_(inode_of(staged)) {}
 
     /// A damaged note vouches for nothing.
     static file_note parse(std::string_view text) {
@@ -60,6 +61,10 @@ public:
     /// Replaces the note at `path`, which is about a file in `folder`. A failure is ignored.
     void write(const std::string& path, const std::string& folder) const try {
         file_note whole = *this;
+        // What is there now is not the new file, even if it has the same content.
+        if (const std::string other = inode_of(join(folder, tree_["file"].text()));
+            !other.empty() && other != staged_inode_)
+            whole.tree_.add("not_inode", other);
         if (const document previous = entry_in_use(path, folder))
             whole.tree_.add("previous", previous);
         else
@@ -99,10 +104,11 @@ private:
         const document& previous = tree_["previous"];
         if (inode.empty()) return none;
         if (previous["file"].text() == name && previous["inode"].text() == inode) return previous;
-        return tree_["file"].text() == name ? tree_ : none;
+        return tree_["file"].text() == name && tree_["not_inode"].text() != inode ? tree_ : none;
     }
 
     document tree_;
+    std::string staged_inode_;
 };
 
 inline std::string displaced_folder(std::string_view work_folder) {
