@@ -89,6 +89,7 @@ def test_a_step_by_itself_gets_it_and_hides_it_when_it_fails(name):
 @pytest.mark.parametrize(("name", "port"), [("in_cpp", "token"), ("native", "key")])
 def test_the_secret_itself_and_one_that_is_missing_are_refused_before_anything_runs(name, port):
     Path("empty").write_text("\n")
+    Path("spaced").write_text("abc \n")
     Path("wide").write_text("text", "utf-16")
     for source, cause in [
         (TEXT, "env:NAME or file:PATH"),
@@ -97,6 +98,7 @@ def test_the_secret_itself_and_one_that_is_missing_are_refused_before_anything_r
         ("env:UNSET", "env:UNSET is not set"),
         ("file:absent", "No such file"),
         ("file:empty", "is empty"),
+        ("file:spaced", "a space"),
         ("file:wide", "UTF-8"),
     ]:
         refusal = do(name, f"--{port}", source, code=2)
@@ -107,7 +109,8 @@ def test_the_secret_itself_and_one_that_is_missing_are_refused_before_anything_r
 
 
 @pytest.mark.parametrize(
-    ("saved", "size"), [("abc", 3), ("abc\r\n", 3), ("\ufeffabc\n\n", 3), ("a\nb\n", 4)]
+    ("saved", "size"),
+    [("abc", 3), ("abc\r\n", 3), ("\ufeffabc\n\n", 3), ("\n \nabc\n  \n", 3), ("a\nb\n", 4)],
 )
 def test_a_file_of_one_line_loses_its_ending_and_any_other_is_whole(saved, size):
     Path("f").write_bytes(saved.encode())

@@ -73,13 +73,14 @@ class Note:
         previous = self.latest.pop("previous", None)
         self.previous: dict[str, Any] = previous if isinstance(previous, dict) else {}
 
-    def vouches_for(self, path: Path, is_new: bool) -> bool:
+    def vouches_for(self, path: Path, is_being_replaced: bool) -> bool:
         """Whether stepbind wrote what is at `path`, and nobody has changed it since. During the
-        commit that this note `is_new` for, the previous file needs no inode."""
-        may_be_previous = is_new and self.previous.get("file") == path.name
-        entries = [*filter(None, [self._entry_for(path), self.previous if may_be_previous else {}])]
+        commit that this note is for, only the previous file can be ours, and it needs no inode."""
+        entry = self.previous if is_being_replaced else self._entry_for(path)
+        if entry is None or entry.get("file") != path.name:
+            return False
         try:
-            return bool(entries) and fingerprint_of(path) in (e.get("fingerprint") for e in entries)
+            return entry.get("fingerprint") == fingerprint_of(path)
         except PermissionError:
             return False
 

@@ -28,7 +28,7 @@ constexpr std::string_view file_of_secret(std::string_view source) {
     return take_until(source, ':') == "file" ? source : "";
 }
 
-/// Without the byte-order mark and the line ending that an editor gives one line.
+/// Without the byte-order mark and the line endings that an editor gives one line.
 inline std::string read_secret_file(const std::string& path) {
     constexpr std::size_t longest = 1 << 20;
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
@@ -41,8 +41,14 @@ inline std::string read_secret_file(const std::string& path) {
         fail(exit_code::usage, {path, " is not text of up to 1 MiB; save it as UTF-8"});
     std::string_view rest = text;
     if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-    const std::string_view line = rest.substr(0, rest.find_last_not_of("\r\n") + 1);
-    return std::string(contains(line, '\n') ? rest : line);
+    const std::string_view line = trim(rest);
+    if (contains(line, '\n')) return std::string(rest);
+    for (std::string_view lines = rest; !line.empty() && !lines.empty();)
+        if (const std::string_view one = take_until(lines, '\n');
+            trim(one) == line && one != line && one != concat({line, "\r"}))
+            fail(exit_code::usage, {path, " has a space before or after the secret; remove it, or "
+                                          "if it belongs there, use env:NAME"});
+    return std::string(line);
 }
 
 } // namespace detail

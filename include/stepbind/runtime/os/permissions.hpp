@@ -33,7 +33,7 @@ inline void inherit_permissions(const std::string& fresh, const std::string& old
     const auto is_plain = [](const file_status& status) {
         return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
     };
-    if (!exists(old)) return;
+    if (!exists(old)) return; // Which saves walking a new folder.
     walk_entries(fresh, [&](const std::string& below, const file_status& status) {
         const std::optional<file_status> before = status_of(old + below, AT_SYMLINK_NOFOLLOW);
         if (!before || !is_plain(*before) || !is_plain(status)) return;

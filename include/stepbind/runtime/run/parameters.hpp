@@ -20,8 +20,8 @@ inline bool is_named_like_a_secret(std::string_view text, bool anywhere = false)
 inline void refuse_without_quoting(std::string_view text) {
     if (!is_named_like_a_secret(text, true)) return;
     const std::string cause = current_error().what();
-    fail({"it is not valid JSON, and is not shown as it may hold a secret: ",
-          cause.substr(0, cause.find("; last read"))});
+    fail({cause.substr(0, cause.find("; last read")),
+          "; its text is not shown, as it may hold a secret"});
 }
 
 inline void refuse_placeholder(std::string_view text) {

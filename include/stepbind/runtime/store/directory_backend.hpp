@@ -64,7 +64,8 @@ public:
         const descriptor held = lock_for_writing(layout_, durable);
         std::vector<std::string> folders;
         for (const std::string& key : keys) {
-            const value_change removal{.key = key, .old_files = files_in_the_way(key, true)};
+            value_change removal{.key = key, .old_files = files_in_the_way(key, true)};
+            removal.read_note(layout_);
             apply_change(layout_, removal, durable);
             if (removal.old_files.empty()) continue;
             // The folder of a map's element goes with its last value.

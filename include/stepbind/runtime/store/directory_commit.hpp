@@ -50,6 +50,17 @@ struct value_change {
     std::string staged{}; ///< Empty to remove the value.
     std::string target{};
     std::vector<std::string> old_files{}; ///< Where files of that name are, or may be.
+    file_note note{};                     ///< The key's, which is the new one unless it is removed.
+
+    /// Whether the file at `path` may be destroyed. Only stepbind writes between tasks.
+    bool is_own(const std::string& path) const {
+        return contains(key, '/') ||
+               (staged.empty() ? note.vouches_for(path) : note.vouches_for_replaced(path));
+    }
+
+    void read_note(const directory_layout& layout) {
+        if (!contains(key, '/')) note = file_note::read(layout.note_of(key));
+    }
 };
 
 inline std::vector<value_change> changes_in(const directory_layout& layout,
@@ -86,13 +97,11 @@ inline void clear_away(const directory_layout& layout, const std::string& path, 
 }
 
 /// Whether one rename may put the staged value over the file at `path`, and leave nothing to do.
-inline bool renames_over(const directory_layout& layout, const value_change& change,
-                         const std::string& path) {
+inline bool renames_over(const value_change& change, const std::string& path) {
     const std::optional<file_status> old = status_of(path, AT_SYMLINK_NOFOLLOW);
     const std::optional<file_status> staged = status_of(change.staged);
     return path == change.target && old && !S_ISDIR(old->st_mode) &&
-           !S_ISDIR(staged.value().st_mode) &&
-           (is_same_file(staged, *old) || layout.is_own(change.key, path, true));
+           !S_ISDIR(staged.value().st_mode) && (is_same_file(staged, *old) || change.is_own(path));
 }
 
 inline void apply_change(const directory_layout& layout, const value_change& change, bool durable) {
@@ -101,8 +110,8 @@ inline void apply_change(const directory_layout& layout, const value_change& cha
         // The folder of a value between tasks may have been removed since.
         if (!removes && contains(change.key, '/')) make_folders(parent_of(change.target), durable);
         for (const std::string& old : change.old_files)
-            if ((removes || !renames_over(layout, change, old)) && exists(old))
-                clear_away(layout, old, layout.is_own(change.key, old, !removes), durable);
+            if ((removes || !renames_over(change, old)) && exists(old))
+                clear_away(layout, old, change.is_own(old), durable);
         if (!removes) rename_path(change.staged, change.target);
     }
     if (removes)
@@ -138,7 +147,9 @@ inline descriptor lock_for_writing(const directory_layout& layout, bool durable)
         sync(layout.own("")); // Its writer may have died before the record was on disk.
         const commit_record record = commit_record::read(layout.commit_record());
         try {
-            complete_commit(layout, changes_in(layout, record), true);
+            std::vector<value_change> changes = changes_in(layout, record);
+            for (value_change& change : changes) change.read_note(layout);
+            complete_commit(layout, changes, true);
         } catch (const error& cause) {
             restate(cause.code(),
                     {"an earlier commit cannot be finished: ", cause.what(),

@@ -45,13 +45,6 @@ struct directory_layout {
         return own(concat({"names/", key, ".json"}));
     }
 
-    /// Whether the file at `path`, which has `key`'s name, may be destroyed. Only stepbind writes
-    /// between tasks.
-    bool is_own(const std::string& key, const std::string& path, bool is_being_replaced) const {
-        return contains(key, '/') ||
-               file_note::read(note_of(key)).vouches_for(path, is_being_replaced);
-    }
-
     /// The names in the store's own folder, if listing them is quicker than asking for each format
     /// of `count` values.
     std::vector<std::string> listing_for(std::size_t count) const {

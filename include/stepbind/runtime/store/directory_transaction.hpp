@@ -62,11 +62,15 @@ public:
 
     void commit() override {
         const descriptor held = lock_for_writing(layout_, durable());
-        const std::vector<value_change> changes = changes_in(layout_, record_);
+        std::vector<value_change> changes = changes_in(layout_, record_);
         require_possible_moves(changes);
-        for (std::size_t i = 0; i < changes.size(); ++i)
-            if (!changes[i].staged.empty() && !contains(changes[i].key, '/'))
-                notes_[i].write(layout_.note_of(changes[i].key), layout_.root);
+        for (std::size_t i = 0; value_change & change : changes) {
+            change.note = std::move(notes_[i++]);
+            if (change.staged.empty())
+                change.read_note(layout_);
+            else if (!contains(change.key, '/'))
+                change.note.write(layout_.note_of(change.key), layout_.root);
+        }
         if (!is_single()) {
             commit_by_record(changes);
         } else if (!try_commit_by_rename(changes[0])) {
@@ -128,7 +132,7 @@ private:
         // bring it back, and recovery would overwrite this value.
         if (durable()) sync(layout_.own(""));
         for (const std::string& old : change.old_files)
-            if (!renames_over(layout_, change, old) && exists(old)) return false;
+            if (!renames_over(change, old) && exists(old)) return false;
         rename_path(change.staged, change.target);
         layout_.record_name(change.key, name);
         if (durable()) sync(parent_of(change.target));

@@ -43,38 +43,39 @@ public:
 
     std::string text() const { return to_json(tree_) + '\n'; }
 
-    /// Whether stepbind wrote what is at `path`, and nobody has changed it since. During the commit
-    /// that this note `is_new` for, the previous file needs no inode, as the store may be a copy.
-    bool vouches_for(const std::string& path, bool is_new = false) const try {
-        const document& entry = entry_for(path);
+    /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
+    bool vouches_for(const std::string& path) const { return describes(entry_for(path), path); }
+
+    /// The same during the commit that this note is for, when only the previous file can be ours.
+    /// That needs no inode, so the commit can be finished in a copy of the store.
+    bool vouches_for_replaced(const std::string& path) const {
         const document& previous = tree_["previous"];
-        const bool may_be_previous = is_new && previous["file"].text() == file_name_of(path);
-        if (!entry && !may_be_previous) return false;
-        const std::string found = fingerprint_of(path);
-        return found == entry["fingerprint"].text() ||
-               (may_be_previous && found == previous["fingerprint"].text());
-    } catch (const error&) {
-        if (errno != EACCES) throw;
-        return false;
+        return previous["file"].text() == file_name_of(path) && describes(previous, path);
     }
 
-    /// Replaces the note at `path`, which is about a file in `folder`. A failure is ignored.
-    void write(const std::string& path, const std::string& folder) const try {
-        file_note whole = *this;
+    /// Replaces the note at `path`, which is about a file in `folder`, and takes over what that
+    /// says of the file. A failure is ignored.
+    void write(const std::string& path, const std::string& folder) try {
+        const document previous = entry_in_use(path, folder);
+        if (previous) tree_.add("previous", previous);
         // What is there now is not the new file, even if it has the same content.
         if (const std::string other = inode_of(join(folder, tree_["file"].text()));
             !other.empty() && other != staged_inode_)
-            whole.tree_.add("not_inode", other);
-        if (const document previous = entry_in_use(path, folder))
-            whole.tree_.add("previous", previous);
-        else
-            make_folders(parent_of(path));
-        overwrite_file(path, whole.text());
+            tree_.add("not_inode", other);
+        if (!previous) make_folders(parent_of(path));
+        overwrite_file(path, text());
     } catch (const error&) {
         return;
     }
 
 private:
+    static bool describes(const document& entry, const std::string& path) try {
+        return entry && entry["fingerprint"].text() == fingerprint_of(path);
+    } catch (const error&) {
+        if (errno != EACCES) throw;
+        return false;
+    }
+
     /// What the note at `path` says of the file that is in `folder` now; null if nothing.
     static document entry_in_use(const std::string& path, const std::string& folder) try {
         const file_note last = read(path);

@@ -51,7 +51,7 @@ public:
     /// Notes that `staged` is about to replace what is there.
     void claim(const std::string& staged) const {
         if (rules_.store == nullptr) return;
-        const file_note note(staged, file_name_of(path_), {});
+        file_note note(staged, file_name_of(path_), {});
         if (is_named_value() || !try_write_attribute(staged, attribute, note.text()))
             note.write(note_in_store(), parent_of(path_));
     }

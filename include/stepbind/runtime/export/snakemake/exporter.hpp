@@ -28,7 +28,7 @@ std::string digest_of_all_code(const engine_call& call) {
 /// Snakemake deletes a rule's outputs before the program could displace them.
 inline void require_own_output(const interface& owner, const std::string& store,
                                const std::string& name, const std::string& path) {
-    if (!directory_layout{store}.is_own(name, path, false))
+    if (!file_note::read(directory_layout{store}.note_of(name)).vouches_for(path))
         fail(exit_code::not_stored,
              {owner.name, ": output `", name, "`: Snakemake would delete ", cite(path),
               ", which is not as stepbind wrote it; move it away"});
