@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from faults import calls_of, each_fault, injected
+from faults import FAULTS, calls_of, each_fault, injected
 from support import RESULTS, ROOT, STEPS, run, step, stored
 
 OLD, NEW = "1\n", "2\n"
+USED = ("", ".json", ".txt", ".md", ".npy", ".parts")  # The extensions of the values.
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +117,13 @@ def test_a_fault_at_any_call_of_a_recovery_loses_nothing(renames_done, capsys):
     write(2, code=-9, env=injected(FAULT_AT=renames[renames_done] + 1, FAULT="kill"))
     assert Path("s/.stepbind/commit.json").exists()
     count = 0
-    for call, fault, done in each_fault(read):
+
+    def faults_at(call):
+        """Between the looks for a file of each other format nothing changes, so one fault will do."""
+        is_a_look = call[0] == "stat" and Path(call[1]).parent.name == "s"
+        return [errno.EIO] if is_a_look and Path(call[1]).suffix not in USED else FAULTS
+
+    for call, fault, done in each_fault(read, faults_at):
         # The step's own std::ifstream reports a failed read as -1.
         assert done.returncode != 0 or done.stdout in (NEW, "-1\n" + NEW), (call, fault)
         assert read().stdout == NEW, (call, fault)

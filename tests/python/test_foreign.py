@@ -48,6 +48,13 @@ def edit(name, old, new):
     os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def test_an_output_never_takes_the_place_of_a_steps_script():
+    write_scripts()
+    Path("x.json").write_text("1")
+    words = ("shift", "--x", "x.json", "--out", "y=shift.py")
+    assert "the code of `shift`" in step(FOREIGN, *words, code=2).stderr
+
+
 def test_an_edit_reruns_its_task_and_only_what_follows():
     run(sys.executable, "-m", "compileall", ".")
     assert (ran("chain"), stored("y")) == (["before", "script", "command", "after"], 60)

@@ -348,6 +348,11 @@ def test_out_to_standard_output_shares_its_position(path):
     assert Path("f").read_text() == "first\n1\ndone\n"
 
 
+def test_two_outputs_may_go_to_one_pipe():
+    outs = ["--out=total=/dev/stdout", "--out=model=/dev/stdout"]
+    assert do("making", *outs).stdout == "1\n3\n"
+
+
 # ---- gc
 
 

@@ -92,8 +92,8 @@ def test_a_fault_at_any_call_loses_nothing_of_the_users_and_displaces_nothing_el
         assert seen[-1] == "new" or done.returncode != 0, (call, fault)
         stepbind.save("s", "x", 1, sync=False)
         # Without its note, a file of ours may be someone's own.
-        is_for_note = "/names" in call[1] or call[0] == "stat"
-        spared = {"new", "old"} if is_for_note and fault not in ("kill", "short") else set()
+        is_lost = "/names" in call[1] and fault not in ("kill", "short")
+        spared = {"new", "old"} if is_lost else set()
         assert {*displaced()} - spared == ({"own"} if edited else set()), (call, fault)
         assert sorted(os.listdir("s")) == [".stepbind", "x.json"], (call, fault)
     assert {*seen} == {"own" if edited else "old", "new"}

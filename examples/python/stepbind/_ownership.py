@@ -87,14 +87,13 @@ class Note:
     def write(self, target: Path, fingerprint: str) -> None:
         """Before the file moves to `target`. A note that is lost only has a file displaced."""
         tree: dict[str, Any] = {"file": target.name, "fingerprint": fingerprint, "type": None}
+        for entry in (self.latest, self.previous):
+            file = target.parent / str(entry.get("file"))
+            if self._entry_for(file) is entry:
+                tree["previous"] = entry | {"inode": str(file.lstat().st_ino)}
+        if other := status_of(target):  # It is not the new file, even with the same content.
+            tree["not_inode"] = str(other.st_ino)
         with contextlib.suppress(OSError):
-            for entry in (self.latest, self.previous):
-                file = target.parent / str(entry.get("file"))
-                if self._entry_for(file) is entry:
-                    tree["previous"] = entry | {"inode": str(file.lstat().st_ino)}
-        with contextlib.suppress(OSError):
-            if other := status_of(target):  # It is not the new file, even with the same content.
-                tree["not_inode"] = str(other.st_ino)
             self.path.parent.mkdir(exist_ok=True)
             # It is never empty meanwhile.
             with open(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as note:

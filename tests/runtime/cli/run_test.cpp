@@ -124,7 +124,9 @@ TEST_CASE_FIXTURE(program, "--out writes exactly its path, and makes the parents
     run({"params", "--out", "given=new/sub/data"});
     CHECK(json::parse(read("new/sub/data"))["epochs"] == 3);
     CHECK(std::distance(std::filesystem::directory_iterator("new/sub"), {}) == 1);
+#ifdef __linux__ // Elsewhere, the note about the file is in the store.
     CHECK(!has("s"));
+#endif
 }
 
 TEST_CASE_FIXTURE(program, "--out does not replace a user's folder unasked") {

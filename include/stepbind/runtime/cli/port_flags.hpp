@@ -97,10 +97,13 @@ private:
     }
 
     void add_code_files(const step_description& step) {
-        for (const auto files :
-             {step.external.words.first(step.external.words.empty() ? 0 : 1), step.external.files})
-            for (const std::string_view file : files)
-                asked_.other_inputs.add(concat({"the code of `", step.name, "`"}), file);
+        const external_description& code = step.external;
+        if (code.call == nullptr) return;
+        const std::string reader = concat({"the code of `", step.name, "`"});
+        // A command without a slash is on the PATH.
+        if (code.kind == external_kind::python || contains(code.words[0], '/'))
+            asked_.other_inputs.add(reader, code.words[0]);
+        for (const std::string_view file : code.files) asked_.other_inputs.add(reader, file);
     }
 
     static document parse_parameter_file(std::string_view text) try {

@@ -10,7 +10,7 @@ namespace stepbind::detail {
 
 template <class = on_demand>
 void check_published_paths(const pipeline_description& pipeline, request asked,
-                           const store_backend& values) {
+                           const store_backend& values, bool looks_at_lists) {
     for (std::size_t i = pipeline.input_count(); i < pipeline.ports.size(); ++i) {
         const wire& from = pipeline.published(i);
         const port_description& port = pipeline.ports[i];
@@ -28,14 +28,15 @@ void check_published_paths(const pipeline_description& pipeline, request asked,
             fail(exit_code::usage, {port.label(), ": the results of a map cannot be saved as ",
                                     cite(to.where), "; their format is ", format});
     }
-    output_checks(pipeline, asked, values).run();
+    output_checks(pipeline, asked, values).run(looks_at_lists);
 }
 
-/// For before a run, so that no task's work is in vain.
+/// For before a run, so that no task's work is in vain. It leaves a look at each file of a list to
+/// the commit, which a run that changes nothing does not reach.
 template <class = on_demand>
 void check_outputs(const pipeline_description& pipeline, const request& asked,
                    const store_backend& values) try {
-    check_published_paths(pipeline, asked, values);
+    check_published_paths(pipeline, asked, values, false);
 } catch (...) {
     rethrow_at({pipeline.name});
 }
@@ -160,7 +161,7 @@ private:
 
     void commit() {
         // Removing a name takes more files away than storing it does.
-        check_published_paths(pipeline_, asked_, values_);
+        check_published_paths(pipeline_, asked_, values_, true);
         destinations targets(pipeline_, asked_, values_);
         targets.for_each([&](std::size_t i) {
             if (target(i).is_removed) targets.of(i)->remove(target(i).where);

@@ -25,8 +25,8 @@ public:
     output_checks(const interface& owner, const request& asked, const store_backend& values)
         : owner_(owner), asked_(asked), values_(values), paths_(owner.ports.size()) {}
 
-    /// Fails with exit 2.
-    void run() {
+    /// Fails with exit 2. Without `looks_at_lists`, it misses a link among an input's many files.
+    void run(bool looks_at_lists = true) {
         for_each_port(owner_, true, exit_code::usage, [&](std::size_t i) {
             if (target(i).is == value_address::form::path) check_path(i);
         });
@@ -37,7 +37,7 @@ public:
                          {owner_.ports[i].label(), " and ", owner_.ports[j].label(),
                           " would overwrite each other at ", cite(target(i).where)});
         if (asked_.overwrite) return;
-        for_each_file_read([&](const std::string& path, const std::string& reader) {
+        for_each_file_read(looks_at_lists, [&](const std::string& path, const std::string& reader) {
             for_each_port(owner_, true, exit_code::usage, [&](std::size_t i) {
                 if (would_replace(i, path, reader))
                     fail({"storing it would replace ", cite(path), ", which is read as ", reader,
@@ -65,8 +65,11 @@ private:
     void check_path(std::size_t i) {
         const std::string& given = target(i).where;
         check_output_format(owner_.ports[i], target(i));
-        const std::string real = real_path(link_destination(given));
-        if (real.starts_with("/dev/pts/") || real == "/dev/null") return;
+        const std::string destination = link_destination(given);
+        if (const std::optional<file_status> status = status_of(destination);
+            status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+            return; // A pipe or a device takes any number of outputs.
+        const std::string real = real_path(destination);
         paths_[i] = real;
         if (asked_.has_engine_paths || root().empty()) return;
         if (paths_overlap(real, real_path(values_.existing_work_folder())) ||
@@ -83,16 +86,18 @@ private:
     }
 
     /// Visits the real path of each, and that of each link to one, with what reads it.
-    void for_each_file_read(function_ref<void(const std::string&, const std::string&)> visit) {
+    void for_each_file_read(bool looks_at_lists,
+                            function_ref<void(const std::string&, const std::string&)> visit) {
         std::string folder;
         std::string real_folder; // A pattern gives many files of one folder.
-        const auto add = [&](const std::string& path, const std::string& reader) {
+        const auto add = [&](const std::string& path, const std::string& reader,
+                             bool may_be_link = true) {
             if (const std::string parent = parent_of(path); parent != folder)
                 real_folder = real_path(folder = parent);
             const std::string named = join(real_folder, file_name_of(path));
             const bool has_dots = is_one_of(file_name_of(path), {".", ".."});
             file_status status{};
-            if (::lstat(named.c_str(), &status) != 0) return; // Loading it will say why.
+            if (may_be_link && ::lstat(named.c_str(), &status) != 0) return; // Loading says why.
             if (!has_dots) visit(named, reader);
             if (has_dots || S_ISLNK(status.st_mode)) visit(real_path(path), reader);
         };
@@ -100,7 +105,9 @@ private:
                                           [](const std::string& path) { return !path.empty(); });
         for (std::size_t i = 0; i < paths_.size() && !is_output(owner_.ports[i].role); ++i)
             for (const value_address& at : asked_.ports[i].addresses) {
-                if (at.is == value_address::form::path) add(at.where, owner_.ports[i].label());
+                if (at.is == value_address::form::path)
+                    add(at.where, owner_.ports[i].label(),
+                        looks_at_lists || asked_.ports[i].collection == collection::none);
                 if (at.is != value_address::form::key || !has_path) continue;
                 for (const std::string& file : values_.files_in_the_way(at.where, false))
                     add(file, owner_.ports[i].label());
@@ -109,11 +116,7 @@ private:
     }
 
     bool would_replace(std::size_t i, const std::string& input, const std::string& reader) {
-        if (!paths_[i].empty()) {
-            if (!paths_overlap(input, paths_[i])) return false;
-            const std::optional<file_status> status = status_of(paths_[i]);
-            return status && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode));
-        }
+        if (!paths_[i].empty()) return paths_overlap(input, paths_[i]) && exists(paths_[i]);
         if (!is_named(i) || root().empty() || !paths_overlap(input, root())) return false;
         const std::string& key = target(i).where;
         if (!is_within(root(), input) && !input.starts_with(join(root(), key))) return false;

@@ -54,18 +54,20 @@ public:
     }
 
     /// Replaces the note at `path`, which is about a file in `folder`, and takes over what that
-    /// says of the file. A failure is ignored.
-    void write(const std::string& path, const std::string& folder) try {
+    /// says of the file. A failure to write it is ignored.
+    void write(const std::string& path, const std::string& folder) {
         const document previous = entry_in_use(path, folder);
         if (previous) tree_.add("previous", previous);
         // What is there now is not the new file, even if it has the same content.
         if (const std::string other = inode_of(join(folder, tree_["file"].text()));
             !other.empty() && other != staged_inode_)
             tree_.add("not_inode", other);
-        if (!previous) make_folders(parent_of(path));
-        overwrite_file(path, text());
-    } catch (const error&) {
-        return;
+        try {
+            if (!previous) make_folders(parent_of(path));
+            overwrite_file(path, text());
+        } catch (const error&) {
+            return;
+        }
     }
 
 private:
@@ -77,7 +79,7 @@ private:
     }
 
     /// What the note at `path` says of the file that is in `folder` now; null if nothing.
-    static document entry_in_use(const std::string& path, const std::string& folder) try {
+    static document entry_in_use(const std::string& path, const std::string& folder) {
         const file_note last = read(path);
         for (const document* entry : {&last.tree_["previous"], &last.tree_})
             if (const std::string file = join(folder, (*entry)["file"].text());
@@ -86,8 +88,6 @@ private:
                                          {"fingerprint", (*entry)["fingerprint"]},
                                          {"type", (*entry)["type"]},
                                          {"inode", inode_of(file)}});
-        return {};
-    } catch (const error&) {
         return {};
     }
 
