@@ -119,7 +119,7 @@ def test_a_fault_at_any_call_of_a_recovery_loses_nothing(renames_done, capsys):
     count = 0
 
     def faults_at(call):
-        """Between the looks for a file of each other format nothing changes, so one fault will do."""
+        """Nothing changes between the looks for each other format, so one fault will do."""
         is_a_look = call[0] == "stat" and Path(call[1]).parent.name == "s"
         return [errno.EIO] if is_a_look and Path(call[1]).suffix not in USED else FAULTS
 
