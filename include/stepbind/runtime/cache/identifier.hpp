@@ -6,6 +6,8 @@
 #include <stepbind/runtime/cache/survey.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 
+#include <set>
+
 namespace stepbind::detail {
 
 struct identity {
@@ -54,6 +56,12 @@ public:
         return found.digest == expected ? found.stamp : std::string();
     }
 
+    /// Whether some value with this digest was seen with a file that not everyone may read.
+    bool was_private(const std::string& digest) {
+        const std::lock_guard guard(mutex_);
+        return private_.contains(digest);
+    }
+
     std::unique_ptr<write_listener> listen() override { return std::make_unique<listener>(*this); }
 
 private:
@@ -99,6 +107,9 @@ private:
             whole.add({found.digest, (one.status.st_mode & 0111) != 0 ? "runnable" : ""});
             stamped = stamped && found.is_watched;
         }
+        const auto is_private = [](const auto& one) { return (one.status.st_mode & 044) != 044; };
+        if (std::any_of(files.entries.begin(), files.entries.end(), is_private))
+            private_.insert(whole.text());
         return {whole.text(), stamped ? files.changes() : std::string()};
     }
 
@@ -136,6 +147,7 @@ private:
 
     std::mutex mutex_;
     std::map<std::string, content> seen_; ///< By edit stamp.
+    std::set<std::string> private_;
 };
 
 } // namespace stepbind::detail

@@ -9,8 +9,9 @@ namespace stepbind::detail {
 
 /// The results that `plan` has must be in their places.
 template <class = on_demand>
-void restrict_copied_results(const task_plan& plan, const step_description& step,
-                             const store_backend& values) try {
+void restrict_copied_results(const task_plan& plan, resolver<>& wires) try {
+    const step_description& step = wires.pipeline.steps[plan.task];
+    const store_backend& values = wires.values;
     if (!values.keeps_files()) return;
     const auto path_of = [&](const value_address& at) {
         const std::shared_ptr<stored_value> value = open_address(at, values);
@@ -21,7 +22,8 @@ void restrict_copied_results(const task_plan& plan, const step_description& step
     using by_digest = std::map<std::string_view, const value_address*>;
     // Only a codec can copy a file.
     const auto add = [&](by_digest& inputs, std::size_t port, const value_address& at) {
-        if (!step.ports[port].entries.empty() && !at.digest.empty()) inputs[at.digest] = &at;
+        if (!step.ports[port].entries.empty() && wires.digests.was_private(at.digest))
+            inputs[at.digest] = &at;
     };
     by_digest shared;
     for (std::size_t i = 0; i < plan.shared.size(); ++i)

@@ -42,7 +42,7 @@ public:
                 changes.reset();
             }
             wires_.values.remove(unused, settings.durable);
-            restrict_copied_results(made, wires_.pipeline.steps[task], wires_.values);
+            restrict_copied_results(made, wires_);
             // Only now, since removing one of a file's names moves its change time too.
             for (const planned_job& one : made.jobs)
                 if (has_changes && one.result)
