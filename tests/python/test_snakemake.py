@@ -52,6 +52,22 @@ def test_a_users_file_is_refused_where_snakemake_would_delete_it(mine):
     snakemake(values={"store": "s", "x": "x.npy"})
 
 
+@pytest.mark.parametrize(("name", "edited"), [("doubles", "y.npy"), ("parts", "y.parts/0.npy")])
+def test_an_edited_output_is_refused_where_snakemake_would_delete_it(name, edited):
+    export(STEPS, "snakemake", name)
+    values = {"store": "s", "x": "x.npy"}
+    for size in (100_000, 100_001):  # Snakemake's own changes to a large output are no edit.
+        np.save("x.npy", np.ones(size))
+        snakemake(values=values)
+    with open(Path("s", edited), "r+b") as output:
+        output.seek(500_000)
+        output.write(b"mine")
+    np.save("x.npy", np.ones(2))
+    done = snakemake(values=values, code=1)
+    assert "Snakemake would delete" in done.stdout + done.stderr
+    assert b"mine" in Path("s", edited).read_bytes()
+
+
 def test_only_what_depends_on_a_change_runs_again(orders):
     shutil.copy(EXPORTED, "program")
     export(Path("program").absolute(), "snakemake", "counted")

@@ -163,6 +163,9 @@ private:
             if (!goes_to_store(i)) continue;
             const std::string& made = saved[i].where;
             leave_witness(join(store_, witness_place(graph_, graph_.ports[i].name)), made);
+            if (!is_marker(paths_[i][0]))
+                replace_file(join(store_, digest_place(graph_, graph_.ports[i].name)),
+                             content_digest(made));
             // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],

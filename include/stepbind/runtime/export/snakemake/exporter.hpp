@@ -26,12 +26,14 @@ std::string digest_of_all_code(const engine_call& call) {
 }
 
 /// Snakemake deletes a rule's outputs before the program could displace them.
-inline void require_own_output(const interface& owner, const std::string& store,
+inline void require_own_output(const pipeline_description& graph, const std::string& store,
                                const std::string& name, const std::string& path) {
-    if (!file_note::read(directory_layout{store}.note_of(name)).vouches_for(path))
-        fail(exit_code::not_stored,
-             {owner.name, ": output `", name, "`: Snakemake would delete ", cite(path),
-              ", which is not as stepbind wrote it; move it away"});
+    if (file_note::read(directory_layout{store}.note_of(name)).vouches_for(path)) return;
+    if (const descriptor kept = try_open(join(store, digest_place(graph, name)), O_RDONLY);
+        kept && read_to_end(kept.get(), path) == content_digest(path))
+        return;
+    fail(exit_code::not_stored, {graph.name, ": output `", name, "`: Snakemake would delete ",
+                                 cite(path), ", which is not as stepbind wrote it; move it away"});
 }
 
 template <bool HasPipelines>

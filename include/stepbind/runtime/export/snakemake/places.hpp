@@ -29,6 +29,26 @@ inline std::string witness_place(const pipeline_description& graph, std::string_
     return concat({snakemake_folder, graph.name, "/_outputs/", output});
 }
 
+/// Holds the `content_digest` of that output.
+inline std::string digest_place(const pipeline_description& graph, std::string_view output) {
+    return witness_place(graph, output) + ".digest";
+}
+
+/// Recognises an output after Snakemake has changed its dates and added a file of its own, which a
+/// fingerprint cannot.
+inline std::string content_digest(const std::string& path) {
+    xxh3 hash;
+    walk_entries(path, [&](const std::string& below, const file_status& status) {
+        if (below == "/.snakemake_timestamp") return;
+        const bool is_file = S_ISREG(status.st_mode);
+        hash.add(concat({below, " ", is_file ? status.st_size : -1, "\n"}));
+        if (is_file)
+            for_each_chunk(open_file(path + below, O_RDONLY), path,
+                           [&](std::string_view bytes) { hash.add(bytes); });
+    });
+    return hash.text();
+}
+
 inline bool is_marker(std::string_view path) {
     return path.ends_with(".made") && path.find(snakemake_folder) != path.npos;
 }

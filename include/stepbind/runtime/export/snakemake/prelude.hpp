@@ -96,26 +96,18 @@ class _StepbindExport:
         files = ((path, os.stat(path)) for path in sorted(found) if os.path.isfile(path))
         return sorted(found), [(path, s.st_size, s.st_mtime_ns, s.st_mode) for path, s in files]
 
-    def witness(self, key):
-        return self.stored(f".stepbind/snakemake/{self.name}/_outputs/{key}")
-
-    def is_witnessed(self, key, pattern):
-        """Whether the file that this export last stored is among those, or is the index of one."""
-        files = self.glob.glob(pattern) + self.glob.glob(pattern + "/_*.json")
-        is_known = self.os.path.exists(self.witness(key))
-        return is_known and any(self.os.path.samefile(self.witness(key), f) for f in files)
-
     def is_replaced(self, key):
         """Whether something else has stored an output's name since this export did."""
-        patterns = [self.glob.escape(self.stored(key)) + end for end in ("", ".*")]
-        is_known = any(map(self.glob.glob, patterns)) and self.os.path.exists(self.witness(key))
-        return is_known and not any(self.is_witnessed(key, one) for one in patterns)
+        witness = self.stored(f".stepbind/snakemake/{self.name}/_outputs/{key}")
+        stem = self.glob.escape(self.stored(key))
+        files = [f for end in ("", ".*", ".*/_*.json") for f in self.glob.glob(stem + end)]
+        is_known = files and self.os.path.exists(witness)
+        return is_known and not any(self.os.path.samefile(witness, f) for f in files)
 
     def require_own(self, key):
-        """Snakemake changes the dates of outputs, so the program is asked only about others."""
+        """Snakemake deletes an output before it runs the rule, whoever has changed it."""
         path = self.outputs[key]
-        is_there = self.os.path.exists(path) and not path.endswith(".made")
-        if is_there and not self.is_witnessed(key, self.glob.escape(path)):
+        if self.os.path.exists(path) and not path.endswith(".made"):
             self.ask("replace", self.store, key, path)
 
     def request(self, rule, parameters=(), inputs=(), outputs=()):
