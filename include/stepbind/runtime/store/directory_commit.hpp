@@ -67,8 +67,9 @@ inline std::vector<value_change> changes_in(const directory_layout& layout,
                                             const commit_record& record) {
     const std::vector<document>& entries = record.values.items();
     const auto is_named = [](const document& entry) { return !contains(entry.key(), '/'); };
-    const std::vector<std::string> listing = layout.listing_for(
-        static_cast<std::size_t>(std::count_if(entries.begin(), entries.end(), is_named)));
+    const std::vector<std::string> listing = std::any_of(entries.begin(), entries.end(), is_named)
+                                                 ? layout.short_listing()
+                                                 : std::vector<std::string>();
     std::vector<value_change> changes;
     for (const document& entry : entries) {
         value_change& change = changes.emplace_back(value_change{entry.key()});

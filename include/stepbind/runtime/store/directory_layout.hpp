@@ -45,15 +45,14 @@ struct directory_layout {
         return own(concat({"names/", key, ".json"}));
     }
 
-    /// The names in the store's own folder, if listing them is quicker than asking for each format
-    /// of `count` values.
-    std::vector<std::string> listing_for(std::size_t count) const {
-        const bool is_quicker = count > 0 && status_of(root).value().st_size <= 4096;
-        return is_quicker ? list_folder(root) : std::vector<std::string>();
+    /// The names in the store's own folder, if listing them is quicker than asking for each format.
+    std::vector<std::string> short_listing() const {
+        const bool is_small = status_of(root).value().st_size <= 4096;
+        return is_small ? list_folder(root) : std::vector<std::string>();
     }
 
     /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
-    /// `listing` is empty, or from `listing_for`.
+    /// `listing` is empty, or from `short_listing`.
     std::vector<std::string> files_of(const std::string& key,
                                       std::span<const std::string> listing = {}) const {
         const std::string folder = folder_of(key);
