@@ -38,7 +38,7 @@ public:
             if (!is_valid_name(port) || contains(output.suffix, '/')) return {};
             // Opening anything else could wait for ever.
             const std::optional<file_status> status = status_of(found.address_of(port).where);
-            if (!status || !(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return {};
+            if (!status || !is_file_or_folder(*status)) return {};
         }
         if (found.result.signature.key() != key) return {};
         return found;

@@ -40,7 +40,7 @@ inline std::string collect_displaced(const store_backend& values, const argument
     std::size_t kept = 0;
     for (const std::string& name : list_folder(root)) {
         std::int64_t since = 0; // A folder's name starts with when it was made.
-        std::from_chars(name.data(), name.data() + name.size(), since);
+        parse_all(name.substr(0, name.find_first_not_of("0123456789")), since);
         const bool goes =
             given.has("displaced") && (!age || std::difftime(std::time(nullptr), since) >= *age);
         for (const std::string& file : list_folder(join(root, name))) {

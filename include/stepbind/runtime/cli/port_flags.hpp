@@ -148,7 +148,7 @@ private:
         const std::string& path = entry.text();
         if (!entry.is(document::form::text) || path.empty() || contains(path, '\0'))
             fail({cite(key), " is an input; give its path as text"});
-        if (path.starts_with('/') || is_url(path) || names_own_descriptor(file) ||
+        if (path.starts_with('/') || is_url(path) || own_descriptor(file) >= 0 ||
             !contains(file, '/'))
             return path;
         return join(parent_of(file), path);

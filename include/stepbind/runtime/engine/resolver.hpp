@@ -114,7 +114,7 @@ private:
             fail({cite(path), " is not UTF-8, which a pipeline's paths must be; rename it"});
         const std::optional<file_status> status = status_of(path);
         if (!status) fail_to("open", path);
-        if (!(S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)))
+        if (!is_file_or_folder(*status))
             fail({cite(path), " can be read only once; give a pipeline a file"});
         if (S_ISDIR(status->st_mode) && values.keeps_files() &&
             is_within(real_path(values.existing_work_folder()), real_path(path)))
@@ -125,7 +125,7 @@ private:
                                                          pipeline.name}))))
             fail(exit_code::usage,
                  {cite(path), " is a result that this run may replace; give a copy of it"});
-        if (names_own_descriptor(path)) path = std::filesystem::canonical(path);
+        if (own_descriptor(path) >= 0) path = std::filesystem::canonical(path);
     }
 
     void check_parameter(const port_description& port, const port_argument& given) {

@@ -2,19 +2,23 @@
 #pragma once
 
 #include <stepbind/runtime/os/trees.hpp>
+#include <stepbind/runtime/text/number.hpp>
 
-#include <charconv>
 #include <filesystem>
 
 namespace stepbind::detail {
 
-/// The descriptor of this process that `path` names, such as 1 for /dev/stdout; -1 if none.
+/// The descriptor of this process that `path` names, such as 1 for /dev/stdout; -1 if none. Another
+/// process would find something else there.
 inline int own_descriptor(std::string_view path) {
-    int number = path == "/dev/stdout" ? STDOUT_FILENO : path == "/dev/stderr" ? STDERR_FILENO : -1;
-    if (const std::string_view name = file_name_of(path);
-        is_one_of(parent_of(path), {"/dev/fd", "/proc/self/fd"}) && all_digits(name))
-        std::from_chars(name.data(), name.data() + name.size(), number);
-    return number;
+    constexpr std::string_view streams[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (int number = 0; number < 3; ++number)
+        if (path == streams[number]) return number;
+    int number = -1;
+    return is_one_of(parent_of(path), {"/dev/fd", "/proc/self/fd"}) &&
+                   parse_all(file_name_of(path), number)
+               ? number
+               : -1;
 }
 
 /// What writing to `path` would reach, even if that does not exist yet. It has no trailing slash.

@@ -30,13 +30,10 @@ struct permission_rules {
 /// Gives `fresh`, and each file in it, the group and the permissions of its counterpart at `old`.
 inline void inherit_permissions(const std::string& fresh, const std::string& old,
                                 const permission_rules& rules) {
-    const auto is_plain = [](const file_status& status) {
-        return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);
-    };
     if (!exists(old)) return; // Which saves walking a new folder.
     walk_entries(fresh, [&](const std::string& below, const file_status& status) {
         const std::optional<file_status> before = status_of(old + below, AT_SYMLINK_NOFOLLOW);
-        if (!before || !is_plain(*before) || !is_plain(status)) return;
+        if (!before || !is_file_or_folder(*before) || !is_file_or_folder(status)) return;
         const std::string path = fresh + below;
         mode_t mode = rules.mode_for(status, *before);
         const std::string listed = read_attribute(old + below, access_list);

@@ -111,7 +111,7 @@ inline void walk_tree(const std::string& root,
                       function_ref<void(const std::string&, const file_status&)> visit,
                       const std::string& below = {}) {
     const std::optional<file_status> status = status_of(root + below);
-    if (!status || !(S_ISDIR(status->st_mode) || S_ISREG(status->st_mode)))
+    if (!status || !is_file_or_folder(*status))
         fail({cite(root + below), " is neither a file nor a folder"});
     visit(below, *status);
     if (S_ISDIR(status->st_mode))

@@ -67,7 +67,7 @@ private:
         check_output_format(owner_.ports[i], target(i));
         const std::string destination = link_destination(given);
         if (const std::optional<file_status> status = status_of(destination);
-            status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+            status && !is_file_or_folder(*status))
             return; // A pipe or a device takes any number of outputs.
         const std::string real = real_path(destination);
         paths_[i] = real;

@@ -2,6 +2,7 @@
 // called like one, such as `api_token`.
 #pragma once
 
+#include <stepbind/runtime/os/links.hpp>
 #include <stepbind/runtime/run/parameters.hpp>
 
 #include <set>
@@ -118,7 +119,7 @@ public:
     static bool is_pipe_source(std::string_view source) {
         const std::string file(file_of_secret(source));
         const std::optional<file_status> status = status_of(file);
-        return names_own_descriptor(file) || (status && !S_ISREG(status->st_mode));
+        return own_descriptor(file) >= 0 || (status && !S_ISREG(status->st_mode));
     }
 
 private:

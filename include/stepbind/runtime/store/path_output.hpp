@@ -39,8 +39,7 @@ public:
         refuse_url(given);
         std::string path = link_destination(given);
         const std::optional<file_status> status = status_of(path);
-        if (own_descriptor(path) >= 0 ||
-            (status && !S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode)))
+        if (own_descriptor(path) >= 0 || (status && !is_file_or_folder(*status)))
             return std::make_unique<stream_output>(std::move(path));
         if (status && file_name_of(path).starts_with('.')) path = real_path(path);
         path_owner(path, rules).require_replaceable();

@@ -37,12 +37,6 @@ constexpr bool is_url(std::string_view path) {
     return true;
 }
 
-/// Whether a path stands for one of this process's descriptors, as those that a shell makes for
-/// pipes do. Another process would find something else there.
-constexpr bool names_own_descriptor(std::string_view path) {
-    return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/");
-}
-
 /// A format names files, so it must be safe to.
 constexpr bool is_valid_format(std::string_view format) {
     for (const char c : format)
