@@ -147,6 +147,7 @@ suites = {
   'tables': [steps, tables],
   'history': [results],
   'arrays': [steps],
+  'permissions': [ownership],
   'limits': [steps],
   'debugging': [pipelines, shapes],
   'install': [],

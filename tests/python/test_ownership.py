@@ -4,44 +4,14 @@ import errno
 import json
 import os
 import shutil
-import stat
 from pathlib import Path
 
-import numpy as np
 import pytest
 from faults import each_fault, injected
-from support import OWNERSHIP, run, step, stored, unsanitized
+from owning import BOTH, displaced, do, write
+from support import OWNERSHIP, run, stored, unsanitized
 
 SALES = "item,amount\ntea,2\n"
-BOTH = pytest.mark.parametrize("maker", ["make", "making"], ids=["step", "pipeline"])
-
-
-def do(name, *words, **options):
-    return step(OWNERSHIP, name, *words, **options)
-
-
-def displaced(store="s"):
-    """The text of each displaced file, by its name."""
-    files = Path(store, ".stepbind/displaced").rglob("*")
-    return {path.name: path.read_text(errors="replace") for path in files if path.is_file()}
-
-
-def mode(path):
-    return stat.S_IMODE(os.stat(path).st_mode)
-
-
-def write(path, text="mine", permissions=None):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text)
-    if permissions is not None:
-        os.chmod(path, permissions)
-
-
-@pytest.fixture(autouse=True)
-def usual_umask():
-    before = os.umask(0o022)
-    yield
-    os.umask(before)
 
 
 # ---- Inputs
@@ -118,6 +88,17 @@ def test_a_users_file_with_an_outputs_name_is_displaced_with_a_notice(file, n):
     assert ".stepbind/displaced" in do("making", "--n", n, "--quiet").stderr
     assert displaced() == {Path(file).name: "mine"}
     assert Path("s/model.json").exists() == (n == 1)
+
+
+@pytest.mark.parametrize("name", ["y.md", "y.nii.gz"])
+def test_a_users_file_is_kept_when_an_output_changes_to_its_extension(name):
+    write("in/first.txt")
+    write(f"in/{name}", "new")
+    do("pass", "--x", "in/first.txt")
+    write(f"s/{name}")
+    do("pass", "--x", f"s/{name}", code=2)
+    do("pass", "--x", f"in/{name}")
+    assert displaced() == {name: "mine"}
 
 
 def test_no_file_passes_for_a_skipped_output():
@@ -376,93 +357,3 @@ def test_gc_frees_space_on_a_disk_that_has_no_room_for_a_folder():
         "$0" gc --store s --keep-runs 1 >/dev/null && df --output=avail s | tail -1"""
     done = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, OWNERSHIP)
     assert int(done.stdout) >= 780
-
-
-# ---- Permissions
-
-
-def modes_of_copies(name):
-    """Of each file of that name, in the store and the caches too."""
-    files = [path for path in Path().rglob(name) if path.is_file() and path.parts[0] != "in"]
-    return {mode(path) for path in files}
-
-
-@pytest.mark.parametrize("flags", [["pass"], ["passing"], ["passing", "--cache", "shared"]])
-@pytest.mark.parametrize("permissions", [0o600, 0o750, 0o444])
-def test_a_copy_keeps_the_permissions_of_its_source(flags, permissions):
-    write("in/key.pem", "key", permissions)
-    do(*flags, "--x", "in/key.pem")
-    shutil.rmtree("s/.stepbind/values", ignore_errors=True)
-    do(*flags, "--x", "in/key.pem", "--out", "y=y.pem")
-    assert modes_of_copies("y.pem") == {permissions}
-
-
-@pytest.mark.parametrize("name", ["pass_folder", "passing_folder"])
-def test_a_copied_folder_keeps_its_permissions_and_those_of_its_files(name):
-    write("in/private/key.pem", "key", 0o600)
-    os.chmod("in/private", 0o700)
-    do(name, "--x", "in")
-    assert (modes_of_copies("key.pem"), mode("s/y/private")) == ({0o600}, 0o700)
-
-
-@BOTH
-def test_a_replacement_keeps_the_permissions_of_what_it_replaces(maker):
-    wanted = {"s/total.json": 0o600, "s/large.npy": 0o664, "s/tree": 0o700, "s/tree/a": 0o640}
-    do(maker)
-    for path, permissions in wanted.items():
-        os.chmod(path, permissions)
-    for n in (3, 5, 1):
-        do(maker, "--n", n)
-        assert {path: mode(path) for path in wanted} == wanted
-    assert {mode(path) for path in Path("s").rglob("total.json") if "names" not in path.parts} == {
-        0o600
-    }
-
-
-@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
-@pytest.mark.parametrize("permissions", [0o600, 0o755])
-def test_out_keeps_the_permissions_of_a_users_file(flags, permissions):
-    write("mine.json", "mine", permissions)
-    do("make", "--out", "total=mine.json", *flags)
-    assert mode("mine.json") == permissions
-
-
-def test_a_private_copy_stays_private_where_it_replaces_a_public_file():
-    write("public.pem")
-    write("in/key.pem", "key", 0o600)
-    for flags in ([], ["--out", "y=y.pem"]):
-        do("pass", "--x", "public.pem", *flags)
-        do("pass", "--x", "in/key.pem", *flags)
-    assert modes_of_copies("y.pem") == {0o600}
-
-
-def test_a_result_that_is_made_again_keeps_its_permissions_in_a_shared_cache():
-    do("making", "--cache", "shared")
-    (kept,) = Path("shared").rglob("large.npy")
-    kept.chmod(0o600)
-    do("making", "--cache", "shared", "--force")
-    assert (mode(kept), np.load(kept)[0]) == (0o600, 1)
-
-
-@pytest.mark.parametrize("name", ["y.md", "y.nii.gz"])
-def test_a_users_file_is_kept_when_an_output_changes_to_its_extension(name):
-    write("in/first.txt")
-    write(f"in/{name}", "new")
-    do("pass", "--x", "in/first.txt")
-    write(f"s/{name}")
-    do("pass", "--x", f"s/{name}", code=2)
-    do("pass", "--x", f"in/{name}")
-    assert displaced() == {name: "mine"}
-
-
-@pytest.mark.parametrize("flags", [[], ["--force"], ["--store", "t"], ["--out", "y=y.pem"]])
-def test_a_result_that_is_a_copy_becomes_private_when_its_source_does(flags):
-    def attempt(*more):
-        store = [] if "--store" in more else ["--store", "s"]
-        words = ["run", "passing", "--x", "in/key.pem", "--cache", "in/cache", *store, *more]
-        return run(OWNERSHIP, *words).stdout.split()[-1]
-
-    write("in/key.pem", "key")
-    attempt()
-    os.chmod("in/key.pem", 0o600)
-    assert mode(attempt(*flags)) == 0o600
