@@ -112,7 +112,11 @@ inline owned_bytes inflate_member(std::string_view packed, std::size_t size,
     std::span<char> room(start, size + 1);
     inflater stream(zlib_stream::wrapping::none);
     bool has_ended = false;
-    while (!has_ended && !packed.empty() && !room.empty()) has_ended = stream.run(packed, room);
+    // zlib may have taken all of its input, and still have output to give.
+    for (std::size_t left = SIZE_MAX; !has_ended && packed.size() + room.size() < left;) {
+        left = packed.size() + room.size();
+        has_ended = stream.run(packed, room);
+    }
     if (!has_ended || room.size() != 1 ||
         ::crc32_z(0, reinterpret_cast<const Bytef*>(start), size) != checksum)
         fail({"the compressed data is damaged: it has another size or checksum than is recorded"});
