@@ -210,8 +210,8 @@ private:
             if (type.kind == kind::optional && seen != look::null && type.emplace != nullptr) {
                 target = {type.element, type.emplace(target.object)};
             } else if (type.kind == kind::variant && attached_ == nullptr && !needs_tag(type)) {
-                const member& chosen = choose_untagged(
-                    type, value != nullptr && value->is_whole_in_form() ? look::integer : seen);
+                const member& chosen =
+                    choose_untagged(type, value != nullptr ? look_of_number(*value, type) : seen);
                 target = {chosen.type, chosen.reach(target.object)};
             } else {
                 return target;

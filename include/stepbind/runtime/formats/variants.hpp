@@ -42,6 +42,16 @@ inline const member& choose_untagged(const schema& variant, look seen) {
     mismatch(variant, {"another kind of value"});
 }
 
+/// A whole number is a real one if the variant's integer cannot hold it.
+inline look look_of_number(const number& value, const schema& variant) {
+    const member* const whole = alternative_that_looks(variant, look::integer);
+    std::uint64_t scratch = 0;
+    return whole != nullptr && value.is_whole_in_form() &&
+                   try_store_number(value, whole->type->number, &scratch, exactness::bitwise)
+               ? look::integer
+               : look::real;
+}
+
 inline bool needs_tag(const schema& variant) {
     for (const member& alternative : variant.members) {
         const look its = look_of(*alternative.type);
