@@ -51,10 +51,7 @@ private:
             fail({gzip_advice, ", or save it with np.savez"});
         if (current_.is_deflated)
             return gzip->inflate(current_.bytes, current_.size, current_.checksum);
-        // Checking an array that can be mapped would read what the step may never touch.
-        const bool is_mapped =
-            current_.size >= 65'536 && (current_.bytes.data() - archive_.view.data()) % 64 == 0;
-        if (!is_mapped && zip_checksum({current_.bytes}) != current_.checksum)
+        if (crc32({current_.bytes}) != current_.checksum)
             fail({"the array is damaged: it has another checksum than is recorded"});
         return {current_.bytes, archive_.owner};
     }

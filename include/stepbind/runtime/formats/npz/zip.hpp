@@ -3,8 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
-
-#include <boost/crc.hpp>
+#include <stepbind/runtime/formats/npz/crc32.hpp>
 
 namespace stepbind::detail {
 
@@ -15,12 +14,6 @@ inline constexpr std::string_view zip64_end_magic = "PK\x06\x06";
 inline constexpr std::string_view zip64_locator_magic = "PK\x06\x07";
 /// What a field of 32 bits holds if ZIP64's has the value.
 inline constexpr std::uint64_t see_zip64 = 0xFFFFFFFF;
-
-inline std::uint32_t zip_checksum(std::initializer_list<std::string_view> content) {
-    boost::crc_32_type sum;
-    for (const std::string_view bytes : content) sum.process_bytes(bytes.data(), bytes.size());
-    return sum.checksum();
-}
 
 struct zip_member {
     std::string_view name;
@@ -120,7 +113,7 @@ public:
         constexpr std::uint64_t first_day_of_1980 = 0x21;
         const std::string common =
             concat({version, little_endian(utf8_names, 6), little_endian(first_day_of_1980, 2),
-                    little_endian(zip_checksum({head, body}), 4), little_endian(UINT64_MAX, 8),
+                    little_endian(crc32({head, body}), 4), little_endian(UINT64_MAX, 8),
                     little_endian(name.size(), 2)});
         const std::string listed = extra_field(1, size + size + little_endian(position_, 8));
         append(directory_, {zip_entry_magic, version, common, little_endian(listed.size(), 2),
