@@ -103,6 +103,7 @@ private:
     std::vector<element> of_bundle() const {
         const document list = parse_document(open_child(*value_, bundle_file)->bytes().view);
         if (!list.is(document::form::list)) fail({value_->label, " holds no list"});
+        check_part_count(list.items().size());
         std::vector<element> elements;
         for (const document& item : list.items()) {
             std::vector<std::string> files;
@@ -140,6 +141,7 @@ private:
         keepalive kept; // Unused, since no codec loads a whole list here.
         const auto list = std::make_shared<const box>(
             loader(file_formats, port_.codecs, kept, {value_->label + ": "}).load(type_, *value_));
+        check_part_count(list->ref().count());
         tensor_digests tensors;
         const bool travels = !any_nested(
             *type_.element, [&](const schema& nested) { return tensors.includes(nested); });

@@ -58,6 +58,7 @@ public:
                 for (value_address& at : whole.addresses) elements.push_back({std::move(at)});
             } else if (whole.is_inline()) {
                 const document list = parse_document(whole.addresses[0].where);
+                check_part_count(list.items().size());
                 for (const document& item : list.items()) elements.push_back(inline_element(item));
             } else {
                 const value_address at = identified(whole.addresses.at(0));
