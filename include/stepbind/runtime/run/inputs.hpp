@@ -103,7 +103,7 @@ public:
     loaded_inputs(const step_description& step, const request& asked, const store_backend& source,
                   redactor& hidden)
         : values(step.ports.size()), step_(step), asked_(asked), store_(source),
-          opened_(step.ports.size()) {
+          opened_(step.ports.size()), watches_(step.ports.size()) {
         for_each_input(exit_code::usage, [&](std::size_t i, const port_argument& given) {
             if (given.is_given() && !given.is_inline()) return;
             hidden.add(step.ports[i], given);
@@ -115,10 +115,18 @@ public:
         for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {
             if (values[i].get() == nullptr) load(i, given);
         });
+        require_unedited();
     }
     loaded_inputs(const loaded_inputs&) = delete;
     loaded_inputs& operator=(const loaded_inputs&) = delete;
     ~loaded_inputs() { values.clear(); } // They may point into `kept_`, so they go first.
+
+    /// Fails with exit 3 if a file was edited while it was read, or while it is still mapped.
+    void require_unedited() const {
+        for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument&) {
+            if (watches_[i] != nullptr) watches_[i]->verify();
+        });
+    }
 
 private:
     void for_each_input(exit_code on_failure,
@@ -154,20 +162,30 @@ private:
         }
     }
 
-    std::shared_ptr<stored_value> gathered(const port_description& port,
-                                           const port_argument& given) const {
+    /// A pipeline's job checks its inputs against their digests. Any other watches for edits.
+    std::shared_ptr<stored_value> admitted(std::size_t port, const value_address& at,
+                                           std::shared_ptr<stored_value> value, bool whole) const {
+        if (asked_.hooks != nullptr)
+            return asked_.hooks->admit(step_.ports[port], at, std::move(value), whole);
+        if (auto* const file = dynamic_cast<stored_file*>(value.get()))
+            file->watch = watches_[port];
+        return value;
+    }
+
+    std::shared_ptr<stored_value> gathered(std::size_t port, const port_argument& given) const {
         partition whole = gather(given, store_);
-        for (std::size_t i = 0; asked_.hooks != nullptr && i < whole.parts.size(); ++i)
-            whole.parts[i].open = [this, &port, &at = given.addresses[i],
+        for (std::size_t i = 0; i < whole.parts.size(); ++i)
+            whole.parts[i].open = [this, port, &at = given.addresses[i],
                                    open = whole.parts[i].open] {
-                return asked_.hooks->admit(port, at, open(), false);
+                return admitted(port, at, open(), false);
             };
         return std::make_shared<gathered_value>(std::move(whole));
     }
 
     void load(std::size_t i, const port_argument& given) {
         const port_description& port = step_.ports[i];
-        if (given.collection != collection::none) opened_[i] = gathered(port, given);
+        watches_[i] = std::make_shared<edit_watch>();
+        if (given.collection != collection::none) opened_[i] = gathered(i, given);
         if (opened_[i] == nullptr) {
             if (!port.may_be_absent || !given.addresses[0].digest.empty())
                 fail({not_in_store(store_, given.addresses[0].where),
@@ -177,8 +195,8 @@ private:
             values[i] = box(*port.type);
             return;
         }
-        if (asked_.hooks != nullptr && given.collection == collection::none)
-            opened_[i] = asked_.hooks->admit(port, given.addresses[0], opened_[i], true);
+        if (given.collection == collection::none)
+            opened_[i] = admitted(i, given.addresses[0], opened_[i], true);
         stored_value& value = *opened_[i];
         try {
             const loader reader(
@@ -199,6 +217,7 @@ private:
     const request& asked_;
     const store_backend& store_;
     std::vector<std::shared_ptr<stored_value>> opened_;
+    std::vector<std::shared_ptr<edit_watch>> watches_;
     keepalive kept_;
 };
 

@@ -68,6 +68,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                     }
                 });
         }
+        inputs.require_unedited();
         if (asked.hooks != nullptr) asked.hooks->finish(*targets.of_store(), saved);
         // They would keep the workspace from being removed.
         for (saved_output& one : saved) one.staged = {};

@@ -5,6 +5,7 @@
 #include <stepbind/runtime/formats/parts/manifest.hpp>
 #include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
+#include <stepbind/runtime/store/edit_watch.hpp>
 
 #include <mutex>
 
@@ -17,11 +18,13 @@ inline std::shared_ptr<void> mapping_ticket() {
     return shared.use_count() <= limits::mapped_files ? shared : nullptr;
 }
 
+/// Below this size, a mapping costs more than a copy.
+inline constexpr std::size_t least_mapped_bytes = 65'536;
+
 /// A private view of a file's first `size` bytes: copy-on-write where it can be mapped, else a
 /// copy.
 inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::string_view path) {
-    // Below this size, a mapping costs more than a copy.
-    if (std::shared_ptr<void> ticket = size >= 65'536 ? mapping_ticket() : nullptr) {
+    if (std::shared_ptr<void> ticket = size >= least_mapped_bytes ? mapping_ticket() : nullptr) {
         void* const start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
         if (start != MAP_FAILED)
@@ -35,6 +38,8 @@ inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::
 
 class stored_file final : public stored_value {
 public:
+    std::shared_ptr<edit_watch> watch; ///< If set, it is told of each file that is read.
+
     /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.
     /// `pins` is given for a value that a commit may replace while it is being read.
     stored_file(descriptor file, std::string path, bool shareable,
@@ -60,8 +65,14 @@ public:
 
     owned_bytes bytes() override {
         if (is_folder()) fail({"it is a folder, where a file is wanted"});
-        if (S_ISREG(status_.st_mode))
-            return map_privately(file_, static_cast<std::size_t>(status_of(file_).st_size), label);
+        if (S_ISREG(status_.st_mode)) {
+            const auto size = static_cast<std::size_t>(status_of(file_).st_size);
+            owned_bytes all = map_privately(file_, size, label);
+            if (watch != nullptr)
+                watch->note_read(path_, label, status_,
+                                 size >= least_mapped_bytes ? all.owner : nullptr);
+            return all;
+        }
         if (spooled_) return map_privately(spooled_, spooled_size(), label);
         if (!std::exchange(drained_, true)) piped_ = read_to_end(file_.get(), label);
         return {piped_, shared_from_this()};
@@ -72,6 +83,7 @@ public:
         const bool is_pipe = !S_ISREG(status_.st_mode);
         const std::size_t total =
             is_pipe ? spooled_size() : static_cast<std::size_t>(status_.st_size);
+        if (watch != nullptr && !is_pipe) watch->note_read(path_, label, status_);
         size = std::min(size, total - std::min(offset, total));
         if (read_into((is_pipe ? spooled_ : file_).get(), into, size, static_cast<off_t>(offset),
                       label) < size)
@@ -108,6 +120,7 @@ public:
         auto opened = std::make_shared<stored_file>(std::move(file), join(path_, name), shareable_);
         opened->label = join(label, printable(name, ""));
         opened->parent_ = keeper();
+        opened->watch = watch;
         return opened;
     }
 
