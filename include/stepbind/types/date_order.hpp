@@ -1,4 +1,4 @@
-// The order of the day and the month in a date.
+// The order of the day, the month and the year in a date.
 #pragma once
 
 namespace stepbind {
@@ -8,6 +8,7 @@ enum class date_order {
     unknown, ///< Refuse it, unless only one reading is a date.
     day_first,
     month_first,
+    year_first, ///< For a year of two digits, as in 24/03/05.
 };
 
 } // namespace stepbind

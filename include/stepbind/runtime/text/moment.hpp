@@ -48,11 +48,16 @@ struct civil_time {
     int year = 0, month = 0, day = 0;
     int hour = 0, minute = 0, second = 0;
 
+    friend bool operator==(const civil_time&, const civil_time&) = default;
+
+    bool is_a_date() const {
+        return year >= 1 && year <= 9999 && month <= 12 && day <= 31 &&
+               (std::chrono::year(year) / month / day).ok();
+    }
     /// Seconds since 1970, or a failure if this is not in the calendar.
     std::int64_t to_seconds() const {
         const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
-        if (year < 1 || year > 9999 || month > 12 || day > 31 || !date.ok() || hour > 23 ||
-            minute > 59 || second > 59)
+        if (!is_a_date() || hour > 23 || minute > 59 || second > 59)
             fail({"the date or time is not in the calendar"});
         return std::chrono::sys_days(date).time_since_epoch().count() * seconds_per_day +
                (hour * 3600 + minute * 60 + second);

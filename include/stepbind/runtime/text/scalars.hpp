@@ -61,15 +61,15 @@ inline bool try_parse_plain(slot target, std::string_view text) {
 }
 
 /// Fills `target` from text that carries no type of its own: a flag, a cell or a key.
-inline void parse_scalar(slot target, std::string_view text, date_rules dates = {}) {
+inline void parse_scalar(slot target, std::string_view text, time_rules rules = {}) {
     const schema& type = *target.type;
     if (type.kind == kind::text) return type.set_text(target.object, text);
     if (type.kind == kind::enumeration) return store_enumerator(target, text);
     if (type.kind == kind::duration)
-        return store_moment(time_parser(text).duration(), type, target.object);
+        return store_moment(time_parser(text).duration(rules.durations), type, target.object);
     if (type.is_month) return store_moment(time_parser(text).month_alone(), type, target.object);
     if (is_time(type))
-        return store_moment(time_parser(text).date_and_time(dates), type, target.object);
+        return store_moment(time_parser(text).date_and_time(rules), type, target.object);
     if (type.kind == kind::boolean) {
         const std::string word = lowered(trim(text));
         if (!is_one_of(word, {"true", "false", "1", "0", "yes", "no"}))

@@ -5,33 +5,41 @@
 #include <stepbind/runtime/text/number.hpp>
 #include <stepbind/types/date_order.hpp>
 
+#include <bitset>
+
 namespace stepbind::detail {
 
-/// What a date such as 04/11/23 leaves open.
-struct date_rules {
+/// Whether 01:30 is 90 minutes or 90 seconds.
+enum class duration_order { unknown, hours_first, minutes_first };
+
+/// What a date such as 04/11/23, or a duration such as 01:30, leaves open.
+struct time_rules {
     date_order order = date_order::unknown;
     int first_year = 0; ///< Of the hundred that two digits can stand for; zero to refuse those.
+    duration_order durations = duration_order::unknown;
 };
 
-/// A date needs one of those rules.
-struct unclear_date : error {
-    bool is_about_year;
-    unclear_date(pieces message, bool about_year)
-        : error(concat(message)), is_about_year(about_year) {}
+/// A time needs one of those rules.
+struct unclear_time : error {
+    enum class rule { order, first_year, durations };
+    rule needs;
+    unclear_time(pieces message, rule needed) : error(concat(message)), needs(needed) {}
 };
+
+/// A set of orders, with a bit for each.
+using date_orders = std::bitset<4>;
 
 class time_parser {
 public:
     explicit time_parser(std::string_view text) : whole_(text), rest_(trim(text)) {}
 
-    /// Which of the day and the month comes first, if the text shows that.
-    date_order shown_order() && {
+    /// The orders in which the text is a date. All of them, if it says nothing about that.
+    date_orders possible_orders(int first_year) && {
         try {
-            date({date_order::unknown, 1900});
-        } catch (const error&) {
-            return date_order::unknown;
+            date({date_order::unknown, first_year});
+        } catch (const error&) { // NOLINT(bugprone-empty-catch): the orders are noted first.
         }
-        return shown_;
+        return possible_.none() ? date_orders(0b1110) : possible_;
     }
 
     /// A month such as 2024-03, as its first day.
@@ -47,7 +55,7 @@ public:
         return {kind::date, civil.to_seconds()};
     }
 
-    moment date_and_time(date_rules rules) {
+    moment date_and_time(time_rules rules) {
         civil_time civil = date(rules);
         if (rest_.empty()) return {kind::date, civil.to_seconds()};
         if (!skip("T ,")) refuse();
@@ -61,14 +69,25 @@ public:
         return time;
     }
 
-    /// ISO 8601 without months or years (PT1M30S), or numbers with units (1h 30min, 250ms).
-    moment duration() {
-        example_ = "a duration such as 90s or PT1M30S";
+    /// ISO 8601 without months or years (PT1M30S), numbers with units (1h 30min, 250ms), or what a
+    /// clock shows (25:00:00, or 2 days 01:30:00).
+    moment duration(duration_order order = duration_order::unknown) {
+        example_ = "a duration such as 90s, PT1M30S or 00:01:30";
         const bool negative = take('-');
         const bool iso = take('P');
         bool past_days = !iso;
         moment total;
         do {
+            const std::size_t digits = rest_.find_first_not_of("0123456789");
+            if (!iso && digits != rest_.npos && rest_[digits] == ':') {
+                if (total.nanos != 0 || total.seconds % seconds_per_day != 0) refuse();
+                const bool follows_days = whole_.find_first_of("dD") != whole_.npos;
+                const moment clock = clock_duration(order);
+                // Python writes minus one second as -1 day, 23:59:59.
+                return !negative      ? plus(total, clock)
+                       : follows_days ? plus(negated(total), clock)
+                                      : negated(plus(total, clock));
+            }
             past_days = (iso && take('T')) || past_days;
             const std::int64_t whole = integer(run(is_digit), 1, 19);
             const std::int64_t fraction = take('.') ? nanos() : 0;
@@ -77,19 +96,43 @@ public:
             if (name == "m" && !past_days) refuse();
             const auto [seconds, ticks] = unit(name);
             if (fraction % ticks != 0) refuse();
-            const moment step = moment_of(kind::duration, whole, seconds, ticks);
-            total.nanos += step.nanos + fraction * seconds / ticks;
-            total.seconds = scale_time(1, total.seconds,
-                                       scale_time(1, step.seconds, total.nanos / nanos_per_second));
-            total.nanos %= nanos_per_second;
-            skip(" ");
+            moment step = moment_of(kind::duration, whole, seconds, ticks);
+            step.nanos += fraction * seconds / ticks;
+            total = plus(total, step);
+            skip(name.starts_with("day") ? " ,+" : " ");
         } while (!rest_.empty());
         return negative ? negated(total) : total;
     }
 
 private:
-    civil_time date(date_rules rules) {
-        const date_order order = rules.order;
+    static moment plus(const moment& a, const moment& b) {
+        const std::int64_t nanos = a.nanos + b.nanos;
+        return {kind::duration,
+                scale_time(1, a.seconds, scale_time(1, b.seconds, nanos / nanos_per_second)),
+                nanos % nanos_per_second};
+    }
+
+    moment clock_duration(duration_order order) {
+        std::int64_t count = integer(run(is_digit), 1, 15);
+        int colons = 0;
+        for (; colons < 2 && take(':'); ++colons) {
+            const int next = small(run(is_digit), 2);
+            if (next > 59) refuse();
+            count = count * 60 + next;
+        }
+        const bool has_fraction = take('.');
+        const std::int64_t fraction = has_fraction ? nanos() : 0;
+        if (!rest_.empty()) refuse();
+        if (colons == 2 || has_fraction || count == 0) return {kind::duration, count, fraction};
+        if (order == duration_order::unknown)
+            throw unclear_time(
+                {cite(whole_),
+                 " could be hours and minutes, or minutes and seconds; write HH:MM:SS"},
+                unclear_time::rule::durations);
+        return {kind::duration, order == duration_order::hours_first ? count * 60 : count};
+    }
+
+    civil_time date(time_rules rules) {
         if (const std::string name = lowered(rest_.substr(0, 3));
             is_one_of(name, {"mon", "tue", "wed", "thu", "fri", "sat", "sun"})) {
             run(is_letter);
@@ -106,26 +149,52 @@ private:
         }
         if (words[0].size() == 4 && all_digits(words[0]))
             return {small(words[0], 4, 4), month(words[1]), small(words[2])};
-        if (words[2].size() == 2 && rules.first_year == 0)
-            throw unclear_date({cite(whole_), " has a two-digit year; write all four digits"},
-                               true);
-        const int year =
-            words[2].size() == 2
-                ? rules.first_year + (small(words[2]) + 100 - rules.first_year % 100) % 100
-                : small(words[2], 4, 4);
-        if (!all_digits(words[0])) return {year, month(words[0]), small(words[1])};
-        if (!all_digits(words[1])) return {year, month(words[1]), small(words[0])};
-        const int first = small(words[0]);
-        const int second = small(words[1]);
-        if (order == date_order::unknown && first <= 12 && second <= 12 && first != second)
-            throw unclear_date(
-                {"in ", cite(whole_), " the day and the month could be swapped; write YYYY-MM-DD"},
-                false);
-        if (first > 12 || second > 12)
-            shown_ = first > 12 ? date_order::day_first : date_order::month_first;
-        const bool day_first =
-            order == date_order::unknown ? first > 12 : order == date_order::day_first;
-        return day_first ? civil_time{year, second, first} : civil_time{year, first, second};
+        if (words[2].size() <= 2 && rules.first_year == 0)
+            throw unclear_time({cite(whole_), " has a two-digit year; write all four digits"},
+                               unclear_time::rule::first_year);
+        if (!all_digits(words[0])) return {year(words[2], rules), month(words[0]), small(words[1])};
+        const bool has_month_name = !all_digits(words[1]);
+        if (has_month_name && words[2].size() == 4)
+            return {small(words[2], 4, 4), month(words[1]), small(words[0])};
+
+        using enum date_order;
+        std::optional<civil_time> readings[4];
+        const auto reading = [&](date_order order) -> auto& {
+            return readings[static_cast<std::size_t>(order)];
+        };
+        if (words[2].size() > 1) {
+            reading(day_first) = {year(words[2], rules), month(words[1]), small(words[0])};
+            if (!has_month_name)
+                reading(month_first) = {year(words[2], rules), small(words[0]), small(words[1])};
+        }
+        if (words[0].size() == 2 && words[2].size() <= 2 && rules.order != day_first &&
+            rules.order != month_first)
+            reading(year_first) = {year(words[0], rules), month(words[1]), small(words[2])};
+        const std::optional<civil_time>& given = reading(rules.order);
+        return given ? *given : only_date_among(readings);
+    }
+
+    civil_time only_date_among(std::span<const std::optional<civil_time>> readings) {
+        std::optional<civil_time> found;
+        bool is_unclear = false;
+        for (std::size_t i = 0; const std::optional<civil_time>& one : readings) {
+            if (!(possible_[i++] = one && one->is_a_date())) continue;
+            is_unclear = is_unclear || (found && found != one);
+            found = one;
+        }
+        if (is_unclear)
+            throw unclear_time(
+                {"in ", cite(whole_), " the day and the ",
+                 possible_[static_cast<std::size_t>(date_order::year_first)] ? "year" : "month",
+                 " could be swapped; write YYYY-MM-DD"},
+                unclear_time::rule::order);
+        return found.value_or(civil_time());
+    }
+
+    int year(std::string_view digits, time_rules rules) const {
+        return digits.size() == 2
+                   ? rules.first_year + (small(digits) + 100 - rules.first_year % 100) % 100
+                   : small(digits, 4, 4);
     }
 
     void clock(civil_time& civil, std::int64_t& fraction) {
@@ -223,7 +292,7 @@ private:
 
     std::string_view whole_;
     std::string_view rest_;
-    date_order shown_ = date_order::unknown;
+    date_orders possible_;
     std::string_view example_ = "a date or time such as 2024-03-05 or 2024-03-05T14:30:00Z";
 };
 

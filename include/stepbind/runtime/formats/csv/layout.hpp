@@ -82,15 +82,16 @@ public:
     date_order order_of(std::size_t field) const {
         const std::lock_guard guard(mutex_);
         if (orders_[field]) return *orders_[field];
-        date_order order = date_order::unknown;
-        const bool clashes = any_record([&](const csv_records& records) {
-            if (found.columns[field] >= records.cells.size()) return false;
-            const date_order its =
-                time_parser(records.cells[found.columns[field]].raw).shown_order();
-            if (order == date_order::unknown) order = its;
-            return its != date_order::unknown && its != order;
+        date_orders left(0b1110);
+        any_record([&](const csv_records& records) {
+            if (found.columns[field] < records.cells.size())
+                left &= time_parser(records.cells[found.columns[field]].raw)
+                            .possible_orders(settings.dates.first_year);
+            return left.none();
         });
-        return *(orders_[field] = clashes ? date_order::unknown : order);
+        return *(orders_[field] = left.count() == 1
+                                      ? static_cast<date_order>(std::countr_zero(left.to_ulong()))
+                                      : date_order::unknown);
     }
 
     void drop_footer() {

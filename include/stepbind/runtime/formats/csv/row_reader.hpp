@@ -179,16 +179,18 @@ private:
             text.remove_prefix(1);
         try {
             parse_scalar(field, text, settings_.dates);
-        } catch (const unclear_date& cause) {
+        } catch (const unclear_time& cause) {
+            if (cause.needs == unclear_time::rule::durations) throw;
+            const bool is_about_year = cause.needs == unclear_time::rule::first_year;
             const date_order shown =
-                cause.is_about_year ? date_order::unknown : layout_.order_of(position);
+                is_about_year ? date_order::unknown : layout_.order_of(position);
             if (shown != date_order::unknown)
                 return parse_scalar(field, text, {shown, settings_.dates.first_year});
-            advice_ = cause.is_about_year ? concat({", or for years from 1969 to 2068 add ",
-                                                    settings_.flag("years", "1969")})
-                                          : concat({", add ", settings_.flag("dates", "day_first"),
-                                                    " or ", settings_.flag("dates", "month_first"),
-                                                    ", or set sb::csv{.dates = ...}"});
+            advice_ = is_about_year ? concat({", or for years from 1969 to 2068 add ",
+                                              settings_.flag("years", "1969")})
+                                    : concat({", add ", settings_.flag("dates", "day_first"),
+                                              " or ", settings_.flag("dates", "month_first"),
+                                              ", or set sb::csv{.dates = ...}"});
             throw;
         }
     }

@@ -18,7 +18,7 @@ struct csv_settings {
     char decimal = 0;
     std::optional<bool> header{};
     std::optional<bool> quotes{};
-    date_rules dates{};
+    time_rules dates{};
     bool raw = false;
     bool trims = false;
     bool keeps_blank_rows = false;
