@@ -49,7 +49,7 @@ inline void require_same_but_for_words(const outcome& whole, const outcome& stre
 }
 
 inline outcome check_csv(const detail::schema& table, std::string_view bytes,
-                         const detail::csv_settings& settings = {}) {
+                         const detail::read_settings& settings = {}) {
     const auto on = [&](std::size_t threads) {
         return outcome_of([&] { return detail::csv_reader(bytes, table, settings).read(threads); });
     };

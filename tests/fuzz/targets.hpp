@@ -166,7 +166,7 @@ inline void whole_value(std::string_view bytes, const char* format) {
 }
 
 inline void csv_readers(std::string_view bytes) {
-    detail::csv_settings settings;
+    detail::read_settings settings;
     if (bytes.size() % 3 == 0) settings.comment = "#";
     settings.footer = bytes.size() % 5 == 0 ? 1 : 0;
     check_csv(detail::schema_of<std::vector<Row>>, bytes, settings);

@@ -44,7 +44,7 @@ TEST_CASE("every reader of CSV gives the same rows, and refuses the same line") 
             text += random() % (2 * count) == 0 ? faults[random() % faults.size()]
                                                 : lines[random() % lines.size()];
         if (round % 7 == 0 && detail::is_utf8(text)) text = as_utf16(text);
-        detail::csv_settings settings;
+        detail::read_settings settings;
         settings.comment = "#";
         settings.skip = random() % 3;
         settings.footer = random() % 3;

@@ -194,7 +194,7 @@ private:
                     fail({"its value must be one line of UTF-8"});
                 for (const std::string& earlier : lines[i])
                     if (earlier.starts_with(option + "=")) fail({"it is given twice"});
-                csv_settings().set(option, pair.text());
+                read_settings().set(option, pair.text());
                 lines[i].push_back(concat({option, "=", pair.text(), "\n"}));
             } catch (...) {
                 rethrow_at(exit_code::usage, {"--read ", printable(pair.key())});

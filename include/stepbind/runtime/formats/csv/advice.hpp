@@ -6,11 +6,11 @@
 namespace stepbind::detail {
 
 /// Advice for a cell that does not fit its field. Empty if no option would help.
-inline std::string advice_on_cell(const csv_settings& settings, std::string_view text,
+inline std::string advice_on_cell(const read_settings& settings, std::string_view text,
                                   const schema& field) {
     if (without_optional(field).kind == kind::number &&
         text.find_first_of("0123456789") != text.npos) {
-        if (text.ends_with('%') && settings.percent == csv_settings::percent_sign::refused)
+        if (text.ends_with('%') && settings.percent == read_settings::percent_sign::refused)
             return concat({"; to read 50% as 0.5, add ", settings.flag("percent", "fraction"),
                            ", or as 50, ", settings.flag("percent", "number")});
         for (const std::string_view sign : {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"})
@@ -30,7 +30,7 @@ inline std::string advice_on_cell(const csv_settings& settings, std::string_view
 /// `is_no_row` tells that of any other record.
 inline std::string advice_on_record(const csv_layout& layout, const csv_records& refused,
                                     function_ref<bool(const csv_records&)> is_no_row) {
-    const csv_settings& settings = layout.settings;
+    const read_settings& settings = layout.settings;
     for (const std::string_view start : {"#", "//"})
         if (refused.record_text().starts_with(start))
             return "; if it is a comment, add " + settings.flag("comment", start);

@@ -11,7 +11,7 @@
 namespace stepbind::detail {
 
 inline box read_delimited(const format_input& in) {
-    const csv_settings settings(in.options, in.nested.reading(), in.nested.warnings());
+    const read_settings settings(in.options, in.nested.reading(), in.nested.warnings());
     const owned_bytes bytes = in.value.bytes();
     if (is_array(in.type)) {
         std::string decoded;

@@ -4,7 +4,7 @@
 #include <stepbind/core/limits.hpp>
 #include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/csv/records.hpp>
-#include <stepbind/runtime/formats/csv/settings.hpp>
+#include <stepbind/runtime/formats/read_settings.hpp>
 
 namespace stepbind::detail {
 
@@ -89,7 +89,7 @@ inline std::size_t count_rows_above(const csv_columns& header, csv_records above
 }
 
 inline csv_columns find_header(const csv_records& start, std::string_view separators,
-                               const schema& row, const csv_settings& settings) {
+                               const schema& row, const read_settings& settings) {
     std::optional<csv_columns> best = likeliest_header(start, separators, row);
     if (!best) fail({"the file is empty, without even a header"});
     // Spaces are in too many names and texts to try them first.
@@ -120,7 +120,7 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
 
 /// Without a header, the fields are the columns in order, and only one separator may give as many.
 inline csv_columns positional_columns(const csv_records& start, std::string_view separators,
-                                      const schema& row, const csv_settings& settings) {
+                                      const schema& row, const read_settings& settings) {
     csv_columns found{start};
     for (const member& field : row.members) {
         found.columns.push_back(found.names.size());

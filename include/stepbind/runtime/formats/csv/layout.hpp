@@ -12,10 +12,10 @@ namespace stepbind::detail {
 class csv_layout {
 public:
     const schema& row;
-    const csv_settings& settings;
+    const read_settings& settings;
     csv_columns found;
 
-    csv_layout(std::string_view text, const schema& row_type, const csv_settings& given)
+    csv_layout(std::string_view text, const schema& row_type, const read_settings& given)
         : row(row_type), settings(given), found(find_columns(text)), orders_(row.members.size()) {
         // A comment above the header may spell the header out.
         if (csv_records next = found.records; has_header() && next.next() && repeats_header(next) &&
@@ -158,7 +158,7 @@ private:
     }
 
     std::string_view without_signs(std::string_view text) const {
-        if (settings.percent != csv_settings::percent_sign::refused && text.ends_with('%'))
+        if (settings.percent != read_settings::percent_sign::refused && text.ends_with('%'))
             text.remove_suffix(1);
         if (text.starts_with(settings.currency)) text.remove_prefix(settings.currency.size());
         if (text.ends_with(settings.currency)) text.remove_suffix(settings.currency.size());

@@ -4,13 +4,13 @@
 #include <stepbind/runtime/formats/array_from_events.hpp>
 #include <stepbind/runtime/formats/csv/numbers.hpp>
 #include <stepbind/runtime/formats/csv/records.hpp>
-#include <stepbind/runtime/formats/csv/settings.hpp>
+#include <stepbind/runtime/formats/read_settings.hpp>
 
 namespace stepbind::detail {
 
 class matrix_reader {
 public:
-    matrix_reader(std::string_view text, const csv_settings& settings)
+    matrix_reader(std::string_view text, const read_settings& settings)
         : settings_(settings), records_(text, '\n') {
         records_.comment = settings.comment.empty() ? std::string_view("#") : settings.comment;
         records_.set_separator(find_separator());
@@ -106,7 +106,7 @@ private:
         }
     }
 
-    const csv_settings& settings_;
+    const read_settings& settings_;
     csv_records records_;
     std::string plain_;
 };

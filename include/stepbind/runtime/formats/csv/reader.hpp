@@ -13,7 +13,7 @@ namespace stepbind::detail {
 
 class csv_reader {
 public:
-    csv_reader(std::string_view bytes, const schema& table, const csv_settings& settings)
+    csv_reader(std::string_view bytes, const schema& table, const read_settings& settings)
         : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings) {
         if (settings.footer > 0) layout_.drop_footer();
         layout_.warn_of_header();

@@ -235,11 +235,11 @@ private:
             (at == 0 || text.substr(0, at) == "-" || text.ends_with(settings_.currency)))
             text = unsigned_ = concat(
                 {trim(text.substr(0, at)), trim(text.substr(at + settings_.currency.size()))});
-        if (settings_.percent == csv_settings::percent_sign::refused || !text.ends_with('%'))
+        if (settings_.percent == read_settings::percent_sign::refused || !text.ends_with('%'))
             return normalised(text);
         text = normalised(trim(text.substr(0, text.size() - 1)));
         // An exponent gives the nearest number, which dividing would not.
-        if (settings_.percent == csv_settings::percent_sign::fraction)
+        if (settings_.percent == read_settings::percent_sign::fraction)
             text = plain_ = concat({text, "e-2"});
         return text;
     }
@@ -262,7 +262,7 @@ private:
     const csv_layout& layout_;
     const csv_columns& found_;
     const schema& row_;
-    const csv_settings& settings_;
+    const read_settings& settings_;
     /// '.' or ',' once known; 0 before a comma is met; '?' if no number tells; '!' if they clash.
     char decimal_;
     bool reads_plain_; ///< False if a plain number, such as -999, could mark a missing value.

@@ -80,7 +80,7 @@ public:
     csv_span span;
 
     streamed_layout(std::string_view head, csv_span file, const schema& row_type,
-                    const csv_settings& given)
+                    const read_settings& given)
         : csv_layout(head, row_type, given), span(std::move(file)) {
         span.start = static_cast<std::size_t>(found.records.remaining().data() - head.data());
     }
@@ -109,7 +109,7 @@ private:
 template <class Demand = on_demand>
 class csv_batches final : public batch_reader {
 public:
-    csv_batches(const schema& table, const csv_span& file, csv_settings settings)
+    csv_batches(const schema& table, const csv_span& file, read_settings settings)
         : table_(table), settings_(std::move(settings)), layout_(find_layout(file)),
           reader_(*layout_), feed_(layout_->span, reader_.records), batch_(table) {}
 
@@ -148,7 +148,7 @@ private:
     }
 
     const schema& table_;
-    csv_settings settings_;
+    read_settings settings_;
     std::string head_;
     std::unique_ptr<streamed_layout<Demand>> layout_;
     csv_row_reader reader_;

@@ -107,7 +107,7 @@ private:
         if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
             return std::make_unique<csv_batches<Demand>>(
                 table, csv_span{value},
-                csv_settings(how.options, values_.reading(), values_.warnings()));
+                read_settings(how.options, values_.reading(), values_.warnings()));
         if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
             return nullptr;
         text_window<Demand> window(value, false);

@@ -11,7 +11,7 @@
 
 namespace stepbind::detail {
 
-struct csv_settings {
+struct read_settings {
     enum class percent_sign { refused, fraction, number };
 
     char separator = 0; ///< Zero leaves it to the file, as it does `decimal`.
@@ -33,8 +33,8 @@ struct csv_settings {
     std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
     warning_sink warnings{};
 
-    csv_settings() = default;
-    csv_settings(const format_options& declared, const read_flags& flags, warning_sink sink = {})
+    read_settings() = default;
+    read_settings(const format_options& declared, const read_flags& flags, warning_sink sink = {})
         : separator(declared.separator), decimal(declared.decimal), dates{declared.dates},
           raw(declared.raw), port(flags.port), warnings(std::move(sink)) {
         if (!declared.header) header = false;
