@@ -12,6 +12,7 @@ stepbind_dep = declare_dependency(
     dependency('boost', version: '>=1.81', include_type: 'system'),
     dependency('nlohmann_json', version: '>=3.11', include_type: 'system'),
     dependency('threads'),
+    dependency('iconv'),
   ],
 )
 meson.override_dependency('stepbind', stepbind_dep)
@@ -52,12 +53,14 @@ foreach feature, packages : {
 endforeach
 
 if not meson.is_subproject()
+  # On Linux, iconv is part of the C library.
+  iconv_flags = host_machine.system() == 'darwin' ? ['-liconv'] : []
   install_subdir('include/stepbind', install_dir: get_option('includedir'))
   import('pkgconfig').generate(
     name: 'stepbind',
     description: 'C++ functions as pipeline steps',
     requires: ['nlohmann_json'],
-    libraries: ['-pthread'],
+    libraries: ['-pthread', iconv_flags],
     install_dir: get_option('datadir') / 'pkgconfig',
   )
   if installs_runtime

@@ -6,7 +6,7 @@ if(NOT TARGET stepbind::stepbind)
   set_target_properties(stepbind::stepbind PROPERTIES
     INTERFACE_INCLUDE_DIRECTORIES "${stepbind_include}"
     INTERFACE_COMPILE_FEATURES cxx_std_20
-    INTERFACE_LINK_LIBRARIES "Boost::headers;nlohmann_json::nlohmann_json;Threads::Threads")
+    INTERFACE_LINK_LIBRARIES "Boost::headers;nlohmann_json::nlohmann_json;Threads::Threads;$<$<PLATFORM_ID:Darwin>:iconv>")
 endif()
 
 # The runtime is built in the user's project, so that it has that project's compiler and flags.

@@ -81,6 +81,7 @@ echoes = executable('echoes', 'programs/echoes.cpp', dependencies: [compiled_dep
 data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simdjson_dep, arrow_dep, zlib_dep])
 data_arrow_first = executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
   dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
+readers = executable('readers', 'programs/readers.cpp', dependencies: [compiled_dep, arrow_dep, zlib_dep])
 simdjson_agreement = executable('simdjson_agreement',
   'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
   dependencies: [quick_dep, simdjson_dep, dependency('doctest', include_type: 'system')],

@@ -36,7 +36,8 @@ struct arrow_codec {
     Rows load(source& in) const {
         stored_value& value = host_of(in).value();
         return unbox<Rows>(hive_keys(schema_of<Rows>, value).read([&](const schema& table) {
-            return arrow_row_reader(table, mapped_file(value), host_of(in).warnings()).read_all();
+            return arrow_row_reader(table, mapped_file(value), host_of(in).settings(table).warnings)
+                .read_all();
         }));
     }
 };
@@ -56,9 +57,9 @@ template <class Codec>
 struct row_format_traits<Codec> {
     static row_format of(const Codec&) {
         return {.read = [](const schema& table, std::shared_ptr<stored_value> value,
-                           const warning_sink& warnings) -> std::unique_ptr<batch_reader> {
+                           const read_settings& settings) -> std::unique_ptr<batch_reader> {
                     return std::make_unique<arrow_row_reader>(
-                        table, std::make_shared<copying_file>(std::move(value)), warnings);
+                        table, std::make_shared<copying_file>(std::move(value)), settings.warnings);
                 },
                 .write = [](const schema& table, value_writer& out) -> std::unique_ptr<row_writer> {
                     return std::make_unique<arrow_row_writer>(*table.element, out);

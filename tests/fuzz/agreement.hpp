@@ -88,7 +88,7 @@ inline outcome check_json(const detail::schema& type, std::string_view text, boo
                             text.find("\xEF\xBB\xBF") == text.npos;
     if (!can_stream) return whole;
     const outcome streamed = outcome_of([&] {
-        detail::text_window<> window(support::in_memory(std::string(text), "json"), false,
+        detail::text_window<> window(support::in_memory(std::string(text), "json"), {}, false,
                                      16 + text.size() % 50);
         while (!window.is_last() && detail::trim(window.text()).empty())
             window.slide_to(window.text().data());

@@ -4,6 +4,7 @@
 #include <stepbind/arrow/file_reader.hpp>
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/read_settings.hpp>
 #include <stepbind/values/row_store.hpp>
 
 namespace stepbind::detail {

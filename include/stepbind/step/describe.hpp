@@ -59,6 +59,23 @@ constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
     return {};
 }
 
+template <class Bound, bool IsExternal>
+constexpr sentence check_reading([[maybe_unused]] std::string_view step) {
+    using reading = typename Bound::port::reading_type;
+    if constexpr (!std::is_same_v<reading, read_options<>>) {
+        sentence opening = about_port(step, {Bound::role, Bound::port::name});
+        constexpr port_role role = Bound::port::role;
+        if (role == port_role::parameter || !(is_input(role) || IsExternal))
+            return opening << "is not read from a file, so it has no use for .read";
+        const sentence why =
+            reading::first_fault([](std::string_view option, std::string_view value) {
+                return check_read_option(option, value, schema_of<typename Bound::value_type>);
+            });
+        if (!why.empty()) return opening << "has a wrong .read: " << why.view();
+    }
+    return {};
+}
+
 /// `sb::nlohmann_json` changes a type's schema everywhere, so it cannot be chosen for one port.
 template <class... Codecs>
 constexpr sentence check_own_json_choice(std::string_view step) {
@@ -71,6 +88,8 @@ template <class Value, class Port>
 void describe_port(port_description& described, const Port& port) {
     described.options = port.options;
     described.codecs = {described.entries, {&port.codec}, extras_for<Value>()};
+    described.read_options = Port::reading_type::extras().reading.options;
+    described.codecs.extras.reading.options = described.read_options;
     if constexpr (Port::has_default)
         described.fallback = keep_literal(ref_to(evaluate(port.fallback)));
     if constexpr (Port::has_rule) {
@@ -110,6 +129,7 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         [[maybe_unused]] std::size_t next = 0;
         sentence why =
             first_of({check_pointer<Bound>(Name.view())...,
+                      check_reading<Bound, is_external<Function>>(Name.view())...,
                       check_own_json_choice<typename Ports::codec_type..., Codecs...>(Name.view()),
                       check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});
         for (const checked_port& port : ports)

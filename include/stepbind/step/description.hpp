@@ -18,8 +18,9 @@ using kept_literal = std::shared_ptr<const document>;
 struct port_description : checked_port {
     port_options options{};
     codec_set codecs{};
-    kept_literal fallback{}; ///< Null without a default.
-    std::string allowed{};   ///< What its rule allows, in words.
+    kept_literal fallback{};    ///< Null without a default.
+    std::string allowed{};      ///< What its rule allows, in words.
+    std::string read_options{}; ///< Those that it was declared with.
     const void* rule = nullptr;
     std::string (*check)(const void* rule, const void* value) = nullptr;
 
@@ -40,7 +41,11 @@ struct interface {
     std::vector<port_description> ports{}; ///< The inputs and parameters, and then the outputs.
 
     void add_extras(const format_extras& more) {
-        for (port_description& port : ports) port.codecs.extras.add(more);
+        for (port_description& port : ports) {
+            port.codecs.extras.add(more);
+            // An output's codecs read back only what they wrote.
+            if (is_output(port.role)) port.codecs.extras.reading = {};
+        }
     }
 
     /// The position of a port; the number of ports if there is none.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -15,20 +16,30 @@ class row_streaming;
 /// calls.
 using json_parser = void (*)(std::string_view text, events& out, std::shared_ptr<void>& scratch);
 
-/// Each is null unless it was asked for.
+/// Options that say how to read a value.
+struct read_flags {
+    std::string port{};    ///< What `--read` calls the value; empty if that cannot reach it.
+    std::string options{}; ///< A line of OPTION=VALUE for each. A later one wins.
+};
+
+/// Each is null or empty unless it was asked for.
 struct format_extras {
     const compression* gzip = nullptr;
     json_parser fast_json = nullptr;
     const row_streaming* rows = nullptr;
+    read_flags reading{};
+    bool writes_raw = false; ///< The reader is a program, which needs no guard against formulas.
 
+    /// Its own options for reading win over those of `more`.
     void add(const format_extras& more) {
         if (more.gzip != nullptr) gzip = more.gzip;
         if (more.fast_json != nullptr) fast_json = more.fast_json;
         if (more.rows != nullptr) rows = more.rows;
+        reading.options.insert(0, more.reading.options);
     }
 };
 
-/// The base of `sb::gzip` and `sb::fast_json`, each of which has a static `extras()`.
+/// The base of `sb::gzip`, `sb::fast_json` and `sb::read_options`, which have a static `extras()`.
 struct opt_in_format {};
 
 template <class Item>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/core/names.hpp>
+#include <stepbind/step/read_options.hpp>
 
 #include <type_traits>
 
@@ -46,7 +47,7 @@ struct port_options {
 
 /// The type of `sb::in<"x">` and the other ports. Each member returns a changed copy.
 template <port_role Role, fixed_string Name, class Default = unset, class Codec = unset,
-          class Rule = unset>
+          class Rule = unset, class Reading = read_options<>>
 struct [[nodiscard]] basic_port {
     static constexpr port_role role = Role;
     static constexpr std::string_view name = Name.view();
@@ -56,6 +57,7 @@ struct [[nodiscard]] basic_port {
     using default_type = Default;
     using codec_type = Codec;
     using rule_type = Rule;
+    using reading_type = Reading;
 
     detail::port_options options{};
     Default fallback{};
@@ -64,19 +66,27 @@ struct [[nodiscard]] basic_port {
 
     /// Gives a parameter a default: a value, or a captureless lambda that returns it.
     template <class Value>
-    constexpr basic_port<Role, Name, Value, Codec, Rule> operator()(Value value) const {
+    constexpr basic_port<Role, Name, Value, Codec, Rule, Reading> operator()(Value value) const {
         return {options, value, codec, rule};
     }
     /// Saves or loads this port with `chosen`, ahead of every other codec.
     template <class Chosen>
-    constexpr basic_port<Role, Name, Default, Chosen, Rule> via(Chosen chosen) const {
+    constexpr basic_port<Role, Name, Default, Chosen, Rule, Reading> via(Chosen chosen) const {
         return {options, fallback, chosen, rule};
     }
     /// Refuses a value that breaks `required`, such as `sb::between(1, 100)`.
     template <class Required>
         requires(!has_rule)
-    constexpr basic_port<Role, Name, Default, Codec, Required> check(Required required) const {
+    constexpr basic_port<Role, Name, Default, Codec, Required, Reading>
+    check(Required required) const {
         return {options, fallback, codec, required};
+    }
+    /// Says how to read its file, as `--read` does: `.read<"encoding=cp1252", "missing=?">()`.
+    template <fixed_string... Options>
+    constexpr basic_port<Role, Name, Default, Codec, Rule,
+                         typename Reading::template followed_by<Options...>>
+    read() const {
+        return {options, fallback, codec, rule};
     }
     /// Describes the port in `--help` and in exported specs.
     constexpr basic_port doc(std::string_view text) const {

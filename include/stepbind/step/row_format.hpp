@@ -8,7 +8,7 @@ namespace stepbind::detail {
 
 class stored_value;
 class value_writer;
-struct warning_sink;
+struct read_settings;
 
 class row_writer {
 public:
@@ -21,7 +21,7 @@ public:
 struct row_format {
     format_options options{};
     std::unique_ptr<batch_reader> (*read)(const schema& table, std::shared_ptr<stored_value>,
-                                          const warning_sink&) = nullptr;
+                                          const read_settings&) = nullptr;
     std::unique_ptr<row_writer> (*write)(const schema& table, value_writer&) = nullptr;
 };
 

@@ -11,14 +11,14 @@ namespace stepbind {
 namespace detail {
 
 class stored_value;
-struct warning_sink;
+struct read_settings;
 
 /// The runtime's side of a source.
 class source_host {
 public:
     virtual ~source_host() = default;
     virtual stored_value& value() = 0;
-    virtual const warning_sink& warnings() const = 0;
+    virtual read_settings settings(const schema& type) const = 0;
     virtual bool is_folder() const = 0;
     /// Valid for as long as the host.
     virtual std::string_view bytes() = 0;

@@ -13,7 +13,7 @@ public:
     explicit unpacked_value(std::shared_ptr<stored_value> packed) : packed_(std::move(packed)) {
         label = packed_->label;
         format = packed_->inner_format;
-        reading = packed_->reading;
+        is_own = packed_->is_own;
         hive_folders = packed_->hive_folders;
     }
 

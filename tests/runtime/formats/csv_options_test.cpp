@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(program, "a number marks a missing value however it is spelled
     CHECK(load("matrix", "1 -9.99e+02\n", flags) == R"([[1.0,"NaN"]])");
     CHECK(load("towns", "name,city\nA,-999.0\n", flags) == R"([{"name":"A","city":"-999.0"}])");
     load("readings", "[]", flags, "in.json");
-    CHECK_HAS(printed, "--read is for CSV");
+    CHECK_HAS(printed, "`missing` has no effect on a .json file");
 }
 
 TEST_CASE_FIXTURE(program, "a refusal gives the flag that loads the file") {

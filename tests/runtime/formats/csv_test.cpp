@@ -62,9 +62,8 @@ TEST_CASE("a table loads however it was saved") {
              "full_name\nfull_name,mass_g\nZoë €,1234.5\nb,\n"s,
              "full_name, mass_g\nZoë €, 1234.5\nb, NA\n"s,
              "\"full_name\",\"mass_g\"\n\"Zoë €\",\"1234.5\"\n\"b\",\"\"\n\"\",\"\"\n"s,
-             "full_name,mass_g\nZo\xEB \x80,1234.5\nb,\n"s,
              utf16(u"\uFEFFfull_name\tmass_g\r\nZoë €\t1234.5\r\nb\t\r\n", false),
-             utf16(u"full_name,mass_g\nZoë €,1234.5\nb,\n", true),
+             utf16(u"\uFEFFfull_name,mass_g\nZoë €,1234.5\nb,\n", true),
          })
         CHECK_MESSAGE((read(text) == expected), text);
     CHECK((read("Zoë €;1234,5\nb;\n", {.header = false}) == expected));
@@ -90,7 +89,7 @@ TEST_CASE("what is ambiguous or broken gets a message with its cause") {
                 read("name,mass_g\n"));
     CHECK_FAILS(".header = false", read("a,1\nb,2\n"));
     CHECK_FAILS("empty", read(""));
-    CHECK_FAILS("mixes UTF-8", read("full_name,mass_g\né\xE9,1\n"));
+    CHECK_FAILS("not UTF-8 at byte 19", read("full_name,mass_g\né\xE9,1\n"));
     CHECK(read("full_name;mass_g\na;1.234\n", {.decimal = ','})[0].mass_g == 1234);
     CHECK(read("full_name;mass_g\na;1.234\nb;0,5\n")[0].mass_g == 1234);
 }

@@ -35,6 +35,9 @@ public:
         return {};
     }
 
+    /// The words that have not been read.
+    word_list rest() const { return words_; }
+
     void expect_end() {
         if (const std::string extra = next_word(); !extra.empty())
             bad_usage({"unexpected ", cite(extra)});

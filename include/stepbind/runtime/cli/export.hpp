@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/cli/read_flags.hpp>
 #include <stepbind/runtime/export/table.hpp>
 
 namespace stepbind::detail {
@@ -15,11 +16,10 @@ inline const exporter& find_exporter(std::span<const exporter> known, std::strin
     bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
 }
 
-inline constexpr option export_flags[] = {{"image", "IMAGE"},
-                                          {"command", "PATH"},
-                                          label_option,
-                                          {"secret", "NAME=PATH", "", option::count::for_each_key},
-                                          {"import-inputs"}};
+inline constexpr option export_flags[] = {
+    {"image", "IMAGE"}, {"command", "PATH"},
+    label_option,       {"secret", "NAME=PATH", "", option::count::for_each_key},
+    {"import-inputs"},  read_option};
 
 template <bool HasPipelines>
 void export_command(const program& self, word_list rest) {
@@ -31,13 +31,15 @@ void export_command(const program& self, word_list rest) {
         if (given.has(one.name) && !chosen.usage.empty() &&
             chosen.usage.find(concat({"--", one.name})) == chosen.usage.npos)
             bad_usage({"export ", chosen.name, " has no use for --", one.name});
-    const export_options options{
-        given.value("image"), given.value("command", file_name_of(self.called_as)),
-        given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
+    export_options options{given.value("image"),
+                           given.value("command", file_name_of(self.called_as)),
+                           given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
     if (chosen.usage.starts_with("--image") && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});
-    const pipeline_description graph = entry.graph();
+    const pipeline_description graph = with_read_flags(entry.graph(), given.pairs("read"));
+    for (const document& pair : given.pairs("read").items())
+        options.read_words.push_back(concat({"--read=", pair.key(), "=", pair.text()}));
     check_declared_secrets(graph);
     print(chosen.write(graph, options));
 }
@@ -65,8 +67,10 @@ void exported_task_command(const program& self, word_list rest) {
         if (one.execute == nullptr) continue;
         verbs.emplace_back(one.name);
         if (one.name != verb) continue;
-        const pipeline_description graph = self.find(rest.size() > 1 ? rest[1] : "").graph();
-        return one.execute({graph, rest.subspan(2), self.called_as, *self.open_store({{}, {}})});
+        arguments flags(rest.subspan(1), {&read_option, 1});
+        const entry_point& entry = self.find(flags.next_word());
+        const pipeline_description graph = with_read_flags(entry.graph(), flags.pairs("read"));
+        return one.execute({graph, flags.rest(), self.called_as, *self.open_store({{}, {}})});
     }
     bad_usage({"task: unknown command ", cite(verb), suggest(verb, verbs)});
 }

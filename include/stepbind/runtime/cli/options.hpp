@@ -13,7 +13,7 @@ inline constexpr option out_option{"out", "PORT=PATH", "write an output to this 
                                    option::count::for_each_key};
 inline constexpr option params_option{"params", "FILE", "read parameters from a JSON object"};
 inline constexpr option read_option{"read", "PORT.OPTION=VALUE",
-                                    "say how to read an input's CSV, as in rows.missing=?",
+                                    "say how to read an input's file, as in rows.missing=?",
                                     option::count::for_each_key};
 inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"};
 inline constexpr option overwrite_option{

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/arguments.hpp>
+#include <stepbind/runtime/cli/read_flags.hpp>
 #include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
@@ -86,8 +87,9 @@ private:
     void add_edit(std::size_t port, bool by_flag, std::string_view name, value_address value,
                   bool is_bare = false) {
         if (owner_.ports[port].role != port_role::parameter)
-            bad_usage(
-                {cite(name), " names a field of an input; only a parameter's fields can be given"});
+            bad_usage({cite(name),
+                       " names a field of an input; only a parameter's fields can be given. To say "
+                       "how to read it, use --read, or the object \"read\" in --params"});
         field_edit added{std::string(name.substr(name.find('.') + 1)), std::move(value), is_bare};
         for (const port_edit& earlier : edits_)
             if (earlier.port == port && earlier.by_flag == by_flag && earlier.edit.overlaps(added))
@@ -122,6 +124,11 @@ private:
             std::vector<bool> seen(owner_.ports.size());
             for (const document& entry : file.items()) {
                 const std::size_t i = port_of(entry.key());
+                if (entry.key() == "read" && entry.is(document::form::object) &&
+                    (i == owner_.ports.size() || owner_.ports[i].role == port_role::input)) {
+                    for (const document& pair : entry.items()) filed_options_.add(pair.key(), pair);
+                    continue;
+                }
                 if (i == owner_.ports.size())
                     fail({"there is no parameter ", cite(entry.key()),
                           suggest(entry.key(), port_names(owner_, false))});
@@ -181,31 +188,10 @@ private:
     }
 
     void read_reading_options() {
-        std::vector<std::vector<std::string>> lines(owner_.ports.size());
-        for (const document& pair : words_.pairs("read").items()) {
-            try {
-                const std::size_t i = port_of(pair.key());
-                if (i == owner_.ports.size() || owner_.ports[i].role != port_role::input ||
-                    !contains(pair.key(), '.'))
-                    fail({"it names no input and option, as rows.missing does"});
-                std::string option = pair.key().substr(pair.key().find('.') + 1);
-                std::replace(option.begin(), option.end(), '-', '_');
-                if (contains(pair.text(), '\n') || !is_utf8(pair.text()))
-                    fail({"its value must be one line of UTF-8"});
-                for (const std::string& earlier : lines[i])
-                    if (earlier.starts_with(option + "=")) fail({"it is given twice"});
-                read_settings().set(option, pair.text());
-                lines[i].push_back(concat({option, "=", pair.text(), "\n"}));
-            } catch (...) {
-                rethrow_at(exit_code::usage, {"--read ", printable(pair.key())});
-            }
-        }
-        for (std::size_t i = 0; i < lines.size(); ++i) {
-            read_flags flags{std::string(owner_.ports[i].name)};
-            for (const std::string& line : sorted_set(lines[i])) flags.options += line;
-            for (value_address& at : asked_.ports[i].addresses)
-                if (owner_.ports[i].role == port_role::input) at.reading = flags;
-        }
+        const std::vector<read_flags> flags =
+            read_flags_of(owner_, {&filed_options_, &words_.pairs("read")});
+        for (std::size_t i = 0; i < flags.size(); ++i)
+            for (value_address& at : asked_.ports[i].addresses) at.reading = flags[i];
     }
 
     void read_output_paths() {
@@ -225,6 +211,7 @@ private:
     request asked_;
     std::vector<bool> by_flag_; ///< For each port, whether a flag gave the whole of it.
     std::vector<port_edit> edits_;
+    document filed_options_; ///< What `--params` has under "read".
 };
 
 /// Reads the rest of the words as flags for the ports of `owner`, and as options.

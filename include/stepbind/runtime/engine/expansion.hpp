@@ -7,6 +7,13 @@
 
 namespace stepbind::detail {
 
+/// Adds the options that a value is read with to its digest.
+inline std::string digest_as_read(const port_description& port, const value_address& at,
+                                  const std::string& seen) {
+    const std::string options = port.codecs.extras.reading.options + at.reading.options;
+    return options.empty() ? seen : digest({seen, "read", options}).text();
+}
+
 /// The digest of all that a step can see of one value at `port`.
 template <class = on_demand>
 std::string digest_as_seen(const port_description& port, const value_address& at) {
@@ -17,7 +24,7 @@ std::string digest_as_seen(const port_description& port, const value_address& at
         port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
     // Hive's folders are columns of the part.
     if (contains(at.child, '/')) seen = digest({seen, "in", parent_of(at.child)}).text();
-    return at.reading.options.empty() ? seen : digest({seen, "read", at.reading.options}).text();
+    return digest_as_read(port, at, seen);
 }
 
 template <class = on_demand>
@@ -98,10 +105,9 @@ private:
         for (std::size_t i = 0; i < one.elements.size(); ++i) {
             const port_description& port = step_.ports[plan_.mapped_ports[i]];
             const element& given = one.elements[i];
-            std::string seen =
-                given.content.empty() ? digest_as_seen(port, given.address) : given.content;
-            if (!given.content.empty() && !given.address.reading.options.empty())
-                seen = digest({seen, "read", given.address.reading.options}).text();
+            std::string seen = given.content.empty()
+                                   ? digest_as_seen(port, given.address)
+                                   : digest_as_read(port, given.address, given.content);
             // Vineyard stores a part's index inside it, so it cannot be reused at another index.
             if (!wires_.values.keeps_files())
                 seen = digest({seen, spell_extents(one.index)}).text();

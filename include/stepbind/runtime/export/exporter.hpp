@@ -14,9 +14,11 @@ struct export_options {
     document labels;
     document secrets{}; ///< Where each is mounted, by its name.
     bool imports_inputs = false;
+    std::vector<std::string> read_words{}; ///< Each `--read`, for between `task EXPORTER` and NAME.
 };
 
-/// A call of `task EXPORTER NAME WORDS...`, which an engine makes as an export told it to.
+/// A call of `task EXPORTER [--read=...] NAME WORDS...`, which an engine makes as an export told it
+/// to.
 struct engine_call {
     const pipeline_description& graph;
     std::span<const std::string> words;

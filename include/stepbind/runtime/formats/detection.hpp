@@ -12,29 +12,23 @@ inline std::string_view format_of_text(std::string_view bytes, const schema& typ
     const std::size_t start =
         bytes.find_first_not_of(std::string_view(" \t\r\n\0\xEF\xBB\xBF\xFF\xFE", 10));
     // A lone number is JSON for a tensor of no axes.
-    if (is_array(type) && start != bytes.npos && contains("0123456789+-.#", bytes[start]) &&
-        trim(bytes).find_first_of(",; \t\n", start) != bytes.npos)
+    if (is_array(type) && start != bytes.npos && !contains("[{", bytes[start]) &&
+        trim(bytes).find_first_of(",;| \t\n", start) != bytes.npos)
         return "csv";
     if (!is_table(type) || start == bytes.npos || bytes[start] == '[') return "json";
     return bytes[start] == '{' ? "jsonl" : "csv";
 }
 
-inline constexpr std::string_view unknown_binary = "(binary)";
-
-/// Text in any of the encodings that are read has no three zero bytes in a row, and only UTF-16 has
-/// any.
+/// Of the encodings that need no flag, only those with a byte-order mark have zero bytes.
 inline bool is_binary(std::string_view bytes) {
     using namespace std::string_view_literals;
-    const std::string_view start = bytes.substr(0, 4096);
-    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
-        start.starts_with("\0\0\xFE\xFF"sv))
-        return false;
-    return start.find("\0\0\0"sv) != start.npos || (start.find('\0') > 1 && contains(start, '\0'));
+    return contains(bytes.substr(0, 4096), '\0') && !bytes.starts_with("\xFF\xFE") &&
+           !bytes.starts_with("\xFE\xFF") && !bytes.starts_with("\0\0\xFE\xFF"sv);
 }
 
 /// The format to load `value` as. Empty means that only the type's own codec can tell.
 inline std::string detect_format(format_table formats, stored_value& value, const schema& type,
-                                 codec_entries codecs) {
+                                 codec_entries codecs, const read_settings& settings) {
     bool has_own_format = false;
     for (const codec_entry& entry : codecs) {
         if (!serves(entry, type, direction::load)) continue;
@@ -54,7 +48,9 @@ inline std::string detect_format(format_table formats, stored_value& value, cons
     const std::string_view magic = formats.sniff(bytes.view);
     if (has_own_format) return std::string(formats.can_load(type, codecs, magic) ? magic : "");
     if (!magic.empty()) return std::string(magic);
-    if (is_binary(bytes.view)) return std::string(unknown_binary);
+    if (settings.encoding.empty() && is_binary(bytes.view))
+        fail({"it is a binary file of no known format; if it is text, ", settings.text().advice,
+              "; to take it as it is, declare an sb::file"});
     for (const codec_entry& entry : codecs)
         if (serves(entry, type, direction::load) && entry.format == "jsonl") return "jsonl";
     return std::string(format_of_text(bytes.view, type));
@@ -72,10 +68,8 @@ inline std::string detect_format(format_table formats, stored_value& value, cons
     for (const file_format& entry : formats.entries)
         for (const std::string_view extension : entry.outline.extensions)
             if (formats.can_load(type, codecs, extension)) append_item(loadable, {extension});
-    fail({format == unknown_binary
-              ? "it is a binary file of no known format"
-              : "its format is " + (format == "parts" ? "a folder" : printable(format)),
-          ", and ", name_of(type), " loads from ", loadable,
+    fail({"its format is ", format == "parts" ? "a folder" : printable(format), ", and ",
+          name_of(type), " loads from ", loadable,
           "; to take it as it is, declare an sb::file or sb::directory"});
 }
 

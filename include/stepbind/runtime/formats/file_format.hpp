@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/extensions.hpp>
+#include <stepbind/runtime/formats/read_settings.hpp>
 #include <stepbind/runtime/formats/value_writer.hpp>
 #include <stepbind/step/format_choice.hpp>
 
@@ -14,7 +15,7 @@ struct format_input {
     const schema& type;
     stored_value& value;
     std::string_view extension; ///< What the value was found to be.
-    const format_options& options;
+    const read_settings& settings;
     const loader& nested; ///< Loads the values inside a folder.
 };
 

@@ -27,19 +27,24 @@ public:
     const void* object_of(const codec_entry& entry) const { return codecs_.object_of(entry); }
     const format_extras& extras() const { return codecs_.extras; }
     const std::string& label() const { return warnings_.label; }
-    const warning_sink& warnings() const { return warnings_; }
-    const read_flags& reading() const { return reading_; }
+
+    read_settings settings_for(const stored_value& value, const format_options& codec = {}) const {
+        read_settings settings(codec);
+        const read_flags& declared = extras().reading;
+        settings.port = launched_.port.empty() ? declared.port : launched_.port;
+        settings.is_own = value.is_own;
+        settings.warnings = warnings_;
+        const bool is_own = !declared.options.empty() && value.is_own();
+        for_each_read_option(
+            (is_own ? options_for_own_file(declared.options) : declared.options) +
+                launched_.options,
+            [&](std::string_view option, std::string_view text) { settings.set(option, text); });
+        return settings;
+    }
 
     box load(const schema& type, stored_value& value) const {
-        if (value.reading.port != reading_.port && !value.reading.port.empty()) {
-            loader flagged = *this; // It passes the flags on to the files inside the value.
-            flagged.reading_ = value.reading;
-            if (!value.reading.options.empty() && !value.is_folder() &&
-                formats_.knows(value.format) &&
-                !is_one_of(value.format, {"csv", "tsv", "txt", "gz"}))
-                warnings_.warn({"--read is for CSV, and has no effect on this file"});
-            return flagged.load(type, value);
-        }
+        if (value.reading.port != launched_.port && !value.reading.port.empty())
+            return flagged_for(value).load(type, value);
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);
         if (type.kind == kind::rows && !has_codec(type, codecs(), direction::load))
@@ -72,7 +77,7 @@ private:
         codec_host(const loader& owner, stored_value& value) : owner_(owner), value_(value) {}
 
         stored_value& value() override { return value_; }
-        const warning_sink& warnings() const override { return owner_.warnings_; }
+        read_settings settings(const schema&) const override { return owner_.settings_for(value_); }
         bool is_folder() const override { return value_.is_folder(); }
         std::string_view bytes() override {
             if (bytes_.owner == nullptr) bytes_ = value_.bytes();
@@ -97,9 +102,9 @@ private:
             owner_.kept_->push_back(std::move(owner));
         }
         box load(const schema& type, codec_entries codecs) override {
-            return loader(owner_.formats_, {codecs, {}, owner_.extras()}, *owner_.kept_,
-                          owner_.warnings_)
-                .load(type, value_);
+            loader other = owner_;
+            other.codecs_ = {codecs, {}, owner_.extras()};
+            return other.load(type, value_);
         }
         box read(const schema& type, std::string_view format,
                  const format_options& options) override {
@@ -124,8 +129,40 @@ private:
         owned_bytes bytes_;
     };
 
+    /// The same loader, with what `--read` says of `value`. It passes that on to the files inside.
+    loader flagged_for(stored_value& value) const {
+        loader flagged = *this;
+        flagged.launched_ = value.reading;
+        for_each_read_option(value.reading.options, [&](std::string_view option, std::string_view) {
+            if (!has_use_for(value, find_read_option(option).is_for))
+                fail({"`", option, "` has no effect on ",
+                      value.is_folder() ? "its files" : "a ." + value.format + " file",
+                      "; leave out --read ", value.reading.port, ".", option});
+        });
+        return flagged;
+    }
+
+    /// Whether a file, or any in a folder, is in a format that such an option is for.
+    bool has_use_for(stored_value& value, read_option_info::scope wanted) const {
+        using enum read_option_info::scope;
+        if (wanted == any_format) return true;
+        if (value.is_folder()) {
+            const std::vector<std::string> names = value.children();
+            return names.empty() ||
+                   std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+                       return !name.starts_with('.') &&
+                              (!name.starts_with('_') || contains(name, '=')) &&
+                              has_use_for(*open_child(value, name), wanted);
+                   });
+        }
+        const std::string& format = value.format == "gz" ? value.inner_format : value.format;
+        return !formats_.knows(format) || csv_outline.has(format) || text_outline.has(format) ||
+               (wanted == text && (json_outline.has(format) || json_lines_outline.has(format)));
+    }
+
     box load_stored(const schema& type, stored_value& value) const {
-        const std::string format = detect_format(formats_, value, type, codecs());
+        const std::string format =
+            detect_format(formats_, value, type, codecs(), settings_for(value));
         if (const codec_entry* entry = codec_for(type, format)) {
             codec_host host(*this, value);
             source in(host, format);
@@ -134,7 +171,7 @@ private:
         if (format == "gz" && extras().gzip != nullptr) return load_stored(type, *unpacked(value));
         // Any value may be the only part of a partitioned one.
         if (type.kind == kind::partitioned)
-            return formats_.at("parts").read({type, value, format, {}, *this});
+            return formats_.at("parts").read({type, value, format, settings_for(value), *this});
         if (!formats_.can_load(type, codecs(), format))
             refuse_format(formats_, format, type, codecs());
         if (type.kind == kind::optional) return load_into_optional(type, value);
@@ -144,7 +181,8 @@ private:
     box read(const schema& type, stored_value& value, std::string_view format,
              const format_options& options) const {
         return hive_keys(type, value).read([&](const schema& in_file) {
-            return formats_.at(format).read({in_file, value, format, options, *this});
+            return formats_.at(format).read(
+                {in_file, value, format, settings_for(value, options), *this});
         });
     }
 
@@ -168,7 +206,7 @@ private:
     codec_set codecs_;
     keepalive* kept_;
     warning_sink warnings_;
-    read_flags reading_;
+    read_flags launched_;
     std::shared_ptr<pin_folder> links_ =
         std::make_shared<pin_folder>(); ///< For values that are shown under other names.
 };

@@ -1,106 +1,130 @@
-// How to read a delimited file: what its codec says, and over that what `--read` says.
+// How to read one file: what its codec says, over that what its port says, and over that `--read`.
 #pragma once
 
 #include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/formats/warning_log.hpp>
-#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/text/encoding.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/runtime/text/shell.hpp>
+#include <stepbind/runtime/text/sizes.hpp>
 #include <stepbind/runtime/text/suggest.hpp>
 #include <stepbind/step/format_outlines.hpp>
+#include <stepbind/step/read_options.hpp>
+
+#include <map>
 
 namespace stepbind::detail {
 
+inline void
+for_each_read_option(std::string_view lines,
+                     function_ref<void(std::string_view option, std::string_view value)> visit) {
+    while (!lines.empty()) {
+        std::string_view value = take_until(lines, '\n');
+        const std::string_view option = take_until(value, '=');
+        visit(option, value);
+    }
+}
+
+/// A port's options for text are about other people's files, and it may get one of ours as well.
+inline std::string options_for_own_file(std::string_view lines) {
+    std::string kept;
+    for_each_read_option(lines, [&](std::string_view option, std::string_view value) {
+        if (find_read_option(option).is_for == read_option_info::scope::any_format)
+            append(kept, {option, "=", value, "\n"});
+    });
+    return kept;
+}
+
+/// An option that is not set leaves it to the file.
 struct read_settings {
     enum class percent_sign { refused, fraction, number };
 
-    char separator = 0; ///< Zero leaves it to the file, as it does `decimal`.
+    std::map<std::string, std::string, std::less<>> columns{}; ///< By their fields.
+    std::string absent{}; ///< Fields, with commas between them.
+    std::string encoding{};
+    std::optional<std::size_t> unpacked_limit{};
+    bool needs_end_marker = true;
+
+    // For delimited text.
+    char separator = 0;
     char decimal = 0;
     std::optional<bool> header{};
+    std::optional<bool>
+        index{}; ///< Whether each row starts with a name that is no column of the header.
     std::optional<bool> quotes{};
-    time_rules dates{};
-    bool raw = false;
+    std::optional<bool> raw{};
+    std::optional<bool> keeps_blank_rows{};
+    std::optional<bool> keeps_repeated_headers{};
+    time_rules times{};
     bool trims = false;
-    bool keeps_blank_rows = false;
-    bool keeps_repeated_headers = false;
+    bool pads_short_rows = false;
+    bool trims_long_rows = false;
     std::optional<std::string> missing{}; ///< The marks, with commas between them.
-    std::string comment{};
+    std::optional<std::string> comment{};
     std::string currency{};
     percent_sign percent = percent_sign::refused;
+    std::size_t title = 0;  ///< Lines at the top.
     std::size_t skip = 0;   ///< Rows below the header.
     std::size_t footer = 0; ///< Rows at the end.
 
     std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
+    std::function<bool()> is_own = [] { return false; }; ///< As the value has it.
     warning_sink warnings{};
 
     read_settings() = default;
-    read_settings(const format_options& declared, const read_flags& flags, warning_sink sink = {})
-        : separator(declared.separator), decimal(declared.decimal), dates{declared.dates},
-          raw(declared.raw), port(flags.port), warnings(std::move(sink)) {
-        if (!declared.header) header = false;
-        for (std::string_view lines = flags.options; !lines.empty();) {
-            std::string_view value = take_until(lines, '\n');
-            const std::string_view option = take_until(value, '=');
-            set(option, value);
-        }
+    explicit read_settings(const format_options& codec)
+        : separator(codec.separator), decimal(codec.decimal), times{codec.dates} {
+        if (!codec.header) header = false;
+        if (codec.raw) raw = true;
     }
 
     /// Fails for an option or a value that there is not.
     void set(std::string_view option, std::string_view value) {
-        const auto choose = [&](std::initializer_list<std::string_view> words) {
-            const auto found = std::find(words.begin(), words.end(), value);
-            if (found == words.end())
-                fail({"`", option, "` cannot be ", cite(value),
-                      suggest(value, name_list(words.begin(), words.end()))});
-            return found - words.begin();
-        };
-        const auto count = [&] {
-            std::size_t number = 0;
-            if (!parse_all(value, number))
-                fail({"`", option, "` takes a number, found ", cite(value)});
-            return number;
-        };
+        if (find_read_option(option).name.empty()) {
+            name_list known;
+            for (const read_option_info& one : read_option_table)
+                known.push_back(concat({one.name, one.name == "column" ? ".FIELD" : ""}));
+            fail({"there is no option ", cite(option), suggest(option, known)});
+        }
+        if (const sentence why = check_read_option(option, value); !why.empty())
+            fail({why.view(), ", found ", cite(value)});
+        std::size_t count = 0;
+        parse_all(value, count);
+        if (option.starts_with("column.")) columns[std::string(option.substr(7))] = value;
+        if (option == "absent") absent = value;
+        if (option == "encoding") encoding = value;
+        if (option == "end_marker") needs_end_marker = value == "required";
+        if (option == "unpacked_limit" && !(unpacked_limit = parse_size(value)))
+            fail({"`unpacked_limit` takes a size such as 8G, found ", cite(value)});
         if (option == "separator")
-            separator = value.size() == 1 && !contains("\"\r", value[0])
-                            ? value[0]
-                            : "\t "[choose({"tab", "space"})];
-        else if (option == "decimal")
-            decimal = ".,"[choose({".", ","})];
-        else if (option == "header")
-            header = choose({"false", "true"}) == 1;
-        else if (option == "quotes")
-            quotes = choose({"false", "true"}) == 1;
-        else if (option == "dates")
-            dates.order = choose({"day_first", "month_first"}) == 0 ? date_order::day_first
-                                                                    : date_order::month_first;
-        else if (option == "years")
-            dates.first_year = static_cast<int>(std::clamp<std::size_t>(count(), 1, 9900));
-        else if (option == "raw")
-            raw = choose({"false", "true"}) == 1;
-        else if (option == "trim")
-            trims = choose({"false", "true"}) == 1;
-        else if (option == "blank_rows")
-            keeps_blank_rows = choose({"skip", "keep"}) == 1;
-        else if (option == "repeated_headers")
-            keeps_repeated_headers = choose({"skip", "keep"}) == 1;
-        else if (option == "missing")
-            missing = value;
-        else if (option == "comment")
-            comment = value;
-        else if (option == "currency")
-            currency = value;
-        else if (option == "percent")
-            percent =
-                choose({"fraction", "number"}) == 0 ? percent_sign::fraction : percent_sign::number;
-        else if (option == "skip")
-            skip = count();
-        else if (option == "footer")
-            footer = count();
-        else
-            fail({"there is no option ", cite(option),
-                  suggest(option, {"separator", "decimal", "header", "quotes", "dates", "years",
-                                   "raw", "trim", "blank_rows", "repeated_headers", "missing",
-                                   "comment", "currency", "percent", "skip", "footer"})});
+            separator = value == "tab" ? '\t' : value == "space" ? ' ' : value[0];
+        if (option == "decimal") decimal = value[0];
+        if (option == "header") header = value == "true";
+        if (option == "index") index = value == "true";
+        if (option == "quotes") quotes = value == "true";
+        if (option == "raw") raw = value == "true";
+        if (option == "trim") trims = value == "true";
+        if (option == "dates")
+            times.order = value == "day_first"     ? date_order::day_first
+                          : value == "month_first" ? date_order::month_first
+                                                   : date_order::year_first;
+        if (option == "years")
+            times.first_year = static_cast<int>(std::clamp<std::size_t>(count, 1, 9900));
+        if (option == "durations")
+            times.durations = value == "hours_first" ? duration_order::hours_first
+                                                     : duration_order::minutes_first;
+        if (option == "blank_rows") keeps_blank_rows = value == "keep";
+        if (option == "repeated_headers") keeps_repeated_headers = value == "keep";
+        if (option == "short_rows") pads_short_rows = true;
+        if (option == "long_rows") trims_long_rows = true;
+        if (option == "missing") missing = value;
+        if (option == "comment") comment = value;
+        if (option == "currency") currency = value;
+        if (option == "percent")
+            percent = value == "fraction" ? percent_sign::fraction : percent_sign::number;
+        if (option == "title") title = count;
+        if (option == "skip") skip = count;
+        if (option == "footer") footer = count;
     }
 
     /// Among numbers, the mark -999 also stands for -999.0 and -9.99e2.
@@ -116,11 +140,22 @@ struct read_settings {
         return false;
     }
 
-    /// The flag that sets an option, as a shell takes it.
+    text_encoding text() const {
+        return {encoding, concat({"add ", flag("encoding", "NAME"),
+                                  " with its encoding, such as cp1252, cp1251, shift_jis or "
+                                  "utf-16le, or save it as UTF-8"})};
+    }
+
+    /// What sets an option: a flag as a shell takes it, or where no flag reaches, the code.
     std::string flag(std::string_view option, std::string_view value) const {
-        return "--read " +
-               printable(
-                   shell_word(concat({port.empty() ? "PORT" : port, ".", option, "=", value})), "");
+        if (port.empty())
+            return concat({".read<", cite(concat({option, "=", value})), ">() on the port"});
+        return "--read " + printable(shell_word(concat({port, ".", option, "=", value})), "");
+    }
+    /// For a question with two answers.
+    std::string either_flag(std::string_view option, std::string_view one,
+                            std::string_view other) const {
+        return concat({"add ", flag(option, one), " or ", flag(option, other)});
     }
 };
 

@@ -84,7 +84,8 @@ private:
     };
 
     void write(value_ref value, value_writer& out, std::string_view format,
-               const format_options& options = {}) const {
+               format_options options = {}) const {
+        options.raw = options.raw || codecs_.extras.writes_raw;
         out.format = format;
         formats_.at(format).write({value, out, options, *this});
     }

@@ -6,6 +6,7 @@
 
 #include <stepbind/runtime/formats/events.hpp>
 #include <stepbind/runtime/text/paths.hpp>
+#include <stepbind/step/format_extras.hpp>
 #include <stepbind/values/file.hpp>
 #include <stepbind/values/partition.hpp>
 
@@ -15,12 +16,6 @@ namespace stepbind::detail {
 struct owned_bytes {
     std::string_view view;
     std::shared_ptr<void> owner;
-};
-
-/// What `--read` says of a value.
-struct read_flags {
-    std::string port{};    ///< The name that it goes by at launch.
-    std::string options{}; ///< A line of OPTION=VALUE for each, in the order of their names.
 };
 
 /// An open value. It stays the same even if its name is given to another meanwhile.
@@ -33,6 +28,9 @@ public:
     std::string own_name;     ///< If set, a better name than the one that `path()` ends in.
     read_flags reading{};
     std::string hive_folders; ///< For a part, the folders such as `year=2024/` that it is in.
+    /// Whether stepbind saved it from a typed value. It is asked only in doubt, since that may be
+    /// slow.
+    std::function<bool()> is_own = [] { return false; };
 
     virtual ~stored_value() = default;
     virtual owned_bytes bytes() = 0;

@@ -163,8 +163,11 @@ private:
         check_key(key);
         const std::string path = locate(key, state);
         if (path.empty()) return nullptr;
-        return std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path,
-                                             contains(key, '/'), pins_);
+        auto value = std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path,
+                                                   contains(key, '/'), pins_);
+        value->is_own = [layout = directory_layout{absolute(layout_.root)}, key,
+                         file = absolute(path)] { return layout.holds_own_value(key, file); };
+        return value;
     }
 
     /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.

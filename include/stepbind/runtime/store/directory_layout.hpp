@@ -45,6 +45,15 @@ struct directory_layout {
         return own(concat({"names/", key, ".json"}));
     }
 
+    /// Whether stepbind saved the file at `path` from a typed value. Releases before 0.3.0 left no
+    /// note, and only the name shows that it is theirs.
+    bool holds_own_value(const std::string& key, const std::string& path) const {
+        if (contains(key, '/')) return true;
+        if (!exists(note_of(key))) return recorded_file(key) == file_name_of(path);
+        const file_note note = file_note::read(note_of(key));
+        return note.is_for_typed_value() && note.vouches_for(path);
+    }
+
     /// The names in the store's own folder, if listing them is quicker than asking for each format.
     std::vector<std::string> short_listing() const {
         const bool is_small = status_of(root).value().st_size <= 4096;

@@ -43,6 +43,13 @@ public:
 
     std::string text() const { return to_json(tree_) + '\n'; }
 
+    /// False for an `sb::file` or an `sb::directory`, whose content is someone else's.
+    bool is_for_typed_value() const {
+        const document* type = &tree_["type"];
+        while ((*type)["element"]) type = &(*type)["element"];
+        return *type && !is_one_of((*type)["kind"].text(), {"file", "directory", "codec"});
+    }
+
     /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
     bool vouches_for(const std::string& path) const { return describes(entry_for(path), path); }
 

@@ -121,6 +121,7 @@ public:
         opened->label = join(label, printable(name, ""));
         opened->parent_ = keeper();
         opened->watch = watch;
+        opened->is_own = is_own;
         return opened;
     }
 

@@ -1,83 +1,112 @@
-// Text files in the encodings that editors and spreadsheets save.
+// Bytes to UTF-8 text. They are UTF-8 already, unless a byte-order mark or the user says otherwise.
 #pragma once
 
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/unicode.hpp>
 
-#include <bit>
-#include <optional>
+#include <iconv.h>
+
+#include <cerrno>
+#include <memory>
 
 namespace stepbind::detail {
 
-inline std::string from_utf16(std::string_view bytes, bool big_endian) {
-    if (bytes.size() % 2 != 0) fail({"the UTF-16 text is cut short"});
-    std::u16string units(bytes.size() / 2, 0);
-    for (std::size_t i = 0; i < units.size(); ++i)
-        units[i] = static_cast<char16_t>(
-            static_cast<unsigned char>(bytes[2 * i + (big_endian ? 0 : 1)]) << 8 |
-            static_cast<unsigned char>(bytes[2 * i + (big_endian ? 1 : 0)]));
-    std::string text;
-    for (auto next = units.cbegin(); next != units.cend();) {
-        const char32_t code = boost::nowide::utf::utf_traits<char16_t>::decode(next, units.cend());
-        if (code == boost::nowide::utf::incomplete) fail({"the UTF-16 text is cut short"});
-        if (code == invalid_code_point)
-            fail({"the UTF-16 text is malformed at byte ", 2 * (next - units.cbegin() - 1)});
-        append_code_point(text, code);
-    }
-    return text;
-}
-
-[[noreturn]] inline void refuse_mixed_encodings() {
-    fail({"the file mixes UTF-8 with another encoding; save it as UTF-8"});
-}
-
-inline std::string from_windows_1252(std::string_view bytes) {
-    if (contains(bytes, '\0')) fail({"the file is not text"});
-    // Bytes 80 to 9F; the rest are Latin-1.
-    constexpr std::u16string_view high = u"\u20AC\x81\u201A\u0192\u201E\u2026\u2020\u2021\u02C6"
-                                         u"\u2030\u0160\u2039\u0152\x8D\u017D\x8F"
-                                         u"\x90\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC"
-                                         u"\u2122\u0161\u203A\u0153\x9D\u017E\u0178";
-    for (std::string_view rest = bytes; !rest.empty();)
-        if (const char32_t code = take_code_point(rest); code >= 0x80 && code != invalid_code_point)
-            refuse_mixed_encodings();
-    std::string text;
-    for (const char c : bytes) {
-        const auto byte = static_cast<unsigned char>(c);
-        append_code_point(text, byte >= 0x80 && byte < 0xA0 ? high[byte - 0x80U] : byte);
-    }
-    return text;
-}
-
-/// The byte order of a file that starts with `bytes`, if it is UTF-16.
-inline std::optional<std::endian> utf16_order(std::string_view bytes) {
-    using namespace std::string_view_literals;
-    if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv))
-        fail({"the file is UTF-32; save it as UTF-8"});
-    if (bytes.starts_with("\xFE\xFF") || (bytes.size() > 1 && bytes[0] == 0))
-        return std::endian::big;
-    if (bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0))
-        return std::endian::little;
-    return {};
-}
+struct text_encoding {
+    std::string name{};                      ///< As iconv knows it; empty for UTF-8.
+    std::string advice = "save it as UTF-8"; ///< For bytes that are not in that encoding.
+};
 
 constexpr std::string_view without_byte_order_mark(std::string_view text) {
     while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     return text;
 }
 
-/// `bytes` without a byte-order mark, converted into `storage` if they are UTF-16.
-inline std::string_view decode_unicode(std::string_view bytes, std::string& storage) {
-    if (const std::optional<std::endian> order = utf16_order(bytes))
-        bytes = storage = from_utf16(bytes, order == std::endian::big);
-    return without_byte_order_mark(bytes);
-}
+class text_decoder {
+public:
+    /// `start` is the file's first bytes: at least four, if it has so many.
+    text_decoder(std::string_view start, text_encoding given) : encoding_(std::move(given)) {
+        using namespace std::string_view_literals;
+        constexpr std::string_view marks[][2] = {{"\xEF\xBB\xBF", ""},
+                                                 {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                                 {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                                 {"\xFF\xFE", "UTF-16LE"},
+                                                 {"\xFE\xFF", "UTF-16BE"}};
+        for (const auto& [mark, name] : marks)
+            if (start.starts_with(mark)) {
+                encoding_ = {std::string(name),
+                             "its byte-order mark says that it is, so save it again"};
+                break;
+            }
+        // Zero bytes are valid UTF-8, so UTF-16 without a mark would pass for it.
+        if (encoding_.name.empty() && contains(start.substr(0, 2), '\0')) refuse(start.find('\0'));
+        if (encoding_.name.empty()) return;
+        const iconv_t opened = ::iconv_open("UTF-8", encoding_.name.c_str());
+        if (reinterpret_cast<std::intptr_t>(opened) == -1)
+            fail({"iconv cannot convert from ", cite(encoding_.name),
+                  " here; `iconv -l` lists the names that it knows"});
+        converter_.reset(opened);
+    }
 
-/// The same, and Windows-1252 for what is not valid UTF-8.
-inline std::string_view decode_text(std::string_view bytes, std::string& storage) {
-    const std::string_view text = decode_unicode(bytes, storage);
-    if (is_utf8(text)) return text;
-    return storage = from_windows_1252(text);
+    /// Takes the whole characters from `bytes`, or all if they end the file. Returns their text,
+    /// which is in `storage` if they had to be converted.
+    std::string_view take(std::string_view& bytes, bool is_last, std::string& storage) {
+        const std::string_view all = bytes;
+        const bool is_cut =
+            converter_ != nullptr ? convert(bytes, is_last, storage) : pass_utf8(bytes);
+        const std::size_t used = all.size() - bytes.size();
+        offset_ += used;
+        if (!bytes.empty() && (is_last || !is_cut)) refuse(offset_);
+        return converter_ != nullptr ? storage : all.substr(0, used);
+    }
+
+private:
+    struct closer {
+        void operator()(iconv_t converter) const { ::iconv_close(converter); }
+    };
+
+    // Both stop at what is no character, and return whether more bytes could make it one.
+
+    static bool pass_utf8(std::string_view& bytes) {
+        for (std::string_view rest; !(rest = bytes = past_ascii(bytes)).empty(); bytes = rest)
+            if (take_code_point(rest) == invalid_code_point) break;
+        return bytes.size() < utf8::max_width;
+    }
+
+    bool convert(std::string_view& bytes, bool is_last, std::string& text) const {
+        text.clear();
+        char piece[1 << 14];
+        for (int stop = E2BIG;;) {
+            // Some converters hold a letter back, in case an accent follows it.
+            const bool flushes = stop == 0 && is_last;
+            if (stop != E2BIG && !flushes) return stop == EINVAL;
+            char* in = const_cast<char*>(bytes.data());
+            char* out = piece;
+            std::size_t left = bytes.size();
+            std::size_t room = sizeof piece;
+            stop =
+                ::iconv(converter_.get(), flushes ? nullptr : &in, &left, &out, &room) == SIZE_MAX
+                    ? errno
+                    : 0;
+            bytes.remove_prefix(bytes.size() - left);
+            text.append(piece, out);
+            if (flushes) return false;
+        }
+    }
+
+    [[noreturn]] void refuse(std::size_t offset) const {
+        fail({"the text is not ", encoding_.name.empty() ? "UTF-8" : printable(encoding_.name),
+              " at byte ", offset, "; ", encoding_.advice});
+    }
+
+    text_encoding encoding_;
+    std::unique_ptr<std::remove_pointer_t<iconv_t>, closer> converter_;
+    std::size_t offset_ = 0;
+};
+
+/// A whole file's text, without a byte-order mark. It may be put in `storage`.
+inline std::string_view decode_text(std::string_view bytes, std::string& storage,
+                                    const text_encoding& encoding = {}) {
+    return without_byte_order_mark(text_decoder(bytes, encoding).take(bytes, true, storage));
 }
 
 } // namespace stepbind::detail

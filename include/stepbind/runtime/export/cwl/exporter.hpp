@@ -37,6 +37,7 @@ void execute_cwl(const engine_call& call) {
 
 template <bool HasPipelines>
 inline constexpr exporter cwl_exporter{
-    "cwl", export_cwl<HasPipelines>, "[--image IMAGE] [--command PATH]", execute_cwl<HasPipelines>};
+    "cwl", export_cwl<HasPipelines>,
+    "[--image IMAGE] [--command PATH] [--read PORT.OPTION=VALUE]...", execute_cwl<HasPipelines>};
 
 } // namespace stepbind::detail

@@ -90,7 +90,10 @@ inline document cwl_tool(const pipeline_description& graph, const exported_job& 
     document tool = document::object({{"class", "CommandLineTool"}});
     if (job.calls_step() && !graph.steps[job.task].doc.empty())
         tool.add("doc", graph.steps[job.task].doc);
-    document command = document::list({options.command, "task", "cwl", graph.name, layout});
+    document command = document::list({options.command, "task", "cwl"});
+    for (const std::string& word : options.read_words) command.push(word);
+    command.push(graph.name);
+    command.push(layout);
     for (const std::string& word : words_for(graph, job)) command.push(word);
     tool.add("baseCommand", command);
     tool.at("requirements")

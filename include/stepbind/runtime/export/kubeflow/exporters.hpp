@@ -43,7 +43,7 @@ inline void execute_kfp_v1(const engine_call& call) {
 
 inline constexpr std::string_view kfp_usage =
     "--image IMAGE [--command PATH] [--label KEY=VALUE]... [--secret NAME=PATH]... "
-    "[--import-inputs]";
+    "[--import-inputs] [--read PORT.OPTION=VALUE]...";
 
 template <bool HasPipelines>
 inline constexpr exporter kfp_exporter{"kfp", export_kfp<HasPipelines>, kfp_usage,

@@ -76,6 +76,7 @@ public:
         component.add("executorLabel", "exec-" + name);
         add_component(name, std::move(component));
         document words = document::list({"task", "kfp"});
+        add_read_words(words, options_);
         for (const std::string_view word : arguments) words.push(word);
         words.push("{{$}}");
         document pod;

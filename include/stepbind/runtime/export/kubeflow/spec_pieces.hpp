@@ -22,6 +22,15 @@ inline std::string literal_argument(std::string_view text) {
     return escaped;
 }
 
+inline void add_read_words(document& words, const export_options& options) {
+    for (const std::string& word : options.read_words) {
+        if (word.find("{{") != word.npos)
+            fail(exit_code::usage, {"Kubeflow would take the {{ in ", cite(word),
+                                    " for a placeholder; set the option in code, with .read"});
+        words.push(literal_argument(word));
+    }
+}
+
 inline const char* section_of(const channel& one) {
     return one.carrier == carrier::parameter ? "parameters" : "artifacts";
 }

@@ -15,7 +15,9 @@ inline std::string export_v1_component(const step_description& step,
              {"a v1 component cannot carry pod labels; add them in the pipeline that uses it"});
     document spec = document::object({{"name", step.name}});
     if (!step.doc.empty()) spec.add("description", step.doc);
-    document words = document::list({"task", "kfp-v1", step.name});
+    document words = document::list({"task", "kfp-v1"});
+    add_read_words(words, options);
+    words.push(step.name);
     for (const channel& one : channels_of(step)) {
         const port_description& port = step.ports[one.port];
         const bool output = is_output(port.role);

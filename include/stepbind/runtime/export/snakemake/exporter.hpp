@@ -54,6 +54,7 @@ void execute_snakemake(const engine_call& call) {
 
 template <bool HasPipelines>
 inline constexpr exporter snakemake_exporter{"snakemake", export_snakemake<HasPipelines>,
-                                             "[--command PATH]", execute_snakemake<HasPipelines>};
+                                             "[--command PATH] [--read PORT.OPTION=VALUE]...",
+                                             execute_snakemake<HasPipelines>};
 
 } // namespace stepbind::detail

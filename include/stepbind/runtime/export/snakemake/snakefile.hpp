@@ -132,8 +132,10 @@ private:
         if (const std::uint64_t seconds =
                 job.calls_step() ? seconds_allowed(graph_.graph.tasks[job.task].options) : 0)
             line = concat({"timeout --foreground --verbose --kill-after 10 ", seconds, " "});
-        for (const char c : shell_word(options_.command)) line.append(contains("{}", c) ? 2 : 1, c);
-        append(line, {" task snakemake ", graph_.name, " ", layout_});
+        std::string call = shell_word(options_.command) + " task snakemake";
+        for (const std::string& word : options_.read_words) append(call, {" ", shell_word(word)});
+        for (const char c : call) line.append(contains("{}", c) ? 2 : 1, c);
+        append(line, {" ", graph_.name, " ", layout_});
         for (const std::string& word : words_for(graph_, job)) append(line, {" ", word});
         made.command = {line, " --store " + made.params.add("store", {helper_, ".store"})};
         made.params.add("code", {helper_, ".code"});

@@ -53,8 +53,8 @@ inline box read_bundle(const format_input& in) {
     const owned_bytes data = open_child(in.value, bundle_file)->bytes();
     std::string decoded;
     return build_stored(
-        in.type, in.nested.warnings(),
-        [&](events& out) { parse_json(decode_unicode(data.view, decoded), out); }, &attached);
+        in.type, in.settings.warnings,
+        [&](events& out) { parse_json(decode_text(data.view, decoded), out); }, &attached);
 }
 
 inline void write_bundle(const format_output& to) {

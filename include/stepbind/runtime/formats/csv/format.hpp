@@ -11,12 +11,13 @@
 namespace stepbind::detail {
 
 inline box read_delimited(const format_input& in) {
-    const read_settings settings(in.options, in.nested.reading(), in.nested.warnings());
+    const read_settings& settings = in.settings;
     const owned_bytes bytes = in.value.bytes();
     if (is_array(in.type)) {
         std::string decoded;
         const raw_tensor array =
-            matrix_reader(decode_text(bytes.view, decoded), settings).read(in.type);
+            matrix_reader(decode_text(bytes.view, decoded, settings.text()), settings)
+                .read(in.type);
         return build(in.type, [&](events& out) { out.on_tensor(array); });
     }
     constexpr std::size_t least_for_a_thread = 1 << 20;
@@ -34,8 +35,9 @@ inline void write_delimited(const format_output& to) {
 inline box read_text(const format_input& in) {
     if (in.type.kind != kind::text) return read_delimited(in);
     std::string decoded;
-    return build(in.type,
-                 [&](events& out) { out.on_text(decode_text(in.value.bytes().view, decoded)); });
+    return build(in.type, [&](events& out) {
+        out.on_text(decode_text(in.value.bytes().view, decoded, in.settings.text()));
+    });
 }
 
 inline void write_text(const format_output& to) {

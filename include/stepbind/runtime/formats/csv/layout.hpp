@@ -23,7 +23,7 @@ public:
             found = {next};
             found.read_header(row);
         }
-        found.records.comment = settings.comment;
+        found.records.comment = settings.comment ? std::string_view(*settings.comment) : "";
         for (std::size_t left = settings.skip; left > 0 && found.records.next();)
             left -= found.records.is_blank() ? 0U : 1U;
     }
@@ -86,7 +86,7 @@ public:
         any_record([&](const csv_records& records) {
             if (found.columns[field] < records.cells.size())
                 left &= time_parser(records.cells[found.columns[field]].raw)
-                            .possible_orders(settings.dates.first_year);
+                            .possible_orders(settings.times.first_year);
             return left.none();
         });
         return *(orders_[field] = left.count() == 1
@@ -136,7 +136,8 @@ private:
     csv_columns find_columns(std::string_view text) const {
         csv_records start(text, '\n');
         start.has_quotes = settings.quotes.value_or(true);
-        if (!has_header()) start.comment = settings.comment;
+        if (!has_header())
+            start.comment = settings.comment ? std::string_view(*settings.comment) : "";
         csv_records probe = start;
         const bool named = probe.next() && names_separator(probe.cells[0]);
         const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)

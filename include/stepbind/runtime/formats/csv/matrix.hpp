@@ -12,7 +12,7 @@ class matrix_reader {
 public:
     matrix_reader(std::string_view text, const read_settings& settings)
         : settings_(settings), records_(text, '\n') {
-        records_.comment = settings.comment.empty() ? std::string_view("#") : settings.comment;
+        records_.comment = settings.comment ? std::string_view(*settings.comment) : "#";
         records_.set_separator(find_separator());
         if (settings.footer > 0)
             fail({"the option `footer` is for tables; make the footer a comment"});

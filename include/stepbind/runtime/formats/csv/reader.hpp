@@ -14,7 +14,8 @@ namespace stepbind::detail {
 class csv_reader {
 public:
     csv_reader(std::string_view bytes, const schema& table, const read_settings& settings)
-        : table_(table), layout_(decode_text(bytes, decoded_), *table.element, settings) {
+        : table_(table),
+          layout_(decode_text(bytes, decoded_, settings.text()), *table.element, settings) {
         if (settings.footer > 0) layout_.drop_footer();
         layout_.warn_of_header();
         text_ = layout_.found.records.remaining();

@@ -25,7 +25,8 @@ public:
                    : records.separator() == ',' ? '\0'
                                                 : layout.decimal()),
           reads_plain_(!settings_.missing),
-          looks_for_headers_(layout.has_header() && !settings_.keeps_repeated_headers),
+          looks_for_headers_(layout.has_header() &&
+                             !settings_.keeps_repeated_headers.value_or(false)),
           takes_any_text_(looks_for_headers_) {
         for (std::size_t i = 0; i < row_.members.size(); ++i)
             if (found_.columns[i] != no_column && layout.is_number(i)) takes_any_text_ = false;
@@ -37,7 +38,7 @@ public:
             if (!records.fault.empty()) return true;
             if (records.is_blank(!found_.all_quoted)) {
                 if (records.cells.size() != found_.names.size()) continue;
-                if (settings_.keeps_blank_rows) return true;
+                if (settings_.keeps_blank_rows.value_or(false)) return true;
                 omitted.blank_rows += records.cells.size() > 1 ? 1U : 0U;
             } else if (looks_for_headers_ && layout_.repeats_header(records)) {
                 ++omitted.headers;
@@ -175,17 +176,18 @@ private:
             fail({cite(text), " marks a missing value, and the field is not a std::optional"});
         if (is_marked) return field.type->clear(field.object);
         field = field.engaged();
-        if (is_text && !settings_.raw && text.starts_with('\'') && resembles_formula(text))
+        if (is_text && !settings_.raw.value_or(false) && text.starts_with('\'') &&
+            resembles_formula(text))
             text.remove_prefix(1);
         try {
-            parse_scalar(field, text, settings_.dates);
+            parse_scalar(field, text, settings_.times);
         } catch (const unclear_time& cause) {
             if (cause.needs == unclear_time::rule::durations) throw;
             const bool is_about_year = cause.needs == unclear_time::rule::first_year;
             const date_order shown =
                 is_about_year ? date_order::unknown : layout_.order_of(position);
             if (shown != date_order::unknown)
-                return parse_scalar(field, text, {shown, settings_.dates.first_year});
+                return parse_scalar(field, text, {shown, settings_.times.first_year});
             advice_ = is_about_year ? concat({", or for years from 1969 to 2068 add ",
                                               settings_.flag("years", "1969")})
                                     : concat({", add ", settings_.flag("dates", "day_first"),

@@ -48,14 +48,14 @@ inline box read_json_text(const schema& type, std::string_view text, bool is_lin
 
 inline box read_json(const format_input& in) {
     if (in.value.has_native_data())
-        return build_stored(in.type, in.nested.warnings(),
+        return build_stored(in.type, in.settings.warnings,
                             [&](events& out) { in.value.native_data(out, &in.type); });
     const owned_bytes bytes = in.value.bytes();
     std::string decoded;
-    json_settings settings{.fast = in.nested.extras().fast_json, .warnings = in.nested.warnings()};
+    json_settings settings{.fast = in.nested.extras().fast_json, .warnings = in.settings.warnings};
     if (bytes.view.size() > 2 * settings.piece_bytes) settings.threads = usable_cores();
-    return read_json_text(in.type, decode_unicode(bytes.view, decoded), in.extension != "json",
-                          settings);
+    return read_json_text(in.type, decode_text(bytes.view, decoded, in.settings.text()),
+                          in.extension != "json", settings);
 }
 
 inline constexpr file_format json_format{

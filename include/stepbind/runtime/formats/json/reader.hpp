@@ -128,7 +128,7 @@ inline void parse_json_lines(std::string_view text, events& out) {
 inline document parse_document(std::string_view bytes, bool skips_comments = false) {
     std::string storage;
     document_from_events tree;
-    parse_json(decode_unicode(bytes, storage), tree, skips_comments);
+    parse_json(decode_text(bytes, storage), tree, skips_comments);
     return std::move(tree.result);
 }
 

@@ -20,7 +20,7 @@ inline void send_npy(stored_value& value, events& out) {
 }
 
 inline box load_npy(const format_input& in) {
-    return build_stored(in.type, in.nested.warnings(), [&](events& out) {
+    return build_stored(in.type, in.settings.warnings, [&](events& out) {
         is_array(in.type) ? out.on_tensor(read_npy(in.value)) : send_npy(in.value, out);
     });
 }

@@ -65,7 +65,7 @@ private:
 inline box read_npz(const format_input& in) {
     npz_reader archive(in.value.bytes(), in.nested);
     return build_stored(
-        in.type, in.nested.warnings(), [&](events& out) { archive.send(out); }, &archive);
+        in.type, in.settings.warnings, [&](events& out) { archive.send(out); }, &archive);
 }
 
 inline void write_npz(const format_output& to) {

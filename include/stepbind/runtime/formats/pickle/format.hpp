@@ -33,7 +33,7 @@ inline constexpr file_format pickle_format{
     .outline = pickle_outline,
     .read =
         [](const format_input& in) {
-            return build_stored(in.type, in.nested.warnings(),
+            return build_stored(in.type, in.settings.warnings,
                                 [&](events& out) { send_pickle(in.value, out); });
         },
     .write =

@@ -14,6 +14,7 @@ namespace stepbind::detail {
 struct csv_span {
     std::shared_ptr<stored_value> value;
     std::size_t step = window_bytes;
+    text_encoding encoding{};
     std::size_t start = 0;
     std::size_t end = SIZE_MAX;
 };
@@ -29,7 +30,7 @@ template <class Demand = on_demand>
 class csv_feed {
 public:
     csv_feed(const csv_span& span, csv_records& records)
-        : span_(span), window_(span.value, true, span.step), records_(records) {
+        : span_(span), window_(span.value, span.encoding, true, span.step), records_(records) {
         while (window_.offset_of(window_.text().data()) + window_.text().size() <= span.start &&
                !window_.is_last())
             window_.slide_to(window_.text().data());
@@ -129,9 +130,10 @@ public:
 
 private:
     /// Reads a head that has every line in which a header is looked for, and some rows.
-    std::unique_ptr<streamed_layout<Demand>> find_layout(const csv_span& file) {
+    std::unique_ptr<streamed_layout<Demand>> find_layout(csv_span file) {
+        file.encoding = settings_.text();
         constexpr std::size_t enough_bytes = std::size_t{4} << 20;
-        for (text_window<Demand> window(file.value, true, file.step);;
+        for (text_window<Demand> window(file.value, file.encoding, true, file.step);;
              window.slide_to(window.text().data())) {
             head_ = window.is_last() ? window.text() : whole_lines(window.text());
             if (!window.is_last() && head_.size() < enough_bytes &&

@@ -70,10 +70,10 @@ private:
 
     std::string format_of_file(stored_value& value, bool is_unpacked) const {
         if (value.is_folder() || values_.formats().knows(value.format))
-            return detect_format(values_.formats(), value, table_, values_.codecs());
+            return detect_format(values_.formats(), value, table_, values_.codecs(), {});
         head_of_value<Demand> head(value); // This also moves what a pipe holds to a file.
         return detect_format(values_.formats(), is_unpacked ? head : value, table_,
-                             values_.codecs());
+                             values_.codecs(), values_.settings_for(value));
     }
 
     /// Null for parts, which are opened in turn.
@@ -103,14 +103,13 @@ private:
     std::unique_ptr<batch_reader> open_file(const std::shared_ptr<stored_value>& value,
                                             std::string_view format, const row_format& how) const {
         const schema& table = keys_.table_in_file();
-        if (how.read != nullptr) return how.read(table, value, values_.warnings());
+        const read_settings settings = values_.settings_for(*value, how.options);
+        if (how.read != nullptr) return how.read(table, value, settings);
         if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
-            return std::make_unique<csv_batches<Demand>>(
-                table, csv_span{value},
-                read_settings(how.options, values_.reading(), values_.warnings()));
+            return std::make_unique<csv_batches<Demand>>(table, csv_span{value}, settings);
         if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
             return nullptr;
-        text_window<Demand> window(value, false);
+        text_window<Demand> window(value, settings.text(), false);
         const auto is_unclear = [&] {
             std::string_view rest = trim(window.text());
             take_until(rest, '\n');
@@ -121,7 +120,7 @@ private:
         const bool is_lines = format != "json" || is_json_lines(window.text());
         if (!is_lines && !trim(window.text()).starts_with('[')) return nullptr;
         return std::make_unique<json_batches<Demand>>(
-            table, std::move(window), is_lines, values_.extras().fast_json, values_.warnings());
+            table, std::move(window), is_lines, values_.extras().fast_json, settings.warnings);
     }
 
     const schema& table_;

@@ -52,8 +52,9 @@ public:
         }
         const codec_entry* const codec = values.codec_for(table, wanted);
         if (codec != nullptr && codec->by_rows == nullptr) return;
-        const row_format how =
+        row_format how =
             codec != nullptr ? codec->by_rows(values.own_codecs().object_of(*codec)) : row_format();
+        how.options.raw = how.options.raw || values.own_codecs().extras.writes_raw;
         value_writer& out = packed_ != nullptr ? *packed_ : target;
         out.format = codec != nullptr                        ? codec->format
                      : values.formats().saves(table, wanted) ? wanted
