@@ -34,11 +34,9 @@ struct arrow_codec {
     template <arrow_rows Rows>
         requires std::is_default_constructible_v<typename Rows::value_type>
     Rows load(source& in) const {
-        stored_value& value = host_of(in).value();
-        return unbox<Rows>(hive_keys(schema_of<Rows>, value).read([&](const schema& table) {
-            return arrow_row_reader(table, mapped_file(value), host_of(in).settings(table).warnings)
-                .read_all();
-        }));
+        return unbox<Rows>(arrow_row_reader(schema_of<Rows>, mapped_file(host_of(in).value()),
+                                            host_of(in).settings(schema_of<Rows>))
+                               .read_all());
     }
 };
 
@@ -59,7 +57,7 @@ struct row_format_traits<Codec> {
         return {.read = [](const schema& table, std::shared_ptr<stored_value> value,
                            const read_settings& settings) -> std::unique_ptr<batch_reader> {
                     return std::make_unique<arrow_row_reader>(
-                        table, std::make_shared<copying_file>(std::move(value)), settings.warnings);
+                        table, std::make_shared<copying_file>(std::move(value)), settings);
                 },
                 .write = [](const schema& table, value_writer& out) -> std::unique_ptr<row_writer> {
                     return std::make_unique<arrow_row_writer>(*table.element, out);

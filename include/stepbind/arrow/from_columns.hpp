@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stepbind/arrow/streams.hpp>
-#include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 
 #include <arrow/extension_type.h>
@@ -137,9 +136,8 @@ private:
 };
 
 /// Fills one field of `rows`. `first` is the position of the first in the whole table.
-/// Returns a warning about the keys in its cells, or nothing.
-inline std::string read_column(const arrow::Array& column, const member& field,
-                               std::span<void* const> rows, std::size_t first) {
+inline void read_column(const arrow::Array& column, const member& field,
+                        std::span<void* const> rows, std::size_t first, from_events& cell) {
     const schema& type = *field.type;
     if (column.null_count() == 0 && type.kind == kind::number &&
         type.number == dtype_of_arrow(*column.type())) {
@@ -151,11 +149,10 @@ inline std::string read_column(const arrow::Array& column, const member& field,
                 std::memcpy(field.reach(row), next, type.size);
             next += type.size;
         }
-        return {};
+        return;
     }
     const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text &&
                                column.type_id() == arrow::Type::STRING;
-    from_events cell;
     for (std::int64_t i = 0; void* row : rows) {
         try {
             if (is_plain_text)
@@ -170,7 +167,6 @@ inline std::string read_column(const arrow::Array& column, const member& field,
         }
         ++i;
     }
-    return cell.doubt;
 }
 
 } // namespace stepbind::detail

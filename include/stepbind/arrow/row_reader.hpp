@@ -4,7 +4,7 @@
 #include <stepbind/arrow/file_reader.hpp>
 #include <stepbind/arrow/from_columns.hpp>
 #include <stepbind/runtime/formats/json/reader.hpp>
-#include <stepbind/runtime/formats/read_settings.hpp>
+#include <stepbind/runtime/formats/table_memory.hpp>
 #include <stepbind/values/row_store.hpp>
 
 namespace stepbind::detail {
@@ -51,18 +51,16 @@ struct pandas_range {
 
 class arrow_row_reader final : public batch_reader {
 public:
-    /// It matches names as CSV does.
     arrow_row_reader(const schema& table, std::shared_ptr<arrow::io::RandomAccessFile> file,
-                     warning_sink warnings)
+                     read_settings settings)
         : table_(table), row_(*table.element), file_(std::move(file)),
-          index_(pandas_range::in(*file_.columns())), rows_(table), warnings_(std::move(warnings)) {
+          index_(pandas_range::in(*file_.columns())), rows_(table), settings_(std::move(settings)) {
         std::vector<std::string> names = file_.columns()->field_names();
         const std::size_t stored = names.size();
-        if (index_ && lacks_column(row_, names, index_->name))
-            names.push_back(index_->name);
-        else
-            index_.reset();
-        match(names);
+        if (index_ && !add_index_name(row_, names, index_->name, settings_)) index_.reset();
+        const field_match match(row_, std::move(names), settings_);
+        match.require(named_by::columns);
+        positions_ = match.columns;
         std::vector<int> fields;
         for (const std::size_t column : positions_)
             if (column < stored) fields.push_back(static_cast<int>(column));
@@ -94,26 +92,8 @@ public:
 private:
     static constexpr std::size_t index_column = no_column - 1;
 
-    void match(const std::vector<std::string>& names) {
-        std::string conflict;
-        positions_ = match_columns(row_, names, conflict);
-        if (!conflict.empty()) fail({conflict});
-        const bool has_any = names.empty() || std::count(positions_.begin(), positions_.end(),
-                                                         no_column) < std::ssize(positions_);
-        for (std::size_t i = 0; i < positions_.size(); ++i) {
-            if (positions_[i] != no_column ||
-                (has_any && row_.members[i].type->kind == kind::optional))
-                continue;
-            std::string found;
-            for (const std::string& name : names) append_item(found, {cite(name)});
-            fail({"no column for `", row_.members[i].name, "`; there are ", found.substr(0, 400)});
-        }
-        warn_of_unmatched(row_, names, positions_, warnings_);
-    }
-
     void fill(const member& field, const arrow::Array& column) {
-        const std::string doubt = read_column(column, field, added_, done_);
-        if (!doubt.empty() && !std::exchange(has_warned_, true)) warnings_.warn({doubt});
+        read_column(column, field, added_, done_, cell_);
     }
 
     /// Few enough rows to stay in the cache while each column is filled in. False at the end.
@@ -138,7 +118,7 @@ private:
             else if (positions_[i] != no_column)
                 fill(field, *some->column(static_cast<int>(positions_[i])));
             else
-                for (void* row : added_) field.type->clear(field.reach(row));
+                for (void* row : added_) fill_unmatched(field, row, settings_);
         }
         done_ += added_.size();
         return true;
@@ -153,8 +133,8 @@ private:
     std::vector<void*> added_;
     std::size_t done_ = 0;
     box rows_;
-    warning_sink warnings_;
-    bool has_warned_ = false;
+    read_settings settings_;
+    from_events cell_{settings_};
 };
 
 } // namespace stepbind::detail

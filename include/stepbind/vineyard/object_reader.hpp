@@ -1,7 +1,7 @@
 // Vineyard's tensors, dataframes and plain values, as its Python client lays them out.
 #pragma once
 
-#include <stepbind/runtime/formats/columns.hpp>
+#include <stepbind/runtime/formats/field_match.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
 #include <stepbind/vineyard/client.hpp>
 
@@ -77,7 +77,8 @@ public:
         return view_array(header, bytes.view, std::move(bytes.owner));
     }
 
-    void send(const document& meta, events& out, const schema* wanted = nullptr) const {
+    void send(const document& meta, events& out, const schema* wanted = nullptr,
+              const read_settings& settings = {}) const {
         const std::string_view family = family_of(meta);
         if (family == "vineyard::Scalar") {
             // The daemon keeps NaN and the infinities alike as null.
@@ -98,7 +99,7 @@ public:
                 send(*element, out);
             out.end_list();
         } else if (family == "vineyard::DataFrame")
-            send_rows(meta, out, wanted);
+            send_rows(meta, out, wanted, settings);
         else if (family == "vineyard::PickleBuffer")
             pickle_reader(buffer_of(meta).view).send(out);
         else if (family == "vineyard::Blob")
@@ -178,40 +179,38 @@ private:
                 }};
     }
 
-    /// The field of `wanted`'s rows that each column is for, matched as in CSV; null for none.
-    static std::vector<const member*> fields_for(const std::vector<std::string>& names,
-                                                 const schema& row) {
-        std::string conflict;
+    /// The field of `row` that each column is for; null for none.
+    static std::vector<const member*> fields_for(const name_list& names, const schema& row,
+                                                 const read_settings& settings) {
+        const field_match match(row, names, settings);
+        match.require(named_by::columns);
         std::vector<const member*> fields(names.size());
-        for (std::size_t i = 0; const std::size_t position : match_columns(row, names, conflict)) {
-            if (position != no_column) fields[position] = &row.members[i];
-            ++i;
-        }
-        if (!conflict.empty()) fail({conflict});
+        for (std::size_t i = 0; i < row.members.size(); ++i)
+            if (match.columns[i] != no_column) fields[match.columns[i]] = &row.members[i];
         return fields;
     }
 
     /// A named index is one more column, for a field that has no other.
     static void add_index(const document& index, const schema& row, std::vector<std::string>& names,
-                          std::vector<const document*>& values) {
+                          std::vector<const document*>& values, const read_settings& settings) {
         if (!index["name"] || !index["value_"]) return;
         const document name = parse_document(index["name"].text());
-        if (!name || !lacks_column(row, names, name.text())) return;
-        names.push_back(name.text());
-        values.push_back(&index["value_"]);
+        if (name && add_index_name(row, names, name.text(), settings))
+            values.push_back(&index["value_"]);
     }
 
-    void send_rows(const document& frame, events& out, const schema* wanted) const {
+    void send_rows(const document& frame, events& out, const schema* wanted,
+                   const read_settings& settings) const {
         std::vector<std::string> names;
         for (const document* key : numbered_members(frame, "__values_-key-", "__values_-size"))
             names.push_back(parse_document(key->text()).text());
         std::vector<const document*> values =
             numbered_members(frame, "__values_-value-", "__values_-size");
         const bool is_typed = wanted != nullptr && is_table(*wanted);
-        if (is_typed) add_index(frame["index_"], *wanted->element, names, values);
-        const std::vector<const member*> fields = is_typed
-                                                      ? fields_for(names, *wanted->element)
-                                                      : std::vector<const member*>(names.size());
+        if (is_typed) add_index(frame["index_"], *wanted->element, names, values, settings);
+        const std::vector<const member*> fields =
+            is_typed ? fields_for(names, *wanted->element, settings)
+                     : std::vector<const member*>(names.size());
         std::vector<column> columns;
         std::optional<std::size_t> rows;
         for (std::size_t i = 0; i < names.size(); ++i) {
@@ -228,23 +227,18 @@ private:
                     {"the column ", cite(names[i]),
                      " is a pickle of pandas internals; convert it to numbers, or to str objects"});
             column& added = columns.emplace_back(std::move(*found));
-            added.name = is_typed ? fields[i]->name : names[i];
+            added.name = is_typed && settings.name_given(*wanted->element, *fields[i]) == nullptr
+                             ? fields[i]->name
+                             : std::string_view(names[i]);
             if (std::exchange(rows, added.rows).value_or(added.rows) != added.rows)
                 fail({"the columns of the Vineyard dataframe differ in length"});
         }
-        if (!rows && !names.empty()) fail({"the Vineyard dataframe has no column for any field"});
         out.begin_list();
         for (std::size_t row = 0; row < rows.value_or(0); ++row) {
             out.begin_object();
             for (const column& one : columns) {
                 out.on_key(one.name);
                 one.send(row, out);
-            }
-            // Naming the other columns once lets a misspelt one get its warning.
-            for (std::size_t i = 0; is_typed && row == 0 && i < names.size(); ++i) {
-                if (fields[i] != nullptr) continue;
-                out.on_key(names[i]);
-                out.on_null();
             }
             out.end_object();
         }

@@ -117,10 +117,10 @@ public:
     }
 
     bool has_native_data() override { return !has_own_bytes() && format == "json"; }
-    bool native_data(events& out, const schema* wanted) override {
+    bool native_data(events& out, const schema* wanted, const read_settings& settings) override {
         if (!has_native_data()) return false;
         object_reader(*daemon_).send(
-            family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out, wanted);
+            family_of(*meta_) == "vineyard::Scalar" ? *meta_ : local_meta(), out, wanted, settings);
         return true;
     }
 

@@ -65,7 +65,7 @@ void write_collected(const port_argument& given, const port_description& port, c
     list.begin_list();
     for (const part& one : whole.parts) {
         const std::shared_ptr<stored_value> value = one.open();
-        if (!value->native_data(list, nullptr)) parse_json(value->bytes().view, list);
+        if (!value->native_data(list, nullptr, {})) parse_json(value->bytes().view, list);
     }
     list.end_list();
     text.put('\n');

@@ -4,7 +4,6 @@
 #include <stepbind/runtime/formats/record_keys.hpp>
 #include <stepbind/runtime/formats/subtree_capture.hpp>
 #include <stepbind/runtime/formats/to_events.hpp>
-#include <stepbind/runtime/formats/warning_log.hpp>
 
 namespace stepbind::detail {
 
@@ -21,21 +20,32 @@ public:
     explicit from_events(field_rules from = field_rules::stored,
                          attachment_source* attached = nullptr)
         : origin_(from), attached_(attached) {}
+    /// For a user's file. It borrows `settings`.
+    explicit from_events(const read_settings& settings, named_by style = named_by::keys,
+                         attachment_source* attached = nullptr)
+        : origin_(field_rules::stored), attached_(attached), matching_{&settings, style} {}
 
-    /// After a failure: whether it was at a key that nearly names a field.
-    bool needs_loose_rules = false;
-    /// A warning about the first ignored key that looked misspelt; empty if none did.
-    std::string doubt;
+    field_rules origin() const { return origin_; }
 
-    /// Fills `target` from what `produce` sends. An error says where in the value it arose.
+    /// Fills `target` from what `produce` sends, which it may ask for again. An error says where in
+    /// the value it arose.
     void fill(slot target, function_ref<void(events&)> produce) {
-        root_ = target;
-        try {
-            produce(*this);
-        } catch (...) {
-            const std::string place = path();
-            if (place.empty()) throw;
-            rethrow_at({"at ", place.substr(0, 200)});
+        for (root_ = target;;) {
+            try {
+                return produce(*this);
+            } catch (const shortage&) {
+                throw;
+            } catch (...) {
+                for (auto level = frames_.rbegin();
+                     level != frames_.rend() && !matching_.has_learnt; ++level)
+                    if (level->chosen != nullptr) level->keys.doubt_guess(matching_);
+                const std::string place = path();
+                frames_.clear();
+                captured_ = {};
+                if (std::exchange(matching_.has_learnt, false)) continue;
+                if (place.empty()) throw;
+                rethrow_at({"at ", place.substr(0, 200)});
+            }
         }
     }
 
@@ -121,7 +131,7 @@ public:
         if (captured_.depth > 0) return void(captures([&](events& out) { out.on_key(name); }));
         frame& top = frames_.back();
         if (top.type->kind == kind::record)
-            return void(top.chosen = top.keys.choose(*top.type, name, origin_));
+            return void(top.chosen = top.keys.choose(*top.type, name, origin_, matching_));
         if (top.type->kind == kind::variant) return choose_tagged(top, name);
         top.key_text = name;
         top.in_entry = true;
@@ -130,14 +140,11 @@ public:
     }
     void end_object() override {
         if (captures([](events& out) { out.end_object(); }, -1)) return;
-        const frame& top = frames_.back();
+        frame& top = frames_.back();
         if (top.type->kind == kind::variant && top.count == 0)
             fail({"expected one key that names the alternative"});
-        if (top.type->kind == kind::record && origin_ != field_rules::parameter) {
-            needs_loose_rules = top.keys.needs_loose_rules(*top.type);
-            top.keys.settle_missing({top.type, top.object});
-            if (top.keys.has_suspects() && doubt.empty()) doubt = top.keys.doubt(*top.type);
-        }
+        if (top.type->kind == kind::record && origin_ != field_rules::parameter)
+            top.keys.finish({top.type, top.object}, matching_);
         frames_.pop_back();
         leave();
     }
@@ -309,6 +316,7 @@ private:
 
     field_rules origin_;
     attachment_source* attached_;
+    key_matching matching_;
     slot root_;
     std::vector<frame> frames_;
     subtree_capture captured_;
@@ -316,34 +324,17 @@ private:
 
 /// A new `type`, filled from what `produce` sends.
 inline box build(const schema& type, function_ref<void(events&)> produce,
-                 field_rules from = field_rules::stored, attachment_source* attached = nullptr,
-                 const warning_sink& warnings = {}) {
+                 from_events filler = from_events()) {
     if (!type.creatable && type.has_own_json) {
         document_from_events tree;
         produce(tree);
-        return read_own_json(type, nullptr, tree.result, from);
+        return read_own_json(type, nullptr, tree.result, filler.origin());
     }
     if (!type.creatable)
         fail({name_of(type), " has no default constructor, so only its own codec can load it"});
     box value(type);
-    from_events filler(from, attached);
-    try {
-        filler.fill({&type, value.get()}, produce);
-    } catch (const error&) {
-        // Loose matching is a second pass, because an exact key must win even if it comes after a
-        // near one.
-        if (from != field_rules::stored || !filler.needs_loose_rules) throw;
-        return build(type, produce, field_rules::loose, attached, warnings);
-    }
-    if (!filler.doubt.empty()) warnings.warn({filler.doubt});
+    filler.fill({&type, value.get()}, produce);
     return value;
-}
-
-/// The same for what a user's file holds, which may deserve a warning.
-inline box build_stored(const schema& type, const warning_sink& warnings,
-                        function_ref<void(events&)> produce,
-                        attachment_source* attached = nullptr) {
-    return build(type, produce, field_rules::stored, attached, warnings);
 }
 
 } // namespace stepbind::detail

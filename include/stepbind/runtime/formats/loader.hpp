@@ -28,7 +28,8 @@ public:
     const format_extras& extras() const { return codecs_.extras; }
     const std::string& label() const { return warnings_.label; }
 
-    read_settings settings_for(const stored_value& value, const format_options& codec = {}) const {
+    read_settings settings_for(const schema& type, const stored_value& value,
+                               const format_options& codec = {}) const {
         read_settings settings(codec);
         const read_flags& declared = extras().reading;
         settings.port = launched_.port.empty() ? declared.port : launched_.port;
@@ -39,6 +40,7 @@ public:
             (is_own ? options_for_own_file(declared.options) : declared.options) +
                 launched_.options,
             [&](std::string_view option, std::string_view text) { settings.set(option, text); });
+        add_folder_cells(settings, type, value);
         return settings;
     }
 
@@ -49,9 +51,7 @@ public:
             return load_into_optional(type, value);
         if (type.kind == kind::rows && !has_codec(type, codecs(), direction::load))
             return streaming_in(codecs_).load(type, value, *this);
-        box loaded = load_stored(type, value);
-        hive_keys(type, value).fill(loaded.get());
-        return loaded;
+        return load_stored(type, value);
     }
 
     /// Null if the type has none for a file in this format.
@@ -77,7 +77,9 @@ private:
         codec_host(const loader& owner, stored_value& value) : owner_(owner), value_(value) {}
 
         stored_value& value() override { return value_; }
-        read_settings settings(const schema&) const override { return owner_.settings_for(value_); }
+        read_settings settings(const schema& type) const override {
+            return owner_.settings_for(type, value_);
+        }
         bool is_folder() const override { return value_.is_folder(); }
         std::string_view bytes() override {
             if (bytes_.owner == nullptr) bytes_ = value_.bytes();
@@ -161,17 +163,19 @@ private:
     }
 
     box load_stored(const schema& type, stored_value& value) const {
-        const std::string format =
-            detect_format(formats_, value, type, codecs(), settings_for(value));
+        const read_settings settings = settings_for(type, value);
+        const std::string format = detect_format(formats_, value, type, codecs(), settings);
         if (const codec_entry* entry = codec_for(type, format)) {
             codec_host host(*this, value);
             source in(host, format);
-            return {type, entry->load(object_of(*entry), in)};
+            box loaded(type, entry->load(object_of(*entry), in));
+            check_folder_cells(loaded.ref(), settings, entry->by_rows == nullptr);
+            return loaded;
         }
         if (format == "gz" && extras().gzip != nullptr) return load_stored(type, *unpacked(value));
         // Any value may be the only part of a partitioned one.
         if (type.kind == kind::partitioned)
-            return formats_.at("parts").read({type, value, format, settings_for(value), *this});
+            return formats_.at("parts").read({type, value, format, settings, *this});
         if (!formats_.can_load(type, codecs(), format))
             refuse_format(formats_, format, type, codecs());
         if (type.kind == kind::optional) return load_into_optional(type, value);
@@ -180,10 +184,10 @@ private:
 
     box read(const schema& type, stored_value& value, std::string_view format,
              const format_options& options) const {
-        return hive_keys(type, value).read([&](const schema& in_file) {
-            return formats_.at(format).read(
-                {in_file, value, format, settings_for(value, options), *this});
-        });
+        const read_settings settings = settings_for(type, value, options);
+        box loaded = formats_.at(format).read({type, value, format, settings, *this});
+        check_folder_cells(loaded.ref(), settings);
+        return loaded;
     }
 
     box load_into_optional(const schema& type, stored_value& value) const {

@@ -67,6 +67,11 @@ struct read_settings {
     std::size_t skip = 0;   ///< Rows below the header.
     std::size_t footer = 0; ///< Rows at the end.
 
+    /// For a part: the names of Hive's folders around it, and their text for each field of its
+    /// rows.
+    name_list folder_names{};
+    std::map<const member*, std::string> folder_cells{};
+
     std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
     std::function<bool()> is_own = [] { return false; }; ///< As the value has it.
     warning_sink warnings{};
@@ -125,6 +130,21 @@ struct read_settings {
         if (option == "title") title = count;
         if (option == "skip") skip = count;
         if (option == "footer") footer = count;
+    }
+
+    /// The column or key that `column.FIELD=` gives a field; null if it gives none.
+    const std::string* name_given(const schema& record, const member& field) const {
+        const std::string* found = nullptr;
+        for (const auto& [name, column] : columns)
+            if (names_field(name, record, field) && (found == nullptr || contains(name, '.')))
+                found = &column;
+        return found;
+    }
+
+    bool lists_as_absent(const schema& record, const member& field) const {
+        for (std::string_view names = absent; !names.empty();)
+            if (names_field(take_until(names, ','), record, field)) return true;
+        return false;
     }
 
     /// Among numbers, the mark -999 also stands for -999.0 and -9.99e2.

@@ -1,103 +1,175 @@
-// Matching the keys of an object to the fields of a struct.
+// Matching the keys of an object to the fields of a struct, as the keys arrive.
+//
+// Only all of an object's keys show which is the closest for a field, and its value comes before
+// that. So a key is taken on a guess, which `field_match` checks at the object's end. If it was
+// wrong, the value is read again with better guesses.
 #pragma once
 
-#include <stepbind/runtime/text/scalars.hpp>
-#include <stepbind/runtime/text/suggest.hpp>
+#include <stepbind/runtime/formats/field_match.hpp>
 
 #include <bitset>
+#include <set>
 
 namespace stepbind::detail {
 
 /// What to do about a struct's fields.
 enum class field_rules {
     stored,    ///< A missing field is an error unless optional; an unknown key is ignored.
-    loose,     ///< The same, and a key may differ from its field in case, spaces and punctuation.
     parameter, ///< A missing field keeps its default; an unknown key is an error.
+};
+
+/// What holds for all the objects of a value.
+struct key_matching {
+    /// Null for the runtime's own data, where an unknown key is never a slip.
+    const read_settings* settings = nullptr;
+    named_by style = named_by::keys;
+
+    bool takes_near_keys = false; ///< Once a field has had no exact one.
+    std::map<std::string, bool, std::less<>>
+        is_skipped{}; ///< For near keys whose values did not fit.
+    std::set<std::pair<const schema*, name_list>> accepted{};
+    bool has_learnt = false; ///< Whether another reading would go otherwise.
+
+    const read_settings& options() const {
+        static const read_settings none;
+        return settings != nullptr ? *settings : none;
+    }
 };
 
 /// The keys that one object has had so far.
 class record_keys {
 public:
     /// The field that `key` names; null for a value to skip.
-    const member* choose(const schema& record, std::string_view key, field_rules from) {
+    const member* choose(const schema& record, std::string_view key, field_rules from,
+                         const key_matching& rules) {
         const std::span<const member> fields = record.members;
+        const bool has_flags = rules.settings != nullptr && !rules.settings->columns.empty();
         // Keys mostly come in the order of the fields.
         std::size_t i = next_ < fields.size() && fields[next_].name == key ? next_ : 0;
         while (i < fields.size() && fields[i].name != key) ++i;
-        if (i == fields.size() && from == field_rules::loose) i = find_loosely(fields, key);
-        if (i == fields.size()) {
-            note_unknown(fields, key, from);
-            return nullptr;
-        }
-        if (seen_.test(i)) fail({"the key ", cite(key), " is there twice"});
-        seen_.set(i);
+        if (has_flags) i = find_with_flags(record, key, i, *rules.settings);
+        is_guessing_ = false;
+        if (i == fields.size()) return choose_near(record, key, from, rules);
+        if (exact_.test(i)) fail({"the key ", cite(key), " is there twice"});
+        exact_.set(i);
+        ++exact_count_;
         next_ = i + 1;
         return &fields[i];
     }
 
-    /// Whether a field had no key, though another key nearly named it.
-    bool needs_loose_rules(const schema& record) const {
-        return lookalike_ != nullptr &&
-               !seen_[static_cast<std::size_t>(lookalike_ - record.members.data())];
+    /// After a value failed: if its key was a guess, a closer one may follow.
+    void doubt_guess(key_matching& rules) const {
+        constexpr std::size_t most_readings = 16;
+        if (is_guessing_ && rules.is_skipped.size() < most_readings &&
+            rules.is_skipped.emplace(others_.back(), true).second)
+            rules.has_learnt = true;
     }
 
-    /// Empties the optional fields that had no key, and refuses any other.
-    void settle_missing(slot record) const {
-        for (std::size_t i = 0; i < record.type->members.size(); ++i) {
-            if (seen_[i]) continue;
-            const member& field = record.type->members[i];
-            if (&field == lookalike_)
-                fail({"the key ", cite(misspelled_), " must be spelled `", field.name, "`"});
-            if (field.type->kind != kind::optional)
-                fail({"the field `", field.name, "` is missing"});
-            field.type->clear(field.reach(record.object));
-        }
+    /// Settles the fields that had no key, or refuses the object.
+    void finish(slot record, key_matching& rules) {
+        const schema& type = *record.type;
+        const read_settings& settings = rules.options();
+        is_guessing_ = false;
+        if (exact_count_ == type.members.size()) return;
+        std::bitset<256> filled = exact_;
+        if (!others_.empty() || !settings.columns.empty() || !settings.folder_names.empty() ||
+            rules.style == named_by::columns)
+            filled = check(type, rules);
+        for (std::size_t i = 0; i < type.members.size(); ++i)
+            if (!filled[i]) fill_unmatched(type.members[i], record.object, settings);
     }
-
-    /// A warning if an ignored key looks like a slip for a field that had none; otherwise empty.
-    std::string doubt(const schema& record) const {
-        for (const std::string& key : suspects_)
-            for (std::size_t i = 0; i < record.members.size(); ++i)
-                if (!seen_[i] && differ_by_a_slip(loosely(key), loosely(record.members[i].name)))
-                    return concat({"there is no key for `", record.members[i].name,
-                                   "`, and no field for ", cite(key)});
-        return {};
-    }
-    bool has_suspects() const { return !suspects_.empty(); }
 
 private:
-    /// The number of fields unless exactly one matches.
-    static std::size_t find_loosely(std::span<const member> fields, std::string_view key) {
-        const std::string folded = loosely(key);
-        std::size_t found = fields.size();
-        for (std::size_t i = 0; i < fields.size(); ++i)
-            if (loosely(fields[i].name) == folded && std::exchange(found, i) != fields.size())
-                return fields.size();
-        return found;
+    struct guess {
+        likeness closeness = likeness::none;
+        std::size_t key = no_column; ///< Among `others_`.
+    };
+
+    static std::size_t find_with_flags(const schema& record, std::string_view key,
+                                       std::size_t namesake, const read_settings& settings) {
+        const std::size_t count = record.members.size();
+        for (std::size_t i = 0; i < count; ++i)
+            if (const std::string* given = settings.name_given(record, record.members[i]);
+                given != nullptr && *given == key)
+                return i;
+        return namesake < count && settings.name_given(record, record.members[namesake]) == nullptr
+                   ? namesake
+                   : count;
     }
 
-    void note_unknown(std::span<const member> fields, std::string_view key, field_rules from) {
+    const member* choose_near(const schema& record, std::string_view key, field_rules from,
+                              const key_matching& rules) {
         if (from == field_rules::parameter) {
             std::string names;
-            for (const member& field : fields) append_item(names, {field.name});
+            for (const member& field : record.members) append_item(names, {field.name});
             fail({"unknown key ", cite(key), "; the keys are ", names});
         }
-        const std::string folded = loosely(key);
-        for (const member& field : fields)
-            if (const std::string name = loosely(field.name); name == folded) {
-                lookalike_ = &field;
-                misspelled_ = key;
-            } else if (field.type->kind == kind::optional && suspects_.size() < fields.size() &&
-                       differ_by_a_slip(folded, name)) {
-                suspects_.emplace_back(key);
-            }
+        others_.emplace_back(key);
+        if (!rules.takes_near_keys) return nullptr;
+        if (const auto known = rules.is_skipped.find(key);
+            known != rules.is_skipped.end() && known->second)
+            return nullptr;
+        guesses_.resize(record.members.size());
+        guess best;
+        std::size_t chosen = 0;
+        for (std::size_t i = 0; i < record.members.size(); ++i) {
+            const likeness its =
+                exact_[i] ? likeness::none : likeness_of(key, record.members[i].name);
+            if (its <= best.closeness || its <= guesses_[i].closeness ||
+                rules.options().name_given(record, record.members[i]) != nullptr)
+                continue;
+            best = {its, others_.size() - 1};
+            chosen = i;
+        }
+        if (best.closeness == likeness::none) return nullptr;
+        guesses_[chosen] = best;
+        is_guessing_ = true;
+        return &record.members[chosen];
     }
 
-    std::bitset<256> seen_;
+    /// Returns the fields that have their values.
+    std::bitset<256> check(const schema& record, key_matching& rules) {
+        const read_settings& settings = rules.options();
+        const std::size_t other_count = others_.size();
+        name_list names = std::move(others_);
+        for (std::size_t i = 0; i < record.members.size(); ++i) {
+            const std::string* const given = settings.name_given(record, record.members[i]);
+            if (exact_[i]) names.emplace_back(given != nullptr ? *given : record.members[i].name);
+        }
+        const field_match match(record, std::move(names), settings);
+        match.require_no_tie(rules.style);
+        std::bitset<256> filled;
+        guesses_.resize(record.members.size());
+        for (std::size_t i = 0; i < record.members.size(); ++i) {
+            const std::size_t column = match.columns[i];
+            filled[i] = column != no_column;
+            if (column < other_count && column != guesses_[i].key)
+                learn(record.members[i], match.names[column], rules);
+        }
+        // Most objects have the keys of an earlier one, and looking for slips is slow.
+        constexpr std::size_t most_remembered = 256;
+        if (rules.settings == nullptr || rules.accepted.contains({&record, match.names}))
+            return filled;
+        match.require(rules.style);
+        if (rules.accepted.size() < most_remembered) rules.accepted.emplace(&record, match.names);
+        return filled;
+    }
+
+    [[noreturn]] static void learn(const member& field, const std::string& key,
+                                   key_matching& rules) {
+        const auto known = rules.is_skipped.find(key);
+        rules.has_learnt = !std::exchange(rules.takes_near_keys, true) ||
+                           (known != rules.is_skipped.end() && std::exchange(known->second, false));
+        fail({"the key ", cite(key), " is close to several fields; if it is `", field.name,
+              "`, add ", rules.options().flag(concat({"column.", field.name}), key)});
+    }
+
+    std::bitset<256> exact_;
+    std::size_t exact_count_ = 0;
     std::size_t next_ = 0;
-    const member* lookalike_ = nullptr; ///< A field that an ignored key nearly named.
-    std::string misspelled_;
-    name_list suspects_; ///< Ignored keys that could be slips for optional fields.
+    name_list others_;
+    std::vector<guess> guesses_; ///< For each field, once there is any.
+    bool is_guessing_ = false;   ///< About the last key.
 };
 
 } // namespace stepbind::detail

@@ -12,6 +12,8 @@
 
 namespace stepbind::detail {
 
+struct read_settings;
+
 /// Bytes that are the reader's own to change, valid while `owner` lives.
 struct owned_bytes {
     std::string_view view;
@@ -55,7 +57,10 @@ public:
     virtual bool has_native_data() { return false; }
     /// Sends a native table or scalar to `out`, for a `wanted` if that is known. False if the
     /// value is neither.
-    virtual bool native_data(events& /*out*/, const schema* /*wanted*/) { return false; }
+    virtual bool native_data(events& /*out*/, const schema* /*wanted*/,
+                             const read_settings& /*settings*/) {
+        return false;
+    }
     virtual std::optional<partition> native_parts() { return {}; }
 };
 

@@ -105,7 +105,7 @@ inline box parse_typed_text(const schema& type, std::string_view text) {
         return value;
     }
     const document tree = parse_typed_json(without_optional(type), text);
-    return build(type, [&](events& out) { tree.send(out); }, field_rules::parameter);
+    return build(type, [&](events& out) { tree.send(out); }, from_events(field_rules::parameter));
 }
 
 /// What was given for a `type`, as JSON.
@@ -127,7 +127,8 @@ inline void enforce_rules(const port_description& port, value_ref value) {
 inline box default_of(const port_description& port) {
     try {
         return build(
-            *port.type, [&](events& out) { port.fallback->send(out); }, field_rules::parameter);
+            *port.type, [&](events& out) { port.fallback->send(out); },
+            from_events(field_rules::parameter));
     } catch (...) {
         rethrow_at({"its default does not fit"});
     }
@@ -149,10 +150,11 @@ inline box parse_unchecked(const port_description& port, const port_argument& gi
         if (*given.position >= list.items().size()) fail({"it has no element ", *given.position});
         value = build(
             *port.type, [&](events& out) { list.items()[*given.position].send(out); },
-            field_rules::parameter);
+            from_events(field_rules::parameter));
     } else {
         value = build(
-            *port.type, [&](events& out) { parse_json(text.where, out); }, field_rules::parameter);
+            *port.type, [&](events& out) { parse_json(text.where, out); },
+            from_events(field_rules::parameter));
     }
     return value;
 } catch (const error&) {

@@ -4,6 +4,7 @@
 #include <stepbind/core/text.hpp>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,28 +12,24 @@ namespace stepbind::detail {
 
 using name_list = std::vector<std::string>;
 
+/// How many letters must be added, dropped, changed or swapped with the next. Case does not count.
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+    const auto same = [&](std::size_t i, std::size_t j) {
+        return to_lower(a[i]) == to_lower(b[j]);
+    };
     std::vector<std::size_t> row(b.size() + 1);
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
-    for (const char c : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j < row.size(); ++j)
-            diagonal = std::exchange(
-                row[j], std::min(std::min(row[j], row[j - 1]) + 1,
-                                 diagonal + (to_lower(c) == to_lower(b[j - 1]) ? 0 : 1)));
+    std::iota(row.begin(), row.end(), 0);
+    std::vector<std::size_t> above = row;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        const std::vector<std::size_t> two_above = std::exchange(above, row);
+        row[0] = i + 1;
+        for (std::size_t j = 0; j < b.size(); ++j) {
+            row[j + 1] = std::min({row[j] + 1, above[j + 1] + 1, above[j] + (same(i, j) ? 0 : 1)});
+            if (i > 0 && j > 0 && same(i, j - 1) && same(i - 1, j))
+                row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
+        }
     }
     return row.back();
-}
-
-/// Whether one letter that is added, dropped, changed or swapped with the next makes `a` into `b`.
-/// Short words and digits do not count, since `x` is no slip for `y`, nor `day1` for `day2`.
-constexpr bool differ_by_a_slip(std::string_view a, std::string_view b) {
-    if (std::max(a.size(), b.size()) < 4) return false;
-    for (; !a.empty() && b.starts_with(a.front()); a.remove_prefix(1)) b.remove_prefix(1);
-    for (; !a.empty() && b.ends_with(a.back()); a.remove_suffix(1)) b.remove_suffix(1);
-    if (a == b || all_digits(a.empty() ? b : a)) return false;
-    return (a.size() <= 1 && b.size() <= 1) ||
-           (a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0]);
 }
 
 /// The end of a message about an unknown word: the nearest of the `known`, or all of them.

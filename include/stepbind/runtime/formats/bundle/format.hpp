@@ -52,9 +52,9 @@ inline box read_bundle(const format_input& in) {
     bundle_reader attached(in.nested, in.value);
     const owned_bytes data = open_child(in.value, bundle_file)->bytes();
     std::string decoded;
-    return build_stored(
-        in.type, in.settings.warnings,
-        [&](events& out) { parse_json(decode_text(data.view, decoded), out); }, &attached);
+    return build(
+        in.type, [&](events& out) { parse_json(decode_text(data.view, decoded), out); },
+        from_events(in.settings, named_by::keys, &attached));
 }
 
 inline void write_bundle(const format_output& to) {

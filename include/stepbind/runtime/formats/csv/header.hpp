@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stepbind/core/limits.hpp>
-#include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/csv/records.hpp>
+#include <stepbind/runtime/formats/field_match.hpp>
 #include <stepbind/runtime/formats/read_settings.hpp>
 
 namespace stepbind::detail {
@@ -12,7 +12,6 @@ struct csv_columns {
     csv_records records;                ///< Positioned at the first row of data.
     std::vector<std::size_t> columns{}; ///< One for each field.
     std::vector<std::string> names{};
-    std::string conflict{};
     std::size_t matched = 0;
     std::size_t width = 0;   ///< How many names are not empty.
     std::string missing{};   ///< The required fields that have no column.
@@ -30,7 +29,7 @@ struct csv_columns {
         return is_complete() && matched >= earlier.matched && width > earlier.width;
     }
 
-    void read_header(const schema& row) {
+    void read_header(const schema& row, const read_settings& settings) {
         std::string storage;
         padded = records.cells.size() > 1;
         all_quoted = true;
@@ -40,11 +39,12 @@ struct csv_columns {
             has_quoted_name = has_quoted_name || cell.quoted;
             if (!names.emplace_back(trim(cell.text(storage))).empty()) ++width;
         }
-        columns = match_columns(row, names, conflict);
+        columns = field_match(row, names, settings).columns;
         for (std::size_t i = 0; i < columns.size(); ++i) {
             if (columns[i] != no_column)
                 ++matched;
-            else if (row.members[i].type->kind != kind::optional)
+            else if (row.members[i].type->kind != kind::optional &&
+                     !settings.folder_cells.contains(&row.members[i]))
                 append_item(missing, {"`", row.members[i].name, "`"});
         }
     }
@@ -52,7 +52,8 @@ struct csv_columns {
 
 /// Tries each separator on the first records.
 inline std::optional<csv_columns> likeliest_header(const csv_records& start,
-                                                   std::string_view separators, const schema& row) {
+                                                   std::string_view separators, const schema& row,
+                                                   const read_settings& settings) {
     std::optional<csv_columns> best;
     for (const char separator : separators) {
         csv_records records = start;
@@ -62,7 +63,7 @@ inline std::optional<csv_columns> likeliest_header(const csv_records& start,
             ++tried;
             if (!records.fault.empty() && best) continue;
             csv_columns candidate{records};
-            candidate.read_header(row);
+            candidate.read_header(row, settings);
             const bool settled = candidate.is_complete() && candidate.width > 1 &&
                                  2 * candidate.matched > row.members.size();
             const bool is_above =
@@ -90,12 +91,12 @@ inline std::size_t count_rows_above(const csv_columns& header, csv_records above
 
 inline csv_columns find_header(const csv_records& start, std::string_view separators,
                                const schema& row, const read_settings& settings) {
-    std::optional<csv_columns> best = likeliest_header(start, separators, row);
+    std::optional<csv_columns> best = likeliest_header(start, separators, row, settings);
     if (!best) fail({"the file is empty, without even a header"});
     // Spaces are in too many names and texts to try them first.
     if (std::optional<csv_columns> aligned = best->is_complete() || separators.size() == 1
                                                  ? std::nullopt
-                                                 : likeliest_header(start, " ", row);
+                                                 : likeliest_header(start, " ", row, settings);
         aligned && aligned->is_complete() && aligned->matched > 1) {
         best = std::move(aligned);
         best->padded = true;
@@ -112,7 +113,7 @@ inline csv_columns find_header(const csv_records& start, std::string_view separa
                             settings.flag("header", "false"), " or use sb::csv{.header = false}"})
                   : ""});
     }
-    if (!best->conflict.empty()) fail({best->conflict});
+    field_match(row, best->names, settings).require(named_by::columns);
     best->rows_above = count_rows_above(*best, start);
     if (best->names.size() == 1) best->records.set_separator('\n');
     return std::move(*best);

@@ -21,7 +21,7 @@ public:
         if (csv_records next = found.records; has_header() && next.next() && repeats_header(next) &&
                                               found.names[0].starts_with('#')) {
             found = {next};
-            found.read_header(row);
+            found.read_header(row, settings);
         }
         found.records.comment = settings.comment ? std::string_view(*settings.comment) : "";
         for (std::size_t left = settings.skip; left > 0 && found.records.next();)
@@ -109,7 +109,6 @@ public:
             settings.warnings.warn({"skipped ", found.rows_above,
                                     found.rows_above > 1 ? " lines" : " line",
                                     " above the header that could be data"});
-        warn_of_unmatched(row, found.names, found.columns, settings.warnings);
     }
 
 protected:

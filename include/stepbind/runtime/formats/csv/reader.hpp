@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/formats/table_memory.hpp>
 #include <stepbind/runtime/os/parallel.hpp>
 #include <stepbind/runtime/text/encoding.hpp>
 

@@ -109,7 +109,7 @@ private:
             const std::size_t column = found_.columns[i];
             try {
                 if (column == no_column)
-                    field.type->clear(field.object);
+                    fill_unmatched(row_.members[i], row, settings_);
                 else if (!try_read_plain(field, cells[column]))
                     read_cell(i, field, cells[column]);
             } catch (...) {

@@ -24,9 +24,12 @@ inline box try_read_quickly(const schema& type, std::string_view text, bool is_l
         const auto parse = [&](std::string_view one, events& out) {
             settings.fast(one, out, scratch);
         };
-        return build_stored(type, settings.warnings, [&](events& out) {
-            is_lines ? for_each_json_line(text, out, parse) : parse(text, out);
-        });
+        return build(
+            type,
+            [&](events& out) {
+                is_lines ? for_each_json_line(text, out, parse) : parse(text, out);
+            },
+            from_events(settings.reading));
     } catch (const error&) {
         return {};
     }
@@ -38,21 +41,23 @@ inline box read_json_text(const schema& type, std::string_view text, bool is_lin
                           const json_settings& settings) {
     is_lines = is_lines ? type.kind == kind::list || type.kind == kind::tensor
                         : is_table(type) && is_json_lines(text);
+    if (is_table(type) && !is_lines && trim(text).starts_with('{'))
+        return read_table_from_object(type, text, settings.reading);
     if (box value = try_read_quickly(type, text, is_lines, settings); value.get() != nullptr)
         return value;
-    return build_stored(type, settings.warnings, [&](events& out) {
-        if (is_lines) return parse_json_lines(text, out);
-        is_flat_table(type) ? parse_flat_table(*type.element, text, out) : parse_json(text, out);
-    });
+    return build(
+        type, [&](events& out) { is_lines ? parse_json_lines(text, out) : parse_json(text, out); },
+        from_events(settings.reading));
 }
 
 inline box read_json(const format_input& in) {
     if (in.value.has_native_data())
-        return build_stored(in.type, in.settings.warnings,
-                            [&](events& out) { in.value.native_data(out, &in.type); });
+        return build(
+            in.type, [&](events& out) { in.value.native_data(out, &in.type, in.settings); },
+            from_events(in.settings));
     const owned_bytes bytes = in.value.bytes();
     std::string decoded;
-    json_settings settings{.fast = in.nested.extras().fast_json, .warnings = in.settings.warnings};
+    json_settings settings{.fast = in.nested.extras().fast_json, .reading = in.settings};
     if (bytes.view.size() > 2 * settings.piece_bytes) settings.threads = usable_cores();
     return read_json_text(in.type, decode_text(bytes.view, decoded, in.settings.text()),
                           in.extension != "json", settings);

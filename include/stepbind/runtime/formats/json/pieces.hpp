@@ -5,9 +5,9 @@
 // the whole text in the plain way, so that values and messages never depend on the pieces.
 #pragma once
 
-#include <stepbind/runtime/formats/columns.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/json/reader.hpp>
+#include <stepbind/runtime/formats/table_memory.hpp>
 #include <stepbind/runtime/os/parallel.hpp>
 #include <stepbind/step/format_extras.hpp>
 
@@ -17,7 +17,7 @@ struct json_settings {
     json_parser fast = nullptr;
     std::size_t threads = 1;
     std::size_t piece_bytes = std::size_t{1} << 20;
-    warning_sink warnings{};
+    read_settings reading{};
 };
 
 class json_pieces {
@@ -27,7 +27,7 @@ public:
           workers_(allows_threads(table) ? settings.threads : 1) {}
 
     /// An empty box if a piece failed.
-    box read(std::string_view text, field_rules rules = field_rules::stored) {
+    box read(std::string_view text) {
         std::string_view rest = trim(text);
         if (!is_lines_) {
             if (!rest.starts_with('[') || !rest.ends_with(']')) return {};
@@ -35,18 +35,13 @@ public:
             row_start_ = rest.substr(0, rest.find('"', rest.find('"') + 1) + 1);
         }
         box rows(table_);
-        std::string doubt;
         while (!rest.empty()) {
             std::size_t busy = 0;
             for (; busy < workers_.size() && !rest.empty(); ++busy)
                 workers_[busy].text = take_piece(rest);
-            in_parallel(busy, [&](std::size_t i) { read_piece(workers_[i], rules); });
+            in_parallel(busy, [&](std::size_t i) { read_piece(workers_[i]); });
             for (const worker& one : std::span(workers_).first(busy)) {
-                if (one.has_failed)
-                    return one.needs_loose_rules && rules == field_rules::stored
-                               ? read(text, field_rules::loose)
-                               : box();
-                if (doubt.empty()) doubt = one.doubt;
+                if (one.has_failed) return {};
                 if (rows.ref().count() == 0)
                     reserve_rows({&table_, rows.get()},
                                  one.rows.ref().count() *
@@ -56,7 +51,6 @@ public:
                 });
             }
         }
-        if (!doubt.empty()) settings_.warnings.warn({doubt});
         return rows;
     }
 
@@ -65,10 +59,9 @@ private:
         std::string_view text;
         box rows;
         std::string as_list;
-        std::string doubt;
+        std::optional<from_events> filler;
         std::shared_ptr<void> scratch;
         bool has_failed = false;
-        bool needs_loose_rules = false;
     };
 
     std::string_view take_piece(std::string_view& rest) const {
@@ -83,25 +76,23 @@ private:
         return std::exchange(rest, {});
     }
 
-    void read_piece(worker& one, field_rules rules) const noexcept {
-        from_events filler(rules);
+    void read_piece(worker& one) const noexcept {
         const auto parse = [&](std::string_view text, events& out) {
             settings_.fast != nullptr ? settings_.fast(text, out, one.scratch)
                                       : parse_json(text, out);
         };
         try {
             if (one.rows.get() == nullptr) one.rows = box(table_);
-            filler.fill({&table_, one.rows.get()}, [&](events& out) {
+            if (!one.filler) one.filler.emplace(settings_.reading);
+            one.filler->fill({&table_, one.rows.get()}, [&](events& out) {
                 if (is_lines_) return for_each_json_line(one.text, out, parse);
                 one.as_list.clear();
                 append(one.as_list, {"[", one.text, "]"});
                 parse(one.as_list, out);
             });
             one.has_failed = false;
-            one.doubt = std::move(filler.doubt);
         } catch (...) {
             one.has_failed = true;
-            one.needs_loose_rules = filler.needs_loose_rules;
         }
     }
 

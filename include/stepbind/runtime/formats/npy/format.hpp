@@ -20,9 +20,12 @@ inline void send_npy(stored_value& value, events& out) {
 }
 
 inline box load_npy(const format_input& in) {
-    return build_stored(in.type, in.settings.warnings, [&](events& out) {
-        is_array(in.type) ? out.on_tensor(read_npy(in.value)) : send_npy(in.value, out);
-    });
+    return build(
+        in.type,
+        [&](events& out) {
+            is_array(in.type) ? out.on_tensor(read_npy(in.value)) : send_npy(in.value, out);
+        },
+        from_events(in.settings, named_by::columns));
 }
 
 inline raw_tensor measure_npy(stored_value& value) {

@@ -64,8 +64,9 @@ private:
 
 inline box read_npz(const format_input& in) {
     npz_reader archive(in.value.bytes(), in.nested);
-    return build_stored(
-        in.type, in.settings.warnings, [&](events& out) { archive.send(out); }, &archive);
+    return build(
+        in.type, [&](events& out) { archive.send(out); },
+        from_events(in.settings, named_by::keys, &archive));
 }
 
 inline void write_npz(const format_output& to) {

@@ -1,23 +1,19 @@
 // Hive's folders, such as `year=2024/`, whose names are columns of the rows inside them.
 #pragma once
 
-#include <stepbind/runtime/formats/columns.hpp>
+#include <stepbind/runtime/formats/field_match.hpp>
 #include <stepbind/runtime/formats/stored_value.hpp>
 
 namespace stepbind::detail {
 
-inline constexpr std::string_view hive_null = "__HIVE_DEFAULT_PARTITION__";
-
-/// Opens a file in a folder, or one that is inside Hive's folders there.
+/// Opens a file that is in a folder, or in folders below it.
 inline std::shared_ptr<stored_value> open_part(stored_value& folder, std::string_view path) {
-    const std::string_view name = contains(path.substr(0, path.find('/')), '=')
-                                      ? take_until(path, '/')
-                                      : std::exchange(path, "");
-    std::shared_ptr<stored_value> child = open_child(folder, std::string(name));
+    const std::string name(take_until(path, '/'));
+    const std::shared_ptr<stored_value> child = open_child(folder, name);
+    child->hive_folders = folder.hive_folders;
     if (path.empty()) return child;
-    child = open_part(*child, path);
-    child->hive_folders.insert(0, concat({name, "/"}));
-    return child;
+    if (contains(name, '=')) append(child->hive_folders, {name, "/"});
+    return open_part(*child, path);
 }
 
 inline std::string percent_decoded(std::string_view text) {
@@ -46,63 +42,59 @@ struct hive_columns {
     }
 };
 
-/// The fields of a table that one part takes from the names of its folders.
-class hive_keys {
-public:
-    hive_keys(const schema& table, const stored_value& value)
-        : table_(table), given_(value.hive_folders) {
-        if (given_.names.empty() || !is_table(table)) return;
-        std::string conflict;
-        columns_ = match_columns(*table.element, given_.names, conflict);
-        if (!conflict.empty()) fail({conflict});
-        for (std::size_t i = 0; i < columns_.size(); ++i)
-            if (columns_[i] == no_column) others_.push_back(table.element->members[i]);
-        row_in_file_ = *table.element;
-        row_in_file_.members = others_;
-        table_in_file_ = table;
-        table_in_file_.element = &row_in_file_;
-    }
-    hive_keys(const hive_keys&) = delete;
-    hive_keys& operator=(const hive_keys&) = delete;
-
-    /// The same C++ type, described without those fields.
-    const schema& table_in_file() const { return columns_.empty() ? table_ : table_in_file_; }
-
-    /// Has `read` make the table that the file holds.
-    box read(function_ref<box(const schema&)> read) const {
-        box rows = read(table_in_file());
-        return columns_.empty() ? std::move(rows) : box(table_, table_.move_out(rows.get()));
-    }
-
-    void fill(void* rows) const {
-        for (std::size_t i = 0; i < columns_.size(); ++i) {
-            if (columns_[i] == no_column) continue;
-            const member& field = table_.element->members[i];
-            try {
-                table_.each(rows, [&](const void*, const void* row) {
-                    store(given_.cells[columns_[i]],
-                          {field.type, field.reach(const_cast<void*>(row))});
-                });
-            } catch (...) {
-                rethrow_at({"its folder for `", field.name, "`"});
-            }
+/// Has the fields that the folders around `value` name take their values from those.
+inline void add_folder_cells(read_settings& settings, const schema& table,
+                             const stored_value& value) {
+    if (value.hive_folders.empty() || !is_table(table)) return;
+    const hive_columns given(value.hive_folders);
+    const field_match match(*table.element, given.names, settings);
+    match.require_no_tie(named_by::columns);
+    for (std::size_t column = 0; column < given.names.size(); ++column) {
+        const auto taker = std::find(match.columns.begin(), match.columns.end(), column);
+        if (taker == match.columns.end()) {
+            settings.folder_names.push_back(given.names[column]);
+            continue;
         }
+        const member& field =
+            table.element->members[static_cast<std::size_t>(taker - match.columns.begin())];
+        settings.folder_cells[&field] = given.cells[column];
     }
+}
 
-private:
-    static void store(std::string_view cell, slot field) {
-        if (!is_scalar(without_optional(*field.type))) mismatch(*field.type, {cite(cell)});
-        if (cell != hive_null) return parse_scalar(field.engaged(), cell);
-        if (field.type->kind != kind::optional) mismatch(*field.type, {"null"});
-        field.type->clear(field.object);
+[[noreturn]] inline void refuse_other_than_folder(std::string_view column, std::string_view in_file,
+                                                  std::string_view cell) {
+    fail({"its `", printable(column), "` is ", in_file, ", where the name of its folder says ",
+          cite(cell), "; correct one of them, or load the file by itself"});
+}
+
+/// Refuses rows whose own value differs from their folder's. A user's codec knows nothing of the
+/// folders, so with `fills_defaults`, a field that it left alone gets their value.
+inline void check_folder_cells(value_ref table, const read_settings& settings,
+                               bool fills_defaults = false) {
+    const auto spell = [](value_ref cell) {
+        return cell.unwrapped().object == nullptr ? std::optional<std::string>()
+                                                  : scalar_text(cell.unwrapped());
+    };
+    for (const auto& entry : settings.folder_cells) {
+        const member& field = *entry.first;
+        const box sample(*table.type->element);
+        const std::optional<std::string> unset =
+            fills_defaults ? spell(sample.ref().at(field)) : std::nullopt;
+        try {
+            fill_unmatched(field, sample.get(), settings);
+        } catch (...) {
+            rethrow_at({"its folder for `", field.name, "`"});
+        }
+        const std::optional<std::string> wanted = spell(sample.ref().at(field));
+        table.type->each(table.object, [&](const void*, const void* row) {
+            const std::optional<std::string> found =
+                spell(value_ref{table.type->element, row}.at(field));
+            if (found == wanted) return;
+            if (!fills_defaults || found != unset)
+                refuse_other_than_folder(field.name, found ? cite(*found) : "empty", entry.second);
+            fill_unmatched(field, const_cast<void*>(row), settings);
+        });
     }
-
-    const schema& table_;
-    hive_columns given_;
-    std::vector<std::size_t> columns_;
-    std::vector<member> others_;
-    schema row_in_file_;
-    schema table_in_file_;
-};
+}
 
 } // namespace stepbind::detail

@@ -33,8 +33,9 @@ inline constexpr file_format pickle_format{
     .outline = pickle_outline,
     .read =
         [](const format_input& in) {
-            return build_stored(in.type, in.settings.warnings,
-                                [&](events& out) { send_pickle(in.value, out); });
+            return build(
+                in.type, [&](events& out) { send_pickle(in.value, out); },
+                from_events(in.settings));
         },
     .write =
         [](const format_output& to) {

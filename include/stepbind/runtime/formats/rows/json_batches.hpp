@@ -29,9 +29,9 @@ class json_batches final : public batch_reader {
 public:
     /// Unless `is_lines`, the text must start with the bracket of a list.
     json_batches(const schema& table, text_window<Demand> window, bool is_lines, json_parser fast,
-                 warning_sink warnings = {})
+                 read_settings settings = {})
         : table_(table), window_(std::move(window)), rest_(window_.text()), is_lines_(is_lines),
-          fast_(fast), warnings_(std::move(warnings)), batch_(table) {
+          fast_(fast), settings_(std::move(settings)), batch_(table) {
         if (!is_lines) take_until(rest_, '[');
     }
 
@@ -49,8 +49,6 @@ public:
                             is_lines_ ? "" : concat({", row ", count_})});
             }
             ++count_;
-            if (!filler_->doubt.empty() && !std::exchange(has_warned_, true))
-                warnings_.warn({filler_->doubt});
         }
         return batch_.ref();
     }
@@ -96,19 +94,13 @@ private:
     }
 
     void read_row(std::string_view text, slot row) {
-        for (bool is_fast = fast_ != nullptr;;) {
-            try {
-                return filler_->fill(row, [&](events& out) {
-                    is_fast ? fast_(text, out, scratch_) : parse_json(text, out);
-                });
-            } catch (const error&) {
-                if (rules_ == field_rules::stored && filler_->needs_loose_rules)
-                    rules_ = field_rules::loose;
-                else if (!std::exchange(is_fast, false))
-                    throw;
-                filler_.emplace(rules_);
-            }
+        try {
+            if (fast_ != nullptr)
+                return filler_.fill(row, [&](events& out) { fast_(text, out, scratch_); });
+        } catch (
+            const error&) { // NOLINT(bugprone-empty-catch): the default parser words the refusal.
         }
+        filler_.fill(row, [&](events& out) { parse_json(text, out); });
     }
 
     const schema& table_;
@@ -116,15 +108,13 @@ private:
     std::string_view rest_;
     bool is_lines_;
     json_parser fast_;
-    warning_sink warnings_;
+    read_settings settings_;
     std::shared_ptr<void> scratch_;
-    field_rules rules_ = field_rules::stored;
-    std::optional<from_events> filler_{std::in_place};
+    from_events filler_{settings_};
     box batch_;
     std::size_t count_ = 0;
     bool is_closed_ = false;
     bool has_ended_ = false;
-    bool has_warned_ = false;
 };
 
 } // namespace stepbind::detail

@@ -29,7 +29,8 @@ class table_batches final : public batch_reader {
 public:
     table_batches(const schema& table, const std::shared_ptr<stored_value>& value,
                   const loader& values)
-        : table_(table), values_(values), keys_(table, *value), reader_(open(value)) {}
+        : table_(table), values_(values), settings_(values.settings_for(table, *value)),
+          reader_(open(value)) {}
 
     value_ref next() override {
         for (;;) {
@@ -39,7 +40,7 @@ public:
                     std::make_unique<part_batches>(table_, parts_.parts[next_part_++], values_);
                 continue;
             }
-            if (batch.object != nullptr) keys_.fill(const_cast<void*>(batch.object));
+            if (batch.object != nullptr) check_folder_cells({&table_, batch.object}, settings_);
             return {&table_, batch.object};
         }
     }
@@ -73,7 +74,7 @@ private:
             return detect_format(values_.formats(), value, table_, values_.codecs(), {});
         head_of_value<Demand> head(value); // This also moves what a pipe holds to a file.
         return detect_format(values_.formats(), is_unpacked ? head : value, table_,
-                             values_.codecs(), values_.settings_for(value));
+                             values_.codecs(), settings_);
     }
 
     /// Null for parts, which are opened in turn.
@@ -102,11 +103,10 @@ private:
     /// Null if it can only be read whole.
     std::unique_ptr<batch_reader> open_file(const std::shared_ptr<stored_value>& value,
                                             std::string_view format, const row_format& how) const {
-        const schema& table = keys_.table_in_file();
-        const read_settings settings = values_.settings_for(*value, how.options);
-        if (how.read != nullptr) return how.read(table, value, settings);
+        const read_settings settings = values_.settings_for(table_, *value, how.options);
+        if (how.read != nullptr) return how.read(table_, value, settings);
         if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
-            return std::make_unique<csv_batches<Demand>>(table, csv_span{value}, settings);
+            return std::make_unique<csv_batches<Demand>>(table_, csv_span{value}, settings);
         if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
             return nullptr;
         text_window<Demand> window(value, settings.text(), false);
@@ -119,13 +119,13 @@ private:
         while (!window.is_last() && is_unclear()) window.slide_to(window.text().data());
         const bool is_lines = format != "json" || is_json_lines(window.text());
         if (!is_lines && !trim(window.text()).starts_with('[')) return nullptr;
-        return std::make_unique<json_batches<Demand>>(
-            table, std::move(window), is_lines, values_.extras().fast_json, settings.warnings);
+        return std::make_unique<json_batches<Demand>>(table_, std::move(window), is_lines,
+                                                      values_.extras().fast_json, settings);
     }
 
     const schema& table_;
     const loader& values_;
-    hive_keys keys_;
+    read_settings settings_;
     partition parts_;
     std::size_t next_part_ = 0;
     std::unique_ptr<batch_reader> reader_;
