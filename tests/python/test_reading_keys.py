@@ -70,7 +70,9 @@ def test_an_unrelated_key_is_ignored(key):
 
 def test_a_key_that_the_flag_names_and_the_file_lacks_is_refused():
     write("x.json", '{"price": 1, "rebate": 2}')
-    assert 'no key for `discount` ("rabatt")' in refused("price", "x.json", "column.discount=rabatt")
+    assert 'no key for `discount` ("rabatt")' in refused(
+        "price", "x.json", "column.discount=rabatt"
+    )
 
 
 @pytest.mark.parametrize(

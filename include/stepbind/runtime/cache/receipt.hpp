@@ -42,7 +42,8 @@ struct job_result {
     double started = 0;   ///< In seconds since 1970.
     double seconds = 0;
     std::optional<std::string> label{}; ///< What its element is called, if not by its position.
-    std::optional<std::vector<std::string>> warnings{}; ///< From loading its inputs.
+    /// Release 0.2.0 kept them if an input loaded with doubt. Such a result is never reused.
+    std::optional<std::vector<std::string>> warnings{};
 };
 
 /// At most one of `result`, `failed` and `signature` is set. None is, if the job has not run.

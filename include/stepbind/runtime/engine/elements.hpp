@@ -140,7 +140,7 @@ private:
     std::vector<element> of_one_file() const {
         keepalive kept; // Unused, since no codec loads a whole list here.
         const auto list = std::make_shared<const box>(
-            loader(file_formats, port_.codecs, kept, {value_->label + ": "}).load(type_, *value_));
+            loader(file_formats, port_.codecs, kept, value_->label + ": ").load(type_, *value_));
         check_part_count(list->ref().count());
         tensor_digests tensors;
         const bool travels = !any_nested(

@@ -47,7 +47,6 @@ public:
                   .quiet = setting_.quiet,
                   .label = printable(job_.name),
                   .hooks = this,
-                  .warnings = &warnings_,
                   .status = job_.status.value_or(run_status())};
         try {
             require_planned_code();
@@ -95,7 +94,6 @@ public:
                     saved[i].name.empty() ? std::nullopt : std::optional(saved[i].name)};
             }
             if (!job_.label.empty()) result_.label = job_.label;
-            if (!warnings_.lines().empty()) result_.warnings = warnings_.lines();
             stage_receipt({result_}, job_.place, changes);
         } catch (...) {
             rethrow_at(exit_code::not_stored, {"storing the outputs"});
@@ -213,7 +211,6 @@ private:
     identifier<>& digests_;
     const step_description* step_;
     request asked_;
-    warning_log warnings_;
     double started_ = seconds_since_1970();
     std::mutex mutex_;
     std::map<const value_address*, input> watched_;

@@ -131,7 +131,7 @@ private:
 
     bool try_cache(planned_job& one) {
         const std::optional<placed_result> kept = cache_.find(one.key);
-        if (!kept || (options_.dry && !damage_to(*kept).empty()) ||
+        if (!kept || kept->result.warnings || (options_.dry && !damage_to(*kept).empty()) ||
             !take(one, *kept, [&](const value_address& at) { return cache_.open(at); }))
             return false;
         if (!options_.dry) cache_.note_use(one.key);
@@ -169,6 +169,7 @@ private:
 
     /// Empty if every output is as it was made.
     std::string damage_to(const placed_result& made) {
+        if (made.result.warnings) return "its inputs were loaded with a warning";
         for (const port_description& port : step_.ports) {
             if (!is_output(port.role)) continue;
             try {

@@ -122,10 +122,6 @@ private:
                                               ? ""
                                               : std::string(file_name_of(place))));
         for (planned_job& one : made.jobs) {
-            // The result is as doubtful as when it was made.
-            if (one.result && one.result->result.warnings)
-                for (const std::string& line : *one.result->result.warnings)
-                    report_.echo(made.task, one.name, line);
             if (one.result || (use == task_use::forced && !selection_.picks(made, one))) continue;
             if (use == task_use::only_stored)
                 fail(exit_code::bad_input,

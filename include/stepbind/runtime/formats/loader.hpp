@@ -5,7 +5,6 @@
 #include <stepbind/runtime/formats/detection.hpp>
 #include <stepbind/runtime/formats/parts/hive.hpp>
 #include <stepbind/runtime/formats/rows/streaming.hpp>
-#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/step/source.hpp>
 
@@ -16,17 +15,15 @@ using keepalive = std::vector<std::shared_ptr<void>>;
 
 class loader {
 public:
-    /// The label of `warnings` also opens the messages of parts and rows that fail after `load` has
-    /// returned.
-    loader(format_table formats, codec_set codecs, keepalive& kept, warning_sink warnings = {})
-        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept),
-          warnings_(std::move(warnings)) {}
+    /// `label` opens the messages of parts and rows that fail after `load` has returned.
+    loader(format_table formats, codec_set codecs, keepalive& kept, std::string label = {})
+        : formats_(formats), codecs_(std::move(codecs)), kept_(&kept), label_(std::move(label)) {}
 
     codec_entries codecs() const { return codecs_.entries; }
     format_table formats() const { return formats_; }
     const void* object_of(const codec_entry& entry) const { return codecs_.object_of(entry); }
     const format_extras& extras() const { return codecs_.extras; }
-    const std::string& label() const { return warnings_.label; }
+    const std::string& label() const { return label_; }
 
     read_settings settings_for(const schema& type, const stored_value& value,
                                const format_options& codec = {}) const {
@@ -34,7 +31,6 @@ public:
         const read_flags& declared = extras().reading;
         settings.port = launched_.port.empty() ? declared.port : launched_.port;
         settings.is_own = value.is_own;
-        settings.warnings = warnings_;
         const bool is_own = !declared.options.empty() && value.is_own();
         for_each_read_option(
             (is_own ? options_for_own_file(declared.options) : declared.options) +
@@ -209,7 +205,7 @@ private:
     format_table formats_;
     codec_set codecs_;
     keepalive* kept_;
-    warning_sink warnings_;
+    std::string label_;
     read_flags launched_;
     std::shared_ptr<pin_folder> links_ =
         std::make_shared<pin_folder>(); ///< For values that are shown under other names.

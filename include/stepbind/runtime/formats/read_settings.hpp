@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stepbind/runtime/formats/stored_value.hpp>
-#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/text/encoding.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/runtime/text/shell.hpp>
@@ -74,7 +73,6 @@ struct read_settings {
 
     std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
     std::function<bool()> is_own = [] { return false; }; ///< As the value has it.
-    warning_sink warnings{};
 
     read_settings() = default;
     explicit read_settings(const format_options& codec)

@@ -36,7 +36,7 @@ inline box load_by_name(const store_backend& values, std::string_view name, cons
         if (found == nullptr && type.may_be_absent) return box(type);
         if (found == nullptr) fail({not_in_store(values, name)});
         const auto kept = std::make_shared<keepalive>();
-        box value = loader(file_formats, codecs, *kept, {concat({"loading ", cite(name), ": "})})
+        box value = loader(file_formats, codecs, *kept, concat({"loading ", cite(name), ": "}))
                         .load(type, *found);
         enforce_type_rules(value.ref());
         if (!kept->empty() || any_nested(type, is_lazy)) {

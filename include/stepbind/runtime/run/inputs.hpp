@@ -201,8 +201,7 @@ private:
         try {
             const loader reader(
                 file_formats, port.codecs, kept_,
-                {concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}),
-                 asked_.warnings});
+                concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
             values[i] = given.position ? load_element(port, *asked_.whole_types[i], *given.position,
                                                       value, reader)
                                        : reader.load(*port.type, value);

@@ -4,7 +4,6 @@
 
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/table.hpp>
-#include <stepbind/runtime/formats/warning_log.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/step/description.hpp>
@@ -106,7 +105,6 @@ struct request {
     /// For each port whose argument has a `position`, the type of all that it is given.
     std::span<const schema* const> whole_types{};
     job_hooks* hooks = nullptr;
-    warning_log* warnings = nullptr;
     run_status status{}; ///< For a task that runs last.
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;

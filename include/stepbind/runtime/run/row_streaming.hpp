@@ -43,7 +43,7 @@ public:
             staged_ = out_->close();
             file_ = staged_.open();
             stored_ = std::make_unique<stored_rows<Demand>>(
-                table_, file_, loader(file_formats, codecs_, kept_, {label_ + ": "}));
+                table_, file_, loader(file_formats, codecs_, kept_, label_ + ": "));
         });
         return *file_;
     }

@@ -1,7 +1,7 @@
 // CSV and plain text, as entries in the table of formats.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/matrix.hpp>
+#include <stepbind/runtime/formats/csv/reader.hpp>
 #include <stepbind/runtime/formats/csv/writer.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
@@ -11,18 +11,10 @@
 namespace stepbind::detail {
 
 inline box read_delimited(const format_input& in) {
-    const read_settings& settings = in.settings;
     const owned_bytes bytes = in.value.bytes();
-    if (is_array(in.type)) {
-        std::string decoded;
-        const raw_tensor array =
-            matrix_reader(decode_text(bytes.view, decoded, settings.text()), settings)
-                .read(in.type);
-        return build(in.type, [&](events& out) { out.on_tensor(array); });
-    }
     constexpr std::size_t least_for_a_thread = 1 << 20;
     const std::size_t most_threads = bytes.view.size() / least_for_a_thread;
-    return csv_reader(bytes.view, in.type, settings)
+    return csv_reader(bytes.view, in.type, in.settings)
         .read(most_threads > 1 ? std::min(most_threads, usable_cores()) : 1);
 }
 

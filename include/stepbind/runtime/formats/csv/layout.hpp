@@ -1,159 +1,167 @@
-// What holds for a whole CSV file: its header, where its rows are, and how it writes numbers and
-// dates. Several threads may share one.
+// What only a whole file shows, such as how it writes numbers and dates. Each question is answered
+// once, when a cell first needs it. Several threads may share one layout.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/header.hpp>
 #include <stepbind/runtime/formats/csv/numbers.hpp>
+#include <stepbind/runtime/formats/csv/shape.hpp>
 
+#include <atomic>
 #include <mutex>
 
 namespace stepbind::detail {
 
-class csv_layout {
+class csv_layout : public csv_shape {
 public:
-    const schema& row;
-    const read_settings& settings;
-    csv_columns found;
-
-    csv_layout(std::string_view text, const schema& row_type, const read_settings& given)
-        : row(row_type), settings(given), found(find_columns(text)), orders_(row.members.size()) {
-        // A comment above the header may spell the header out.
-        if (csv_records next = found.records; has_header() && next.next() && repeats_header(next) &&
-                                              found.names[0].starts_with('#')) {
-            found = {next};
-            found.read_header(row, settings);
-        }
-        found.records.comment = settings.comment ? std::string_view(*settings.comment) : "";
-        for (std::size_t left = settings.skip; left > 0 && found.records.next();)
-            left -= found.records.is_blank() ? 0U : 1U;
-    }
-    csv_layout(const csv_layout&) = delete;
-    csv_layout& operator=(const csv_layout&) = delete;
+    using csv_shape::csv_shape;
     virtual ~csv_layout() = default;
-
-    bool has_header() const { return settings.header.value_or(true); }
-    bool is_number(std::size_t field) const {
-        return without_optional(*row.members[field].type).kind == kind::number;
-    }
-
-    /// Files that were joined end to end have their header again. With only one column, that cannot
-    /// be told from data.
-    bool repeats_header(const csv_records& records) const {
-        const std::vector<csv_cell>& cells = records.cells;
-        if (cells.size() != found.names.size() || found.width < 2 ||
-            trim(cells[1].raw) != found.names[1])
-            return false;
-        for (std::size_t i = 0; i < cells.size(); ++i)
-            if ((cells[i].quoted && !found.has_quoted_name) ||
-                loosely(without_mark(cells[i].raw)) != loosely(found.names[i]))
-                return false;
-        return true;
-    }
-
-    /// Such a record may be data, or the header of a joined file that quotes or orders it
-    /// otherwise.
-    bool resembles_header(const csv_records& records) const {
-        return found.width > 1 && records.cells.size() == found.names.size() &&
-               std::all_of(found.names.begin(), found.names.end(), [&](const std::string& name) {
-                   return std::any_of(
-                       records.cells.begin(), records.cells.end(),
-                       [&](const csv_cell& cell) { return without_mark(cell.raw) == name; });
-               });
-    }
 
     /// The decimal mark of the first number in the file that shows it clearly. It is '?' if no
     /// number does, and '!' if the numbers disagree.
     char decimal() const {
-        const std::lock_guard guard(mutex_);
-        if (decimal_ != 0) return decimal_;
-        const auto tells = [&](std::string_view cell) {
-            return contains(".,", decimal_ = decimal_evidence(trim(cell)));
-        };
-        if (!any_number(tells)) decimal_ = '?';
-        // In a comma-separated file, a point with no comma is a decimal point.
-        if (decimal_ == ',' && found.records.separator() == ',' &&
-            any_number(
-                [](std::string_view cell) { return contains(cell, '.') && !contains(cell, ','); }))
-            decimal_ = '!';
-        return decimal_;
+        return once(decimal_, [&] {
+            char mark = 0;
+            if (!any_number([&](std::string_view cell) {
+                    return contains(".,", mark = decimal_evidence(trim(cell)));
+                }))
+                return '?';
+            // In a comma-separated file, a point with no comma is a decimal point.
+            const auto has_point = [](std::string_view cell) {
+                return contains(cell, '.') && !contains(cell, ',');
+            };
+            return mark == ',' && rows.separator() == ',' && any_number(has_point) ? '!' : mark;
+        });
     }
 
-    /// The order of day and month that a field's column shows, if all its dates agree.
-    date_order order_of(std::size_t field) const {
-        const std::lock_guard guard(mutex_);
-        if (orders_[field]) return *orders_[field];
-        date_orders left(0b1110);
-        any_record([&](const csv_records& records) {
-            if (found.columns[field] < records.cells.size())
-                left &= time_parser(records.cells[found.columns[field]].raw)
-                            .possible_orders(settings.times.first_year);
-            return left.none();
+    /// The orders in which every cell of a column is a date.
+    date_orders orders_of(std::size_t column) const {
+        return once(orders_[column], [&] {
+            const int first_year =
+                settings.times.first_year != 0 ? settings.times.first_year : 1969;
+            date_orders left(0b1110);
+            any_row([&](const csv_records& records) {
+                if (column < records.cells.size())
+                    left &= time_parser(records.cells[column].raw).possible_orders(first_year);
+                return left.none();
+            });
+            return left;
         });
-        return *(orders_[field] = left.count() == 1
-                                      ? static_cast<date_order>(std::countr_zero(left.to_ulong()))
-                                      : date_order::unknown);
+    }
+
+    /// Whether stepbind wrote the file, and so what its writer meant by it is known.
+    bool is_own() const {
+        return once(is_own_, [&] { return above.remaining().empty() && settings.is_own(); });
+    }
+
+    /// Whether NA stands among numbers, or in a column of another type that cannot hold it.
+    bool has_na_among_numbers() const {
+        return once(has_na_among_numbers_, [&] {
+            enum : unsigned { na = 1, number = 2, other = 4 };
+            std::vector<unsigned> seen(header.names.size());
+            std::vector<bool> is_typed(seen.size());
+            for (const csv_field& field : fields) {
+                if (field.column == no_column) continue;
+                is_typed[field.column] = !has_value_spelled(without_optional(*field.type), "NA");
+                seen[field.column] = other;
+            }
+            return any_row([&](const csv_records& records) {
+                       for (std::size_t i = 0; i < seen.size() && i < records.cells.size(); ++i) {
+                           const std::string_view cell = trim(records.cells[i].raw);
+                           if (cell == "NA" && is_typed[i]) return true;
+                           if ((seen[i] & other) != 0 || cell.empty()) continue;
+                           seen[i] |= cell == "NA" ? na
+                                      : parse_number(cell) ||
+                                              (is_digit(cell[0]) && decimal_evidence(cell) != 0)
+                                          ? number
+                                          : other;
+                       }
+                       return false;
+                   }) ||
+                   std::count(seen.begin(), seen.end(), na | number) > 0;
+        });
+    }
+
+    /// Whether the quotes show that a bare NA is no text: all other text has them, or NA itself has
+    /// them somewhere.
+    bool quotes_its_text() const {
+        return once(quotes_its_text_, [&] {
+            bool has_bare = header.is_in_file && !header.all_quoted;
+            bool has_quoted = header.is_in_file;
+            bool has_other = false;
+            return any_row([&](const csv_records& records) {
+                       for (const csv_field& field : fields) {
+                           if (field.column >= records.cells.size()) continue;
+                           const csv_cell& cell = records.cells[field.column];
+                           if (cell.quoted && cell.raw == "NA") return true;
+                           if (!cell.quoted && is_one_of(cell.raw, {"", "NA"})) continue;
+                           (!has_value_spelled(without_optional(*field.type), "NA") ? has_other
+                            : cell.quoted                                           ? has_quoted
+                                          : has_bare) = true;
+                       }
+                       return false;
+                   }) ||
+                   (!has_bare && (has_quoted || !has_other));
+        });
+    }
+
+    /// Whether any cell has quotes that stepbind would not have written.
+    bool has_other_quotes() const {
+        return once(has_other_quotes_, [&] {
+            return any_row([&](const csv_records& records) {
+                return std::any_of(records.cells.begin(), records.cells.end(),
+                                   [&](const csv_cell& cell) {
+                                       return cell.quoted && !needs_quotes(cell.raw) &&
+                                              !cell.raw.starts_with('\'') && !is_a_name(cell.raw);
+                                   });
+            });
+        });
+    }
+
+    bool is_a_name(std::string_view text) const {
+        return std::any_of(header.names.begin(), header.names.end(), [&](const std::string& name) {
+            return likeness_of(text, name) != likeness::none;
+        });
     }
 
     void drop_footer() {
-        std::size_t rows = 0;
-        for (csv_records records = found.records; records.next();)
-            rows += records.is_blank() ? 0U : 1U;
-        csv_records records = found.records;
-        for (std::size_t left = rows - std::min(rows, settings.footer); left > 0 && records.next();)
-            left -= records.is_blank() ? 0U : 1U;
-        found.records.end_at(records.remaining().data());
-    }
-
-    void warn_of_header() const {
-        if (found.rows_above > 0)
-            settings.warnings.warn({"skipped ", found.rows_above,
-                                    found.rows_above > 1 ? " lines" : " line",
-                                    " above the header that could be data"});
+        std::size_t count = 0;
+        for (csv_records records = rows; records.next_filled();) ++count;
+        csv_records records = rows;
+        for (std::size_t left = count - std::min(count, settings.footer);
+             left > 0 && records.next_filled();)
+            --left;
+        rows.end_at(records.remaining().data());
     }
 
 protected:
     /// Whether `test` holds for any record below the header.
-    virtual bool any_record(function_ref<bool(const csv_records&)> test) const {
-        for (csv_records records = found.records; records.next();)
+    virtual bool any_row(function_ref<bool(const csv_records&)> test) const {
+        for (csv_records records = rows; records.next();)
             if (test(records)) return true;
         return false;
     }
 
 private:
-    /// Each of several joined files may have had a byte order mark.
-    static std::string_view without_mark(std::string_view cell) {
-        return cell.substr(cell.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    }
+    template <class T>
+    struct answer {
+        std::atomic<bool> is_known = false;
+        T value{};
+    };
 
-    /// Excel's `sep=;` line, which a spreadsheet may have padded with empty cells.
-    bool names_separator(const csv_cell& line) const {
-        return line.raw.size() >= 5 && lowered(line.raw.substr(0, 4)) == "sep=" &&
-               line.raw.find_first_not_of(",;\t", 5) == line.raw.npos &&
-               (has_header() || !line.quoted);
-    }
-
-    csv_columns find_columns(std::string_view text) const {
-        csv_records start(text, '\n');
-        start.has_quotes = settings.quotes.value_or(true);
-        if (!has_header())
-            start.comment = settings.comment ? std::string_view(*settings.comment) : "";
-        csv_records probe = start;
-        const bool named = probe.next() && names_separator(probe.cells[0]);
-        const std::string_view separators = named ? probe.cells[0].raw.substr(4, 1)
-                                            : settings.separator != 0
-                                                ? std::string_view(&settings.separator, 1)
-                                                : ",;\t|";
-        return has_header() ? find_header(named ? probe : start, separators, row, settings)
-                            : positional_columns(named ? probe : start, separators, row, settings);
+    template <class T>
+    T once(answer<T>& kept, const auto& find) const {
+        if (kept.is_known) return kept.value;
+        const std::lock_guard guard(mutex_);
+        if (!kept.is_known) kept.value = find();
+        kept.is_known = true;
+        return kept.value;
     }
 
     bool any_number(function_ref<bool(std::string_view)> test) const {
-        return any_record([&](const csv_records& records) {
-            for (std::size_t i = 0; i < row.members.size(); ++i)
-                if (found.columns[i] < records.cells.size() && is_number(i) &&
-                    test(without_signs(records.cells[found.columns[i]].raw)))
-                    return true;
-            return false;
+        return any_row([&](const csv_records& records) {
+            return std::any_of(fields.begin(), fields.end(), [&](const csv_field& field) {
+                return field.column < records.cells.size() && field.holds() == kind::number &&
+                       test(without_signs(records.cells[field.column].raw));
+            });
         });
     }
 
@@ -166,8 +174,10 @@ private:
     }
 
     mutable std::mutex mutex_;
-    mutable char decimal_ = 0;
-    mutable std::vector<std::optional<date_order>> orders_;
+    mutable answer<char> decimal_;
+    mutable std::vector<answer<date_orders>> orders_ =
+        std::vector<answer<date_orders>>(header.names.size());
+    mutable answer<bool> is_own_, has_na_among_numbers_, quotes_its_text_, has_other_quotes_;
 };
 
 } // namespace stepbind::detail

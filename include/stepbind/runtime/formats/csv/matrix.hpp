@@ -1,114 +1,149 @@
-// A file of nothing but numbers, as `np.savetxt` writes, to a tensor or a vector.
+// Finding the separator and the header of a file of numbers, which has no fields to go by.
 #pragma once
 
-#include <stepbind/runtime/formats/array_from_events.hpp>
-#include <stepbind/runtime/formats/csv/numbers.hpp>
-#include <stepbind/runtime/formats/csv/records.hpp>
-#include <stepbind/runtime/formats/read_settings.hpp>
+#include <stepbind/runtime/formats/csv/header.hpp>
 
 namespace stepbind::detail {
 
-class matrix_reader {
+class matrix_header_finder {
 public:
-    matrix_reader(std::string_view text, const read_settings& settings)
-        : settings_(settings), records_(text, '\n') {
-        records_.comment = settings.comment ? std::string_view(*settings.comment) : "#";
-        records_.set_separator(find_separator());
-        if (settings.footer > 0)
-            fail({"the option `footer` is for tables; make the footer a comment"});
+    matrix_header_finder(const csv_records& start, std::string_view separators,
+                         const read_settings& settings)
+        : start_(start), settings_(settings) {
+        start_.set_separator(separators.size() == 1 ? separators.front() : find_separator());
+        measure();
+        // One name may have spaces in it.
+        if (cells_ > 1 || start_.separator() != ' ') return;
+        start_.set_separator('\n');
+        measure();
     }
 
-    /// One column makes one axis, as one row does for a vector.
-    raw_tensor read(const schema& type) {
-        array_from_events numbers(array_dtype(type));
-        std::size_t rows = 0;
-        std::size_t width = 0;
-        std::size_t names = 0;
-        numbers.begin_list();
-        for (std::size_t seen = 0, skipped = 0; next_row(); ++seen) {
-            if (seen == 0 && is_header()) {
-                names = records_.cells.size();
-                continue;
+    csv_header find() const {
+        csv_records line = start_;
+        for (std::size_t tried = 0; settings_.header.value_or(true) &&
+                                    tried <= limits::csv_rows_above_header && line.next_filled();
+             ++tried) {
+            if (fits(line) && (settings_.header || is_header(line))) {
+                if (!settings_.header) require_clear_skip(line);
+                return csv_header::at(line);
             }
-            if (skipped++ < settings_.skip) continue;
-            if (rows++ == 0) width = records_.cells.size();
-            // One name may have spaces in it.
-            if (names > 0 && names != width && (width > 1 || records_.separator() != ' '))
-                fail({"line ", records_.line(), " has ", width, " numbers, where the header has ",
-                      names, names > 1 ? " names" : " name"});
-            if (records_.cells.size() != width)
-                fail({"line ", records_.line(), " has ", records_.cells.size(),
-                      " numbers, where the first row has ", width});
-            for (const csv_cell& cell : records_.cells) read_cell(trim(cell.raw), numbers);
+            if (!settings_.header && holds_numbers(line) && line.cells.size() == cells_) break;
         }
-        numbers.end_list();
-        raw_tensor array = numbers.finish();
-        if (width > 1 && (rows > 1 || type.kind == kind::tensor)) array.shape = {rows, width};
-        return array;
+        if (settings_.header.value_or(false) && (line = start_).next_filled())
+            return csv_header::at(line);
+        csv_header none{start_};
+        for (std::size_t i = 1; i <= filled_; ++i) none.names.push_back(concat({i}));
+        return none;
     }
 
 private:
+    void for_first_rows(csv_records records, function_ref<void(const csv_records&)> visit) const {
+        for (std::size_t count = 0; count < limits::csv_rows_above_header && records.next_filled();
+             ++count)
+            visit(records);
+    }
+
+    bool is_name(std::string_view text) const {
+        text = trim(text);
+        return !text.empty() &&
+               (is_letter(text[0]) || text[0] == '_' ||
+                (!is_ascii(text[0]) && text.find_first_of("0123456789") == text.npos)) &&
+               !parse_number(text) && !is_missing_mark(text) && !settings_.lists_as_missing(text);
+    }
+
+    /// Its first cell may be the name of the row.
+    bool holds_numbers(const csv_records& line) const {
+        for (std::size_t i = line.filled_width() > 1 ? 1 : 0; i < line.cells.size(); ++i)
+            if (is_name(line.cells[i].raw)) return false;
+        return true;
+    }
+
+    /// The first that splits half of the lines of numbers.
     char find_separator() const {
-        if (settings_.separator != 0) return settings_.separator;
-        csv_records lines = records_;
-        lines.has_quotes = false;
-        while (lines.next() && lines.is_blank()) continue;
-        for (const char separator : {';', '\t', ','})
-            if (contains(lines.record_text(), separator) && separator != settings_.decimal)
+        for (const char separator : {';', '\t', '|', ','}) {
+            csv_records records = start_;
+            records.set_separator(separator);
+            std::size_t lines[2]{}; // Those that start with a number, and those that have one.
+            std::size_t split[2]{};
+            for_first_rows(records, [&](const csv_records& line) {
+                const std::string_view text = trim(line.record_text());
+                if (text.find_first_of("0123456789") == text.npos && is_name(line.cells.back().raw))
+                    return;
+                const bool splits = line.cells.size() > 1 &&
+                                    (separator != settings_.decimal || contains(text, '"'));
+                for (std::size_t i = is_letter(text[0]) ? 1 : 0; i < 2; ++i) {
+                    ++lines[i];
+                    split[i] += splits ? 1U : 0U;
+                }
+            });
+            if (const std::size_t i = lines[0] > 0 ? 0 : 1;
+                split[i] > 0 && 2 * split[i] >= lines[i])
                 return separator;
+        }
         return ' ';
     }
 
-    bool next_row() {
-        while (records_.next()) {
-            if (!records_.fault.empty()) fail({"line ", records_.line(), ": ", records_.fault});
-            if (records_.separator() == ' ' && trim(records_.cells.back().raw).empty())
-                records_.cells.pop_back();
-            if (!trim(records_.record_text()).empty() ||
-                (records_.separator() == '\t' && records_.cells.size() > 1))
-                return true;
-        }
-        return false;
+    /// Goes by the commonest width, since a title or a footer may have numbers in it too.
+    void measure() {
+        std::map<std::size_t, std::pair<std::size_t, std::size_t>>
+            widths; // Votes, and filled cells.
+        cells_ = filled_ = 0;
+        csv_records rows = start_;
+        for (std::size_t left = settings_.skip; left > 0 && rows.next_filled();) --left;
+        for_first_rows(rows, [&](const csv_records& line) {
+            if (!holds_numbers(line)) return;
+            auto& [votes, filled] = widths[line.cells.size()];
+            votes += is_name(line.cells[0].raw) ? 1U : 2U;
+            filled = std::max(filled, line.filled_width());
+            if (votes > widths[cells_].first) cells_ = line.cells.size();
+        });
+        filled_ = widths[cells_].second;
+        if (cells_ == 0 && rows.next_filled()) cells_ = filled_ = rows.cells.size();
     }
 
-    bool is_header() const {
-        if (settings_.header) return *settings_.header;
-        bool has_number = false;
-        bool counts_up = records_.cells.size() > 1;
-        for (std::size_t i = 0; i < records_.cells.size(); ++i) {
-            const std::string_view text = trim(records_.cells[i].raw);
-            has_number = has_number || text.empty() || !is_letter(text[0]) || parse_number(text) ||
-                         is_missing_mark(text);
-            counts_up = counts_up && text == concat({i});
-        }
-        if (counts_up)
-            fail({"line ", records_.line(),
-                  " could be numbers, or the names that pandas gives columns; add ",
-                  settings_.flag("header", "false"), " or ", settings_.flag("header", "true")});
-        return !has_number;
+    /// Whether a header would be as wide as the rows, or lack only a cell for their names.
+    bool fits(const csv_records& line) const {
+        const std::size_t width = line.filled_width();
+        if (width >= filled_ && width <= cells_) return true;
+        return width + 1 == cells_ &&
+               settings_.index.value_or(line.cells[0].quoted ||
+                                        (width > 1 && line.separator() != ' '));
     }
 
-    void read_cell(std::string_view text, events& numbers) {
-        try {
-            if (settings_.lists_as_missing(text)) text = "NaN";
-            if (settings_.decimal != 0 && normalise_number(text, settings_.decimal, plain_))
-                text = plain_;
-            if (settings_.lists_as_missing(text, true)) text = "NaN";
-            if (settings_.decimal == 0 && (contains(text, ',') || (records_.separator() == ';' &&
-                                                                   decimal_evidence(text) == '?')))
-                fail({"in ", cite(text), " the mark could be decimal or group thousands; add ",
-                      settings_.flag("decimal", "."), " or ", settings_.flag("decimal", ",")});
-            const std::optional<number> value = parse_number(text);
-            if (!value) fail({"expected a number, found ", cite(text)});
-            numbers.on_number(*value);
-        } catch (...) {
-            rethrow_at({"line ", records_.line()});
+    bool is_header(const csv_records& line) const {
+        const std::size_t first = trim(line.cells[0].raw).empty() ? 1 : 0;
+        bool has_names = true;
+        bool counts_up = true;
+        for (std::size_t i = first; i < line.filled_width(); ++i) {
+            has_names = has_names && is_name(line.cells[i].raw);
+            counts_up = counts_up && trim(line.cells[i].raw) == concat({i - first});
         }
+        if (counts_up && (first == 0 || settings_.missing) &&
+            !(first == 1 && is_followed_by_index(line)))
+            fail({"line ", line.line(),
+                  " could be numbers, or the names that pandas gives columns; ",
+                  settings_.either_flag("header", "false", "true")});
+        return has_names || counts_up;
     }
 
+    static bool is_followed_by_index(csv_records line) {
+        return line.next_filled() && trim(line.cells[0].raw) == "0";
+    }
+
+    /// A title of as many words as there are columns looks like a header.
+    void require_clear_skip(const csv_records& header) const {
+        if (csv_records next = header; settings_.skip > 0 && contains(" \n", header.separator()) &&
+                                       next.next_filled() && holds_numbers(next))
+            fail({"line ", header.line(),
+                  " could be a title to skip, or a header below which to skip; for a title add ",
+                  settings_.flag("header", "false"), ", and for a header ",
+                  settings_.flag("header", "true")});
+    }
+
+    csv_records start_;
     const read_settings& settings_;
-    csv_records records_;
-    std::string plain_;
+    std::size_t cells_ = 0;  ///< In a row of numbers,
+    std::size_t filled_ = 0; ///< and the same without the empty ones that end every row.
 };
 
 } // namespace stepbind::detail

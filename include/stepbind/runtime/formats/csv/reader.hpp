@@ -1,4 +1,4 @@
-// A whole CSV file to a vector of structs, on several threads if it is large.
+// A whole CSV file to a table or to numbers, on several threads if it is large.
 //
 // The text is cut into shares at line breaks, in the hope that none is inside a quoted cell. That
 // was so if the share before a cut ends at exactly that place. From the first cut for which it was
@@ -6,44 +6,38 @@
 #pragma once
 
 #include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/table_memory.hpp>
 #include <stepbind/runtime/os/parallel.hpp>
-#include <stepbind/runtime/text/encoding.hpp>
+#include <stepbind/types/schema_of.hpp>
 
 namespace stepbind::detail {
 
 class csv_reader {
 public:
-    csv_reader(std::string_view bytes, const schema& table, const read_settings& settings)
-        : table_(table),
-          layout_(decode_text(bytes, decoded_, settings.text()), *table.element, settings) {
+    /// `type` is a table, a tensor or a vector of numbers.
+    csv_reader(std::string_view bytes, const schema& type, const read_settings& settings)
+        : type_(type), layout_(decode_text(bytes, decoded_, settings.text()), type, settings),
+          list_(layout_.row != nullptr ? type : schema_of<std::vector<std::uint8_t>>),
+          per_row_(layout_.row != nullptr ? 1 : layout_.row_size) {
         if (settings.footer > 0) layout_.drop_footer();
-        layout_.warn_of_header();
-        text_ = layout_.found.records.remaining();
+        text_ = layout_.rows.remaining();
     }
 
     box read(std::size_t threads = 1) {
-        if (!table_.creatable || table_.emplace == nullptr)
-            fail({name_of(layout_.row), " has no default constructor"});
-        box rows(table_);
+        if (list_.resize == nullptr) fail({name_of(*list_.element), " has no default constructor"});
+        box rows(list_);
         csv_row_reader reader(layout_);
-        if (threads > 1 && can_share_out()) read_shares(rows.get(), reader, threads);
-        const std::size_t bytes = reader.records.remaining().size();
-        const bool is_first = rows.ref().count() == 0;
-        for (std::size_t count = 0; reader.next(text_.data() + text_.size());) {
-            reader.read(table_.emplace(rows.get()));
-            // Judged by the first rows, and never more than the file has bytes for.
-            if (++count == sample_rows && is_first)
-                reserve_rows({&table_, rows.get()},
-                             bytes / ((bytes - reader.records.remaining().size()) / sample_rows) +
-                                 sample_rows);
-        }
-        reader.warn_of_omissions();
-        return rows;
+        reader.check_lines_above();
+        std::size_t count = 0;
+        if (threads > 1 && list_.element->move_into != nullptr && allows_threads(list_))
+            count = read_shares(rows.get(), reader, threads);
+        count = read_rest(rows.get(), reader, count);
+        list_.resize(rows.get(), count * per_row_);
+        return layout_.row != nullptr ? std::move(rows) : as_array(std::move(rows), count);
     }
 
 private:
-    static constexpr std::size_t sample_rows = 4096;
     static constexpr std::size_t shares_per_thread = 16; ///< So that the threads end together.
 
     /// What a thread reads in one go, and where it puts the rows.
@@ -53,16 +47,39 @@ private:
         std::size_t first = 0;
         std::size_t count = 0;
         const char* stopped_at = nullptr; ///< The start of the first record that it left.
-        csv_omissions omitted{};
     };
 
-    bool can_share_out() const {
-        return table_.resize != nullptr && layout_.row.move_into != nullptr &&
-               allows_threads(table_);
+    char* row_at(void* rows, std::size_t position) const {
+        return static_cast<char*>(list_.data(rows)) + position * layout_.row_size;
     }
 
-    /// Leaves `reader` where the threads' work ends.
-    void read_shares(void* rows, csv_row_reader& reader, std::size_t threads) const {
+    static bool read_row(csv_row_reader& reader, const char* limit, void* row) {
+        if (!reader.next(limit)) return false;
+        reader.read(row);
+        return true;
+    }
+
+    /// Adds to the first `count` rows, and returns how many there are then.
+    std::size_t read_rest(void* rows, csv_row_reader& reader, std::size_t count) const {
+        const std::size_t at_once =
+            1 + (std::size_t{1} << 17) / std::max<std::size_t>(layout_.row_size, 1);
+        for (std::size_t room = count; !reader.records.remaining().empty(); ++count) {
+            // Judged by the first rows, and never more than the file has bytes for.
+            if (count == room && count == at_once)
+                reserve_rows({&list_, rows},
+                             per_row_ *
+                                 (text_.size() /
+                                      ((text_.size() - reader.records.remaining().size()) / count) +
+                                  2 * at_once));
+            if (count == room)
+                list_.resize(rows,
+                             (room += std::min(at_once - count % at_once, count + 1)) * per_row_);
+            if (!read_row(reader, text_.data() + text_.size(), row_at(rows, count))) break;
+        }
+        return count;
+    }
+
+    std::vector<share> cut_into_shares(std::size_t threads) const {
         std::vector<share> shares;
         for (std::string_view rest = text_; !rest.empty();
              rest.remove_prefix(shares.back().text.size()))
@@ -77,19 +94,25 @@ private:
                     1 + static_cast<std::size_t>(std::count(text.begin(), text.end() - 1, '\n'));
             }
         });
+        return shares;
+    }
+
+    /// Leaves `reader` where the threads' work ends, and returns how many rows they read.
+    std::size_t read_shares(void* rows, csv_row_reader& reader, std::size_t threads) const {
+        std::vector<share> shares = cut_into_shares(threads);
         std::size_t room = 0;
         for (share& one : shares) one.first = std::exchange(room, room + one.room);
         // A file of blank lines must not take memory for rows.
-        if (room * layout_.row.size / 64 > text_.size()) return;
-        reserve_rows({&table_, rows}, room);
-        char* const start = static_cast<char*>(table_.data(rows));
+        if (room * layout_.row_size / 64 > text_.size() || layout_.row_size == 0) return 0;
+        reserve_rows({&list_, rows}, room * per_row_);
+        char* const start = row_at(rows, 0);
         std::mutex mutex;
         std::size_t taken = 0;
         // Rows are made just before they are filled, while the other threads read.
         const auto take_share = [&]() -> share* {
             const std::lock_guard guard(mutex);
             if (taken == shares.size()) return nullptr;
-            table_.resize(rows, shares[taken].first + shares[taken].room);
+            list_.resize(rows, (shares[taken].first + shares[taken].room) * per_row_);
             return &shares[taken++];
         };
         in_parallel(threads, [&](std::size_t) {
@@ -103,43 +126,57 @@ private:
         for (const share& one : shares) {
             if (one.stopped_at == nullptr || one.text.data() != reader.records.remaining().data())
                 break;
-            for (std::size_t i = 0; i < one.count && count != one.first; ++i)
-                layout_.row.move_into(start + (count + i) * layout_.row.size,
-                                      start + (one.first + i) * layout_.row.size);
+            if (count != one.first)
+                move_rows(row_at(rows, count), row_at(rows, one.first), one.count);
             count += one.count;
             reader.records.move_to(one.stopped_at);
-            reader.omitted.blank_rows += one.omitted.blank_rows;
-            reader.omitted.headers += one.omitted.headers;
-            reader.omitted.near_headers += one.omitted.near_headers;
         }
-        table_.resize(rows, count);
+        return count;
+    }
+
+    void move_rows(char* to, char* from, std::size_t count) const {
+        if (layout_.row == nullptr) return void(std::memmove(to, from, count * layout_.row_size));
+        for (std::size_t at = 0; at < count * layout_.row_size; at += layout_.row_size)
+            layout_.row->move_into(to + at, from + at);
     }
 
     /// It stops before a record that fails, and leaves saying why to the last reader.
     void read_share(share& one, char* rows) const noexcept {
         std::size_t count = 0;
         const char* stopped_at = one.text.data();
-        csv_omissions omitted;
         try {
             csv_row_reader reader(layout_);
             reader.records.move_to(stopped_at);
             for (bool has_row = true; has_row && count < one.room;) {
-                has_row = reader.next(one.text.data() + one.text.size());
-                if (has_row) reader.read(rows + (one.first + count) * layout_.row.size);
+                has_row = read_row(reader, one.text.data() + one.text.size(),
+                                   rows + (one.first + count) * layout_.row_size);
                 count += has_row ? 1U : 0U;
-                stopped_at = reader.records.remaining().data();
-                omitted = reader.omitted;
+                if (!reader.has_open_blank()) stopped_at = reader.records.remaining().data();
             }
         } catch (...) { // NOLINT(bugprone-empty-catch)
         }
         one.count = count;
         one.stopped_at = stopped_at;
-        one.omitted = omitted;
     }
 
-    const schema& table_;
+    /// One column makes one axis, as one row does for a vector.
+    box as_array(box numbers, std::size_t count) const {
+        const std::size_t width = layout_.fields.size();
+        const auto owner = std::make_shared<box>(std::move(numbers));
+        const bool has_two_axes = width > 1 && count > (type_.kind == kind::tensor ? 0U : 1U);
+        const dtype number = array_dtype(type_);
+        const extents shape = has_two_axes ? extents{count, width} : extents{count * width};
+        const raw_tensor array = count > 0
+                                     ? raw_tensor{number, shape, list_.data(owner->get()), owner}
+                                     : raw_tensor::zeros(number, shape);
+        return build(type_, [&](events& out) { out.on_tensor(array); });
+    }
+
+    const schema& type_;
     std::string decoded_;
     csv_layout layout_;
+    const schema& list_;    ///< What the rows are read into: the table, or bytes.
+    std::size_t per_row_;   ///< How many of its elements make a row.
     std::string_view text_; ///< Below the header.
 };
 

@@ -1,8 +1,8 @@
 // Splitting CSV text into records and cells.
 #pragma once
 
-#include <stepbind/core/error.hpp>
-#include <stepbind/core/unicode.hpp>
+#include <stepbind/runtime/formats/csv/conventions.hpp>
+#include <stepbind/runtime/formats/read_settings.hpp>
 
 #include <bit>
 #include <utility>
@@ -26,35 +26,54 @@ struct csv_cell {
 
 class csv_records {
 public:
-    /// A `separator` of '\n' makes each line one cell.
-    csv_records(std::string_view text, char separator)
-        : start_(text.data()), record_(start_), next_(start_), end_(start_ + text.size()),
-          separator_(separator) {}
+    /// A `separator` of '\n' makes each line one cell. It borrows `settings`.
+    csv_records(std::string_view text, char separator, const read_settings& settings)
+        : has_quotes(settings.quotes.value_or(true)), settings_(&settings), start_(text.data()),
+          record_(start_), next_(start_), end_(start_ + text.size()), separator_(separator) {}
 
     std::vector<csv_cell> cells;
     /// What is wrong with the current record's quotes, if anything.
     std::string_view fault;
-    bool has_quotes = true;   ///< Otherwise a quote is a character like any other.
+    bool has_quotes;          ///< Otherwise a quote is a character like any other.
     std::string_view comment; ///< What starts a line to pass over.
 
     /// Reads the next record into `cells`; false at the end.
     bool next() {
         cells.clear();
         fault = {};
-        while (!comment.empty() && remaining().starts_with(comment)) {
-            next_ += std::min(remaining().find_first_of("\r\n"), remaining().size());
-            next_ += remaining().starts_with("\r\n") ? 2 : next_ != end_ ? 1 : 0;
-        }
+        while (!comment.empty() && remaining().starts_with(comment) && is_at_comment()) skip_line();
         record_ = next_;
         if (next_ == end_) return false;
         for (;;) {
             cells.emplace_back() = take_cell();
-            if (next_ == end_) return true;
-            const char stop = *next_++;
-            if (stop != '\n' && stop != '\r') continue;
-            if (stop == '\r' && next_ != end_ && *next_ == '\n') ++next_;
-            return true;
+            if (next_ == end_ || *next_ == '\n' || *next_ == '\r') break;
+            ++next_;
         }
+        skip_line_end();
+        // Spaces that align columns may also end a line.
+        if (separator_ == ' ' && cells.size() > 1 && !cells.back().quoted &&
+            trim(cells.back().raw).empty())
+            cells.pop_back();
+        return true;
+    }
+
+    /// The same, past any blank ones.
+    bool next_filled() {
+        while (next())
+            if (!is_blank()) return true;
+        return false;
+    }
+
+    void skip_line() {
+        next_ += next_line().size();
+        skip_line_end();
+    }
+
+    /// How many cells there are up to the last that is not empty.
+    std::size_t filled_width() const {
+        std::size_t width = cells.size();
+        while (width > 0 && trim(cells[width - 1].raw).empty()) --width;
+        return width;
     }
 
     /// With `quotes_count`, a row of "" is a row of empty texts rather than a blank one.
@@ -87,6 +106,25 @@ public:
     void end_at(const char* position) { end_ = position; }
 
 private:
+    std::string_view next_line() const {
+        return remaining().substr(0, remaining().find_first_of("\r\n"));
+    }
+
+    void skip_line_end() {
+        if (next_ != end_ && *next_++ == '\r' && next_ != end_ && *next_ == '\n') ++next_;
+    }
+
+    /// A row that starts with a spreadsheet's error is data, whatever starts a comment.
+    bool is_at_comment() const {
+        std::string_view rest = next_line();
+        const std::string_view first = trim(take_until(rest, separator_));
+        if (is_error_mark(first) || settings_->lists_as_missing(first)) return false;
+        const bool could_be_row =
+            separator_ == '\n' || rest.find_first_of("#0123456789") != rest.npos;
+        return settings_->comment || !could_be_row || !could_be_error_mark(first) ||
+               (separator_ == ' ' && starts_like_comment(first));
+    }
+
     bool ends_cell(const char* c) const {
         return c == end_ || *c == separator_ || *c == '\n' || *c == '\r';
     }
@@ -140,6 +178,7 @@ private:
         return cell;
     }
 
+    const read_settings* settings_;
     const char* start_;
     const char* record_;
     const char* next_;
@@ -147,19 +186,5 @@ private:
     char separator_;
     std::size_t first_line_ = 1;
 };
-
-/// Whether a spreadsheet would run `text` as a formula, looking past any apostrophes that guard it.
-/// The writer adds one apostrophe to such text and the reader removes one, so all text round-trips.
-constexpr bool resembles_formula(std::string_view text) {
-    while (text.starts_with('\'')) text.remove_prefix(1);
-    return !text.empty() && contains("=+-@\t\r", text.front());
-}
-
-/// Spellings of a missing value in a column of numbers, dates or other values that are not text.
-constexpr bool is_missing_mark(std::string_view text) {
-    return text.empty() ||
-           (!is_digit(text.back()) &&
-            is_one_of(text, {"NA", "N/A", "n/a", "na", "#N/A", "null", "NULL", "None", "<NA>"}));
-}
 
 } // namespace stepbind::detail

@@ -1,51 +1,70 @@
-// The records of a CSV file, as people save it, to structs, one at a time.
+// The records of a file, as people save it, to rows. A record is passed over only if it cannot be a
+// row, or a flag says so.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/advice.hpp>
+#include <stepbind/runtime/formats/csv/cell_reader.hpp>
 
 namespace stepbind::detail {
-
-/// Counts of the rows that a reader skipped or doubted, for its warnings.
-struct csv_omissions {
-    std::size_t blank_rows = 0;
-    std::size_t headers = 0;
-    std::size_t near_headers = 0; ///< These were read as rows.
-};
 
 class csv_row_reader {
 public:
     csv_records records;
-    csv_omissions omitted;
+    csv_cell_reader cells;
 
     explicit csv_row_reader(const csv_layout& layout)
-        : records(layout.found.records), layout_(layout), found_(layout.found), row_(layout.row),
-          settings_(layout.settings),
-          // With commas between the cells, 1.234 cannot be a thousand; with semicolons it often is.
-          decimal_(settings_.decimal != 0       ? settings_.decimal
-                   : records.separator() == ',' ? '\0'
-                                                : layout.decimal()),
-          reads_plain_(!settings_.missing),
-          looks_for_headers_(layout.has_header() &&
-                             !settings_.keeps_repeated_headers.value_or(false)),
-          takes_any_text_(looks_for_headers_) {
-        for (std::size_t i = 0; i < row_.members.size(); ++i)
-            if (found_.columns[i] != no_column && layout.is_number(i)) takes_any_text_ = false;
+        : records(layout.rows), cells(layout), layout_(layout), header_(layout.header),
+          settings_(layout.settings) {
+        for (const csv_field& field : layout.fields) {
+            if (field.column == no_column) continue;
+            used_cells_ = std::max(used_cells_, field.column + 1);
+            used_names_.push_back(header_.names[field.column]);
+            (field.holds() == kind::text ? has_text_ : has_typed_) = true;
+        }
+        if (used_names_.size() < 2) used_names_ = header_.names;
+        std::erase(used_names_, "");
+        for (csv_records lines = layout.above; lines.next();)
+            has_comments_above_ = has_comments_above_ || lines.record_text().starts_with('#');
     }
+
+    /// Refuses a file that may have rows above its header, as a sorted one does.
+    void check_lines_above() const {
+        for (csv_records line = layout_.above; line.next_filled();) {
+            const std::string_view text = line.record_text();
+            if (starts_like_comment(text) ||
+                (!records.comment.empty() && text.starts_with(records.comment)))
+                continue;
+            const auto filled = static_cast<std::size_t>(
+                std::count_if(line.cells.begin(), line.cells.end(),
+                              [](const csv_cell& cell) { return !trim(cell.raw).empty(); }));
+            // A spreadsheet pads a title with empty cells. Sorting leaves no blank line below a
+            // row.
+            if (csv_records next = line;
+                filled == 1 &&
+                (line.cells.size() < std::min<std::size_t>(2, header_.names.size()) ||
+                 (next.next() && next.is_blank())))
+                continue;
+            const bool is_as_wide =
+                filled > 1 && filled == header_.width() && !text.starts_with('#');
+            if (resembles_header(line) || (!is_as_wide && !is_row(line))) continue;
+            fail({"line ", line.line(),
+                  " is above the header, and could be data; move the header to the top, or to skip "
+                  "what is above it, add ",
+                  settings_.flag("title", concat({header_.records.line() - 1}))});
+        }
+    }
+
+    /// Whether an empty line has been passed over that only the end of the file can excuse.
+    bool has_open_blank() const { return blank_line_ > 0; }
 
     /// Moves to the next record that is a row and starts before `limit`. False if there is none.
     bool next(const char* limit) {
         while (records.remaining().data() < limit && records.next()) {
             if (!records.fault.empty()) return true;
-            if (records.is_blank(!found_.all_quoted)) {
-                if (records.cells.size() != found_.names.size()) continue;
-                if (settings_.keeps_blank_rows.value_or(false)) return true;
-                omitted.blank_rows += records.cells.size() > 1 ? 1U : 0U;
-            } else if (looks_for_headers_ && layout_.repeats_header(records)) {
-                ++omitted.headers;
-            } else {
-                omitted.near_headers += takes_any_text_ && layout_.resembles_header(records);
-                return true;
-            }
+            // Quotes make an empty cell text, unless the file puts them around numbers too.
+            is_blank_ = records.is_blank(!header_.all_quoted || !has_typed_);
+            if (is_blank_ && skips_blank()) continue;
+            if (has_open_blank()) refuse_blank(blank_line_);
+            if (is_blank_ || !resembles_header(records) || !skips_header()) return true;
         }
         return false;
     }
@@ -58,67 +77,150 @@ public:
         } catch (const shortage&) {
             throw;
         } catch (const error& cause) {
-            const std::string advice = advice_on_record(
-                layout_, records, [&](const csv_records& other) { return is_no_row(other); });
-            restate(cause.code(), {cause.what(), advice_, advice});
+            if (is_question_) throw;
+            restate(cause.code(), {cause.what(), advice_on_record(layout_, records,
+                                                                  [&](const csv_records& other) {
+                                                                      return !is_row(other);
+                                                                  })});
         }
-    }
-
-    void warn_of_omissions() const {
-        const auto is_optional = [](const member& field) {
-            return field.type->kind == kind::optional;
-        };
-        if (omitted.blank_rows > 0 &&
-            std::all_of(row_.members.begin(), row_.members.end(), is_optional))
-            settings_.warnings.warn(
-                {"skipped ", omitted.blank_rows, omitted.blank_rows > 1 ? " rows" : " row",
-                 " of empty cells; to keep such rows, add ", settings_.flag("blank_rows", "keep")});
-        if (omitted.headers > 0)
-            settings_.warnings.warn({"skipped ", omitted.headers,
-                                     omitted.headers > 1 ? " repeats" : " repeat",
-                                     " of the header; to keep such rows, add ",
-                                     settings_.flag("repeated_headers", "keep")});
-        if (omitted.near_headers > 0)
-            settings_.warnings.warn(
-                {"a row holds the names of all columns, and was read as data; if it is "
-                 "another file's header, give the files as a folder"});
+        if (records.record_text().starts_with('#')) check_not_comment();
     }
 
 private:
-    bool is_no_row(const csv_records& other) const {
+    /// A record that needs a flag to be read counts as a row.
+    bool is_row(const csv_records& other) const {
         csv_row_reader trial(layout_);
         trial.records = other;
         try {
-            trial.read_record(box(row_).get());
-            return false;
-        } catch (const error&) {
+            layout_.with_scratch_row([&](void* row) { trial.read_record(row); });
             return true;
+        } catch (const shortage&) {
+            throw;
+        } catch (const error&) {
+            return trial.is_question_;
         }
     }
 
+    [[noreturn]] void refuse_blank(std::size_t line) const {
+        fail({"line ", line, " is blank, and could be a row of missing values; ",
+              settings_.either_flag("blank_rows", "keep", "skip")});
+    }
+
+    bool skips_blank() {
+        const std::size_t count = records.cells.size();
+        if (count != header_.names.size() && count != layout_.row_cells) return true;
+        if (settings_.keeps_blank_rows) return !*settings_.keeps_blank_rows;
+        if (!takes_blank_) takes_blank_ = layout_.row == nullptr || is_row(records);
+        if (!*takes_blank_) return true;
+        // Editors leave empty lines at the end of a file. R, which quotes its header, means them.
+        if (count > 1 || header_.all_quoted || records.cells[0].quoted ||
+            (has_text_ && !records.cells[0].raw.empty()))
+            refuse_blank(records.line());
+        if (!has_open_blank()) blank_line_ = records.line();
+        return true;
+    }
+
+    /// Whether it has the names of the columns that are read. Files that were joined end to end do.
+    bool resembles_header(const csv_records& line) const {
+        if (!header_.is_in_file || settings_.keeps_repeated_headers.value_or(false)) return false;
+        const likeness least = used_names_.size() > 1 ? likeness::loose : likeness::exact;
+        return !used_names_.empty() &&
+               std::all_of(used_names_.begin(), used_names_.end(), [&](const std::string& name) {
+                   // The number 0 does not repeat pandas' name for a column.
+                   return (!parse_number(name) ||
+                           (header_.names[0].empty() && line.cells[0].raw.empty())) &&
+                          std::any_of(line.cells.begin(), line.cells.end(),
+                                      [&](const csv_cell& cell) {
+                                          return likeness_of(name_in(cell), name) >= least;
+                                      });
+               });
+    }
+
+    /// Each of several joined files may have had a byte-order mark.
+    static std::string_view name_in(const csv_cell& cell) {
+        std::string_view name = trim(without_byte_order_mark(cell.raw));
+        if (name.size() > 1 && name.front() == '"' && name.back() == '"')
+            name = name.substr(1, name.size() - 2);
+        return name;
+    }
+
+    bool skips_header() const {
+        const std::vector<csv_cell>& found = records.cells;
+        const name_list& names = header_.names;
+        const std::size_t unnamed =
+            names.size() - std::min(names.size(), header_.records.cells.size()); // R's row names
+        bool is_in_order = records.filled_width() + unnamed <= names.size();
+        for (std::size_t i = unnamed; i < names.size(); ++i)
+            is_in_order = is_in_order &&
+                          (names[i].empty() ||
+                           (i - unnamed < found.size() &&
+                            likeness_of(name_in(found[i - unnamed]), names[i]) != likeness::none));
+        const bool could_be_data = is_row(records);
+        // The writer quotes text that could pass for a header.
+        const bool is_quoted_as_ours =
+            !header_.all_quoted && std::any_of(found.begin(), found.end(),
+                                               [](const csv_cell& cell) { return cell.quoted; });
+        if (could_be_data &&
+            ((is_quoted_as_ours && !layout_.has_other_quotes()) || layout_.is_own()))
+            return false;
+        if (is_in_order && (!could_be_data || settings_.keeps_repeated_headers)) return true;
+        const std::string keep = "if it is data, add " + settings_.flag("repeated_headers", "keep");
+        if (is_in_order)
+            fail({"line ", records.line(), " could be another file's header; if it is, add ",
+                  settings_.flag("repeated_headers", "skip"), ", and ", keep});
+        fail({"line ", records.line(),
+              " looks like another file's header, with other columns or another order; give the "
+              "files as a folder",
+              could_be_data ? ", or " + keep : ""});
+    }
+
+    void check_not_comment() const {
+        if (settings_.comment ||
+            !(has_comments_above_ || starts_like_comment(records.record_text())) ||
+            is_error_mark(records.cells[0].raw) || layout_.row == nullptr || layout_.is_own())
+            return;
+        fail({"line ", records.line(), " could be a comment or a row; for a comment add ",
+              settings_.flag("comment", "#"), ", and for a row ", settings_.flag("comment", "")});
+    }
+
     void read_record(void* row) {
-        const std::vector<csv_cell>& cells = records.cells;
+        const std::vector<csv_cell>& found = records.cells;
         if (!records.fault.empty())
             fail({"line ", records.line(), ": ", records.fault,
                   ". If quotes are plain text in this file, add ",
                   settings_.flag("quotes", "false")});
-        if (cells.size() != found_.names.size()) check_width();
+        if (found.size() != layout_.row_cells || found.size() > header_.names.size()) check_width();
         if (records.separator() == '\t' && !settings_.quotes) check_lone_quotes();
-        for (std::size_t i = 0; i < row_.members.size(); ++i) {
-            const slot field{row_.members[i].type, row_.members[i].reach(row)};
-            const std::size_t column = found_.columns[i];
+        for (const csv_field& field : layout_.fields) {
+            const csv_cell cell = field.column < found.size() ? found[field.column] : csv_cell();
             try {
-                if (column == no_column)
-                    fill_unmatched(row_.members[i], row, settings_);
-                else if (!try_read_plain(field, cells[column]))
-                    read_cell(i, field, cells[column]);
+                if (field.column == no_column)
+                    fill_unmatched(*field.declared, row, settings_);
+                else if (layout_.row == nullptr && (is_blank_ || field.column >= found.size()))
+                    cells.store_missing(field.in(row), "");
+                else
+                    cells.read(field, field.in(row), cell, found);
+            } catch (const shortage&) {
+                throw;
+            } catch (const unclear_file&) {
+                is_question_ = true;
+                rethrow_at({"line ", records.line(), ", ", layout_.label_of(field)});
             } catch (...) {
-                if (advice_.empty())
-                    advice_ = advice_on_cell(settings_, trim(cells[column].raw), *field.type);
-                rethrow_at(
-                    {"line ", records.line(), ", column `", printable(found_.names[column]), "`"});
+                refuse_cell(field, trim(cell.raw));
             }
         }
+    }
+
+    /// Call it from a handler.
+    [[noreturn]] void refuse_cell(const csv_field& field, std::string_view text) const {
+        if (field.column == no_column) rethrow_at({"its folder for `", field.declared->name, "`"});
+        const error cause = current_error();
+        std::string advice = advice_on_cell(layout_, text, *field.type);
+        if (layout_.row == nullptr && field.column == 0 && layout_.fields.size() > 1 &&
+            !settings_.index)
+            advice += "; if that column names the rows, add " + settings_.flag("index", "true");
+        restate(cause.code(), {"line ", records.line(), ", ", layout_.label_of(field), ": ",
+                               cause.what(), advice});
     }
 
     /// Files with tabs often have no quoting. Two ditto marks would then make one row of several.
@@ -128,152 +230,77 @@ private:
                 !contains("\t\r\n", cell.raw.front()) || !contains("\t\r\n", cell.raw.back()) ||
                 records.cells.size() < 2)
                 continue;
-            csv_records lines(records.record_text(), '\t');
+            csv_records lines(records.record_text(), '\t', settings_);
             lines.has_quotes = false;
             bool are_rows = true;
             while (are_rows && lines.next()) are_rows = lines.cells.size() == records.cells.size();
             if (are_rows)
                 fail({"line ", records.line(),
-                      " has a lone quote, which could be text or start a long cell; add ",
-                      settings_.flag("quotes", "false"), " or ", settings_.flag("quotes", "true")});
+                      " has a lone quote, which could be text or start a long cell; ",
+                      settings_.either_flag("quotes", "false", "true")});
         }
     }
 
-    /// Only empty cells may stand past the header, and only nameless columns may be left off.
+    /// One separator too many or too few moves cells to other columns, even if the last is empty.
     void check_width() const {
-        const std::vector<csv_cell>& cells = records.cells;
-        const std::vector<std::string>& names = found_.names;
-        for (std::size_t i = std::min(cells.size(), names.size());
-             i < std::max(cells.size(), names.size()); ++i)
-            if (i < names.size() ? !names[i].empty() : !trim(cells[i].raw).empty())
-                fail({"line ", records.line(), " has ", cells.size(), " cells for ", names.size(),
-                      " columns: ", cite(trim(records.record_text()))});
-    }
-
-    /// Most cells are a plain number, or text to take as it is. False leaves it to `read_cell`.
-    bool try_read_plain(slot field, const csv_cell& cell) const {
-        if (field.type->kind == kind::number)
-            return point_is_decimal() && reads_plain_ && try_parse_plain(field, cell.raw);
-        if (field.type->kind != kind::text || cell.has_doubled_quotes || found_.padded ||
-            settings_.trims || cell.raw.starts_with('\''))
-            return false;
-        field.type->set_text(field.object, cell.raw);
-        return true;
-    }
-
-    void read_cell(std::size_t position, slot field, const csv_cell& cell) {
-        std::string_view text = cell.text(unescaped_);
-        const bool is_text = without_optional(*field.type).kind == kind::text;
-        if (!is_text || ((found_.padded || settings_.trims) && !cell.quoted)) text = trim(text);
-        const bool is_optional = field.type->kind == kind::optional;
-        if (is_optional && is_missing(text, cell, *field.type))
-            return field.type->clear(field.object);
-        const bool is_number = layout_.is_number(position);
-        bool is_marked = !is_text && settings_.lists_as_missing(text);
-        if (is_number && !is_marked && !is_plain_number(text)) text = plain_number(text);
-        is_marked = is_marked || (is_number && settings_.lists_as_missing(text, true));
-        if (is_marked && !is_optional)
-            fail({cite(text), " marks a missing value, and the field is not a std::optional"});
-        if (is_marked) return field.type->clear(field.object);
-        field = field.engaged();
-        if (is_text && !settings_.raw.value_or(false) && text.starts_with('\'') &&
-            resembles_formula(text))
-            text.remove_prefix(1);
-        try {
-            parse_scalar(field, text, settings_.times);
-        } catch (const unclear_time& cause) {
-            if (cause.needs == unclear_time::rule::durations) throw;
-            const bool is_about_year = cause.needs == unclear_time::rule::first_year;
-            const date_order shown =
-                is_about_year ? date_order::unknown : layout_.order_of(position);
-            if (shown != date_order::unknown)
-                return parse_scalar(field, text, {shown, settings_.times.first_year});
-            advice_ = is_about_year ? concat({", or for years from 1969 to 2068 add ",
-                                              settings_.flag("years", "1969")})
-                                    : concat({", add ", settings_.flag("dates", "day_first"),
-                                              " or ", settings_.flag("dates", "month_first"),
-                                              ", or set sb::csv{.dates = ...}"});
-            throw;
+        const std::size_t count = records.cells.size();
+        const name_list& names = header_.names;
+        std::string advice;
+        if (records.filled_width() > names.size()) {
+            if (count == names.size() + 1 && header_.is_in_file && !settings_.index &&
+                !has_had_other_row())
+                advice = "; if each row starts with its name, as in R, add " +
+                         settings_.flag("index", "true");
+        } else if (count >= names.size()) {
+            if (count == layout_.row_cells || settings_.trims_long_rows) return;
+            return refuse_ragged();
+        } else {
+            if (settings_.pads_short_rows || may_be_short()) return;
+            advice = "; if it leaves off empty cells at its end, add " +
+                     settings_.flag("short_rows", "pad");
         }
+        fail({"line ", records.line(), " has ", count, count == 1 ? " cell" : " cells", " for ",
+              names.size(), " columns: ", cite(trim(records.record_text())), advice});
     }
 
-    /// In text, the marks of `missing` take the place of NA. Elsewhere they add to the usual ones.
-    bool is_missing(std::string_view text, const csv_cell& cell, const schema& field) const {
-        const schema& type = without_optional(field);
-        if (type.kind == kind::text)
-            return (text.empty() ||
-                    (settings_.missing ? settings_.lists_as_missing(text) : text == "NA")) &&
-                   (!cell.quoted || quotes_mean_nothing());
-        if (settings_.lists_as_missing(text)) return true;
-        if (!is_missing_mark(text)) return false;
-        for (const std::string& name : enumerator_names(type))
-            if (loosely(name) == loosely(text) && (text != "NA" || settings_.missing)) return false;
-        return true;
+    bool has_had_other_row() const {
+        csv_records first = layout_.rows;
+        return first.next_filled() && first.cells.size() != records.cells.size();
     }
 
-    /// Quotes mark "NA" as text, unless the file puts them around everything.
-    bool quotes_mean_nothing() const {
-        if (!found_.all_quoted) return false;
-        for (std::size_t i = 0; i < row_.members.size(); ++i)
-            if (found_.columns[i] != no_column &&
-                without_optional(*row_.members[i].type).kind == kind::number)
-                return records.cells[found_.columns[i]].quoted;
-        return false;
+    [[noreturn]] void refuse_ragged() const {
+        fail({"line ", records.line(), " has ", records.cells.size(),
+              " cells, where the first row has ", layout_.row_cells, ": ",
+              cite(trim(records.record_text())),
+              "; a cell of the longer one may hold a separator. If rows just end in empty cells, "
+              "add ",
+              settings_.flag("long_rows", "trim")});
     }
 
-    bool point_is_decimal() const { return decimal_ == '\0' || decimal_ == '.'; }
-
-    bool is_plain_number(std::string_view text) const {
-        for (const char c : text)
-            if (static_cast<signed char>(c) < '0' && c != '-' && c != '+' &&
-                (c != '.' || !point_is_decimal()))
-                return false;
-        return settings_.currency.empty();
-    }
-
-    std::string_view plain_number(std::string_view text) {
-        if (const std::size_t at = text.find(settings_.currency);
-            !settings_.currency.empty() && at != text.npos &&
-            (at == 0 || text.substr(0, at) == "-" || text.ends_with(settings_.currency)))
-            text = unsigned_ = concat(
-                {trim(text.substr(0, at)), trim(text.substr(at + settings_.currency.size()))});
-        if (settings_.percent == read_settings::percent_sign::refused || !text.ends_with('%'))
-            return normalised(text);
-        text = normalised(trim(text.substr(0, text.size() - 1)));
-        // An exponent gives the nearest number, which dividing would not.
-        if (settings_.percent == read_settings::percent_sign::fraction)
-            text = plain_ = concat({text, "e-2"});
-        return text;
-    }
-
-    std::string_view normalised(std::string_view text) {
-        if (decimal_ == '\0' && contains(text, ',')) decimal_ = layout_.decimal();
-        const bool either_way = decimal_evidence(text) == '?';
-        // Only a semicolon suggests a country where a point groups thousands.
-        const bool point_is_safe = !contains(text, ',') && records.separator() != ';';
-        if ((decimal_ == '?' && either_way && !point_is_safe) || decimal_ == '!')
-            fail({"in ", cite(text), " the mark could be decimal or group thousands; add ",
-                  settings_.flag("decimal", "."), " or ", settings_.flag("decimal", ","),
-                  " or set sb::csv{.decimal = ...}"});
-        if (normalise_number(text, decimal_ == ',' ? ',' : '.', plain_)) return plain_;
-        if (decimal_evidence(text) != 0 && text.find_first_not_of("0123456789.,+-") == text.npos)
-            fail({cite(text), " has another decimal mark than the file's other numbers"});
-        return text;
+    /// Spreadsheets leave off empty cells at the end of a row. A line of one cell could be a note,
+    /// and one with no end could have been cut.
+    bool may_be_short() const {
+        const std::size_t count = records.cells.size();
+        const name_list& names = header_.names;
+        if (count < used_cells_ || layout_.row_cells > names.size()) return false;
+        return std::all_of(names.begin() + static_cast<std::ptrdiff_t>(count), names.end(),
+                           [](const std::string& name) { return name.empty(); }) ||
+               (count > 1 && records.separator() != ' ' &&
+                contains("\r\n", records.record_text().back()));
     }
 
     const csv_layout& layout_;
-    const csv_columns& found_;
-    const schema& row_;
+    const csv_header& header_;
     const read_settings& settings_;
-    /// '.' or ',' once known; 0 before a comma is met; '?' if no number tells; '!' if they clash.
-    char decimal_;
-    bool reads_plain_; ///< False if a plain number, such as -999, could mark a missing value.
-    bool looks_for_headers_;
-    bool takes_any_text_; ///< Whether a header could pass for a row.
-    std::string advice_;
-    std::string unescaped_;
-    std::string unsigned_;
-    std::string plain_;
+    std::size_t used_cells_ = 0; ///< Up to the last that a field takes.
+    name_list used_names_;       ///< Those that a second header would have.
+    bool has_text_ = false;
+    bool has_typed_ = false;
+    bool has_comments_above_ = false;
+    bool is_blank_ = false;
+    bool is_question_ = false; ///< Whether the last refusal was an `unclear_file`.
+    std::optional<bool> takes_blank_;
+    std::size_t blank_line_ = 0;
 };
 
 } // namespace stepbind::detail

@@ -1,20 +1,14 @@
 // A vector of structs to CSV.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/reader.hpp>
+#include <stepbind/runtime/formats/csv/conventions.hpp>
+#include <stepbind/runtime/formats/csv/numbers.hpp>
 #include <stepbind/runtime/formats/output_buffer.hpp>
+#include <stepbind/runtime/text/likeness.hpp>
+#include <stepbind/runtime/text/scalars.hpp>
 #include <stepbind/step/row_format.hpp>
 
 namespace stepbind::detail {
-
-/// Whether `text` would not read back as itself without quotes, whatever separator a reader tries.
-inline bool needs_quotes(std::string_view text) {
-    if (text.empty() || text == "NA" || trim(text).size() != text.size()) return true;
-    for (const char c : text)
-        if (c == '"' || c == '\r' || c == '\n' || c == ',' || c == ';' || c == '\t' || c == '|')
-            return true;
-    return text.size() >= 4 && text[3] == '=' && lowered(text.substr(0, 3)) == "sep";
-}
 
 inline void put_cell(output_buffer& out, std::string_view text, char separator, bool quoted) {
     if (!quoted && !contains(text, separator)) return out.put(text);
@@ -38,51 +32,75 @@ inline void write_number_cell(output_buffer& out, const number& value,
     put_cell(out, {chars, end}, options.separator, false);
 }
 
-/// Text that is its column's `name` gets quotes, so that no row passes for the header again.
-inline void write_cell(output_buffer& out, value_ref value, const format_options& options,
-                       std::string_view name) {
-    value = value.unwrapped();
-    // An empty cell would make a row of nulls look like a blank line.
-    if (value.object == nullptr) return out.put("NA");
-    if (value.type->kind == kind::number)
-        return write_number_cell(out, load_number(value.type->number, value.object), options);
-    if (value.type->kind != kind::text)
-        return put_cell(out, scalar_text(value), options.separator,
-                        value.type->kind == kind::enumeration && scalar_text(value) == name);
-    std::string_view text = value.type->get_text(value.object);
-    require_utf8(text);
-    std::string guarded;
-    if (!options.raw && resembles_formula(text)) text = guarded = concat({"'", text});
-    put_cell(out, text, options.separator, needs_quotes(text) || text == name);
-}
-
+/// What it writes has one reading, so that it loads with no flag wherever it is taken.
 class csv_writer final : public row_writer {
 public:
     /// The separator follows from the target's format unless `options` has one.
     csv_writer(const schema& row, value_writer& target, const format_options& options)
         : row_(row), out_(target), options_(options) {
         if (options_.separator == 0) options_.separator = target.format == "csv" ? ',' : '\t';
+        for (const member& field : row_.members) {
+            holds_na_.push_back(has_value_spelled(without_optional(*field.type), "NA"));
+            could_be_blank_ =
+                could_be_blank_ && holds_na_.back() && field.type->kind == kind::optional;
+        }
         if (!options_.header) return;
         for (const member& field : row_.members) {
-            out_.put(field.name);
+            put_cell(out_, field.name, options_.separator,
+                     could_be_blank_ && &field == row_.members.data());
             end_cell(field);
         }
     }
 
     void add(const void* row) override {
-        for (const member& field : row_.members) {
+        const auto cell_of = [&](const member& field) {
+            return value_ref{&row_, row}.at(field).unwrapped();
+        };
+        const bool is_blank =
+            could_be_blank_ &&
+            std::all_of(row_.members.begin(), row_.members.end(),
+                        [&](const member& field) { return cell_of(field).object == nullptr; });
+        names_in_row_ = 0;
+        for (std::size_t i = 0; const member& field : row_.members) {
             try {
-                write_cell(out_, value_ref{&row_, row}.at(field), options_, field.name);
+                if (const value_ref cell = cell_of(field); cell.object != nullptr)
+                    write_cell(cell, field.name);
+                else if (is_blank || !holds_na_[i])
+                    out_.put("NA");
             } catch (...) {
                 rethrow_at({"at [", count_, "].", field.name});
             }
             end_cell(field);
+            ++i;
         }
         ++count_;
     }
     void finish() override { out_.flush(); }
 
 private:
+    void write_cell(value_ref value, std::string_view name) {
+        if (value.type->kind == kind::number)
+            return write_number_cell(out_, load_number(value.type->number, value.object), options_);
+        if (value.type->kind == kind::enumeration) return write_text(scalar_text(value), name);
+        if (value.type->kind != kind::text)
+            return put_cell(out_, scalar_text(value), options_.separator, false);
+        const std::string_view text = value.type->get_text(value.object);
+        require_utf8(text);
+        options_.raw || !resembles_formula(text)
+            ? write_text(text, name)
+            : write_text(concat({"'", text}), name, text.ends_with('\''));
+    }
+
+    /// Names of columns get quotes, so that no row passes for the header again.
+    void write_text(std::string_view text, std::string_view name, bool quoted = false) {
+        for (const member& field : row_.members)
+            names_in_row_ += likeness_of(text, field.name) != likeness::none ? 1U : 0U;
+        quoted = quoted || text == name ||
+                 std::exchange(names_in_row_, std::min<std::size_t>(names_in_row_, 1)) > 1;
+        put_cell(out_, text, options_.separator,
+                 quoted || needs_quotes(text) || (could_be_blank_ && !options_.header));
+    }
+
     void end_cell(const member& field) {
         out_.put(&field == &row_.members.back() ? '\n' : options_.separator);
     }
@@ -90,6 +108,12 @@ private:
     const schema& row_;
     output_buffer out_;
     format_options options_;
+    /// For each field, whether NA could be its value. An empty cell then stands for none.
+    std::vector<bool> holds_na_;
+    /// A row of such cells alone would be blank, so it is all NA. Quotes around the first name, or
+    /// with no header around all text, tell a reader that this is no text.
+    bool could_be_blank_ = true;
+    std::size_t names_in_row_ = 0;
     std::size_t count_ = 0;
 };
 

@@ -80,15 +80,15 @@ class streamed_layout final : public csv_layout {
 public:
     csv_span span;
 
-    streamed_layout(std::string_view head, csv_span file, const schema& row_type,
+    streamed_layout(std::string_view head, csv_span file, const schema& table,
                     const read_settings& given)
-        : csv_layout(head, row_type, given), span(std::move(file)) {
-        span.start = static_cast<std::size_t>(found.records.remaining().data() - head.data());
+        : csv_layout(head, table, given), span(std::move(file)) {
+        span.start = static_cast<std::size_t>(rows.remaining().data() - head.data());
     }
 
     void find_footer() {
         std::deque<std::size_t> ends{span.start};
-        csv_records records = found.records;
+        csv_records records = rows;
         csv_feed<Demand> feed(span, records);
         while (feed.advance([&](const char*) { return records.next(); })) {
             if (!records.is_blank()) ends.push_back(feed.offset());
@@ -98,8 +98,8 @@ public:
     }
 
 private:
-    bool any_record(function_ref<bool(const csv_records&)> test) const override {
-        csv_records records = found.records;
+    bool any_row(function_ref<bool(const csv_records&)> test) const override {
+        csv_records records = rows;
         for (csv_feed<Demand> feed(span, records);
              feed.advance([&](const char*) { return records.next(); });)
             if (test(records)) return true;
@@ -112,7 +112,9 @@ class csv_batches final : public batch_reader {
 public:
     csv_batches(const schema& table, const csv_span& file, read_settings settings)
         : table_(table), settings_(std::move(settings)), layout_(find_layout(file)),
-          reader_(*layout_), feed_(layout_->span, reader_.records), batch_(table) {}
+          reader_(*layout_), feed_(layout_->span, reader_.records), batch_(table) {
+        reader_.check_lines_above();
+    }
 
     value_ref next() override {
         if (has_ended_) return {};
@@ -124,7 +126,6 @@ public:
             if (has_ended_) break;
             reader_.read(table_.emplace(batch_.get()));
         }
-        if (has_ended_) reader_.warn_of_omissions();
         return batch_.ref();
     }
 
@@ -136,15 +137,13 @@ private:
         for (text_window<Demand> window(file.value, file.encoding, true, file.step);;
              window.slide_to(window.text().data())) {
             head_ = window.is_last() ? window.text() : whole_lines(window.text());
-            if (!window.is_last() && head_.size() < enough_bytes &&
+            if (!window.is_last() && (head_.size() < enough_bytes || settings_.title > 0) &&
                 window.line_at(window.text().data() + head_.size()) <
-                    4 * limits::csv_rows_above_header)
+                    4 * limits::csv_rows_above_header + settings_.title)
                 continue;
-            auto layout =
-                std::make_unique<streamed_layout<Demand>>(head_, file, *table_.element, settings_);
-            if (!window.is_last() && layout->found.records.remaining().empty()) continue;
+            auto layout = std::make_unique<streamed_layout<Demand>>(head_, file, table_, settings_);
+            if (!window.is_last() && layout->rows.remaining().empty()) continue;
             if (settings_.footer > 0) layout->find_footer();
-            layout->warn_of_header();
             return layout;
         }
     }
