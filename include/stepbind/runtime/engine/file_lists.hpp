@@ -35,7 +35,9 @@ class file_list {
 public:
     /// `reader` is the port that loads the elements of `list`.
     file_list(const schema& list, const port_description& reader)
-        : list_(list), element_(*list.element), codecs_(reader.entries),
+        : file_list(list, *list.element, reader) {}
+    file_list(const schema& list, const schema& element, const port_description& reader)
+        : list_(list), element_(element), codecs_(reader.entries),
           wants_folders_(same_type(element_, schema_of<directory>)) {}
 
     /// What the `words`, each a path or a pattern, stand for.
@@ -43,14 +45,14 @@ public:
         const bool is_alone = words.addresses.size() == 1;
         if (is_alone && is_whole_list(words.addresses[0].where)) {
             check_nothing_unlisted(words.addresses[0].where);
-            warn_of_odd_parts(words.addresses[0].where);
             return words;
         }
         for (const value_address& word : words.addresses) add(word.where, is_alone);
         check_part_count(found_.addresses.size());
         // Labels are often taken from folders' names, so those below the start are part of a name.
         for (value_address& at : found_.addresses)
-            at.label = at.name = printable(normal(at.where).substr(start_->size()), "");
+            at.label = at.name =
+                printable(normal(join(at.where, at.child)).substr(start_->size()), "");
         return std::move(found_);
     }
 
@@ -84,29 +86,6 @@ private:
                                             "; remove one or the other"});
     }
 
-    /// A folder of tables or tensors is read by the rules of Dask and Spark, which can surprise
-    /// someone who filled it by hand.
-    static void warn_of_odd_parts(const std::string& folder) {
-        if (!leads_to_folder(folder) || has_index(folder)) return;
-        const std::vector<std::string> names = list_folder(folder);
-        const auto file = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
-            return could_be_part(name) && !leads_to_folder(join(folder, name));
-        });
-        if (file == names.end()) return;
-        for (const std::string& name : names) {
-            const std::string path = join(folder, name);
-            if (name.starts_with('_') && !format_of(name).empty() &&
-                format_of(name) == format_of(*file))
-                report(
-                    {"warning: ", cite(path),
-                     " is left out, since its name starts with _; to read it, give a pattern\n"});
-            else if (could_be_part(name) && leads_to_folder(path))
-                report({"warning: ", cite(path),
-                        " is a folder among files, and all that it holds is read as one element; "
-                        "to choose the files, give a pattern\n"});
-        }
-    }
-
     bool lists(std::string_view format) const {
         for (const codec_entry& entry : codecs_)
             if (serves(entry, element_, direction::load) && !format.empty() &&
@@ -131,12 +110,13 @@ private:
             fail(exit_code::bad_input,
                  {cite(word), " is a whole list that stepbind stored; give it alone"});
         const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
+        note_start(normal(base.empty() ? "." : base));
+        if (!is_pattern && is_part(element_)) return add_parts(word);
         const std::vector<std::string> matches =
             match_pattern(base, is_pattern ? word.substr(base.size()) : "*");
         const std::size_t before = found_.addresses.size();
-        note_start(normal(base.empty() ? "." : base));
         for (const std::string& path : matches)
-            if (is_element(path)) add_file(path);
+            if (is_element(path)) add_file(path, base);
         if (found_.addresses.size() > before || (matches.empty() && !is_pattern)) return;
         fail(exit_code::bad_input,
              {is_pattern ? "the pattern " : "the folder ", cite(word),
@@ -146,9 +126,23 @@ private:
                   : concat({"; for those in its folders, give '", printable(base), "**'"})});
     }
 
-    void add_file(std::string path) {
+    void add_parts(const std::string& folder) try {
+        partition whole = list_parts(*stored_file::open(folder));
+        arrange(whole.parts, false);
+        for (const part& one : whole.parts) add_file(join(folder, one.file), join(folder, ""));
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {printable(folder)});
+    }
+
+    /// A table takes columns from the names of Hive's folders below `base`.
+    void add_file(const std::string& path, const std::optional<std::string>& base = {}) {
         note_start(parent_of(normal(path)));
-        found_.addresses.push_back({value_address::form::path, std::move(path)});
+        const std::string below = base ? path.substr(base->size()) : "";
+        if (!is_table(element_) || !contains(parent_of(below), '='))
+            return found_.addresses.push_back({value_address::form::path, path});
+        found_.addresses.push_back({.is = value_address::form::path,
+                                    .where = base->empty() ? "." : *base,
+                                    .child = below});
     }
 
     /// Keeps `start_` the deepest folder that holds everything.
@@ -165,5 +159,18 @@ private:
     std::optional<std::string> start_;
     port_argument found_{.collection = collection::list};
 };
+
+/// The parts that a pattern chooses, for an input that is one table or one partitioned value.
+/// Anything else is given back as it is.
+inline port_argument expand_parts(const port_description& port, port_argument given) {
+    const schema& type = without_optional(*port.type);
+    const schema& part_type = is_lazy(type) ? *type.element : type;
+    const std::string& word = given.addresses[0].where;
+    if (!is_part(part_type) || !has_wildcard(word) || exists(word)) return given;
+    given = file_list(type, part_type, port).expand(given);
+    given.collection = collection::parts;
+    for (std::size_t i = 0; i < given.addresses.size(); ++i) given.addresses[i].index = {i};
+    return given;
+}
 
 } // namespace stepbind::detail

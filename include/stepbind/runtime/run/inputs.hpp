@@ -67,6 +67,8 @@ inline std::optional<partition> parts_to_map(stored_value& value, const schema& 
         check_parts(parts, whole.element->kind == kind::tensor);
     else if (parts.collection == collection::parts && !is_part(*whole.element))
         return {};
+    else if (parts.collection == collection::parts)
+        check_parts(parts, is_array(*whole.element));
     return parts;
 }
 
