@@ -149,6 +149,8 @@ suites = {
   'history': [results],
   'arrays': [steps],
   'permissions': [ownership],
+  'reading_damage': [readers],
+  'reading_folders': [readers],
   'reading_csv': [readers],
   'reading_keys': [readers, data],
   'limits': [steps],

@@ -74,8 +74,10 @@ struct codec<std::shared_ptr<arrow::Table>> : arrow_ipc {
 
     std::shared_ptr<arrow::Table> load(source& in) const {
         detail::stored_value& value = host_of(in).value();
-        return value.is_folder() ? detail::read_arrow_parts(value)
-                                 : detail::read_arrow_table(value);
+        const detail::read_settings settings =
+            host_of(in).settings(detail::schema_of<detail::arrow_table>);
+        return value.is_folder() ? detail::read_arrow_parts(value, settings)
+                                 : detail::read_arrow_table(value, settings);
     }
 };
 

@@ -12,8 +12,9 @@ namespace stepbind {
 namespace detail {
 
 inline constexpr compression zlib_compression{
-    .unpack = [](std::shared_ptr<stored_value> packed) -> std::shared_ptr<stored_value> {
-        return std::make_shared<unpacked_value>(std::move(packed));
+    .unpack = [](std::shared_ptr<stored_value> packed,
+                 const read_settings& settings) -> std::shared_ptr<stored_value> {
+        return std::make_shared<unpacked_value>(std::move(packed), settings);
     },
     .inflate = inflate_member,
     .pack = [](value_writer& target) -> std::shared_ptr<value_writer> {

@@ -1,6 +1,7 @@
 // Arrow's columns to a vector of structs.
 #pragma once
 
+#include <stepbind/arrow/memory_budget.hpp>
 #include <stepbind/arrow/streams.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 
@@ -48,7 +49,9 @@ inline moment moment_in(const arrow::Array& column, std::int64_t row) {
 
 class cell_to_events {
 public:
-    explicit cell_to_events(events& out) : out_(out) {}
+    /// A dictionary lets a few bytes stand for any number, so `budget` is told of each copy.
+    explicit cell_to_events(events& out, memory_budget* budget = nullptr)
+        : out_(out), budget_(budget) {}
 
     void send(const arrow::Array& column, std::int64_t row) {
         using id = arrow::Type;
@@ -57,18 +60,20 @@ public:
             return out_.on_number(load_number(number, fixed_width_cell(column, row)));
         switch (column.type_id()) {
         case id::BOOL: return out_.on_boolean(view<arrow::BooleanArray>(column).Value(row));
-        case id::STRING: return out_.on_text(view<arrow::StringArray>(column).GetView(row));
+        case id::STRING:
+            return out_.on_text(counted(view<arrow::StringArray>(column).GetView(row)));
         case id::LARGE_STRING:
-            return out_.on_text(view<arrow::LargeStringArray>(column).GetView(row));
+            return out_.on_text(counted(view<arrow::LargeStringArray>(column).GetView(row)));
         case id::STRING_VIEW:
-            return out_.on_text(view<arrow::StringViewArray>(column).GetView(row));
-        case id::BINARY: return out_.on_bytes(view<arrow::BinaryArray>(column).GetView(row));
+            return out_.on_text(counted(view<arrow::StringViewArray>(column).GetView(row)));
+        case id::BINARY:
+            return out_.on_bytes(counted(view<arrow::BinaryArray>(column).GetView(row)));
         case id::LARGE_BINARY:
-            return out_.on_bytes(view<arrow::LargeBinaryArray>(column).GetView(row));
+            return out_.on_bytes(counted(view<arrow::LargeBinaryArray>(column).GetView(row)));
         case id::BINARY_VIEW:
-            return out_.on_bytes(view<arrow::BinaryViewArray>(column).GetView(row));
+            return out_.on_bytes(counted(view<arrow::BinaryViewArray>(column).GetView(row)));
         case id::FIXED_SIZE_BINARY:
-            return out_.on_bytes(view<arrow::FixedSizeBinaryArray>(column).GetView(row));
+            return out_.on_bytes(counted(view<arrow::FixedSizeBinaryArray>(column).GetView(row)));
         case id::DATE32:
         case id::DATE64:
         case id::TIMESTAMP:
@@ -97,6 +102,14 @@ public:
     }
 
 private:
+    void spend(std::size_t bytes) const {
+        if (budget_ != nullptr) budget_->spend_on_copies(bytes);
+    }
+    std::string_view counted(std::string_view bytes) const {
+        spend(bytes.size());
+        return bytes;
+    }
+
     template <class Array>
     static const Array& view(const arrow::Array& column) {
         return static_cast<const Array&>(column);
@@ -104,6 +117,7 @@ private:
 
     template <class List>
     void send_list(const List& list, std::int64_t row) {
+        spend(static_cast<std::size_t>(list.value_length(row)) * sizeof(double));
         out_.begin_list();
         for (std::int64_t i = 0; i < list.value_length(row); ++i)
             send(*list.values(), list.value_offset(row) + i);
@@ -117,7 +131,7 @@ private:
             cell_to_events(key).send(*map.keys(), i);
             if (key.result.is(document::form::list) || key.result.is(document::form::object))
                 fail({"a map has a key that is neither text nor a number"});
-            out_.on_key(key.result.text());
+            out_.on_key(counted(key.result.text()));
             send(*map.items(), i);
         }
         out_.end_object();
@@ -133,11 +147,13 @@ private:
     }
 
     events& out_;
+    memory_budget* budget_;
 };
 
 /// Fills one field of `rows`. `first` is the position of the first in the whole table.
 inline void read_column(const arrow::Array& column, const member& field,
-                        std::span<void* const> rows, std::size_t first, from_events& cell) {
+                        std::span<void* const> rows, std::size_t first, from_events& cell,
+                        memory_budget& budget) {
     const schema& type = *field.type;
     if (column.null_count() == 0 && type.kind == kind::number &&
         type.number == dtype_of_arrow(*column.type())) {
@@ -153,6 +169,9 @@ inline void read_column(const arrow::Array& column, const member& field,
     }
     const bool is_plain_text = column.null_count() == 0 && type.kind == kind::text &&
                                column.type_id() == arrow::Type::STRING;
+    if (is_plain_text)
+        budget.spend_on_copies(static_cast<std::size_t>(
+            static_cast<const arrow::StringArray&>(column).total_values_length()));
     for (std::int64_t i = 0; void* row : rows) {
         try {
             if (is_plain_text)
@@ -160,7 +179,7 @@ inline void read_column(const arrow::Array& column, const member& field,
                               static_cast<const arrow::StringArray&>(column).GetView(i));
             else
                 cell.fill({&type, field.reach(row)},
-                          [&](events& out) { cell_to_events(out).send(column, i); });
+                          [&](events& out) { cell_to_events(out, &budget).send(column, i); });
         } catch (...) {
             rethrow_at(
                 {"row ", first + static_cast<std::size_t>(i), ", column `", field.name, "`"});

@@ -13,8 +13,8 @@ namespace stepbind::detail {
 
 class parquet_file {
 public:
-    explicit parquet_file(std::shared_ptr<arrow::io::RandomAccessFile> file)
-        : file_(std::move(file)) {
+    parquet_file(std::shared_ptr<arrow::io::RandomAccessFile> file, arrow::MemoryPool* pool)
+        : file_(std::move(file)), pool_(pool) {
         settings_.set_pre_buffer(false);
         open();
     }
@@ -44,13 +44,13 @@ public:
 
 private:
     void open() {
-        ::parquet::ReaderProperties buffered;
+        ::parquet::ReaderProperties buffered(pool_);
         buffered.enable_buffered_stream();
         buffered.set_page_checksum_verification(true);
         buffered.set_buffer_size(1 << 16);
         ::parquet::arrow::FileReaderBuilder builder;
         require(builder.Open(file_, buffered, metadata_));
-        reader_ = require(builder.properties(settings_)->Build());
+        reader_ = require(builder.memory_pool(pool_)->properties(settings_)->Build());
         metadata_ = reader_->parquet_reader()->metadata();
     }
 
@@ -119,6 +119,7 @@ private:
     }
 
     std::shared_ptr<arrow::io::RandomAccessFile> file_;
+    arrow::MemoryPool* pool_;
     ::parquet::ArrowReaderProperties settings_;
     std::shared_ptr<::parquet::FileMetaData> metadata_;
     std::unique_ptr<::parquet::arrow::FileReader> reader_;

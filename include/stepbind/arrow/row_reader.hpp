@@ -53,8 +53,9 @@ class arrow_row_reader final : public batch_reader {
 public:
     arrow_row_reader(const schema& table, std::shared_ptr<arrow::io::RandomAccessFile> file,
                      read_settings settings)
-        : table_(table), row_(*table.element), file_(std::move(file)),
-          index_(pandas_range::in(*file_.columns())), rows_(table), settings_(std::move(settings)) {
+        : table_(table), row_(*table.element), settings_(std::move(settings)),
+          file_(std::move(file), settings_), index_(pandas_range::in(*file_.columns())),
+          rows_(table) {
         std::vector<std::string> names = file_.columns()->field_names();
         const std::size_t stored = names.size();
         if (index_ && !add_index_name(row_, names, index_->name, settings_)) index_.reset();
@@ -77,6 +78,7 @@ public:
 
     value_ref next() override {
         table_.clear(rows_.get());
+        file_.budget().forget_copies();
         return append_some(rows_.get()) ? rows_.ref() : value_ref();
     }
 
@@ -93,7 +95,7 @@ private:
     static constexpr std::size_t index_column = no_column - 1;
 
     void fill(const member& field, const arrow::Array& column) {
-        read_column(column, field, added_, done_, cell_);
+        read_column(column, field, added_, done_, cell_, file_.budget());
     }
 
     /// Few enough rows to stay in the cache while each column is filled in. False at the end.
@@ -108,6 +110,7 @@ private:
         batch_ = batch_->Slice(some->num_rows());
         const std::size_t first = table_.count(table);
         added_.resize(static_cast<std::size_t>(some->num_rows()));
+        file_.budget().spend_on_copies(added_.size() * row_.size);
         table_.resize(table, first + added_.size());
         for (std::size_t i = 0; i < added_.size(); ++i)
             added_[i] = static_cast<char*>(table_.data(table)) + (first + i) * row_.size;
@@ -126,6 +129,7 @@ private:
 
     const schema& table_;
     const schema& row_;
+    read_settings settings_;
     arrow_file_reader file_;
     std::optional<pandas_range> index_;
     std::vector<std::size_t> positions_; ///< Of each field's column, among those that are read.
@@ -133,7 +137,6 @@ private:
     std::vector<void*> added_;
     std::size_t done_ = 0;
     box rows_;
-    read_settings settings_;
     from_events cell_{settings_};
 };
 

@@ -11,23 +11,40 @@ namespace stepbind::detail {
 
 using arrow_table = std::shared_ptr<arrow::Table>;
 
+/// Refuses a column of the file's own unless every row has its folder's value.
+inline void check_hive_column(const std::shared_ptr<arrow::ChunkedArray>& column,
+                              const std::shared_ptr<arrow::Array>& cells, const std::string& name,
+                              const std::string& cell) {
+    std::shared_ptr<arrow::DataType> type = column->type();
+    if (type->id() == arrow::Type::DICTIONARY)
+        type = static_cast<const arrow::DictionaryType&>(*type).value_type();
+    const arrow::Result<std::shared_ptr<arrow::Array>> wanted = arrow::compute::Cast(*cells, type);
+    if (!wanted.ok() || !require(arrow::compute::Cast(column, type))
+                             .chunked_array()
+                             ->Equals(arrow::ChunkedArray(*wanted)))
+        refuse_other_than_folder(name, "something else", cell);
+}
+
 /// Adds Hive's columns as text, which loses nothing, unless the file has them too.
 inline arrow_table with_hive_columns(arrow_table table, const hive_columns& given) {
     for (std::size_t i = 0; i < given.names.size(); ++i) {
-        if (table->GetColumnByName(given.names[i]) != nullptr) continue;
         const std::shared_ptr<arrow::Scalar> cell = given.cells[i] == hive_null
                                                         ? arrow::MakeNullScalar(arrow::utf8())
                                                         : arrow::MakeScalar(given.cells[i]);
-        table = require(
-            table->AddColumn(table->num_columns(), arrow::field(given.names[i], arrow::utf8()),
-                             std::make_shared<arrow::ChunkedArray>(
-                                 require(arrow::MakeArrayFromScalar(*cell, table->num_rows())))));
+        const std::shared_ptr<arrow::Array> cells =
+            require(arrow::MakeArrayFromScalar(*cell, table->num_rows()));
+        if (const std::shared_ptr<arrow::ChunkedArray> own = table->GetColumnByName(given.names[i]))
+            check_hive_column(own, cells, given.names[i], given.cells[i]);
+        else
+            table = require(table->AddColumn(table->num_columns(),
+                                             arrow::field(given.names[i], arrow::utf8()),
+                                             std::make_shared<arrow::ChunkedArray>(cells)));
     }
     return table;
 }
 
-inline arrow_table read_arrow_table(stored_value& value) {
-    arrow_file_reader file(mapped_file(value));
+inline arrow_table read_arrow_table(stored_value& value, const read_settings& settings) {
+    arrow_file_reader file(mapped_file(value), settings);
     std::vector<int> all(static_cast<std::size_t>(file.columns()->num_fields()));
     std::iota(all.begin(), all.end(), 0);
     const std::shared_ptr<arrow::Schema> columns = file.select(all, false);
@@ -38,13 +55,15 @@ inline arrow_table read_arrow_table(stored_value& value) {
                              hive_columns(value.hive_folders));
 }
 
-inline arrow_table read_arrow_parts(stored_value& folder) {
+inline arrow_table read_arrow_parts(stored_value& folder, const read_settings& settings) {
     partition whole = list_parts(folder);
     arrange(whole.parts, false);
     std::vector<arrow_table> tables;
     for (const part& one : whole.parts) {
         try {
-            tables.push_back(read_arrow_table(*one.open()));
+            const std::shared_ptr<stored_value> value = one.open();
+            tables.push_back(value->is_folder() ? read_arrow_parts(*value, settings)
+                                                : read_arrow_table(*value, settings));
         } catch (...) {
             rethrow_at({one.label()});
         }

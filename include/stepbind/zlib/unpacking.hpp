@@ -10,7 +10,8 @@ namespace stepbind::detail {
 
 class unpacked_value final : public stored_value {
 public:
-    explicit unpacked_value(std::shared_ptr<stored_value> packed) : packed_(std::move(packed)) {
+    unpacked_value(std::shared_ptr<stored_value> packed, read_settings settings)
+        : packed_(std::move(packed)), settings_(std::move(settings)) {
         label = packed_->label;
         format = packed_->inner_format;
         is_own = packed_->is_own;
@@ -28,14 +29,14 @@ public:
     owned_bytes bytes() override {
         if (whole_.owner != nullptr) return whole_;
         const owned_bytes packed = packed_->bytes();
-        const std::size_t limit = unpacking_limit(packed.view.size());
+        const unpacking_limit limit(packed.view.size(), settings_);
         // The last four bytes give the size, unless the file is over 4 GiB or several were joined.
         const std::size_t claimed =
             little_endian(packed.view.substr(std::max<std::size_t>(packed.view.size(), 4) - 4));
-        if (claimed <= limit && try_unpack(claimed)) return whole_;
-        skip_to(limit + 1);
-        if (position_ > limit)
-            refuse_growth(packed.view.size(), "unpack it first, or read it as an sb::rows");
+        if (claimed <= limit.bytes() && try_unpack(claimed)) return whole_;
+        skip_to(limit.bytes() + 1);
+        if (position_ > limit.bytes())
+            fail({limit.refusal("unpack it first, read it as an sb::rows")});
         if (!try_unpack(position_)) fail({"the file changed while it was being read"});
         return whole_;
     }
@@ -96,6 +97,7 @@ private:
     }
 
     std::shared_ptr<stored_value> packed_;
+    read_settings settings_;
     inflater stream_{zlib_stream::wrapping::gzip};
     std::string buffer_ = std::string(piece_bytes, 0);
     std::string_view input_;

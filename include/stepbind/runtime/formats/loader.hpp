@@ -58,8 +58,10 @@ public:
         return nullptr;
     }
 
-    std::shared_ptr<stored_value> unpacked(stored_value& value) const {
-        std::shared_ptr<stored_value> inside = extras().gzip->unpack(value.shared_from_this());
+    std::shared_ptr<stored_value> unpacked(stored_value& value,
+                                           const read_settings& settings) const {
+        std::shared_ptr<stored_value> inside =
+            extras().gzip->unpack(value.shared_from_this(), settings);
         // A file can be made to unpack to itself.
         if (char start[2]{}; inside->format == "gz" || (inside->read_at(0, start, 2) == 2 &&
                                                         formats_.sniff({start, 2}) == "gz"))
@@ -168,7 +170,8 @@ private:
             check_folder_cells(loaded.ref(), settings, entry->by_rows == nullptr);
             return loaded;
         }
-        if (format == "gz" && extras().gzip != nullptr) return load_stored(type, *unpacked(value));
+        if (format == "gz" && extras().gzip != nullptr)
+            return load_stored(type, *unpacked(value, settings));
         // Any value may be the only part of a partitioned one.
         if (type.kind == kind::partitioned)
             return formats_.at("parts").read({type, value, format, settings, *this});

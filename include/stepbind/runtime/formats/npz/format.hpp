@@ -20,8 +20,8 @@ private:
 /// Opens only the members that the type has a place for.
 class npz_reader final : public attachment_source {
 public:
-    npz_reader(owned_bytes archive, const loader& values)
-        : archive_(std::move(archive)), values_(values) {}
+    npz_reader(owned_bytes archive, const loader& values, const read_settings& settings)
+        : archive_(std::move(archive)), values_(values), limit_(archive_.view.size(), settings) {}
 
     void send(events& out) {
         unpacked_ = 0;
@@ -42,9 +42,8 @@ public:
 
 private:
     owned_bytes content() {
-        const std::size_t limit = unpacking_limit(archive_.view.size());
-        if (current_.size > limit - unpacked_)
-            refuse_growth(archive_.view.size(), "save it with np.savez");
+        if (current_.size > limit_.bytes() - unpacked_)
+            fail({limit_.refusal("save it with np.savez")});
         unpacked_ += current_.size;
         const compression* const gzip = values_.extras().gzip;
         if (current_.is_deflated && gzip == nullptr)
@@ -58,12 +57,13 @@ private:
 
     owned_bytes archive_;
     const loader& values_;
+    unpacking_limit limit_;
     zip_member current_;
     std::size_t unpacked_ = 0;
 };
 
 inline box read_npz(const format_input& in) {
-    npz_reader archive(in.value.bytes(), in.nested);
+    npz_reader archive(in.value.bytes(), in.nested, in.settings);
     return build(
         in.type, [&](events& out) { archive.send(out); },
         from_events(in.settings, named_by::keys, &archive));

@@ -83,7 +83,7 @@ private:
         const std::string format = format_of_file(*value, is_unpacked);
         const codec_entry* const codec = values_.codec_for(table_, format);
         if (codec == nullptr && format == "gz" && values_.extras().gzip != nullptr)
-            return open(values_.unpacked(*value), true);
+            return open(values_.unpacked(*value, settings_), true);
         if (codec == nullptr && format == "parts") {
             parts_ = list_parts(*value);
             check_parts(parts_, false);
