@@ -38,7 +38,7 @@ meson.override_dependency('stepbind-compiled', compiled_dep)
 foreach feature, packages : {
   'arrow': ['arrow', 'parquet'],
   'eigen': ['eigen3'],
-  'opencv': ['opencv4'],
+  'opencv': ['opencv4', 'libjpeg', 'libtiff-4'],
   'simdjson': ['simdjson'],
   'zlib': ['zlib'],
 }

@@ -23,9 +23,11 @@ endif()
 
 if(stepbind_opencv AND NOT TARGET stepbind::opencv)
   find_package(OpenCV 4.5.3 REQUIRED COMPONENTS core imgcodecs)
+  find_package(JPEG REQUIRED)
+  find_package(TIFF REQUIRED)
   add_library(stepbind::opencv INTERFACE IMPORTED ${stepbind_scope})
   set_target_properties(stepbind::opencv PROPERTIES
-    INTERFACE_LINK_LIBRARIES "stepbind::stepbind;opencv_core;opencv_imgcodecs")
+    INTERFACE_LINK_LIBRARIES "stepbind::stepbind;opencv_core;opencv_imgcodecs;JPEG::JPEG;TIFF::TIFF")
 endif()
 
 unset(stepbind_opencv)

@@ -151,6 +151,7 @@ suites = {
   'permissions': [ownership],
   'reading_damage': [readers],
   'reading_folders': [readers],
+  'reading_options': [readers],
   'reading_csv': [readers],
   'reading_keys': [readers, data],
   'limits': [steps],

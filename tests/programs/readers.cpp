@@ -103,6 +103,9 @@ constexpr auto russian = sb::step<"russian">(
     [](const vector<Country>& x) { return x; },
     in<"x">.read<"encoding=cp1251">().read<"column.name=город", "missing=-">(), out<"y">);
 
+constexpr auto keep_as_csv = sb::step<"keep_as_csv">([](const vector<Country>& raw) { return raw; },
+                                                     in<"raw">, out<"x">.via(sb::csv()));
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -122,8 +125,8 @@ int main(int argc, char** argv) {
         sb::step<"sizes">(
             [](const std::map<string, sb::tensor<double>>& x) { return x.at("a").size(); }, in<"x">,
             out<"y">),
-        overwritten, seen_by_cat, through_cat, russian, sb::pipeline<"all_countries">(countries),
-        each<"each_number", vector<double>, number>,
+        overwritten, seen_by_cat, through_cat, russian, keep_as_csv,
+        sb::pipeline<"all_countries">(countries), each<"each_number", vector<double>, number>,
         each<"each_table", vector<vector<Sale>>, count>,
         each<"each_part", sb::partitioned<vector<Sale>>, count>);
 }

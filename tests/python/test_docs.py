@@ -26,7 +26,11 @@ from support import QUICK_COMPILER, ROOT, built, penguins_csv, run
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
 
-PACKAGES = {"opencv.hpp": "opencv4", "google/protobuf": "protobuf", "zlib.hpp": "zlib"}
+PACKAGES = {
+    "opencv.hpp": "opencv4 libjpeg libtiff-4",
+    "google/protobuf": "protobuf",
+    "zlib.hpp": "zlib",
+}
 
 
 def shell(command):
@@ -43,7 +47,7 @@ def shell(command):
 
 def package_flags(kind, program):
     packages = [name for word, name in PACKAGES.items() if word in program]
-    flags = run("pkg-config", kind, *packages).stdout if packages else ""
+    flags = run("pkg-config", kind, *" ".join(packages).split()).stdout if packages else ""
     return flags.replace("-I", "-isystem ").split()
 
 

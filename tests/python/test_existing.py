@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from google.protobuf.timestamp_pb2 import Timestamp
 from PIL import Image
 from support import built, step, stored
@@ -180,6 +181,64 @@ def test_a_jpeg_is_turned_upright_and_a_damaged_one_is_refused():
 def test_a_tiff_that_opencv_would_change_is_refused(channels):
     Image.fromarray(picture("uint8", channels)).save("alpha.tif")
     assert "would drop some" in wrapped("copy", "--image", "alpha.tif", code=3).stderr
+
+
+def test_a_jpeg_that_lacks_data_is_refused_though_it_has_its_end():
+    noise = np.random.default_rng(1).integers(0, 256, (64, 64, 3), "uint8")
+    for options in ([], [cv2.IMWRITE_JPEG_PROGRESSIVE, 1], [cv2.IMWRITE_JPEG_RST_INTERVAL, 2]):
+        data = cv2.imencode(".jpg", noise, options)[1].tobytes()
+        Path("padded.jpg").write_bytes(data[:-2] + bytes(8) + data[-2:] + b"a trailer")
+        wrapped("copy", "--image", "padded.jpg")
+        for end in (len(data) // 2, data.rindex(b"\xff\xda")):
+            Path("half.jpg").write_bytes(data[:end] + data[-2:])
+            wrapped("copy", "--image", "half.jpg", code=3)
+
+
+def tiff_kinds():
+    for dtype in ("uint8", "uint16", "int16", "float32"):
+        for big in (False, True):
+            for colours in ("minisblack", "miniswhite"):
+                yield picture(dtype), {"photometric": colours, "bigtiff": big}
+            for colours, channels in [("minisblack", 2), ("minisblack", 3), ("rgb", 3), ("rgb", 4)]:
+                options = {"photometric": colours, "bigtiff": big}
+                yield picture(dtype, channels), {**options, "planarconfig": "contig"}
+                planes = np.moveaxis(picture(dtype, channels), 2, 0)
+                yield planes, {**options, "planarconfig": "separate"}
+        stack = np.stack([picture(dtype)] * 2)
+        yield stack, {"imagej": True, "truncate": True}
+        yield stack, {"truncate": True}
+        yield picture(dtype), {"imagej": True}
+        yield picture(dtype), {"tile": (16, 16), "compression": "zlib", "byteorder": ">"}
+        yield picture(dtype), {"extratags": [(274, "H", 1, 3)]}  # Upside down.
+    yield picture("uint8") > 100, {}
+    yield picture("uint8"), {"colormap": np.ones((3, 256), "uint16") * 300}
+    yield picture("uint8", 4), {"photometric": "separated"}
+
+
+def test_a_tiff_loads_as_tifffile_reads_it_or_is_refused():
+    loaded = 0
+    for image, options in tiff_kinds():
+        tifffile.imwrite("in.tif", image, **options)
+        done = wrapped("copy", "--image", "in.tif", code=None)
+        assert done.returncode in (0, 3), done.stderr
+        if done.returncode == 3:
+            continue
+        loaded += 1
+        wanted = tifffile.imread("in.tif")
+        if options.get("planarconfig") == "separate":
+            wanted = np.moveaxis(wanted, 0, 2)
+        if options.get("photometric") == "rgb":
+            wanted = wanted[..., [2, 1, 0, 3][: wanted.shape[2]]]
+        assert np.array_equal(np.load("s/copy.npy"), wanted), (image.dtype, options)
+    assert loaded >= 30
+
+
+def test_a_tiff_of_12_bits_is_not_scaled():
+    tifffile.imwrite("in.tif", np.full((4, 6), 0x11, "uint8"))
+    with tifffile.TiffFile("in.tif", mode="r+") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(4)
+        file.pages[0].tags["BitsPerSample"].overwrite(12)
+    assert "would scale" in wrapped("copy", "--image", "in.tif", code=3).stderr
 
 
 def test_what_is_no_single_image_is_refused():

@@ -39,7 +39,17 @@ def included_by(header):
 
 def package_flags(kind):
     wheel = {"PKG_CONFIG_PATH": Path(sys.prefix, "pkgconfig")}
-    flags = run("pkg-config", kind, "arrow", "parquet", "eigen3", "opencv4", env=wheel).stdout
+    flags = run(
+        "pkg-config",
+        kind,
+        "arrow",
+        "parquet",
+        "eigen3",
+        "opencv4",
+        "libjpeg",
+        "libtiff-4",
+        env=wheel,
+    ).stdout
     return flags.replace("-I", "-isystem ").split()
 
 
@@ -64,7 +74,7 @@ def test_a_header_includes_only_its_own_layer_and_earlier_ones():
             if name.startswith("stepbind/"):
                 assert layer_of(name.removeprefix("stepbind/")) in allowed, (header, name)
             assert layer in OPT_IN or not re.match(
-                "arrow|parquet|Eigen|opencv2|simdjson|zlib|meta$", name
+                "arrow|parquet|Eigen|opencv2|tiffio|jpeglib|simdjson|zlib|meta$", name
             ), header
             if layer in ("core", "types"):
                 assert not re.match(r".*stream$|filesystem|.*\.h$", name), header
