@@ -158,6 +158,18 @@ CASES = [
         '[](«Refit|Fit») {}, in<"p">',
     ),
     step(
+        "input `p` has a wrong .read: there is no option `encodng`",
+        '[](Fit) {}, in<"p">.read<"«encodng|encoding»=cp1252">()',
+    ),
+    step(
+        "input `p` has a wrong .read: its type has no field `los`",
+        '[](Fit) {}, in<"p">.read<"skip=1", "column.«los|loss»=error">()',
+    ),
+    step(
+        "parameter `p` is not read from a file, so it has no use for .read",
+        '[](Fit) {}, «param|in»<"p">.read<"encoding=cp1252">()',
+    ),
+    step(
         "output `a` has a codec that cannot save int; a codec needs a static format, and a const save or load for the type",
         'one, out<"a">.via(«sb::csv|sb::json»())',
     ),
@@ -516,6 +528,7 @@ DISCARDED = [
     "make.no_cache()",
     'in<"a">.via(sb::json())',
     'in<"a">.doc("")',
+    'in<"a">.read<"skip=1">()',
     'in<"a">.as_artifact()',
     'param<"a">(1)',
     'param<"a">.check(sb::at_least(0))',

@@ -113,11 +113,12 @@ class Program:
     def _function_for(self, first: Interface) -> Callable[..., Any]:
         def step(*arguments: Any, **keywords: Any) -> Any:
             interface = self._find("steps", first.name)
+            read = None if "read" in interface.arguments else keywords.pop("read", None)
             try:
                 given = interface.signature.bind(*arguments, **keywords).arguments
             except TypeError as cause:
                 raise TypeError(f"{step.__name__}(): {cause}") from None
-            options = ["--no-sync", *self._options]
+            options = ["--no-sync", *self._options, *_flags_for("read", read)]
             outputs = [*call(self.path, interface, given, options, self._classes)[0].values()]
             if len(outputs) > 1:
                 return interface.result_class(*outputs)

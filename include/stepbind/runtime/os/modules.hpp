@@ -6,6 +6,7 @@
 
 #ifdef __linux__
 #include <link.h>
+#include <sys/auxv.h>
 #endif
 
 #include <algorithm>
@@ -45,6 +46,10 @@ std::vector<loaded_module> loaded_modules() {
         auto& modules = *static_cast<std::vector<loaded_module>*>(erased);
         // What has no file is the kernel's own.
         if (!modules.empty() && !contains(info->dlpi_name, '/')) return 0;
+        // iconv loads a converter when a file needs one, so the jobs of one run differ in those. In
+        // a static program, the C library comes after it.
+        if (std::strstr(info->dlpi_name, "/gconv/") != nullptr)
+            return ::getauxval(AT_BASE) == 0 ? 1 : 0;
         loaded_module found{modules.empty() ? "" : info->dlpi_name, {}};
         for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
             const std::uintptr_t start = info->dlpi_addr + segment.p_vaddr;
