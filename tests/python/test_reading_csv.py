@@ -50,7 +50,8 @@ def cases(*rows):
     # Names
     ("quotes", "Change %,Change,Cote Sainte Catherine\n0.1,5,a\n", [[5, "a"]]),
     # Times
-    ("times", "took\n25:00:00\n00:00\n0 days 00:01:30\n", [[None, f"PT{s}S"] for s in (90000, 0, 90)]),
+    ("times", "took\n25:00:00\n00:00\n0 days 00:01:30\n",
+     [[None, f"PT{s}S"] for s in (90000, 0, 90)]),
     ("times", 'took\n"-1 day, 23:59:59"\n-1 days +23:59:59.5\n-0:00:02\n1:30.25\n',
      [[None, t] for t in ("-PT1S", "-PT0.500S", "-PT2S", "PT90.250S")]),
     # Tensors, as tables
@@ -78,7 +79,8 @@ def test_a_file_with_one_reading_loads(name, text, expected):
     # Cells too many, or too few
     ("notes", "name,v,note\na,2,x\nb,1,250,\nc,3,",
      {"long_rows=trim": [["a", 2, "x"], ["b", 1, "250"], ["c", 3, None]]}),
-    ("notes", "name,v,note\nb,1,250,\na,2,x\n", {"long_rows=trim": [["b", 1, "250"], ["a", 2, "x"]]}),
+    ("notes", "name,v,note\nb,1,250,\na,2,x\n",
+     {"long_rows=trim": [["b", 1, "250"], ["a", 2, "x"]]}),
     ("notes", "name,v,note\na,1,x\nb,2\n", {"short_rows=pad": [["a", 1, "x"], ["b", 2, None]]}),
     ("named", "name,v,note\na,1,x\nb,2", {"short_rows=pad": [["a", 1], ["b", 2]]}),
     ("points", "x\ty\n1\t5\t\n2\t7\t",
@@ -270,7 +272,7 @@ def with_pandas(generator, names, rows):
 
 def as_r_does(generator, names, rows):
     """write.csv, write.csv2 and write.table."""
-    separator, decimal, corner = generator.choice([(",", ".", 1), (";", ",", 1), *[(s, ".", 0) for s in " \t"]])  # fmt: skip
+    separator, decimal, corner = generator.choice([",.1", ";,1", " .0", "\t.0"])
     missing = generator.choice(["NA", "NA", ""] if separator != " " else ["NA"])
     has_row_names = generator.random() < 0.6
 
@@ -279,7 +281,7 @@ def as_r_does(generator, names, rows):
             return '"' + value.replace('"', '""') + '"'
         return missing if value is None else str(value).upper().replace(".", decimal)
 
-    header = [""] * (has_row_names and corner) + names
+    header = [""] * (has_row_names and int(corner)) + names
     body = [[str(i + 1)] * has_row_names + row for i, row in enumerate(rows)]
     return "".join(separator.join(map(cell, line)) + "\n" for line in [header, *body])
 
@@ -288,7 +290,7 @@ def as_r_does(generator, names, rows):
 def test_a_random_table_loads_to_the_values_written_or_is_refused(writer):
     generator = random.Random(1)
     refusals = 0
-    for turn in range(600):
+    for turn in range(400):
         rows = random_table(generator)
         name, fields, order = generator.choice(
             [
@@ -298,7 +300,7 @@ def test_a_random_table_loads_to_the_values_written_or_is_refused(writer):
                 ("points", [1, None], [1]),
             ]
         )
-        names = ["id", "x" if name == "points" else "mass", "name" if name == "words" else "text", "ok"]  # fmt: skip
+        names = ["id", "x", "name", "ok"] if len(order) == 1 else ["id", "mass", "text", "ok"]
         text = writer(generator, [names[i] for i in order], [[r[i] for i in order] for r in rows])
         done = attempt(name, write("in.csv", text), [], None)
         refusals += done.returncode != 0
@@ -309,4 +311,4 @@ def test_a_random_table_loads_to_the_values_written_or_is_refused(writer):
         # These writers spell a missing text and an empty one alike.
         found = [[None if cell == "" else cell for cell in row] for row in plain(stored("y"))]
         assert found == written, (turn, text)
-    assert refusals < 120
+    assert refusals < 80

@@ -109,18 +109,22 @@ def test_dataframes_with_strings_pass_both_ways(one):
 def test_a_pandas_frame_loads_as_it_would_from_csv(one):
     one.put("x", pd.DataFrame({"ID": [1.0, 2.0], "Mass": [0.5, np.nan]}))
     one.step("table", "--out", "y=y.csv")
-    assert Path("y.csv").read_text() == "id,mass,name\n1,0.5,NA\n2,NA,NA\n"
+    assert Path("y.csv").read_text() == "id,mass,name\n1,0.5,\n2,NA,\n"
 
 
-def test_a_misspelt_optional_column_gets_a_warning(one):
-    one.put("x", FRAME.rename(columns={"mass": "mas"}))
-    assert one.step("table").stderr.count('`mass`, and no field for "mas"') == 1
+def test_a_field_without_a_column_beside_a_column_without_a_field_is_refused(one):
+    one.put("x", FRAME.rename(columns={"mass": "weight"}))
+    assert "--read x.column.mass=weight" in one.step("table", code=3).stderr
+    one.step(
+        "table", "--read", "x.column.mass=weight", "--read", "x.absent=name", "--out", "y=y.csv"
+    )
+    assert Path("y.csv").read_text().splitlines()[1].startswith("1,0.5,")
 
 
 def test_a_named_index_is_a_column(one):
     one.put("x", pd.DataFrame({"id": [1, 2], "mass": [10, 20]}).set_index("mass"))
     one.step("table", "--out", "y=y.csv")
-    assert Path("y.csv").read_text() == "id,mass,name\n1,10.0,NA\n2,20.0,NA\n"
+    assert Path("y.csv").read_text() == "id,mass,name\n1,10.0,\n2,20.0,\n"
 
 
 def test_rows_come_from_a_dataframe(one):

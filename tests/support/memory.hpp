@@ -19,7 +19,8 @@ std::string save_erased(detail::value_ref value, const detail::codec_set& codecs
 template <class T, class... Codecs>
 T load(detail::stored_value& value, const Codecs&... codecs) {
     return detail::unbox<T>(
-        load(detail::schema_of<T>, value, {detail::codec_table<T, Codecs...>, {&codecs...}}));
+        load(detail::schema_of<T>, value,
+             {detail::codec_table<T, Codecs...>, {&codecs...}, detail::extras_of<Codecs...>()}));
 }
 
 template <class T, class... Codecs>

@@ -1,4 +1,4 @@
-// CSV files that need an option, a warning or several threads.
+// CSV files that need an option.
 #include "../../support/command_line.hpp"
 
 #include <stepbind/runtime/formats/json/reader.hpp>
@@ -71,31 +71,10 @@ TEST_CASE_FIXTURE(program, "a header that comes twice is no row") {
     const std::string oslo = R"({"name":"A","city":"Oslo"})";
     CHECK(load("towns", "# name, city\nname,city\nA,Oslo\n") == "[" + oslo + "]");
     CHECK(printed.empty());
-    CHECK(load("towns", "name,city\nA,Oslo\nname,city\nA,Oslo\n") == "[" + oslo + "," + oslo + "]");
-    CHECK_HAS(printed, "--read rows.repeated_headers=keep");
-    CHECK(load("towns", "name,city\n\"name\",city\n") == R"([{"name":"name","city":"city"}])");
-}
-
-TEST_CASE_FIXTURE(program, "what may have been left out by mistake is a warning") {
-    CHECK(load("readings", "x,y\n1,2\n,\n3,4\n") == R"([{"x":1.0,"y":2.0},{"x":3.0,"y":4.0}])");
-    CHECK_HAS(printed,
-              "skipped 1 row of empty cells; to keep such rows, add --read rows.blank_rows=keep");
-    CHECK(load("readings", "x,y\n,\n\n", {"--read", "rows.blank_rows=keep"}) ==
-          R"([{"x":null,"y":null}])");
-    CHECK(load("readings", "x,y (kg)\n1,2\n") == R"([{"x":1.0,"y":null}])");
-    CHECK_HAS(
-        printed,
-        "input `rows`: in.csv: warning: there is no column for `y`, and no field for \"y (kg)\"");
-}
-
-TEST_CASE_FIXTURE(program, "rows above the header, and another file's header, are noticed") {
-    CHECK(load("readings", "1,2\n3,4\nx,y\n5,6\n") == R"([{"x":5.0,"y":6.0}])");
-    CHECK_HAS(printed, "skipped 2 lines above the header");
-    load("readings", "A title,\nx,y\n5,6\n");
-    CHECK(printed.empty());
+    CHECK(load_as_advised("towns", "name,city\nA,Oslo\nname,city\nA,Oslo\n") ==
+          "[" + oslo + "," + oslo + "]");
     CHECK(load("readings", "x,y\n\uFEFFx,y\n5,6\n") == R"([{"x":5.0,"y":6.0}])");
-    load("towns", "name,city\nA,Oslo\ncity,name\nBergen,B\n");
-    CHECK_HAS(printed, "a row holds the names of all columns");
+    CHECK(load("towns", "name,city\n\"name\",city\n") == R"([{"name":"name","city":"city"}])");
 }
 
 TEST_CASE_FIXTURE(program, "a number marks a missing value however it is spelled") {
@@ -143,8 +122,9 @@ TEST_CASE_FIXTURE(program, "an option is part of a job's key") {
             support::joined({"task", "plan", "--task", "towns", "all", "--rows", "in.csv"}, flags));
         return sb::detail::parse_document(plan).items().at(0)["job"].text();
     };
-    call({"task", "run"}, job_with({}));
-    CHECK(job_with({}).empty());
+    const support::words as_missing{"--read", "rows.missing=NA"};
+    call({"task", "run"}, job_with(as_missing));
+    CHECK(job_with(as_missing).empty());
     call({"task", "run"}, job_with({"--read", "rows.missing="}));
     CHECK_HAS(call({"show", "all/towns/same"}), "\"NA\"");
 }

@@ -25,6 +25,12 @@ struct Lone {
     bool operator==(const Lone&) const = default;
 };
 
+struct Texts {
+    std::optional<std::string> text;
+    std::optional<std::string> a;
+    bool operator==(const Texts&) const = default;
+};
+
 struct Dated {
     std::chrono::sys_days day;
     int count = 0;
@@ -58,10 +64,10 @@ TEST_CASE("a table loads however it was saved") {
              "full_name;mass_g\nZoë €;1 234,5\nb;\n"s,
              "full_name,mass_g\nZoë €,\"1,234.50\"\nb,\n"s,
              "sep=:\nfull_name:mass_g\nZoë €:1234.5\nb:\n"s,
-             "Survey, 2024\n\n,,\nfull_name,mass_g,\n\nZoë €,1234.5,\n,,\nb,,\n\n"s,
+             "Survey of 2024,,\n\n,,\nfull_name,mass_g,\n\nZoë €,1234.5,\n\nb,,\n\n"s,
              "full_name\nfull_name,mass_g\nZoë €,1234.5\nb,\n"s,
              "full_name, mass_g\nZoë €, 1234.5\nb, NA\n"s,
-             "\"full_name\",\"mass_g\"\n\"Zoë €\",\"1234.5\"\n\"b\",\"\"\n\"\",\"\"\n"s,
+             "\"full_name\",\"mass_g\"\n\"Zoë €\",\"1234.5\"\n\"b\",\"\"\n"s,
              utf16(u"\uFEFFfull_name\tmass_g\r\nZoë €\t1234.5\r\nb\t\r\n", false),
              utf16(u"\uFEFFfull_name,mass_g\nZoë €,1234.5\nb,\n", true),
          })
@@ -81,13 +87,13 @@ TEST_CASE("what is ambiguous or broken gets a message with its cause") {
     CHECK_FAILS("without loss", read("full_name,mass_g\na,9007199254740993.0\n"));
     CHECK_FAILS("another decimal mark", read("full_name;mass_g\na;1,5\nb;2.5\n"));
     CHECK_FAILS("line 2 has 3 cells for 2 columns", read("full_name,mass_g\na,1,5\n"));
-    CHECK_FAILS("line 2 has 1 cells for 2 columns", read("full_name,mass_g\na"));
+    CHECK_FAILS("line 2 has 1 cell for 2 columns", read("full_name,mass_g\na"));
     CHECK_FAILS("line 2: a quote is never closed", read("full_name,mass_g\n\"a,1\n"));
     CHECK_FAILS("text follows a closing quote", read("full_name,mass_g\n\"a\"b,1\n"));
     CHECK_FAILS("more than one column could be `mass_g`", read("full_name,Mass g,MASS-G\n"));
     CHECK_FAILS("no column for `full_name`; line 1 has \"name\", \"mass_g\"",
                 read("name,mass_g\n"));
-    CHECK_FAILS(".header = false", read("a,1\nb,2\n"));
+    CHECK_FAILS("header=false", read("a,1\nb,2\n"));
     CHECK_FAILS("empty", read(""));
     CHECK_FAILS("not UTF-8 at byte 19", read("full_name,mass_g\né\xE9,1\n"));
     CHECK(read("full_name;mass_g\na;1.234\n", {.decimal = ','})[0].mass_g == 1234);
@@ -96,7 +102,7 @@ TEST_CASE("what is ambiguous or broken gets a message with its cause") {
 
 TEST_CASE("neither a title nor a row of data is taken for the header") {
     const auto loose = [](const std::string& text) {
-        return support::load<std::vector<Loose>>(text, "csv");
+        return support::load<std::vector<Loose>>(text, "csv", sb::read_options<"absent=number">());
     };
     CHECK(loose("text,other\na,b\ntext,number\n").size() == 2);
     CHECK((loose("Text\n\ntext,other\na,b\n") == std::vector<Loose>{{"a", {}}}));
@@ -119,12 +125,12 @@ TEST_CASE("text that a spreadsheet would run stays text") {
 }
 
 TEST_CASE("seeded tables round-trip under every option") {
-    const std::array pieces{"a"s, "\""s, ","s, ";"s,  "\t"s, "\n"s,   "\r"s,
-                            " "s, "'"s,  "="s, "NA"s, "é"s,  "sep="s, "text"s};
+    const std::array pieces{"a"s, "\""s, ","s,  ";"s, "\t"s,   "\n"s,   "\r"s, " "s,
+                            "'"s, "="s,  "NA"s, "é"s, "sep="s, "text"s, "# "s, "A"s};
     const std::array numbers{1.234, 1234.0, -0.5, 1e-7, 123.456, 1e22};
     std::mt19937 random(1); // NOLINT(cert-msc51-cpp)
-    for (int round = 0; round < 1000; ++round) {
-        std::vector<Loose> rows(random() % 4);
+    for (int round = 0; round < 3000; ++round) {
+        std::vector<Loose> rows(random() % 5);
         std::vector<Lone> lone;
         for (Loose& row : rows) {
             if (random() % 4 != 0) row.text = "";
@@ -137,6 +143,12 @@ TEST_CASE("seeded tables round-trip under every option") {
                               .decimal = random() % 2 == 0 ? '\0' : ','};
         const sb::csv reading = options.header ? sb::csv() : options;
         const std::string text = support::save(rows, options);
+        std::vector<Texts> texts;
+        for (std::size_t i = 1; i < rows.size(); ++i)
+            texts.push_back({rows[i - 1].text, rows[i].text});
+        const std::string optional = support::save(texts, options);
+        CHECK_MESSAGE((support::load<std::vector<Texts>>(optional, "csv", reading) == texts),
+                      optional);
         CHECK_MESSAGE((support::load<std::vector<Loose>>(text, "csv", reading) == rows), text);
         CHECK_MESSAGE((support::load<std::vector<Lone>>(support::save(lone, options), "csv",
                                                         reading) == lone),

@@ -30,7 +30,7 @@ TEST_CASE("a .json file may hold columns, lines, and keys as people spell them")
 
 TEST_CASE("an unknown binary file is called that") {
     using namespace std::string_literals;
-    CHECK_FAILS("it is a binary file of no known format, and vector<Bird> loads from json",
+    CHECK_FAILS("it is a binary file of no known format; if it is text, add",
                 masses("\x38\0\0\0\0\0\0\0{}x"s, "safetensors"));
 }
 
@@ -38,7 +38,7 @@ TEST_CASE("a folder's files load in natural order, but a gap in Dask's numbers i
     const auto table = [](int mass) { return "body_mass_g\n" + std::to_string(mass) + "\n"; };
     CHECK(masses("", "", {{"part10.csv", table(10)}, {"part2.csv", table(2)}}) == "2 10 ");
     CHECK(masses("", "", {{"2024.csv", table(2)}, {"2023.csv", table(1)}}) == "1 2 ");
-    CHECK(masses("", "", {{"a_1.csv", table(2)}, {"b_0.csv", table(1)}}) == "1 2 ");
+    CHECK(masses("", "", {{"a_1.csv", table(2)}, {"b_0.csv", table(1)}}) == "2 1 ");
     for (const char* copy : {"p.csv~", "q.csv.bak", "p.csv.gz"})
         CHECK_FAILS("looks like a", masses("", "", {{"p.csv", table(1)}, {copy, table(1)}}));
     CHECK_FAILS("part (1) is missing",

@@ -75,10 +75,14 @@ public:
         std::string advice;
         const bool is_another_table = style == named_by::columns && count() == 0 &&
                                       !names.empty() && settings_->folder_cells.empty();
+        const bool is_a_row = is_another_table &&
+                              std::any_of(names.begin(), names.end(), [](const std::string& name) {
+                                  return parse_number(name).has_value();
+                              });
         for (std::size_t i = 0; i < columns.size(); ++i) {
             if (!lacks(i) && !is_another_table) continue;
             append_item(fields, {describe(i)});
-            suggest_column(i, style, advice);
+            if (!is_a_row) suggest_column(i, style, advice);
         }
         if (fields.empty()) return require_no_doubt(style);
         for (const std::string& name : names)

@@ -51,12 +51,18 @@ inline box read_table_from_object(const schema& table, std::string_view text,
     name_list keys;
     for (const document& item : tree.items()) keys.push_back(item.key());
     // Rows by their index look like columns too, but for their names.
-    const bool names_a_field = field_match(*table.element, std::move(keys), settings).count() > 0;
+    const field_match match(*table.element, std::move(keys), settings);
+    const bool names_a_field = match.count() > 0;
     if (names_a_field && is_flat_table(table) && holds_columns(tree))
         return build(
             table, [&](events& out) { send_rows_of_columns(tree, out); },
             from_events(settings, named_by::columns));
-    if (!names_a_field || contains(trim(text), '\n'))
+    const bool has_a_column =
+        is_flat_table(table) &&
+        std::any_of(match.columns.begin(), match.columns.end(), [&](std::size_t i) {
+            return i != no_column && tree.items()[i].is(document::form::object);
+        });
+    if (!names_a_field || has_a_column || contains(trim(text), '\n'))
         fail({"expected a list, found an object; in pandas, write it with orient=\"records\""});
     return build(table, [&](events& out) { parse_json_lines(text, out); }, from_events(settings));
 }
