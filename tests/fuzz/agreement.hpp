@@ -55,8 +55,7 @@ inline outcome check_csv(const detail::schema& table, std::string_view bytes,
     };
     const outcome whole = on(1);
     require_same(whole, on(2 + bytes.size() % 6));
-    // That takes a zero byte and a byte that is not UTF-8, which a stream may see far apart.
-    if (whole.text == "the file is not text") return whole;
+    if (!detail::is_table(table)) return whole;
     const outcome streamed = outcome_of([&] {
         return all_batches(table,
                            detail::csv_batches<>(table,
@@ -94,9 +93,7 @@ inline outcome check_json(const detail::schema& type, std::string_view text, boo
             window.slide_to(window.text().data());
         return all_batches(type, detail::json_batches<>(type, std::move(window), is_lines, fast));
     });
-    // It cannot go back to its earlier rows when a later one needs keys matched loosely.
-    if (whole.text.find("is there twice") == std::string::npos)
-        require_same_but_for_words(whole, streamed);
+    require_same_but_for_words(whole, streamed);
     return whole;
 }
 

@@ -168,9 +168,15 @@ inline void whole_value(std::string_view bytes, const char* format) {
 inline void csv_readers(std::string_view bytes) {
     detail::read_settings settings;
     if (bytes.size() % 3 == 0) settings.comment = "#";
+    if (bytes.size() % 7 == 0) settings.set("column.name", "");
+    if (bytes.size() % 11 == 0) settings.set("years", "1969");
+    if (bytes.size() % 13 == 0) settings.set("encoding", "shift_jis");
+    if (bytes.size() % 17 == 0) settings.set("missing", "?");
+    if (bytes.size() % 19 == 0) settings.set("header", "false");
+    settings.absent = "mass,count,ok,colour,at,took";
     settings.footer = bytes.size() % 5 == 0 ? 1 : 0;
     check_csv(detail::schema_of<std::vector<Row>>, bytes, settings);
-    load_as<sb::tensor<double>>(bytes, "csv");
+    check_csv(detail::schema_of<sb::tensor<double>>, bytes, settings);
 }
 
 inline void json_readers(std::string_view bytes) {
@@ -225,7 +231,12 @@ inline std::vector<target> targets() {
         {"csv_readers",
          csv_readers,
          {"name;mass;at\r\n\"a\n;\";1,5;04/11/2023\n#x\n\xC3\xA9;1.234;25/03/2024\nend;;\n",
-          "# x\n1 2\n3 4\n"}},
+          "# x\n1 2\n3 4\n",
+          "\"name\"\t\"took\"\t\"at\"\n\"1\"\t\"NA\"\t1 day, 0:01:30\t24/03/05\n",
+          "name,mass,count\na,1.5,2\n\"b\",-0.12345678901234567e-03,\nNA,NA,3\n,,\n" +
+              std::string(80, 'x') + ",1,2\n",
+          ",0,1\n0,1.5,2\n1,3,4e+01\n2,0.1234567890123456789,1\n3,1234567.125,1234567.25\n4,"
+          "1234567.125,1234567.25\n5,1,2\n"}},
         {"json_readers", json_readers, json_tables},
         {"npz",
          npz,

@@ -54,6 +54,10 @@ constexpr bool could_be_error_mark(std::string_view text) {
             text.find_first_not_of("#_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == text.npos);
 }
 
+constexpr bool starts_like_number(std::string_view text) {
+    return !text.empty() && (is_digit(text[0]) || text[0] == '-');
+}
+
 /// How comments usually start, and values do not.
 constexpr bool starts_like_comment(std::string_view line) {
     return line.starts_with("# ") || line.starts_with("##") || trim(line) == "#";

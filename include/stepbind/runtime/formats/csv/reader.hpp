@@ -5,7 +5,7 @@
 // not, one thread reads the rest, so the rows and the errors never depend on the number of threads.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/formats/csv/plain_rows.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/table_memory.hpp>
 #include <stepbind/runtime/os/parallel.hpp>
@@ -53,7 +53,9 @@ private:
         return static_cast<char*>(list_.data(rows)) + position * layout_.row_size;
     }
 
-    static bool read_row(csv_row_reader& reader, const char* limit, void* row) {
+    static bool read_row(plain_row_reader& plain, csv_row_reader& reader, const char* limit,
+                         void* row) {
+        if (reader.records.remaining().data() < limit && plain.try_read(row)) return true;
         if (!reader.next(limit)) return false;
         reader.read(row);
         return true;
@@ -63,6 +65,7 @@ private:
     std::size_t read_rest(void* rows, csv_row_reader& reader, std::size_t count) const {
         const std::size_t at_once =
             1 + (std::size_t{1} << 17) / std::max<std::size_t>(layout_.row_size, 1);
+        plain_row_reader plain(layout_, reader);
         for (std::size_t room = count; !reader.records.remaining().empty(); ++count) {
             // Judged by the first rows, and never more than the file has bytes for.
             if (count == room && count == at_once)
@@ -74,7 +77,7 @@ private:
             if (count == room)
                 list_.resize(rows,
                              (room += std::min(at_once - count % at_once, count + 1)) * per_row_);
-            if (!read_row(reader, text_.data() + text_.size(), row_at(rows, count))) break;
+            if (!read_row(plain, reader, text_.data() + text_.size(), row_at(rows, count))) break;
         }
         return count;
     }
@@ -146,9 +149,10 @@ private:
         const char* stopped_at = one.text.data();
         try {
             csv_row_reader reader(layout_);
+            plain_row_reader plain(layout_, reader);
             reader.records.move_to(stopped_at);
             for (bool has_row = true; has_row && count < one.room;) {
-                has_row = read_row(reader, one.text.data() + one.text.size(),
+                has_row = read_row(plain, reader, one.text.data() + one.text.size(),
                                    rows + (one.first + count) * layout_.row_size);
                 count += has_row ? 1U : 0U;
                 if (!reader.has_open_blank()) stopped_at = reader.records.remaining().data();

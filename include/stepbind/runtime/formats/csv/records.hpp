@@ -24,6 +24,24 @@ struct csv_cell {
     }
 };
 
+/// Moves to the first `stop` or control character up to CR, or to within 8 bytes of `end`. Testing
+/// eight at once spares a mispredicted branch for each.
+[[gnu::always_inline]] inline const char* skip_plain_bytes(const char* text, const char* end,
+                                                           char stop) {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    const auto below = [](std::uint64_t bytes, std::uint64_t limit) {
+        return (bytes - ones * limit) & ~bytes & ones * 0x80;
+    };
+    for (; std::endian::native == std::endian::little && end - text >= 8; text += 8) {
+        const auto word = read_as<std::uint64_t>(text);
+        if (const std::uint64_t found =
+                below(word, '\r' + 1) | below(word ^ ones * static_cast<unsigned char>(stop), 1);
+            found != 0)
+            return text + std::countr_zero(found) / 8;
+    }
+    return text;
+}
+
 class csv_records {
 public:
     /// A `separator` of '\n' makes each line one cell. It borrows `settings`.
@@ -133,29 +151,10 @@ private:
         return c;
     }
 
-    /// How many of 8 bytes come before the first that could end a cell: the separator, or a control
-    /// character up to CR. Testing them at once spares a mispredicted branch for each.
-    int plain_bytes(const char* start) const {
-        if constexpr (std::endian::native != std::endian::little) return 0;
-        constexpr std::uint64_t ones = 0x0101010101010101;
-        std::uint64_t word = 0;
-        std::memcpy(&word, start, sizeof word);
-        const auto below = [](std::uint64_t bytes, std::uint64_t limit) {
-            return (bytes - ones * limit) & ~bytes & ones * 0x80;
-        };
-        return std::countr_zero(below(word, '\r' + 1) |
-                                below(word ^ ones * static_cast<unsigned char>(separator_), 1)) /
-               8;
-    }
-
     csv_cell take_cell() {
         const char* c = past_spaces(next_);
         if (c != end_ && *c == '"' && has_quotes) return take_quoted(c + 1);
-        while (end_ - c >= 8) {
-            const int plain = plain_bytes(c);
-            c += plain;
-            if (plain < 8) break;
-        }
+        c = skip_plain_bytes(c, end_, separator_);
         while (!ends_cell(c)) ++c;
         return {{std::exchange(next_, c), c}};
     }

@@ -78,10 +78,16 @@ public:
             throw;
         } catch (const error& cause) {
             if (is_question_) throw;
-            restate(cause.code(), {cause.what(), advice_on_record(layout_, records,
-                                                                  [&](const csv_records& other) {
-                                                                      return !is_row(other);
-                                                                  })});
+            const std::string advice = advice_on_record(
+                layout_, records, [&](const csv_records& other) { return !is_row(other); });
+            // Padding would make a row of a line that is none.
+            const bool could_pad = is_short_ && (advice.empty() || records.cells.size() > 1) &&
+                                   !records.record_text().starts_with('#');
+            restate(cause.code(), {cause.what(),
+                                   could_pad ? "; if it leaves off empty cells at its end, add " +
+                                                   settings_.flag("short_rows", "pad")
+                                             : "",
+                                   advice});
         }
         if (records.record_text().starts_with('#')) check_not_comment();
     }
@@ -124,16 +130,22 @@ private:
     bool resembles_header(const csv_records& line) const {
         if (!header_.is_in_file || settings_.keeps_repeated_headers.value_or(false)) return false;
         const likeness least = used_names_.size() > 1 ? likeness::loose : likeness::exact;
+        const auto is_in_line = [&](const std::string& name) {
+            // The number 0 does not repeat pandas' name for a column, but beside its empty corner.
+            return (!starts_like_number(name) ||
+                    (header_.names[0].empty() && line.cells[0].raw.empty())) &&
+                   std::any_of(line.cells.begin(), line.cells.end(), [&](const csv_cell& cell) {
+                       return likeness_of(name_in(cell), name) >= least;
+                   });
+        };
+        const auto has_its_number = [&](const csv_field& field) {
+            return field.column < line.cells.size() && field.holds() == kind::number &&
+                   starts_like_number(line.cells[field.column].raw) &&
+                   !starts_like_number(header_.names[field.column]);
+        };
         return !used_names_.empty() &&
-               std::all_of(used_names_.begin(), used_names_.end(), [&](const std::string& name) {
-                   // The number 0 does not repeat pandas' name for a column.
-                   return (!parse_number(name) ||
-                           (header_.names[0].empty() && line.cells[0].raw.empty())) &&
-                          std::any_of(line.cells.begin(), line.cells.end(),
-                                      [&](const csv_cell& cell) {
-                                          return likeness_of(name_in(cell), name) >= least;
-                                      });
-               });
+               std::all_of(used_names_.begin(), used_names_.end(), is_in_line) &&
+               std::none_of(layout_.fields.begin(), layout_.fields.end(), has_its_number);
     }
 
     /// Each of several joined files may have had a byte-order mark.
@@ -242,7 +254,7 @@ private:
     }
 
     /// One separator too many or too few moves cells to other columns, even if the last is empty.
-    void check_width() const {
+    void check_width() {
         const std::size_t count = records.cells.size();
         const name_list& names = header_.names;
         std::string advice;
@@ -256,8 +268,7 @@ private:
             return refuse_ragged();
         } else {
             if (settings_.pads_short_rows || may_be_short()) return;
-            advice = "; if it leaves off empty cells at its end, add " +
-                     settings_.flag("short_rows", "pad");
+            is_short_ = true;
         }
         fail({"line ", records.line(), " has ", count, count == 1 ? " cell" : " cells", " for ",
               names.size(), " columns: ", cite(trim(records.record_text())), advice});
@@ -299,6 +310,7 @@ private:
     bool has_comments_above_ = false;
     bool is_blank_ = false;
     bool is_question_ = false; ///< Whether the last refusal was an `unclear_file`.
+    bool is_short_ = false;    ///< Whether it was for too few cells.
     std::optional<bool> takes_blank_;
     std::size_t blank_line_ = 0;
 };

@@ -2,7 +2,7 @@
 // decimal mark, is found by a second reading.
 #pragma once
 
-#include <stepbind/runtime/formats/csv/row_reader.hpp>
+#include <stepbind/runtime/formats/csv/plain_rows.hpp>
 #include <stepbind/runtime/formats/rows/text_window.hpp>
 #include <stepbind/values/row_store.hpp>
 
@@ -40,13 +40,16 @@ public:
 
     std::size_t offset() const { return window_.offset_of(records_.remaining().data()); }
 
+    /// The advice on a refused row looks at those below it.
+    bool has_enough_ahead() const {
+        return is_last_ || records_.remaining().size() >= span_.step / 4;
+    }
+
     /// Calls `step` to move to a record before the limit that it is given, until that gives a whole
     /// one. False at the end of the file.
     bool advance(function_ref<bool(const char* limit)> step) {
         for (;;) {
-            // The advice on a refused row looks at those below it.
-            if (!is_last_ && records_.remaining().size() < span_.step / 4)
-                slide_to(records_.remaining().data());
+            if (!has_enough_ahead()) slide_to(records_.remaining().data());
             const bool found = step(records_.remaining().data() + records_.remaining().size());
             const bool is_cut = found && !records_.fault.empty() && records_.remaining().empty();
             if (is_last_ || (found && !is_cut)) return found;
@@ -121,10 +124,13 @@ public:
         table_.clear(batch_.get());
         const std::size_t start = feed_.offset();
         for (std::size_t count = 0;
-             feed_.offset() - start + count * table_.element->size < layout_->span.step; ++count) {
+             !has_ended_ &&
+             feed_.offset() - start + count * table_.element->size < layout_->span.step;
+             ++count) {
+            void* const row = table_.emplace(batch_.get());
+            if (feed_.has_enough_ahead() && plain_.try_read(row)) continue;
             has_ended_ = !feed_.advance([&](const char* limit) { return reader_.next(limit); });
-            if (has_ended_) break;
-            reader_.read(table_.emplace(batch_.get()));
+            has_ended_ ? table_.resize(batch_.get(), count) : reader_.read(row);
         }
         return batch_.ref();
     }
@@ -153,6 +159,7 @@ private:
     std::string head_;
     std::unique_ptr<streamed_layout<Demand>> layout_;
     csv_row_reader reader_;
+    plain_row_reader plain_{*layout_, reader_};
     csv_feed<Demand> feed_;
     box batch_;
     bool has_ended_ = false;

@@ -91,7 +91,7 @@ private:
         }
         std::unique_ptr<batch_reader> reader;
         // A Vineyard object is in memory already, and may have no bytes to stream.
-        if (value->lasting_id().empty() && table_.emplace != nullptr &&
+        if (value->lasting_id().empty() && table_.emplace != nullptr && table_.resize != nullptr &&
             (codec == nullptr || codec->by_rows != nullptr))
             reader = open_file(value, format,
                                codec != nullptr ? codec->by_rows(values_.object_of(*codec))
