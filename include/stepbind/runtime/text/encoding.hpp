@@ -6,6 +6,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 
@@ -19,6 +20,20 @@ struct text_encoding {
 constexpr std::string_view without_byte_order_mark(std::string_view text) {
     while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     return text;
+}
+
+/// In blocks whose count fits a byte, which compilers vectorise even at -O2. They do not do so for
+/// std::count.
+inline std::size_t count_line_feeds(std::string_view text) {
+    constexpr std::size_t block = 128;
+    std::size_t count = 0;
+    for (; text.size() >= block; text.remove_prefix(block)) {
+        std::uint8_t in_block = 0;
+        for (std::size_t i = 0; i < block; ++i)
+            in_block = static_cast<std::uint8_t>(in_block + (text[i] == '\n' ? 1 : 0));
+        count += in_block;
+    }
+    return count + static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
 }
 
 class text_decoder {

@@ -1,5 +1,5 @@
 // Numbers in their usual form, read straight from a file's text. They get the values that
-// `parse_scalar` would give, in a third of the time that std::from_chars takes.
+// `parse_scalar` would give, without a first pass to find where the cell ends.
 #pragma once
 
 #include <stepbind/runtime/text/number.hpp>

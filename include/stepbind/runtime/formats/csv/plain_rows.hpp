@@ -83,7 +83,7 @@ private:
         return type.number.size == 4 ? way::float32 : way::float64;
     }
 
-    static slot slot_of(const column& one, void* row) {
+    [[gnu::always_inline]] static slot slot_of(const column& one, void* row) {
         return one.is_optional ? one.field->in(row).engaged() : one.field->in(row);
     }
 

@@ -91,11 +91,9 @@ private:
                             rest.size() - 1) +
                        1)});
         in_parallel(threads, [&](std::size_t first) {
-            for (std::size_t i = first; i < shares.size(); i += threads) {
-                const std::string_view text = shares[i].text;
+            for (std::size_t i = first; i < shares.size(); i += threads)
                 shares[i].room =
-                    1 + static_cast<std::size_t>(std::count(text.begin(), text.end() - 1, '\n'));
-            }
+                    1 + count_line_feeds(shares[i].text.substr(0, shares[i].text.size() - 1));
         });
         return shares;
     }

@@ -33,8 +33,7 @@ public:
 
     std::size_t line_at(const char* position) const {
         const std::string_view before(text_.data(), position);
-        auto line =
-            first_line_ + static_cast<std::size_t>(std::count(before.begin(), before.end(), '\n'));
+        std::size_t line = first_line_ + count_line_feeds(before);
         for (std::size_t i = is_csv_ ? before.find('\r') : before.npos; i != before.npos;
              i = before.find('\r', i + 1))
             if (text_[i + 1] != '\n') ++line;
