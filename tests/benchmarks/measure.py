@@ -4,12 +4,14 @@ Arguments name the benchmarks to run; without any, all run. tests/benchmarks/run
 """
 
 import contextlib
+import json
 import os
 import shlex
 import shutil
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -204,6 +206,52 @@ def tensors():
             )
 
 
+def csv_files():
+    """Our whole process, beside the peers' one call."""
+    polars = [os.environ["STEPBIND_POLARS"] + "/bin/python", HERE / "peers.py", "polars_csv"]
+    with folder_on("disk") as top:
+        timed(PROGRAMS / "rows", "save", "csv", top, 1_000_000)
+        run(
+            os.environ["STEPBIND_PEERS"] + "/bin/python",
+            HERE / "peers.py",
+            "write_with_pandas",
+            top,
+        )
+
+        def load(step, path):
+            sample = whole(*ours(step, top / "store", "--x", path))
+            return sample._replace(answer=json.loads((top / "store/last.json").read_text()))
+
+        for title, step, path in [
+            ("1M rows that stepbind wrote", "last_name", top / "rows.csv"),
+            ("1M rows that pandas wrote", "last_name", top / "narrow.csv"),
+            ("20,000 x 200 numbers that pandas wrote", "last_number", top / "wide.csv"),
+        ]:
+            contenders = {
+                "stepbind, whole process": partial(load, step, path),
+                "pandas 3.1": partial(peer, "pandas_csv", path),
+                "Polars": partial(timed, *polars, path),
+                "pyarrow": partial(peer, "pyarrow_csv", path),
+            }
+            compare(f"Load CSV: {title}", contenders, rounds=15)
+
+
+def archives():
+    with folder_on("disk") as top:
+        np.save(top / "x.npy", np.ones(1 << 26))
+        np.savez(top / "x.npz", x=np.ones(1 << 26))
+        compare(
+            "Load and sum 512 MiB from an .npz",
+            {
+                "stepbind": lambda: whole(*ours("sum_archived", top, "--x", top / "x.npz")),
+                "the same from an .npy": lambda: whole(*ours("sum", top, "--x", top / "x.npy")),
+                "np.load": lambda: peer("numpy_sum_archived", top / "x.npz"),
+            },
+            answer=not_compared,
+        )
+        assert json.loads((top / "sum.json").read_text()) == 1 << 26
+
+
 def tables():
     with folder_on("disk") as top:
 
@@ -226,8 +274,8 @@ def tables():
             "Hand over 1M rows as a table",
             {
                 "stepbind, mapped Arrow": hand_over("mapped"),
-                "pandas 3.1, CSV": lambda: peer("pandas_csv", csv, "save"),
-                "pandas 2.2, CSV": lambda: older_peer("pandas_csv", csv, "save"),
+                "pandas 3.1, CSV": lambda: peer("pandas_hand_over", csv),
+                "pandas 2.2, CSV": lambda: older_peer("pandas_hand_over", csv),
             },
             rounds=3,
         )
@@ -255,25 +303,6 @@ def tables():
                     PROGRAMS / "rows", "load", kind, top / "json1000000", 0
                 )
                 for name, kind in [("sb::fast_json", "fast"), ("a loop by hand", "simdjson")]
-            },
-            rounds=21,
-        )
-        compare(
-            "Load 1M rows from CSV",
-            {
-                "stepbind": lambda: rows("load", "csv"),
-                "bare from_chars, by hand": lambda: timed(
-                    PROGRAMS / "rows", "load", "by-hand", csv, 0
-                ),
-                "pandas 3.1": lambda: peer("pandas_csv", csv),
-                "Polars": lambda: timed(
-                    os.environ["STEPBIND_POLARS"] + "/bin/python",
-                    HERE / "peers.py",
-                    "polars_csv",
-                    csv,
-                ),
-                "pandas 2.2": lambda: older_peer("pandas_csv", csv),
-                "pyarrow": lambda: peer("pyarrow_csv", csv),
             },
             rounds=21,
         )
@@ -614,6 +643,8 @@ if __name__ == "__main__":
         small_steps,
         tensors,
         tables,
+        csv_files,
+        archives,
         streaming,
         from_python,
         pipelines,

@@ -58,31 +58,61 @@ def numpy_save(folder, *names):
             np.save(f"{folder}/{name}.npy", ones)
 
 
-def pandas_csv(folder, also_save=""):
+def numpy_sum_archived(path):
+    import numpy as np
+
+    with stopwatch():
+        print("sum:", np.load(path)["x"].sum())
+
+
+def pandas_hand_over(folder):
     import pandas as pd
 
-    frame = pd.read_csv(f"{folder}/rows.csv") if also_save else None
+    frame = pd.read_csv(f"{folder}/rows.csv")
     with stopwatch():
-        if also_save:
-            frame.to_csv(f"{folder}/again.csv", index=False)
-        frame = pd.read_csv(f"{folder}/{'again' if also_save else 'rows'}.csv")
+        frame.to_csv(f"{folder}/again.csv", index=False)
+        frame = pd.read_csv(f"{folder}/again.csv")
         print(len(frame), frame.name.iloc[-1])
 
 
-def polars_csv(folder):
+def write_with_pandas(folder):
+    import numpy as np
+    import pandas as pd
+
+    random, count = np.random.default_rng(1), 1_000_000
+    names = random.choice(list("abcdefgh"), count)
+    narrow = pd.DataFrame({"id": range(count), "value": random.random(count), "name": names})
+    narrow.to_csv(f"{folder}/narrow.csv", index=False)
+    wide = pd.DataFrame(random.normal(size=(20_000, 200))).add_prefix("x")
+    wide.to_csv(f"{folder}/wide.csv", index=False)
+
+
+def print_last(count, cell):
+    print(count, f"{cell:f}" if isinstance(cell, float) else cell)
+
+
+def pandas_csv(path):
+    import pandas as pd
+
+    with stopwatch():
+        frame = pd.read_csv(path)
+        print_last(len(frame), frame.iloc[-1, -1])
+
+
+def polars_csv(path):
     import polars as pl
 
     with stopwatch():
-        frame = pl.read_csv(f"{folder}/rows.csv")
-        print(len(frame), frame["name"][-1])
+        frame = pl.read_csv(path)
+        print_last(len(frame), frame[-1, -1])
 
 
-def pyarrow_csv(folder):
+def pyarrow_csv(path):
     from pyarrow import csv
 
     with stopwatch():
-        table = csv.read_csv(f"{folder}/rows.csv")
-        print(len(table), table["name"][-1])
+        table = csv.read_csv(path)
+        print_last(len(table), table.columns[-1][-1].as_py())
 
 
 def trivial_call(how, binary, folder, repeats=200):

@@ -64,21 +64,6 @@ void save(const Rows& rows, const std::string& format, const std::string& folder
     });
 }
 
-/// The least that reading these rows takes: no header, quotes, encodings or checks.
-Rows parse_by_hand(std::string_view text) {
-    Rows rows;
-    const char* const end = text.data() + text.size();
-    rows.reserve(static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')));
-    for (const char* next = std::find(text.data(), end, '\n') + 1; next < end;) {
-        Row& row = rows.emplace_back();
-        next = std::from_chars(next, end, row.id).ptr + 1;
-        next = std::from_chars(next, end, row.value).ptr + 1;
-        row.name.assign(next, std::find(next, end, '\n'));
-        next += row.name.size() + 1;
-    }
-    return rows;
-}
-
 Rows parse_with_simdjson(const std::string& path) {
     const simdjson::padded_string text = simdjson::padded_string::load(path);
     simdjson::ondemand::parser parser;
@@ -112,9 +97,6 @@ void load(const std::string& format, const std::string& folder) {
         if (format == "fast")
             return run(sb::step<"s">(print_answer, sb::in<"rows">).with(sb::fast_json()), folder);
         if (format == "simdjson") return print_answer(parse_with_simdjson(folder + "/rows.json"));
-        if (format == "by-hand")
-            return print_answer(
-                parse_by_hand(sb::detail::stored_file::open(folder + "/rows.csv")->bytes().view));
         if (format != "dom" && format != "cereal")
             return run(sb::step<"s">(print_answer, sb::in<"rows">).with(sb::arrow_ipc()), folder);
         std::ifstream file(folder + "/rows." + format, std::ios::binary);

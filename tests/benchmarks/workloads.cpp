@@ -68,6 +68,25 @@ struct Row {
     int id = 0;
 };
 
+struct Reading {
+    std::int64_t id = 0;
+    double value = 0;
+    std::string name;
+};
+
+// Each gives the number of rows and the last cell, as the peers do.
+constexpr auto last_name = sb::step<"last_name">(
+    [](const std::vector<Reading>& x) { return std::to_string(x.size()) + " " + x.back().name; },
+    sb::in<"x">, out<"last">);
+constexpr auto last_number = sb::step<"last_number">(
+    [](const Array& x) {
+        return std::to_string(x.shape()[0]) + " " + std::to_string(x.values().back());
+    },
+    sb::in<"x">, out<"last">);
+constexpr auto sum_archived = sb::step<"sum_archived">(
+    [](const std::map<std::string, Array>& x) { return sum_of(x.at("x").values()); }, sb::in<"x">,
+    out<"sum">);
+
 // What the inputs of python/oversized.py are given to.
 template <sb::fixed_string Name, class T>
 constexpr auto take = sb::step<Name>([](const T&) {}, sb::in<"x">);
@@ -100,12 +119,12 @@ constexpr auto transform_list = sb::pipeline<"transform_list">([](sb::graph& g) 
 });
 
 int run(int argc, char** argv) {
-    return sb::run_cli(argc, argv, sb::vineyard_store(), sum, transform, save, save_two, sixteen,
-                       increment, chain<"chain20", 20>, chain<"chain100", 100>,
-                       chain<"chain1000", 1000>, each<"transform_each", transform>,
-                       each<"grind_each", grind>, sb::pipeline<"transform_task">(transform).pure(),
-                       transform_list.pure(), take<"any", nlohmann::json>,
-                       take<"table", std::vector<Row>>, take<"doubles", Array>);
+    return sb::run_cli(
+        argc, argv, sb::vineyard_store(), sum, transform, save, save_two, sixteen, increment,
+        last_name, last_number, sum_archived, chain<"chain20", 20>, chain<"chain100", 100>,
+        chain<"chain1000", 1000>, each<"transform_each", transform>, each<"grind_each", grind>,
+        sb::pipeline<"transform_task">(transform).pure(), transform_list.pure(),
+        take<"any", nlohmann::json>, take<"table", std::vector<Row>>, take<"doubles", Array>);
 }
 
 } // namespace
