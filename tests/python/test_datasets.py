@@ -117,7 +117,8 @@ def test_a_stream_with_a_null_in_its_dictionaries_loads_and_is_saved_again(path)
 def test_a_column_that_the_struct_lacks_is_not_decoded():
     unused = pa.DictionaryArray.from_arrays(np.zeros(1000, "i4"), ["n" * 500_000])
     pq.write_table(pa.table({"unused": unused, "id": range(1000)}), "x.parquet", store_schema=False)
-    code, _, peak = peak_mib(DATA_STEPS, "run", "--store", "s", "table", "--x", "x.parquet")
+    flags = ["--x", "x.parquet", "--read", "x.absent=mass,name"]
+    code, _, peak = peak_mib(DATA_STEPS, "run", "--store", "s", "table", *flags)
     assert code == 0
     assert peak < 100
 

@@ -47,7 +47,7 @@ def test_an_archive_of_ours_is_mapped():
     step(DATA_STEPS, "model", "--x", "x.npz", "--out", "y=y.npz")
     code, _, peak = peak_mib(DATA_STEPS, "run", "--store", "s", "first_weight", "--x", "y.npz")
     assert (code, stored("y")) == (0, 1)
-    assert peak < 100
+    assert peak < 200  # Its checksum reads the 128 MiB, and a copy would double them.
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])

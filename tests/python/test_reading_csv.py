@@ -59,6 +59,9 @@ def cases(*rows):
     ("matrix", ",0,1\n0,1,2\n1,3,4\n", [[1, 2], [3, 4]]),
     ("list", ",0\n0,5.5\n1,7.5\n", [5.5, 7.5]),
     ("matrix", '"a" "b"\n"x" 1 2\n"y" 3 4\n', [[1, 2], [3, 4]]),
+    ("matrix", '"2019","2020"\n5.5,6\n', [[5.5, 6]]),
+    ("matrix", '"","2019","2020"\n"x",5,6\n', [[5, 6]]),
+    ("points", "x\ty\n1.250\t2\n3.500\t4\n", [[1.25, 2], [3.5, 4]]),
     ("matrix", "1,2,\n3,4,\n", [[1, 2], [3, 4]]),
     ("matrix", "a,b,\n1,2,\n3,4,\n", [[1, 2], [3, 4]]),
     ("matrix", "Run 5\n\na,b\n1,2\n3,4\n", [[1, 2], [3, 4]]),
@@ -132,6 +135,15 @@ def test_a_file_with_one_reading_loads(name, text, expected):
      {"durations=hours_first": [[None, "PT5400S"]], "durations=minutes_first": [[None, "PT90S"]]}),
     # Tensors, as tables
     ("list", "0\n5.5\n7.5", {"header=true": [5.5, 7.5], "header=false": [0, 5.5, 7.5]}),
+    ("matrix", ",2019,2021\nx,5,6\n", {"header=true": [[5, 6]]}),
+    ("matrix", "2019,2020\n5,6\n",
+     {"header=true": [[5, 6]], "header=false": [[2019, 2020], [5, 6]]}),
+    ("matrix", "   a  b\n0  5  7\n1  6  8", {"index=true": [[5, 7], [6, 8]]}),
+    ("list", "ND\n1\nND\n2\n", {"missing=ND": [NAN, 1, NAN, 2]}),
+    ("list", "1,5\n2,25\n", {"decimal=,": [1.5, 2.25]}),
+    ("matrix", "1,5 2,5\n", {"decimal=,": [[1.5, 2.5]]}),
+    ("points", "x\ty\n950\t1\n1.200\t2\n",
+     {"decimal=,": [[950, 1], [1200, 2]], "decimal=.": [[950, 1], [1.2, 2]]}),
     ("matrix", "a,b\n1,\n3,4\n", {"missing=": [[1, NAN], [3, 4]]}),
     ("matrix", "1,?\n3,4\n", {"missing=?": [[1, NAN], [3, 4]]}),
     ("matrix", "1;2.500\n", {"decimal=,": [[1, 2500]], "decimal=.": [[1, 2.5]]}),
@@ -153,6 +165,8 @@ def test_a_file_with_two_readings_is_refused_with_the_flag_for_each(name, text, 
         ("named", "name,v\na,1,5\n", ["long_rows=trim"], "3 cells for 2 columns"),
         ("list", "1\n#DIV/0!\n", ["comment=#"], flag("missing=#DIV/0!")),
         ("matrix", "My data\n1 2\n3 4\n", ["skip=1"], flag("header=false")),
+        ("list", "Err:502\n1\n", [], "Err:502"),
+        ("named", 'name,v\n"a \\"x\\"",1\n', [], "backslash"),
         ("matrix", "1,5 250,5\n", [], "5 250"),
         ("matrix", "1,2\nx,y\n3,4\n", [], '"x"'),
         ("prices", "price,discount\n1,2\n", ["column.discount=rebate"], '`discount` ("rebate")'),
@@ -160,6 +174,10 @@ def test_a_file_with_two_readings_is_refused_with_the_flag_for_each(name, text, 
 )
 def test_what_no_flag_has_settled_is_still_refused(name, text, options, cause):
     assert cause in refused(name, write("in.csv", text), *options)
+
+
+def test_a_first_row_with_one_bad_number_is_not_offered_for_skipping():
+    assert "skip" not in refused("named", write("in.csv", "name,v\na,(5.00)\nb,2\n"))
 
 
 @pytest.mark.parametrize("file", ["in.dat", "in.csv", "in"])

@@ -20,13 +20,28 @@ def ids(name, path="in"):
 
 
 @ALL_WAYS
-@pytest.mark.parametrize("other", ["old/a.csv", "#a.csv#", "_b.csv", "_old/b.csv", "a - Copy.csv"])
+@pytest.mark.parametrize(
+    "other", ["old/a.csv", "#a.csv#", "_b.csv", "_old/b.csv", "a - Copy.csv", "a.tsv", "c.csv.part"]
+)
 def test_what_may_or_may_not_be_a_part_is_refused_with_a_pattern(name, other):
     parts("a.csv", "b.csv", other)
     said = refused(name, "in")
     assert (other.split("/")[0] in said, "pattern" in said) == (True, True)
     found = loaded(name, "in/[ab].csv")
     assert found == [1, 1] if name.startswith("each") else [row[0] for row in found] == [1, 2]
+
+
+def test_a_folder_with_an_underscore_among_folders_is_refused():
+    parts("east/a.csv", "_other/a.csv")
+    assert "_other" in refused("sales", "in")
+
+
+def test_a_field_is_not_left_empty_beside_a_folder_that_could_hold_it():
+    parts("city=Oslo/yr=-999/a.csv")
+    for path in ("in/city=Oslo", "in/city=Oslo/*/*.csv"):
+        assert 'from the folder "city=Oslo"' in refused("sales", path)
+    assert "column.year=yr" in refused("sales", "in")
+    assert loaded("sales", "in", "column.year=yr", "missing=-999") == [[1, None, "Oslo", None]]
 
 
 @BOTH_WAYS
@@ -80,6 +95,7 @@ def test_a_folder_whose_files_are_not_its_rows_is_refused(name, marker, words):
     write(f"in/{marker}", "{}")
     pq.write_table(pa.table({"id": [1]}), "in/part-00000.parquet")
     assert words in refused(name, "in")
+    assert name == "table" or words in refused(name, "in/*.parquet")
 
 
 @ALL_WAYS

@@ -68,6 +68,17 @@ def test_an_unrelated_key_is_ignored(key):
     assert loaded("price", write("x.json", json.dumps({"price": 1, key: 2}))) == [1, None, None]
 
 
+def test_an_object_with_no_key_for_any_field_is_refused():
+    write("x.json", '[{"east": 1}]')
+    check_question("points", "x.json", {"absent=x,y": [[None, None]]})
+
+
+def test_pandas_periods_are_not_taken_for_numbers():
+    years = pd.period_range("2024", periods=1, freq="Y")
+    pd.DataFrame({"id": [1], "year": years}).to_parquet("x.parquet")
+    assert "periods" in refused("sales", "x.parquet")
+
+
 def test_a_key_that_the_flag_names_and_the_file_lacks_is_refused():
     write("x.json", '{"price": 1, "rebate": 2}')
     assert 'no key for `discount` ("rabatt")' in refused(

@@ -67,7 +67,7 @@ def test_structs_pass_both_ways_in_both_formats(copies):
 def test_a_pandas_frame_passes_both_ways():
     frame = pd.DataFrame({"ID": [1, 2], "extra": [1, 1], "name": pd.Categorical(["a", None])})
     frame.to_parquet("s/x.parquet")
-    step(TABLES, "rows")
+    step(TABLES, "rows", "--read", "x.absent=mass")
     assert pd.read_parquet("s/y.parquet").id.tolist() == [1, 2]
     assert pq.read_table("s/y.parquet")["name"].to_pylist() == ["a", None]
 

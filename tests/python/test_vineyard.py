@@ -115,10 +115,8 @@ def test_a_pandas_frame_loads_as_it_would_from_csv(one):
 def test_a_field_without_a_column_beside_a_column_without_a_field_is_refused(one):
     one.put("x", FRAME.rename(columns={"mass": "weight"}))
     assert "--read x.column.mass=weight" in one.step("table", code=3).stderr
-    one.step(
-        "table", "--read", "x.column.mass=weight", "--read", "x.absent=name", "--out", "y=y.csv"
-    )
-    assert Path("y.csv").read_text().splitlines()[1].startswith("1,0.5,")
+    one.step("table", "--read", "x.column.mass=weight", "--out", "y=y.csv")
+    assert Path("y.csv").read_text().splitlines()[1].startswith("1,0.1,")
 
 
 def test_a_named_index_is_a_column(one):

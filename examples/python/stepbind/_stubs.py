@@ -46,7 +46,9 @@ def _step(interface: Interface, hints: Hints, steps: list[str]) -> str:
         words.append(f"{name}: {hints.beside(steps, hints.taken(port.type, port.role))}{default}")
     has_inputs = any(port.role == "input" for port in interface.arguments.values())
     if has_inputs and "read" not in interface.arguments:
-        words += ["*"] * ("*" not in words) + [f"read: {_OPTIONS['read']} = ..."]
+        words += ["*"] * ("*" not in words) + [
+            f"read: {hints.beside(steps, _OPTIONS['read'])} = ..."
+        ]
     outputs = {python_name(port.name): hints.returned(port.type) for port in interface.outputs}
     result = next(iter(outputs.values()), "None")
     if len(outputs) > 1:

@@ -65,6 +65,7 @@ public:
         std::vector<int> fields;
         for (const std::size_t column : positions_)
             if (column < stored) fields.push_back(static_cast<int>(column));
+        for (const int field : fields) refuse_period(*file_.columns()->field(field));
         std::sort(fields.begin(), fields.end());
         for (std::size_t& column : positions_)
             if (column < stored)
@@ -93,6 +94,14 @@ public:
 
 private:
     static constexpr std::size_t index_column = no_column - 1;
+
+    /// pandas stores one as the number of periods since 1970.
+    static void refuse_period(const arrow::Field& column) {
+        if (column.HasMetadata() &&
+            column.metadata()->Get("ARROW:extension:name").ValueOr("") == "pandas.period")
+            fail({"the column ", cite(column.name()),
+                  " holds pandas' periods; convert them with .dt.to_timestamp(), or to numbers"});
+    }
 
     void fill(const member& field, const arrow::Array& column) {
         read_column(column, field, added_, done_, cell_, file_.budget());

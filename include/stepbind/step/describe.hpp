@@ -67,10 +67,7 @@ constexpr sentence check_reading([[maybe_unused]] std::string_view step) {
         constexpr port_role role = Bound::port::role;
         if (role == port_role::parameter || !(is_input(role) || IsExternal))
             return opening << "is not read from a file, so it has no use for .read";
-        const sentence why =
-            reading::first_fault([](std::string_view option, std::string_view value) {
-                return check_read_option(option, value, schema_of<typename Bound::value_type>);
-            });
+        const sentence why = check_read_options(reading(), schema_of<typename Bound::value_type>);
         if (!why.empty()) return opening << "has a wrong .read: " << why.view();
     }
     return {};

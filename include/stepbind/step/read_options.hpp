@@ -111,17 +111,6 @@ struct read_options : detail::opt_in_format {
     template <fixed_string... More>
     using followed_by = read_options<Options..., More...>;
 
-    /// What is wrong with the first option that `check` finds a fault in.
-    static constexpr detail::sentence first_fault(const auto& check) {
-        for (std::string_view value : std::initializer_list<std::string_view>{Options.view()...}) {
-            if (!detail::contains(value, '='))
-                return detail::sentence() << "`" << value << "` lacks its =VALUE";
-            const std::string_view option = detail::take_until(value, '=');
-            if (const detail::sentence why = check(option, value); !why.empty()) return why;
-        }
-        return {};
-    }
-
     static detail::format_extras extras() {
         detail::format_extras made;
         (detail::append(made.reading.options, {Options.view(), "\n"}), ...);
@@ -129,4 +118,17 @@ struct read_options : detail::opt_in_format {
     }
 };
 
+namespace detail {
+
+template <fixed_string... Options>
+constexpr sentence check_read_options(read_options<Options...>, const schema& type) {
+    for (std::string_view value : std::initializer_list<std::string_view>{Options.view()...}) {
+        if (!contains(value, '=')) return sentence() << "`" << value << "` lacks its =VALUE";
+        const std::string_view option = take_until(value, '=');
+        if (const sentence why = check_read_option(option, value, type); !why.empty()) return why;
+    }
+    return {};
+}
+
+} // namespace detail
 } // namespace stepbind

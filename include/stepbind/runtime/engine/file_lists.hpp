@@ -115,6 +115,7 @@ private:
         const std::vector<std::string> matches =
             match_pattern(base, is_pattern ? word.substr(base.size()) : "*");
         const std::size_t before = found_.addresses.size();
+        if (is_part(element_)) require_plain_folders(base, matches);
         for (const std::string& path : matches)
             if (is_element(path)) add_file(path, base);
         if (found_.addresses.size() > before || (matches.empty() && !is_pattern)) return;
@@ -124,6 +125,22 @@ private:
               is_pattern || wants_folders_
                   ? ""
                   : concat({"; for those in its folders, give '", printable(base), "**'"})});
+    }
+
+    /// A pattern could as well match the deleted or unfinished files of a table.
+    static void require_plain_folders(const std::string& base, const name_list& matches) {
+        std::set<std::string> folders;
+        for (const std::string& path : matches)
+            for (std::size_t end = base.size(); end <= path.size();
+                 end = std::min(path.find('/', end), path.size()) + 1)
+                folders.insert(end == 0 ? "." : path.substr(0, end));
+        for (const std::string& folder : folders) {
+            try {
+                require_plain_folder(list_folder(folder));
+            } catch (...) {
+                rethrow_at(exit_code::bad_input, {printable(folder)});
+            }
+        }
     }
 
     void add_parts(const std::string& folder) try {

@@ -24,7 +24,8 @@ inline void store_folder_cell(std::string_view cell, slot field) {
 inline void fill_unmatched(const member& field, void* row, const read_settings& settings) {
     const auto cell = settings.folder_cells.find(&field);
     if (cell != settings.folder_cells.end())
-        return store_folder_cell(cell->second, {field.type, field.reach(row)});
+        return store_folder_cell(settings.lists_as_missing(cell->second) ? hive_null : cell->second,
+                                 {field.type, field.reach(row)});
     if (field.type->kind != kind::optional) fail({"the field `", field.name, "` is missing"});
     field.type->clear(field.reach(row));
 }
@@ -75,14 +76,16 @@ public:
         std::string advice;
         const bool is_another_table = style == named_by::columns && count() == 0 &&
                                       !names.empty() && settings_->folder_cells.empty();
+        bool lacks_any = false;
+        for (std::size_t i = 0; i < columns.size(); ++i) lacks_any = lacks_any || lacks(i);
         const bool is_a_row = is_another_table &&
                               std::any_of(names.begin(), names.end(), [](const std::string& name) {
                                   return parse_number(name).has_value();
                               });
         for (std::size_t i = 0; i < columns.size(); ++i) {
-            if (!lacks(i) && !is_another_table) continue;
+            if (!lacks(i) && (lacks_any || !is_another_table)) continue;
             append_item(fields, {describe(i)});
-            if (!is_a_row) suggest_column(i, style, advice);
+            if (!suggest_outer_folder(i, advice) && !is_a_row) suggest_column(i, style, advice);
         }
         if (fields.empty()) return require_no_doubt(style);
         for (const std::string& name : names)
@@ -136,7 +139,8 @@ private:
     /// The names that no field has, and that could be meant for this one.
     name_list candidates(std::size_t i, named_by style) const {
         const std::string_view field = record_->members[i].name;
-        const bool takes_any = style == named_by::columns || name_given(i) != nullptr || lacks(i);
+        const bool takes_any =
+            style == named_by::columns || count() == 0 || name_given(i) != nullptr || lacks(i);
         name_list found;
         for (std::size_t column = 0; column < names.size(); ++column) {
             const std::string& name = names[column];
@@ -148,7 +152,7 @@ private:
                 found.push_back(name);
         }
         for (const std::string& name : settings_->folder_names)
-            if (names_are_related(name, field)) found.push_back(name);
+            if (takes_any || names_are_related(name, field)) found.push_back(name);
         return found;
     }
 
@@ -174,6 +178,19 @@ private:
         return true;
     }
 
+    /// Only what is inside an input counts for its job's key, so a folder around it gives no value.
+    bool suggest_outer_folder(std::size_t i, std::string& advice) const {
+        for (const std::string& folder : settings_->outer_folders) {
+            if (likeness_of(folder.substr(0, folder.find('=')), record_->members[i].name) ==
+                likeness::none)
+                continue;
+            append(advice, {"; to take it from the folder ", cite(folder),
+                            ", give the folder above that, or a pattern with a * in that name"});
+            return true;
+        }
+        return false;
+    }
+
     /// An optional field whose column has another name would be empty in every row.
     void require_no_doubt(named_by style) const {
         std::string fields;
@@ -184,7 +201,7 @@ private:
             if (columns[i] != no_column || is_supplied(i) ||
                 settings_->lists_as_absent(*record_, field))
                 continue;
-            if (!suggest_column(i, style, advice)) continue;
+            if (!suggest_outer_folder(i, advice) && !suggest_column(i, style, advice)) continue;
             append_item(fields, {describe(i)});
             append(absent, {absent.empty() ? "" : ",", field.name});
         }

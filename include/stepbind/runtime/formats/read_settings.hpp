@@ -70,6 +70,7 @@ struct read_settings {
     /// rows.
     name_list folder_names{};
     std::map<const member*, std::string> folder_cells{};
+    name_list outer_folders{}; ///< Those in its path that are outside the input, as in `year=2024`.
 
     std::string port{}; ///< What `--read` calls the value; empty if that cannot reach it.
     std::function<bool()> is_own = [] { return false; }; ///< As the value has it.
@@ -160,7 +161,7 @@ struct read_settings {
 
     text_encoding text() const {
         return {encoding, concat({"add ", flag("encoding", "NAME"),
-                                  " with its encoding, such as cp1252, cp1251, shift_jis or "
+                                  " with its encoding, such as cp1252, cp1251, cp932 or "
                                   "utf-16le, or save it as UTF-8"})};
     }
 

@@ -73,7 +73,7 @@ public:
         if (exact_count_ == type.members.size()) return;
         std::bitset<256> filled = exact_;
         if (!others_.empty() || !settings.columns.empty() || !settings.folder_names.empty() ||
-            rules.style == named_by::columns)
+            !settings.outer_folders.empty() || rules.style == named_by::columns)
             filled = check(type, rules);
         for (std::size_t i = 0; i < type.members.size(); ++i)
             if (!filled[i]) fill_unmatched(type.members[i], record.object, settings);

@@ -31,7 +31,7 @@ constexpr likeness likeness_of(std::string_view a, std::string_view b) {
                                                                               : likeness::loose;
 }
 
-/// In lower case, and sorted: `totalTax2` has 2, tax and total.
+/// In lower case: `totalTax2` has total, tax and 2.
 inline name_list words_of(std::string_view name) {
     name_list words;
     for (char before = ' '; const char c : name) {
@@ -42,7 +42,7 @@ inline name_list words_of(std::string_view name) {
         if (starts_word) words.emplace_back();
         words.back() += to_lower(c);
     }
-    std::sort(words.begin(), words.end());
+
     return words;
 }
 
@@ -55,8 +55,12 @@ inline bool names_are_related(std::string_view one, std::string_view other) {
     if (a.empty()) return false;
     const name_list few = words_of(one);
     const name_list many = words_of(other);
-    if (std::includes(many.begin(), many.end(), few.begin(), few.end()) ||
-        (a.size() >= 3 && b.starts_with(a)))
+    const auto is_among_many = [&](const std::string& word) {
+        return std::any_of(many.begin(), many.end(), [&](const std::string& whole) {
+            return word.size() >= 3 ? whole.starts_with(word) : whole == word;
+        });
+    };
+    if (std::all_of(few.begin(), few.end(), is_among_many) || (a.size() >= 3 && b.starts_with(a)))
         return true;
     if (b.size() < 3 || b.size() > a.size() + 2 || (b.size() == 3 && a[0] != b[0] && a[0] != b[1]))
         return false;

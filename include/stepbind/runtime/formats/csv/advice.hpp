@@ -17,6 +17,8 @@ inline std::string advice_on_cell(const csv_layout& layout, std::string_view tex
         for (const std::string_view sign : {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"})
             if (text.find(sign) != text.npos && sign != settings.currency)
                 return "; to drop that sign, add " + settings.flag("currency", sign);
+        if (layout.row == nullptr && layout.rows.separator() == ',' && contains(text, ' '))
+            return "; if the commas are decimal marks, add " + settings.flag("decimal", ",");
     }
     const bool can_be_missing =
         layout.row != nullptr ? field.kind == kind::optional : field.number.family == 'f';
@@ -37,6 +39,18 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
     for (const std::string_view start : {"#", "//"})
         if (refused.record_text().starts_with(start))
             return "; if it is a comment, add " + settings.flag("comment", start);
+    // Skipping a row that has one bad number would lose the others.
+    const auto has_a_number = [&](const csv_field& field) {
+        const std::string_view cell = trim(refused.cells[field.column].raw);
+        return field.holds() == kind::number && !cell.empty() && !is_letter(cell[0]) &&
+               (is_error_mark(cell) || cell.find_first_of("0123456789") != cell.npos);
+    };
+    const bool is_a_bad_row =
+        refused.cells.size() == layout.row_cells &&
+        (layout.row != nullptr || !is_letter(refused.record_text()[0])) &&
+        std::any_of(layout.fields.begin(), layout.fields.end(), [&](const csv_field& field) {
+            return field.column != no_column && has_a_number(field);
+        });
     constexpr std::size_t most = 20;
     std::size_t below = 1;
     bool has_data_below = false;
@@ -44,7 +58,7 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
         is_no_row(rest) ? void(++below) : void(has_data_below = true);
     csv_records first = layout.rows;
     const bool is_first = first.next_filled() && first.line() == refused.line();
-    if (below > most || is_first != has_data_below) return {};
+    if (below > most || is_first != has_data_below || (is_first && is_a_bad_row)) return {};
     if (!is_first)
         return "; if it starts a footer, add " +
                settings.flag("footer", concat({settings.footer + below}));

@@ -19,9 +19,9 @@ public:
     char plain_decimal() {
         // With commas between the cells, 1.234 cannot be a thousand; with semicolons it often is.
         if (decimal_ == 0 && layout_.rows.separator() != ',') decimal_ = layout_.decimal();
-        return decimal_ == 0 || (decimal_ == '?' && layout_.rows.separator() != ';') ? '.'
-               : contains(".,", decimal_)                                            ? decimal_
-                                                                                     : '\0';
+        return decimal_ == 0 || (decimal_ == '?' && !layout_.could_points_group()) ? '.'
+               : contains(".,", decimal_)                                          ? decimal_
+                                                                                   : '\0';
     }
 
     /// `row` has all the cells of the record. Only NA and a quoted empty cell depend on it.
@@ -172,10 +172,10 @@ private:
         if (could_be_two && contains(text, ' ')) return text;
         if (decimal_ == 0 && (separator != ',' || contains(text, ',')))
             decimal_ = layout_.decimal();
-        // Only a semicolon suggests a country where a point groups thousands.
-        const bool point_is_safe = !contains(text, ',') && separator != ';';
-        if ((decimal_ == '?' && decimal_evidence(text) == '?' && !point_is_safe) ||
-            decimal_ == '!' || (could_be_two && !point_is_safe && settings_.decimal == 0))
+        const bool has_comma = contains(text, ',');
+        if ((decimal_ == '?' && decimal_evidence(text) == '?' &&
+             (has_comma || layout_.could_points_group())) ||
+            decimal_ == '!' || (could_be_two && has_comma && settings_.decimal == 0))
             throw unclear_file({"in ", cite(text),
                                 " the mark could be decimal or group thousands; ",
                                 settings_.either_flag("decimal", ".", ",")});

@@ -32,6 +32,31 @@ public:
         });
     }
 
+    /// For a file that does not show its decimal mark: whether 1.200 could be over a thousand.
+    /// Semicolons suggest a country that writes it so. So does 950 in its column, since a writer
+    /// that pads fractions with zeros would have written 950.000.
+    bool could_points_group() const {
+        if (contains(";,", rows.separator())) return rows.separator() == ';';
+        return once(could_points_group_, [&] {
+            enum : unsigned { whole = 1, padded = 2 };
+            std::vector<unsigned> seen(fields.size());
+            return any_row([&](const csv_records& records) {
+                for (std::size_t i = 0; i < fields.size(); ++i) {
+                    if (fields[i].column >= records.cells.size() ||
+                        fields[i].holds() != kind::number)
+                        continue;
+                    const std::string_view cell =
+                        trim(without_signs(records.cells[fields[i].column].raw));
+                    if (all_digits(cell) || without_optional(*fields[i].type).number.is_integer())
+                        seen[i] |= whole;
+                    if (cell.ends_with('0') && contains(cell, '.')) seen[i] |= padded;
+                    if (seen[i] == (whole | padded)) return true;
+                }
+                return false;
+            });
+        });
+    }
+
     /// The orders in which every cell of a column is a date.
     date_orders orders_of(std::size_t column) const {
         return once(orders_[column], [&] {
@@ -177,7 +202,8 @@ private:
     mutable answer<char> decimal_;
     mutable std::vector<answer<date_orders>> orders_ =
         std::vector<answer<date_orders>>(header.names.size());
-    mutable answer<bool> is_own_, has_na_among_numbers_, quotes_its_text_, has_other_quotes_;
+    mutable answer<bool> is_own_, could_points_group_, has_na_among_numbers_, quotes_its_text_,
+        has_other_quotes_;
 };
 
 } // namespace stepbind::detail

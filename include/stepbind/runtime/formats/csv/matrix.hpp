@@ -48,7 +48,8 @@ private:
         return !text.empty() &&
                (is_letter(text[0]) || text[0] == '_' ||
                 (!is_ascii(text[0]) && text.find_first_of("0123456789") == text.npos)) &&
-               !parse_number(text) && !is_missing_mark(text) && !settings_.lists_as_missing(text);
+               !text.starts_with("Err:") && text != "NaT" && !parse_number(text) &&
+               !is_missing_mark(text) && !settings_.lists_as_missing(text);
     }
 
     /// Its first cell may be the name of the row.
@@ -106,28 +107,45 @@ private:
         const std::size_t width = line.filled_width();
         if (width >= filled_ && width <= cells_) return true;
         return width + 1 == cells_ &&
-               settings_.index.value_or(line.cells[0].quoted ||
-                                        (width > 1 && line.separator() != ' '));
+               settings_.index.value_or(
+                   line.cells[0].quoted ||
+                   (width > 1 && (line.separator() != ' ' || line.record_text()[0] == ' ')));
     }
 
     bool is_header(const csv_records& line) const {
-        const std::size_t first = trim(line.cells[0].raw).empty() ? 1 : 0;
-        bool has_names = true;
-        bool counts_up = true;
-        for (std::size_t i = first; i < line.filled_width(); ++i) {
-            has_names = has_names && is_name(line.cells[i].raw);
-            counts_up = counts_up && trim(line.cells[i].raw) == concat({i - first});
-        }
-        if (counts_up && (first == 0 || settings_.missing) &&
-            !(first == 1 && is_followed_by_index(line)))
-            fail({"line ", line.line(),
-                  " could be numbers, or the names that pandas gives columns; ",
+        const bool has_corner = trim(line.cells[0].raw).empty();
+        const std::size_t first = has_corner ? 1 : 0;
+        const std::span<const csv_cell> cells = std::span(line.cells).first(line.filled_width());
+        if (std::all_of(cells.begin() + (has_corner ? 1 : 0), cells.end(),
+                        [&](const csv_cell& cell) { return is_name(cell.raw); }))
+            return true;
+        csv_records next = line;
+        const bool has_next = next.next_filled();
+        const auto is_quoted_name = [](const csv_cell& cell) {
+            return cell.quoted && cell.raw.find_first_of(",. ") == cell.raw.npos;
+        };
+        // R quotes its names, and not its numbers. pandas counts its rows as it does its columns.
+        if (has_next && std::all_of(cells.begin(), cells.end(), is_quoted_name) &&
+            !next.cells.back().quoted)
+            return true;
+        const std::optional<std::size_t> start =
+            start_of_count(cells.subspan(cells.size() > 1 && is_name(cells[0].raw) ? 1 : first));
+        if (has_corner && start == 0 && has_next && trim(next.cells[0].raw) == "0") return true;
+        const bool are_years = start >= 1800 && start <= 2100 && cells.size() > 1;
+        if ((start == 0 && !is_name(cells[0].raw)) || are_years ||
+            (has_corner && has_next && !trim(next.cells[0].raw).empty() && !settings_.missing))
+            fail({"line ", line.line(), " could be numbers, or the names of the columns; ",
                   settings_.either_flag("header", "false", "true")});
-        return has_names || counts_up;
+        return false;
     }
 
-    static bool is_followed_by_index(csv_records line) {
-        return line.next_filled() && trim(line.cells[0].raw) == "0";
+    /// The first of the cells, if they count up from it.
+    static std::optional<std::size_t> start_of_count(std::span<const csv_cell> cells) {
+        std::size_t start = 0;
+        if (cells.empty() || !parse_all(trim(cells[0].raw), start)) return {};
+        for (std::size_t i = 0; i < cells.size(); ++i)
+            if (trim(cells[i].raw) != concat({start + i})) return {};
+        return start;
     }
 
     /// A title of as many words as there are columns looks like a header.

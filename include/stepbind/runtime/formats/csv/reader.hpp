@@ -166,6 +166,11 @@ private:
         const std::size_t width = layout_.fields.size();
         const auto owner = std::make_shared<box>(std::move(numbers));
         const bool has_two_axes = width > 1 && count > (type_.kind == kind::tensor ? 0U : 1U);
+        if (has_two_axes && type_.kind != kind::tensor && width == 2 &&
+            layout_.rows.separator() == ',')
+            fail({"expected one column, found two; declare an sb::tensor, or if the commas are "
+                  "decimal marks, add ",
+                  layout_.settings.flag("decimal", ",")});
         const dtype number = array_dtype(type_);
         const extents shape = has_two_axes ? extents{count, width} : extents{count * width};
         const raw_tensor array = count > 0

@@ -22,6 +22,10 @@ public:
         }
         if (used_names_.size() < 2) used_names_ = header_.names;
         std::erase(used_names_, "");
+        // Above a column of numbers, a word that comes again more likely marks a missing one.
+        if (layout.row == nullptr && !settings_.keeps_repeated_headers &&
+            std::set(used_names_.begin(), used_names_.end()).size() == 1)
+            used_names_.clear();
         for (csv_records lines = layout.above; lines.next();)
             has_comments_above_ = has_comments_above_ || lines.record_text().starts_with('#');
     }
@@ -197,6 +201,10 @@ private:
 
     void read_record(void* row) {
         const std::vector<csv_cell>& found = records.cells;
+        if (!records.fault.empty() && records.record_text().find("\\\"") != std::string_view::npos)
+            fail({"line ", records.line(),
+                  " has a backslash before a quote; save the file with such quotes doubled, as "
+                  "Spark's escape='\"' does"});
         if (!records.fault.empty())
             fail({"line ", records.line(), ": ", records.fault,
                   ". If quotes are plain text in this file, add ",
@@ -228,8 +236,10 @@ private:
         if (field.column == no_column) rethrow_at({"its folder for `", field.declared->name, "`"});
         const error cause = current_error();
         std::string advice = advice_on_cell(layout_, text, *field.type);
-        if (layout_.row == nullptr && field.column == 0 && layout_.fields.size() > 1 &&
-            !settings_.index)
+        if (csv_records next = records;
+            layout_.row == nullptr && field.column == 0 && layout_.fields.size() > 1 &&
+            !settings_.index &&
+            (!next.next_filled() || !starts_like_number(trim(next.cells[0].raw))))
             advice += "; if that column names the rows, add " + settings_.flag("index", "true");
         restate(cause.code(), {"line ", records.line(), ", ", layout_.label_of(field), ": ",
                                cause.what(), advice});
@@ -261,7 +271,8 @@ private:
         if (records.filled_width() > names.size()) {
             if (count == names.size() + 1 && header_.is_in_file && !settings_.index &&
                 !has_had_other_row())
-                advice = "; if each row starts with its name, as in R, add " +
+                advice = "; a cell that holds the separator, even as its decimal mark, needs "
+                         "quotes. If each row starts with its name, as in R, add " +
                          settings_.flag("index", "true");
         } else if (count >= names.size()) {
             if (count == layout_.row_cells || settings_.trims_long_rows) return;

@@ -43,8 +43,8 @@ public:
         above.set_separator(rows.separator());
         above.end_at(header.is_in_file ? rows.record_text().data() : above.remaining().data());
         if (settings.comment) rows.comment = *settings.comment;
-        while (!header.is_in_file && !settings.keeps_blank_rows && !rows.remaining().empty() &&
-               contains("\r\n", rows.remaining()[0]))
+        while (!header.is_in_file && !settings.keeps_blank_rows && !settings.missing &&
+               !rows.remaining().empty() && contains("\r\n", rows.remaining()[0]))
             rows.skip_line();
         for (std::size_t left = settings.skip; left > 0 && rows.next_filled();) --left;
         find_row_names();

@@ -45,7 +45,11 @@ struct hive_columns {
 /// Has the fields that the folders around `value` name take their values from those.
 inline void add_folder_cells(read_settings& settings, const schema& table,
                              const stored_value& value) {
-    if (value.hive_folders.empty() || !is_table(table)) return;
+    if (!is_table(table)) return;
+    for (std::string_view path = value.label; contains(path, '/');)
+        if (const std::string_view name = take_until(path, '/'); contains(name, '='))
+            settings.outer_folders.emplace_back(name);
+    if (value.hive_folders.empty()) return;
     const hive_columns given(value.hive_folders);
     const field_match match(*table.element, given.names, settings);
     match.require_no_tie(named_by::columns);

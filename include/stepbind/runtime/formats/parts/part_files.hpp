@@ -32,7 +32,9 @@ inline bool is_spare_copy(std::string_view name, const name_list& names) {
     };
     if (name.ends_with('~') || name.starts_with("~$") ||
         (name.starts_with('#') && name.ends_with('#')) ||
-        is_one_of(format_of(name), {"bak", "tmp", "orig"}) || has(stem_of(name)))
+        is_one_of(format_of(name), {"bak", "tmp", "orig", "crdownload", "download", "partial"}) ||
+        (name.ends_with(".part") && promises_a_format(format_of(stem_of(name)))) ||
+        has(stem_of(name)))
         return true;
     const std::string_view stem = short_stem_of(name);
     for (const std::string_view mark : {" - Copy", " copy", " (copy", " (1)"})
@@ -56,7 +58,8 @@ public:
 private:
     [[noreturn]] static void refuse(const std::string& path, pieces why) {
         fail({cite(path), concat(why),
-              "; move it away, or choose the parts with a pattern such as 'FOLDER/[a-z]*.csv'"});
+              "; move it away, or give a pattern, such as 'FOLDER/part*.csv', that matches only "
+              "the parts"});
     }
 
     void add(stored_value& folder, const std::string& above) {
@@ -70,6 +73,7 @@ private:
         std::sort(parts.begin(), parts.end(), is_naturally_before);
         std::set<std::string> formats; // Of its files.
         name_list folders;
+        std::map<std::string_view, std::string_view> by_stem;
         for (const std::string& name : parts) {
             const std::shared_ptr<stored_value> child = open_child(folder, name);
             if (child->is_folder() && contains(name, '=')) {
@@ -79,6 +83,9 @@ private:
             }
             if (is_spare_copy(name, names))
                 refuse(above + name, {" looks like a backup or a copy, and not a part"});
+            if (const auto [first, is_new] = by_stem.emplace(short_stem_of(name), name);
+                !is_new && promises_a_format(child->format))
+                refuse(above + name, {" looks like ", cite(first->second), " in another format"});
             child->is_folder() ? folders.push_back(name) : void(formats.insert(child->format));
             is_empty_part(name, *child) ? void(has_empty_part_ = true) : add_file(above, name);
         }
@@ -103,10 +110,13 @@ private:
 
     static bool holds_such_files(stored_value& folder, const std::string& name,
                                  const std::set<std::string>& formats) {
-        const auto is_such = [&](const std::string& file) {
-            return !format_of(file).empty() && formats.contains(format_of(file));
-        };
         const std::shared_ptr<stored_value> child = open_child(folder, name);
+        const auto is_such = [&](const std::string& file) {
+            const std::string format = format_of(file);
+            return !format.empty() &&
+                   (formats.empty() && child->is_folder() ? promises_a_format(format)
+                                                          : formats.contains(format));
+        };
         const name_list inside = child->is_folder() ? child->children() : name_list{name};
         return std::any_of(inside.begin(), inside.end(), is_such);
     }
