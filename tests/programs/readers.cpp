@@ -80,6 +80,9 @@ constexpr auto each = sb::pipeline<Name>([](sb::graph& g) {
 });
 
 constexpr auto number = echo<"number", double>;
+constexpr auto each_given = sb::pipeline<"each_given">([](sb::graph& g) {
+    g.output("y", g.map("each", number, arg<"x"> = g.param<vector<double>>("x"))[out<"y">]);
+});
 constexpr auto countries = echo<"countries", vector<Country>>;
 constexpr auto prices = echo<"prices", vector<Price>>.with(sb::parquet());
 
@@ -126,7 +129,8 @@ int main(int argc, char** argv) {
             [](const std::map<string, sb::tensor<double>>& x) { return x.at("a").size(); }, in<"x">,
             out<"y">),
         overwritten, seen_by_cat, through_cat, russian, keep_as_csv,
-        sb::pipeline<"all_countries">(countries), each<"each_number", vector<double>, number>,
+        sb::pipeline<"all_countries">(countries), each_given,
+        each<"each_number", vector<double>, number>,
         each<"each_table", vector<vector<Sale>>, count>,
         each<"each_part", sb::partitioned<vector<Sale>>, count>);
 }

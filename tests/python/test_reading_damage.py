@@ -69,9 +69,10 @@ def test_a_small_parquet_file_does_not_fill_the_memory(is_dictionary):
 @unsanitized
 def test_a_map_over_too_many_numbers_is_refused_before_it_makes_their_jobs():
     np.save("x.npy", np.zeros(10_000_000))
-    write("x.json", "[" + "0," * 10_000_000 + "0]")
-    for file in ("x.npy", "x.json"):
-        limited = ["prlimit", "--as=1200000000", READERS, "run", "each_number", "--x", file]
+    numbers = write("x.json", "[" + "0," * 10_000_000 + "0]")
+    write("p.json", '{"x": ' + Path(numbers).read_text() + "}")
+    for words in ("each_number --x x.npy", "each_number --x x.json", "each_given --params p.json"):
+        limited = ["prlimit", "--as=1200000000", READERS, "run", *words.split()]
         code, said, peak = peak_mib(*limited)
         assert (code, "limit of 250000" in said) == (3, True)
         assert peak < 400

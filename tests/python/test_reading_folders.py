@@ -44,6 +44,13 @@ def test_a_field_is_not_left_empty_beside_a_folder_that_could_hold_it():
     assert loaded("sales", "in", "column.year=yr", "missing=-999") == [[1, None, "Oslo", None]]
 
 
+@ALL_WAYS
+def test_the_parts_that_a_pattern_chooses_are_read_with_the_flags(name):
+    write("in/a.csv", "id\n1\n2\n")
+    found = loaded(name, "in/*.csv", "footer=1")
+    assert found == ([1] if name.startswith("each") else [[1, None, None, None]])
+
+
 @BOTH_WAYS
 def test_markers_and_hidden_files_are_no_parts(name):
     parts("b0.csv", "a1.csv", "_SUCCESS", ".a1.csv.crc", "_schema.json")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/arguments.hpp>
+#include <stepbind/runtime/cli/mapped_lists.hpp>
 #include <stepbind/runtime/cli/read_flags.hpp>
 #include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
@@ -108,7 +109,10 @@ private:
         for (const std::string_view file : code.files) asked_.other_inputs.add(reader, file);
     }
 
-    static document parse_parameter_file(std::string_view text) try {
+    document parse_parameter_file(std::string_view text) const try {
+        std::string decoded;
+        mapped_list_counter counter(owner_);
+        parse_json(decode_text(text, decoded), counter, true);
         return parse_commented_document(text);
     } catch (const error&) {
         refuse_without_quoting(text);

@@ -40,9 +40,22 @@ public:
         return settings;
     }
 
+    /// The same loader, with what `--read` says of `value`. It passes that on to the files inside.
+    loader flagged_for(stored_value& value) const {
+        loader flagged = *this;
+        if (!has_new_flags(value)) return flagged;
+        flagged.launched_ = value.reading;
+        for_each_read_option(value.reading.options, [&](std::string_view option, std::string_view) {
+            if (!has_use_for(value, find_read_option(option).is_for))
+                fail({"`", option, "` has no effect on ",
+                      value.is_folder() ? "its files" : "a ." + value.format + " file",
+                      "; leave out --read ", value.reading.port, ".", option});
+        });
+        return flagged;
+    }
+
     box load(const schema& type, stored_value& value) const {
-        if (value.reading.port != launched_.port && !value.reading.port.empty())
-            return flagged_for(value).load(type, value);
+        if (has_new_flags(value)) return flagged_for(value).load(type, value);
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);
         if (type.kind == kind::rows && !has_codec(type, codecs(), direction::load))
@@ -129,17 +142,8 @@ private:
         owned_bytes bytes_;
     };
 
-    /// The same loader, with what `--read` says of `value`. It passes that on to the files inside.
-    loader flagged_for(stored_value& value) const {
-        loader flagged = *this;
-        flagged.launched_ = value.reading;
-        for_each_read_option(value.reading.options, [&](std::string_view option, std::string_view) {
-            if (!has_use_for(value, find_read_option(option).is_for))
-                fail({"`", option, "` has no effect on ",
-                      value.is_folder() ? "its files" : "a ." + value.format + " file",
-                      "; leave out --read ", value.reading.port, ".", option});
-        });
-        return flagged;
+    bool has_new_flags(const stored_value& value) const {
+        return !value.reading.port.empty() && value.reading.port != launched_.port;
     }
 
     /// Whether a file, or any in a folder, is in a format that such an option is for.

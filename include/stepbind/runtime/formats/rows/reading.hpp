@@ -29,8 +29,8 @@ class table_batches final : public batch_reader {
 public:
     table_batches(const schema& table, const std::shared_ptr<stored_value>& value,
                   const loader& values)
-        : table_(table), values_(values), settings_(values.settings_for(table, *value)),
-          reader_(open(value)) {}
+        : table_(table), values_(values.flagged_for(*value)),
+          settings_(values_.settings_for(table, *value)), reader_(open(value)) {}
 
     value_ref next() override {
         for (;;) {
@@ -124,7 +124,7 @@ private:
     }
 
     const schema& table_;
-    const loader& values_;
+    loader values_;
     read_settings settings_;
     partition parts_;
     std::size_t next_part_ = 0;
