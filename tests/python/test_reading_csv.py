@@ -114,6 +114,7 @@ def test_a_file_with_one_reading_loads(name, text, expected):
     # Lines above the header
     ("notes", "a,1,x\nb,2,\nname,v,note\nz,3,y\n", {"title=2": [["z", 3, "y"]]}),
     ("notes", "b,2,\nname,v,note\nz,3,y\n", {"title=1": [["z", 3, "y"]]}),
+    ("notes", "b,2\nname,v,note\nz,3,y\n", {"title=1": [["z", 3, "y"]]}),
     ("countries", "Albania,\nname,code\nZambia,ZM\n", {"title=1": [["Zambia", "ZM"]]}),
     # Joined files
     ("countries", "name,code\na,b\ncode,name\n",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/csv/cell_reader.hpp>
+#include <stepbind/runtime/formats/csv/repeated_headers.hpp>
 
 namespace stepbind::detail {
 
@@ -17,15 +18,8 @@ public:
         for (const csv_field& field : layout.fields) {
             if (field.column == no_column) continue;
             used_cells_ = std::max(used_cells_, field.column + 1);
-            used_names_.push_back(header_.names[field.column]);
             (field.holds() == kind::text ? has_text_ : has_typed_) = true;
         }
-        if (used_names_.size() < 2) used_names_ = header_.names;
-        std::erase(used_names_, "");
-        // Above a column of numbers, a word that comes again more likely marks a missing one.
-        if (layout.row == nullptr && !settings_.keeps_repeated_headers &&
-            std::set(used_names_.begin(), used_names_.end()).size() == 1)
-            used_names_.clear();
         for (csv_records lines = layout.above; lines.next();)
             has_comments_above_ = has_comments_above_ || lines.record_text().starts_with('#');
     }
@@ -49,7 +43,7 @@ public:
                 continue;
             const bool is_as_wide =
                 filled > 1 && filled == header_.width() && !text.starts_with('#');
-            if (resembles_header(line) || (!is_as_wide && !is_row(line))) continue;
+            if (repeats_.resembles(line) || (!is_as_wide && !is_row(line, true))) continue;
             fail({"line ", line.line(),
                   " is above the header, and could be data; move the header to the top, or to skip "
                   "what is above it, add ",
@@ -68,7 +62,9 @@ public:
             is_blank_ = records.is_blank(!header_.all_quoted || !has_typed_);
             if (is_blank_ && skips_blank()) continue;
             if (has_open_blank()) refuse_blank(blank_line_);
-            if (is_blank_ || !resembles_header(records) || !skips_header()) return true;
+            if (is_blank_ || !repeats_.resembles(records) ||
+                !repeats_.is_header(records, is_row(records)))
+                return true;
         }
         return false;
     }
@@ -98,9 +94,11 @@ public:
 
 private:
     /// A record that needs a flag to be read counts as a row.
-    bool is_row(const csv_records& other) const {
+    bool is_row(const csv_records& other, bool is_padded = false) const {
         csv_row_reader trial(layout_);
         trial.records = other;
+        if (is_padded && other.cells.size() < layout_.row_cells)
+            trial.records.cells.resize(layout_.row_cells);
         try {
             layout_.with_scratch_row([&](void* row) { trial.read_record(row); });
             return true;
@@ -128,66 +126,6 @@ private:
             refuse_blank(records.line());
         if (!has_open_blank()) blank_line_ = records.line();
         return true;
-    }
-
-    /// Whether it has the names of the columns that are read. Files that were joined end to end do.
-    bool resembles_header(const csv_records& line) const {
-        if (!header_.is_in_file || settings_.keeps_repeated_headers.value_or(false)) return false;
-        const likeness least = used_names_.size() > 1 ? likeness::loose : likeness::exact;
-        const auto is_in_line = [&](const std::string& name) {
-            // The number 0 does not repeat pandas' name for a column, but beside its empty corner.
-            return (!starts_like_number(name) ||
-                    (header_.names[0].empty() && line.cells[0].raw.empty())) &&
-                   std::any_of(line.cells.begin(), line.cells.end(), [&](const csv_cell& cell) {
-                       return likeness_of(name_in(cell), name) >= least;
-                   });
-        };
-        const auto has_its_number = [&](const csv_field& field) {
-            return field.column < line.cells.size() && field.holds() == kind::number &&
-                   starts_like_number(line.cells[field.column].raw) &&
-                   !starts_like_number(header_.names[field.column]);
-        };
-        return !used_names_.empty() &&
-               std::all_of(used_names_.begin(), used_names_.end(), is_in_line) &&
-               std::none_of(layout_.fields.begin(), layout_.fields.end(), has_its_number);
-    }
-
-    /// Each of several joined files may have had a byte-order mark.
-    static std::string_view name_in(const csv_cell& cell) {
-        std::string_view name = trim(without_byte_order_mark(cell.raw));
-        if (name.size() > 1 && name.front() == '"' && name.back() == '"')
-            name = name.substr(1, name.size() - 2);
-        return name;
-    }
-
-    bool skips_header() const {
-        const std::vector<csv_cell>& found = records.cells;
-        const name_list& names = header_.names;
-        const std::size_t unnamed =
-            names.size() - std::min(names.size(), header_.records.cells.size()); // R's row names
-        bool is_in_order = records.filled_width() + unnamed <= names.size();
-        for (std::size_t i = unnamed; i < names.size(); ++i)
-            is_in_order = is_in_order &&
-                          (names[i].empty() ||
-                           (i - unnamed < found.size() &&
-                            likeness_of(name_in(found[i - unnamed]), names[i]) != likeness::none));
-        const bool could_be_data = is_row(records);
-        // The writer quotes text that could pass for a header.
-        const bool is_quoted_as_ours =
-            !header_.all_quoted && std::any_of(found.begin(), found.end(),
-                                               [](const csv_cell& cell) { return cell.quoted; });
-        if (could_be_data &&
-            ((is_quoted_as_ours && !layout_.has_other_quotes()) || layout_.is_own()))
-            return false;
-        if (is_in_order && (!could_be_data || settings_.keeps_repeated_headers)) return true;
-        const std::string keep = "if it is data, add " + settings_.flag("repeated_headers", "keep");
-        if (is_in_order)
-            fail({"line ", records.line(), " could be another file's header; if it is, add ",
-                  settings_.flag("repeated_headers", "skip"), ", and ", keep});
-        fail({"line ", records.line(),
-              " looks like another file's header, with other columns or another order; give the "
-              "files as a folder",
-              could_be_data ? ", or " + keep : ""});
     }
 
     void check_not_comment() const {
@@ -315,7 +253,7 @@ private:
     const csv_header& header_;
     const read_settings& settings_;
     std::size_t used_cells_ = 0; ///< Up to the last that a field takes.
-    name_list used_names_;       ///< Those that a second header would have.
+    repeated_headers repeats_{layout_};
     bool has_text_ = false;
     bool has_typed_ = false;
     bool has_comments_above_ = false;
