@@ -102,7 +102,7 @@ configure_tests() {
 # Builds the unit tests alone in a folder, with further options for Meson, and runs them.
 unit_tests() {
     configure "$@" -Dbuildtype=plain -Dtests=true -Dwerror=true -Dauto_features=disabled
-    meson test -C "$1" --print-errorlogs
+    meson test -C "$1" --print-errorlogs --test-args="${DOCTEST_FLAGS:-}"
 }
 
 # Runs a pytest file with conda-forge's g++ 16, and its newest Boost and nlohmann_json.

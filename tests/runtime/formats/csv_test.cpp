@@ -68,11 +68,15 @@ TEST_CASE("a table loads however it was saved") {
              "full_name\nfull_name,mass_g\nZoë €,1234.5\nb,\n"s,
              "full_name, mass_g\nZoë €, 1234.5\nb, NA\n"s,
              "\"full_name\",\"mass_g\"\n\"Zoë €\",\"1234.5\"\n\"b\",\"\"\n"s,
-             utf16(u"\uFEFFfull_name\tmass_g\r\nZoë €\t1234.5\r\nb\t\r\n", false),
-             utf16(u"\uFEFFfull_name,mass_g\nZoë €,1234.5\nb,\n", true),
          })
         CHECK_MESSAGE((read(text) == expected), text);
     CHECK((read("Zoë €;1234,5\nb;\n", {.header = false}) == expected));
+}
+
+TEST_CASE("iconv converts a table with a byte-order mark") {
+    const Rows expected{{"Zoë €", 1234.5}, {"b", {}}};
+    CHECK((read(utf16(u"\uFEFFfull_name\tmass_g\r\nZoë €\t1234.5\r\nb\t\r\n", false)) == expected));
+    CHECK((read(utf16(u"\uFEFFfull_name,mass_g\nZoë €,1234.5\nb,\n", true)) == expected));
 }
 
 TEST_CASE("what is ambiguous or broken gets a message with its cause") {
