@@ -70,7 +70,7 @@ private:
         return (samples == 1 ? is_grey : is_plain_colour) ? "" : "convert or reorder its channels";
     }
 
-    std::unique_ptr<TIFF, void (*)(TIFF*)> file_;
+    std::unique_ptr<::tiff, void (*)(::tiff*)> file_;
 };
 
 } // namespace stepbind::detail

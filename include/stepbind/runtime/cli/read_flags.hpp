@@ -44,7 +44,7 @@ inline std::vector<read_flags> read_flags_of(const pipeline_description& graph,
                 if (!seen.emplace(i, option).second) fail({"it is given twice"});
                 read_settings checked;
                 checked.set(option, value);
-                text_decoder({}, checked.text());
+                const text_decoder refuses_unknown_encoding({}, checked.text());
                 if (const sentence why = check_read_option(graph, i, option, value); !why.empty())
                     fail({printable(why.view())});
                 options[i][option] = value;
@@ -88,8 +88,8 @@ inline pipeline_description with_read_flags(pipeline_description graph, const do
                     from.from == wire::origin::input ? flags[from.node] : read_flags();
                 if (shared && shared->options != its.options)
                     bad_usage({graph.name, ": task `", graph.task_names[task], "`: ", port.label(),
-                               " gathers several values, so an export must give them the same "
-                               "--read options"});
+                               " gathers several values,",
+                               " so an export must give them the same --read options"});
                 shared = its;
             }
             if (std::string& declared = port.codecs.extras.reading.options;

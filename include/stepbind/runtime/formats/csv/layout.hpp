@@ -88,20 +88,20 @@ public:
                 is_typed[field.column] = !has_value_spelled(without_optional(*field.type), "NA");
                 seen[field.column] = other;
             }
-            return any_row([&](const csv_records& records) {
-                       for (std::size_t i = 0; i < seen.size() && i < records.cells.size(); ++i) {
-                           const std::string_view cell = trim(records.cells[i].raw);
-                           if (cell == "NA" && is_typed[i]) return true;
-                           if ((seen[i] & other) != 0 || cell.empty()) continue;
-                           seen[i] |= cell == "NA" ? na
-                                      : parse_number(cell) ||
-                                              (is_digit(cell[0]) && decimal_evidence(cell) != 0)
-                                          ? number
-                                          : other;
-                       }
-                       return false;
-                   }) ||
-                   std::count(seen.begin(), seen.end(), na | number) > 0;
+            const bool is_in_typed_field = any_row([&](const csv_records& records) {
+                for (std::size_t i = 0; i < seen.size() && i < records.cells.size(); ++i) {
+                    const std::string_view cell = trim(records.cells[i].raw);
+                    if (cell == "NA" && is_typed[i]) return true;
+                    if ((seen[i] & other) != 0 || cell.empty()) continue;
+                    seen[i] |=
+                        cell == "NA" ? na
+                        : parse_number(cell) || (is_digit(cell[0]) && decimal_evidence(cell) != 0)
+                            ? number
+                            : other;
+                }
+                return false;
+            });
+            return is_in_typed_field || std::count(seen.begin(), seen.end(), na | number) > 0;
         });
     }
 

@@ -129,7 +129,9 @@ private:
     }
 
     void skip_line_end() {
-        if (next_ != end_ && *next_++ == '\r' && next_ != end_ && *next_ == '\n') ++next_;
+        if (next_ == end_) return;
+        const char first = *next_++;
+        if (first == '\r' && next_ != end_ && *next_ == '\n') ++next_;
     }
 
     /// A row that starts with a spreadsheet's error is data, whatever starts a comment.

@@ -231,10 +231,8 @@ private:
     [[noreturn]] void refuse_ragged() const {
         fail({"line ", records.line(), " has ", records.cells.size(),
               " cells, where the first row has ", layout_.row_cells, ": ",
-              cite(trim(records.record_text())),
-              "; a cell of the longer one may hold a separator. If rows just end in empty cells, "
-              "add ",
-              settings_.flag("long_rows", "trim")});
+              cite(trim(records.record_text())), "; a cell of the longer one may hold a separator.",
+              " If rows just end in empty cells, add ", settings_.flag("long_rows", "trim")});
     }
 
     /// Spreadsheets leave off empty cells at the end of a row. A line of one cell could be a note,

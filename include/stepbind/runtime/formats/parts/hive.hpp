@@ -9,7 +9,7 @@ namespace stepbind::detail {
 /// Opens a file that is in a folder, or in folders below it.
 inline std::shared_ptr<stored_value> open_part(stored_value& folder, std::string_view path) {
     const std::string name(take_until(path, '/'));
-    const std::shared_ptr<stored_value> child = open_child(folder, name);
+    std::shared_ptr<stored_value> child = open_child(folder, name);
     child->hive_folders = folder.hive_folders;
     if (path.empty()) return child;
     if (contains(name, '=')) append(child->hive_folders, {name, "/"});

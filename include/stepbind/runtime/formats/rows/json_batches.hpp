@@ -97,8 +97,8 @@ private:
         try {
             if (fast_ != nullptr)
                 return filler_.fill(row, [&](events& out) { fast_(text, out, scratch_); });
-        } catch (
-            const error&) { // NOLINT(bugprone-empty-catch): the default parser words the refusal.
+        } catch (const error&) { // NOLINT(bugprone-empty-catch)
+            // The default parser words the refusal.
         }
         filler_.fill(row, [&](events& out) { parse_json(text, out); });
     }
