@@ -4,6 +4,7 @@
 #include <stepbind/runtime/os/file_times.hpp>
 
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace stepbind::detail {

@@ -1,6 +1,7 @@
 // The small messages that Kubeflow's IR is made of: definitions, tasks and their inputs.
 #pragma once
 
+#include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
 
 namespace stepbind::detail {
