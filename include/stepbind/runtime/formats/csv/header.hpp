@@ -124,7 +124,7 @@ inline csv_header positional_header(const csv_records& start, std::string_view s
     for (const char separator : separators) {
         csv_records records = start;
         records.set_separator(separator);
-        for (std::size_t left = settings.skip; left > 0 && records.next_filled();) --left;
+        records.skip_filled(settings.skip);
         std::size_t tried = 0;
         bool fits = true;
         while (fits && tried < limits::csv_rows_above_header && records.next()) {

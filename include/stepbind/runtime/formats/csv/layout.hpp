@@ -151,9 +151,7 @@ public:
         std::size_t count = 0;
         for (csv_records records = rows; records.next_filled();) ++count;
         csv_records records = rows;
-        for (std::size_t left = count - std::min(count, settings.footer);
-             left > 0 && records.next_filled();)
-            --left;
+        records.skip_filled(count - std::min(count, settings.footer));
         rows.end_at(records.remaining().data());
     }
 

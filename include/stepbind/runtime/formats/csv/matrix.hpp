@@ -90,7 +90,7 @@ private:
             widths; // Votes, and filled cells.
         cells_ = filled_ = 0;
         csv_records rows = start_;
-        for (std::size_t left = settings_.skip; left > 0 && rows.next_filled();) --left;
+        rows.skip_filled(settings_.skip);
         for_first_rows(rows, [&](const csv_records& line) {
             if (!holds_numbers(line)) return;
             auto& [votes, filled] = widths[line.cells.size()];

@@ -82,6 +82,10 @@ public:
         return false;
     }
 
+    void skip_filled(std::size_t count) {
+        while (count > 0 && next_filled()) --count;
+    }
+
     void skip_line() {
         next_ += next_line().size();
         skip_line_end();

@@ -46,7 +46,7 @@ public:
         while (!header.is_in_file && !settings.keeps_blank_rows && !settings.missing &&
                !rows.remaining().empty() && contains("\r\n", rows.remaining()[0]))
             rows.skip_line();
-        for (std::size_t left = settings.skip; left > 0 && rows.next_filled();) --left;
+        rows.skip_filled(settings.skip);
         find_row_names();
         row != nullptr ? match_fields() : list_numbers(array_dtype(type));
         row_cells = header.names.size();
