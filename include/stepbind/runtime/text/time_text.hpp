@@ -28,6 +28,10 @@ struct unclear_time : error {
 
 /// A set of orders, with a bit for each.
 using date_orders = std::bitset<4>;
+inline constexpr date_orders all_date_orders(0b1110); ///< `unknown`, the first, is no order.
+
+/// POSIX reads years of two digits as the hundred that start here.
+inline constexpr int usual_first_year = 1969;
 
 class time_parser {
 public:
@@ -39,7 +43,7 @@ public:
             date({date_order::unknown, first_year});
         } catch (const error&) { // NOLINT(bugprone-empty-catch): the orders are noted first.
         }
-        return possible_.none() ? date_orders(0b1110) : possible_;
+        return possible_.none() ? all_date_orders : possible_;
     }
 
     /// A month such as 2024-03, as its first day.

@@ -126,8 +126,8 @@ private:
             rules.order = static_cast<date_order>(std::countr_zero(shown.to_ulong()));
             return parse_scalar(target, text, rules);
         }
-        const date_orders possible =
-            time_parser(text).possible_orders(1969) & (shown.none() ? ~shown : shown);
+        const date_orders possible = time_parser(text).possible_orders(usual_first_year) &
+                                     (shown.none() ? all_date_orders : shown);
         std::string flags;
         for (std::size_t i = 1;
              const std::string_view order : {"day_first", "month_first", "year_first"})
@@ -137,8 +137,10 @@ private:
             throw unclear_file({cause.what(), ", or add ", flags});
         const bool needs_order =
             possible.count() > 1 && !is_letter(text[0]) && rules.order == date_order::unknown;
-        throw unclear_file({cause.what(), ", or for years from 1969 to 2068 add ",
-                            settings_.flag("years", "1969"), needs_order ? ", with " + flags : ""});
+        throw unclear_file({cause.what(), ", or for years from ", usual_first_year, " to ",
+                            usual_first_year + 99, " add ",
+                            settings_.flag("years", concat({usual_first_year})),
+                            needs_order ? ", with " + flags : ""});
     }
 
     bool is_plain_number(std::string_view text) {

@@ -61,8 +61,8 @@ public:
     date_orders orders_of(std::size_t column) const {
         return once(orders_[column], [&] {
             const int first_year =
-                settings.times.first_year != 0 ? settings.times.first_year : 1969;
-            date_orders left(0b1110);
+                settings.times.first_year != 0 ? settings.times.first_year : usual_first_year;
+            date_orders left = all_date_orders;
             any_row([&](const csv_records& records) {
                 if (column < records.cells.size())
                     left &= time_parser(records.cells[column].raw).possible_orders(first_year);
