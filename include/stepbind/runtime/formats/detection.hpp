@@ -21,9 +21,7 @@ inline std::string_view format_of_text(std::string_view bytes, const schema& typ
 
 /// Of the encodings that need no flag, only those with a byte-order mark have zero bytes.
 inline bool is_binary(std::string_view bytes) {
-    using namespace std::string_view_literals;
-    return contains(bytes.substr(0, 4096), '\0') && !bytes.starts_with("\xFF\xFE") &&
-           !bytes.starts_with("\xFE\xFF") && !bytes.starts_with("\0\0\xFE\xFF"sv);
+    return contains(bytes.substr(0, 4096), '\0') && marked_encoding(bytes).value_or("").empty();
 }
 
 /// The format to load `value` as. Empty means that only the type's own codec can tell.

@@ -53,4 +53,9 @@ constexpr bool misleads(std::string_view extension, std::string_view format) {
            !is_a_kind_of;
 }
 
+/// In a folder of parts, `.crc` and `_SUCCESS` hold no rows, but Hive's `_col=1` does.
+constexpr bool is_hidden_from_parts(std::string_view name) {
+    return name.starts_with('.') || (name.starts_with('_') && !contains(name, '='));
+}
+
 } // namespace stepbind::detail

@@ -154,8 +154,7 @@ private:
             const std::vector<std::string> names = value.children();
             return names.empty() ||
                    std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-                       return !name.starts_with('.') &&
-                              (!name.starts_with('_') || contains(name, '=')) &&
+                       return !is_hidden_from_parts(name) &&
                               has_use_for(*open_child(value, name), wanted);
                    });
         }

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <optional>
 
 namespace stepbind::detail {
 
@@ -16,6 +17,19 @@ struct text_encoding {
     std::string name{};                      ///< As iconv knows it; empty for UTF-8.
     std::string advice = "save it as UTF-8"; ///< For bytes that are not in that encoding.
 };
+
+/// The name that a byte-order mark at the start gives, as in `text_encoding`.
+inline std::optional<std::string_view> marked_encoding(std::string_view bytes) {
+    using namespace std::string_view_literals;
+    constexpr std::string_view marks[][2] = {{"\xEF\xBB\xBF", ""},
+                                             {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                             {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                             {"\xFF\xFE", "UTF-16LE"},
+                                             {"\xFE\xFF", "UTF-16BE"}};
+    for (const auto& [mark, name] : marks)
+        if (bytes.starts_with(mark)) return name;
+    return {};
+}
 
 constexpr std::string_view without_byte_order_mark(std::string_view text) {
     while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -40,18 +54,9 @@ class text_decoder {
 public:
     /// `start` is the file's first bytes: at least four, if it has so many.
     text_decoder(std::string_view start, text_encoding given) : encoding_(std::move(given)) {
-        using namespace std::string_view_literals;
-        constexpr std::string_view marks[][2] = {{"\xEF\xBB\xBF", ""},
-                                                 {"\xFF\xFE\0\0"sv, "UTF-32LE"},
-                                                 {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-                                                 {"\xFF\xFE", "UTF-16LE"},
-                                                 {"\xFE\xFF", "UTF-16BE"}};
-        for (const auto& [mark, name] : marks)
-            if (start.starts_with(mark)) {
-                encoding_ = {std::string(name),
-                             "its byte-order mark says that it is, so save it again"};
-                break;
-            }
+        if (const std::optional<std::string_view> marked = marked_encoding(start))
+            encoding_ = {std::string(*marked),
+                         "its byte-order mark says that it is, so save it again"};
         // Zero bytes are valid UTF-8, so UTF-16 without a mark would pass for it.
         if (encoding_.name.empty() && contains(start.substr(0, 2), '\0')) refuse(start.find('\0'));
         if (encoding_.name.empty()) return;

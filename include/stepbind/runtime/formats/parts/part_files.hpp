@@ -68,8 +68,7 @@ private:
         require_plain_folder(names);
         name_list parts;
         for (const std::string& name : names)
-            if (!name.starts_with('.') && (!name.starts_with('_') || contains(name, '=')))
-                parts.push_back(name);
+            if (!is_hidden_from_parts(name)) parts.push_back(name);
         std::sort(parts.begin(), parts.end(), is_naturally_before);
         std::set<std::string> formats; // Of its files.
         name_list folders;
@@ -94,7 +93,7 @@ private:
             if (!formats.empty() && (format_of(name).empty() || !formats.contains(format_of(name))))
                 refuse(above + name, {" is a folder among files"});
         for (const std::string& name : names)
-            if (name.starts_with('_') && !contains(name, '=') &&
+            if (name.starts_with('_') && is_hidden_from_parts(name) &&
                 holds_such_files(folder, name, formats))
                 refuse(
                     above + name,
