@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/description.hpp>
-#include <stepbind/runtime/formats/events.hpp>
+#include <stepbind/runtime/formats/json/reader.hpp>
 #include <stepbind/values/partition.hpp>
 
 namespace stepbind::detail {
@@ -47,5 +47,13 @@ private:
     std::size_t depth_ = 0;
     std::size_t count_ = 0;
 };
+
+/// A list takes two bytes for each element, so a smaller file needs no count.
+inline void check_mapped_lists(const pipeline_description& graph, std::string_view bytes) {
+    if (graph.graph.groups.empty() || bytes.size() / 2 < limits::parts) return;
+    std::string decoded;
+    mapped_list_counter counter(graph);
+    parse_json(decode_text(bytes, decoded), counter, true);
+}
 
 } // namespace stepbind::detail

@@ -110,9 +110,7 @@ private:
     }
 
     document parse_parameter_file(std::string_view text) const try {
-        std::string decoded;
-        mapped_list_counter counter(owner_);
-        parse_json(decode_text(text, decoded), counter, true);
+        check_mapped_lists(owner_, text);
         return parse_commented_document(text);
     } catch (const error&) {
         refuse_without_quoting(text);
