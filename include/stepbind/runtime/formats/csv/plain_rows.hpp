@@ -77,7 +77,8 @@ private:
             return way::other;
         if (type.number == dtype_of<std::int32_t>) return way::int32;
         if (type.number == dtype_of<std::int64_t>) return way::int64;
-        if (type.number.family != 'f' || (decimal_ = careful_.cells.plain_decimal()) == 0 ||
+        if (type.number.family != 'f' ||
+            (decimal_ = careful_.record_reader.cells.plain_decimal()) == 0 ||
             decimal_ == separator_)
             return way::other;
         return type.number.size == 4 ? way::float32 : way::float64;
@@ -134,7 +135,7 @@ private:
         if (!one.is_number && one.is_optional &&
             (trim(cell.raw) == "NA" || (cell.quoted && layout_.settings.missing)))
             return false;
-        careful_.cells.read(*one.field, one.field->in(row), cell, {});
+        careful_.record_reader.cells.read(*one.field, one.field->in(row), cell, {});
         return true;
     } catch (const error&) {
         return false;
