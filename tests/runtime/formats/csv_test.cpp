@@ -31,6 +31,11 @@ struct Texts {
     bool operator==(const Texts&) const = default;
 };
 
+struct Three {
+    std::string a, b, c;
+    bool operator==(const Three&) const = default;
+};
+
 struct Dated {
     std::chrono::sys_days day;
     int count = 0;
@@ -126,6 +131,11 @@ TEST_CASE("text that a spreadsheet would run stays text") {
     CHECK(support::save(rows, sb::csv()) == "full_name,mass_g\n'=1+1,-2.0\n''@x,NA\n'plain,1.0\n");
     CHECK(support::save(rows, sb::csv{.raw = true}) ==
           "full_name,mass_g\n=1+1,-2.0\n'@x,NA\n'plain,1.0\n");
+}
+
+TEST_CASE("a row of the columns' names is still a row") {
+    const std::vector<Three> rows{{"b", "b", "x"}, {"b", "c", "a"}, {"a", "b", "c"}};
+    CHECK((support::load<std::vector<Three>>(support::save(rows, sb::csv()), "csv") == rows));
 }
 
 TEST_CASE("seeded tables round-trip under every option") {

@@ -93,10 +93,12 @@ private:
 
     /// Names of columns get quotes, so that no row passes for the header again.
     void write_text(std::string_view text, std::string_view name, bool quoted = false) {
-        for (const member& field : row_.members)
-            names_in_row_ += likeness_of(text, field.name) != likeness::none ? 1U : 0U;
-        quoted = quoted || text == name ||
-                 std::exchange(names_in_row_, std::min<std::size_t>(names_in_row_, 1)) > 1;
+        const auto names = static_cast<std::size_t>(
+            std::count_if(row_.members.begin(), row_.members.end(), [&](const member& field) {
+                return likeness_of(text, field.name) != likeness::none;
+            }));
+        names_in_row_ += names;
+        quoted = quoted || text == name || (names > 0 && names_in_row_ > 1);
         put_cell(out_, text, options_.separator,
                  quoted || needs_quotes(text) || (could_be_blank_ && !options_.header));
     }
