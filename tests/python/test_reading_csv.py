@@ -63,6 +63,8 @@ def cases(*rows):
     ("matrix", '"","2019","2020"\n"x",5,6\n', [[5, 6]]),
     ("points", "x\ty\n1.250\t2\n3.500\t4\n", [[1.25, 2], [3.5, 4]]),
     ("matrix", "1,2,\n3,4,\n", [[1, 2], [3, 4]]),
+    ("list", "Nd\n1.5\n", [1.5]),
+    ("matrix", "found,missing\n1,2\n", [[1, 2]]),
     ("matrix", "a,b,\n1,2,\n3,4,\n", [[1, 2], [3, 4]]),
     ("matrix", "Run 5\n\na,b\n1,2\n3,4\n", [[1, 2], [3, 4]]),
     ("matrix", "Run 5,\n,\na,b\n1,2\n3,4\n", [[1, 2], [3, 4]]),
@@ -141,6 +143,13 @@ def test_a_file_with_one_reading_loads(name, text, expected):
      {"header=true": [[5, 6]], "header=false": [[2019, 2020], [5, 6]]}),
     ("matrix", "   a  b\n0  5  7\n1  6  8", {"index=true": [[5, 7], [6, 8]]}),
     ("list", "ND\n1\nND\n2\n", {"missing=ND": [NAN, 1, NAN, 2]}),
+    ("list", "ND\n1\n2\n", {"missing=ND": [NAN, 1, 2], "header=true": [1, 2]}),
+    ("list", '"n.d."\n1\n', {"missing=n.d.": [NAN, 1], "header=true": [1]}),
+    ("matrix", "Missing,Missing\n1,2\n",
+     {"missing=Missing": [[NAN, NAN], [1, 2]], "header=true": [[1, 2]]}),
+    ("matrix", "ND,BDL\n1,2\n", {"missing=ND,BDL": [[NAN, NAN], [1, 2]]}),
+    ("matrix", "1,2,\n" * 200 + "3,4,5\n",
+     {"long_rows=keep & missing=": [[1, 2, NAN]] * 200 + [[3, 4, 5]]}),
     ("list", "1,5\n2,25\n", {"decimal=,": [1.5, 2.25]}),
     ("matrix", "1,5 2,5\n", {"decimal=,": [[1.5, 2.5]]}),
     ("points", "x\ty\n950\t1\n1.200\t2\n",
@@ -175,6 +184,15 @@ def test_a_file_with_two_readings_is_refused_with_the_flag_for_each(name, text, 
 )
 def test_what_no_flag_has_settled_is_still_refused(name, text, options, cause):
     assert cause in refused(name, write("in.csv", text), *options)
+
+
+def test_an_empty_last_column_is_a_question_once_numbers_may_be_missing():
+    path = write("in.csv", "1,,\n3,4,\n")
+    said = refused("matrix", path, "missing=")
+    assert flag("long_rows=keep") in said and flag("long_rows=trim") in said
+    assert loaded("matrix", path, "missing=", "long_rows=keep") == [[1, NAN, NAN], [3, 4, NAN]]
+    assert loaded("matrix", path, "missing=", "long_rows=trim") == [[1, NAN], [3, 4]]
+    assert loaded("matrix", write("in.csv", "a,b,\n1,,\n"), "missing=") == [[1, NAN]]
 
 
 def test_a_first_row_with_one_bad_number_is_not_offered_for_skipping():

@@ -36,7 +36,7 @@ inline constexpr read_option_info read_option_table[] = {
     {"blank_rows", {"skip", "keep"}},
     {"repeated_headers", {"skip", "keep"}},
     {"short_rows", {"pad"}},
-    {"long_rows", {"trim"}},
+    {"long_rows", {"trim", "keep"}},
     {"missing"},
     {"comment"},
     {"currency"},

@@ -54,10 +54,10 @@ struct read_settings {
     std::optional<bool> raw{};
     std::optional<bool> keeps_blank_rows{};
     std::optional<bool> keeps_repeated_headers{};
+    std::optional<bool> trims_long_rows{};
     time_rules times{};
     bool trims = false;
     bool pads_short_rows = false;
-    bool trims_long_rows = false;
     std::optional<std::string> missing{}; ///< The marks, with commas between them.
     std::optional<std::string> comment{};
     std::string currency{};
@@ -120,7 +120,7 @@ struct read_settings {
         if (option == "blank_rows") keeps_blank_rows = value == "keep";
         if (option == "repeated_headers") keeps_repeated_headers = value == "keep";
         if (option == "short_rows") pads_short_rows = true;
-        if (option == "long_rows") trims_long_rows = true;
+        if (option == "long_rows") trims_long_rows = value == "trim";
         if (option == "missing") missing = value;
         if (option == "comment") comment = value;
         if (option == "currency") currency = value;

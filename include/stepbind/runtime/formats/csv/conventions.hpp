@@ -31,6 +31,14 @@ constexpr bool is_missing_mark(std::string_view text) {
             is_one_of(text, {"NA", "N/A", "n/a", "na", "#N/A", "null", "NULL", "None", "<NA>"}));
 }
 
+/// Words that people also write for a missing number, though each could name a column. Na and Nd
+/// are elements.
+inline bool could_mark_missing(std::string_view text) {
+    return is_one_of(text, {"ND", "nd"}) ||
+           is_one_of(lowered(text), {"n.d.", "n/d", "n.a.", "n/a", "bdl", "tbd", "nil", "null",
+                                     "none", "missing", "unknown", "no data", "not detected"});
+}
+
 /// Whether `text` is a value of this type, and so need not stand for a missing one.
 inline bool has_value_spelled(const schema& type, std::string_view text) {
     if (type.kind != kind::enumeration) return type.kind == kind::text;

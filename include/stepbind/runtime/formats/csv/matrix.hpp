@@ -3,6 +3,8 @@
 
 #include <stepbind/runtime/formats/csv/header.hpp>
 
+#include <set>
+
 namespace stepbind::detail {
 
 class matrix_header_finder {
@@ -32,7 +34,8 @@ public:
         if (settings_.header.value_or(false) && (line = start_).next_filled())
             return csv_header::at(line);
         csv_header none{start_};
-        for (std::size_t i = 1; i <= filled_; ++i) none.names.push_back(concat({i}));
+        for (std::size_t i = 1, count = column_count(); i <= count; ++i)
+            none.names.push_back(concat({i}));
         return none;
     }
 
@@ -102,6 +105,14 @@ private:
         if (cells_ == 0 && rows.next_filled()) cells_ = filled_ = rows.cells.size();
     }
 
+    /// Empty cells that end every row could be data only where numbers may be missing.
+    std::size_t column_count() const {
+        if (filled_ < cells_ && settings_.missing && !settings_.trims_long_rows)
+            fail({"the rows end in empty cells, which could be missing numbers or no data; ",
+                  settings_.either_flag("long_rows", "keep", "trim")});
+        return settings_.trims_long_rows.value_or(true) ? filled_ : cells_;
+    }
+
     /// Whether a header would be as wide as the rows, or lack only a cell for their names.
     bool fits(const csv_records& line) const {
         const std::size_t width = line.filled_width();
@@ -116,9 +127,11 @@ private:
         const bool has_corner = trim(line.cells[0].raw).empty();
         const std::size_t first = has_corner ? 1 : 0;
         const std::span<const csv_cell> cells = std::span(line.cells).first(line.filled_width());
-        if (std::all_of(cells.begin() + (has_corner ? 1 : 0), cells.end(),
-                        [&](const csv_cell& cell) { return is_name(cell.raw); }))
+        if (std::ranges::all_of(cells.subspan(first),
+                                [&](const csv_cell& cell) { return is_name(cell.raw); })) {
+            require_clear_names(line, cells.subspan(first));
             return true;
+        }
         csv_records next = line;
         const bool has_next = next.next_filled();
         const auto is_quoted_name = [](const csv_cell& cell) {
@@ -137,6 +150,17 @@ private:
             fail({"line ", line.line(), " could be numbers, or the names of the columns; ",
                   settings_.either_flag("header", "false", "true")});
         return false;
+    }
+
+    void require_clear_names(const csv_records& line, std::span<const csv_cell> names) const {
+        std::string marks = settings_.missing.value_or("");
+        for (std::set<std::string_view> seen; const csv_cell& cell : names) {
+            const std::string_view name = trim(cell.raw);
+            if (!could_mark_missing(name)) return;
+            if (seen.insert(name).second) append(marks, {marks.empty() ? "" : ",", name});
+        }
+        fail({"line ", line.line(), " could be missing numbers, or the names of the columns; add ",
+              settings_.flag("missing", marks), " or ", settings_.flag("header", "true")});
     }
 
     /// The first of the cells, if they count up from it.

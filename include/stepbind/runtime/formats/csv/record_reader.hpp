@@ -101,11 +101,17 @@ private:
         if (records.filled_width() > names.size()) fail({mismatch(), advice_on_long_row(records)});
         if (count < names.size() && !settings_.pads_short_rows && !may_be_short(records))
             throw short_record(mismatch());
-        if (count >= names.size() && count != layout_.row_cells && !settings_.trims_long_rows)
+        if (count >= names.size() && count != layout_.row_cells &&
+            settings_.trims_long_rows != true)
             refuse_ragged(records);
     }
 
     std::string advice_on_long_row(const csv_records& records) const {
+        if (layout_.row == nullptr && !header_.is_in_file &&
+            records.cells.size() == layout_.row_cells)
+            return concat({"; if the first rows have missing numbers at their end, add ",
+                           settings_.flag("long_rows", "keep"),
+                           settings_.missing ? "" : " " + settings_.flag("missing", "")});
         if (records.cells.size() != header_.names.size() + 1 || !header_.is_in_file ||
             settings_.index || has_had_other_row(records))
             return {};
