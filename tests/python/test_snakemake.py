@@ -142,6 +142,35 @@ def test_a_value_that_something_else_stored_is_not_taken_for_the_rules():
     assert results(factor=2)["sum"] == 12
 
 
+@pytest.mark.parametrize("files", [["a.txt"], []], ids=["filled", "empty"])
+def test_a_folder_that_something_else_stored_is_not_taken_for_the_rules(files):
+    export(STEPS, "snakemake", "folder")
+    Path("mine").mkdir()
+    write_files(*(f"mine/{name}" for name in files), "other/b.txt")
+    values = {"store": "s", "x": "mine"}
+    snakemake(values=values)
+    (output,) = Path("s").glob("y*")
+    run(STEPS, "run", "folder", "--store", "s", "--x", "other")
+    snakemake(values=values)
+    assert [path.name for path in output.iterdir()] == files
+    done = snakemake(values=values)
+    assert "Nothing to be done" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("name", "given"), [("file", "mine/a.txt"), ("folder", "mine")])
+def test_an_edited_output_behind_a_marker_is_displaced_and_made_again(name, given):
+    export(STEPS, "snakemake", name)
+    write_files("mine/a.txt")
+    values = {"store": "s", "x": given}
+    snakemake(values=values)
+    (output,) = Path("s").glob("y*")
+    edited = output / "a.txt" if output.is_dir() else output
+    edited.write_text("edited")
+    snakemake(values=values)
+    kept = [path.read_text() for path in Path("s/.stepbind/displaced").rglob("*.txt")]
+    assert (edited.read_text(), kept) == ("x", ["edited"])
+
+
 def test_an_older_file_and_a_file_behind_a_link_are_noticed():
     write_files("older", "real/a")
     Path("in").mkdir()

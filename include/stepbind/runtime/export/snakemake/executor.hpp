@@ -162,10 +162,10 @@ private:
         for (std::size_t i = graph_.input_count(); i < saved.size(); ++i) {
             if (!goes_to_store(i)) continue;
             const std::string& made = saved[i].where;
-            leave_witness(join(store_, witness_place(graph_, graph_.ports[i].name)), made);
-            if (!is_marker(paths_[i][0]))
-                replace_file(join(store_, digest_place(graph_, graph_.ports[i].name)),
-                             content_digest(made));
+            const std::string witness = join(store_, witness_place(graph_, graph_.ports[i].name));
+            make_folders(parent_of(witness));
+            // A task that was skipped stored no value.
+            replace_file(witness, made.empty() ? "" : witness_of(made, paths_[i][0]));
             // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],
@@ -174,16 +174,6 @@ private:
         }
     } catch (...) {
         rethrow_at(exit_code::not_stored, {graph_.name});
-    }
-
-    /// There is none for a folder without an index, or on a file system without hard links.
-    static void leave_witness(const std::string& witness, const std::string& made) {
-        remove_tree(witness);
-        make_folders(parent_of(witness));
-        if (made.empty())
-            return write_file(witness, ""); // The task was skipped, so it stored no value.
-        for (const std::string& file : {made, join(made, bundle_file), join(made, manifest_file)})
-            if (try_link(file, witness)) return;
     }
 
     /// An output goes elsewhere only if someone's own workflow has changed the rule.

@@ -25,15 +25,22 @@ std::string digest_of_all_code(const engine_call& call) {
     return all.text();
 }
 
-/// Snakemake deletes a rule's outputs before the program could displace them.
-inline void require_own_output(const pipeline_description& graph, const std::string& store,
-                               const std::string& name, const std::string& path) {
-    if (file_note::read(directory_layout{store}.note_of(name)).vouches_for(path)) return;
-    if (const descriptor kept = try_open(join(store, digest_place(graph, name)), O_RDONLY);
-        kept && read_to_end(kept.get(), path) == content_digest(path))
-        return;
-    fail(exit_code::not_stored, {graph.name, ": output `", name, "`: Snakemake would delete ",
-                                 cite(path), ", which is not as stepbind wrote it; move it away"});
+/// Whether something else has stored or changed an output since this export did. Snakemake deletes
+/// what a rule `declared` before the program could displace it, so a user's file there is refused.
+inline bool is_replaced(const pipeline_description& graph, const std::string& store,
+                        const std::string& name, const std::string& declared) {
+    const directory_layout layout{store};
+    const name_list values =
+        is_marker(declared) ? layout.files_in_the_way(name, false) : name_list{declared};
+    if (values.empty()) return false;
+    const descriptor witness = try_open(join(store, witness_place(graph, name)), O_RDONLY);
+    if (witness && read_to_end(witness.get(), name) == witness_of(values[0], declared))
+        return false;
+    if (!is_marker(declared) && !file_note::read(layout.note_of(name)).vouches_for(declared))
+        fail(exit_code::not_stored,
+             {graph.name, ": output `", name, "`: Snakemake would delete ", cite(declared),
+              ", which is not as stepbind wrote it; move it away"});
+    return static_cast<bool>(witness);
 }
 
 template <bool HasPipelines>
@@ -42,8 +49,10 @@ void execute_snakemake(const engine_call& call) {
     take_layout(call.graph, words);
     if (words.size() == 1 && words[0] == "code")
         return write_all(STDOUT_FILENO, digest_of_all_code(call) + '\n', "standard output");
-    if (words.size() == 4 && words[0] == "replace")
-        return require_own_output(call.graph, words[1], words[2], words[3]);
+    if (words.size() == 4 && words[0] == "replaced")
+        return write_all(STDOUT_FILENO,
+                         is_replaced(call.graph, words[1], words[2], words[3]) ? "yes\n" : "no\n",
+                         "standard output");
     const exported_job job = take_job(call.graph, words);
     const snakemake_executor<HasPipelines> executor(call.graph, job, words);
     if (call.graph.is_step)

@@ -23,15 +23,9 @@ inline std::string marker_place(std::string_view output) {
     return concat({snakemake_folder, output, ".made"});
 }
 
-/// A hard link to the file that an export last stored for an output, or to the index in its folder.
-/// It shows whether the value is still that one.
+/// Holds the `witness_of` the value that this export last stored for an output.
 inline std::string witness_place(const pipeline_description& graph, std::string_view output) {
     return concat({snakemake_folder, graph.name, "/_outputs/", output});
-}
-
-/// Holds the `content_digest` of that output.
-inline std::string digest_place(const pipeline_description& graph, std::string_view output) {
-    return witness_place(graph, output) + ".digest";
 }
 
 /// Recognises an output after Snakemake has changed its dates and added a file of its own, which a
@@ -51,6 +45,13 @@ inline std::string content_digest(const std::string& path) {
 
 inline bool is_marker(std::string_view path) {
     return path.ends_with(".made") && path.find(snakemake_folder) != path.npos;
+}
+
+/// Enough to know the value at `path` again. Snakemake touches only what a rule `declared`, so a
+/// value behind a marker need not be read whole.
+inline std::string witness_of(const std::string& path, std::string_view declared) {
+    return concat({file_name_of(path), " ",
+                   is_marker(declared) ? fingerprint_of(path) : content_digest(path)});
 }
 
 /// The file or folder that a rule declares for one of the outputs of `graph`.

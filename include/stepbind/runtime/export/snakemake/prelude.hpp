@@ -97,18 +97,11 @@ class _StepbindExport:
         return sorted(found), [(path, s.st_size, s.st_mtime_ns, s.st_mode) for path, s in files]
 
     def is_replaced(self, key):
-        """Whether something else has stored an output's name since this export did."""
-        witness = self.stored(f".stepbind/snakemake/{self.name}/_outputs/{key}")
-        stem = self.glob.escape(self.stored(key))
-        files = [f for end in ("", ".*", ".*/_*.json") for f in self.glob.glob(stem + end)]
-        is_known = files and self.os.path.exists(witness)
-        return is_known and not any(self.os.path.samefile(witness, f) for f in files)
-
-    def require_own(self, key):
-        """Snakemake deletes an output before it runs the rule, whoever has changed it."""
+        """Whether something else has stored an output, or it was edited. That may be refused."""
         path = self.outputs[key]
-        if self.os.path.exists(path) and not path.endswith(".made"):
-            self.ask("replace", self.store, key, path)
+        if not self.os.path.exists(path):
+            return False
+        return self.ask("replaced", self.store, key, path).split()[-1] == "yes"
 
     def request(self, rule, parameters=(), inputs=(), outputs=()):
         """A file that is written again whenever the rule has to run again.
@@ -122,12 +115,11 @@ class _StepbindExport:
 
         @self.functools.cache
         def refreshed():
-            for key in outputs:
-                self.require_own(key)
+            replaced = [key for key in outputs if self.is_replaced(key)]
             asked = [self.given(key) for key in (*parameters, *inputs)], [*map(self.stamps, inputs)]
             state = self.hashlib.sha256(ascii((self.digest, asked)).encode()).hexdigest()
             with open(path, "r+") as file:
-                if file.read(len(state)) != state or any(map(self.is_replaced, outputs)):
+                if file.read(len(state)) != state or replaced:
                     file.seek(0)
                     file.write(f"{state} {self.always}\n")
             return path
