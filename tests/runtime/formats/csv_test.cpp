@@ -134,7 +134,11 @@ TEST_CASE("text that a spreadsheet would run stays text") {
 }
 
 TEST_CASE("a row of the columns' names is still a row") {
-    const std::vector<Three> rows{{"b", "b", "x"}, {"b", "c", "a"}, {"a", "b", "c"}};
+    const std::array texts{"a", "b", "c", "B", "@a", "-b", "=c", "x"};
+    std::vector<Three> rows;
+    for (const char* a : texts)
+        for (const char* b : texts)
+            for (const char* c : texts) rows.push_back({a, b, c});
     CHECK((support::load<std::vector<Three>>(support::save(rows, sb::csv()), "csv") == rows));
 }
 

@@ -28,7 +28,10 @@ public:
             return (!starts_like_number(name) ||
                     (header_.names[0].empty() && line.cells[0].raw.empty())) &&
                    std::any_of(line.cells.begin(), line.cells.end(), [&](const csv_cell& cell) {
-                       return likeness_of(name_in(cell), name) >= least;
+                       const std::string_view text = name_in(cell);
+                       // Guarded text differs from a name by more than punctuation.
+                       const bool is_guarded = text.starts_with('\'') && resembles_formula(text);
+                       return likeness_of(text, name) >= (is_guarded ? likeness::exact : least);
                    });
         };
         const auto has_its_number = [&](const csv_field& field) {

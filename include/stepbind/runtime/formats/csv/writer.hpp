@@ -86,19 +86,22 @@ private:
             return put_cell(out_, scalar_text(value), options_.separator, false);
         const std::string_view text = value.type->get_text(value.object);
         require_utf8(text);
-        options_.raw || !resembles_formula(text)
-            ? write_text(text, name)
-            : write_text(concat({"'", text}), name, text.ends_with('\''));
+        if (options_.raw || !resembles_formula(text)) return write_text(text, name);
+        // Guarded text passes for no name, and quotes would hide from a reader that it is a guard.
+        put_text(concat({"'", text}), text.ends_with('\''));
     }
 
     /// Names of columns get quotes, so that no row passes for the header again.
-    void write_text(std::string_view text, std::string_view name, bool quoted = false) {
+    void write_text(std::string_view text, std::string_view name) {
         const auto names = static_cast<std::size_t>(
             std::count_if(row_.members.begin(), row_.members.end(), [&](const member& field) {
                 return likeness_of(text, field.name) != likeness::none;
             }));
         names_in_row_ += names;
-        quoted = quoted || text == name || (names > 0 && names_in_row_ > 1);
+        put_text(text, text == name || (names > 0 && names_in_row_ > 1));
+    }
+
+    void put_text(std::string_view text, bool quoted) {
         put_cell(out_, text, options_.separator,
                  quoted || needs_quotes(text) || (could_be_blank_ && !options_.header));
     }
