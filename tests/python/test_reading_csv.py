@@ -64,6 +64,10 @@ def cases(*rows):
     ("points", "x\ty\n1.250\t2\n3.500\t4\n", [[1.25, 2], [3.5, 4]]),
     ("matrix", "1,2,\n3,4,\n", [[1, 2], [3, 4]]),
     ("list", "Nd\n1.5\n", [1.5]),
+    ("list", "Δt\n1.5\n", [1.5]),
+    ("matrix", "day,PM 2.5\n1,2\n", [[1, 2]]),
+    ("matrix", "1,2\n1.5,2.5\n", [[1, 2], [1.5, 2.5]]),
+    ("matrix", "1,2\n3.0,4\n", [[1, 2], [3, 4]]),
     ("matrix", "found,missing\n1,2\n", [[1, 2]]),
     ("matrix", "a,b,\n1,2,\n3,4,\n", [[1, 2], [3, 4]]),
     ("matrix", "Run 5\n\na,b\n1,2\n3,4\n", [[1, 2], [3, 4]]),
@@ -80,6 +84,8 @@ def test_a_file_with_one_reading_loads(name, text, expected):
     # A spreadsheet's errors are no comments.
     ("list", "ratio\n0.5\n#DIV/0!\n0.25", {"missing=#DIV/0!": [0.5, NAN, 0.25]}),
     ("list", "#NV\n0.25\n", {"missing=#NV": [NAN, 0.25], "comment=#": [0.25]}),
+    ("matrix", "1;2\n#HIÁNYZIK;3\n", {"missing=#HIÁNYZIK": [[1, 2], [NAN, 3]]}),
+    ("list", "1\n#N/A Invalid Security\n", {"missing=#N/A Invalid Security": [1, NAN]}),
     ("matrix", "1,2\n#N/A,5\n", {"missing=#N/A": [[1, 2], [NAN, 5]]}),
     # Cells too many, or too few
     ("notes", "name,v,note\na,2,x\nb,1,250,\nc,3,",
@@ -150,6 +156,12 @@ def test_a_file_with_one_reading_loads(name, text, expected):
     ("matrix", "ND,BDL\n1,2\n", {"missing=ND,BDL": [[NAN, NAN], [1, 2]]}),
     ("matrix", "1,2,\n" * 200 + "3,4,5\n",
      {"long_rows=keep & missing=": [[1, 2, NAN]] * 200 + [[3, 4, 5]]}),
+    ("list", "—\n1\n", {"missing=—": [NAN, 1]}),
+    ("list", "１．５\n1\n", {"missing=１．５": [NAN, 1]}),
+    ("list", "about 1.5\n1\n", {"missing=about 1.5": [NAN, 1], "header=true": [1]}),
+    ("matrix", "ND,ERR\n1,2\n", {"missing=ND,ERR": [[NAN, NAN], [1, 2]]}),
+    ("matrix", "400,500\n1.5,2.0\n3.0,4.5\n",
+     {"header=true": [[1.5, 2], [3, 4.5]], "header=false": [[400, 500], [1.5, 2], [3, 4.5]]}),
     ("list", "1,5\n2,25\n", {"decimal=,": [1.5, 2.25]}),
     ("matrix", "1,5 2,5\n", {"decimal=,": [[1.5, 2.5]]}),
     ("points", "x\ty\n950\t1\n1.200\t2\n",
@@ -175,6 +187,8 @@ def test_a_file_with_two_readings_is_refused_with_the_flag_for_each(name, text, 
         ("named", "name,v\na,1,5\n", ["long_rows=trim"], "3 cells for 2 columns"),
         ("list", "1\n#DIV/0!\n", ["comment=#"], flag("missing=#DIV/0!")),
         ("matrix", "My data\n1 2\n3 4\n", ["skip=1"], flag("header=false")),
+        ("matrix", "#NV\n1,5\n2,5\n", [], flag("decimal=,")),
+        ("matrix", ",400,500\n0,1.5,2\n", ["missing="], flag("header=true")),
         ("list", "Err:502\n1\n", [], "Err:502"),
         ("named", 'name,v\n"a \\"x\\"",1\n', [], "backslash"),
         ("matrix", "1,5 250,5\n", [], "5 250"),
@@ -193,6 +207,10 @@ def test_an_empty_last_column_is_a_question_once_numbers_may_be_missing():
     assert loaded("matrix", path, "missing=", "long_rows=keep") == [[1, NAN, NAN], [3, 4, NAN]]
     assert loaded("matrix", path, "missing=", "long_rows=trim") == [[1, NAN], [3, 4]]
     assert loaded("matrix", write("in.csv", "a,b,\n1,,\n"), "missing=") == [[1, NAN]]
+
+
+def test_a_column_with_an_empty_name_is_not_taken_for_a_sign_of_row_names():
+    assert "index" not in refused("matrix", write("in.csv", "a,b,\n1,2,3\n4,5,6\n"))
 
 
 def test_a_first_row_with_one_bad_number_is_not_offered_for_skipping():

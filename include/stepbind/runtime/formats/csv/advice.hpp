@@ -24,7 +24,9 @@ inline std::string advice_on_cell(const csv_layout& layout, std::string_view tex
         layout.row != nullptr ? field.kind == kind::optional : field.number.family == 'f';
     if (layout.row != nullptr && !can_be_missing && is_missing_mark(text))
         return "; for a value that may be missing, declare a std::optional";
-    if (!can_be_missing || text.size() > 16 || contains(text, ',') || has_digits) return {};
+    if (!can_be_missing || (text.size() > 16 && !is_error_mark(text)) || contains(text, ',') ||
+        has_digits)
+        return {};
     const std::string listed = settings.missing.value_or("");
     return concat({"; if that marks a missing value, add ",
                    settings.flag("missing", concat({listed, listed.empty() ? "" : ",", text}))});
@@ -36,9 +38,15 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
                                     function_ref<bool(const csv_records&)> is_no_row) {
     const read_settings& settings = layout.settings;
     if (is_error_mark(trim(refused.cells[0].raw))) return {};
+    const bool could_be_fractions = layout.row == nullptr && refused.cells.size() == 1 &&
+                                    layout.row_cells == 2 && refused.separator() == ',';
+    const std::string on_fractions =
+        could_be_fractions
+            ? "; if the commas are decimal marks, add " + settings.flag("decimal", ",")
+            : "";
     for (const std::string_view start : {"#", "//"})
         if (refused.record_text().starts_with(start))
-            return "; if it is a comment, add " + settings.flag("comment", start);
+            return on_fractions + "; if it is a comment, add " + settings.flag("comment", start);
     // Skipping a row that has one bad number would lose the others.
     const auto has_a_number = [&](const csv_field& field) {
         const std::string_view cell = trim(refused.cells[field.column].raw);
@@ -62,12 +70,7 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
     if (!is_first)
         return "; if it starts a footer, add " +
                settings.flag("footer", concat({settings.footer + below}));
-    const bool could_be_fractions = layout.row == nullptr && refused.cells.size() == 1 &&
-                                    layout.row_cells == 2 && refused.separator() == ',';
-    return concat({could_be_fractions
-                       ? "; if the commas are decimal marks, add " + settings.flag("decimal", ",")
-                       : "",
-                   "; if it is not a row of data, add ",
+    return concat({on_fractions, "; if it is not a row of data, add ",
                    settings.flag("skip", concat({settings.skip + below}))});
 }
 

@@ -1,6 +1,7 @@
 // What certain cells mean, to the reader and the writer alike.
 #pragma once
 
+#include <stepbind/core/unicode.hpp>
 #include <stepbind/runtime/text/enum_names.hpp>
 
 #include <algorithm>
@@ -31,12 +32,23 @@ constexpr bool is_missing_mark(std::string_view text) {
             is_one_of(text, {"NA", "N/A", "n/a", "na", "#N/A", "null", "NULL", "None", "<NA>"}));
 }
 
-/// Words that people also write for a missing number, though each could name a column. Na and Nd
-/// are elements.
-inline bool could_mark_missing(std::string_view text) {
-    return is_one_of(text, {"ND", "nd"}) ||
-           is_one_of(lowered(text), {"n.d.", "n/d", "n.a.", "n/a", "bdl", "tbd", "nil", "null",
-                                     "none", "missing", "unknown", "no data", "not detected"});
+/// Text that could name a column, but that people and instruments also put in a number's place. Na
+/// and Nd are elements.
+inline bool could_replace_a_number(std::string_view text) {
+    if (is_one_of(text, {"ND", "nd", "ERR", "OVER"}) ||
+        is_one_of(lowered(text), {"n.d.", "n/d", "n.a.", "n/a", "bdl", "tbd", "nil", "null", "none",
+                                  "missing", "unknown", "undetermined", "no data", "not detected"}))
+        return true;
+    // As in "about 1.5".
+    const std::string_view last_word = text.substr(text.rfind(' ') + 1);
+    if (contains(last_word, '.') && is_digit(last_word[0]) && is_digit(text.back())) return true;
+    // Dashes, minus, infinity, and the digits of Arabic, Persian, Devanagari and East Asian text.
+    constexpr char32_t ranges[][2] = {{0x2010, 0x2015}, {0x2212, 0x2212}, {0x221E, 0x221E},
+                                      {0x660, 0x669},   {0x6F0, 0x6F9},   {0x966, 0x96F},
+                                      {0xFF0B, 0xFF19}};
+    const char32_t first = take_code_point(text);
+    return std::ranges::any_of(
+        ranges, [&](const auto& range) { return first >= range[0] && first <= range[1]; });
 }
 
 /// Whether `text` is a value of this type, and so need not stand for a missing one.
@@ -49,17 +61,20 @@ inline bool has_value_spelled(const schema& type, std::string_view text) {
 
 /// A spreadsheet's error in any language, such as #DIV/0!, #NAME? or #N/A.
 constexpr bool is_error_mark(std::string_view text) {
+    if (text.starts_with("#N/A ")) return true; // Bloomberg adds the reason.
     for (const char c : text)
         if (c == ' ' || (c >= 'a' && c <= 'z')) return false;
     return text.size() > 2 && text[0] == '#' &&
            (contains("!?", text.back()) || (contains(text, '/') && !is_digit(text.back())));
 }
 
-/// Also #NV, or the #### of a column that is too narrow. Those could be comments as well.
+/// Also #NV and #HIÁNYZIK, or the #### of a column that is too narrow. Those could be comments as
+/// well.
 constexpr bool could_be_error_mark(std::string_view text) {
     return is_error_mark(text) ||
-           (text.size() > 2 && text[0] == '#' &&
-            text.find_first_not_of("#_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == text.npos);
+           (text.size() > 2 && text[0] == '#' && std::ranges::all_of(text, [](char c) {
+                return (c >= 'A' && c <= 'Z') || contains("#_", c) || !is_ascii(c);
+            }));
 }
 
 constexpr bool starts_like_number(std::string_view text) {

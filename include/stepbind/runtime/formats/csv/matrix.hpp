@@ -145,18 +145,37 @@ private:
             start_of_count(cells.subspan(cells.size() > 1 && is_name(cells[0].raw) ? 1 : first));
         if (has_corner && start == 0 && has_next && trim(next.cells[0].raw) == "0") return true;
         const bool are_years = start >= 1800 && start <= 2100 && cells.size() > 1;
-        if ((start == 0 && !is_name(cells[0].raw)) || are_years ||
-            (has_corner && has_next && !trim(next.cells[0].raw).empty() && !settings_.missing))
+        if ((start == 0 && !is_name(cells[0].raw)) || are_years || is_written_like_labels(line) ||
+            (has_corner && has_next && !trim(next.cells[0].raw).empty()))
             fail({"line ", line.line(), " could be numbers, or the names of the columns; ",
                   settings_.either_flag("header", "false", "true")});
         return false;
+    }
+
+    /// Rising whole numbers, such as wavelengths, above rows that would have had 400.0 for 400.
+    bool is_written_like_labels(const csv_records& line) const {
+        std::size_t last = 0;
+        for (std::size_t i = 0; i < line.filled_width(); ++i) {
+            const std::size_t before = last;
+            if (!parse_all(trim(line.cells[i].raw), last) || (i > 0 && last <= before))
+                return false;
+        }
+        bool has_padded = false;
+        bool has_bare = false;
+        for_first_rows(line, [&](const csv_records& row) {
+            for (const csv_cell& cell : row.cells) {
+                has_padded = has_padded || trim(cell.raw).ends_with(".0");
+                has_bare = has_bare || parse_all(trim(cell.raw), last);
+            }
+        });
+        return line.filled_width() > 1 && has_padded && !has_bare;
     }
 
     void require_clear_names(const csv_records& line, std::span<const csv_cell> names) const {
         std::string marks = settings_.missing.value_or("");
         for (std::set<std::string_view> seen; const csv_cell& cell : names) {
             const std::string_view name = trim(cell.raw);
-            if (!could_mark_missing(name)) return;
+            if (!could_replace_a_number(name)) return;
             if (seen.insert(name).second) append(marks, {marks.empty() ? "" : ",", name});
         }
         fail({"line ", line.line(), " could be missing numbers, or the names of the columns; add ",

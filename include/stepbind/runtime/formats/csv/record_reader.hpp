@@ -113,7 +113,8 @@ private:
                            settings_.flag("long_rows", "keep"),
                            settings_.missing ? "" : " " + settings_.flag("missing", "")});
         if (records.cells.size() != header_.names.size() + 1 || !header_.is_in_file ||
-            settings_.index || has_had_other_row(records))
+            records.cells.size() == header_.records.cells.size() || settings_.index ||
+            has_had_other_row(records))
             return {};
         return "; a cell that holds the separator, even as its decimal mark, needs quotes. If each "
                "row starts with its name, as in R, add " +

@@ -143,8 +143,11 @@ private:
         std::string_view rest = next_line();
         const std::string_view first = trim(take_until(rest, separator_));
         if (is_error_mark(first) || settings_->lists_as_missing(first)) return false;
+        // What looks like two columns could be one, with decimal commas.
         const bool could_be_row =
-            separator_ == '\n' || rest.find_first_of("#0123456789") != rest.npos;
+            separator_ == '\n' ||
+            (separator_ == ',' && first == trim(next_line()) && !first.ends_with('#')) ||
+            rest.find_first_of("#0123456789") != rest.npos;
         return settings_->comment || !could_be_row || !could_be_error_mark(first) ||
                (separator_ == ' ' && starts_like_comment(first));
     }
