@@ -211,6 +211,35 @@ def test_rules_for_steps_join_someones_own_workflow():
     assert Path("mine").read_text().strip() == "10"
 
 
+def test_a_rule_with_other_inputs_still_looks_after_its_output_in_the_store():
+    export(EXPORTED, "snakemake", "sum", to="sum.smk")
+    Path("Snakefile").write_text(
+        'include: "sum.smk"\nuse rule sum as mine with:\n    input: all="all.json"\n'
+        "ruleorder: mine > sum\n"
+    )
+    Path("all.json").write_text("[1, 2]")
+    Path("other.json").write_text("[5]")
+    assert results("mine")["sum"] == 3
+    run(EXPORTED, "run", "sum", "--all", "other.json")
+    assert results("mine")["sum"] == 3
+    done = snakemake("mine")
+    assert "Nothing to be done" in done.stdout + done.stderr
+    Path("stepbind-store/sum.json").write_text("7")
+    assert "Snakemake would delete" in refusal("mine", "--force")
+    assert Path("stepbind-store/sum.json").read_text() == "7"
+
+
+def test_a_large_output_is_still_known_without_the_exports_working_folder():
+    export(STEPS, "snakemake", "doubles")
+    np.save("x.npy", np.ones(100_000))
+    values = {"store": "s", "x": "x.npy"}
+    snakemake(values=values)
+    shutil.rmtree("s/.stepbind/snakemake/doubles")
+    np.save("x.npy", np.ones(3))
+    snakemake(values=values)
+    assert np.load("s/y.npy").shape == (3,)
+
+
 def test_included_steps_find_each_others_outputs_by_name():
     for name in ("repeat", "echo"):
         export(EXPORTED, "snakemake", name, to=f"{name}.smk")

@@ -23,9 +23,9 @@ inline std::string marker_place(std::string_view output) {
     return concat({snakemake_folder, output, ".made"});
 }
 
-/// Holds the `witness_of` the value that this export last stored for an output.
-inline std::string witness_place(const pipeline_description& graph, std::string_view output) {
-    return concat({snakemake_folder, graph.name, "/_outputs/", output});
+/// Holds the name of the export that last stored an output, a space, and the `witness_of` it.
+inline std::string witness_place(std::string_view output) {
+    return concat({snakemake_folder, output, ".witness"});
 }
 
 /// Recognises an output after Snakemake has changed its dates and added a file of its own, which a

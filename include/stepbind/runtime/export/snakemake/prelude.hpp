@@ -103,23 +103,45 @@ class _StepbindExport:
             return False
         return self.ask("replaced", self.store, key, path).split()[-1] == "yes"
 
+    def memo(self, name):
+        path = self.stored(f".stepbind/snakemake/{self.name}/_requests/{name}")
+        self.os.makedirs(self.os.path.dirname(path), exist_ok=True)
+        open(path, "a").close()  # Before Snakemake lists the folder.
+        return path
+
+    @functools.cache
+    def replacement(self, *outputs):
+        """Text that changes whenever one of the outputs has been replaced.
+
+        It is among a rule's `params` too, which are kept where `use rule` gives other inputs.
+        """
+        path = self.memo(".replaced")
+
+        @self.functools.cache
+        def refreshed():
+            replaced = [self.outputs[key] for key in outputs if self.is_replaced(key)]
+            if replaced:
+                with open(path, "w") as file:
+                    file.write(" ".join(str(self.os.stat(one).st_ctime_ns) for one in replaced))
+            with open(path) as file:
+                return file.read()
+        return lambda wildcards: refreshed()
+
     def request(self, rule, parameters=(), inputs=(), outputs=()):
         """A file that is written again whenever the rule has to run again.
 
         Snakemake's own records may be missing, do not tell which value is which, and do not look
         into folders.
         """
-        path = self.stored(f".stepbind/snakemake/{self.name}/_requests/{rule}")
-        self.os.makedirs(self.os.path.dirname(path), exist_ok=True)
-        open(path, "a").close()  # Before Snakemake lists the folder.
+        path, replacement = self.memo(rule), self.replacement(*outputs)
 
         @self.functools.cache
         def refreshed():
-            replaced = [key for key in outputs if self.is_replaced(key)]
             asked = [self.given(key) for key in (*parameters, *inputs)], [*map(self.stamps, inputs)]
-            state = self.hashlib.sha256(ascii((self.digest, asked)).encode()).hexdigest()
+            facts = self.digest, asked, replacement(None) if outputs else ""
+            state = self.hashlib.sha256(ascii(facts).encode()).hexdigest()
             with open(path, "r+") as file:
-                if file.read(len(state)) != state or replaced:
+                if file.read(len(state)) != state:
                     file.seek(0)
                     file.write(f"{state} {self.always}\n")
             return path

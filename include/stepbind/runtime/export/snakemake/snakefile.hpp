@@ -203,6 +203,7 @@ private:
         made.input.add("request", {helper_, ".request(", ascii_quoted(name),
                                    argument("parameters", parameters), argument("inputs", inputs),
                                    argument("outputs", outputs), ")"});
+        if (!outputs.empty()) made.params.add("replaced", {helper_, ".replacement(", outputs, ")"});
     }
 
     void add_outputs(rule& made, const exported_job& job) const {
