@@ -164,9 +164,7 @@ private:
             const std::string& made = saved[i].where;
             const std::string witness = join(store_, witness_place(graph_.ports[i].name));
             make_folders(parent_of(witness));
-            // A task that was skipped stored no value.
-            replace_file(witness, concat({graph_.name, " ",
-                                          made.empty() ? "" : witness_of(made, paths_[i][0])}));
+            replace_file(witness, concat({graph_.name, " ", witness_of(made, paths_[i][0])}));
             // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],

@@ -32,12 +32,12 @@ inline bool is_replaced(const pipeline_description& graph, const std::string& st
     const directory_layout layout{store};
     const name_list values =
         is_marker(declared) ? layout.files_in_the_way(name, false) : name_list{declared};
-    if (values.empty()) return false;
     const descriptor file = try_open(join(store, witness_place(name)), O_RDONLY);
     const std::string text = file ? read_to_end(file.get(), name) : "";
     std::string_view witness = text;
     const std::string_view maker = take_until(witness, ' ');
-    if (file && witness == witness_of(values[0], declared)) return maker != graph.name;
+    if (file && witness == witness_of(values.empty() ? "" : values[0], declared))
+        return maker != graph.name;
     if (!is_marker(declared) && !file_note::read(layout.note_of(name)).vouches_for(declared))
         fail(exit_code::not_stored,
              {graph.name, ": output `", name, "`: Snakemake would delete ", cite(declared),

@@ -50,6 +50,7 @@ inline bool is_marker(std::string_view path) {
 /// Enough to know the value at `path` again. Snakemake touches only what a rule `declared`, so a
 /// value behind a marker need not be read whole.
 inline std::string witness_of(const std::string& path, std::string_view declared) {
+    if (path.empty()) return {}; // A task that was skipped stored no value.
     return concat({file_name_of(path), " ",
                    is_marker(declared) ? fingerprint_of(path) : content_digest(path)});
 }
