@@ -71,10 +71,11 @@ constexpr bool is_error_mark(std::string_view text) {
 /// Also #NV and #HIÁNYZIK, or the #### of a column that is too narrow. Those could be comments as
 /// well.
 constexpr bool could_be_error_mark(std::string_view text) {
-    return is_error_mark(text) ||
-           (text.size() > 2 && text[0] == '#' && std::ranges::all_of(text, [](char c) {
-                return (c >= 'A' && c <= 'Z') || contains("#_", c) || !is_ascii(c);
-            }));
+    return is_error_mark(text) || (text.size() > 2 && text[0] == '#' && is_ascii(text[1]) &&
+                                   std::ranges::all_of(text, [](char c) {
+                                       return (c >= 'A' && c <= 'Z') || contains("#_", c) ||
+                                              !is_ascii(c);
+                                   }));
 }
 
 constexpr bool starts_like_number(std::string_view text) {
