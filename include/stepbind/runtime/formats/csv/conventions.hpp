@@ -87,4 +87,7 @@ constexpr bool starts_like_comment(std::string_view line) {
     return line.starts_with("# ") || line.starts_with("##") || trim(line) == "#";
 }
 
+inline constexpr std::string_view advice_on_gaps =
+    "spaces cannot show an empty cell, so write NA there or save with another separator";
+
 } // namespace stepbind::detail

@@ -27,6 +27,12 @@ struct csv_header {
         return made;
     }
 
+    /// Then a second space in a row could be an empty cell, rather than align it.
+    bool is_single_spaced() const {
+        return is_in_file && records.separator() == ' ' &&
+               records.record_text().find("  ") == std::string_view::npos;
+    }
+
     /// How many names are not empty.
     std::size_t width() const {
         return names.size() - static_cast<std::size_t>(std::count(names.begin(), names.end(), ""));

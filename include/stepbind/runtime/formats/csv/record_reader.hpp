@@ -99,6 +99,8 @@ private:
                            " for ", names.size(), " columns: ", cite(trim(records.record_text()))});
         };
         if (records.filled_width() > names.size()) fail({mismatch(), advice_on_long_row(records)});
+        if (count < names.size() && header_.is_single_spaced() && records.has_gap())
+            fail({mismatch(), "; ", advice_on_gaps});
         if (count < names.size() && !settings_.pads_short_rows && !may_be_short(records))
             throw short_record(mismatch());
         if (count >= names.size() && count != layout_.row_cells &&

@@ -105,6 +105,17 @@ public:
         return true;
     }
 
+    /// Whether spaces come before a cell, besides its separator.
+    bool has_gap() const {
+        std::size_t start = 0;
+        for (const csv_cell& cell : cells) {
+            if (record_text().substr(start).starts_with(' ')) return true;
+            const auto end = static_cast<std::size_t>(cell.raw.data() + cell.raw.size() - record_);
+            start = std::min(end + (cell.quoted ? 2 : 1), record_text().size());
+        }
+        return false;
+    }
+
     /// The line on which the current record starts. Counted only when a message needs it.
     std::size_t line() const { return line_at(record_); }
     std::size_t line_at(const char* position) const {

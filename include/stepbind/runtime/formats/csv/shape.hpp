@@ -134,6 +134,7 @@ private:
     /// R writes a name before each row, and none for that column in the header.
     void find_row_names() {
         if (!header.is_in_file || settings.index == false) return;
+        if (!settings.index && header.is_single_spaced()) require_no_gap();
         const bool is_one_column = rows.separator() == '\n';
         for (const char separator :
              is_one_column ? separators_ + ' ' : std::string(1, rows.separator())) {
@@ -157,6 +158,21 @@ private:
             header.names.emplace(header.names.begin());
             return;
         }
+    }
+
+    /// A row with a name and an empty cell is as wide as the header. pandas starts a header above
+    /// such names with a space, and R quotes both.
+    void require_no_gap() const {
+        csv_records first = rows;
+        if (!first.next_filled() || first.cells.size() != header.names.size()) return;
+        std::string_view text = first.record_text();
+        text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+        const bool could_have_name = header.records.record_text().starts_with(' ') ||
+                                     (header.all_quoted && first.cells[0].quoted);
+        if (could_have_name && !text.starts_with(' ') && (text.ends_with(' ') || first.has_gap()))
+            fail({"line ", first.line(), " could start with its name and have an empty cell; ",
+                  advice_on_gaps, ". If rows have no names, add ",
+                  settings.flag("index", "false")});
     }
 
     /// Whether the first row's cells would suit their fields, were they all one column to the left.
