@@ -104,6 +104,8 @@ def test_a_file_with_one_reading_loads(name, text, expected):
     ("points", " x y\n0  6\n1 7 \n", {"index=false": [[0, 6], [1, 7]]}),
     ("points", '"x" "y"\n"1"  6\n', {"index=false": [[1, 6]]}),
     ("matrix", " a b\n0 5 \n1 7 \n", {"index=false": [[0, 5], [1, 7]]}),
+    ("points", " x\n0 \n", {"index=false": [[0, None]]}),
+    ("words", " name\n0 a,b\n", {"index=true": [["a,b", None]], "index=false": [["0 a,b", None]]}),
     ("notes", "name v note\na 1 \n", {"short_rows=pad": [["a", 1, None]]}),
     # Blank rows
     ("points", "x\n1.5\n\n3.5",
@@ -322,15 +324,22 @@ def random_table(generator):
     ]
 
 
+def spaces_for(rows):
+    """Between spaces, a tab aligns cells too, so it is no text."""
+    return [] if any("\t" in str(cell) for row in rows for cell in row) else [" "]
+
+
 def with_csv_module(generator, names, rows):
     out = io.StringIO()
     quoting = generator.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
-    csv.writer(out, delimiter=generator.choice(",;\t|"), quoting=quoting).writerows([names, *rows])
+    separator = generator.choice([*",;\t|", *spaces_for(rows)])
+    csv.writer(out, delimiter=separator, quoting=quoting).writerows([names, *rows])
     return out.getvalue()
 
 
 def with_pandas(generator, names, rows):
-    separator, decimal = generator.choice([",.", ";,", ";.", "\t.", "\t,"])
+    separator = generator.choice([*",;;\t\t", *spaces_for(rows)])
+    decimal = generator.choice(".,") if separator in ";\t" else "."
     frame = pd.DataFrame(rows, columns=names)
     return frame.to_csv(sep=separator, decimal=decimal, index=generator.random() < 0.5)
 
@@ -338,7 +347,7 @@ def with_pandas(generator, names, rows):
 def as_r_does(generator, names, rows):
     """write.csv, write.csv2 and write.table."""
     separator, decimal, corner = generator.choice([",.1", ";,1", " .0", "\t.0"])
-    missing = generator.choice(["NA", "NA", ""] if separator != " " else ["NA"])
+    missing = generator.choice(["NA", "NA", ""])
     has_row_names = generator.random() < 0.6
 
     def cell(value):
@@ -370,7 +379,8 @@ def test_a_random_table_loads_to_the_values_written_or_is_refused(writer):
         done = attempt(name, write("in.csv", text), [], None)
         refusals += done.returncode != 0
         if done.returncode != 0:
-            assert (done.returncode, "--read" in done.stderr) == (3, True), (text, done.stderr)
+            has_way_out = "--read" in done.stderr or "write NA" in done.stderr
+            assert (done.returncode, has_way_out) == (3, True), (text, done.stderr)
             continue
         written = [[None if i is None else row[i] for i in fields] for row in rows]
         # These writers spell a missing text and an empty one alike.

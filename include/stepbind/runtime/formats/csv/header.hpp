@@ -29,9 +29,10 @@ struct csv_header {
 
     /// Then a second space in a row could be an empty cell, rather than align it.
     bool is_single_spaced() const {
-        return is_in_file && records.separator() == ' ' &&
+        return is_in_file && contains(" \n", records.separator()) &&
                records.record_text().find("  ") == std::string_view::npos;
     }
+    bool is_indented() const { return records.record_text().starts_with(' '); }
 
     /// How many names are not empty.
     std::size_t width() const {

@@ -134,10 +134,11 @@ private:
     /// R writes a name before each row, and none for that column in the header.
     void find_row_names() {
         if (!header.is_in_file || settings.index == false) return;
-        if (!settings.index && header.is_single_spaced()) require_no_gap();
+        if (!settings.index && header.is_single_spaced()) require_no_hidden_name();
         const bool is_one_column = rows.separator() == '\n';
-        for (const char separator :
-             is_one_column ? separators_ + ' ' : std::string(1, rows.separator())) {
+        for (const char separator : is_one_column
+                                        ? (header.is_indented() ? " " : "") + separators_ + ' '
+                                        : std::string(1, rows.separator())) {
             csv_records split = rows;
             split.set_separator(separator);
             const longer_rows seen(split, header.names.size());
@@ -160,19 +161,24 @@ private:
         }
     }
 
-    /// A row with a name and an empty cell is as wide as the header. pandas starts a header above
-    /// such names with a space, and R quotes both.
-    void require_no_gap() const {
+    /// Between spaces, pandas shows that rows have names only by a space before the header. And a
+    /// row with a name and an empty cell is as wide as the header, in R's files too.
+    void require_no_hidden_name() const {
         csv_records first = rows;
-        if (!first.next_filled() || first.cells.size() != header.names.size()) return;
-        std::string_view text = first.record_text();
-        text = text.substr(0, text.find_last_not_of("\r\n") + 1);
-        const bool could_have_name = header.records.record_text().starts_with(' ') ||
-                                     (header.all_quoted && first.cells[0].quoted);
-        if (could_have_name && !text.starts_with(' ') && (text.ends_with(' ') || first.has_gap()))
+        first.set_separator(' ');
+        if (!first.next_filled() || first.record_text().starts_with(' ')) return;
+        const std::string_view text = first.record_text();
+        const bool has_gap =
+            first.has_gap() || contains(" \t", text[text.find_last_not_of("\r\n")]);
+        const std::size_t count = first.cells.size();
+        if (count == header.names.size() && has_gap &&
+            (header.is_indented() || (header.all_quoted && first.cells[0].quoted)))
             fail({"line ", first.line(), " could start with its name and have an empty cell; ",
                   advice_on_gaps, ". If rows have no names, add ",
                   settings.flag("index", "false")});
+        if (count > header.names.size() && header.is_indented())
+            fail({"line ", first.line(), " could start with its name, as pandas writes rows; ",
+                  settings.either_flag("index", "true", "false")});
     }
 
     /// Whether the first row's cells would suit their fields, were they all one column to the left.
