@@ -154,6 +154,7 @@ suites = {
   'reading_folders': [readers],
   'reading_options': [readers],
   'reading_csv': [readers],
+  'reading_random': [readers],
   'reading_keys': [readers, data],
   'limits': [steps],
   'debugging': [pipelines, shapes],
