@@ -167,7 +167,7 @@ private:
         return c == end_ || *c == separator_ || *c == '\n' || *c == '\r';
     }
     const char* past_spaces(const char* c) const {
-        while (c != end_ && *c == ' ') ++c;
+        while (c != end_ && (*c == ' ' || (*c == '\t' && separator_ == ' '))) ++c;
         return c;
     }
 

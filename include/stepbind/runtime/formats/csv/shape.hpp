@@ -131,14 +131,18 @@ private:
         }
     };
 
+    /// A header of one name shows no separator. pandas indents it if that is a space.
+    std::string separators_after_a_name() const {
+        if (rows.separator() != '\n') return {rows.separator()};
+        return concat({header.is_indented() ? " " : "", separators_, " "});
+    }
+
     /// R writes a name before each row, and none for that column in the header.
     void find_row_names() {
         if (!header.is_in_file || settings.index == false) return;
         if (!settings.index && header.is_single_spaced()) require_no_hidden_name();
         const bool is_one_column = rows.separator() == '\n';
-        for (const char separator : is_one_column
-                                        ? (header.is_indented() ? " " : "") + separators_ + ' '
-                                        : std::string(1, rows.separator())) {
+        for (const char separator : separators_after_a_name()) {
             csv_records split = rows;
             split.set_separator(separator);
             const longer_rows seen(split, header.names.size());
@@ -168,10 +172,10 @@ private:
         first.set_separator(' ');
         if (!first.next_filled() || first.record_text().starts_with(' ')) return;
         const std::string_view text = first.record_text();
-        const bool has_gap =
+        const bool may_have_empty_cell =
             first.has_gap() || contains(" \t", text[text.find_last_not_of("\r\n")]);
         const std::size_t count = first.cells.size();
-        if (count == header.names.size() && has_gap &&
+        if (count == header.names.size() && may_have_empty_cell &&
             (header.is_indented() || (header.all_quoted && first.cells[0].quoted)))
             fail({"line ", first.line(), " could start with its name and have an empty cell; ",
                   advice_on_gaps, ". If rows have no names, add ",
