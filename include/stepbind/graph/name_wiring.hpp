@@ -1,6 +1,7 @@
 // Wiring steps and pipelines by equal names.
 #pragma once
 
+#include <stepbind/core/edit_distance.hpp>
 #include <stepbind/graph/access.hpp>
 
 namespace stepbind::detail {
@@ -17,9 +18,11 @@ public:
             std::vector<checked_port> ports;
             if (!graph_.skims()) list_ports_of(item, ports);
             std::vector<named_wire> given;
-            for (std::size_t i = 0; i < ports.size(); ++i)
-                if (!is_output(ports[i].role))
-                    given.push_back({ports[i].name, source_for(item, ports, i)});
+            for (std::size_t i = 0; i < ports.size(); ++i) {
+                if (is_output(ports[i].role)) continue;
+                if (std::is_constant_evaluated()) check_spelling(name, ports, ports[i]);
+                given.push_back({ports[i].name, source_for(item, ports, i)});
+            }
             const task made = graph_.add_item(name, item, given, task_form::single);
             for (const checked_port& port : ports)
                 if (is_output(port.role))
@@ -55,6 +58,32 @@ private:
     template <class Pipeline>
     static graph_data graph_of(const Pipeline& pipeline) {
         return graph_access::record(pipeline).graph;
+    }
+
+    /// `x_min`, `min_x` and `day1` are no slips for `y_min`, `min_y` and `day2`.
+    static constexpr bool is_slip(std::string_view one, std::string_view other) {
+        if (folded_hash(one) == folded_hash(other)) return true;
+        const std::size_t size = std::min(one.size(), other.size());
+        if (size < 3 || edit_distance(one, other) > 1) return false;
+        if (one.size() != other.size()) return true;
+        if (one.substr(1) == other.substr(1)) return false;
+        return one.back() == other.back() || (is_letter(one.back()) && is_letter(one[size - 2]));
+    }
+
+    /// A misspelt port that needs a value fails at launch. Any other would just go without.
+    constexpr void check_spelling(const task_name& name, std::span<const checked_port> ports,
+                                  const checked_port& port) {
+        if (port.is_required()) return;
+        for (const named_wire& output : latest_)
+            if (output.name == port.name) return;
+        for (const named_wire& output : latest_)
+            if (find_port(ports, output.name, false) == ports.size() &&
+                fit_whole(output.given, port).fits && is_slip(port.name, output.name))
+                graph_.wiring_.refuse(
+                    name, port,
+                    sentence() << "is made by no step, and looks like the output `" << output.name
+                               << "`; give both that name, or if they differ, "
+                                  "wire the steps by handles");
     }
 
     template <class Item>
