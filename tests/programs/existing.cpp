@@ -69,6 +69,9 @@ constexpr auto volume =
                        in<"image">, out<"copy">, out<"dims">);
 constexpr auto cube = sb::step<"cube">(
     [] { return cv::Mat(std::vector{2, 2, 2}, CV_8U, cv::Scalar()); }, out<"cube">);
+/// OpenCV 5 has depths beyond 7, and OpenCV 4 cannot make a matrix of one.
+constexpr auto depth_size = sb::step<"depth_size">(
+    [](int depth) { return sb::detail::dtype_of_depth(depth).size; }, param<"depth">, out<"size">);
 constexpr auto corner = sb::step<"corner">([](const cv::Mat& image) { return image({1, 1, 2, 2}); },
                                            in<"image">, out<"copy">);
 
@@ -114,7 +117,7 @@ boost::outcome_v2::std_outcome<int> with_outcome(int n) {
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, median, resize, threshold, frame, bounds, total, channels,
                        contains, parse_time, set_nanos, seconds, copy, to_png, to_jpeg, to_tiff,
-                       colours, volume, cube, corner, mapped, outlives,
+                       colours, volume, cube, depth_size, corner, mapped, outlives,
                        sb::step<"halves">(halves, param<"n">, out<"low">, out<"high">),
                        sb::step<"check_sign">(check_sign, param<"n">),
                        sb::step<"system">(with_system, param<"n">, out<"same">),

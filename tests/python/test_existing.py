@@ -264,3 +264,8 @@ def test_an_expected_gives_its_value_or_fails_with_its_error(name, n, message):
     assert list(Path("s").glob("*.json")) == []
     printed = {"halves": "low: 2\nhigh: 3\n", "check_sign": ""}.get(name, "same: 5\n")
     assert wrapped(name, "--n", 5).stdout == printed
+
+
+def test_a_depth_that_only_a_later_opencv_has_is_an_error():
+    assert wrapped("depth_size", "--depth=7").stdout == "size: 2\n"
+    assert "convert it" in wrapped("depth_size", "--depth=8", code=1).stderr

@@ -12,6 +12,13 @@ namespace stepbind::detail {
 inline constexpr dtype opencv_depths[] = {{'u', 1}, {'i', 1}, {'u', 2}, {'i', 2},
                                           {'i', 4}, {'f', 4}, {'f', 8}, {'f', 2}};
 
+inline dtype dtype_of_depth(int depth) {
+    if (depth >= std::ssize(opencv_depths))
+        fail({"the matrix has OpenCV's depth ", depth,
+              ", and only those up to CV_16F are stored; convert it with convertTo"});
+    return opencv_depths[depth];
+}
+
 /// Where OpenCV has no such depth, the nearest one. Each element must still survive.
 inline int depth_for(std::string_view numpy) {
     const dtype stored = dtype_named(numpy);
@@ -91,7 +98,8 @@ inline cv::Mat load_array(source& in, int depth, int channels) {
     case CV_64F: return view_as_matrix<double>(in, channels);
     default:
         // C++20 has no type for these, so they come through a copy as floats.
-        if (in.dtype() != "float16") fail({"it holds ", in.dtype(), ", and float16 is wanted"});
+        if (in.dtype() != names_of(dtype_of_depth(depth)).numpy)
+            fail({"it holds ", in.dtype(), ", and float16 is wanted"});
         cv::Mat halves;
         view_as_matrix<float>(in, channels).convertTo(halves, CV_16F);
         return halves;
@@ -109,7 +117,7 @@ inline void save_array(const cv::Mat& matrix, bool is_typed, sink& out) {
               " channels would load with other ones, as the shape ", spell_extents(shape),
               "; declare a cv::Mat_, which fixes the channels"});
     char nothing = 0;
-    const raw_tensor view{opencv_depths[matrix.depth()], std::move(shape),
+    const raw_tensor view{dtype_of_depth(matrix.depth()), std::move(shape),
                           packed.empty() ? static_cast<void*>(&nothing) : packed.data};
     host_of(out).write(ref_to(view), "npy", {});
 }
