@@ -21,4 +21,4 @@
 #undef MSG_CMSG_CLOEXEC
 #undef RENAME_EXCHANGE
 #undef SOCK_CLOEXEC
-#pragma GCC poison pipe2 posix_fallocate fallocate sync_file_range renameat2
+#pragma GCC poison pipe2 posix_fallocate fallocate sync_file_range renameat2 on_exit

@@ -2,7 +2,10 @@
 #include "../../support/sockets.hpp"
 
 #include <stepbind/runtime/os/process.hpp>
+#include <stepbind/runtime/os/signals.hpp>
 #include <stepbind/runtime/os/sockets.hpp>
+
+#include <sys/wait.h>
 
 namespace {
 
@@ -71,4 +74,19 @@ TEST_CASE_FIXTURE(support::scratch_folder,
         waiter.wait_until(std::chrono::steady_clock::now() + std::chrono::seconds(1), {});
     CHECK(child.status() == 3);
     CHECK(read("log") == "job failed\n");
+}
+
+TEST_CASE("a step that exits with 0 has failed, with or without on_exit") {
+    for (const bool is_quick : {false, true}) {
+        std::fflush(nullptr);
+        const pid_t child = ::fork();
+        if (child == 0) {
+            ::close(STDERR_FILENO);
+            const detail::program_signals serving;
+            is_quick ? std::quick_exit(0) : std::exit(0);
+        }
+        int status = 0;
+        REQUIRE(::waitpid(child, &status, 0) == child);
+        CHECK(WEXITSTATUS(status) == 1);
+    }
 }

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 namespace stepbind::detail {
 
@@ -90,14 +91,21 @@ inline void report_lost_mapping(int) {
 
 /// Exit 0 promises that the outputs are stored, so a function that calls `exit(0)` has failed.
 inline void distrust_early_exit() {
-#ifdef __GLIBC__
-    const auto check = [](int status, void*) {
+    constexpr auto check = [](int status, void*) {
         if (status != 0 || signal_flags.serving != ::getpid()) return;
         std::fflush(nullptr);
-        std::fputs("the step's function called exit(0); nothing was stored\n", stderr);
+        std::fputs("the step's function called exit; nothing was stored\n", stderr);
         ::_exit(static_cast<int>(exit_code::failed));
     };
+    // Only on_exit tells the status. Without it, any status becomes 1.
+    [[maybe_unused]] constexpr auto check_any = [] { decltype(check)()(0, nullptr); };
+#if defined(__linux__) && defined(__GLIBC__)
     ::on_exit(check, nullptr);
+#else
+    std::atexit(check_any);
+#endif
+#ifndef __APPLE__
+    std::at_quick_exit(check_any);
 #endif
 }
 
