@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(program, "a field's flag keeps the rest of the declared defaul
     CHECK(done.err.empty());
     CHECK(fitted({"--x.stop.early", "--x.loss=hinge", "--x.note", "007"}) ==
           "y: 1 6 1 5 early 007\n");
-    CHECK(fitted({"--x.rate", "0.5", "--x", R"({"max_depth": 2})"}) == "y: 5 2 0 0 late -\n");
+    CHECK(fitted({"--x.rate", "0.5", "--x", R"({"max_depth": 2})"}) == "y: 5 2 0 5 late -\n");
 }
 
 TEST_CASE_FIXTURE(program, "a wrong field's flag is refused") {
@@ -84,16 +84,9 @@ TEST_CASE_FIXTURE(program, "a wrong field's flag is refused") {
     CHECK_HAS(refusal({"run", "add", "--a.b", "1"}), "names a field of an input");
 }
 
-TEST_CASE_FIXTURE(program,
-                  "JSON that leaves a default's field out means what it did, with a warning") {
-    const support::finished done = attempt({"run", "fit", "--x", R"({"max_depth": 3})"});
-    CHECK(done.code == 0);
-    CHECK(done.out == "y: 0 3 0 0 late -\n");
-    CHECK_HAS(done.err, "fit: warning: parameter `x` leaves fields out, so `rate` is 0.0 and not "
-                        "the default's 0.1");
-    CHECK_HAS(done.err, "use --x.max_depth VALUE");
-    CHECK_HAS(attempt({"run", "fit", "--x.stop", "{}"}).err,
-              "`stop.patience` is 0 and not the default's 5");
+TEST_CASE_FIXTURE(program, "JSON that leaves a field out keeps the declared default's") {
+    CHECK(fitted({"--x", R"({"max_depth": 3})"}) == "y: 1 3 0 5 late -\n");
+    CHECK(fitted({"--x.stop", "{}"}) == "y: 1 6 0 5 late -\n");
 }
 
 TEST_CASE_FIXTURE(program, "--help lists the fields") {

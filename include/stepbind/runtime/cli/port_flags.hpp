@@ -5,6 +5,7 @@
 #include <stepbind/runtime/cli/mapped_lists.hpp>
 #include <stepbind/runtime/cli/read_flags.hpp>
 #include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
 
@@ -103,10 +104,13 @@ private:
         const external_description& code = step.external;
         if (code.call == nullptr) return;
         const std::string reader = concat({"the code of `", step.name, "`"});
+        const auto add = [&](std::string_view file) {
+            if (const std::string path = find_nearby(file); !path.empty())
+                asked_.other_inputs.add(reader, path);
+        };
         // A command without a slash is on the PATH.
-        if (code.kind == external_kind::python || contains(code.words[0], '/'))
-            asked_.other_inputs.add(reader, code.words[0]);
-        for (const std::string_view file : code.files) asked_.other_inputs.add(reader, file);
+        if (code.kind == external_kind::python || contains(code.words[0], '/')) add(code.words[0]);
+        for (const std::string_view file : code.files) add(file);
     }
 
     document parse_parameter_file(std::string_view text) const try {
