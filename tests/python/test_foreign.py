@@ -139,6 +139,29 @@ def test_a_script_is_found_beside_the_program_and_makes_files_in_scratch():
     assert '.depends_on("bin/colours.py")' in done.stderr
 
 
+def test_a_script_beside_the_program_wins_over_a_strangers():
+    Path("bin").mkdir()
+    shutil.copy(FOREIGN, "bin")
+    for name in ("shift.py", "helper.py", "tool"):
+        shutil.move(name, "bin")
+        Path(name).write_text("#!/bin/false\nraise SystemExit('a stranger')")
+    Path("tool").chmod(0o755)
+    step("bin/foreign", "chain")
+    assert stored("y") == 60
+
+
+def test_a_number_reaches_a_command_without_an_exponent():
+    step(FOREIGN, "words", "--text=", "--rates=[1000000,-2.5e15,1e-7]")
+    assert "<-r1000000><-r-2500000000000000><-r0.0000001>" in stored("printed")
+
+
+@pytest.mark.parametrize("fields", ["title point", "Name rest", "n p"])
+def test_a_named_tuple_whose_names_suggest_another_order_is_refused(fields):
+    made = f"__import__('collections').namedtuple('R', '{fields}')"
+    said = failure("split", f"def split():\n    return {made}([], 'a')\n")
+    assert "split: " in said and "`points`, `name`" in said and "tuple(" in said
+
+
 def test_a_value_stays_one_argument():
     text = "a 'b' $(c) *\n{text}; d"
     rest = '<{"x":0.0,"y":0.0}><{text} {"a":{}}>'

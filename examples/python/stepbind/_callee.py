@@ -95,6 +95,22 @@ def _load(argument: dict[str, Any], secrets: dict[str, str]) -> Any:
         return Reader().read(Path(argument["saved"]), parse_type(argument["schema"]))
 
 
+def _suggests_another_order(fields: Sequence[str], outputs: Sequence[str]) -> bool:
+    """Whether a field's name is more like another output's than like its own, as `acc` is like
+    `accuracy`."""
+
+    def likeness(field: str, output: str) -> int:
+        short, long = sorted((field.lower(), output.lower()), key=len)
+        is_word = {*short.split("_")} & {*long.split("_")}
+        return (short == long) + (long.startswith(short) or long.endswith(short) or bool(is_word))
+
+    return any(
+        likeness(field, other) > likeness(field, own)
+        for field, own in zip(fields, outputs, strict=False)
+        for other in outputs
+    )
+
+
 def _values_in(result: Any, call: dict[str, Any]) -> list[Any]:
     """One for each output."""
     outputs, found = call["outputs"], type(result).__name__
@@ -104,18 +120,23 @@ def _values_in(result: Any, call: dict[str, Any]) -> list[Any]:
         names = [output["name"].replace("-", "_") for output in outputs]
         if sorted(getattr(result, "_fields", ())) == sorted(names) and names:
             return [getattr(result, name) for name in names]
+        listed = ", ".join(f"`{output['name']}`" for output in outputs)
+        if _suggests_another_order(fields := getattr(result, "_fields", ()), names):
+            raise StepbindError(
+                f"the fields {', '.join(fields)} suggest another order than the outputs {listed}; "
+                "give them the outputs' names, or return tuple(result) to go by position"
+            )
         if isinstance(result, tuple | list) and len(result) == len(outputs):
             return list(result)
-        listed = ", ".join(f"`{output['name']}`" for output in outputs)
         found += f" of {len(result)}" if isinstance(result, tuple | list) else ""
         raise StepbindError(f"the outputs {listed} need a tuple of {len(outputs)}, found a {found}")
-    fields = fields_of(result) or {}
+    named = fields_of(result) or {}
     for output in outputs:
-        if output["is_field"] and output["name"] not in fields:
+        if output["is_field"] and output["name"] not in named:
             raise StepbindError(
                 f"output `{output['name']}`: the returned {found} has no such field"
             )
-    return [fields[output["name"]] if output["is_field"] else result for output in outputs]
+    return [named[output["name"]] if output["is_field"] else result for output in outputs]
 
 
 def _save(value: Any, output: dict[str, Any]) -> None:
