@@ -66,6 +66,16 @@ def fields_of(value: Any, declared: Type = ANY) -> Mapping[Any, Any] | None:
     return None
 
 
+def _spell(member: enum.Enum, declared: Type) -> str:
+    """Its value if that is text, unless a C++ enum knows only its name."""
+    if not isinstance(member.value, str):
+        return member.name
+    if member.name != member.value and {member.name, member.value} <= {*declared.names}:
+        raise Misfit(f"{declared.name} has both the name and the value of {member!r}; pass one")
+    is_by_value = declared.kind != "enum" or member.value in declared.names
+    return member.value if is_by_value else member.name
+
+
 class Encoder:
     """With `in_bundle`, arrays and files become attachments."""
 
@@ -89,7 +99,7 @@ class Encoder:
         if isinstance(value, Secret):
             raise Misfit("a Secret is never stored; it fits only a parameter of type sb::secret")
         if isinstance(value, enum.Enum):
-            return self.encode(value.value, declared) if declared.dtype else value.name
+            return self.encode(value.value, declared) if declared.dtype else _spell(value, declared)
         if isinstance(value, TIME_CLASSES):
             return spell_time(value, declared)
         if isinstance(value, np.generic) and value.dtype.kind != "V":

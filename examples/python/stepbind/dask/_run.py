@@ -12,12 +12,13 @@ from typing import Any
 
 from distributed import Client, Future
 
+from .._encode import Encoder
 from .._errors import USAGE, StepbindError, explaining
 from .._interface import python_name
 from .._process import ask
 from .._secret import source_of
 from .._store import StrPath
-from .._types import parse_type
+from .._types import ANY, parse_type
 from ._cluster import Cluster
 from ._program import absolute, ask_here
 from ._worker import Attempt, run_jobs
@@ -229,9 +230,10 @@ def _spell(params: Mapping[str, Any], pipeline: dict[str, Any]) -> str:
     spelled = dict(params)
     for name, value in params.items():
         port = ports.get(python_name(name))
-        if port is not None and parse_type(port["schema"]).inner.kind == "secret":
-            with explaining(f"{pipeline['name']}: parameter `{name}`", USAGE):
-                spelled[name] = source_of(value)
+        declared = ANY if port is None else parse_type(port["schema"])
+        with explaining(f"{pipeline['name']}: parameter `{name}`", USAGE):
+            is_secret = declared.inner.kind == "secret"
+            spelled[name] = source_of(value) if is_secret else Encoder().encode(value, declared)
     return json.dumps(spelled)
 
 
