@@ -40,8 +40,9 @@ public:
     /// The plain value or the member under `key`.
     template <class T>
     T get(std::string_view key) const {
-        return detail::unbox<T>(detail::vineyard::load_entry(*object_, key, detail::schema_of<T>,
-                                                             detail::codec_table<T>));
+        return detail::unbox<T>(
+            detail::vineyard::load_entry(*object_, key, detail::schema_of<T>,
+                                         detail::checked_codecs<T, detail::direction::load>()));
     }
 
 private:
@@ -61,7 +62,8 @@ public:
     /// Adds a number or a string to the object's metadata, or any other value as a member.
     template <class T>
     void set(std::string_view key, const T& value) const {
-        detail::vineyard::save_entry(*target_, key, detail::ref_to(value), detail::codec_table<T>);
+        detail::vineyard::save_entry(*target_, key, detail::ref_to(value),
+                                     detail::checked_codecs<T, detail::direction::save>());
     }
 
 private:

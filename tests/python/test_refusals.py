@@ -121,44 +121,6 @@ def test_discarding_a_changed_copy_is_a_warning(compiler):
     assert [int(line) for line in warned] == list(range(1, len(DISCARDED) + 1)), output
 
 
-UNCHOSEN = """
-struct Cfg { double timeout; };
-void from_json(const nlohmann::json& j, Cfg& c) { c.timeout = j["timeout"].get<double>() / 1000; }
-enum class Mode { fast };
-NLOHMANN_JSON_SERIALIZE_ENUM(Mode, {{Mode::fast, "FAST"}})
-struct Wrapped { int n; };
-template <> struct nlohmann::adl_serializer<Wrapped> {
-    static void to_json(json& j, const Wrapped& w) { j = w.n; }
-};
-enum class Plain { one };
-struct Outer2 { std::vector<Cfg> all; Mode mode; Wrapped wrapped; Plain plain; Fit fit; };
-«|template <> struct sb::codec<Cfg> : sb::nlohmann_json {};»
-«|template <> struct sb::codec<Mode> : sb::nlohmann_json {};»
-«|template <> struct sb::codec<Wrapped> : sb::json {};»
-int go() { return sb::run_cli(0, nullptr, sb::step<"s">([](Outer2) {}, in<"x">)); }
-"""
-
-
-@pytest.mark.parametrize("words", COMPILERS, ids=lambda words: Path(words.split()[0]).name)
-def test_an_ignored_to_json_is_a_warning_until_its_author_chooses(words):
-    """Also where stepbind is a system header, as it is to CMake."""
-    words = [
-        *shlex.split(words),
-        "-DSTEPBIND_COMPILED",
-        "-isystem",
-        ROOT / "include",
-        "-fsyntax-only",
-    ]
-    for side, types in ((r"\1", ["Cfg", "Mode", "Wrapped"]), (r"\2", [])):
-        Path("unchosen.cpp").write_text(PRELUDE + MISTAKE.sub(side, UNCHOSEN))
-        output = run(*words, "unchosen.cpp").stderr
-        warned = re.findall(
-            r"warning: .*(?:T = |json<)(\w+).*to_json and from_json are ignored", output
-        )
-        wanted = types[:1] if NEWEST else types  # It warns once for each line of a header.
-        assert (sorted(warned), output.count("warning:")) == (wanted, len(wanted)), output
-
-
 @pytest.mark.parametrize("words", COMPILERS, ids=lambda words: Path(words.split()[0]).name)
 def test_types_are_told_apart_under_ubsan(words):
     """There g++ cannot compare most addresses at compile time."""

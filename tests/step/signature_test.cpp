@@ -49,7 +49,7 @@ std::pair<int, int> spread(int a, int& first, int& changed, int b, int* second) 
 TEST_CASE_FIXTURE(scratch_store, "ports of one type never swap, whichever way their values go") {
     constexpr auto step =
         sb::step<"s">(spread, out<"p">, in<"a">, out_param<"first">, in_out<"changed">, out<"q">,
-                      param<"b">(2), out_param<"second">);
+                      param<"b">(2), out_param<"second">.single());
     sb::save(store, "a", 1);
     sb::save(store, "changed", 50);
     sb::save(store, "first", 999);

@@ -146,8 +146,7 @@ private:
                                              : static_cast<std::uint64_t>(value);
         }
         if (records())
-            recording_->literals.push_back(
-                detail::keep_literal(detail::ref_to(detail::evaluate(value))));
+            recording_->literals.push_back(detail::keep_whole_literal(detail::evaluate(value)));
         return given;
     }
 

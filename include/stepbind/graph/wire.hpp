@@ -121,7 +121,7 @@ constexpr sentence check_literal(const wire& literal, const schema& wanted) {
     if (!is_plain(*literal.type) || !is_right_kind(*literal.type, wanted))
         return why << "is given a literal of type " << spelled(*literal.type).view()
                    << "; give plain data of type " << spelled(wanted).view();
-    if (literal_in_range(literal, wanted)) return why;
+    if (literal_in_range(literal, wanted)) return find_unchosen_json(*literal.type);
     const dtype range = without_optional(wanted).number;
     return why << "is given " << (literal.negative ? "-" : "") << literal.magnitude
                << "; give a number from " << (range.family == 'i' ? "-" : "") << range.largest(true)

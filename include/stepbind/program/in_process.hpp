@@ -14,10 +14,9 @@ constexpr sentence check_argument(sentence why, std::span<const checked_port> po
     const std::size_t i = find_port(ports, name, false);
     if (i == ports.size())
         return list_ports(why << "there is no input `" << name << "`; it has ", ports, false);
-    if (is_plain(given) && is_right_kind(given, *ports[i].type)) return {};
-    return why << noun(ports[i].role) << " `" << name << "` is given a literal of type "
-               << spelled(given).view() << "; give plain data of type "
-               << spelled(*ports[i].type).view();
+    const sentence fault = check_literal({.type = &given}, *ports[i].type);
+    return fault.empty() ? fault
+                         : why << noun(ports[i].role) << " `" << name << "` " << fault.view();
 }
 
 constexpr sentence check_bound_once(sentence why, std::initializer_list<std::string_view> names) {
@@ -57,7 +56,9 @@ template <class T, direction Way, class... Codecs>
 inline constexpr sentence value_verdict = [] {
     if (holds_secret(schema_of<T>))
         return sentence() << "stepbind: the value holds an sb::secret, which is never stored";
-    const sentence missing = find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, Way);
+    const sentence missing =
+        first_of({find_unchosen_json(schema_of<T>, codec_table<T, Codecs...>, Way),
+                  find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, Way)});
     return missing.empty() ? missing : sentence() << "stepbind: the value " << missing.view();
 }();
 
@@ -73,8 +74,7 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
                   (step_like<Step> || pipeline_like<Step>)) {
         const std::array<detail::port_literal, sizeof...(Arguments)> given{detail::port_literal{
-            Arguments::name,
-            detail::keep_literal(detail::ref_to(detail::evaluate(arguments.value)))}...};
+            Arguments::name, detail::keep_whole_literal(detail::evaluate(arguments.value))}...};
         if constexpr (step_like<Step>)
             detail::run_step(detail::typed_step<Step>::describe(step), *backend_of(values), given);
         else

@@ -111,7 +111,7 @@ constexpr sentence changes_would_be_lost(std::string_view step, const checked_po
 }
 
 /// Whether a port suits how the function takes it. Whether a pointer has a codec is known only once
-/// the step is used, so `typed_step` checks pointers.
+/// the step is used, so pointer_checks.hpp has the rest.
 template <class Bound>
 constexpr sentence check_argument_form(std::string_view step, bool is_object) {
     using port = typename Bound::port;

@@ -43,10 +43,6 @@ concept codec_loads =
         { codec.template load<T>(in) } -> std::same_as<T>;
     });
 
-/// A base for codecs that take nearly any type. They apply to a whole value and to parts, but do
-/// not turn each of a struct's fields into a file.
-struct general_codec {};
-
 struct unrelated_type {};
 
 /// Whether `Codec` was written for `T`, rather than being a template that takes any type.

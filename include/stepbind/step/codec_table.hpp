@@ -3,7 +3,6 @@
 
 #include <stepbind/step/codec.hpp>
 #include <stepbind/step/format_extras.hpp>
-#include <stepbind/step/json_warning.hpp>
 #include <stepbind/step/row_format.hpp>
 #include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/rows.hpp>
@@ -101,20 +100,12 @@ template <bool Whole, class Codec>
 using codec_at_level =
     std::conditional_t<Whole || !std::is_base_of_v<general_codec, Codec>, Codec, void>;
 
-/// A general codec such as `sb::kale` picks a format, and says nothing of where the data is from.
-template <class T, class... Codecs>
-concept ignores_own_json =
-    !library_type<T> && has_own_json<T> && !uses_own_json<T> && !opaque_type<T> &&
-    !has_format<codec<T>> &&
-    !((!std::is_base_of_v<general_codec, Codecs> && codec_for<Codecs, T>) || ...);
-
 /// `Whole` is whether `T` is stored by itself rather than inside another value's data.
 template <class T, bool Whole, class... Codecs, class... Above, class... Nested>
 constexpr void add_entries(std::vector<codec_entry>& table,
                            [[maybe_unused]] type_list<Codecs...> codecs, type_list<Above...>,
                            type_list<Nested...>) {
     if constexpr (!(std::is_same_v<T, Above> || ...)) {
-        if constexpr (ignores_own_json<T, Codecs...>) warn_of_unused_json<T>();
         std::size_t position = 0;
         (add_entry<T, codec_at_level<Whole, Codecs>>(table, position++), ...);
         add_entry<T, codec<T>>(table, position);

@@ -3,6 +3,7 @@
 
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/step/format_choice.hpp>
+#include <stepbind/step/pointer_checks.hpp>
 #include <stepbind/step/returned_error.hpp>
 #include <stepbind/step/runtime_api.hpp>
 
@@ -15,6 +16,9 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
     const sentence opening = about_port(step, port);
     if (const std::string_view fault = secret_fault(port); !fault.empty())
         return sentence(opening) << fault;
+    const direction way = is_output(port.role) ? direction::save : direction::load;
+    if (const sentence why = find_unchosen_json(*port.type, port.entries, way); !why.empty())
+        return sentence(opening) << why.view();
     if (port.role == port_role::parameter) {
         if (!has_own_codec && is_plain(*port.type) &&
             find_missing_codec(*port.type, {}, direction::load).empty())
@@ -26,7 +30,6 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
         return sentence(opening)
                << "must be plain data that JSON can spell, with no codec; make it an sb::in";
     }
-    const direction way = is_output(port.role) ? direction::save : direction::load;
     bool own_codec_applies = !has_own_codec;
     for (const codec_entry& entry : port.entries)
         own_codec_applies =
@@ -43,25 +46,21 @@ constexpr sentence check_codecs(std::string_view step, const checked_port& port,
 
 /// What goes to another process is saved first, and what comes from one is loaded.
 constexpr sentence check_way_back(std::string_view step, const checked_port& port) {
-    const sentence missing = find_missing_codec(
-        *port.type, port.entries, is_output(port.role) ? direction::load : direction::save);
+    const direction way = is_output(port.role) ? direction::load : direction::save;
+    const sentence missing = first_of({find_unchosen_json(*port.type, port.entries, way),
+                                       find_missing_codec(*port.type, port.entries, way)});
     return missing.empty()
                ? missing
                : about_port(step, port) << "passes between processes, and " << missing.view();
 }
 
-template <class Bound>
-constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
-    if constexpr (!is_output(Bound::port::role))
-        if (Bound::passing::writes && !mutable_reference<typename Bound::parameter>)
-            return changes_would_be_lost(step, {Bound::role, Bound::port::name},
-                                         "a non-const pointer");
-    return {};
-}
-
 template <class Bound, bool IsExternal>
 constexpr sentence check_reading([[maybe_unused]] std::string_view step) {
     using reading = typename Bound::port::reading_type;
+    if constexpr (Bound::port::meaning::drops_unknown)
+        if (Bound::port::role != port_role::input && Bound::port::role != port_role::input_output)
+            return about_port(step, {Bound::role, Bound::port::name})
+                   << "has no use for .drop_unknown(), which is for sb::in_out; remove it";
     if constexpr (!std::is_same_v<reading, read_options<>>) {
         sentence opening = about_port(step, {Bound::role, Bound::port::name});
         constexpr port_role role = Bound::port::role;
@@ -87,8 +86,19 @@ void describe_port(port_description& described, const Port& port) {
     described.codecs = {described.entries, {&port.codec}, extras_for<Value>()};
     described.read_options = Port::reading_type::extras().reading.options;
     described.codecs.extras.reading.options = described.read_options;
-    if constexpr (Port::has_default)
+    described.is_stored_again = Port::role == port_role::input_output;
+    described.drops_unknown = Port::meaning::drops_unknown;
+    if constexpr (Port::has_default) {
+        using fallback = typename Port::default_type;
         described.fallback = keep_literal(ref_to(evaluate(port.fallback)));
+        if constexpr (has_nested_fields(schema_of<Value>) &&
+                      requires { Value(evaluate(port.fallback)); }) {
+            described.declared_default = &port.fallback;
+            described.make_default = [](const void* erased) {
+                return box(schema_of<Value>, new Value(evaluate(as<fallback>(erased))));
+            };
+        }
+    }
     if constexpr (Port::has_rule) {
         described.allowed = port.rule.describe();
         described.rule = &port.rule;
@@ -125,7 +135,7 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
     static constexpr sentence check(const hana::basic_tuple<Bound...>&) {
         [[maybe_unused]] std::size_t next = 0;
         sentence why =
-            first_of({check_pointer<Bound>(Name.view())...,
+            first_of({check_pointers<Bound...>(Name.view()),
                       check_reading<Bound, is_external<Function>>(Name.view())...,
                       check_own_json_choice<typename Ports::codec_type..., Codecs...>(Name.view()),
                       check_codecs(Name.view(), ports[next++], Bound::port::has_codec)...});

@@ -18,9 +18,14 @@ using kept_literal = std::shared_ptr<const document>;
 struct port_description : checked_port {
     port_options options{};
     codec_set codecs{};
-    kept_literal fallback{};    ///< Null without a default.
-    std::string allowed{};      ///< What its rule allows, in words.
-    std::string read_options{}; ///< Those that it was declared with.
+    kept_literal fallback{};      ///< Null without a default.
+    std::string allowed{};        ///< What its rule allows, in words.
+    std::string read_options{};   ///< Those that it was declared with.
+    bool is_stored_again = false; ///< It is an `sb::in_out`.
+    bool drops_unknown = false;
+    /// For a struct, the default with whatever `fallback`, as JSON, leaves out of it.
+    const void* declared_default = nullptr;
+    box (*make_default)(const void* declared) = nullptr;
     const void* rule = nullptr;
     std::string (*check)(const void* rule, const void* value) = nullptr;
 

@@ -65,6 +65,37 @@ constexpr std::string_view advice_on(const schema& type, direction way) {
     return "specialise sb::codec for it, or add one with .via or .with";
 }
 
+/// Says which type in `type` would go by its fields, though it has a `to_json`; empty if none.
+constexpr sentence find_unchosen_json(const schema& type, codec_entries codecs = {},
+                                      direction way = direction::save) {
+    const schema* found = nullptr;
+    const auto is_unchosen = [&](const schema& nested) {
+        found = nested.kind == kind::map ? nested.key : &nested;
+        return found->has_unchosen_json;
+    };
+    const auto has_own_codec = [&](const schema& nested) {
+        return has_codec(nested, codecs, way) && is_attached(nested, codecs, way);
+    };
+    if (!any_nested_outside(type, is_unchosen, has_own_codec)) return {};
+    const sentence name = spelled(*found);
+    return sentence() << "holds " << name.view() << ", whose own to_json or from_json would be "
+                      << "ignored; write template <> struct sb::codec<" << name.view()
+                      << "> : sb::nlohmann_json {}; to use them, or : sb::json {}; for its "
+                      << (found->kind == kind::enumeration ? "names" : "fields");
+}
+
+template <class T, direction Way>
+inline constexpr sentence json_verdict = [] {
+    const sentence why = find_unchosen_json(schema_of<T>, codec_table<T>, Way);
+    return why.empty() ? why : sentence() << "stepbind: the value " << why.view();
+}();
+
+/// The codecs of a value that is no port's, such as one that a codec hands on.
+template <class T, direction Way>
+constexpr codec_entries checked_codecs() {
+    return accepted<json_verdict<T, Way>>::value ? codec_entries(codec_table<T>) : codec_entries();
+}
+
 /// Says which type in `type`, at which field, has no codec; empty if all have one.
 constexpr sentence find_missing_codec(const schema& type, codec_entries codecs, direction way,
                                       const sentence& field = {}, const ancestry& above = {}) {

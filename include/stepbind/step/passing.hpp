@@ -62,7 +62,7 @@ struct passing_to_change {
 template <class T>
 struct passing : passing_as_is<T> {};
 
-/// A pointer stands for one object, and never for an array or for null.
+/// A pointer stands for one object, and never for null. pointer_checks.hpp refuses arrays.
 template <class T>
     requires std::is_object_v<T> && requires { sizeof(T); }
 struct passing<T*> {

@@ -43,11 +43,19 @@ struct port_options {
     std::string_view artifact_type{};
 };
 
+/// What `.single()` and `.drop_unknown()` have said. The compiler checks both.
+template <bool IsSingle = false, bool DropsUnknown = false>
+struct port_meaning {
+    static constexpr bool is_single = IsSingle;
+    static constexpr bool drops_unknown = DropsUnknown;
+};
+
 } // namespace detail
 
 /// The type of `sb::in<"x">` and the other ports. Each member returns a changed copy.
 template <port_role Role, fixed_string Name, class Default = unset, class Codec = unset,
-          class Rule = unset, class Reading = read_options<>>
+          class Rule = unset, class Reading = read_options<>,
+          class Meaning = detail::port_meaning<>>
 struct [[nodiscard]] basic_port {
     static constexpr port_role role = Role;
     static constexpr std::string_view name = Name.view();
@@ -58,6 +66,7 @@ struct [[nodiscard]] basic_port {
     using codec_type = Codec;
     using rule_type = Rule;
     using reading_type = Reading;
+    using meaning = Meaning;
 
     detail::port_options options{};
     Default fallback{};
@@ -66,26 +75,40 @@ struct [[nodiscard]] basic_port {
 
     /// Gives a parameter a default: a value, or a captureless lambda that returns it.
     template <class Value>
-    constexpr basic_port<Role, Name, Value, Codec, Rule, Reading> operator()(Value value) const {
+    constexpr basic_port<Role, Name, Value, Codec, Rule, Reading, Meaning>
+    operator()(Value value) const {
         return {options, value, codec, rule};
     }
     /// Saves or loads this port with `chosen`, ahead of every other codec.
     template <class Chosen>
-    constexpr basic_port<Role, Name, Default, Chosen, Rule, Reading> via(Chosen chosen) const {
+    constexpr basic_port<Role, Name, Default, Chosen, Rule, Reading, Meaning>
+    via(Chosen chosen) const {
         return {options, fallback, chosen, rule};
     }
     /// Refuses a value that breaks `required`, such as `sb::between(1, 100)`.
     template <class Required>
         requires(!has_rule)
-    constexpr basic_port<Role, Name, Default, Codec, Required, Reading>
+    constexpr basic_port<Role, Name, Default, Codec, Required, Reading, Meaning>
     check(Required required) const {
         return {options, fallback, codec, required};
     }
     /// Says how to read its file, as `--read` does: `.read<"encoding=cp1252", "missing=?">()`.
     template <fixed_string... Options>
     constexpr basic_port<Role, Name, Default, Codec, Rule,
-                         typename Reading::template followed_by<Options...>>
+                         typename Reading::template followed_by<Options...>, Meaning>
     read() const {
+        return {options, fallback, codec, rule};
+    }
+    /// Says that the function's pointer is to one value, and not to the start of an array.
+    constexpr basic_port<Role, Name, Default, Codec, Rule, Reading,
+                         detail::port_meaning<true, Meaning::drops_unknown>>
+    single() const {
+        return {options, fallback, codec, rule};
+    }
+    /// Lets a value that is stored again lose the columns and keys that its type lacks.
+    constexpr basic_port<Role, Name, Default, Codec, Rule, Reading,
+                         detail::port_meaning<Meaning::is_single, true>>
+    drop_unknown() const {
         return {options, fallback, codec, rule};
     }
     /// Describes the port in `--help` and in exported specs.

@@ -1,6 +1,7 @@
 // Failing a step with the error that its function returned.
 #pragma once
 
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/step/runtime_api.hpp>
 
 #include <sstream>
@@ -23,6 +24,7 @@ std::string message_of(const Error& failure) {
         text << failure;
         return text.str();
     } else {
+        checked_codecs<Error, direction::save>(); // Its `to_json` may leave a password out.
         return "the function returned the error " + spell_value(ref_to(failure));
     }
 }

@@ -1,7 +1,7 @@
 // What a codec's `save` writes to.
 #pragma once
 
-#include <stepbind/step/codec_table.hpp>
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/step/format_outlines.hpp>
 #include <stepbind/values/tensor.hpp>
 
@@ -42,7 +42,7 @@ public:
     /// Saves `value` as its own type would be. It lets one codec build on another type's.
     template <class T>
     void put(const T& value) {
-        host_.save(detail::ref_to(value), detail::codec_table<T>);
+        host_.save(detail::ref_to(value), detail::checked_codecs<T, detail::direction::save>());
     }
     /// Saves row-major `values` as a tensor of `shape`, without copying them first.
     template <detail::tensor_element T>

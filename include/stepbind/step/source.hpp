@@ -1,8 +1,7 @@
 // What a codec's `load` reads from.
 #pragma once
 
-#include <stepbind/step/codec_table.hpp>
-#include <stepbind/step/format_outlines.hpp>
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/values/file.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
@@ -60,7 +59,8 @@ public:
     /// The value as a `T` would load it. It lets one codec build on another type's.
     template <class T>
     T as() {
-        return detail::unbox<T>(host_.load(detail::schema_of<T>, detail::codec_table<T>));
+        return detail::unbox<T>(
+            host_.load(detail::schema_of<T>, detail::checked_codecs<T, detail::direction::load>()));
     }
     /// Keeps `value` alive until the step ends, so that what `load` returns can be a view of it.
     template <class T>

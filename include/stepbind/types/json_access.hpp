@@ -22,6 +22,12 @@ struct json_node {
     std::string_view text{};
 };
 
+/// What to do about a key that a type's own `from_json` ignores.
+struct unknown_keys {
+    bool are_refused = false;
+    std::string_view advice{};
+};
+
 struct json_access {
     /// The key of a list's child is empty.
     using child_visitor = function_ref<void(std::string_view key, const void* child)>;
@@ -35,8 +41,7 @@ struct json_access {
     // For a type with its own `to_json` and `from_json`, which is converted to and from a tree.
     void (*to_tree)(const void* object, function_ref<void(const void* tree)> use) = nullptr;
     /// Fills `into` from the tree that `fill` makes. If `into` is null, returns a new object.
-    box (*from_tree)(void* into, bool refuses_unknown_keys,
-                     function_ref<void(void* tree)> fill) = nullptr;
+    box (*from_tree)(void* into, unknown_keys, function_ref<void(void* tree)> fill) = nullptr;
 };
 
 } // namespace stepbind::detail

@@ -8,6 +8,7 @@
 #include <stepbind/core/error.hpp>
 #include <stepbind/core/function_ref.hpp>
 #include <stepbind/core/unicode.hpp>
+#include <stepbind/types/json_access.hpp>
 
 namespace stepbind::detail {
 
@@ -16,9 +17,8 @@ class reading_check {
 public:
     /// `round_trip` reads a tree and writes the result. `loaded` is what it makes of `given`.
     reading_check(Json& given, Json loaded, function_ref<Json(const Json&)> round_trip,
-                  bool refuses_unknown_keys)
-        : given_(given), loaded_(std::move(loaded)), round_trip_(round_trip),
-          refuses_unknown_keys_(refuses_unknown_keys) {}
+                  unknown_keys unknown)
+        : given_(given), loaded_(std::move(loaded)), round_trip_(round_trip), unknown_(unknown) {}
 
     void run() { compare(given_, loaded_, {}, {}); }
 
@@ -30,9 +30,9 @@ private:
             for (auto entry = given.begin(); entry != given.end(); ++entry) {
                 if (const auto found = loaded.find(entry.key()); found != loaded.end())
                     compare(*entry, *found, entry.key(), concat({place, ".", entry.key()}));
-                else if (refuses_unknown_keys_ && is_ignored(*entry, nonsense) &&
+                else if (unknown_.are_refused && is_ignored(*entry, nonsense) &&
                          is_ignored(*entry, Json::object()))
-                    refuse(place, {"unknown key ", cite(entry.key())});
+                    refuse(place, {"unknown key ", cite(entry.key()), unknown_.advice});
             }
         } else if (given.is_array() && (loaded.is_array() || loaded.is_null())) {
             const Json absent;
@@ -118,7 +118,7 @@ private:
     Json& given_;
     Json loaded_;
     function_ref<Json(const Json&)> round_trip_;
-    bool refuses_unknown_keys_;
+    unknown_keys unknown_;
     Json scalars_;     ///< A set of the scalars in `loaded_`, each after its key.
     Json tidied_keys_; ///< A set of the keys whose text `from_json` was seen to read.
 };

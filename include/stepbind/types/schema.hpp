@@ -53,12 +53,13 @@ struct schema {
     std::string_view advice{}; ///< For an opaque type, the shortest way to describe it.
     // Some flags repeat whether a pointer below is null, which g++ with -fsanitize=undefined
     // refuses to test in a constant expression.
-    bool fillable = false;      ///< Whether data can be put into one; a view's cannot.
-    bool creatable = false;     ///< Whether it has a default constructor.
-    bool saveable = true;       ///< False for a type that has only a `from_json`.
-    bool has_own_json = false;  ///< It goes through its own `to_json` and `from_json`.
-    bool is_vector = false;     ///< A std::vector.
-    bool may_be_absent = false; ///< A std::optional.
+    bool fillable = false;          ///< Whether data can be put into one; a view's cannot.
+    bool creatable = false;         ///< Whether it has a default constructor.
+    bool saveable = true;           ///< False for a type that has only a `from_json`.
+    bool has_own_json = false;      ///< It goes through its own `to_json` and `from_json`.
+    bool has_unchosen_json = false; ///< It has those and fields too, and has not said which count.
+    bool is_vector = false;         ///< A std::vector.
+    bool may_be_absent = false;     ///< A std::optional.
     bool is_metrics = false;
     bool is_secret = false;     ///< Its text says only where the secret is kept.
     bool is_month = false;      ///< A date that is always the first of its month.

@@ -74,14 +74,27 @@ struct ancestry {
     }
 };
 
-/// Whether `test` holds for `type` or for any type nested in it.
-constexpr bool any_nested(const schema& type, const auto& test, const ancestry& above = {}) {
-    if (above.includes(type)) return false;
+/// Whether `test` holds for `type` or for any type nested in it, leaving out those that are
+/// `closed` with all that they hold.
+constexpr bool any_nested_outside(const schema& type, const auto& test, const auto& closed,
+                                  const ancestry& above = {}) {
+    if (above.includes(type) || closed(type)) return false;
     if (test(type)) return true;
     const ancestry here = above.child(type);
     for (const member& child : type.members)
-        if (any_nested(*child.type, test, here)) return true;
-    return has_element(type) && any_nested(*type.element, test, here);
+        if (any_nested_outside(*child.type, test, closed, here)) return true;
+    return has_element(type) && any_nested_outside(*type.element, test, closed, here);
+}
+
+constexpr bool any_nested(const schema& type, const auto& test) {
+    return any_nested_outside(type, test, [](const schema&) { return false; });
+}
+
+/// Whether JSON for it could leave a field out.
+constexpr bool has_nested_fields(const schema& type) {
+    return any_nested(type, [](const schema& nested) {
+        return nested.kind == kind::record || nested.has_own_json;
+    });
 }
 
 /// Whether the whole of a value can be written as JSON.

@@ -37,13 +37,17 @@ concept library_type =
 template <class T>
 concept opaque_type = requires { schema_traits<T>::is_opaque; };
 
-/// A type uses its own `to_json` if it says so, or if nothing else describes it. Any other keeps
-/// its fields or names, because stored files must keep their meaning.
+/// A type uses its own `to_json` if it says so, or if nothing else describes it.
 template <class T>
 concept uses_own_json =
     (!library_type<T> || opaque_type<T>) && has_own_json<T> &&
     (std::is_base_of_v<own_json_choice, codec<T>> || (opaque_type<T> && !has_format<codec<T>>)) &&
     requires { sizeof(tree_of<T>); };
+
+/// Its stored files may be by its fields, and its author may rely on `to_json`. So neither is safe.
+template <class T>
+concept has_unchosen_json = !library_type<T> && !opaque_type<T> && has_own_json<T> &&
+                            !std::is_base_of_v<general_codec, codec<T>>;
 
 template <class T>
 struct own_json_traits;
@@ -94,6 +98,7 @@ template <class T>
 constexpr schema make_schema() {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer with a codec has a schema too.
     schema type{.name = qualified_name<T>, .size = sizeof(T), .fillable = true};
+    type.has_unchosen_json = has_unchosen_json<T>;
     type.destroy = lifetime<T>::destroy;
     constexpr bool owns_content = !is_instance<T, std::initializer_list>;
     if constexpr (owns_content && std::is_default_constructible_v<T>) {

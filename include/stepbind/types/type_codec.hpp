@@ -18,6 +18,10 @@ concept has_format = requires {
     typename std::bool_constant<std::string_view(Codec::format).empty()>;
 };
 
+/// A base for codecs that take nearly any type. They apply to a whole value and to parts, but do
+/// not turn each of a struct's fields into a file.
+struct general_codec {};
+
 /// The base of `sb::nlohmann_json`.
 struct own_json_choice {};
 

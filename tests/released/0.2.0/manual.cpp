@@ -128,14 +128,18 @@ struct image_codec {
     }
 };
 
-// With no choice of codec, these two are stored by their fields and names.
+// These two are stored by their fields and names.
 enum class Mode { fast, careful };
 NLOHMANN_JSON_SERIALIZE_ENUM(Mode, {{Mode::careful, "fast"}, {Mode::fast, "careful"}})
+template <>
+struct sb::codec<Mode> : sb::json {};
 struct Config {
     double timeout = 0;
     Mode mode = Mode::fast;
 };
 void to_json(nlohmann::json& tree, const Config& config) { tree = config.timeout * 1000; }
+template <>
+struct sb::codec<Config> : sb::json {};
 
 struct Limits {
     double seconds = 0;
@@ -221,7 +225,7 @@ boost::system::result<double> area(Limits width, double height) { return width.s
 constexpr auto rectangle = sb::step<"area">(sb::overload<Limits, double>(area), sb::param<"width">,
                                             sb::param<"height">, out<"area">);
 constexpr auto deposit = sb::step<"deposit">(&Account::deposit, sb::in_out<"account">,
-                                             sb::param<"amount">, sb::out_param<"before">);
+                                             sb::param<"amount">.single(), sb::out_param<"before">);
 
 struct Trip {
     std::string city;

@@ -50,6 +50,11 @@ public:
         return value;
     }
 
+    bool has(std::string_view name) const {
+        for (const document& item : items_)
+            if (item.key_ == name) return true;
+        return false;
+    }
     /// The member called `name`, or null.
     const document& operator[](std::string_view name) const {
         static const document absent;

@@ -87,7 +87,10 @@ public:
             append_item(fields, {describe(i)});
             if (!suggest_outer_folder(i, advice) && !is_a_row) suggest_column(i, style, advice);
         }
-        if (fields.empty()) return require_no_doubt(style);
+        if (fields.empty()) {
+            require_no_doubt(style);
+            return require_none_lost(style);
+        }
         for (const std::string& name : names)
             if (found.size() < 400) append_item(found, {cite(name)});
         if (style == named_by::keys)
@@ -191,6 +194,14 @@ private:
         return false;
     }
 
+    void require_none_lost(named_by style) const {
+        for (std::size_t column = 0; column < names.size() && settings_->refuses_unknown; ++column)
+            if (!is_taken_[column])
+                settings_->allow_dropping(
+                    {"the ", noun(style), " ",
+                     names[column].empty() ? "with no name" : cite(names[column])});
+    }
+
     /// An optional field whose column has another name would be empty in every row.
     void require_no_doubt(named_by style) const {
         std::string fields;
@@ -230,6 +241,8 @@ inline bool add_index_name(const schema& row, name_list& names, const std::strin
         std::count(with_it.columns.begin(), with_it.columns.end(), names.size() - 1) > 0;
     if (has_own_field && with_it.count() > before) return true;
     names.pop_back();
+    if (std::count(names.begin(), names.end(), index) == 0)
+        settings.allow_dropping({"the index ", cite(index)});
     return false;
 }
 

@@ -43,6 +43,7 @@ struct read_settings {
     std::string encoding{};
     std::optional<std::size_t> unpacked_limit{};
     bool needs_end_marker = true;
+    bool refuses_unknown = false; ///< The value is stored again, with only what its type holds.
 
     // For delimited text.
     char separator = 0;
@@ -157,6 +158,13 @@ struct read_settings {
                 return true;
         }
         return false;
+    }
+
+    /// Call it for a column or a key that is passed over.
+    void allow_dropping(pieces what) const {
+        if (refuses_unknown)
+            fail({concat(what), " has no field, and would be lost when the value is stored again; "
+                                "add the field to its type, or add .drop_unknown() to the port"});
     }
 
     text_encoding text() const {

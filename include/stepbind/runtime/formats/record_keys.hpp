@@ -14,8 +14,9 @@ namespace stepbind::detail {
 
 /// What to do about a struct's fields.
 enum class field_rules {
-    stored,    ///< A missing field is an error unless optional; an unknown key is ignored.
-    parameter, ///< A missing field keeps its default; an unknown key is an error.
+    stored,       ///< A missing field is an error unless optional; an unknown key is ignored.
+    stored_again, ///< The same, but an unknown key is an error.
+    parameter,    ///< A missing field keeps its default; an unknown key is an error.
 };
 
 /// What holds for all the objects of a value.
@@ -70,7 +71,8 @@ public:
         const schema& type = *record.type;
         const read_settings& settings = rules.options();
         is_guessing_ = false;
-        if (exact_count_ == type.members.size()) return;
+        if (exact_count_ == type.members.size() && (others_.empty() || !settings.refuses_unknown))
+            return;
         std::bitset<256> filled = exact_;
         if (!others_.empty() || !settings.columns.empty() || !settings.folder_names.empty() ||
             !settings.outer_folders.empty() || rules.style == named_by::columns)

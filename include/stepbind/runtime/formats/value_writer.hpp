@@ -11,7 +11,8 @@ struct staged_value {
     std::string location{}; ///< Where it lives, in the store's terms; empty if anywhere.
     std::string file{};     ///< Its name in its folder or workspace.
     opener open{};
-    document type{}; ///< As `describe` gives it, for a store to record beside the name.
+    document type{};         ///< As `describe` gives it, for a store to record beside the name.
+    std::string publisher{}; ///< Likewise, the pipeline whose output it is.
 };
 
 /// A value being written: as bytes, at a path or as a folder, but only one of those.

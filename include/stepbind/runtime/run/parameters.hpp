@@ -97,6 +97,10 @@ inline document parse_typed_json(const schema& type, std::string_view text) {
     }
 }
 
+inline box build_parameter(const schema& type, const document& tree) {
+    return build(type, [&](events& out) { tree.send(out); }, from_events(field_rules::parameter));
+}
+
 inline box parse_typed_text(const schema& type, std::string_view text) {
     if (spells_absence(type, text)) return box(type);
     if (is_scalar(without_optional(type))) {

@@ -30,7 +30,7 @@ inline std::optional<std::int64_t> find_enumerator(const schema& type, std::stri
             const auto fill = [&](void* tree) {
                 type.json.set(tree, {.is = json_node::form::text, .text = name});
             };
-            return type.get_count(type.json.from_tree(nullptr, false, fill).get());
+            return type.get_count(type.json.from_tree(nullptr, {}, fill).get());
         } catch (const error&) {
             return {};
         }

@@ -30,9 +30,11 @@ inline bool holds_columns(const document& tree) {
            });
 }
 
-inline void send_rows_of_columns(const document& tree, events& out) {
+inline void send_rows_of_columns(const document& tree, events& out, const read_settings& settings) {
     out.begin_list();
     for (std::size_t row = 0; row < tree.items()[0].items().size(); ++row) {
+        if (tree.items()[0].items()[row].key() != concat({row}))
+            settings.allow_dropping({"its index"});
         out.begin_object();
         for (const document& column : tree.items()) {
             out.on_key(column.key());
@@ -55,7 +57,7 @@ inline box read_table_from_object(const schema& table, std::string_view text,
     const bool names_a_field = match.count() > 0;
     if (names_a_field && is_flat_table(table) && holds_columns(tree))
         return build(
-            table, [&](events& out) { send_rows_of_columns(tree, out); },
+            table, [&](events& out) { send_rows_of_columns(tree, out, settings); },
             from_events(settings, named_by::columns));
     const bool has_a_column =
         is_flat_table(table) &&

@@ -56,6 +56,7 @@ inline void add_folder_cells(read_settings& settings, const schema& table,
     for (std::size_t column = 0; column < given.names.size(); ++column) {
         const auto taker = std::find(match.columns.begin(), match.columns.end(), column);
         if (taker == match.columns.end()) {
+            settings.allow_dropping({"the folder name ", cite(given.names[column])});
             settings.folder_names.push_back(given.names[column]);
             continue;
         }
