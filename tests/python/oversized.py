@@ -40,7 +40,7 @@ CASES = {
         "cut short",
     ),
     "pickled memo": ("any", "x.pkl", lambda: b"Nr\xff\xff\xff\x7f.", "malformed"),
-    "npy header": ("doubles", "x.npy", lambda: npy(" " * 1_000_000), "over the limit"),
+    "npy header": ("doubles", "x.npy", lambda: npy(" " * 2_000_000), "over the limit"),
     "npy length": ("doubles", "x.npy", lambda: shaped((10**6, 10**6)), "cut short"),
     "npy overflow": ("doubles", "x.npy", lambda: shaped((2**40, 2**40)), "too large"),
     "npy rank": ("doubles", "x.npy", lambda: shaped((1,) * 65), "limit of 64 axes"),

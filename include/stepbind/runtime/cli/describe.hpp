@@ -14,7 +14,8 @@ template <bool HasPipelines>
 document describe_port_type(const pipeline_description& owner, std::size_t i) {
     const port_description& port = owner.ports[i];
     if constexpr (HasPipelines) {
-        if (is_output(port.role) && !owner.is_step) return describe_published(owner, i);
+        if (is_output(port.role) && !owner.is_step)
+            return describe_published(owner, i, *exchange_port(port));
     }
     return describe_type(port, is_output(port.role) ? direction::save : direction::load);
 }

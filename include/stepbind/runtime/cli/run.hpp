@@ -58,13 +58,34 @@ inline void print_results(const interface& owner, const std::vector<saved_output
     print(printable(text), true);
 }
 
+/// An input that no flag gives is found in the store, where it may be older than the user thinks.
+inline void report_stored_inputs(const interface& owner, const request& asked,
+                                 const store_backend& values) {
+    for (std::size_t i = 0; i < owner.ports.size() && !asked.quiet; ++i) {
+        const std::vector<value_address>& given = asked.ports[i].addresses;
+        if (is_output(owner.ports[i].role) || given.empty() ||
+            given[0].is != value_address::form::key)
+            continue;
+        try {
+            if (const std::shared_ptr<stored_value> found = find_value(values, given[0].where))
+                report({owner.name, ": ", owner.ports[i].label(), " is from the store, ",
+                        printable(found->label), "\n"});
+        } catch (const error&) {
+            continue; // Loading it says why.
+        }
+    }
+}
+
 inline void run_alone(const program& self, const pipeline_description& graph, const request& asked,
                       const arguments& given) {
     for (const option& one : std::span(run_options).subspan(step_option_count))
         if (given.has(one.name))
             bad_usage({graph.name, ": --", one.name, " is for pipelines, and this is a step"});
-    if (!given.has("deliver"))
-        return print_results(graph, serve(graph.steps[0], asked, *self.open_store(given)));
+    if (!given.has("deliver")) {
+        const std::shared_ptr<const store_backend> values = self.open_store(given);
+        report_stored_inputs(graph, asked, *values);
+        return print_results(graph, serve(graph.steps[0], asked, *values));
+    }
     step_description step = graph.steps[0];
     const auto plain = std::make_unique<std::optional<exchange_port>[]>(step.ports.size());
     for (std::size_t i = graph.input_count(); i < step.ports.size(); ++i)
@@ -115,29 +136,6 @@ void print_partial_results(resolver<>& wires, const task_selection& chosen) {
     }
 }
 
-/// An input that no task makes and no flag gives is found in the store. If an output was renamed
-/// and its reader was not, that is what the pipeline itself left there.
-template <class = on_demand>
-void report_stored_inputs(const resolver<>& wires, bool quiet) {
-    const pipeline_description& pipeline = wires.pipeline;
-    for (std::size_t i = 0; i < pipeline.input_count(); ++i) {
-        const std::vector<value_address>& given = wires.given(i).addresses;
-        if (given.empty() || given[0].is != value_address::form::key) continue;
-        const port_description& port = pipeline.ports[i];
-        if (!quiet)
-            report({pipeline.name, ": ", port.label(), " is from the store, ",
-                    spell_address(given[0], wires.values), "\n"});
-        const std::optional<past_run> last = last_run(wires.values, std::string(pipeline.name));
-        if (!last || !last->record.trace || pipeline.find(port.name, true) < pipeline.ports.size())
-            continue;
-        for (const published_record& output : last->record.trace->published)
-            if (output.name == port.name)
-                report({pipeline.name, ": warning: ", port.label(),
-                        " was an output of the last run, and no task makes it now; if one should, "
-                        "check the names of its ports\n"});
-    }
-}
-
 template <class = on_demand>
 void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
                   const arguments& given) {
@@ -151,7 +149,7 @@ void run_pipeline(const program& self, const pipeline_description& graph, const 
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     check_outputs(graph, asked, *values);
     resolver<> wires(graph, asked, *values, given.has("rehash"));
-    report_stored_inputs(wires, asked.quiet);
+    report_stored_inputs(graph, asked, *values);
     planner<> plans(wires, std::move(planning));
     if (given.has("dry-run")) return print(dry_run(graph, plans));
     const std::vector<saved_output> saved =

@@ -14,18 +14,18 @@ std::string_view collected_format(const port_description& port, const wire& from
     return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
 }
 
-/// The type of a pipeline's output as `--deliver` writes it. It is a list or parts if a map makes
-/// it, and optional if a condition may skip its task.
+/// The type of a pipeline's output, as the codecs of `port` write it. It is a list or parts if a
+/// map makes it, and optional if a condition may skip its task.
 template <class = on_demand>
-document describe_published(const pipeline_description& pipeline, std::size_t i) {
+document describe_published(const pipeline_description& pipeline, std::size_t i,
+                            const port_description& port) {
     const wire& from = pipeline.published(i);
-    const exchange_port port(pipeline.ports[i]);
-    document type = describe_type(*port->type, port->entries, direction::save);
+    document type = describe_type(*port.type, port.codecs, direction::save);
     if (from.many != collection::none)
         type = document::object(
-            {{"kind", collected_as(*port, from) == collection::parts ? "partitioned" : "list"},
+            {{"kind", collected_as(port, from) == collection::parts ? "partitioned" : "list"},
              {"name", type_of_port(pipeline, i)},
-             {"collected", collected_format(*port, from)},
+             {"collected", collected_format(port, from)},
              {"element", type}});
     if (may_be_skipped(pipeline, from))
         type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});

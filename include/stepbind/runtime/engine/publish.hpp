@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/collected.hpp>
+#include <stepbind/runtime/engine/former_outputs.hpp>
 #include <stepbind/runtime/engine/sharing.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
 #include <stepbind/runtime/run/serve.hpp>
@@ -171,7 +172,8 @@ private:
             write(i, *out);
             check_extension(target(i), out->inner_format, out->format);
             staged_value staged = out->close();
-            staged.type = describe_published(pipeline_, i);
+            staged.type = describe_published(pipeline_, i, pipeline_.ports[i]);
+            staged.publisher = pipeline_.name;
             for (const value_address& at : sources_[i].addresses) require_still(at);
             if (target(i).is == value_address::form::key)
                 digests_.known.remember(question_about(i), digests_.digest_of_own(*staged.open()));
@@ -235,9 +237,15 @@ std::vector<port_argument> published_values(wire_values<>& wires) {
 /// Publishes a run whose tasks all have their results.
 template <class = on_demand>
 std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
-    return publication<>(wires.pipeline, asked, published_values(wires), wires.values,
-                         wires.digests)
-        .publish();
+    std::vector<saved_output> saved =
+        publication<>(wires.pipeline, asked, published_values(wires), wires.values, wires.digests)
+            .publish();
+    try {
+        former_outputs<>(wires.pipeline, wires.values, wires.digests).displace(asked);
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {wires.pipeline.name, ": moving a former output aside"});
+    }
+    return saved;
 }
 
 } // namespace stepbind::detail

@@ -39,20 +39,40 @@ inline std::string_view name_of_kind(const schema& type) {
     return type.is_month ? "month" : names[static_cast<std::size_t>(type.kind)];
 }
 
-/// `codecs` are those of an `exchange_port`, and `way` is what this program does with the value.
-inline document describe_type(const schema& type, codec_entries codecs, direction way,
+/// Whether a codec is one of the library's, whose files hold just what the type's schema says.
+inline bool follows_schema(const codec_entry& entry) {
+    return entry.general || entry.by_rows != nullptr;
+}
+
+inline document describe_csv(const format_options& options, std::string_view format) {
+    const char separator = options.separator != 0 ? options.separator
+                           : format == "tsv"      ? '\t'
+                                                  : ',';
+    return document::object({{"separator", std::string(1, separator)},
+                             {"header", options.header},
+                             {"decimal", options.decimal == ',' ? "," : "."},
+                             {"raw", options.raw}});
+}
+
+/// `way` is what this program does with the value.
+inline document describe_type(const schema& type, const codec_set& codecs, direction way,
                               const ancestry& above = {}) {
     std::size_t up = 1;
     for (const ancestry* outer = &above; outer->depth > 0; outer = outer->parent, ++up)
         if (same_type(*outer->innermost, type))
             return document::object({{"kind", "enclosing"}, {"up", up}});
     document whole = document::object({{"kind", name_of_kind(type)}, {"name", name_of(type)}});
-    if (has_codec(type, codecs, way) || type.kind == kind::opaque) {
+    const auto codec = std::ranges::find_if(
+        codecs.entries, [&](const codec_entry& entry) { return serves(entry, type, way); });
+    const bool has_one = codec != codecs.entries.end();
+    if (has_one && !codec->general) whole.add("format", codec->format);
+    if (has_one && codec->by_rows != nullptr && csv_outline.has(codec->format))
+        whole.add("csv",
+                  describe_csv(codec->by_rows(codecs.object_of(*codec)).options, codec->format));
+    if ((has_one && !follows_schema(*codec)) || type.kind == kind::opaque) {
         whole.at("kind").assign(same_type(type, schema_of<file>)        ? "file"
                                 : same_type(type, schema_of<directory>) ? "directory"
                                                                         : "codec");
-        for (const codec_entry& entry : codecs)
-            if (serves(entry, type, way) && !whole["format"]) whole.add("format", entry.format);
         return whole;
     }
     const auto nested = [&](const schema& inner) {
@@ -78,8 +98,9 @@ inline document describe_type(const schema& type, codec_entries codecs, directio
     return whole;
 }
 
+/// The port's type as it passes to and from another program.
 inline document describe_type(const port_description& port, direction way) {
-    return describe_type(*port.type, exchange_port(port)->entries, way);
+    return describe_type(*port.type, exchange_port(port)->codecs, way);
 }
 
 } // namespace stepbind::detail

@@ -22,8 +22,7 @@ inline void save_by_name(const store_backend& values, std::string_view name, val
         commit_value(
             *values.begin(true), std::string(name),
             [&](value_writer& out) { saver(file_formats, codecs).save(value, out); },
-            describe_type(port_description{{.type = value.type, .entries = codecs.entries}},
-                          direction::save));
+            describe_type(*value.type, codecs, direction::save));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"saving ", cite(name)});
     }

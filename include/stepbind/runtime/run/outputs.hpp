@@ -57,7 +57,7 @@ public:
             if (target == nullptr) return;
 
             if (asked_.hooks == nullptr)
-                saved_[i].staged.type = describe_type(port, direction::save);
+                saved_[i].staged.type = describe_type(*port.type, port.codecs, direction::save);
             saved_[i].where = target->assign(asked_.ports[i].addresses[0].where, saved_[i].staged);
         });
         return std::move(saved_);

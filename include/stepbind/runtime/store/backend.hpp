@@ -103,6 +103,16 @@ public:
                                                       bool /*any_extension*/) const {
         return {};
     }
+    /// The pipeline that saved the value of this name as its output, if nobody has changed it
+    /// since. Nothing if the store has no note of that.
+    virtual std::optional<std::string> publisher_of(const std::string& /*name*/) const {
+        return {};
+    }
+    /// Takes a name away from its value, which is kept. The notice says that it `is_now` something.
+    virtual void set_aside(const std::string& name, std::string_view is_now) const {
+        remove({&name, 1}, true);
+        report({name, " ", is_now, ", and has lost its name\n"});
+    }
     /// Whether its values are plain files. Those of any other store never change, and may record
     /// their own place among other parts.
     virtual bool keeps_files() const = 0;

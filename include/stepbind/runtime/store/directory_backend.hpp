@@ -86,6 +86,24 @@ public:
         return layout_.files_in_the_way(key, any_extension);
     }
 
+    std::optional<std::string> publisher_of(const std::string& name) const override {
+        const std::string file = layout_.recorded_file(name);
+        if (file.empty()) return "";
+        if (!exists(layout_.note_of(name))) return {};
+        return file_note::read(layout_.note_of(name)).publisher_of(join(layout_.root, file));
+    }
+
+    void set_aside(const std::string& name, std::string_view is_now) const override {
+        const descriptor held = lock_for_writing(layout_, true);
+        const std::string file = layout_.recorded_file(name);
+        const std::string path = join(layout_.root, file);
+        if (file.empty() || !exists(path)) return;
+        const std::string folder = keep_displaced(
+            path, layout_.own(""), true, [&](const std::string& to) { rename_path(path, to); });
+        layout_.forget_name(name);
+        report({printable(file), " ", is_now, ", and was moved to ", printable(folder), "\n"});
+    }
+
     /// Removes the store's own files, and leaves a plain folder of its values.
     void dissolve() const {
         for (const char* name : {"names", "staging", "version"}) remove_tree(layout_.own(name));

@@ -24,7 +24,7 @@ public:
     std::string assign(const std::string& key, const staged_value& value) override {
         check_key(key);
         record_.values.add(key, value.file);
-        types_.push(value.type);
+        staged_.push_back({.type = value.type, .publisher = value.publisher});
         const std::string target =
             join(layout_.folder_of(key), commit_record::final_name(key, value.file));
         // Now rather than in the commit, so that the cache's copy gets them too.
@@ -38,7 +38,7 @@ public:
     void remove(const std::string& key) override {
         check_key(key);
         record_.values.add(key, {});
-        types_.push({});
+        staged_.emplace_back();
     }
 
     void prepare() override {
@@ -56,7 +56,7 @@ public:
             notes_.push_back(entry && !contains(entry.key(), '/')
                                  ? file_note(path_of(entry.text()),
                                              commit_record::final_name(entry.key(), entry.text()),
-                                             types_.items()[notes_.size()])
+                                             staged_[notes_.size()])
                                  : file_note());
     }
 
@@ -141,8 +141,8 @@ private:
 
     directory_layout layout_;
     commit_record record_;
-    document types_{document::form::list}; ///< One for each of the record's values.
-    std::vector<file_note> notes_;         ///< Likewise, once they are prepared.
+    std::vector<staged_value> staged_; ///< What to note of each of the record's values.
+    std::vector<file_note> notes_;     ///< Likewise, once they are prepared.
 };
 
 } // namespace stepbind::detail

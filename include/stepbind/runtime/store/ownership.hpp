@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/formats/json/reader.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/formats/value_writer.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/runtime/store/fingerprint.hpp>
 
@@ -18,10 +19,11 @@ public:
     file_note() = default;
 
     /// For a staged file or folder that will be called `name`.
-    file_note(const std::string& staged, std::string_view name, const document& type)
+    file_note(const std::string& staged, std::string_view name, const staged_value& value)
         : tree_(document::object({{"file", printable(name, "")},
                                   {"fingerprint", fingerprint_of(staged, true)},
-                                  {"type", type}})),
+                                  {"type", value.type},
+                                  {"pipeline", value.publisher}})),
           staged_inode_(inode_of(staged)) {}
 
     /// A damaged note vouches for nothing.
@@ -47,7 +49,15 @@ public:
     bool is_for_typed_value() const {
         const document* type = &tree_["type"];
         while ((*type)["element"]) type = &(*type)["element"];
-        return *type && !is_one_of((*type)["kind"].text(), {"file", "directory", "codec"});
+        return *type && !is_one_of((*type)["kind"].text(), {"file", "directory", "codec", "any"});
+    }
+
+    /// The pipeline whose output is at `path`, unchanged; empty if there is none.
+    std::string publisher_of(const std::string& path) const {
+        const document& entry = entry_for(path);
+        return !entry["pipeline"].text().empty() && describes(entry, path)
+                   ? entry["pipeline"].text()
+                   : "";
     }
 
     /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
@@ -94,6 +104,7 @@ private:
                 return document::object({{"file", (*entry)["file"]},
                                          {"fingerprint", (*entry)["fingerprint"]},
                                          {"type", (*entry)["type"]},
+                                         {"pipeline", (*entry)["pipeline"]},
                                          {"inode", inode_of(file)}});
         return {};
     }
@@ -123,16 +134,22 @@ inline std::string displaced_folder(std::string_view work_folder) {
     return join(work_folder, "displaced");
 }
 
-/// Keeps a user's file or folder, which is in the way of an output. `keep` is given the path to
-/// move or copy it to.
-inline void displace(const std::string& path, std::string_view work_folder, bool durable,
-                     function_ref<void(const std::string&)> keep) {
-    const std::string folder = join(displaced_folder(work_folder), unique_name());
+/// `keep` is given the path to move or copy the file to. Returns the folder that this is in.
+inline std::string keep_displaced(const std::string& path, std::string_view work_folder,
+                                  bool durable, function_ref<void(const std::string&)> keep) {
+    std::string folder = join(displaced_folder(work_folder), unique_name());
     make_folders(parent_of(folder), durable);
     // Its own folder may have been all that kept others from reading it.
     make_folders(folder, durable, status_of(parent_of(path)).value().st_mode);
     keep(join(folder, file_name_of(path)));
     if (durable) sync(folder);
+    return folder;
+}
+
+/// Keeps a user's file or folder, which is in the way of an output.
+inline void displace(const std::string& path, std::string_view work_folder, bool durable,
+                     function_ref<void(const std::string&)> keep) {
+    const std::string folder = keep_displaced(path, work_folder, durable, keep);
     report({printable(file_name_of(path)), " has the name of an output, and was moved to ",
             printable(folder), ", since it is not as stepbind wrote it\n"});
 }

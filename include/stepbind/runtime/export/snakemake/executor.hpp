@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/engine/publish.hpp>
 #include <stepbind/runtime/export/common/shares.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
@@ -125,6 +126,11 @@ private:
 
     port_argument by_name(const port_description& port) const {
         const std::string key(port.name);
+        if constexpr (HasPipelines) {
+            const directory_backend store(store_);
+            identifier<> digests(store, graph_.name, digest_trust::only_own);
+            if (!graph_.is_step) former_outputs<>(graph_, store, digests).refuse_to_read(key);
+        }
         const bool is_absent =
             port.may_be_absent && find_value(directory_backend(store_), key) == nullptr;
         return is_absent ? port_argument() : port_argument::to(value_address::form::key, key);
