@@ -3,6 +3,7 @@
 // An input's digest is taken once, and every job of the run checks that it still has it.
 #pragma once
 
+#include <stepbind/runtime/engine/former_outputs.hpp>
 #include <stepbind/runtime/engine/task_plan.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
 #include <stepbind/runtime/os/links.hpp>
@@ -23,18 +24,21 @@ public:
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, port_argument& given) {
                            hidden.add(port, given);
-                           given = settled(port, given);
+                           given =
+                               settled_parameter(pipeline, pipeline.find(port.name, false), given);
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
+        former_outputs<> former(pipeline, values, digests);
         for_each_input(port_role::input, exit_code::bad_input,
                        [&](const port_description& port, port_argument& given) {
                            for (value_address& at : given.addresses)
                                if (at.is == value_address::form::path)
                                    share_with_children(at.where);
                            if (given.addresses.empty() ||
-                               given.addresses[0].is != value_address::form::key ||
-                               find_value(values, given.addresses[0].where) != nullptr)
+                               given.addresses[0].is != value_address::form::key)
                                return;
+                           if (find_value(values, given.addresses[0].where) != nullptr)
+                               return former.refuse_to_read(given.addresses[0].where);
                            if (!port.may_be_absent)
                                fail({"no task makes it, and there is ",
                                      not_in_store(values, given.addresses[0].where),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/elements.hpp>
-#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/engine/pipeline_parameters.hpp>
 
 namespace stepbind::detail {
 
@@ -103,15 +103,6 @@ protected:
                                           : value_address{value_address::form::json, "null"});
         }
         return found;
-    }
-
-    /// One of the pipeline's parameters, checked and in the one spelling that its tasks get.
-    port_argument settled(const port_description& port, const port_argument& given) const {
-        const box value = parse_inline(port, given);
-        warn_of_lost_defaults(pipeline.name, port, given, value.ref());
-        if (!given.is_given() && !port.has_default) return {};
-        return port_argument::to(value_address::form::json,
-                                 to_json(settled_json(port, given, value.ref())));
     }
 };
 

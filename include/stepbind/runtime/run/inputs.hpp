@@ -1,7 +1,7 @@
 // Opening and loading the stored values that a request names.
 #pragma once
 
-#include <stepbind/runtime/run/parameter_fields.hpp>
+#include <stepbind/runtime/run/parameters.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
 #include <stepbind/runtime/store/directory_backend.hpp>
 
@@ -111,7 +111,6 @@ public:
             hidden.add(step.ports[i], given);
             values[i] = parse_inline(step.ports[i], given);
             if (step.ports[i].is_secret) read_secret(i, hidden);
-            warn_of_lost_defaults(step.name, step.ports[i], given, values[i].ref());
         });
         open_all();
         for_each_input(exit_code::bad_input, [&](std::size_t i, const port_argument& given) {

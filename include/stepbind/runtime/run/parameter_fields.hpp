@@ -1,4 +1,4 @@
-// Changing one field of a parameter, and noticing the fields that JSON for the whole leaves out.
+// Changing one field of a parameter.
 #pragma once
 
 #include <stepbind/runtime/os/posix.hpp>
@@ -19,15 +19,6 @@ struct field_edit {
         return same_name(a.substr(0, b.size()), b.substr(0, a.size()));
     }
 };
-
-/// `T{}` as JSON; null if that cannot be made or written.
-inline document blank_json(const schema& type) {
-    try {
-        return type.creatable ? to_document(box(type).ref()) : document();
-    } catch (...) {
-        return {};
-    }
-}
 
 /// What a parameter's fields are until a flag changes them.
 inline document starting_json(const port_description& port) {
@@ -66,19 +57,26 @@ inline std::pair<std::string, const schema*> find_child(const schema* type, cons
     fail({"there is no field ", cite(name), suggest(name, names)});
 }
 
-inline document edited(const schema& whole, document root, const field_edit& edit) {
+/// A struct gets only the field that is edited, since the rest are filled in later. Anything else
+/// that `root` lacks starts from the default.
+inline document edited(const port_description& port, document root, const field_edit& edit) {
+    const document start = starting_json(port);
+    const document* before = &start;
     document* tree = &root;
-    const schema* type = &whole;
+    const schema* type = port.type;
     if (edit.path.empty() || edit.path.ends_with('.')) fail({"a field's name is missing"});
     for (std::string_view path = edit.path; !path.empty();) {
         if (type != nullptr) type = &without_optional(*type);
+        if (!*tree && (type == nullptr || type->kind != kind::record)) tree->assign(*before);
         if (!*tree && type != nullptr && type->has_own_json) tree->assign(blank_json(*type));
         const auto [key, inner] = find_child(type, *tree, take_until(path, '.'));
         if (*tree && !tree->is(document::form::object))
             fail({"what would hold ", cite(key), " is not an object; give the whole value"});
         tree = &tree->at(key);
+        before = &(*before)[key];
         type = inner;
     }
+    if (!*tree) tree->assign(*before);
     if (edit.is_bare && !(type != nullptr ? without_optional(*type).kind == kind::boolean
                                           : !*tree || tree->is(document::form::boolean)))
         fail({"it needs a value"});
@@ -89,61 +87,13 @@ inline document edited(const schema& whole, document root, const field_edit& edi
 /// What `port` is given, or else its default, with one field changed.
 inline port_argument with_field(const port_description& port, const port_argument& given,
                                 const field_edit& edit) {
-    document whole =
-        given.is_given() ? given_json(*port.type, given.addresses[0]) : starting_json(port);
+    document whole = given.is_given() ? given_json(*port.type, given.addresses[0]) : document();
     try {
         return port_argument::to(value_address::form::json,
-                                 to_json(edited(*port.type, std::move(whole), edit)));
+                                 to_json(edited(port, std::move(whole), edit)));
     } catch (...) {
         rethrow_at({"field ", cite(edit.path)});
     }
-}
-
-/// Lists the fields that `given` leaves out, and that therefore differ from the declared default.
-/// `example` becomes a field that was given beside the first of them.
-inline void list_lost_defaults(std::string& lost, std::string& example, const std::string& prefix,
-                               const document& given, const document& declared,
-                               const document& loaded) {
-    const auto find = [](const document& object, const std::string& key) -> const document* {
-        for (const document& item : object.items())
-            if (item.key() == key) return &item;
-        return nullptr;
-    };
-    if (!given.is(document::form::object) || !declared.is(document::form::object)) return;
-    for (const document& wanted : declared.items()) {
-        const document* const now = find(loaded, wanted.key());
-        if (now == nullptr) continue;
-        if (const document* const its = find(given, wanted.key())) {
-            list_lost_defaults(lost, example, concat({prefix, wanted.key(), "."}), *its, wanted,
-                               *now);
-        } else if (to_json(*now) != to_json(wanted)) {
-            if (lost.empty())
-                example = prefix + (given.items().empty() ? "FIELD" : given.items()[0].key());
-            append_item(lost, {"`", prefix, wanted.key(), "` is ", to_json(*now).substr(0, 80),
-                               " and not the default's ", to_json(wanted).substr(0, 80)});
-        }
-    }
-}
-
-/// JSON for the whole of a struct starts from `T{}`, which surprises those who expect the default.
-inline void warn_of_lost_defaults(std::string_view owner, const port_description& port,
-                                  const port_argument& given, value_ref value) {
-    if (!port.has_default || !port.fallback->is(document::form::object) || !given.is_given() ||
-        given.position)
-        return;
-    const document typed = given_json(*port.type, given.addresses[0]);
-    std::string lost;
-    std::string example;
-    try {
-        list_lost_defaults(lost, example, "", typed, *port.fallback, to_document(value));
-    } catch (const error&) {
-        return; // The step can use a value even if it cannot be written as JSON.
-    }
-    if (lost.empty()) return;
-    report({printable(concat({owner, ": warning: ", port.label(), " leaves fields out, so ", lost,
-                              "; to change a field and keep the rest, use --", port.name, ".",
-                              example, " VALUE"})),
-            "\n"});
 }
 
 } // namespace stepbind::detail

@@ -2,6 +2,7 @@
 // alone decides how the text is read.
 #pragma once
 
+#include <stepbind/runtime/run/left_out_fields.hpp>
 #include <stepbind/runtime/run/request.hpp>
 
 namespace stepbind::detail {
@@ -108,8 +109,7 @@ inline box parse_typed_text(const schema& type, std::string_view text) {
         parse_scalar(slot{&type, value.get()}.engaged(), text);
         return value;
     }
-    const document tree = parse_typed_json(without_optional(type), text);
-    return build(type, [&](events& out) { tree.send(out); }, from_events(field_rules::parameter));
+    return build_parameter(type, parse_typed_json(without_optional(type), text));
 }
 
 /// What was given for a `type`, as JSON.
@@ -128,39 +128,55 @@ inline void enforce_rules(const port_description& port, value_ref value) {
         fail({fault});
 }
 
-inline box default_of(const port_description& port) {
+/// The value that `tree` spells. A default may hold more than its JSON does, so it is changed in
+/// place if that comes to the same JSON.
+inline box value_of(const port_description& port, const document& tree) {
+    box fresh = build_parameter(*port.type, tree);
+    if (port.make_default == nullptr) return fresh;
+    const auto json_in = [](const box& value) { return to_json(to_document(value.ref())); };
     try {
-        return build(
-            *port.type, [&](events& out) { port.fallback->send(out); },
-            from_events(field_rules::parameter));
-    } catch (...) {
-        rethrow_at({"its default does not fit"});
+        box kept = port.make_default(port.declared_default);
+        if (json_in(kept) == to_json(tree)) return kept;
+        if (!port.type->creatable) return fresh;
+        from_events(field_rules::parameter).fill({port.type, kept.get()}, [&](events& out) {
+            tree.send(out);
+        });
+        return json_in(kept) == json_in(fresh) ? std::move(kept) : std::move(fresh);
+    } catch (const error&) {
+        return fresh;
     }
+}
+
+inline box default_of(const port_description& port) try {
+    return value_of(port, *port.fallback);
+} catch (...) {
+    rethrow_at({"its default does not fit"});
+}
+
+/// What was given for a port, or for its element of a map, with any left-out fields filled in.
+inline document whole_json(const port_description& port, const port_argument& given) {
+    document tree = given_json(*port.type, given.addresses[0]);
+    if (given.position && *given.position >= tree.items().size())
+        fail({"it has no element ", *given.position});
+    if (given.position) return tree.items()[*given.position];
+    return port.fallback != nullptr ? completed(*port.type, tree, *port.fallback) : tree;
 }
 
 /// The value of a port that is given inline, or not at all.
 inline box parse_unchecked(const port_description& port, const port_argument& given) try {
-    box value = port.has_default ? default_of(port) : box();
-    if (!given.is_given()) {
-        if (port.is_required())
-            fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
-        if (!port.has_default) value = box(*port.type);
-    } else if (const value_address& text = given.addresses[0];
-               text.is == value_address::form::text) {
-        refuse_placeholder(text.where);
-        value = parse_typed_text(*port.type, text.where);
-    } else if (given.position) {
-        const document list = parse_document(text.where);
-        if (*given.position >= list.items().size()) fail({"it has no element ", *given.position});
-        value = build(
-            *port.type, [&](events& out) { list.items()[*given.position].send(out); },
+    box fallback = port.has_default ? default_of(port) : box();
+    if (!given.is_given() && port.is_required())
+        fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
+    if (!given.is_given()) return port.has_default ? std::move(fallback) : box(*port.type);
+    if (given.position || has_nested_fields(*port.type))
+        return value_of(port, whole_json(port, given));
+    const std::string& text = given.addresses[0].where;
+    if (given.addresses[0].is == value_address::form::json)
+        return build(
+            *port.type, [&](events& out) { parse_json(text, out); },
             from_events(field_rules::parameter));
-    } else {
-        value = build(
-            *port.type, [&](events& out) { parse_json(text.where, out); },
-            from_events(field_rules::parameter));
-    }
-    return value;
+    refuse_placeholder(text);
+    return parse_typed_text(*port.type, text);
 } catch (const error&) {
     // Any other message might quote what was given.
     if (port.is_secret) fail({secret_rule, "; add --", port.name, " env:NAME"});
@@ -182,7 +198,7 @@ inline document settled_json(const port_description& port, const port_argument& 
         return nested.has_own_json && nested.kind == kind::json;
     };
     if (!any_nested(*port.type, converts_itself)) return to_document(value);
-    return given.is_given() ? given_json(*port.type, given.addresses[0]) : *port.fallback;
+    return given.is_given() ? whole_json(port, given) : *port.fallback;
 }
 
 } // namespace stepbind::detail

@@ -41,19 +41,26 @@ struct value_address {
     bool is_inline() const { return is == form::json || is == form::text; }
 };
 
+/// Who put a list of files in its order.
+enum class list_order {
+    incidental, ///< A folder or a pattern was listed.
+    made,       ///< A program saved the list.
+    spelled_out ///< The user named each file.
+};
+
 /// What one port is given: nothing, one value, or several that make one.
 struct port_argument {
     std::vector<value_address> addresses{};
     detail::collection collection = collection::none;
     /// If set, the port takes only this element or part of what it is given.
     std::optional<std::size_t> position{};
+    list_order order = list_order::incidental;
 
     static port_argument to(value_address::form form, std::string where) {
         return {{{form, std::move(where)}}};
     }
     /// Adds the element that one job of a map gets. In a list that the port gathers, it is no
-    /// longer
-    /// a part on a grid.
+    /// longer a part on a grid.
     void add_element(value_address at) {
         if (collection != collection::none) at.index = {};
         addresses.push_back(std::move(at));

@@ -26,7 +26,9 @@ public:
             const port_description& port = source_port(graph, from);
             const bool is_parameter = port.role == port_role::parameter;
             try {
-                handed_.push_back({from, is_parameter ? settled(port, find(from)) : find(from)});
+                handed_.push_back({from, is_parameter
+                                             ? settled_parameter(graph, from.node, find(from))
+                                             : find(from)});
             } catch (...) {
                 rethrow_at(is_parameter ? exit_code::usage : exit_code::bad_input,
                            {graph.name, ": ",

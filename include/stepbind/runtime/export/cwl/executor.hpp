@@ -21,6 +21,28 @@ inline std::string json_for_runner(const document& value) {
     return text;
 }
 
+/// A runner gives null for each field of a record that was left out. An optional field keeps its
+/// null, unless `dropped` is there to list those outside arrays.
+inline document without_null_fields(const schema& declared, const document& given,
+                                    std::string* dropped) {
+    const schema& type = without_optional(declared);
+    const document inner =
+        with_items_changed(given, type, [&](const schema& its, const document& item) {
+            return without_null_fields(its, item, type.kind == kind::record ? dropped : nullptr);
+        });
+    if (type.kind != kind::record || !given.is(document::form::object)) return inner;
+    document kept(document::form::object);
+    for (std::size_t i = 0; const document& item : inner.items()) {
+        const schema* const its = type_of_item(type, inner, i++);
+        const bool is_optional = its != nullptr && its->kind == kind::optional;
+        if (item || (is_optional && dropped == nullptr))
+            kept.add(item.key(), item);
+        else if (is_optional)
+            append_item(*dropped, {"`", item.key(), "`"});
+    }
+    return kept;
+}
+
 /// The job's working folder is thrown away afterwards, so its values are not synced to disk.
 class cwl_executor {
 public:
@@ -86,15 +108,35 @@ private:
                                      : port_argument::to(json, to_json(given));
     }
 
+    port_argument records(std::size_t input, const document& given) const {
+        using enum value_address::form;
+        if (given.is(document::form::text)) return port_argument::to(text, given.text());
+        const auto read = [&](std::string* dropped) {
+            const document fields = without_null_fields(*graph_.ports[input].type, given, dropped);
+            return settled_parameter(graph_, input, port_argument::to(json, to_json(fields)));
+        };
+        std::string doubtful;
+        port_argument whole = read(nullptr);
+        if (whole.addresses[0].where != read(&doubtful).addresses[0].where)
+            fail(exit_code::usage, {"CWL does not tell whether ", doubtful,
+                                    " is empty or keeps its default; give a "
+                                    "value, or give the whole struct as a string of JSON"});
+        return whole;
+    }
+
     port_argument input(const wire& from) const {
         const document& given = inputs_[ports_.input_for(from)];
         const port_description& port = graph_.ports[from.node];
         const port_description* reader = reader_of_files(graph_, from.node);
+        if (given && port.role == port_role::parameter && !is_json_in_text(port) &&
+            any_nested(*port.type,
+                       [](const schema& nested) { return nested.kind == kind::record; }))
+            return records(from.node, given);
         if (reader == nullptr || !given) return one_value(port, given);
         if (!given.is(document::form::list))
             return file_list(without_optional(*port.type), *reader).expand(one_value(port, given));
         // The runner puts each in a folder of its own, whose name means nothing.
-        port_argument files{.collection = collection::list};
+        port_argument files{.collection = collection::list, .order = list_order::spelled_out};
         for (const document& item : given.items()) {
             value_address at{value_address::form::path, path_of(item)};
             at.label = at.name = printable(file_name_of(at.where), "");

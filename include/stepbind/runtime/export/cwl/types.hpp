@@ -68,7 +68,7 @@ inline document cwl_type_of(const schema& type, std::vector<const schema*> aroun
             const document inner = cwl_type_of(*field.type, around);
             if (!inner || !survives_as_uri(field.name) || is_word_in(field.name, cwl_reserved_keys))
                 return {};
-            fields.push(document::object({{"name", field.name}, {"type", inner}}));
+            fields.push(document::object({{"name", field.name}, {"type", cwl_optional(inner)}}));
         }
         return fields ? document::object({{"type", "record"}, {"fields", fields}}) : fields;
     }
@@ -94,6 +94,12 @@ inline bool is_json_in_text(const port_description& port) {
     return port.role == port_role::parameter && !cwl_type_of(*port.type);
 }
 
+inline bool has_optional_field(const schema& type) {
+    return std::any_of(type.members.begin(), type.members.end(), [](const member& field) {
+        return field.type->kind == kind::optional || has_optional_field(*field.type);
+    });
+}
+
 inline document cwl_file_type(std::string_view format) {
     if (is_one_of(format, {"bundle", "parts"})) return "Directory";
     return is_one_of(format, {"json", "npy"}) ? "File" : document::list({"File", "Directory"});
@@ -105,6 +111,8 @@ inline document cwl_type_of(const port_description& port) {
     if (port.is_secret) // A runner copies a string into its logs and its files, but not a file's
                         // text.
         type = "File";
+    else if (is_cwl_value(port) && !is_json_in_text(port) && has_optional_field(inner))
+        type = cwl_union(cwl_type_of(inner), "string"); // Only JSON can say that one is empty.
     else if (is_cwl_value(port))
         type = is_json_in_text(port) ? "string" : is_metrics(inner) ? "Any" : cwl_type_of(inner);
     else if (same_type(inner, schema_of<file>) || same_type(inner, schema_of<directory>))
