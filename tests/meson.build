@@ -83,6 +83,7 @@ data = executable('data', 'programs/data.cpp', dependencies: [compiled_dep, simd
 data_arrow_first = executable('data_arrow_first', objects: data.extract_all_objects(recursive: false),
   dependencies: [compiled_dep, arrow_dep, simdjson_dep, zlib_dep])
 readers = executable('readers', 'programs/readers.cpp', dependencies: [compiled_dep, arrow_dep, zlib_dep])
+declarations = executable('declarations', 'programs/declarations.cpp', dependencies: [compiled_dep, arrow_dep])
 simdjson_agreement = executable('simdjson_agreement',
   'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
   dependencies: [quick_dep, simdjson_dep, dependency('doctest', include_type: 'system')],
@@ -123,6 +124,8 @@ suites = {
   'vineyard': [standardise, unit, data, pipelines, results, steps],
   'secrets': [secrets],
   'ownership_model': [ownership, inject],
+  'declarations': [declarations],
+  'pairing': [declarations],
   'slips': [shapes],
   'round_trips': [echoes],
   'results': [manual, results, inject],

@@ -4,10 +4,12 @@ This is a stand-in for Kubeflow's back end, written from its source. It has only
 use, and fails where the back end would: it shows that the containers fit the spec, and no more.
 """
 
+import json
 import os
 import re
 from pathlib import Path
 
+import yaml
 from google.protobuf import json_format
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
 from kubeflow_rules import EXIT, faults_of
@@ -137,3 +139,22 @@ class Walker:
         for (artifact,) in artifacts.values():  # The back end would wrap a list.
             assert list not in map(type, artifact["metadata"].values())
         return answer.get("parameterValues", {}) | artifacts
+
+
+def walker_of(program, name):
+    flags = ["--image", "i", "--command", program, "--import-inputs"]
+    return Walker(next(yaml.safe_load_all(run(program, "export", "kfp", name, *flags).stdout)))
+
+
+def walk(program, name, **values):
+    walker = walker_of(program, name)
+    return walker.component(walker.spec["root"], values)
+
+
+def values_in(artifacts):
+    """The JSON in each artifact, or in each member of a batch, in the order of the elements."""
+    paths = []
+    for one in sorted(artifacts, key=lambda one: one["metadata"].get("stepbind_position", 0)):
+        is_batch = "stepbind_batch" in one["metadata"]
+        paths += sorted(Path(one["uri"]).glob("[0-9]")) if is_batch else [Path(one["uri"])]
+    return [json.loads(path.read_text()) for path in paths]

@@ -16,6 +16,8 @@ class Read { int n_ = 0; friend void from_json(const nlohmann::json& j, Read& r)
 struct Unconverted { int n; };
 template <> struct sb::codec<Unconverted> : sb::nlohmann_json {};
 class Maybe { public: using value_type = void; bool has_value() const { return true; } int error() const { return 1; } private: int n_ = 0; };
+struct Login { int user; int password; };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Login, user)
 struct Refit : Fit { int round; };
 class Handle { int* raw_ = nullptr; };
 struct Inner { Handle handle; };
@@ -79,7 +81,78 @@ def by_name(sentence, steps):
 MADE = 'auto made = g.add("a", make); '
 FED = 'arg<"fit"> = made[out<"fit">]'
 
+ARRAY = "which may be the start of an array; add .single() if it is one value, or call the function from a lambda that has a std::span or a std::vector"
+
+
+def unchosen(name, by="fields"):
+    return f"holds {name}, whose own to_json or from_json would be ignored; write template <> struct sb::codec<{name}> : sb::nlohmann_json {{}}; to use them, or : sb::json {{}}; for its {by}"
+
+
+def before(declarations, case):
+    return case[0], declarations + case[1]
+
+
 CASES = [
+    step(
+        f"output `out` binds to a pointer to double, {ARRAY}",
+        '[](double, double[3]) {}, in<"x">, out_param<"out">«|.single()»',
+    ),
+    step(
+        f"input `values` binds to a pointer to double, {ARRAY}",
+        '[](const double*, int) {}, in<"values">«|.single()», param<"k">',
+    ),
+    step(
+        f"input `m` binds to a pointer to array<float, 3>, {ARRAY}",
+        '[](float[][3]) {}, in_out<"m">«|.single()»',
+    ),
+    step(
+        f"input `fits` binds to a pointer to Fit, {ARRAY}",
+        '[](const Fit*, int) {}, in<"fits">, param<"«count|percent»">',
+    ),
+    step(
+        "input `x` binds to no pointer, so it has no use for .single()",
+        '[](double) {}, in<"x">«.single()|»',
+    ),
+    step(
+        "parameter `x` has no use for .drop_unknown(), which is for sb::in_out; remove it",
+        '[](Fit) {}, param<"x">«.drop_unknown()|»',
+    ),
+    step(
+        f"output `y` {unchosen('Login')}", '[] { return «Login|Fit»(); }, out<"y">.via(sb::json())'
+    ),
+    before(
+        "struct Ms { double s; }; «void from_json(const nlohmann::json&, Ms&);|»",
+        step(f"parameter `x` {unchosen('Ms')}", '[](std::vector<Ms>) {}, param<"x">'),
+    ),
+    before(
+        'enum class Mode { a }; «NLOHMANN_JSON_SERIALIZE_ENUM(Mode, {{Mode::a, "A"}})|»',
+        step(f"input `x` {unchosen('Mode', 'names')}", '[](std::map<Mode, int>) {}, in<"x">'),
+    ),
+    (
+        f"the value {unchosen('Login')}",
+        'void f(const sb::store& s) { sb::save(s, "x", «Login|Fit»()); }',
+    ),
+    (
+        f"the value {unchosen('Handed')}",
+        "struct Handed { int n; }; «void to_json(nlohmann::json&, const Handed&);|» "
+        "void f(sb::sink& to) { to.put(Handed()); }",
+    ),
+    before(
+        'constexpr auto free = sb::step<"free">([](const nlohmann::json&) {}, param<"x">);',
+        wired(
+            f"task `a`: parameter `x` {unchosen('Login')}",
+            'g.add("a", free, arg<"x"> = «Login|Fit»());',
+        ),
+    ),
+    wired("task `a`: .by_position is for g.map; remove it", 'g.add("a", make)«.by_position()|»;'),
+    by_name(
+        "task `s`: input `wieght` is made by no step, and looks like the output `weight`; give both that name, or if they differ, wire the steps by handles",
+        'sb::step<"w">(one, out<"weight">), sb::step<"s">([](std::optional<int>) {}, in<"«wieght|weight»">)',
+    ),
+    by_name(
+        "task `s`: parameter `X_min` is made by no step, and looks like the output `x_min`",
+        'sb::step<"w">(one, out<"x_min">), sb::step<"s">([](int) {}, param<"«X|y»_min">(0))',
+    ),
     step(
         "input `x` has a codec for Sealed with no const load that returns exactly that type",
         '«[](Sealed) {}, in|[] { return Sealed(); }, out»<"x">',

@@ -31,6 +31,7 @@ RESULTS, SHAPES, EXPORTED = (built(f"tests/{name}") for name in ("results", "sha
 DATA_STEPS, ECHOES, FOREIGN = (built(f"tests/{name}") for name in ("data", "echoes", "foreign"))
 PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise")
 CLOUD_JOBS = built("examples/cloud_jobs")
+DECLARATIONS = built("tests/declarations")
 OWNERSHIP, SECRETS = built("tests/ownership"), built("tests/secrets")
 
 

@@ -6,39 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
-from kubeflow_walker import TaskFailed, Walker
+from kubeflow_walker import TaskFailed, values_in, walk, walker_of
 from support import (
     FOREIGN,
     PENGUINS,
     PIPELINES,
     SHAPES,
     penguins_csv,
-    run,
     step,
     stored,
     write_files,
     write_scripts,
 )
-
-
-def walker_of(program, name):
-    flags = ["--image", "i", "--command", program, "--import-inputs"]
-    return Walker(next(yaml.safe_load_all(run(program, "export", "kfp", name, *flags).stdout)))
-
-
-def walk(program, name, **values):
-    walker = walker_of(program, name)
-    return walker.component(walker.spec["root"], values)
-
-
-def values_in(artifacts):
-    """The JSON in each artifact, or in each member of a batch, in the order of the elements."""
-    paths = []
-    for one in sorted(artifacts, key=lambda one: one["metadata"].get("stepbind_position", 0)):
-        is_batch = "stepbind_batch" in one["metadata"]
-        paths += sorted(Path(one["uri"]).glob("[0-9]")) if is_batch else [Path(one["uri"])]
-    return [json.loads(path.read_text()) for path in paths]
 
 
 def test_the_exported_penguins_pipeline_gives_the_local_runners_result():

@@ -23,17 +23,6 @@ def test_a_list_of_tables_takes_a_pattern_several_files_or_one():
         assert stored("counts") == counts
 
 
-def test_a_map_warns_when_equal_names_are_not_paired(orders):
-    write_files("l/a.png", "l/b.png", "r/a.txt", "r/b.txt", "other/x", "other/y")
-    for right in ("r", "other"):
-        assert "warning" not in step(SHAPES, "pairs", "--left", "l", "--right", right).stderr
-    Path("r/b.txt").rename("r/B.txt")
-    for _ in ("running", "cached"):
-        said = step(SHAPES, "pairs", "--left", "l", "--right", "r", "--quiet").stderr
-        assert said.count("warning") == 1
-        assert '"a.png" is paired with "B.txt", not with "a.txt"' in said
-
-
 def test_a_result_that_an_earlier_release_made_with_a_warning_is_not_reused():
     write_table("in/a.csv", 1)
     step(SHAPES, "tables", "--tables", "in")

@@ -45,6 +45,7 @@ struct map_group {
     std::vector<wire> axes{}; ///< In the order of the arguments.
     bool is_crossed = false;  ///< It has every combination of their elements.
     bool is_pipeline = false;
+    bool is_by_position = false; ///< The names of its files do not count.
 };
 
 struct named_wire {

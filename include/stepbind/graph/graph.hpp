@@ -59,7 +59,8 @@ public:
 
     /// Runs a step or a pipeline once for each part or element of the arguments that are a
     /// partitioned value, or a list, of their port's type; the others are shared. Its outputs feed
-    /// a std::vector, another map or, if made from parts, an `sb::partitioned`.
+    /// a std::vector, another map or, if made from parts, an `sb::partitioned`. Lists of files are
+    /// paired by their names.
     template <class Item, class... Arguments>
     constexpr task map(detail::task_name name, const Item& item, const Arguments&... arguments) {
         return add_as(detail::task_form::map, name, item, arguments...);
@@ -181,6 +182,7 @@ private:
                             [[maybe_unused]] detail::task_form form) {
         task made(wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
+        made.is_map_ = form == detail::task_form::map;
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
         } else if constexpr (pipeline_like<Item>) {

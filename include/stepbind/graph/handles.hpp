@@ -87,6 +87,7 @@ class task {
     detail::task_name name_;
     detail::task_range range_;
     bool is_pipeline_ = false;
+    bool is_map_ = false;     ///< It was added by `g.map` itself.
     std::size_t outputs_ = 0; ///< Which list of outputs is a nested pipeline's.
 
 public:
@@ -115,6 +116,16 @@ public:
                                        << (has_map ? "a batch has at least one element"
                                                    : ".batch is for g.map and g.cross; remove it"));
         return set(&detail::task_options::batch, count);
+    }
+    /// Pairs a map's lists of files by their positions, whatever their names.
+    constexpr task by_position() const {
+        if (range_.first == range_.end) return *this;
+        const detail::task_node& node = wiring_->graph.tasks[range_.first];
+        if (is_map_)
+            wiring_->graph.groups[node.group].is_by_position = true;
+        else
+            wiring_->refuse(name_, detail::sentence() << ".by_position is for g.map; remove it");
+        return *this;
     }
     /// Runs it only if `wanted`, a bool, is true. Otherwise it is skipped, and has no outputs.
     constexpr task when(const handle& wanted) const {

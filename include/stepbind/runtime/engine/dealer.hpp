@@ -1,6 +1,7 @@
 // Making the jobs of a map, and dealing each its elements.
 #pragma once
 
+#include <stepbind/runtime/engine/map_layout.hpp>
 #include <stepbind/runtime/engine/task_plan.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
 
@@ -23,13 +24,12 @@ public:
                 }
         const std::size_t dealt = columns_.size();
         for (const wire& axis : group_.axes) add_axis(axis);
-        plan_.jobs.resize(count_jobs());
-        for (std::size_t axis = 1; axis < axes_.size() && !group_.is_crossed; ++axis)
-            warn_of_shifted_names(columns_[axes_[0]], columns_[axes_[axis]]);
+        const map_layout<> layout = lay_out();
+        plan_.jobs.resize(layout.size());
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
-            const extents chosen =
-                group_.is_crossed ? combination_at(i, sizes_) : extents(sizes_.size(), i);
-            place(plan_.jobs[i], chosen);
+            const extents chosen = layout.at(i);
+            plan_.jobs[i].index = layout.index_at(i);
+            plan_.jobs[i].label = numbered(layout.label_at(i));
             for (const column& one : std::span(columns_).first(dealt))
                 give(plan_.jobs[i], one.elements.at(one.is_shared              ? 0
                                                     : one.axis < chosen.size() ? chosen[one.axis]
@@ -47,7 +47,7 @@ private:
     };
 
     column column_of(const port_description& port, const wire& from) {
-        column made{group_.is_pipeline ? "an input of its pipeline" : port.label()};
+        column made{group_.is_pipeline ? source_port(wires_.pipeline, from).label() : port.label()};
         made.is_shared = from.each == wire::share::whole || wires_.is_missing(from);
         if (made.is_shared) {
             const port_argument whole = wires_.resolve(from, collection::none);
@@ -69,70 +69,21 @@ private:
         if (found == columns_.size())
             columns_.push_back(column_of({{.name = "elements", .type = axis.type}}, axis));
         axes_.push_back(found);
-        sizes_.push_back(columns_[found].elements.size());
     }
 
-    std::size_t count_jobs() const {
-        for (std::size_t i = 0; i < axes_.size() && !group_.is_crossed; ++i)
-            if (sizes_[i] != sizes_[0])
-                fail(exit_code::bad_input,
-                     {task_, ": ", columns_[axes_[i]].label, " has ", sizes_[i],
-                      " parts or elements, where another input has ", sizes_[0]});
-        try {
-            const std::size_t count = group_.is_crossed ? volume(sizes_) : sizes_.at(0);
-            check_part_count(count);
-            return count;
-        } catch (...) {
-            rethrow_at(exit_code::bad_input, {task_});
+    map_layout<> lay_out() const try {
+        std::vector<map_axis> axes;
+        for (const std::size_t i : axes_) {
+            axes.push_back(axis_of(columns_[i].label, columns_[i].elements));
         }
+        return {group_, std::move(axes)};
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {task_});
     }
 
-    /// Lists are paired by position. A name that both have, at different positions, is usually a
-    /// slip. It is not refused, since a step may compare each frame with the next.
-    void warn_of_shifted_names(const column& first, const column& second) const {
-        const auto stem_in = [](const std::string& label) {
-            return label.substr(0, label.size() - file_name_of(label).size() +
-                                       short_stem_of(label).size());
-        };
-        std::map<std::string, std::size_t> positions;
-        for (std::size_t i = 0; i < second.elements.size(); ++i)
-            if (const std::string& label = second.elements[i].address.label; !label.empty())
-                positions[stem_in(label)] = i;
-        for (std::size_t i = 0; i < first.elements.size(); ++i) {
-            const std::string& label = first.elements[i].address.label;
-            const std::string& partner = second.elements[i].address.label;
-            const auto namesake = positions.find(stem_in(label));
-            if (namesake == positions.end() || stem_in(partner) == stem_in(label)) continue;
-            return report({task_, ": warning: a map pairs its lists by position, so ", cite(label),
-                           " is paired with ", cite(partner), ", not with ",
-                           cite(second.elements[namesake->second].address.label), "\n"});
-        }
-    }
-
-    /// Gives a job its label, and the index of its parts.
-    void place(planned_job& one, const extents& chosen) {
-        std::string labels;
-        bool has_label = false;
-        for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-            const column& from = columns_[axes_[axis]];
-            const value_address& at = from.elements[chosen[axis]].address;
-            if (group_.is_crossed)
-                append(labels,
-                       {axis > 0 ? "," : "", at.label.empty() ? concat({chosen[axis]}) : at.label});
-            else if (!has_label)
-                labels = at.label;
-            has_label = has_label || !at.label.empty();
-            if (group_.is_crossed || at.index.empty()) continue;
-            if (one.index.empty()) one.index = at.index;
-            if (at.index != one.index)
-                fail(exit_code::bad_input,
-                     {task_, ": ", from.label, " has part ", spell_extents(at.index),
-                      " where another input has part ", spell_extents(one.index)});
-        }
-        if (!has_label) return;
-        labels = printable(labels, "");
-        const std::size_t uses = ++label_uses_[labels];
-        one.label = uses > 1 ? concat({labels, "#", uses}) : labels;
+    std::string numbered(const std::string& label) {
+        const std::size_t uses = label.empty() ? 0 : ++label_uses_[label];
+        return uses > 1 ? concat({label, "#", uses}) : label;
     }
 
     static void give(planned_job& one, const element& item) {
@@ -147,7 +98,6 @@ private:
     const std::string& task_;
     std::vector<column> columns_;   ///< Those that are dealt out, and then any other axes.
     std::vector<std::size_t> axes_; ///< The column of each.
-    extents sizes_;
     std::map<std::string, std::size_t> label_uses_;
 };
 

@@ -13,6 +13,7 @@ struct element {
     /// Set if the element shares one file with the others, and so has no address yet. It writes the
     /// element as a value of its own.
     std::function<void(value_writer&)> write{};
+    list_order order = list_order::incidental; ///< Of the list that it is in.
 };
 
 inline element inline_element(const document& item) {
@@ -37,6 +38,9 @@ public:
             elements = of_bundle();
         else
             elements = of_one_file();
+        if (!is_native_ && !are_numbered(elements))
+            for (element& item : elements)
+                if (item.address.label.empty()) item.address.label = item.address.child;
         whole.verify(*value_);
         return elements;
     }
@@ -62,6 +66,18 @@ private:
     bool sees_name(const std::string& file) const {
         return !is_one_of(value_->format, {"bundle", "parts"}) || passes_paths() ||
                has_own_name(file);
+    }
+
+    /// Whether stepbind named the files by their positions. A user's `1.csv` and `3.csv` are names.
+    bool are_numbered(std::span<const element> elements) const {
+        if (!is_one_of(value_->format, {"bundle", "parts"})) return false;
+        for (std::size_t i = 0; const element& item : elements) {
+            const std::string& file = item.address.child;
+            const bool is_in_place = type_.kind == kind::partitioned || file.starts_with("part.") ||
+                                     short_stem_of(file) == concat({i++});
+            if (!file.empty() && !(is_positional(file) && is_in_place)) return false;
+        }
+        return true;
     }
 
     /// The parts of a native value go by their ids.
@@ -120,6 +136,7 @@ private:
             else
                 elements.push_back(
                     {excerpt_of(item, std::move(files)), digest({to_json(by_content)}).text()});
+            elements.back().order = list_order::made;
         }
         return elements;
     }
@@ -167,5 +184,27 @@ private:
     std::shared_ptr<stored_value> value_;
     bool is_native_ = value_->native_parts().has_value();
 };
+
+/// The elements of all that a map's `port` is given.
+template <class = on_demand>
+std::vector<element> split_argument(port_argument whole, const port_description& port,
+                                    const schema& type, const store_backend& values,
+                                    identifier<>& digests) {
+    std::vector<element> elements;
+    if (whole.collection != collection::none) {
+        for (value_address& at : whole.addresses)
+            elements.push_back({.address = std::move(at), .order = whole.order});
+    } else if (whole.is_inline()) {
+        const document list = parse_document(whole.addresses[0].where);
+        check_part_count(list.items().size());
+        for (const document& item : list.items()) elements.push_back(inline_element(item));
+    } else {
+        value_address& at = whole.addresses.at(0);
+        if (at.digest.empty()) at.digest = digests.identify(*open_address(at, values)).digest;
+        elements = splitter<>(port, type, at, values, digests).split();
+    }
+    check_part_count(elements.size());
+    return elements;
+}
 
 } // namespace stepbind::detail

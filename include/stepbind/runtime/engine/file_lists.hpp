@@ -109,6 +109,7 @@ private:
         if (!is_pattern && has_index(word))
             fail(exit_code::bad_input,
                  {cite(word), " is a whole list that stepbind stored; give it alone"});
+        found_.order = list_order::incidental;
         const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
         note_start(normal(base.empty() ? "." : base));
         if (!is_pattern && is_part(element_)) return add_parts(word);
@@ -174,7 +175,7 @@ private:
     codec_entries codecs_;
     bool wants_folders_;
     std::optional<std::string> start_;
-    port_argument found_{.collection = collection::list};
+    port_argument found_{.collection = collection::list, .order = list_order::spelled_out};
 };
 
 /// The parts that a pattern chooses, for an input that is one table or one partitioned value.

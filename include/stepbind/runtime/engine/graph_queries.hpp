@@ -66,14 +66,6 @@ inline const map_group* group_of(const pipeline_description& pipeline, std::size
     return node.is_map() ? &pipeline.graph.groups[node.group] : nullptr;
 }
 
-/// Which element of each axis the job at `position` of a cross takes. The last varies fastest.
-inline extents combination_at(std::size_t position, const extents& sizes) {
-    extents chosen(sizes.size());
-    for (std::size_t axis = sizes.size(); axis-- > 0; position /= sizes[axis])
-        chosen[axis] = position % sizes[axis];
-    return chosen;
-}
-
 /// The tasks whose outputs decide what `task` does.
 inline std::set<std::size_t> feeders_of(const pipeline_description& pipeline, std::size_t task) {
     std::set<std::size_t> feeders;

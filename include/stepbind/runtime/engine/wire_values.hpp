@@ -50,25 +50,12 @@ public:
 
     /// The parts or elements of a wire, for a map whose `port` takes them.
     std::vector<element> elements_of(std::size_t task, const port_description& port,
-                                     const wire& from) {
-        std::vector<element> elements;
-        try {
-            port_argument whole = locate(from);
-            if (from.many != collection::none || whole.collection != collection::none) {
-                for (value_address& at : whole.addresses) elements.push_back({std::move(at)});
-            } else if (whole.is_inline()) {
-                const document list = parse_document(whole.addresses[0].where);
-                check_part_count(list.items().size());
-                for (const document& item : list.items()) elements.push_back(inline_element(item));
-            } else {
-                const value_address at = identified(whole.addresses.at(0));
-                elements = splitter<>(port, *from.type, at, values, digests).split();
-            }
-            check_part_count(elements.size());
-        } catch (...) {
-            rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": ", port.label()});
-        }
-        return elements;
+                                     const wire& from) try {
+        port_argument whole = locate(from);
+        if (from.many != collection::none) whole.collection = from.many;
+        return split_argument(std::move(whole), port, *from.type, values, digests);
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": ", port.label()});
     }
 
     /// The address with a digest, which it gets here if it has none yet.

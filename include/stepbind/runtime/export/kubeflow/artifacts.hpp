@@ -11,6 +11,8 @@ namespace stepbind::detail {
 inline constexpr std::string_view position_key = "stepbind_position";
 inline constexpr std::string_view index_key = "stepbind_index";
 inline constexpr std::string_view name_key = "stepbind_name";
+/// The name of the element that it was made from, by which a later map pairs it.
+inline constexpr std::string_view label_key = "stepbind_label";
 /// The artifact is a folder of several results, which `members_file` lists.
 inline constexpr std::string_view batch_key = "stepbind_batch";
 /// Its task's condition was false, and it holds JSON's null.
@@ -80,18 +82,21 @@ inline void restore_empty_folders(const document& artifact) {
 }
 
 /// An entry of `members_file`, for the file that has its position as its name.
-inline document member_entry(std::string_view format, const extents& index, std::string_view name) {
-    return document::object({{"format", format}, {"index", to_document(index)}, {"name", name}});
+inline document member_entry(std::string_view format, const extents& index, std::string_view name,
+                             std::string_view label) {
+    return document::object(
+        {{"format", format}, {"index", to_document(index)}, {"name", name}, {"label", label}});
 }
 
 inline value_address named_address(std::string path, std::string format, extents index,
-                                   const std::string& name) {
+                                   const std::string& name, const std::string& label) {
     return {.is = value_address::form::path,
             .where = std::move(path),
             .format = std::move(format),
             .index = std::move(index),
             .name = name,
-            .is_renamed = !name.empty()};
+            .is_renamed = !name.empty(),
+            .label = label};
 }
 
 /// Adds the value that an artifact holds, or each of those in a batch.
@@ -106,7 +111,8 @@ inline void add_addresses(const document& artifact, const port_description& port
         const document members = read_document(join(path, members_file));
         for (std::size_t i = 0; const document& one : members.items())
             addresses.push_back(named_address(concat({path, "/", i++}), one["format"].text(),
-                                              to_extents(one["index"]), one["name"].text()));
+                                              to_extents(one["index"]), one["name"].text(),
+                                              one["label"].text()));
     } else if (is_metrics(*port.type) && !exists(path)) { // Python's metrics are only metadata.
         document figures(document::form::object);
         for (const document& entry : metadata.items())
@@ -117,7 +123,7 @@ inline void add_addresses(const document& artifact, const port_description& port
         addresses.push_back(
             named_address(path, format_of(metadata["marshal_path"].text()),
                           index ? to_extents(parse_document(index.text())) : extents(),
-                          metadata[name_key].text()));
+                          metadata[name_key].text(), metadata[label_key].text()));
     }
 }
 

@@ -69,6 +69,8 @@ private:
         document placement = document::object({{position_key, position}});
         if (batch_ == 1 && size > 0) {
             placement.add(index_key, to_json(to_document(inputs_.index_at(position))));
+            if (const std::string label = inputs_.label_at(position); !label.empty())
+                placement.add(label_key, label);
             return input_.write_output(step_, seen_.channels,
                                        serve(step_, inputs_.at(position), unused_), placement);
         }
@@ -88,8 +90,8 @@ private:
             });
             const std::vector<saved_output> saved = serve(step_, asked, unused_);
             for (std::size_t i = 0; i < saved.size(); ++i)
-                members[i].push(
-                    member_entry(saved[i].format, inputs_.index_at(position), saved[i].name));
+                members[i].push(member_entry(saved[i].format, inputs_.index_at(position),
+                                             saved[i].name, inputs_.label_at(position)));
         }
         for_each_output([&](std::size_t port, const std::string& path) {
             write_atomically(join(path, members_file), to_json(members[port]));
@@ -138,7 +140,8 @@ private:
             const std::string path = concat({folder, "/", members.items().size()});
             at.is_inline() ? write_file(path, at.where)
                            : copy_tree(at.where, path, [](const file_status&) { return true; });
-            members.push(member_entry(at.is_inline() ? "json" : at.format, at.index, at.name));
+            members.push(
+                member_entry(at.is_inline() ? "json" : at.format, at.index, at.name, at.label));
         }
         write_atomically(join(folder, members_file), to_json(members));
         input_.add_artifact(whole, seen_.packed_name(i),

@@ -1,6 +1,8 @@
 // The inputs of a pipeline's task as its container finds them, and each element's share of them.
 #pragma once
 
+#include <stepbind/runtime/engine/map_layout.hpp>
+#include <stepbind/runtime/engine/pipeline_parameters.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/runtime/export/kubeflow/task_channels.hpp>
 
@@ -34,33 +36,27 @@ public:
         port_argument given = input_.argument(one, seen.port_of(i));
         if (from.from == wire::origin::input && one.carrier != carrier::parameter)
             expand_folder(given, pipeline_, from.node);
+        if (has_fields(from) && given.is_given())
+            given = settled_parameter(pipeline_, from.node, given);
         return wholes_[i].emplace(std::move(given));
     } catch (...) {
         rethrow_at(exit_code::bad_input, {label_of(i)});
     }
 
-    /// For a map, how many elements it has. Call it before the next two.
+    /// For a map, how many elements it has. Call it before the next three.
     std::size_t count_elements() {
-        for (const std::size_t i : seen.axes) {
-            const std::vector<extents> its = indices_of(i);
-            const bool has_grid = !its.empty() && !its[0].empty();
-            if (!is_crossed() && !sizes_.empty() && its.size() != sizes_[0])
-                fail(exit_code::bad_input,
-                     {label_of(i), ": it has ", its.size(),
-                      " parts or elements, where another input has ", sizes_[0]});
-            if (!is_crossed() && !sizes_.empty() && has_grid && !indices_[0].empty() &&
-                its != indices_)
-                fail(exit_code::bad_input,
-                     {label_of(i), ": its parts are on another grid than another input's"});
-            if (sizes_.empty() || has_grid) indices_ = its;
-            sizes_.push_back(its.size());
+        std::vector<map_axis> axes;
+        for (const std::size_t i : seen.axes)
+            axes.push_back(axis_of(seen.port_of(i).label(), elements_of(i)));
+        try {
+            return layout_.emplace(*group_of(pipeline_, task_), std::move(axes)).size();
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {pipeline_.task_names[task_]});
         }
-        return is_crossed() ? volume(sizes_) : sizes_.at(0);
     }
 
-    extents index_at(std::size_t position) const {
-        return is_crossed() ? extents() : indices_.at(position);
-    }
+    extents index_at(std::size_t position) const { return layout_.value().index_at(position); }
+    std::string label_at(std::size_t position) const { return layout_.value().label_at(position); }
 
     /// The request for a task, or for the element of a map at `position`.
     request at(std::size_t position) {
@@ -76,7 +72,8 @@ public:
                 else if (one.mapped)
                     given = share_of(i, position);
                 else if (!gathers && from.from == wire::origin::input &&
-                         whole(i).collection != collection::none)
+                         (whole(i).collection != collection::none ||
+                          (has_fields(from) && given.is_given())))
                     given = whole(i);
                 else if (!gathers && !given.is_given() && from.from == wire::origin::input &&
                          pipeline_.ports[from.node].has_default)
@@ -90,7 +87,12 @@ public:
     }
 
 private:
-    bool is_crossed() const { return group_of(pipeline_, task_)->is_crossed; }
+    /// Whether it is a parameter of the pipeline, whose default may differ from the step's.
+    bool has_fields(const wire& from) const {
+        return from.from == wire::origin::input &&
+               pipeline_.ports[from.node].role == port_role::parameter &&
+               has_nested_fields(*from.type);
+    }
 
     std::string label_of(std::size_t i) const {
         return concat({pipeline_.task_names[task_], ": ", seen.port_of(i).label()});
@@ -117,18 +119,14 @@ private:
         }
     }
 
-    /// The grid index of each part or element.
-    std::vector<extents> indices_of(std::size_t i) {
-        std::vector<extents> indices;
-        if (whole(i).is_inline())
-            indices.resize(parse_document(whole(i).addresses[0].where).items().size());
-        else if (whole(i).collection != collection::none)
-            for (const value_address& at : whole(i).addresses) indices.push_back(at.index);
-        else if (const std::optional<partition> all = parts_of(i))
-            for (const part& one : all->parts) indices.push_back(one.index);
-        else
-            indices.resize(load(i, *seen.sources[i].type).ref().count());
-        return indices;
+    std::vector<element> elements_of(std::size_t i) {
+        const port_argument& all = whole(i);
+        try {
+            identifier<> digests(unused_, pipeline_.name, digest_trust::only_own);
+            return split_argument(all, seen.port_of(i), *seen.sources[i].type, unused_, digests);
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {label_of(i)});
+        }
     }
 
     port_argument share_of(std::size_t i, std::size_t position) {
@@ -136,10 +134,10 @@ private:
         const port_argument& all = whole(i);
         const bool is_skipped = all.is_inline() && all.addresses[0].where == "null";
         if (from.each == wire::share::whole || is_skipped) return all;
-        for (std::size_t axis = 0; axis < seen.axes.size() && is_crossed(); ++axis)
+        for (std::size_t axis = 0; axis < seen.axes.size(); ++axis)
             if (from.each == wire::share::by_axis &&
                 seen.sources[seen.axes[axis]].axis == from.axis) {
-                position = combination_at(position, sizes_)[axis];
+                position = layout_.value().at(position)[axis];
                 break;
             }
         if (all.collection == collection::none) return {all.addresses, collection::none, position};
@@ -170,8 +168,7 @@ private:
     const store_backend& unused_;
     std::vector<const schema*> whole_types_;
     std::vector<std::optional<port_argument>> wholes_;
-    extents sizes_; ///< Of each axis.
-    std::vector<extents> indices_;
+    std::optional<map_layout<>> layout_;
 };
 
 } // namespace stepbind::detail
