@@ -80,6 +80,40 @@ struct Plain {
     nlohmann::json free;
 };
 
+struct Remark {
+    std::optional<std::string> text;
+};
+
+/// What Arrow holds beyond a flat table.
+struct Nested {
+    Row row;
+    nanoseconds fine{};
+    std::vector<std::optional<double>> list;
+    std::map<int, std::string> by_number;
+};
+
+/// A pickle's times go down to microseconds.
+struct Pickled {
+    Reading reading;
+    year_month month{};
+    microseconds span{};
+    std::variant<std::monostate, double, sys_seconds> loose;
+    std::variant<Circle, Square> shape;
+    std::complex<double> wave;
+    std::map<int, int> by_number;
+    std::map<bool, Colour> by_answer;
+    std::filesystem::path path;
+    sb::tensor<std::int16_t> tensor;
+};
+
+struct Archive {
+    sb::tensor<float> weights;
+    std::vector<int> list;
+    std::optional<sb::tensor<bool>> mask;
+    double rate = 0;
+    bool flag = false;
+};
+
 struct Rich {
     std::string name;
     sb::tensor<float> weights;
@@ -113,9 +147,11 @@ constexpr auto as_pickle =
     echo<"pickle", std::map<std::string, std::vector<double>>>.with(sb::kale());
 constexpr auto as_npz = echo<"npz", std::map<std::string, sb::tensor<double>>>.with(sb::npz());
 
+constexpr sb::csv headless{.separator = ';', .header = false, .decimal = ','};
+
 /// Its outputs are in formats that only the program knows the types of.
 constexpr auto chosen = sb::pipeline<"chosen">([](sb::graph& g) {
-    const auto rows = g.add("csv", as_csv, sb::arg<"x"> = g.input<Table>("rows"));
+    const auto rows = g.add("csv", as_csv.with(headless), sb::arg<"x"> = g.input<Table>("rows"));
     const auto parts =
         g.map("each", as_parquet, sb::arg<"x"> = g.input<sb::partitioned<Readings>>("parts"));
     g.output("same_rows", rows[sb::out<"y">]);
@@ -135,6 +171,22 @@ int main(int argc, char** argv) {
         echo<"grid", sb::partitioned<sb::tensor<double>>>, echo<"parts", sb::partitioned<Readings>>,
         echo<"file", sb::file>, echo<"folder", sb::directory>, echo<"files", std::vector<sb::file>>,
         echo<"note", Note>, echo<"rich", Rich>, as_csv, as_parquet, as_pickle, as_npz, chosen,
+        echo<"colour", Colour>, echo<"by_number", std::map<int, int>>,
+        echo<"headless", Table>.with(headless), echo<"tsv", Table>.with(sb::tsv{.raw = true}),
+        echo<"spaces", Table>.with(sb::csv{.separator = ' '}),
+        echo<"commas", Readings>.with(sb::csv{.decimal = ','}),
+        echo<"remarks", std::vector<Remark>>.with(headless),
+        echo<"rows_headless", sb::rows<Reading>>.with(headless),
+        echo<"parts_headless", sb::partitioned<Readings>>.with(headless),
+        echo<"rich_headless", Rich>.with(headless), echo<"lines", Table>.with(sb::jsonl()),
+        echo<"numbers_as_lines", std::vector<double>>.with(sb::jsonl()),
+        echo<"waves_as_json", std::vector<std::complex<double>>>.with(sb::json()),
+        echo<"table_as_parquet", Table>.with(sb::parquet()),
+        echo<"table_as_arrow", Table>.with(sb::arrow_ipc()),
+        echo<"nested_as_parquet", std::vector<Nested>>.with(sb::parquet()),
+        echo<"pickled", std::optional<Pickled>>.with(sb::kale()),
+        echo<"readings_pickled", Readings>.with(sb::kale()),
+        echo<"archive", Archive>.with(sb::npz()),
         sb::step<"parameter">(same<Plain>, sb::param<"x">, sb::out<"y">),
         python_echo<"python_plain", Plain>, python_echo<"python_rich", Rich>,
         python_echo<"python_table", Table>.with(sb::csv()),

@@ -9,7 +9,24 @@ import numpy as np
 import pandas as pd
 import stepbind
 
-TEXTS = ["", "NA", "NaN", "null", "0.npy", "007", "=1+1", ' a\n"b",\t', "é😀\0\\", "{{$}}", "--x"]
+TEXTS = [
+    "",
+    "NA",
+    "NaN",
+    "null",
+    "0.npy",
+    "007",
+    "1.10",
+    "12",
+    "'=",
+    "# a;b",
+    "text",
+    "=1+1",
+    ' a\n"b",\t',
+    "é😀\0\\",
+    "{{$}}",
+    "--x",
+]
 REALS = [0.0, -0.0, 0.1, 1e-320, 1.7976931348623157e308, 2.0**63, math.inf, -math.inf, math.nan]
 UNITS = {1: "s", 1000: "ms", 10**6: "us", 10**9: "ns"}
 

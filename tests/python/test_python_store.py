@@ -1,6 +1,7 @@
 """`stepbind.load` and `stepbind.save`, beside programs that use the same store."""
 
 import datetime as dt
+import enum
 import fcntl
 import os
 import pickle
@@ -17,7 +18,9 @@ import stepbind
 from random_values import assert_same
 from support import ECHOES, ROOT, run, step
 
-READINGS = pd.DataFrame({"id": [1, 2**62], "value": [0.1, np.inf], "day": ["2024-03-05"] * 2})
+READINGS = pd.DataFrame(
+    {"id": [1, 2**62], "value": [0.1, np.inf], "day": np.array(["2024-03-05"] * 2, "M8[s]")}
+)
 GRID = stepbind.Parts([np.ones((1, 2)), np.zeros((1, 3))], [(0, 0), (0, 1)])
 
 
@@ -58,6 +61,8 @@ def test_bundles_keep_their_files_and_their_texts():
     )
     assert stepbind.load("s", "x")["name"] == "0.npy"
     step(ECHOES, "rich")
+    assert stepbind.load("s", "y")["name"] == "0.npy"
+    Path("s/.stepbind/names/y.json").unlink()
     assert "both a text and a file" in refusal(stepbind.load, "s", "y")
     stepbind.save("s", "x", stepbind.load("s", "x") | {"name": "n"})
     step(ECHOES, "rich")
@@ -74,6 +79,7 @@ def test_tables_keep_their_gaps_their_large_numbers_and_their_text():
     for one, options in [(frame, {}), (numbers, {}), (frame, {"tables": "parquet"})]:
         stepbind.save("s", "x", one, **options)
         assert_same(stepbind.load("s", "x"), one)
+    Path("s/.stepbind/names/z.txt").write_text("z.csv")  # As release 0.2.0 saved it.
     Path("s/z.csv").write_text('n,text\n4611686018427387905,"NA"\nNA,\'=007\n')
     assert stepbind.load("s", "z").to_dict("list") == {
         "n": [2**62 + 1, None],
@@ -82,6 +88,68 @@ def test_tables_keep_their_gaps_their_large_numbers_and_their_text():
     stepbind.save("s", "x", READINGS.assign(day=dt.date(2024, 3, 5)))
     step(ECHOES, "parquet")
     assert stepbind.load("s", "y").id.tolist() == READINGS.id.tolist()
+
+
+@pytest.mark.parametrize("count", [784, 4000, 60_000])
+def test_a_wide_frame_comes_back(count):
+    frame = pd.DataFrame(np.ones((2, count), "f4"), columns=[f"pixel_{i}" for i in range(count)])
+    frame = frame.assign(id=7, value=0.5, day=READINGS.day)
+    assert stepbind.save("s", "x", frame).suffix == (".npy" if count < 50_000 else ".json")
+    assert_same(stepbind.load("s", "x"), frame)
+    step(ECHOES, "readings")
+    assert stepbind.load("s", "y").id.tolist() == [7, 7]
+
+
+def test_a_frame_comes_back_wherever_it_is_saved():
+    frame = READINGS.assign(
+        text=["1.10", "12"],
+        seen=pd.date_range("2024", periods=2, tz="Europe/Oslo"),
+        span=pd.to_timedelta([-1.5, None], unit="s"),
+    )
+    for value in (frame, frame[:0], {"a": frame, "b": [stepbind.Parts([frame, frame[:0]])]}):
+        stepbind.save("s", "x", value)
+        assert_same(stepbind.load("s", "x", parts=True), value)
+    stepbind.save("s", "x", [{"a": "NaN"}, {"a": 1}])
+    assert stepbind.load("s", "x") == [{"a": "NaN"}, {"a": 1}]
+
+
+def test_a_file_with_no_record_is_read_by_stated_rules():
+    Path("s/x.csv").write_text("name;n\na;3.400\n")
+    assert stepbind.load("s", "x").to_dict("list") == {"name;n": ["a;3.400"]}
+    Path("s/x.csv").write_text("name,n\nNA,0.30000000000000004\n,\n")
+    assert repr(stepbind.load("s", "x").to_dict("list")) == repr(
+        {"name": ["NA", np.nan], "n": [0.1 + 0.2, np.nan]}
+    )
+    for content in (b"", b"name;n\na;3,4\n", b"name\n\xe9\n"):
+        Path("s/x.csv").write_bytes(content)
+        said = refusal(stepbind.load, "s", "x")
+        assert "pandas cannot read" in said and "stepbind.locate" in said
+
+
+def test_a_recorded_type_holds_in_a_copied_store_and_not_for_an_edited_file():
+    many = pd.concat([READINGS] * 10_000, ignore_index=True)
+    stepbind.save("s", "x", many)
+    step(ECHOES, "rows_headless")
+    shutil.copytree("s", "copy")
+    assert_same(stepbind.load("copy", "y"), many)
+    with open("s/y.csv", "a") as table:
+        table.write("3;0,5;2024-03-05\n")
+    assert "has changed since" in refusal(stepbind.load, "s", "y")
+    step(ECHOES, "readings")
+    Path("s/y.json").write_text('[{"other": "NaN"}]')
+    assert stepbind.load("s", "y") == [{"other": "NaN"}]
+
+
+def test_an_enum_gives_text_its_value_and_an_enum_its_name():
+    model = enum.StrEnum("Model", {"RESNET": "resnet-50"})
+    plain = enum.Enum("Plain", {"RESNET": "resnet-50", "VGG": 2})
+    colour = enum.StrEnum("Colour", {"DARK": "dark_green", "red": "r", "dark_green": "red"})
+    steps = stepbind.Program(ECHOES).steps
+    assert [*map(steps.str, (model.RESNET, plain.RESNET, plain.VGG))] == ["resnet-50"] * 2 + ["VGG"]
+    assert [*map(steps.colour, (colour.DARK, colour.red))] == ["dark_green", "red"]
+    assert "both" in refusal(steps.colour, colour.dark_green)
+    stepbind.save("s", "x", {model.RESNET: [model.RESNET]})
+    assert stepbind.load("s", "x") == {"resnet-50": ["resnet-50"]}
 
 
 def test_parts_are_put_together_and_checked():

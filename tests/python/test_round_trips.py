@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 import stepbind
 from random_values import Maker, assert_same
+from stepbind._encode import Encoder
 from stepbind._types import parse_type
-from support import ECHOES, run
+from stepbind._writing import write_value
+from support import ECHOES, run, step
 
 TYPES = {
-    step["name"]: parse_type(step["outputs"][0]["schema"])
-    for step in json.loads(run(ECHOES, "describe").stdout)["steps"]
+    one["name"]: parse_type(one["outputs"][0]["schema"])
+    for one in json.loads(run(ECHOES, "describe").stdout)["steps"]
 }
 
 
@@ -22,6 +24,22 @@ def test_a_seeded_value_comes_back_from(name):
     for seed in range(3 if name.startswith("python") else 25):
         given = Maker(seed).value(TYPES[name], alone=True)
         assert_same(echo(given), given)
+
+
+@pytest.mark.parametrize("name", [name for name in TYPES if not name.startswith("python")])
+def test_load_gives_the_seeded_value_that_was_saved_by(name):
+    for seed in range(25):
+        given = Maker(seed).value(TYPES[name], alone=True)
+        if name == "npz":  # No archive can have such a name.
+            given = {key: value for key, value in given.items() if "\0" not in key}
+        if name == "parameter":
+            Path("p.json").write_text(json.dumps({"x": Encoder().encode(given, TYPES[name])}))
+            words = ["--params", "p.json"]
+        else:
+            Path(f"in/{seed}").mkdir(parents=True)
+            words = ["--x", write_value(given, TYPES[name], Path(f"in/{seed}/x"))]
+        step(ECHOES, name, *words)
+        assert_same(stepbind.load("s", "y", parts=True), given)
 
 
 def test_the_types_cover_every_kind():
@@ -49,4 +67,5 @@ def test_a_pipelines_outputs_come_back_whatever_format_it_stores_them_in():
         rows, parts = (Maker(seed).value(TYPES[name], alone=True) for name in ("table", "parts"))
         outputs = program.run("chosen", rows=rows, parts=parts).outputs
         assert_same(outputs, {"same_rows": rows, "same_parts": parts})
+        assert_same({name: stepbind.load("s", name, parts=True) for name in outputs}, outputs)
     assert stepbind.locate("s", "same_rows") == Path("s/same_rows.csv")

@@ -1,4 +1,4 @@
-"""JSON data to the Python values that stand for a C++ type."""
+"""Data from JSON, a pickle or Arrow to the Python values that stand for a C++ type."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,6 +11,14 @@ from ._types import ATTACHED_KINDS, TIME_KINDS, Type
 
 Classes = Mapping[str, Callable[..., Any]]
 _AS_IT_IS = ("nothing", "boolean", "number", "text", "secret", "enum", "json", "any")
+
+
+def decode_array(data: Any, declared: Type) -> Any:
+    """JSON has a complex number as two, and NaN as text."""
+    if isinstance(data, np.ndarray) or not declared.dtype.startswith("complex"):
+        return np.asarray(data, declared.dtype)
+    pairs = np.array(data, np.finfo(declared.dtype).dtype)
+    return pairs.view(declared.dtype)[..., 0] if pairs.size else pairs.astype(declared.dtype)
 
 
 class Decoder:
@@ -31,7 +39,7 @@ class Decoder:
             return float(data)
         if kind in TIME_KINDS:
             return parse_time(data, declared)
-        if kind in ATTACHED_KINDS and self.attached is not None:
+        if (kind in ATTACHED_KINDS or declared.format) and self.attached is not None:
             return self.attached(data, declared)
         match kind:
             case "path":
@@ -46,18 +54,20 @@ class Decoder:
             case "map":
                 return {
                     self._key(key, declared.key): self.decode(item, declared.element)
-                    for key, item in data.items()
+                    for key, item in dict(data).items()
                 }
             case "struct":
                 fields = {name: self.decode(data[name], its) for name, its in declared.members}
                 return self.classes.get(declared.name, dict)(**fields)
             case "variant":
                 return self._variant(data, declared)
-        return np.array(data)  # A tensor that is a parameter's default.
+        return decode_array(data, declared)
 
     @staticmethod
-    def _key(key: str, declared: Type) -> Any:
-        return key == "true" if declared.kind == "boolean" else int(key) if declared.dtype else key
+    def _key(key: Any, declared: Type) -> Any:
+        if declared.kind == "boolean":
+            return key in ("true", True)
+        return int(key) if declared.dtype else key
 
     def _variant(self, data: Any, declared: Type) -> Any:
         if not declared.tagged and self.attached is None:

@@ -10,6 +10,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ._errors import Misfit
 from ._names import short_stem_of, stem_of
@@ -78,6 +79,14 @@ class Layout:
             raise Misfit(f"{files[0]!r} and {files[1]!r} have one name; remove the older one")
         return self._folder_of(key) / files[0] if files else None
 
+    def type_of(self, key: str, path: Path) -> dict[str, Any] | None:
+        """What was recorded with the value at `path`."""
+        return None if "/" in key else self._note_of(key).type_of(path)
+
+    def is_from_earlier_release(self, key: str, path: Path) -> bool:
+        """Releases before 0.3.0 left no note, and only the name shows that a file is theirs."""
+        return self._recorded_file(key) == path.name and not self._note_of(key).path.exists()
+
     @contextlib.contextmanager
     def reading(self) -> Iterator[bool]:
         """Gives False for a folder that has no lock, since stepbind has never written to it."""
@@ -112,7 +121,9 @@ class Layout:
             sweep(self.staging)
             yield
 
-    def commit(self, space: Workspace, key: str, staged: Path) -> None:
+    def commit(
+        self, space: Workspace, key: str, staged: Path, described: dict[str, Any] | None
+    ) -> None:
         """Renaming the record into place decides it. Whoever next has the lock completes it."""
         target = self.root / _target_name(key, staged)
         old = target if status_of(target) else self.root / (self._recorded_file(key) or target.name)
@@ -128,7 +139,7 @@ class Layout:
             for folder in folders:
                 if not os.access(folder, os.W_OK):
                     raise Misfit(f"{folder} is in the way, and is read-only; move it away")
-            self._note_of(key).write(target, fingerprint)
+            self._note_of(key).write(target, fingerprint, described)
             space.keep(True)
             try:
                 draft.rename(self.record)

@@ -5,12 +5,15 @@ import contextlib
 import errno
 import json
 import os
+import re
 import stat
 import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from ._errors import Misfit
 
 _COST_OF_OPENING = 1 << 10
 _MOST_READ = 256 << 10
@@ -84,9 +87,28 @@ class Note:
         except PermissionError:
             return False
 
-    def write(self, target: Path, fingerprint: str) -> None:
+    def type_of(self, path: Path) -> dict[str, Any] | None:
+        """The type that was recorded for what is at `path`, unless that has changed."""
+        entry = self._entry_for(path) or self.latest
+        described: dict[str, Any] | None = entry.get("type")
+        if not described or Path(str(entry.get("file"))).suffix != path.suffix:
+            return None
+        recorded, found = str(entry.get("fingerprint")), fingerprint_of(path)
+        # A copy of a store changes the inodes and times by which large values are known.
+        size = found.partition("-")[0]
+        is_large = int(size) + _COST_OF_OPENING * len([*_entries(path)]) > _MOST_READ
+        if found == recorded or (is_large and recorded.startswith(f"{size}-")):
+            return described
+        if re.search(r'"header": false|"decimal": ","', json.dumps(described)):
+            raise Misfit(
+                f"{path.name} has changed since it was saved with no header or decimal commas; "
+                "give the path from stepbind.locate to pandas.read_csv, with those options"
+            )
+        return None
+
+    def write(self, target: Path, fingerprint: str, described: dict[str, Any] | None) -> None:
         """Before the file moves to `target`. A note that is lost only has a file displaced."""
-        tree: dict[str, Any] = {"file": target.name, "fingerprint": fingerprint, "type": None}
+        tree: dict[str, Any] = {"file": target.name, "fingerprint": fingerprint, "type": described}
         for entry in (self.latest, self.previous):
             file = target.parent / str(entry.get("file"))
             if self._entry_for(file) is entry:

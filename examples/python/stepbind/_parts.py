@@ -55,6 +55,7 @@ class Parts(Sequence[Any]):
         self, parts: Iterable[Any], indices: Iterable[Sequence[int]] | None = None
     ) -> None:
         given = list(parts)
+        self.if_empty: Any = []  # What no parts come to.
         self.are_arrays = any(isinstance(part, np.ndarray) for part in given)
         shapes = [np.shape(part) if self.are_arrays else (len(part),) for part in given]
         if len({len(shape) for shape in shapes}) > 1:
@@ -84,6 +85,8 @@ class Parts(Sequence[Any]):
 
     def whole(self) -> Any:
         """One array or table, as a copy."""
+        if not self._parts:
+            return self.if_empty.copy()
         if self.are_arrays:
             blocks = np.empty([at + 1 for at in self.indices[-1]], dtype=object)
             for index, part in zip(self.indices, self._parts, strict=True):

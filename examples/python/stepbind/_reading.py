@@ -12,21 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ._decode import Classes, Decoder
-from ._delimited import read_delimited
+from ._decode import Classes, Decoder, decode_array
+from ._delimited import read_rows, read_with_pandas, type_of_earlier_table
 from ._errors import Misfit
 from ._names import child_of, suffix_of
 from ._parts import MANIFEST, Parts
 from ._pickles import read_pickle
-from ._tables import (
-    has_pandas,
-    is_flat_table,
-    require,
-    typed_frame,
-    untyped_frame,
-    with_numbers_restored,
-)
-from ._types import ANY, PATH_KINDS, Type
+from ._tables import LONGEST_NPY_HEADER, frame_of_dtypes, has_pandas, require, typed_frame
+from ._types import ANY, PATH_KINDS, TIME_KINDS, Type
 from ._writing import BUNDLE_FILE
 
 SMALLEST_MAPPED = 1 << 16
@@ -37,40 +30,34 @@ def read_array(path: Path) -> Any:
     """Writing to it never reaches the file. Python holds a descriptor for each mapping."""
     has_room = len(_mapped) < resource.getrlimit(resource.RLIMIT_NOFILE)[0] % (1 << 31) // 2
     if not has_room or path.stat().st_size < SMALLEST_MAPPED:
-        return np.load(path)
-    array = np.load(path, mmap_mode="c")
+        return np.load(path, max_header_size=LONGEST_NPY_HEADER)
+    array = np.load(path, mmap_mode="c", max_header_size=LONGEST_NPY_HEADER)
     _mapped[id(array.base)] = array.base
     return array
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(made := dict(pairs)) < len(pairs):
-        raise Misfit("an object has one key twice")
-    return made
-
-
-def _restored(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _restored(item) for key, item in data.items()}
-    return with_numbers_restored([*map(_restored, data)]) if isinstance(data, list) else data
-
-
-def _parse(text: bytes) -> Any:
-    data = json.loads(text, object_pairs_hook=_unique)
-    return _restored(data) if b'NaN"' in text or b'Infinity"' in text else data
-
-
-def _as_table(data: Any) -> Any:
-    return untyped_frame(data, list(data[0])) if is_flat_table(data) and has_pandas() else data
+def _read_data(path: Path) -> Any:
+    """What a file of plain data holds, whatever its type."""
+    match suffix_of(path.name):
+        case ".json":
+            return json.loads(path.read_bytes())
+        case ".jsonl" | ".ndjson":
+            return [json.loads(line) for line in path.read_bytes().split(b"\n") if line.strip()]
+        case ".npz":
+            with np.load(path) as archive:
+                return dict(archive)
+    return read_pickle(path)
 
 
 class Reader:
-    def __init__(self, classes: Classes = MappingProxyType({}), keeps_parts: bool = False) -> None:
+    def __init__(self, classes: Classes = MappingProxyType({})) -> None:
         self.classes = classes
-        self.keeps_parts = keeps_parts
         self.paths_given: list[Path] = []
+        self.frames: dict[Path, dict[str, str]] = {}
+        self.is_from_earlier_release = False
 
     def read(self, path: Path, declared: Type = ANY) -> Any:
+        self.frames |= {path / below: dtypes for below, dtypes in declared.frames.items()}
         if declared.kind == "optional":
             is_small_json = path.suffix == ".json" and path.is_file() and path.stat().st_size < 8
             is_null = is_small_json and path.read_bytes().strip() == b"null"
@@ -89,10 +76,44 @@ class Reader:
         if path.suffix == ".bundle":
             decoder = Decoder(self.classes, lambda name, its: self.read(child_of(path, name), its))
             return decoder.decode(json.loads((path / BUNDLE_FILE).read_bytes()), declared)
-        data = json.loads(path.read_bytes())
-        if is_frame_type(declared) and declared.element.name not in self.classes:
-            return typed_frame(data, declared.element)
+        if path.suffix in _ARROW:
+            return self._arrow(_read_arrow(path), declared)
+        if path.suffix == ".npz":
+            return self._archive(_read_data(path), declared)
+        return self._decode(
+            read_rows(path, declared) if declared.csv else _read_data(path), declared
+        )
+
+    def _decode(self, data: Any, declared: Type) -> Any:
+        if data is not None and declared.is_array:
+            return decode_array(data, declared)
+        if (
+            data is not None
+            and is_frame_type(declared)
+            and declared.element.name not in self.classes
+        ):
+            return typed_frame(lambda name, _: [row[name] for row in data], declared.element)
         return Decoder(self.classes).decode(data, declared)
+
+    def _arrow(self, table: Any, declared: Type) -> Any:
+        def cells_of(name: str, its: Type) -> Any:
+            is_whole = its.inner.dtype and table[name].null_count == 0
+            is_time = its.inner.kind in TIME_KINDS
+            return table[name].to_numpy() if is_whole or is_time else table[name].to_pylist()
+
+        if is_frame_type(declared):
+            return typed_frame(cells_of, declared.element)
+        return self._decode(table.to_pylist(), declared)
+
+    def _archive(self, arrays: dict[str, Any], declared: Type) -> Any:
+        """An archive leaves an empty optional out, and has a number as an array of no axes."""
+        names = [name for name, _ in declared.members] or list(arrays)
+        return {
+            name: arrays.get(name)
+            if declared.at(name).inner.kind == "tensor" or name not in arrays
+            else arrays[name].tolist()
+            for name in names
+        }
 
     def _path(self, path: Path) -> Path:
         self.paths_given.append(path)
@@ -106,26 +127,22 @@ class Reader:
                 return self._parts(path, ANY)
             return self._bundle(path) if suffix == ".bundle" else self._path(path)
         match suffix:
-            case ".json":
-                return _as_table(_parse(path.read_bytes()))
-            case ".jsonl" | ".ndjson":
-                lines = [line for line in path.read_bytes().split(b"\n") if line.strip()]
-                return _as_table(with_numbers_restored([*map(_parse, lines)]))
+            case ".json" if path in self.frames and has_pandas():
+                return frame_of_dtypes(_read_data(path), self.frames[path])
+            case ".json" | ".jsonl" | ".ndjson" | ".npz" | ".dillpkl" | ".pkl" | ".pickle":
+                return _read_data(path)
             case ".npy":
                 array = read_array(path)
                 is_table = array.dtype.names and array.ndim == 1 and has_pandas()
                 is_flat = is_table and all(array[name].ndim == 1 for name in array.dtype.names)
                 return require("pandas").DataFrame(array) if is_flat else array
-            case ".npz":
-                with np.load(path) as archive:
-                    return dict(archive)
             case ".csv" | ".tsv":
-                names, rows = read_delimited(path)
-                return untyped_frame(rows, names) if has_pandas() else rows
-            case ".parquet" | ".arrow" | ".feather":
-                return _read_arrow(path)
-            case ".dillpkl" | ".pkl" | ".pickle":
-                return read_pickle(path)
+                earlier = type_of_earlier_table(path) if self.is_from_earlier_release else None
+                return read_with_pandas(path) if earlier is None else self.read(path, earlier)
+            case _ if suffix in _ARROW:
+                # By default, pandas would round whole numbers that have gaps to floats.
+                table = _read_arrow(path)
+                return table.to_pandas(integer_object_nulls=True) if has_pandas() else table
         return self._path(path)
 
     def _bundle(self, folder: Path) -> Any:
@@ -149,7 +166,7 @@ class Reader:
             is_numbered = re.fullmatch(r"\d+(-\d+)?\.\w+", data)
             return (self._untyped if is_numbered else self._path)(child_of(folder, data))
 
-        return attach(_parse((folder / BUNDLE_FILE).read_bytes()))
+        return attach(_read_data(folder / BUNDLE_FILE))
 
     def _parts(self, folder: Path, declared: Type) -> Any:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -165,12 +182,7 @@ class Reader:
         values = [read(child_of(folder, entry["file"])) for entry in entries]
         if manifest["kind"] == "list":
             return values
-        parts = _checked_parts(values, manifest)
-        if declared is not ANY or self.keeps_parts:
-            return parts
-        return (
-            parts.whole() if parts or not manifest.get("dtype") else np.empty(0, manifest["dtype"])
-        )
+        return _checked_parts(values, manifest)
 
 
 def is_frame_type(declared: Type) -> bool:
@@ -181,6 +193,7 @@ def is_frame_type(declared: Type) -> bool:
     return is_table and has_pandas()
 
 
+_ARROW = (".parquet", ".arrow", ".feather")
 _CELLS = ("boolean", "number", "real", "text")
 
 
@@ -192,6 +205,7 @@ def _checked_parts(values: list[Any], manifest: Mapping[str, Any]) -> Parts:
             raise Misfit(f"{entry['file']!r} has another shape or dtype than is recorded")
     arrays = [np.asanyarray(value) for value in values] if dtype else values
     parts = Parts(arrays, [entry["index"] for entry in manifest["parts"]])
+    parts.if_empty = np.empty(0, dtype) if dtype else []
     has_sizes = all(entry["shape"] for entry in manifest["parts"])
     if has_sizes and manifest.get("shape") not in (None, [], list(parts.shape)):
         raise Misfit(f"a part is missing: the whole has the shape {tuple(manifest['shape'])}")
@@ -199,10 +213,7 @@ def _checked_parts(values: list[Any], manifest: Mapping[str, Any]) -> Parts:
 
 
 def _read_arrow(path: Path) -> Any:
-    if path.suffix == ".parquet":
-        with require("pyarrow.parquet").ParquetFile(path) as file:
-            table = file.read()
-    else:
-        table = require("pyarrow.feather").read_table(path)
-    # By default, pandas would round whole numbers that have gaps to floats.
-    return table.to_pandas(integer_object_nulls=True) if has_pandas() else table
+    if path.suffix != ".parquet":
+        return require("pyarrow.feather").read_table(path)
+    with require("pyarrow.parquet").ParquetFile(path) as file:
+        return file.read()

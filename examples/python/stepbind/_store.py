@@ -8,10 +8,11 @@ from typing import Any, Literal, TypeVar
 
 from ._errors import BAD_INPUT, NOT_STORED, Misfit, explaining
 from ._layout import Layout, check_key
+from ._parts import Parts
 from ._reading import Reader
-from ._types import ANY
+from ._types import ANY, parse_type
 from ._workspace import Workspace
-from ._writing import ARROW_FORMATS, write_value
+from ._writing import ARROW_FORMATS, Writing, write_value
 
 StrPath = str | os.PathLike[str]
 URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+:/")
@@ -40,11 +41,19 @@ def _open(store: StrPath, name: str, use: Callable[[Path], T]) -> T:
 
 
 def load(store: StrPath, name: str, *, parts: bool = False) -> Any:
-    """The value called `name`, by what its file is. A file of no known format gives its path.
+    """The value called `name`, by the type that was recorded with it, or else by its extension.
 
     A partitioned value is put together, unless `parts` asks for it as `Parts`.
     """
-    return _open(store, name, Reader(keeps_parts=parts).read)
+
+    def read(path: Path) -> Any:
+        layout, reader = Layout(Path(store)), Reader()
+        recorded = layout.type_of(name, path)
+        reader.is_from_earlier_release = layout.is_from_earlier_release(name, path)
+        value = reader.read(path, parse_type(recorded) if recorded else ANY)
+        return value.whole() if isinstance(value, Parts) and not parts else value
+
+    return _open(store, name, read)
 
 
 def locate(store: StrPath, name: str) -> Path:
@@ -73,8 +82,12 @@ def save(
         with layout.writing():
             space = Workspace(layout.staging)
         try:
-            staged = write_value(value, ANY, space.path / "0", tables or "")
-            layout.commit(space, name, staged)
+            writing = Writing(tables or "")
+            staged = write_value(value, ANY, space.path / "0", writing)
+            frames = {str(at.relative_to(staged)): its for at, its in writing.frames.items()}
+            layout.commit(
+                space, name, staged, {"kind": "any", "frames": frames} if frames else None
+            )
         finally:
             space.close()
         return layout.root / (name + staged.name.removeprefix("0"))

@@ -1,9 +1,10 @@
 """Tables to and from pandas, which is imported only when there is a table to make."""
 
+import contextlib
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +16,8 @@ from ._types import TIME_KINDS, Type
 
 Row = dict[str, Any]
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+# That of C++. NumPy's own is 10,000 bytes, which a few hundred columns pass.
+LONGEST_NPY_HEADER = 1 << 20
 
 
 def has_pandas() -> bool:
@@ -85,22 +88,16 @@ def as_records(frame: Any) -> Any:
     records = np.empty(len(frame), [(name, column.dtype) for name, column in columns.items()])
     for name, column in columns.items():
         records[name] = column.to_numpy()
-    return records if columns else None
+    fits = len(repr(records.dtype.descr)) < LONGEST_NPY_HEADER - 200
+    return records if columns and fits else None
 
 
-def with_numbers_restored(items: list[Any]) -> list[Any]:
-    """JSON has NaN and the infinities as text, which shows only beside numbers."""
-    others = {type(item) for item in items if item is not None and item not in NOT_FINITE}
-    if not others or not others <= {int, float}:
-        return items
-    return [float(item) if isinstance(item, str) else item for item in items]
-
-
-def _typed_column(pandas: Any, cells: list[Any], declared: Type) -> Any:
-    inner = declared.inner
-    if inner.is_real:
+def _typed_column(pandas: Any, cells: Any, declared: Type) -> Any:
+    """`cells` is a list, or an array of numbers or times."""
+    inner, is_array = declared.inner, isinstance(cells, np.ndarray)
+    if inner.is_real and not is_array:
         return np.array([np.nan if cell is None else float(cell) for cell in cells], inner.dtype)
-    if inner.dtype and declared is inner:
+    if inner.is_real or (inner.dtype and declared is inner):
         return np.array(cells, inner.dtype)
     if inner.dtype:
         nullable = inner.dtype.capitalize().replace("Uint", "UInt").replace("Bool", "boolean")
@@ -108,46 +105,46 @@ def _typed_column(pandas: Any, cells: list[Any], declared: Type) -> Any:
     if inner.kind not in TIME_KINDS:
         return pandas.Series(cells)
     dtype = f"{'m' if inner.kind == 'duration' else 'M'}8[{unit_of(inner)}]"
-    times = [None if cell is None else parse_as_numpy(cell, inner) for cell in cells]
-    column = pandas.Series(np.array(times, dtype))
+    if not is_array:
+        cells = [None if cell is None else parse_as_numpy(cell, inner) for cell in cells]
+    column = pandas.Series(np.array(cells, dtype))
     return column.dt.tz_localize("UTC") if inner.kind == "utc_time" else column
 
 
+def typed_frame(cells_of: Callable[[str, Type], Any], row: Type) -> Any:
+    pandas = require("pandas")
+    return pandas.DataFrame(
+        {name: _typed_column(pandas, cells_of(name, its), its) for name, its in row.members}
+    )
+
+
+def frame_of_dtypes(rows: Sequence[Row], dtypes: Mapping[str, str]) -> Any:
+    """A DataFrame that was saved as JSON."""
+    pandas = require("pandas")
+    columns = {}
+    for name, dtype in dtypes.items():
+        columns[name] = pandas.Series([row[name] for row in rows], dtype=object)
+        with contextlib.suppress(TypeError, ValueError):  # An interval, for one, stays its text.
+            columns[name] = pandas.Series(columns[name].tolist(), dtype=dtype)
+    return pandas.DataFrame(columns)
+
+
 def _untyped_column(pandas: Any, cells: list[Any]) -> Any:
-    cells = with_numbers_restored(cells)
+    kinds = {type(cell) for cell in cells if cell not in NOT_FINITE}
+    if float in kinds and kinds <= {int, float, type(None)}:
+        cells = [float(cell) if cell in NOT_FINITE else cell for cell in cells]
     kinds = {type(cell) for cell in cells}
     if kinds == {bool, type(None)}:
         return pandas.array(cells, dtype="boolean")
-    whole = [cell for cell in cells if type(cell) is int]
-    largest = max(map(abs, whole), default=0)
+    largest = max((abs(cell) for cell in cells if type(cell) is int), default=0)
     if kinds == {int, type(None)} and largest < 2**63:
         return pandas.array(cells, dtype="Int64")
     # pandas would round such numbers to floats.
     return pandas.Series(cells, dtype=object if largest > 2**53 and kinds != {int} else None)
 
 
-def typed_frame(rows: Sequence[Row], row: Type) -> Any:
-    pandas = require("pandas")
-    columns = {
-        name: _typed_column(pandas, [one[name] for one in rows], declared)
-        for name, declared in row.members
-    }
-    return pandas.DataFrame(columns)
-
-
 def untyped_frame(rows: Sequence[Row], names: Sequence[str]) -> Any:
+    """For the records of runs, whose values may be from other versions of a program."""
     pandas = require("pandas")
     columns = {name: _untyped_column(pandas, [one.get(name) for one in rows]) for name in names}
     return pandas.DataFrame(columns)
-
-
-def is_flat_table(data: Any) -> bool:
-    """Whether JSON data is a list of objects that have the same keys, and nothing nested."""
-    if not (isinstance(data, list) and data and isinstance(data[0], dict) and data[0]):
-        return False
-    return all(
-        isinstance(row, dict)
-        and row.keys() == data[0].keys()
-        and not any(isinstance(cell, list | dict) for cell in row.values())
-        for row in data
-    )

@@ -47,7 +47,12 @@ def unit_of(declared: Type) -> str:
     return next(unit for unit in units if SECOND // _NANOS[unit] % declared.ticks == 0)
 
 
-def parse_as_numpy(text: str, declared: Type) -> Any:
+def _as_text(time: Any, declared: Type) -> str:
+    return time if isinstance(time, str) else spell_time(time, declared)
+
+
+def parse_as_numpy(time: Any, declared: Type) -> Any:
+    text = _as_text(time, declared).removesuffix("+00:00")
     unit = unit_of(declared)
     whole, _, fraction = text.rstrip("SZ").partition(".")
     nanos = int(fraction.ljust(9, "0"))
@@ -61,8 +66,9 @@ def parse_as_numpy(text: str, declared: Type) -> Any:
     return np.int64(count).astype(f"{'m' if declared.kind == 'duration' else 'M'}8[{unit}]")
 
 
-def parse_time(text: str, declared: Type) -> Any:
+def parse_time(time: Any, declared: Type) -> Any:
     """A type that is finer than Python's microseconds gives NumPy's times."""
+    text = _as_text(time, declared)
     if declared.kind in ("date", "month"):
         return dt.date.fromisoformat(text + "-01" * (declared.kind == "month"))
     if unit_of(declared) == "ns":

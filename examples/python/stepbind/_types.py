@@ -27,6 +27,9 @@ class Type:
     table: bool = False
     tagged: bool = False
     collected: str = ""
+    csv: dict[str, Any] = field(default_factory=dict)
+    # For a value that Python saved: the dtypes of each DataFrame in it that is JSON, by its path.
+    frames: dict[str, dict[str, str]] = field(default_factory=dict)
     names: list[str] = field(default_factory=list)
     members: list[tuple[str, Type]] = field(default_factory=list, repr=False)
     nested: dict[str, Type] = field(default_factory=dict, repr=False)
@@ -90,7 +93,8 @@ class Type:
             float: ["real", "number"],
             str: ["text"],
             list: ["list"],
-        }.get(type(data), ["object"])
+            dict: ["object"],
+        }.get(type(data), ["text"])  # A pickle has times as they are.
         found = (one for look in wanted for one in self.members if one[1].look == look)
         return next(found, None)
 

@@ -1,8 +1,10 @@
 """A value to one file or folder, in the format that a C++ step would choose."""
 
+import dataclasses
 import json
 import os
 import shutil
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,24 @@ from ._errors import Misfit
 from ._names import short_stem_of, suffix_of
 from ._ownership import mode_for_a_copy
 from ._parts import Parts, write_manifest
-from ._tables import as_records, is_frame, is_missing, require
+from ._tables import as_records, columns_of, is_frame, is_missing, require
 from ._types import PATH_KINDS, Type
 
 BUNDLE_FILE = "_value.json"
 ARROW_FORMATS = ("parquet", "arrow")
+
+
+@dataclasses.dataclass
+class Writing:
+    """`table_format` is one of Arrow's, or empty. `frames` gets the dtypes that JSON leaves out."""
+
+    table_format: str = ""
+    frames: dict[Path, dict[str, str]] = dataclasses.field(default_factory=dict)
+
+    def rename(self, old: Path, new: Path) -> None:
+        old.rename(new)
+        for path in [path for path in self.frames if path.is_relative_to(old)]:
+            self.frames[new / path.relative_to(old)] = self.frames.pop(path)
 
 
 def is_path_for(value: Any, declared: Type) -> bool:
@@ -28,9 +43,10 @@ def is_path_for(value: Any, declared: Type) -> bool:
     return isinstance(value, os.PathLike) and declared.inner.kind not in ("text", "path")
 
 
-def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") -> Path:
-    """Returns `stem` with the format's extension. `table_format` is one of Arrow's, or empty."""
-    inner = declared.inner
+def write_value(value: Any, declared: Type, stem: Path, writing: Writing | None = None) -> Path:
+    """Returns `stem` with the format's extension."""
+    inner, writing = declared.inner, writing or Writing()
+    table_format = writing.table_format
     if is_missing(value) and (inner.kind != "variant" or declared is not inner):
         return _write_json(None, _with(stem, ".json"))
     if is_path_for(value, inner):
@@ -45,7 +61,7 @@ def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") 
             return write_value(value, inner.element, stem)
         value = Parts(value)
     if isinstance(value, Parts):
-        return _write_parts(value, inner.element, _with(stem, ".parts"), table_format)
+        return _write_parts(value, inner.element, _with(stem, ".parts"), writing)
     if inner.kind == "codec":
         if isinstance(value, bytes) and inner.format != "npy":
             _with(stem, f".{inner.format}").write_bytes(value)
@@ -55,12 +71,17 @@ def write_value(value: Any, declared: Type, stem: Path, table_format: str = "") 
         return _write_arrow(value, _with(stem, f".{table_format}"))
     refuse_lost_labels(value, inner)
     if (array := _array_for(value, inner)) is not None:
-        np.save(path := _with(stem, ".npy"), array, allow_pickle=False)
+        # NumPy warns that a long header needs its release 1.9.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            np.save(path := _with(stem, ".npy"), array, allow_pickle=False)
         return path
     encoder = Encoder(in_bundle=inner.makes_bundle or inner.kind == "any")
     data = encoder.encode(value, inner)
     if inner.makes_bundle or encoder.attachments:
-        return _write_bundle(data, encoder.attachments, _with(stem, ".bundle"), inner, table_format)
+        return _write_bundle(data, encoder.attachments, _with(stem, ".bundle"), inner, writing)
+    if is_frame(value):
+        dtypes = {name: str(column.dtype) for name, column in columns_of(value).items()}
+        writing.frames[_with(stem, ".json")] = dtypes
     return _write_json(data, _with(stem, ".json"))
 
 
@@ -128,13 +149,13 @@ def _texts_in(data: Any) -> Iterator[str]:
 
 
 def _write_bundle(
-    data: Any, attachments: list[Attachment], folder: Path, declared: Type, table_format: str
+    data: Any, attachments: list[Attachment], folder: Path, declared: Type, writing: Writing
 ) -> Path:
     """A file keeps its name, unless another has it or a text would then pass for the file."""
     folder.mkdir()
     taken = {BUNDLE_FILE, *(map(str.lower, _texts_in(data)) if declared.kind == "any" else ())}
     for position, one in enumerate(attachments):
-        draft = write_value(one.value, one.declared, folder / ".draft", table_format)
+        draft = write_value(one.value, one.declared, folder / ".draft", writing)
         own = Path(one.value).absolute().name if is_path_for(one.value, one.declared) else ""
         name = own or f"{position}{draft.suffix}"
         stem, tried = short_stem_of(name), 1
@@ -142,12 +163,13 @@ def _write_bundle(
         while name.lower() in taken or name.startswith(".draft"):
             name = f"{stem.lstrip('.')}-{(tried := tried + 1)}{suffix}"
         taken.add(name.lower())
-        one.file = draft.rename(folder / name).name
+        writing.rename(draft, folder / name)
+        one.file = name
     _write_json(data, folder / BUNDLE_FILE)
     return folder
 
 
-def _write_parts(parts: Parts, declared: Type, folder: Path, table_format: str) -> Path:
+def _write_parts(parts: Parts, declared: Type, folder: Path, writing: Writing) -> Path:
     folder.mkdir()
     dtypes = {as_array(part).dtype for part in parts} if parts.are_arrays else set()
     if len(dtypes) > 1 or any(dtype.kind not in "biufc" for dtype in dtypes):
@@ -160,8 +182,8 @@ def _write_parts(parts: Parts, declared: Type, folder: Path, table_format: str) 
             path = write_value(as_array(part), Type("any"), folder / str(i))
         else:
             # JSON, since an .npy part is taken for a tensor.
-            rows = Type("list", nested=declared.nested) if not table_format else declared
-            path = write_value(part, rows, folder / f"part.{i:06}", table_format)
+            rows = Type("list", nested=declared.nested) if not writing.table_format else declared
+            path = write_value(part, rows, folder / f"part.{i:06}", writing)
         entries.append({"file": path.name, **entry})
     write_manifest(folder, entries, next(iter(dtypes), None))
     return folder
