@@ -283,7 +283,7 @@ CASES = [
         f"input `a` binds to a non-const reference, {LOST}",
         '[](«|const» int&) {}, in<"a">',
     ),
-    step(f"input `a` binds to a non-const pointer, {LOST}", '[](int*) {}, «in|out_param»<"a">'),
+    step(f"input `a` binds to a non-const pointer, {LOST}", '[](int*) {}, «in|out_param»<"a">.single()'),
     step(
         "input `c` is the object of a non-const member function, whose changes would be lost; use sb::in_out",
         '&Counter::bump, «in|in_out»<"c">',
@@ -295,7 +295,7 @@ CASES = [
     step("parameter 1 of 1 has no port", '&Counter::get, «|in<"c">,» out<"n">'),
     step(
         "output `a` binds to a parameter that the function cannot change; use sb::in, or take a non-const reference or pointer",
-        '[](«const|» int*) {}, out_param<"a">',
+        '[](«const|» int*) {}, out_param<"a">.single()',
     ),
     step(
         "output `a` has no value in the result; to take it from a parameter, use sb::out_param in that one's place",

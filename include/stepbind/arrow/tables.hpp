@@ -7,6 +7,8 @@
 
 #include <arrow/compute/api.h>
 
+#include <numeric>
+
 namespace stepbind::detail {
 
 using arrow_table = std::shared_ptr<arrow::Table>;

@@ -4,7 +4,6 @@
 #include <stepbind/core/text.hpp>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -15,8 +14,8 @@ constexpr std::size_t edit_distance(std::string_view a, std::string_view b) {
     const auto same = [&](std::size_t i, std::size_t j) {
         return to_lower(a[i]) == to_lower(b[j]);
     };
-    std::vector<std::size_t> row(b.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
+    std::vector<std::size_t> row; // clang cannot evaluate libstdc++ 12's vector(size).
+    for (std::size_t j = 0; j <= b.size(); ++j) row.push_back(j);
     std::vector<std::size_t> above = row;
     for (std::size_t i = 0; i < a.size(); ++i) {
         const std::vector<std::size_t> two_above = std::exchange(above, row);

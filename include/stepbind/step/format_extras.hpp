@@ -29,8 +29,7 @@ struct format_extras {
     const row_streaming* rows = nullptr;
     read_flags reading{};
     bool writes_raw = false; ///< The reader is a program, which needs no guard against formulas.
-    bool refuses_unknown =
-        false; ///< The value is stored again, so no column or key may be dropped.
+    bool refuses_unknown = false; ///< The value is stored again, so nothing may be dropped.
 
     /// Its own options for reading win over those of `more`.
     void add(const format_extras& more) {

@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(program, "--params has paths relative to itself, and fields") 
 
     write("fit.json", R"({"x.rate": 0.3, "x.max_depth": 2})");
     CHECK(fitted({"--params", "fit.json", "--x.max_depth", "4"}) == "y: 3 4 0 5 late -\n");
-    CHECK(fitted({"--params", "fit.json", "--x", "{}"}) == "y: 0 0 0 0 late -\n");
+    CHECK(fitted({"--params", "fit.json", "--x", "{}"}) == fitted({}));
 }
 
 } // namespace port_flags_test

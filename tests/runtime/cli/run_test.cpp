@@ -196,7 +196,7 @@ TEST_CASE_FIXTURE(program, "a wrong command gets the nearest right one") {
     CHECK_HAS(refusal({}), "2: name a command");
 }
 
-TEST_CASE("a pipeline warns when it reads what its last run made and no task makes any more") {
+TEST_CASE("a pipeline refuses to read what its last run made and no task makes any more") {
     static constexpr auto make = sb::step<"make">([] { return 2; }, sb::out<"x">);
     static constexpr auto renamed = sb::step<"make">([] { return 3; }, sb::out<"z">);
     const support::command_line rebuilt([](int argc, const char* const* argv) {
@@ -204,7 +204,7 @@ TEST_CASE("a pipeline warns when it reads what its last run made and no task mak
     });
     sb::run(sb::pipeline<"p">(make, scaled), sb::directory_store("s"));
     const words dry_run{"run", "p", "--store", "s", "--quiet", "--dry-run"};
-    CHECK_HAS(rebuilt.attempt(dry_run).err, "p: warning: input `x` was an output of the last run");
-    sb::run(sb::pipeline<"p">(renamed, scaled), sb::directory_store("s"));
-    CHECK(rebuilt.attempt(dry_run).err.empty());
+    CHECK_HAS(rebuilt.attempt(dry_run).err, "p: input `x`: no task makes it");
+    CHECK_THROWS_WITH(sb::run(sb::pipeline<"p">(renamed, scaled), sb::directory_store("s")),
+                      doctest::Contains("an earlier version of p"));
 }

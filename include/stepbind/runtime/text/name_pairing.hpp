@@ -5,6 +5,7 @@
 #include <stepbind/runtime/text/paths.hpp>
 
 #include <map>
+#include <numeric>
 
 namespace stepbind::detail {
 
