@@ -12,7 +12,7 @@ TYPE = re.compile(
 VARIABLE = re.compile(r"^inline constexpr .* (\w+)(?:\{\}| = .*);$", re.M)
 FUNCTION = re.compile(r"^(?!template|struct|class|concept|[ /#}])(?:[^(=\n]* )?(\w+)\(", re.M)
 MEMBER = re.compile(
-    r"^    (?!template|friend|return|if|static_assert|[ /:])[^(=\n]*[ &*](\w+)\(", re.M
+    r"^    (?!template|friend|return|if|static_assert|[ /:])(?:[^(=\n]*[ &*])?(\w+)\(", re.M
 )
 
 
