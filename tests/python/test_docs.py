@@ -132,7 +132,7 @@ def test_the_reference_has_every_public_name():
     assert {"via", "retries", "scratch", "put_tensor", "push_back"} <= members
     assert set(re.findall(r"sb::(\w+)", code)) == names
     for_the_library = {"wire_up", "extras"}
-    assert members - set(re.findall(r"(\w+)(?:<\w+>)?\(", code)) - names == for_the_library
+    assert members - set(re.findall(r"(\w+)(?:<[^>]+>)?\(", code)) - names == for_the_library
 
 
 def test_the_errors_page_quotes_sentences_that_the_compiler_gives():

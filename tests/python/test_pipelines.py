@@ -295,7 +295,7 @@ def four_parts():
 
 def test_a_map_redoes_only_the_missing_or_changed_parts(orders, four_parts):
     orders.give("2", "crash")
-    assert "task `negate[2]` was killed" in step(PIPELINES, "negated", code=1).stderr
+    assert "task `negate[2.npy]` was killed" in step(PIPELINES, "negated", code=1).stderr
     assert orders.take_ran() == ["0", "1", "2", "3"]
     orders.withdraw("2")
     step(PIPELINES, "negated")

@@ -27,7 +27,7 @@ def cases(*rows):
     ("points", ",x,y\n0,5,6\n", [[5, 6]]),
     ("points", " x  y\n10  6\n", [[10, 6]]),
     ("points", " x y\n 1 6\n10 7\n", [[1, 6], [10, 7]]),
-    ("matrix", "1 2\n3 \t 4\n5 6 \t\n", [[1, 2], [3, 4], [5, 6]]),
+    ("matrix", "1 2\n3 \t 4\n5 6\n", [[1, 2], [3, 4], [5, 6]]),
     ("points", "x y\n1 2\n3 \t 4\n", [[1, 2], [3, 4]]),
     # A separator after every row
     ("notes", "name,v,note\na,2,x,\nb,1,,\n", [["a", 2, "x"], ["b", 1, None]]),

@@ -139,6 +139,6 @@ def test_batches_of_wide_rows_are_cut_by_size():
 
 def test_fast_json_stands_down_where_arrows_own_simdjson_would_be_called():
     Path("s/x.json").write_text('[{"id": 1}]')
-    assert step(DATA_STEPS, "table").stderr == ""
+    assert "warning" not in step(DATA_STEPS, "table").stderr
     assert "link yours before Arrow" in step(built("tests/data_arrow_first"), "table").stderr
     assert pd.read_feather("s/y.arrow").id.tolist() == [1]

@@ -1,5 +1,6 @@
 """A file or a folder to a value: by its C++ type if that is known, and else by its extension."""
 
+import dataclasses
 import json
 import re
 import resource
@@ -74,7 +75,7 @@ class Reader:
         if path.suffix == ".parts":
             return self._parts(path, declared)
         if path.suffix == ".bundle":
-            decoder = Decoder(self.classes, lambda name, its: self.read(child_of(path, name), its))
+            decoder = Decoder(self.classes, lambda name, its: self._attached(path, name, its))
             return decoder.decode(json.loads((path / BUNDLE_FILE).read_bytes()), declared)
         if path.suffix in _ARROW:
             return self._arrow(_read_arrow(path), declared)
@@ -83,6 +84,12 @@ class Reader:
         return self._decode(
             read_rows(path, declared) if declared.csv else _read_data(path), declared
         )
+
+    def _attached(self, bundle: Path, name: str, declared: Type) -> Any:
+        """A vector inside another value is a plain list, whatever format its file has."""
+        if declared.kind == "list":
+            declared = dataclasses.replace(declared, table=False)
+        return self.read(child_of(bundle, name), declared)
 
     def _decode(self, data: Any, declared: Type) -> Any:
         if data is not None and declared.is_array:
