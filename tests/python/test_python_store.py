@@ -105,10 +105,15 @@ def test_a_frame_comes_back_wherever_it_is_saved():
         text=["1.10", "12"],
         seen=pd.date_range("2024", periods=2, tz="Europe/Oslo"),
         span=pd.to_timedelta([-1.5, None], unit="s"),
+        size=pd.Categorical(["small", None], ["tiny", "small", "large"], ordered=True),
+        grade=pd.Categorical([2, 1], [3, 2, 1]),
+        date=[dt.date(2024, 3, 5), None],
     )
     for value in (frame, frame[:0], {"a": frame, "b": [stepbind.Parts([frame, frame[:0]])]}):
         stepbind.save("s", "x", value)
         assert_same(stepbind.load("s", "x", parts=True), value)
+    stepbind.save("s", "x", frame)
+    pd.testing.assert_frame_equal(stepbind.load("s", "x"), frame)
     stepbind.save("s", "x", [{"a": "NaN"}, {"a": 1}])
     assert stepbind.load("s", "x") == [{"a": "NaN"}, {"a": 1}]
 

@@ -54,7 +54,7 @@ class Reader:
     def __init__(self, classes: Classes = MappingProxyType({})) -> None:
         self.classes = classes
         self.paths_given: list[Path] = []
-        self.frames: dict[Path, dict[str, str]] = {}
+        self.frames: dict[Path, dict[str, Any]] = {}
         self.is_from_earlier_release = False
 
     def read(self, path: Path, declared: Type = ANY) -> Any:

@@ -1,6 +1,6 @@
 """Tables to and from pandas, which is imported only when there is a table to make."""
 
-import contextlib
+import datetime as dt
 import importlib
 import importlib.util
 import sys
@@ -18,6 +18,7 @@ Row = dict[str, Any]
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 # That of C++. NumPy's own is 10,000 bytes, which a few hundred columns pass.
 LONGEST_NPY_HEADER = 1 << 20
+_TIME_OBJECTS: dict[str, Any] = {"date": dt.date, "time": dt.time, "datetime": dt.datetime}
 
 
 def has_pandas() -> bool:
@@ -118,15 +119,43 @@ def typed_frame(cells_of: Callable[[str, Type], Any], row: Type) -> Any:
     )
 
 
-def frame_of_dtypes(rows: Sequence[Row], dtypes: Mapping[str, str]) -> Any:
+def describe_column(column: Any, encode: Callable[[Any], Any]) -> Any:
+    """What JSON leaves out of a column: the name of its dtype, or else its categories."""
+    if (dtype := str(column.dtype)) == "category":
+        known = column.dtype.categories
+        return {
+            "categories": [*map(encode, known)],
+            "dtype": describe_column(known, encode),
+            "ordered": bool(column.dtype.ordered),
+        }
+    held = require("pandas").api.types.infer_dtype(column) if dtype == "object" else ""
+    return held if held in _TIME_OBJECTS else dtype
+
+
+def _restored_column(pandas: Any, cells: list[Any], dtype: Any) -> Any:
+    if isinstance(dtype, dict):
+        known = _restored_column(pandas, dtype["categories"], dtype["dtype"])
+        places = {repr(cell): i for i, cell in enumerate(dtype["categories"])}
+        codes = [-1 if cell is None else places[repr(cell)] for cell in cells]
+        return pandas.Series(pandas.Categorical.from_codes(codes, known, dtype["ordered"]))
+    if dtype in _TIME_OBJECTS:
+        parse = _TIME_OBJECTS[dtype].fromisoformat
+        return pandas.Series([cell and parse(cell) for cell in cells], dtype=object)
+    try:
+        return pandas.Series(cells, dtype=dtype)
+    except (TypeError, ValueError):  # An interval, for one, stays its text.
+        return pandas.Series(cells, dtype=object)
+
+
+def frame_of_dtypes(rows: Sequence[Row], dtypes: Mapping[str, Any]) -> Any:
     """A DataFrame that was saved as JSON."""
     pandas = require("pandas")
-    columns = {}
-    for name, dtype in dtypes.items():
-        columns[name] = pandas.Series([row[name] for row in rows], dtype=object)
-        with contextlib.suppress(TypeError, ValueError):  # An interval, for one, stays its text.
-            columns[name] = pandas.Series(columns[name].tolist(), dtype=dtype)
-    return pandas.DataFrame(columns)
+    return pandas.DataFrame(
+        {
+            name: _restored_column(pandas, [row[name] for row in rows], dtype)
+            for name, dtype in dtypes.items()
+        }
+    )
 
 
 def _untyped_column(pandas: Any, cells: list[Any]) -> Any:

@@ -29,7 +29,7 @@ class Type:
     collected: str = ""
     csv: dict[str, Any] = field(default_factory=dict)
     # For a value that Python saved: the dtypes of each DataFrame in it that is JSON, by its path.
-    frames: dict[str, dict[str, str]] = field(default_factory=dict)
+    frames: dict[str, dict[str, Any]] = field(default_factory=dict)
     names: list[str] = field(default_factory=list)
     members: list[tuple[str, Type]] = field(default_factory=list, repr=False)
     nested: dict[str, Type] = field(default_factory=dict, repr=False)

@@ -16,8 +16,8 @@ from ._errors import Misfit
 from ._names import short_stem_of, suffix_of
 from ._ownership import mode_for_a_copy
 from ._parts import Parts, write_manifest
-from ._tables import as_records, columns_of, is_frame, is_missing, require
-from ._types import PATH_KINDS, Type
+from ._tables import as_records, columns_of, describe_column, is_frame, is_missing, require
+from ._types import ANY, PATH_KINDS, Type
 
 BUNDLE_FILE = "_value.json"
 ARROW_FORMATS = ("parquet", "arrow")
@@ -28,7 +28,7 @@ class Writing:
     """`table_format` is one of Arrow's, or empty. `frames` gets the dtypes that JSON leaves out."""
 
     table_format: str = ""
-    frames: dict[Path, dict[str, str]] = dataclasses.field(default_factory=dict)
+    frames: dict[Path, dict[str, Any]] = dataclasses.field(default_factory=dict)
 
     def rename(self, old: Path, new: Path) -> None:
         old.rename(new)
@@ -80,8 +80,10 @@ def write_value(value: Any, declared: Type, stem: Path, writing: Writing | None 
     if inner.makes_bundle or encoder.attachments:
         return _write_bundle(data, encoder.attachments, _with(stem, ".bundle"), inner, writing)
     if is_frame(value):
-        dtypes = {name: str(column.dtype) for name, column in columns_of(value).items()}
-        writing.frames[_with(stem, ".json")] = dtypes
+        writing.frames[_with(stem, ".json")] = {
+            name: describe_column(column, lambda cell: encoder.encode(cell, ANY))
+            for name, column in columns_of(value).items()
+        }
     return _write_json(data, _with(stem, ".json"))
 
 
