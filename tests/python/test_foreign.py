@@ -155,7 +155,9 @@ def test_a_number_reaches_a_command_without_an_exponent():
     assert "<-r1000000><-r-2500000000000000><-r0.0000001>" in stored("printed")
 
 
-@pytest.mark.parametrize("fields", ["title point", "Name rest", "n p"])
+@pytest.mark.parametrize(
+    "fields", ["title point", "Name rest", "n p", "naming xy", "a keypointset"]
+)
 def test_a_named_tuple_whose_names_suggest_another_order_is_refused(fields):
     made = f"__import__('collections').namedtuple('R', '{fields}')"
     said = failure("split", f"def split():\n    return {made}([], 'a')\n")

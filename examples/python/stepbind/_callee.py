@@ -11,6 +11,7 @@ import sys
 import traceback
 import uuid
 from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -102,7 +103,12 @@ def _suggests_another_order(fields: Sequence[str], outputs: Sequence[str]) -> bo
     def likeness(field: str, output: str) -> int:
         short, long = sorted((field.lower(), output.lower()), key=len)
         is_word = {*short.split("_")} & {*long.split("_")}
-        return (short == long) + (long.startswith(short) or long.endswith(short) or bool(is_word))
+        runs = SequenceMatcher(None, short.replace("_", ""), long.replace("_", ""))
+        return (
+            (short == long)
+            + (long.startswith(short) or long.endswith(short) or bool(is_word))
+            + sum(run.size for run in runs.get_matching_blocks() if run.size >= 3)
+        )
 
     return any(
         likeness(field, other) > likeness(field, own)
