@@ -110,6 +110,14 @@ CASES = [
         '[](const Fit*, int) {}, in<"fits">, param<"«count|percent»">',
     ),
     step(
+        f"input `path` binds to a pointer to Fit, {ARRAY}",
+        '[](const Fit*, int) {}, in<"path">, param<"«npts|noise»">',
+    ),
+    step(
+        f"input `from` binds to a pointer to Fit, {ARRAY}",
+        '[](const Fit*, const Fit*) {}, in<"from">, in<"«end|other»">',
+    ),
+    step(
         "input `x` binds to no pointer, so it has no use for .single()",
         '[](double) {}, in<"x">«.single()|»',
     ),
@@ -283,7 +291,10 @@ CASES = [
         f"input `a` binds to a non-const reference, {LOST}",
         '[](«|const» int&) {}, in<"a">',
     ),
-    step(f"input `a` binds to a non-const pointer, {LOST}", '[](int*) {}, «in|out_param»<"a">.single()'),
+    step(
+        f"input `a` binds to a non-const pointer, {LOST}",
+        '[](int*) {}, «in|out_param»<"a">.single()',
+    ),
     step(
         "input `c` is the object of a non-const member function, whose changes would be lost; use sb::in_out",
         '&Counter::bump, «in|in_out»<"c">',

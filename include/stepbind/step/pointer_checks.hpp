@@ -14,16 +14,25 @@ concept points_to_value =
         typename Bound::value_type*> &&
     std::is_pointer_v<std::remove_cvref_t<typename Bound::parameter>>;
 
-/// Whether a port could give the length of an array beside it.
+/// Such as `n`, `npts`, `nPoints`, `num_rows`, `pointCount` and `width`.
+constexpr bool names_a_count(std::string_view name) {
+    for (const std::string_view word :
+         {"count", "size", "len", "length", "rows", "cols", "width", "height"})
+        if (name.size() >= word.size() &&
+            folded_hash(name.substr(name.size() - word.size())) == folded_hash(word))
+            return true;
+    return name == "n" || name == "N" || name.starts_with("n_") || name.starts_with("num") ||
+           (name.starts_with('n') && (name.ends_with('s') || to_lower(name[1]) != name[1]));
+}
+
+/// Whether a port could say where an array beside it ends.
 template <class Bound>
-constexpr bool is_like_a_count() {
+constexpr bool is_like_a_bound() {
     using value = typename Bound::value_type;
-    if (!std::is_integral_v<value> || std::is_same_v<value, bool>) return false;
-    const std::string_view name = Bound::port::name;
-    for (const std::string_view word : {"count", "size", "len", "length"})
-        if (name.ends_with(word)) return true;
-    return std::is_same_v<value, std::size_t> || name == "n" || name.starts_with("n_") ||
-           name.starts_with("num");
+    constexpr std::string_view name = Bound::port::name;
+    if (points_to_value<Bound>) return name == "end" || name == "last";
+    return std::is_integral_v<value> && !std::is_same_v<value, bool> &&
+           (std::is_same_v<value, std::size_t> || names_a_count(name));
 }
 
 template <class Bound, class... All>
@@ -37,7 +46,7 @@ constexpr sentence check_pointer([[maybe_unused]] std::string_view step) {
         using value = typename Bound::value_type;
         constexpr bool has_count =
             (((All::position + 1 == Bound::position || All::position == Bound::position + 1) &&
-              is_input(All::port::role) && is_like_a_count<All>()) ||
+              is_input(All::port::role) && is_like_a_bound<All>()) ||
              ...);
         if (!std::is_class_v<value> || tensor_element<value> || has_count)
             return about_port(step, named)
