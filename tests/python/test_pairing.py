@@ -51,6 +51,7 @@ def spelled(port, folder, names):
         ("cat.png", "cat_mask.png", "cat+cat_mask"),
         ("s1_R1.fq", "s1_R2.fq", "s1_R1+s1_R2"),
         ("image_7.png", "mask_007.png", "image_7+mask_007"),
+        ("sub-01_T1w.nii.gz", "sub-01_mask.nii.gz", "sub-01_T1w+sub-01_mask"),
     ],
 )
 def test_files_are_paired_by_what_differs_among_their_names(left, right, expected):
@@ -70,6 +71,9 @@ def test_files_are_paired_by_what_differs_among_their_names(left, right, expecte
         ("cat.png", "dog_mask.png", "cat.png dog_mask.png"),
         ("cat.png", "cat2_mask.png", "cat.png cat2_mask.png"),
         ("s1_R1.fq", "s2_R2.fq", "s1_R1.fq s2_R2.fq"),
+        ("control_1_R1.fq", "treated_1_R2.fq", "control_1_R1.fq treated_1_R2.fq"),
+        ("p1_s1.png", "p1_s2.png", "p1_s1.png p1_s2.png"),
+        ("t1.5.x t2.5.x", "u1.05.x u2.05.x", "t1.5.x t2.5.x u1.05.x u2.05.x"),
     ],
 )
 def test_names_that_have_no_partner_are_listed(left, right, alone):
@@ -97,6 +101,8 @@ def test_an_order_that_someone_chose_is_never_changed_or_taken_against_the_names
     assert "in another order" in refusal(*left, *right)
     assert "in another order" in refusal("--left=l", name="made_pairs")
     assert pairs(*left, *right, name="placed_pairs") == ["a+b", "b+a"]
+    shifted = spelled("left", "l", "img_1 img_2 img_3"), spelled("right", "r", "m_2 m_3 m_4")
+    assert "in another order" in refusal(*shifted[0], *shifted[1])
 
 
 def test_a_list_with_no_names_needs_the_others_in_one_order():

@@ -99,24 +99,26 @@ private:
         name_pairing found = pair_by_name(first.names, second.names);
         const std::string both = concat({first.port, " and ", second.port});
         constexpr std::string_view way_out = ", or add .by_position() to the map";
-        if (found.unpaired() > 0 && first.order == list_order::spelled_out &&
-            second.order == list_order::spelled_out)
-            return {};
-        if (found.unpaired() > 0)
+        const bool is_spelled_out =
+            first.order == list_order::spelled_out && second.order == list_order::spelled_out;
+        if (found.unpaired() > 0 && !is_spelled_out)
             fail({"the files of ", both, " are paired by name, and there is no partner for ",
                   list_alone(found.alone_in_first, first),
                   found.alone_in_first.empty() || found.alone_in_second.empty() ? "" : ", or for ",
                   list_alone(found.alone_in_second, second),
-                  "; correct the lists, give both file by file", way_out});
+                  "; correct the lists, or if the order is right, give both file by file",
+                  way_out});
+        if (first.names.size() != second.names.size()) return {};
         // Someone may have meant the order of both lists, or matched a list with no names to one.
         const bool is_order_meant =
             (first.order != list_order::incidental && second.order != list_order::incidental) ||
             !std::ranges::all_of(axes_, &map_axis::is_named);
         for (std::size_t i = 0; i < found.partners.size() && is_order_meant; ++i)
-            if (found.partners[i] != i)
+            if (found.partners[i] != i && found.partners[i] != no_partner)
                 fail({both, " have matching names in another order: ", cite(first.names[i]),
                       " is in the place of ", cite(second.names[i]), ", and not of ",
                       cite(second.names[found.partners[i]]), "; give them in one order", way_out});
+        if (is_spelled_out) found.partners.clear();
         return std::move(found.partners);
     }
 

@@ -9,6 +9,8 @@
 
 namespace stepbind::detail {
 
+inline constexpr std::size_t no_partner = std::string::npos;
+
 struct name_pairing {
     std::vector<std::size_t> partners{}; ///< For each of the first list, its place in the second.
     name_list alone_in_first{};
@@ -50,6 +52,10 @@ inline void cut_shared(name_list& names, bool from_end, bool cuts_words) {
            all([&](const std::string& name) { return at(name, size) == at(names[0], size); }))
         ++size;
     const auto is_clean_cut = [&](const std::string& name) {
+        // Nor is a number cut beside its decimal point.
+        for (std::size_t i = std::max<std::size_t>(size, 2) - 1; i <= size; ++i)
+            if (at(name, i) == '.' && is_digit(at(name, i - 1)) && is_digit(at(name, i + 1)))
+                return false;
         const char left = at(name, from_end ? size : size - 1);
         const char right = at(name, from_end ? size - 1 : size);
         if (!is_name_character(left) || !is_name_character(right)) return true;
@@ -69,22 +75,40 @@ inline name_list own_parts(name_list names, bool end_first, bool cuts_words) {
     return names;
 }
 
+/// Whether they are like `sub-01_T1w` and `sub-01_mask`, where the last 1 numbers no sample.
+inline bool differ_only_in_kind(std::string_view one, std::string_view other) {
+    const auto has_digit = [](std::string_view text) {
+        return std::ranges::any_of(text, is_digit);
+    };
+    const std::string_view sample = one.substr(0, one.find_last_of("_-") + 1);
+    if (!has_digit(sample) || other.substr(0, other.find_last_of("_-") + 1) != sample) return false;
+    one.remove_prefix(sample.size());
+    other.remove_prefix(sample.size());
+    return has_digit(one) != has_digit(other) && !all_digits(one) && !all_digits(other);
+}
+
 /// A lone name shares nothing with others, so it must show by itself that it is the partner: by the
 /// same numbers, or with none, by having all the other's words. R1 and R2 are the two reads of one
-/// sample.
+/// sample, whose other words must agree.
 inline bool are_lone_partners(std::string_view one, std::string_view other) {
+    if (differ_only_in_kind(one, other)) return true;
+    name_list reads;
     name_list words[] = {words_of(one), words_of(other)};
     name_list numbers[2];
     for (std::size_t side = 0; side < 2; ++side) {
         name_list& its = words[side];
         for (const name_list& read : {name_list{"r", "1"}, name_list{"r", "2"}})
-            if (const auto found = std::ranges::search(its, read); found.begin() != its.begin())
+            if (const auto found = std::ranges::search(its, read);
+                !found.empty() && found.begin() != its.begin()) {
                 its.erase(found.begin(), found.end());
+                reads.push_back(read[1]);
+            }
         std::ranges::copy_if(its, std::back_inserter(numbers[side]), all_digits);
         std::ranges::sort(its);
     }
+    const bool are_two_reads = reads.size() == 2 && reads[0] != reads[1];
     return numbers[0] == numbers[1] &&
-           (!numbers[0].empty() || std::ranges::includes(words[0], words[1]) ||
+           ((!numbers[0].empty() && !are_two_reads) || std::ranges::includes(words[0], words[1]) ||
             std::ranges::includes(words[1], words[0]));
 }
 
@@ -94,7 +118,7 @@ inline name_pairing pair_by_keys(const name_list& first, const name_list& first_
     std::map<std::string_view, std::array<std::vector<std::size_t>, 2>> places;
     for (std::size_t i = 0; i < first.size(); ++i) places[first_keys[i]][0].push_back(i);
     for (std::size_t i = 0; i < second.size(); ++i) places[second_keys[i]][1].push_back(i);
-    name_pairing found{std::vector<std::size_t>(first.size())};
+    name_pairing found{std::vector<std::size_t>(first.size(), no_partner)};
     for (const auto& [key, both] : places) {
         if (both[0].size() == 1 && both[1].size() == 1) {
             found.partners[both[0][0]] = both[1][0];
