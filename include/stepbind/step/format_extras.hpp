@@ -11,6 +11,7 @@ namespace stepbind::detail {
 class events;
 struct compression;
 class row_streaming;
+struct schema;
 
 /// Sends the events of a JSON list or object, or throws. `scratch` is its own to keep between
 /// calls.
@@ -29,7 +30,7 @@ struct format_extras {
     const row_streaming* rows = nullptr;
     read_flags reading{};
     bool writes_raw = false; ///< The reader is a program, which needs no guard against formulas.
-    bool refuses_unknown = false; ///< The value is stored again, so nothing may be dropped.
+    const schema* stored_as = nullptr; ///< Set if the value is stored again, as this struct.
 
     /// Its own options for reading win over those of `more`.
     void add(const format_extras& more) {

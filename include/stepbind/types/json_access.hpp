@@ -22,10 +22,11 @@ struct json_node {
     std::string_view text{};
 };
 
-/// What to do about a key that a type's own `from_json` ignores.
-struct unknown_keys {
-    bool are_refused = false;
-    std::string_view advice{};
+/// Which keys are refused, of those that a type's own `to_json` does not write again.
+enum class unknown_keys {
+    none,
+    unread,  ///< Those that its `from_json` ignores.
+    unsaved, ///< Any whose value would be lost if the object were saved.
 };
 
 struct json_access {

@@ -30,9 +30,8 @@ private:
             for (auto entry = given.begin(); entry != given.end(); ++entry) {
                 if (const auto found = loaded.find(entry.key()); found != loaded.end())
                     compare(*entry, *found, entry.key(), concat({place, ".", entry.key()}));
-                else if (unknown_.are_refused && is_ignored(*entry, nonsense) &&
-                         is_ignored(*entry, Json::object()))
-                    refuse(place, {"unknown key ", cite(entry.key()), unknown_.advice});
+                else
+                    check_unwritten(*entry, entry.key(), place);
             }
         } else if (given.is_array() && (loaded.is_array() || loaded.is_null())) {
             const Json absent;
@@ -42,6 +41,28 @@ private:
         } else if (given.is_primitive() && given != loaded && !has_moved(given, key)) {
             compare_scalar(given, loaded, key, place);
         }
+    }
+
+    /// For a key that `to_json` does not write, perhaps only for this value.
+    void check_unwritten(Json& given, const std::string& key, const std::string& place) {
+        const Json other = given.is_number()    ? Json(given == 1 ? 1000 : 1)
+                           : given.is_boolean() ? Json(given == false)
+                           : given.is_array()   ? Json::array()
+                           : given.is_object()  ? Json::object()
+                                                : Json(nonsense);
+        if (unknown_ == unknown_keys::unsaved && given != other && is_ignored(given, other))
+            refuse(place, {"the key ", cite(key),
+                           " would be lost when the value is stored again; have from_json read it "
+                           "and to_json write it, or add .drop_unknown() to the port"});
+        if (unknown_ != unknown_keys::none && is_ignored(given, nonsense) &&
+            is_ignored(given, Json::object()))
+            refuse(place, {"unknown key ", cite(key)});
+        if (!given.is_number() || (given.is_number_float() && !is_small(given))) return;
+        const std::int64_t cast = static_cast<std::int32_t>(given.template get<std::int64_t>());
+        if (given != cast && cast_keys_[key].is_null())
+            cast_keys_[key] = !is_ignored(given, cast + 1) && is_ignored(given, cast);
+        if (given != cast && cast_keys_[key] == true)
+            refuse(concat({place, ".", key}), {given.dump(), " would load as ", cast});
     }
 
     void compare_scalar(Json& given, const Json& loaded, const std::string& key,
@@ -120,6 +141,7 @@ private:
     function_ref<Json(const Json&)> round_trip_;
     unknown_keys unknown_;
     Json scalars_;     ///< A set of the scalars in `loaded_`, each after its key.
+    Json cast_keys_;   ///< For each key that was tried, whether its number is cast to an int.
     Json tidied_keys_; ///< A set of the keys whose text `from_json` was seen to read.
 };
 

@@ -28,6 +28,15 @@ public:
                   values_.keeps_files() ? printable(find_value(values_, name)->label) : "PATH"});
     }
 
+    /// For a parameter that is not given.
+    void refuse_default(const std::string& name) {
+        if (includes(name))
+            fail({"no task makes it, though an earlier version of ", pipeline_.name,
+                  " had an output of that name; if that was renamed, rename this parameter too. "
+                  "Otherwise give it once, as --",
+                  name, " VALUE"});
+    }
+
     /// Call it once the pipeline has published. What the run has read stays.
     void displace(const request& asked) {
         // The store is searched only when the names have changed, since it may be large.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/former_outputs.hpp>
+#include <stepbind/runtime/engine/republished_inputs.hpp>
 #include <stepbind/runtime/engine/task_plan.hpp>
 #include <stepbind/runtime/engine/wire_values.hpp>
 #include <stepbind/runtime/os/links.hpp>
@@ -29,6 +30,11 @@ public:
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
         former_outputs<> former(pipeline, values, digests);
+        for_each_input(port_role::parameter, exit_code::usage,
+                       [&](const port_description& port, const port_argument&) {
+                           if (!asked.ports[pipeline.find(port.name, false)].is_given())
+                               former.refuse_default(std::string(port.name));
+                       });
         for_each_input(port_role::input, exit_code::bad_input,
                        [&](const port_description& port, port_argument& given) {
                            for (value_address& at : given.addresses)
@@ -44,6 +50,11 @@ public:
                                      not_in_store(values, given.addresses[0].where),
                                      "; give its path as --", port.name});
                            given = {};
+                       });
+        for_each_input(port_role::input, exit_code::bad_input,
+                       [&](const port_description& port, const port_argument&) {
+                           require_nothing_dropped(pipeline, asked, pipeline.find(port.name, false),
+                                                   values);
                        });
     }
 

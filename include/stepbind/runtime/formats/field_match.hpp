@@ -195,8 +195,15 @@ private:
     }
 
     void require_none_lost(named_by style) const {
-        for (std::size_t column = 0; column < names.size() && settings_->refuses_unknown; ++column)
-            if (!is_taken_[column])
+        if (!settings_->refuses_unknown()) return;
+        // A step that adds a column may run again on its own result.
+        const schema& after = *settings_->stored_as;
+        const auto is_made_anew = [&](std::string_view name) {
+            return std::ranges::count(after.members, name, &member::name) > 0 &&
+                   !any_nested(after, [&](const schema& its) { return same_type(its, *record_); });
+        };
+        for (std::size_t column = 0; column < names.size(); ++column)
+            if (!is_taken_[column] && !is_made_anew(names[column]))
                 settings_->allow_dropping(
                     {"the ", noun(style), " ",
                      names[column].empty() ? "with no name" : cite(names[column])});

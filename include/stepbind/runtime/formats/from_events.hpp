@@ -23,7 +23,7 @@ public:
     /// For a user's file. It borrows `settings`.
     explicit from_events(const read_settings& settings, named_by style = named_by::keys,
                          attachment_source* attached = nullptr)
-        : origin_(settings.refuses_unknown ? field_rules::stored_again : field_rules::stored),
+        : origin_(settings.refuses_unknown() ? field_rules::stored_again : field_rules::stored),
           attached_(attached), matching_{&settings, style} {}
 
     field_rules origin() const { return origin_; }

@@ -43,7 +43,7 @@ struct read_settings {
     std::string encoding{};
     std::optional<std::size_t> unpacked_limit{};
     bool needs_end_marker = true;
-    bool refuses_unknown = false; ///< The value is stored again, with only what its type holds.
+    const schema* stored_as = nullptr; ///< Set if the value is stored again, as this struct.
 
     // For delimited text.
     char separator = 0;
@@ -160,9 +160,11 @@ struct read_settings {
         return false;
     }
 
+    bool refuses_unknown() const { return stored_as != nullptr; }
+
     /// Call it for a column or a key that is passed over.
     void allow_dropping(pieces what) const {
-        if (refuses_unknown)
+        if (refuses_unknown())
             fail({concat(what), " has no field, and would be lost when the value is stored again; "
                                 "add the field to its type, or add .drop_unknown() to the port"});
     }

@@ -71,7 +71,7 @@ public:
         const schema& type = *record.type;
         const read_settings& settings = rules.options();
         is_guessing_ = false;
-        if (exact_count_ == type.members.size() && (others_.empty() || !settings.refuses_unknown))
+        if (exact_count_ == type.members.size() && (others_.empty() || !settings.refuses_unknown()))
             return;
         std::bitset<256> filled = exact_;
         if (!others_.empty() || !settings.columns.empty() || !settings.folder_names.empty() ||

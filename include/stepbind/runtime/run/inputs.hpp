@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/run/parameters.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
+#include <stepbind/runtime/run/replaced_inputs.hpp>
 #include <stepbind/runtime/store/directory_backend.hpp>
 
 namespace stepbind::detail {
@@ -183,25 +184,6 @@ private:
         return std::make_shared<gathered_value>(std::move(whole));
     }
 
-    /// Whether an output of the input's own type is to take its place.
-    bool is_replaced(std::size_t i) const {
-        const port_description& port = step_.ports[i];
-        const std::size_t output = step_.find(port.name, true);
-        if (port.is_stored_again || output == step_.ports.size()) return port.is_stored_again;
-        const value_address& to = asked_.ports[output].addresses.at(0);
-        if (!same_type(without_optional(*port.type), without_optional(*step_.ports[output].type)) ||
-            to.is_inline() || asked_.ports[i].collection != collection::none)
-            return false;
-        const name_list replaced = to.is == value_address::form::key
-                                       ? store_.files_in_the_way(to.where, false)
-                                       : name_list{to.where};
-        const value_address& from = asked_.ports[i].addresses[0];
-        return (from.is == to.is && from.where == to.where) ||
-               std::any_of(replaced.begin(), replaced.end(), [&](const std::string& path) {
-                   return real_path(path) == real_path(from.where);
-               });
-    }
-
     void load(std::size_t i, const port_argument& given) {
         const port_description& port = step_.ports[i];
         watches_[i] = std::make_shared<edit_watch>();
@@ -220,7 +202,8 @@ private:
         stored_value& value = *opened_[i];
         try {
             codec_set codecs = port.codecs;
-            codecs.extras.refuses_unknown = !port.drops_unknown && is_replaced(i);
+            if (!port.drops_unknown)
+                codecs.extras.stored_as = stored_again_as(step_, asked_, i, store_);
             const loader reader(
                 file_formats, std::move(codecs), kept_,
                 concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));

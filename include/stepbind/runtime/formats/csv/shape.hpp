@@ -205,7 +205,7 @@ private:
 
     void match_fields() {
         // A separator at the end of each row is no column to lose, as long as no cell is under it.
-        while (settings.refuses_unknown && header.names.size() > 1 && header.names.back().empty())
+        while (settings.refuses_unknown() && header.names.size() > 1 && header.names.back().empty())
             header.names.pop_back();
         const field_match match(*row, header.names, settings);
         try {
