@@ -39,6 +39,23 @@ void from_json(const nlohmann::json& tree, Optimiser& made) {
 template <>
 struct sb::codec<Optimiser> : sb::nlohmann_json {};
 
+/// Its `from_json` starts afresh, and knows keys that `to_json` does not write.
+struct Retry {
+    int ms = 0;
+    int times = 0;
+    std::string comment;
+};
+void to_json(nlohmann::json& tree, const Retry& given) {
+    tree = {{"ms", given.ms}};
+    if (given.times != 0) tree["times"] = given.times;
+}
+void from_json(const nlohmann::json& tree, Retry& made) {
+    made = {tree.value("ms", tree.value("seconds", 0) * 1000), tree.value("times", 0),
+            tree.value("comment", "")};
+}
+template <>
+struct sb::codec<Retry> : sb::nlohmann_json {};
+
 enum class Size { small, large };
 NLOHMANN_JSON_SERIALIZE_ENUM(Size, {{Size::large, "small"}, {Size::small, "large"}})
 template <>
@@ -118,6 +135,12 @@ constexpr auto login = sb::step<"login">(
 constexpr auto optimise = sb::step<"optimise">(
     same<Optimiser>, param<"x">(Optimiser{.rate = 0.5, .momentum = 0.25}), out<"y">);
 
+constexpr auto retry =
+    sb::step<"retry">(same<Retry>, param<"x">([] { return Retry{50, 0, ""}; }), out<"y">);
+constexpr auto commented =
+    sb::step<"commented">([](const Retry& x) { return x.comment; },
+                          param<"x">([] { return Retry{50, 0, "hi"}; }), out<"y">);
+
 constexpr auto own_default = sb::pipeline<"own_default">([](sb::graph& g) {
     g.output("y", g.add("train", train, arg<"x"> = g.param<Train>("x", Train{0.25, 1}))[out<"y">]);
 });
@@ -142,6 +165,32 @@ struct Sale {
     double price = 0;
 };
 using Sales = std::vector<Sale>;
+
+struct TaxedSale {
+    std::string city;
+    double price = 0;
+    double tax = 0;
+};
+
+std::vector<TaxedSale> add_tax(const Sales& sales) {
+    std::vector<TaxedSale> taxed;
+    for (const Sale& sale : sales) taxed.push_back({sale.city, sale.price, sale.price / 4});
+    return taxed;
+}
+
+Sales all_of(const sb::rows<Sale>& rows) {
+    Sales sales;
+    for (const Sale& sale : rows) sales.push_back(sale);
+    return sales;
+}
+
+constexpr auto taxed = sb::step<"tax">(add_tax, in<"x">, out<"y">);
+constexpr auto gathered = sb::step<"gather">(all_of, in<"x">, out<"y">);
+constexpr auto taxed_anyway = sb::step<"tax">(add_tax, in<"x">.drop_unknown(), out<"y">);
+
+template <sb::fixed_string Name, const auto& Step, class T = Sales>
+constexpr auto replacing = sb::pipeline<Name>(
+    [](sb::graph& g) { g.output("x", g.add("step", Step, arg<"x"> = g.input<T>("x"))[out<"y">]); });
 
 struct Counter {
     int count = 0;
@@ -232,6 +281,11 @@ int run_version(int argc, char** argv, std::string_view version) {
     if (version == "renamed")
         return sb::run_cli(argc, argv, sb::pipeline<"weigh">(make<"mass">, use),
                            sb::pipeline<"other">(make<"weight">));
+    if (version == "parameter")
+        return sb::run_cli(
+            argc, argv,
+            sb::pipeline<"weigh">(make<"mass">,
+                                  sb::step<"use">(same<int>, param<"weight">(0), out<"used">)));
     if (version == "literal") return sb::run_cli(argc, argv, literal_login);
     if (version == "alone") return sb::run_cli(argc, argv, sb::pipeline<"weigh">(make<"mass">));
     return sb::run_cli(argc, argv, sb::pipeline<"weigh">(make<"weight">, use));
@@ -260,6 +314,10 @@ int main(int argc, char** argv) {
         sb::step<"raise_anyway">(raise_prices, in_out<"x">.drop_unknown()),
         sb::step<"replace">(same<Sales>, in<"x">, out<"x">),
         sb::step<"replace_anyway">(same<Sales>, in<"x">.drop_unknown(), out<"x">),
+        sb::step<"replace_rows">(all_of, in<"x">, out<"x">),
+        sb::step<"add_tax">(add_tax, in<"x">, out<"x">), replacing<"taxed", taxed>,
+        replacing<"gathered", gathered, sb::rows<Sale>>, replacing<"taxed_anyway", taxed_anyway>,
+        retry, commented, touch<"touch_retry", Retry>,
         sb::step<"bump">(&NamedCounter::bump, in_out<"x">), touch<"touch_arrays", Arrays>,
         touch<"touch_login", Login>, touch<"touch_schedule", Schedule>,
         touch<"touch_rows", sb::rows<Sale>>, pairs<"pairs", false, join>,

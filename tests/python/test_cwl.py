@@ -48,7 +48,12 @@ def test_parameters_keep_their_types_defaults_and_docs():
     assert inputs["ratio"] == {"type": "double?"}
     assert inputs["id_"] == {"type": "long", "default": 2**53 + 1}
     fields = {field["name"]: field["type"] for field in inputs["window"]["type"][1]["fields"]}
-    assert fields == {"width": "int?", "name": "string?", "mode": ["null", mode], "scale": "double?"}
+    assert fields == {
+        "width": "int?",
+        "name": "string?",
+        "mode": ["null", mode],
+        "scale": "double?",
+    }
 
 
 def test_defaults_arrive_whether_or_not_cwl_can_hold_them():

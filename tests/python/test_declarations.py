@@ -85,6 +85,19 @@ def test_so_does_one_that_is_nested():
     assert (mixed["limit"], mixed["named"]) == (1, {"a": USUAL, "b": SHALLOW})
 
 
+def test_each_way_of_giving_a_struct_changes_only_the_fields_that_it_names():
+    for file in ({"x.rate": 2}, {"x": {"rate": 2, "depth": 1}}):
+        words = ["--params", write_json("params.json", file), "--x", '{"depth": 3}']
+        assert result("train", *words) == result("no_default", *words) == {"rate": 2, "depth": 3}
+    for first in (["--x", '{"train": {"rate": 2}}'], ["--x.train.rate=2"]):
+        assert result("plan", *first, "--x.train", '{"depth":3}')["train"] == {
+            "rate": 2,
+            "depth": 3,
+        }
+    file = write_json("params.json", {"x": {"named": {"a": USUAL}}})
+    assert result("plan", "--params", file, "--x", '{"named": {}}')["named"] == {}
+
+
 @pytest.mark.parametrize(
     ("name", "partial", "whole"),
     [
@@ -96,7 +109,7 @@ def test_so_does_one_that_is_nested():
 )
 def test_a_field_that_could_have_two_defaults_is_refused(name, partial, whole):
     said = given(name, "--x", json.dumps(partial), code=2).stderr
-    assert "parameter `x`" in said and "give every field" in said
+    assert "parameter `x`" in said and "`rate`" in said and "give every field" in said
     by_flag(name, whole)
 
 
@@ -117,6 +130,19 @@ def test_a_default_keeps_what_its_json_leaves_out(name):
     assert result(name) == "ann:made-up:13"
     assert by_flag(name, {"user": "bo"}) == "bo:made-up:13"
     assert result(name, "--x.tries=4", "--listed.shown=2") == "ann:made-up:14"
+
+
+def test_a_from_json_that_would_reset_such_a_field_is_refused():
+    assert (result("commented"), by_flag("commented", {"comment": "ho"})) == ("hi", "ho")
+    assert "resets `comment`" in given("commented", "--x.ms=1", code=2).stderr
+
+
+def test_a_key_that_to_json_does_not_write_is_read_and_checked():
+    assert by_flag("retry", {"seconds": 3}) == {"ms": 3000}
+    assert by_flag("retry", {"times": 0.0, "comment": "a"}) == {"ms": 50}
+    for times in (0.5, 2**32):
+        said = given("retry", "--x", json.dumps({"times": times}), code=2).stderr
+        assert f"{times} would load as 0" in said
 
 
 def test_a_literal_that_would_lose_a_field_is_refused():
@@ -203,6 +229,7 @@ def test_a_column_that_the_type_lacks_is_not_dropped(file):
         ("bump", {"count": 1, "name": "a"}, "name"),
         ("touch_schedule", {"train": USUAL | {"seed": 1}}, "seed"),
         ("touch_login", {"user": "ann", "tries": 1, "since": 2020}, "since"),
+        ("touch_retry", {"ms": 1, "comment": "keep"}, "comment"),
         ("touch_arrays", {"a": np.ones(1), "b": np.ones(1)}, '"b"'),
     ],
 )
@@ -247,6 +274,18 @@ def test_an_output_that_replaces_its_own_input_loses_no_column_either():
     given("replace", "--x", "elsewhere.csv")
 
 
+@pytest.mark.parametrize("name", ["replace_rows", "add_tax", "taxed", "gathered"])
+@pytest.mark.parametrize("file", ["x.csv", "x.json"])
+def test_nor_does_one_with_more_columns_or_a_pipelines(name, file):
+    WRITERS[file](Path("s", file))
+    assert_would_be_lost(name, "customer")
+    given(name, "--out", "x=copy.csv")
+    given("taxed_anyway")
+    if "tax" in name:
+        given(name)
+        assert stored("x") == [{"city": "Oslo", "price": 2, "tax": 0.5}]
+
+
 # ---- Old values in the store
 
 
@@ -277,6 +316,15 @@ def test_a_pipeline_does_not_read_what_it_once_published(forget):
         assert "weigh: input `weight`" in said and "--weight s/weight.json" in said
     weigh("renamed", "--weight", "s/weight.json")
     assert (stored("used"), stored("weight")) == (5, 5)
+
+
+def test_nor_does_it_use_a_default_in_the_place_of_such_a_value():
+    weigh("first", "--n", "5")
+    assert "weigh: parameter `weight`" in (said := weigh("parameter", code=2).stderr)
+    assert "--weight VALUE" in said
+    weigh("parameter", "--weight=2")
+    weigh("parameter")
+    assert stored("used") == 0
 
 
 def test_it_does_read_a_value_that_another_has_saved_under_that_name_since():

@@ -34,15 +34,11 @@ STEPBIND_DETAIL_LINKAGE kept_literal keep_literal(value_ref value) {
 STEPBIND_DETAIL_LINKAGE void require_whole_literal(value_ref value, const schema& by_fields) {
     if (!value.type->creatable || !value.type->fillable) return;
     const box loaded = build_parameter(*value.type, to_document(value));
-    const box blank(*value.type);
-    for (const member& field : by_fields.members) {
-        const auto spelled_in = [&](value_ref whole) { return spell_value(whole.at(field)); };
-        if (spelled_in(loaded.ref()) == spelled_in(blank.ref()) &&
-            spelled_in(loaded.ref()) != spelled_in(value))
+    for (const member& field : by_fields.members)
+        if (is_lost(field, value, loaded.ref()))
             fail(exit_code::usage,
                  {"a literal ", name_of(*value.type), " would lose `", field.name,
                   "`, which its to_json leaves out; make it the default of the step's sb::param"});
-    }
 }
 
 STEPBIND_DETAIL_LINKAGE bool same_literal(const kept_literal& a, const kept_literal& b) {

@@ -21,6 +21,9 @@ bool same_literal(const kept_literal& a, const kept_literal& b);
 std::string spell_value(value_ref value);
 
 template <class T>
+concept json_may_hide_fields = uses_own_json<T> && !opaque_type<T> && std::is_class_v<T>;
+
+template <class T>
 inline constexpr schema fields_of = [] {
     schema type{.name = schema_of<T>.name};
     schema_traits<T>::describe(type);
@@ -30,8 +33,7 @@ inline constexpr schema fields_of = [] {
 /// For a literal that reaches its step only as JSON.
 template <class T>
 kept_literal keep_whole_literal(const T& value) {
-    if constexpr (uses_own_json<T> && !opaque_type<T> && std::is_class_v<T>)
-        require_whole_literal(ref_to(value), fields_of<T>);
+    if constexpr (json_may_hide_fields<T>) require_whole_literal(ref_to(value), fields_of<T>);
     return keep_literal(ref_to(value));
 }
 

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(program, "a wrong field's flag is refused") {
     CHECK_HAS(refused({"--x.rate.more", "1"}), "double has no fields");
     CHECK_HAS(refused({"--x.note"}), "it needs a value");
     CHECK_HAS(refused({"--x.", "1"}), "a field's name is missing");
-    CHECK_HAS(refused({"--x.stop.early", "--x.stop", "{}"}), "is given twice");
+    CHECK_HAS(refused({"--x.max-depth=1", "--x.max_depth=2"}), "is given twice");
     CHECK_HAS(refusal({"run", "add", "--a.b", "1"}), "names a field of an input");
 }
 
@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(program, "--params has paths relative to itself, and fields") 
 
     write("fit.json", R"({"x.rate": 0.3, "x.max_depth": 2})");
     CHECK(fitted({"--params", "fit.json", "--x.max_depth", "4"}) == "y: 3 4 0 5 late -\n");
-    CHECK(fitted({"--params", "fit.json", "--x", "{}"}) == fitted({}));
+    CHECK(fitted({"--params", "fit.json", "--x", R"({"rate": 0.5})"}) == "y: 5 2 0 5 late -\n");
 }
 
 } // namespace port_flags_test

@@ -22,7 +22,7 @@ class port_flags {
 public:
     port_flags(arguments& words, const pipeline_description& owner)
         : words_(words), owner_(owner), asked_(request_by_name(owner)),
-          by_flag_(owner.ports.size()) {}
+          by_flag_(owner.ports.size()), overridden_(owner.ports.size()) {}
 
     request read() {
         while (!words_.at_end()) take(words_.take_flag());
@@ -94,10 +94,15 @@ private:
                        "how to read it, use --read, or the object \"read\" in --params"});
         field_edit added{std::string(name.substr(name.find('.') + 1)), std::move(value), is_bare};
         for (const port_edit& earlier : edits_)
-            if (earlier.port == port && earlier.by_flag == by_flag && earlier.edit.overlaps(added))
+            if (earlier.port == port && earlier.by_flag == by_flag &&
+                same_name(earlier.edit.path, added.path))
                 bad_usage({owner_.ports[port].label(), ": the field ", cite(added.path),
                            " is given twice"});
-        edits_.push_back({port, by_flag, std::move(added)});
+        // The narrower of two edits comes later, and so wins.
+        const auto later = std::ranges::find_if(edits_, [&](const port_edit& other) {
+            return other.edit.path.size() > added.path.size();
+        });
+        edits_.insert(later, {port, by_flag, std::move(added)});
     }
 
     void add_code_files(const step_description& step) {
@@ -148,7 +153,7 @@ private:
                     owner_.ports[i].role == port_role::parameter
                         ? port_argument::to(value_address::form::json, to_json(entry))
                         : paths_in(path, entry, i);
-                if (!by_flag_[i]) asked_.ports[i] = std::move(given);
+                (by_flag_[i] ? overridden_ : asked_.ports)[i] = std::move(given);
             }
         } catch (...) {
             rethrow_at(exit_code::usage, {"--params ", printable(path)});
@@ -188,11 +193,15 @@ private:
     }
 
     void apply_field_edits(std::size_t port) {
-        for (const bool by_flag : {false, true})
+        const auto apply = [&](port_argument& given, bool by_flag) {
             for (const port_edit& one : edits_)
-                if (one.port == port && one.by_flag == by_flag && (by_flag || !by_flag_[port]))
-                    asked_.ports[port] =
-                        with_field(owner_.ports[port], asked_.ports[port], one.edit);
+                if (one.port == port && one.by_flag == by_flag)
+                    given = with_field(owner_.ports[port], given, one.edit);
+        };
+        port_argument& given = asked_.ports[port];
+        apply(by_flag_[port] ? overridden_[port] : given, false);
+        given = laid_over(owner_.ports[port], given, overridden_[port]);
+        apply(given, true);
     }
 
     void read_reading_options() {
@@ -217,7 +226,8 @@ private:
     arguments& words_;
     const pipeline_description& owner_;
     request asked_;
-    std::vector<bool> by_flag_; ///< For each port, whether a flag gave the whole of it.
+    std::vector<bool> by_flag_;             ///< For each port, whether a flag gave the whole of it.
+    std::vector<port_argument> overridden_; ///< What `--params` gives such a port.
     std::vector<port_edit> edits_;
     document filed_options_; ///< What `--params` has under "read".
 };

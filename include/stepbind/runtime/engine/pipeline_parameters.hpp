@@ -35,8 +35,8 @@ inline port_argument settled_parameter(const pipeline_description& pipeline, std
         if (!given.is_given() && !port.has_default) return {};
         std::string json = to_json(settled_json(port, given, value.ref()));
         if (!agreed.empty() && json != agreed)
-            fail({"it leaves out a field for which the steps that take it have different "
-                  "defaults; give every field"});
+            fail({"it leaves out `", key_that_differs(parse_document(json), parse_document(agreed)),
+                  "`, for which the steps that take it have different defaults; give every field"});
         agreed = std::move(json);
     }
     return port_argument::to(value_address::form::json, std::move(agreed));

@@ -27,14 +27,48 @@ inline void add_keys(document& given, const document& fallback, const document& 
     }
 }
 
+/// The nearest key above the first place where two values differ.
+inline std::string key_that_differs(const document& one, const document& other) {
+    for (std::size_t i = 0; const document& item : one.items()) {
+        const bool is_listed = one.is(document::form::list) && i < other.items().size();
+        const document& its = is_listed ? other.items()[i++] : other[item.key()];
+        if (to_json(item) == to_json(its)) continue;
+        const std::string inner = key_that_differs(item, its);
+        return inner.empty() ? item.key() : inner;
+    }
+    return {};
+}
+
+/// What `to_json` writes for `given`, less the keys that `given` sets under another name.
+inline document open_keys(const schema& type, const document& given) {
+    const auto written = [&](const document& tree) {
+        return to_document(read_own_json(type, nullptr, tree, field_rules::stored).ref());
+    };
+    document all = written(given);
+    document plain(document::form::object);
+    for (const document& item : given.items())
+        if (all.has(item.key())) plain.add(item.key(), item);
+    if (!given.is(document::form::object) || plain.items().size() == given.items().size())
+        return all;
+    try {
+        const document without_others = written(plain);
+        document open(document::form::object);
+        for (const document& item : all.items())
+            if (given.has(item.key()) || to_json(item) == to_json(without_others[item.key()]))
+                open.add(item.key(), item);
+        return open;
+    } catch (...) {
+        return all; // If a key then hides another, that one is refused as unknown.
+    }
+}
+
 /// A type's own JSON may have other keys for other values, so what `to_json` writes for the given
 /// value shows which are missing. If `from_json` needs more first, it gets one level at a time.
 inline document completed_own_json(const schema& type, document given, const document& fallback) {
     constexpr std::size_t deepest = 8;
     for (std::size_t depth = 1; depth <= deepest; ++depth) {
         try {
-            const box loaded = read_own_json(type, nullptr, given, field_rules::stored);
-            add_keys(given, fallback, to_document(loaded.ref()));
+            add_keys(given, fallback, open_keys(type, given));
             break;
         } catch (...) {
             add_keys(given, fallback, fallback, depth);
@@ -48,10 +82,11 @@ inline document completed(const schema& declared, const document& given, const d
 /// An element with no counterpart among `defaults` starts from `T{}`, unless they suggest more.
 inline void require_no_other_default(const schema& type, const document& item,
                                      const document& defaults) {
-    const std::string plain = to_json(completed(type, item, blank_json(type)));
+    const document plain = completed(type, item, blank_json(type));
     for (const document& other : defaults.items())
-        if (to_json(completed(type, item, other)) != plain)
-            fail({"an element leaves out a field, whose value could come from ", name_of(type),
+        if (const document its = completed(type, item, other); to_json(its) != to_json(plain))
+            fail({"an element leaves out `", key_that_differs(its, plain),
+                  "`, whose value could come from ", name_of(type),
                   "{} or from the declared default; give every field of it"});
 }
 

@@ -11,14 +11,27 @@ struct field_edit {
     std::string path; ///< Names, with dots between them.
     value_address value;
     bool is_bare = false; ///< A flag with no value, which only a bool may be.
-
-    /// Whether one is the other, or a part of it.
-    bool overlaps(const field_edit& other) const {
-        const std::string a = path + '.';
-        const std::string b = other.path + '.';
-        return same_name(a.substr(0, b.size()), b.substr(0, a.size()));
-    }
 };
+
+/// `top`, with the fields that it leaves out taken from `below`.
+inline document laid_over(const schema& declared, document top, const document& below) {
+    const schema& type = without_optional(declared);
+    if (type.has_own_json) add_keys(top, below, below);
+    if (type.kind != kind::record || !top.is(document::form::object)) return top;
+    for (const member& field : type.members)
+        if (top.has(field.name))
+            top.at(field.name).assign(laid_over(*field.type, top[field.name], below[field.name]));
+    add_keys(top, below, below, 1);
+    return top;
+}
+
+inline port_argument laid_over(const port_description& port, const port_argument& top,
+                               const port_argument& below) {
+    if (!below.is_inline() || !has_nested_fields(*port.type)) return top;
+    const document both = laid_over(*port.type, given_json(*port.type, top.addresses.at(0)),
+                                    given_json(*port.type, below.addresses[0]));
+    return port_argument::to(value_address::form::json, to_json(both));
+}
 
 /// What a parameter's fields are until a flag changes them.
 inline document starting_json(const port_description& port) {
@@ -76,11 +89,12 @@ inline document edited(const port_description& port, document root, const field_
         before = &(*before)[key];
         type = inner;
     }
-    if (!*tree) tree->assign(*before);
+    if (!*tree && type == nullptr) tree->assign(*before);
     if (edit.is_bare && !(type != nullptr ? without_optional(*type).kind == kind::boolean
                                           : !*tree || tree->is(document::form::boolean)))
         fail({"it needs a value"});
-    tree->assign(type != nullptr ? given_json(*type, edit.value) : untyped_json(*tree, edit.value));
+    tree->assign(type != nullptr ? laid_over(*type, given_json(*type, edit.value), *tree)
+                                 : untyped_json(*tree, edit.value));
     return root;
 }
 

@@ -128,6 +128,19 @@ inline void enforce_rules(const port_description& port, value_ref value) {
         fail({fault});
 }
 
+/// Whether `original` sets the field, and `copy` has it as in `T{}`.
+inline bool is_lost(const member& field, value_ref original, value_ref copy) {
+    const std::string left = spell_value(copy.at(field));
+    return left == spell_value(box(*copy.type).ref().at(field)) &&
+           left != spell_value(original.at(field));
+}
+
+inline void fill_parameter(const schema& type, const box& value, const document& tree) {
+    from_events(field_rules::parameter).fill({&type, value.get()}, [&](events& out) {
+        tree.send(out);
+    });
+}
+
 /// The value that `tree` spells. A default may hold more than its JSON does, so it is changed in
 /// place if that comes to the same JSON.
 inline box value_of(const port_description& port, const document& tree) {
@@ -138,13 +151,24 @@ inline box value_of(const port_description& port, const document& tree) {
         box kept = port.make_default(port.declared_default);
         if (json_in(kept) == to_json(tree)) return kept;
         if (!port.type->creatable) return fresh;
-        from_events(field_rules::parameter).fill({port.type, kept.get()}, [&](events& out) {
-            tree.send(out);
-        });
+        fill_parameter(*port.type, kept, tree);
         return json_in(kept) == json_in(fresh) ? std::move(kept) : std::move(fresh);
     } catch (const error&) {
         return fresh;
     }
+}
+
+/// A `from_json` that starts afresh loses what only the default has.
+inline void require_default_kept(const port_description& port, value_ref value) {
+    if (port.by_fields == nullptr || !port.type->creatable) return;
+    const box declared = port.make_default(port.declared_default);
+    const box reread = port.make_default(port.declared_default);
+    fill_parameter(*port.type, reread, *port.fallback);
+    for (const member& field : port.by_fields->members)
+        if (is_lost(field, declared.ref(), reread.ref()) && is_lost(field, declared.ref(), value))
+            fail({"from_json resets `", field.name,
+                  "`, which the default has and to_json leaves out; give it too, or have "
+                  "from_json leave it alone"});
 }
 
 inline box default_of(const port_description& port) try {
@@ -168,8 +192,11 @@ inline box parse_unchecked(const port_description& port, const port_argument& gi
     if (!given.is_given() && port.is_required())
         fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
     if (!given.is_given()) return port.has_default ? std::move(fallback) : box(*port.type);
-    if (given.position || has_nested_fields(*port.type))
-        return value_of(port, whole_json(port, given));
+    if (given.position || has_nested_fields(*port.type)) {
+        box value = value_of(port, whole_json(port, given));
+        require_default_kept(port, value.ref());
+        return value;
+    }
     const std::string& text = given.addresses[0].where;
     if (given.addresses[0].is == value_address::form::json)
         return build(
