@@ -129,10 +129,11 @@ inline void enforce_rules(const port_description& port, value_ref value) {
 }
 
 /// Whether `original` sets the field, and `copy` has it as in `T{}`.
-inline bool is_lost(const member& field, value_ref original, value_ref copy) {
-    const std::string left = spell_value(copy.at(field));
-    return left == spell_value(box(*copy.type).ref().at(field)) &&
-           left != spell_value(original.at(field));
+inline bool is_lost(const member& field, value_ref original, value_ref copy) try {
+    const auto json_in = [&](value_ref whole) { return to_json(to_document(whole.at(field))); };
+    return json_in(copy) == json_in(box(*copy.type).ref()) && json_in(copy) != json_in(original);
+} catch (const error&) {
+    return false; // Only what JSON can spell is compared.
 }
 
 inline void fill_parameter(const schema& type, const box& value, const document& tree) {
