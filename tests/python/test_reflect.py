@@ -29,7 +29,7 @@ double area(double side) { return side * side; }
 double area(double width, double height) { return width * height; }
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, s, sb::pipeline<"p">(s),
-        sb::reflect<^^BankAccount::deposit>(sb::out_param<"before">,
+        sb::reflect<^^BankAccount::deposit>(sb::out_param<"before">.single(),
             sb::in_out<"bank_account">, sb::param<"amount">),
         sb::reflect<^^BankAccount::split>(),
         sb::reflect<sb::overload<int, int>(&BankAccount::scaled)>(sb::param<"factor">,

@@ -14,7 +14,9 @@ struct map_axis {
     name_list names{};              ///< Empty for an element that has none.
     std::vector<extents> indices{}; ///< Empty for one that is no part on a grid.
 
-    bool is_named() const { return !names.empty() && std::ranges::count(names, "") == 0; }
+    bool is_named() const {
+        return !names.empty() && std::ranges::none_of(names, std::ranges::empty);
+    }
 };
 
 inline map_axis axis_of(std::string port, std::span<const element> elements) {
