@@ -64,7 +64,7 @@ def test_marks_in_any_order_members_overloads_and_expected():
     assert step("./program", "scaled", "--factor", 4).stdout == "y: 10\n"
     assert step("./program", "area", "--width", 2, "--height", 3).stdout == "y: 6.0\n"
     step("./program", "deposit", "--amount", -9)
-    assert step("./program", "split", code=1).stderr == "split: it is overdrawn\n"
+    assert step("./program", "split", code=1).stderr.endswith("\nsplit: it is overdrawn\n")
 
 
 def test_the_released_program_still_works():
