@@ -90,11 +90,15 @@ def test_tables_keep_their_gaps_their_large_numbers_and_their_text():
     assert stepbind.load("s", "y").id.tolist() == READINGS.id.tolist()
 
 
-@pytest.mark.parametrize("count", [784, 4000, 60_000])
-def test_a_wide_frame_comes_back(count):
-    frame = pd.DataFrame(np.ones((2, count), "f4"), columns=[f"pixel_{i}" for i in range(count)])
+@pytest.mark.parametrize(
+    ("count", "name", "suffix"),
+    [(784, "pixel", ".npy"), (4000, "pixel", ".npy"), (4000, "pixel" * 60, ".json")],
+    ids=["784", "4000", "too long for a header"],
+)
+def test_a_wide_frame_comes_back(count, name, suffix):
+    frame = pd.DataFrame(np.ones((2, count), "f4"), columns=[f"{name}_{i}" for i in range(count)])
     frame = frame.assign(id=7, value=0.5, day=READINGS.day)
-    assert stepbind.save("s", "x", frame).suffix == (".npy" if count < 50_000 else ".json")
+    assert stepbind.save("s", "x", frame).suffix == suffix
     assert_same(stepbind.load("s", "x"), frame)
     step(ECHOES, "readings")
     assert stepbind.load("s", "y").id.tolist() == [7, 7]

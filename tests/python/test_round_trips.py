@@ -9,7 +9,7 @@ from random_values import Maker, assert_same
 from stepbind._encode import Encoder
 from stepbind._types import parse_type
 from stepbind._writing import write_value
-from support import ECHOES, run, step
+from support import ECHOES, SANITIZED, run, step
 
 TYPES = {
     one["name"]: parse_type(one["outputs"][0]["schema"])
@@ -28,7 +28,7 @@ def test_a_seeded_value_comes_back_from(name):
 
 @pytest.mark.parametrize("name", [name for name in TYPES if not name.startswith("python")])
 def test_load_gives_the_seeded_value_that_was_saved_by(name):
-    for seed in range(25):
+    for seed in range(5 if SANITIZED else 25):  # The test above gives the sanitizers all of them.
         given = Maker(seed).value(TYPES[name], alone=True)
         if name == "npz":  # No archive can have such a name.
             given = {key: value for key, value in given.items() if "\0" not in key}
