@@ -22,9 +22,8 @@ public:
         if (includes(name))
             fail({"no task makes it, and the store has only what an earlier version of ",
                   pipeline_.name,
-                  " saved as its output; if that was renamed, rename this input "
-                  "too. To use the old value, give it as --",
-                  name, " ",
+                  " saved as its output; if that was renamed, rename this input too. ",
+                  "To use the old value, give it as --", name, " ",
                   values_.keeps_files() ? printable(find_value(values_, name)->label) : "PATH"});
     }
 
@@ -32,9 +31,8 @@ public:
     void refuse_default(const std::string& name) {
         if (includes(name))
             fail({"no task makes it, though an earlier version of ", pipeline_.name,
-                  " had an output of that name; if that was renamed, rename this parameter too. "
-                  "Otherwise give it once, as --",
-                  name, " VALUE"});
+                  " had an output of that name; if that was renamed, rename this parameter too. ",
+                  "Otherwise give it once, as --", name, " VALUE"});
     }
 
     /// Call it once the pipeline has published. What the run has read stays.

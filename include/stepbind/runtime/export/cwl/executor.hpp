@@ -26,10 +26,9 @@ inline std::string json_for_runner(const document& value) {
 inline document without_null_fields(const schema& declared, const document& given,
                                     std::string* dropped) {
     const schema& type = without_optional(declared);
-    const document inner =
-        with_items_changed(given, type, [&](const schema& its, const document& item) {
-            return without_null_fields(its, item, type.kind == kind::record ? dropped : nullptr);
-        });
+    document inner = with_items_changed(given, type, [&](const schema& its, const document& item) {
+        return without_null_fields(its, item, type.kind == kind::record ? dropped : nullptr);
+    });
     if (type.kind != kind::record || !given.is(document::form::object)) return inner;
     document kept(document::form::object);
     for (std::size_t i = 0; const document& item : inner.items()) {
