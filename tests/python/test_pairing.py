@@ -113,24 +113,20 @@ def test_a_list_with_no_names_needs_the_others_in_one_order():
 
 
 def in_kubeflow(program, name, values):
-    made = walk(program, name, **{key: str(path.absolute()) for key, path in values.items()})
-    return {"pairs": values_in(made["pairs"])}
-
-
-def kubeflows_results(program, name, values):
     try:
-        return in_kubeflow(program, name, values)
+        made = walk(program, name, **{key: str(path.absolute()) for key, path in values.items()})
     except TaskFailed as failure:
         raise AssertionError(str(failure)) from failure
+    return {"pairs": values_in(made["pairs"])}
 
 
 @pytest.mark.parametrize(
     ("engine", "name"),
     [
-        *((one, "later_pairs") for one in (locally, in_cwltool, in_snakemake, kubeflows_results)),
-        *((one, "nested_pairs") for one in (locally, kubeflows_results)),
-        (kubeflows_results, "pairs"),
-        (kubeflows_results, "batched_pairs"),
+        *((one, "later_pairs") for one in (locally, in_cwltool, in_snakemake, in_kubeflow)),
+        *((one, "nested_pairs") for one in (locally, in_kubeflow)),
+        (in_kubeflow, "pairs"),
+        (in_kubeflow, "batched_pairs"),
     ],
 )
 def test_every_engine_pairs_alike(engine, name):
