@@ -1,7 +1,7 @@
 // Times the hash of 512 MiB in memory: ours, or with an argument, the reference implementation's.
 #include "stopwatch.hpp"
 
-#include <stepbind/runtime/cache/xxh3.hpp>
+#include <stepbind/runtime/digests/xxh3.hpp>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

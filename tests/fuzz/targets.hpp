@@ -7,7 +7,7 @@
 
 #include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run.hpp>
-#include <stepbind/runtime/engine/job.hpp>
+#include <stepbind/runtime/engine/running/job.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard/stored_object.hpp>

@@ -1,7 +1,7 @@
 #include "../programs/small_pipelines.hpp"
 #include "../support/checks.hpp"
 
-#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/run/graph_queries.hpp>
 
 namespace {
 

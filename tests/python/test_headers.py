@@ -10,7 +10,19 @@ from support import ROOT, run
 INCLUDE = ROOT / "include/stepbind"
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"))
 FRONT_END = ["core", "types", "values", "step", "graph", "program"]
-RUNTIME = ["text", "os", "formats", "store", "run", "external", "cache", "engine", "export", "cli"]
+RUNTIME = [
+    "text",
+    "os",
+    "formats",
+    "store",
+    "run",
+    "external",
+    "digests",
+    "cache",
+    "engine",
+    "export",
+    "cli",
+]
 LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
 OPT_IN = ["arrow", "eigen", "opencv", "simdjson", "vineyard", "zlib", "reflect"]
 # The headers that gather whole layers.

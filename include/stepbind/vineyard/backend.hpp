@@ -1,7 +1,7 @@
 // A Vineyard daemon behind the store interface.
 #pragma once
 
-#include <stepbind/runtime/cache/xxh3.hpp>
+#include <stepbind/runtime/digests/xxh3.hpp>
 #include <stepbind/vineyard/runtime_api.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 

@@ -1,6 +1,6 @@
 #include "../../support/checks.hpp"
 
-#include <stepbind/runtime/engine/marks.hpp>
+#include <stepbind/runtime/engine/running/marks.hpp>
 
 TEST_CASE("marks are found wherever the bytes are cut, and other text stays as it is") {
     const std::string_view printed =

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stepbind/core/on_demand.hpp>
-#include <stepbind/runtime/cache/digest.hpp>
 #include <stepbind/runtime/cache/run_record.hpp>
+#include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/runtime/run/redactor.hpp>

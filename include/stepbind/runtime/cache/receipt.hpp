@@ -4,7 +4,7 @@
 #pragma once
 
 #include <stepbind/core/on_demand.hpp>
-#include <stepbind/runtime/cache/digest.hpp>
+#include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/run/request.hpp>
 

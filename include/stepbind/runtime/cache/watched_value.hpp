@@ -1,8 +1,8 @@
 // Making sure that a value is the one that was planned, from before it is read until after.
 #pragma once
 
-#include <stepbind/runtime/cache/identifier.hpp>
 #include <stepbind/runtime/cache/receipt.hpp>
+#include <stepbind/runtime/digests/digester.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
 
 namespace stepbind::detail {

@@ -3,7 +3,7 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/runtime/cli/help.hpp>
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/run/exchange.hpp>
 
 namespace stepbind::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/cleanup.hpp>
-#include <stepbind/runtime/cli/pipeline_options.hpp>
+#include <stepbind/runtime/cli/pipelines/options.hpp>
 
 namespace stepbind::detail {
 

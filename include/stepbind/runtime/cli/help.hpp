@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>
-#include <stepbind/runtime/engine/file_lists.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
 namespace stepbind::detail {

@@ -4,8 +4,8 @@
 #include <stepbind/runtime/cli/arguments.hpp>
 #include <stepbind/runtime/cli/mapped_lists.hpp>
 #include <stepbind/runtime/cli/read_flags.hpp>
-#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/external/finding.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
 

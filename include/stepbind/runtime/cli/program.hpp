@@ -3,8 +3,8 @@
 
 #include <stepbind/program/entry_point.hpp>
 #include <stepbind/runtime/cli/options.hpp>
-#include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/os/streams.hpp>
+#include <stepbind/runtime/run/graph_queries.hpp>
 
 namespace stepbind::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/arguments.hpp>
-#include <stepbind/runtime/engine/graph_queries.hpp>
+#include <stepbind/runtime/run/graph_queries.hpp>
 
 #include <set>
 

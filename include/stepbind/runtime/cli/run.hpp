@@ -2,12 +2,12 @@
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
-#include <stepbind/runtime/cli/history/text.hpp>
-#include <stepbind/runtime/cli/pipeline_options.hpp>
+#include <stepbind/runtime/cli/pipelines/history/text.hpp>
+#include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
-#include <stepbind/runtime/engine/delivery.hpp>
-#include <stepbind/runtime/engine/dry_run.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
+#include <stepbind/runtime/engine/planning/dry_run.hpp>
+#include <stepbind/runtime/engine/publishing/delivery.hpp>
 #include <stepbind/runtime/os/cores.hpp>
 
 namespace stepbind::detail {

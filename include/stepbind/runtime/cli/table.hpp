@@ -4,8 +4,8 @@
 #include <stepbind/runtime/cli/describe.hpp>
 #include <stepbind/runtime/cli/export.hpp>
 #include <stepbind/runtime/cli/gc.hpp>
+#include <stepbind/runtime/cli/pipelines/runs.hpp>
 #include <stepbind/runtime/cli/run.hpp>
-#include <stepbind/runtime/cli/runs.hpp>
 #include <stepbind/runtime/cli/show.hpp>
 #include <stepbind/runtime/cli/task.hpp>
 

@@ -1,9 +1,9 @@
 // `task ...`: the commands that engines use. docs/engines.md describes them.
 #pragma once
 
-#include <stepbind/runtime/cli/pipeline_options.hpp>
+#include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
-#include <stepbind/runtime/engine/job_run.hpp>
+#include <stepbind/runtime/engine/running/job_run.hpp>
 #include <stepbind/runtime/engine/task_protocol.hpp>
 
 namespace stepbind::detail {

@@ -1,9 +1,9 @@
 // One run of a pipeline on this machine: its turn, its tasks, its outputs and its record.
 #pragma once
 
-#include <stepbind/runtime/engine/publish.hpp>
-#include <stepbind/runtime/engine/resolver.hpp>
-#include <stepbind/runtime/engine/runner.hpp>
+#include <stepbind/runtime/engine/planning/resolver.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/engine/running/runner.hpp>
 
 namespace stepbind::detail {
 

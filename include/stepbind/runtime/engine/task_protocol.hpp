@@ -2,8 +2,8 @@
 // pipeline. docs/engines.md describes them.
 #pragma once
 
-#include <stepbind/runtime/engine/planner.hpp>
-#include <stepbind/runtime/engine/recording.hpp>
+#include <stepbind/runtime/engine/planning/planner.hpp>
+#include <stepbind/runtime/engine/publishing/recording.hpp>
 
 namespace stepbind::detail {
 

@@ -1,8 +1,8 @@
 // One entry in the table of exporters.
 #pragma once
 
-#include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/formats/document.hpp>
+#include <stepbind/runtime/run/graph_queries.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 
 namespace stepbind::detail {

@@ -1,7 +1,7 @@
 // A pipeline's wires in one job, to which an engine has handed just the values that it reads.
 #pragma once
 
-#include <stepbind/runtime/engine/wire_values.hpp>
+#include <stepbind/runtime/engine/planning/wire_values.hpp>
 #include <stepbind/runtime/export/common/jobs.hpp>
 
 namespace stepbind::detail {

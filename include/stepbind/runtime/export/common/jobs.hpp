@@ -4,7 +4,7 @@
 // each share. A last job gives the pipeline's outputs their names.
 #pragma once
 
-#include <stepbind/runtime/cache/digest.hpp>
+#include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 
 #include <cmath>

@@ -1,7 +1,7 @@
 // A map's elements, dealt into a folder for each of the engine's jobs.
 #pragma once
 
-#include <stepbind/runtime/engine/dealer.hpp>
+#include <stepbind/runtime/engine/planning/dealer.hpp>
 #include <stepbind/runtime/export/common/handed_wires.hpp>
 #include <stepbind/runtime/export/common/results_folder.hpp>
 

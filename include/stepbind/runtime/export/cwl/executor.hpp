@@ -1,7 +1,7 @@
 // Running one job of an export: the runner's inputs become arguments, and the outcomes its outputs.
 #pragma once
 
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/export/common/shares.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
 

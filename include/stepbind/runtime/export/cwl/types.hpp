@@ -1,8 +1,8 @@
 // How each port appears in CWL. The exporter and the executor share this.
 #pragma once
 
-#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/export/common/identifiers.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/outputs.hpp>
 
 namespace stepbind::detail {

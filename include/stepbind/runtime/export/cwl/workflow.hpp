@@ -1,7 +1,7 @@
 // A pipeline as one Workflow, with a tool inside it for each job.
 #pragma once
 
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
 
 namespace stepbind::detail {

@@ -1,9 +1,9 @@
 // Kubeflow's executor protocol: its input becomes a request, and the outcomes become its output.
 #pragma once
 
-#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/export/kubeflow/artifacts.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 
 namespace stepbind::detail {
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include <stepbind/core/on_demand.hpp>
-#include <stepbind/runtime/engine/graph_queries.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
+#include <stepbind/runtime/run/graph_queries.hpp>
 
 namespace stepbind::detail {
 

@@ -1,10 +1,10 @@
 // The inputs of a pipeline's task as its container finds them, and each element's share of them.
 #pragma once
 
-#include <stepbind/runtime/engine/map_layout.hpp>
-#include <stepbind/runtime/engine/pipeline_parameters.hpp>
+#include <stepbind/runtime/engine/planning/map_layout.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/runtime/export/kubeflow/task_channels.hpp>
+#include <stepbind/runtime/run/pipeline_parameters.hpp>
 
 namespace stepbind::detail {
 

@@ -1,11 +1,11 @@
 // Running one rule of an exported Snakefile.
 #pragma once
 
-#include <stepbind/runtime/engine/file_lists.hpp>
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/export/common/shares.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 
 namespace stepbind::detail {
 

@@ -1,7 +1,7 @@
 // Snakemake, as an entry in the table of exporters.
 #pragma once
 
-#include <stepbind/runtime/cache/code_identity.hpp>
+#include <stepbind/runtime/digests/code_identity.hpp>
 #include <stepbind/runtime/export/snakemake/executor.hpp>
 #include <stepbind/runtime/export/snakemake/snakefile.hpp>
 #include <stepbind/runtime/os/streams.hpp>

@@ -2,7 +2,7 @@
 // executor share this.
 #pragma once
 
-#include <stepbind/runtime/engine/publish.hpp>
+#include <stepbind/runtime/engine/publishing/publish.hpp>
 
 namespace stepbind::detail {
 

@@ -1,12 +1,12 @@
 // A step or a pipeline as a Snakefile, with one rule for each job.
 #pragma once
 
-#include <stepbind/runtime/engine/file_lists.hpp>
 #include <stepbind/runtime/export/common/identifiers.hpp>
 #include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/common/yaml.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/export/snakemake/prelude.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/text/shell.hpp>
 
 namespace stepbind::detail {

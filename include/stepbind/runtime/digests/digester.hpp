@@ -1,0 +1,153 @@
+// Taking the digest of a stored value: its extension, and the names, execute bits and content of
+// its files. A file is read only if its metadata does not show it to be one that was read before.
+#pragma once
+
+#include <stepbind/runtime/digests/remembered.hpp>
+#include <stepbind/runtime/digests/survey.hpp>
+#include <stepbind/runtime/store/backend.hpp>
+
+#include <set>
+
+namespace stepbind::detail {
+
+struct identity {
+    std::string digest;
+    /// A hash of the files' metadata. While that is unchanged, `digest` holds. May be empty.
+    std::string stamp{};
+};
+
+/// Several threads may use one.
+template <class = on_demand>
+class identifier final : public write_audience {
+public:
+    known_digests<> known;
+
+    identifier(const store_backend& values, std::string_view pipeline, digest_trust trusted)
+        : known(concat({values.existing_work_folder(), "/digests/", pipeline}), trusted) {}
+
+    identity identify(stored_value& value) { return identify_as(value, source::anyone); }
+    identity identify(stored_value& value, const survey<>& files) {
+        return combine(value, files, source::anyone);
+    }
+
+    /// For a value that this process has just written, or has identified and then linked. Both move
+    /// a file's change time, so only its other metadata is looked at.
+    std::string digest_of_own(stored_value& value) {
+        return identify_as(value, source::own).digest;
+    }
+
+    /// Remembers the digests of a value that this process has just committed, so that the next run
+    /// need not read it.
+    void vouch(stored_value& value) {
+        const auto* file = dynamic_cast<const stored_file*>(&value);
+        if (file == nullptr) return;
+        const survey<> files(*file);
+        if (!files.is_heavy()) return;
+        const std::lock_guard guard(mutex_);
+        for (const auto& [name, status] : files.entries)
+            if (const auto seen = seen_.find(edit_stamp(status));
+                seen != seen_.end() && seen->second.is_watched && settle(status))
+                known.remember(change_stamp(status), seen->second.digest);
+    }
+
+    /// The stamp of a value that is known, without reading it, to have the digest `expected`.
+    std::string stamp_of(stored_value& value, const std::string& expected) {
+        const identity found = identify_as(value, source::memory);
+        return found.digest == expected ? found.stamp : std::string();
+    }
+
+    /// Whether some value with this digest was seen with a file that not everyone may read.
+    bool was_private(const std::string& digest) {
+        const std::lock_guard guard(mutex_);
+        return private_.contains(digest);
+    }
+
+    std::unique_ptr<write_listener> listen() override { return std::make_unique<listener>(*this); }
+
+private:
+    enum class source { anyone, own, memory };
+
+    struct content {
+        std::string digest;
+        bool is_watched = false; ///< Whether the next write to the file would change its times.
+    };
+
+    class listener final : public write_listener {
+    public:
+        explicit listener(identifier& owner) : owner_(owner) {}
+        void add(std::string_view bytes) override { hash_.add(bytes); }
+        void finish(const descriptor& file) override {
+            const std::lock_guard guard(owner_.mutex_);
+            owner_.seen_[edit_stamp(status_of(file))] = {hash_.text(), shows_mapped_writes(file)};
+        }
+
+    private:
+        identifier& owner_;
+        xxh3 hash_;
+    };
+
+    identity identify_as(stored_value& value, source from) {
+        if (const auto* file = dynamic_cast<const stored_file*>(&value))
+            return combine(value, survey<>(*file), from);
+        return {digest({"object", value.lasting_id()}).text()};
+    }
+
+    identity combine(const stored_value& value, const survey<>& files, source from) {
+        const bool heavy = files.is_heavy();
+        const std::lock_guard guard(mutex_);
+        digest whole({suffix_of(value.inner_format, value.format)});
+        bool stamped = true;
+        for (const auto& one : files.entries) {
+            whole.add({one.name});
+            if (!S_ISREG(one.status.st_mode)) {
+                whole.add({"folder"});
+                continue;
+            }
+            const content found = content_of(files, one, from, heavy);
+            whole.add({found.digest, (one.status.st_mode & 0111) != 0 ? "runnable" : ""});
+            stamped = stamped && found.is_watched;
+        }
+        const auto is_private = [](const auto& one) { return (one.status.st_mode & 044) != 044; };
+        if (std::any_of(files.entries.begin(), files.entries.end(), is_private))
+            private_.insert(whole.text());
+        return {whole.text(), stamped ? files.changes() : std::string()};
+    }
+
+    content content_of(const survey<>& files, const typename survey<>::entry& one, source from,
+                       bool heavy) {
+        const std::string edits = edit_stamp(one.status);
+        if (const auto seen = seen_.find(edits);
+            from == source::own && heavy && seen != seen_.end())
+            return seen->second;
+        const std::string changes = change_stamp(one.status);
+        if (std::string recalled = known.recall(changes, heavy); !recalled.empty())
+            return seen_[edits] = {std::move(recalled), true};
+        content found;
+        if (from == source::memory) return found;
+        files.with_file(one, [&](const descriptor& file) {
+            const std::string label = files.label_of(one);
+            found.is_watched =
+                heavy && (from == source::own || settle(one.status)) && expose_mapped_writes(file);
+            found.digest = hash_file(file, label, from == source::own);
+            const file_status after = status_of(file);
+            if (edit_stamp(after) != edits) refuse_changed(label);
+            if (change_stamp(after) != changes) found.is_watched = false;
+        });
+        if (found.is_watched && from == source::anyone) known.remember(changes, found.digest);
+        return seen_[edits] = found;
+    }
+
+    /// Mapping is faster than reading, but only safe for a file that nobody will cut short.
+    static std::string hash_file(const descriptor& file, std::string_view label, bool may_map) {
+        xxh3 hash;
+        const auto add = [&](std::string_view bytes) { hash.add(bytes); };
+        may_map ? for_each_mapped_chunk(file, label, add) : for_each_chunk(file, label, add);
+        return hash.text();
+    }
+
+    std::mutex mutex_;
+    std::map<std::string, content> seen_; ///< By edit stamp.
+    std::set<std::string> private_;
+};
+
+} // namespace stepbind::detail

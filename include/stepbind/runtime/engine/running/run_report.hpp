@@ -1,0 +1,224 @@
+// What a person sees of a pipeline's run.
+#pragma once
+
+#include <stepbind/runtime/engine/publishing/recording.hpp>
+#include <stepbind/runtime/engine/running/job_failure.hpp>
+#include <stepbind/runtime/text/shell.hpp>
+
+namespace stepbind::detail {
+
+using run_clock = std::chrono::steady_clock;
+
+struct run_settings {
+    std::size_t parallel = 1;
+    document labels{};
+    bool verbose = false;
+    bool in_process = false; ///< Whether jobs run in this process, one after another.
+    /// The words of this run's command, to which `--only` can be added after the first two.
+    std::vector<std::string> command{};
+};
+
+struct task_progress {
+    enum class state { waiting, running, done, cached, failed, skipped, reused };
+    state is = state::waiting;
+    std::size_t jobs = 0;
+    std::size_t jobs_left = 0;
+    std::size_t jobs_run = 0;
+    std::size_t attempts = 0;
+    std::size_t warnings = 0;
+    run_clock::time_point started{};
+    run_clock::duration took{};
+    std::vector<task_failure> failures{};
+    std::string note{};      ///< What its step last passed to `ctx.progress`.
+    double in_processes = 0; ///< Its jobs' seconds, with the time to start processes.
+    double in_jobs = 0;      ///< The same without it.
+
+    std::string_view outcome() const {
+        constexpr std::string_view names[] = {"not run", "stopped", "done",  "cached",
+                                              "failed",  "skipped", "reused"};
+        return names[static_cast<int>(is)];
+    }
+};
+
+template <class = on_demand>
+double in_seconds(run_clock::duration span) {
+    return static_cast<double>(
+               std::chrono::duration_cast<std::chrono::milliseconds>(span).count()) /
+           1000;
+}
+
+template <class = on_demand>
+std::string spell_seconds(run_clock::duration span) {
+    const auto hundredths =
+        static_cast<std::uint64_t>(
+            std::chrono::duration_cast<std::chrono::milliseconds>(span).count() + 5) /
+        10;
+    return concat({hundredths / 100, ".", zero_padded(hundredths % 100, 2), " s"});
+}
+
+template <class = on_demand>
+std::string padded(std::string_view text, std::size_t width) {
+    return concat({text, std::string(width - std::min(width, text.size()), ' ')});
+}
+
+/// The last lines of a log, indented.
+template <class = on_demand>
+std::string tail_of(const std::string& path) {
+    const descriptor file = try_open(path, O_RDONLY);
+    if (!file) return {};
+    std::string text(4096, '\0');
+    text.resize(read_into(file.get(), text.data(), text.size(),
+                          std::max<off_t>(status_of(file).st_size - 4096, 0), path));
+    std::string_view rest = trim(text);
+    for (auto lines = std::count(rest.begin(), rest.end(), '\n'); lines >= 10; --lines)
+        take_until(rest, '\n');
+    std::string tail;
+    while (!rest.empty()) append(tail, {"  | ", printable(take_until(rest, '\n'), "\t"), "\n"});
+    return tail;
+}
+
+template <class = on_demand>
+class run_report {
+public:
+    std::vector<task_progress> tasks;
+    redactor& hidden;
+
+    run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings,
+               redactor& secrets)
+        : tasks(pipeline.steps.size()), hidden(secrets), pipeline_(pipeline), settings_(settings),
+          quiet_(quiet), live_(!quiet && !settings.in_process && status_line::available()) {}
+
+    bool is_live() const { return live_; }
+    bool is_quiet() const { return quiet_; }
+
+    /// A line that a job printed. A task's first few warnings are shown even without `--verbose`.
+    void echo(std::size_t task, std::string_view job, std::string_view line) {
+
+        if (!settings_.verbose && (line.find(": warning: ") == line.npos ||
+                                   ++tasks[task].warnings > limits::shown_warnings))
+            return;
+        line_.clear();
+        report({job, " | ", printable(line, "\t"), "\n"});
+    }
+
+    run_status status() const {
+        run_status now{std::string(pipeline_.name)};
+        now.interrupted = signal_flags.stop != 0;
+        for (std::size_t i = 0; i < tasks.size(); ++i) {
+            if (tasks[i].failures.empty()) continue;
+            now.failed_tasks.push_back(pipeline_.task_names[i]);
+            const task_failure& first = tasks[i].failures[0];
+            if (now.message.empty())
+                now.message = printable(concat({"task `", first.job, "` ", first.what}));
+        }
+        now.succeeded = now.failed_tasks.empty() && !now.interrupted;
+        return now;
+    }
+
+    /// A terminal shows these in its status line and closing table instead.
+    void event(std::string_view job, pieces what) const {
+        if (!quiet_ && !live_) report({job, ": ", concat(what), "\n"});
+    }
+
+    void redraw(const std::set<std::size_t>& running, std::size_t finished) {
+        if (!live_) return;
+        std::string names;
+        for (const std::size_t task : running)
+            append_item(names, {pipeline_.task_names[task], state_of(tasks[task])});
+        line_.show(concat({"[", finished, "/", tasks.size(), "] ", names}));
+    }
+
+    /// The closing table, then each failure with the end of its log.
+    void close() {
+        line_.clear();
+        std::size_t width = 4;
+        for (const std::string& name : pipeline_.task_names) width = std::max(width, name.size());
+        std::string text = quiet_ ? "" : concat({padded("task", width + 2), "outcome  time\n"});
+        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i) {
+            const task_progress& task = tasks[i];
+            append(text, {padded(pipeline_.task_names[i], width + 2),
+                          task.attempts > 0 ? padded(task.outcome(), 9) + spell_seconds(task.took)
+                                            : std::string(task.outcome())});
+            if (task.jobs > 1 && task.attempts > 0)
+                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
+            text += '\n';
+        }
+        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i)
+            if (is_mostly_starting(i))
+                append(text,
+                       {"starting processes took most of the time of `", pipeline_.task_names[i],
+                        "`; add .batch(64) to run many elements in each\n"});
+        // A failure in this process is thrown instead.
+        for (const task_progress& task : tasks)
+            if (!settings_.in_process) append_failures(text, task.failures);
+        report({text});
+    }
+
+    void add_tasks_to(run_recording<>& recording) const {
+        for (const task_progress& task : tasks) {
+            task_record& added = recording.add_task({{},
+                                                     std::string(task.outcome()),
+                                                     in_seconds(task.took),
+                                                     task.jobs,
+                                                     task.jobs_run,
+                                                     task.attempts},
+                                                    in_seconds(task.started - start_));
+            if (!task.failures.empty()) added.failure = printable(task.failures[0].what);
+        }
+    }
+
+private:
+    static std::string state_of(const task_progress& task) {
+        const double seconds = in_seconds(run_clock::now() - task.started);
+        const std::size_t left =
+            task.jobs_run == 0
+                ? 0
+                : static_cast<std::size_t>(std::ceil(seconds * static_cast<double>(task.jobs_left) /
+                                                     static_cast<double>(task.jobs_run)));
+        return concat(
+            {task.jobs > 1 ? concat({" ", task.jobs - task.jobs_left, "/", task.jobs}) : "",
+             task.note.empty() ? "" : " ", task.note, " (", static_cast<std::size_t>(seconds), " s",
+             left > 0 ? concat({", ", left, " s left"}) : "", ")"});
+    }
+
+    bool is_mostly_starting(std::size_t task) const {
+        const task_progress& seen = tasks[task];
+        return pipeline_.graph.tasks[task].options.batch == 1 && seen.jobs_run >= 8 &&
+               seen.failures.empty() && 2 * seen.in_jobs < seen.in_processes;
+    }
+
+    std::string hide_in_word(std::string_view word) const {
+        const std::size_t value = word.starts_with("--") ? word.find('=') : 0;
+        if (value == word.npos) return std::string(word);
+        const std::size_t start = value == 0 ? 0 : value + 1;
+        return concat({word.substr(0, start), hidden.hide(word.substr(start))});
+    }
+
+    void append_failures(std::string& text, std::span<const task_failure> failures) const {
+        constexpr std::size_t most_shown = 3;
+        for (const task_failure& failure : failures.first(std::min(failures.size(), most_shown))) {
+            append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
+            if (failure.log.empty()) continue;
+            append(text, {tail_of(failure.log), failure.inputs});
+            if (exists(failure.log))
+                append(text, {"  the whole log is ", printable(failure.log), "\n"});
+            std::vector<std::string> words = settings_.command;
+            words.insert(words.begin() + 2, {"--only", failure.job});
+            text += "  to run it alone, in a debugger if you like:\n   ";
+            for (const std::string& word : words)
+                append(text, {" ", printable(shell_word(hide_in_word(word)))});
+            text += '\n';
+        }
+        if (failures.size() > most_shown)
+            append(text, {"and ", failures.size() - most_shown, " more of its parts failed\n"});
+    }
+
+    const pipeline_description& pipeline_;
+    const run_settings& settings_;
+    bool quiet_;
+    bool live_;
+    status_line line_;
+    run_clock::time_point start_ = run_clock::now();
+};
+
+} // namespace stepbind::detail
