@@ -1,4 +1,4 @@
-#include <stepbind/stepbind.hpp>
+#include <stepbind/cli.hpp>
 namespace sb = stepbind;
 
 struct Reading {

@@ -5,5 +5,5 @@
 #define STEPBIND_COMPILED
 #endif
 
-#include <stepbind/runtime/definitions.hpp>
+#include <stepbind/runtime/pipeline_definitions.hpp>
 #include <stepbind/vineyard/definitions.hpp>

@@ -1,8 +1,8 @@
 // All that a file of steps needs: ports, the value types, the context and codecs. It is the same in
-// both modes, and links to nothing. The file that runs the steps includes <stepbind/stepbind.hpp>.
+// both modes, and links to nothing. The file that runs the steps includes <stepbind/cli.hpp>.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 #include <stepbind/step/overload.hpp>
 

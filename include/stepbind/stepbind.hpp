@@ -1,16 +1,13 @@
-// All of stepbind that needs only Boost and nlohmann_json.
-//
-// By default it includes the runtime. With STEPBIND_COMPILED it has only the runtime's
-// declarations, and one file of the program includes <stepbind/runtime.hpp>.
+// All of stepbind that needs only Boost and nlohmann_json: what <stepbind/cli.hpp> has, and
+// pipelines with their engine, cache and history.
 #pragma once
 
-// First, so that a refusal is not printed under a long chain of includes.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
-#include <stepbind/program/in_process.hpp>
-#include <stepbind/program/run_cli.hpp>
-#include <stepbind/step.hpp>
+#include <stepbind/cli.hpp>
+#include <stepbind/program/pipelines.hpp>
 
 #ifndef STEPBIND_COMPILED
-#include <stepbind/runtime/definitions.hpp>
+#include <stepbind/runtime/pipeline_definitions.hpp>
 #endif

@@ -1,7 +1,7 @@
 // A Vineyard daemon's shared memory as a store. It needs no library of Vineyard's.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/stepbind.hpp>

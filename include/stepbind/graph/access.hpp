@@ -12,10 +12,10 @@ struct graph_access {
     static constexpr sentence run_wiring(const Pipeline* pipeline, pipeline_recording* recording,
                                          graph_data& data, std::size_t only = every_task) {
         wiring_scope outermost{task_name(Pipeline::name)};
-        wiring<> wires(Pipeline::name, outermost);
+        wiring wires(Pipeline::name, outermost);
         graph made(wires, recording, only);
         Pipeline::wire_up(made, pipeline);
-        if (std::is_constant_evaluated()) condition_checks<>(wires).run();
+        if (std::is_constant_evaluated()) condition_checks(wires).run();
         data = std::move(wires.graph);
         data.inputs = std::move(outermost.declared);
         data.outputs = std::move(outermost.outputs);

@@ -6,10 +6,9 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class condition_checks {
 public:
-    constexpr explicit condition_checks(wiring<>& wires) : wires_(wires), graph_(wires.graph) {}
+    constexpr explicit condition_checks(wiring& wires) : wires_(wires), graph_(wires.graph) {}
 
     constexpr void run() {
         if (graph_.conditions.empty() && !wires_.has_last_task) return;
@@ -68,7 +67,7 @@ private:
         wires_.refuse(graph_.tasks[task].name, why);
     }
 
-    wiring<>& wires_;
+    wiring& wires_;
     const graph_data& graph_;
 };
 

@@ -1,28 +1,10 @@
-// From a step or a pipeline to the one description that the runtime works on.
+// A step as a pipeline of one task, which is how the runtime sees it.
 #pragma once
 
-#include <stepbind/graph/access.hpp>
+#include <stepbind/graph/description.hpp>
+#include <stepbind/step/describe.hpp>
 
 namespace stepbind::detail {
-
-/// With `only_task`, the description has nothing but that task's step.
-template <pipeline_like Pipeline>
-pipeline_description describe_graph_of(const Pipeline& pipeline, std::size_t only_task = every_task,
-                                       const format_extras& extras = {}) {
-    const auto kept =
-        std::make_shared<pipeline_recording>(graph_access::record(pipeline, only_task));
-    kept->add_extras(extras);
-    for (step_description& step : kept->steps) step.add_extras(extras);
-    const graph_data& data = kept->graph;
-    return {*kept,
-            false,
-            {data.tasks, data.links, data.gatherings, data.orderings, data.outputs, data.groups,
-             data.conditions},
-            kept->task_names,
-            kept->steps,
-            kept->literals,
-            kept};
-}
 
 /// The wires of a graph that has one task, with the same ports as its step.
 template <std::size_t Ports>

@@ -2,25 +2,10 @@
 #pragma once
 
 #include <stepbind/graph/handles.hpp>
+#include <stepbind/graph/pipeline_like.hpp>
 #include <stepbind/step/describe.hpp>
 
 namespace stepbind {
-
-template <fixed_string Name, class... Items>
-struct basic_pipeline;
-
-namespace detail {
-
-template <class T>
-inline constexpr bool is_pipeline = false;
-template <fixed_string Name, class... Items>
-inline constexpr bool is_pipeline<basic_pipeline<Name, Items...>> = true;
-
-} // namespace detail
-
-/// Any pipeline.
-template <class T>
-concept pipeline_like = detail::is_pipeline<std::remove_cvref_t<T>>;
 
 /// Collects a pipeline's inputs, tasks and outputs.
 class graph {
@@ -89,12 +74,10 @@ private:
     friend detail::graph_access;
     template <fixed_string, class...>
     friend struct basic_pipeline;
-    template <class>
     friend class detail::name_wiring;
 
     /// `recording` is filled at run time. With `only`, it gets just that task's step.
-    constexpr graph(detail::wiring<>& wiring, detail::pipeline_recording* recording,
-                    std::size_t only)
+    constexpr graph(detail::wiring& wiring, detail::pipeline_recording* recording, std::size_t only)
         : wiring_(wiring), recording_(recording), only_(only) {
         wiring.skims = only != detail::every_task;
     }
@@ -112,7 +95,6 @@ private:
                                                             has_default);
     }
 
-    template <class = detail::on_demand>
     constexpr handle declare(const detail::checked_port& port, const detail::wire& fallback) {
         if (skims()) return {};
         const detail::wire given = wiring_.declare(port, fallback);
@@ -246,7 +228,7 @@ private:
                                name.spell(text).view()});
     }
 
-    detail::wiring<>& wiring_;
+    detail::wiring& wiring_;
     detail::pipeline_recording* recording_;
     std::size_t only_;
     std::size_t skimmed_ = 0;

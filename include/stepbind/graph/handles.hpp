@@ -9,7 +9,6 @@ class graph;
 
 namespace detail {
 struct graph_access;
-template <class>
 class name_wiring;
 } // namespace detail
 
@@ -29,7 +28,6 @@ public:
 private:
     friend graph;
     friend class task;
-    template <class>
     friend class detail::name_wiring;
     constexpr explicit handle(detail::wire given, detail::interface* declared_in = nullptr)
         : wire_(given), declared_in_(declared_in) {}
@@ -41,9 +39,8 @@ private:
 /// A use of a step, or of another pipeline, in a pipeline.
 class task {
     friend graph;
-    template <class>
     friend class detail::name_wiring;
-    constexpr task(detail::wiring<>& wiring, detail::task_name name)
+    constexpr task(detail::wiring& wiring, detail::task_name name)
         : wiring_(&wiring), name_(name) {}
 
     constexpr handle output(std::string_view port) const {
@@ -83,7 +80,7 @@ class task {
         return *this;
     }
 
-    detail::wiring<>* wiring_;
+    detail::wiring* wiring_;
     detail::task_name name_;
     detail::task_range range_;
     bool is_pipeline_ = false;

@@ -1,14 +1,11 @@
 // A constexpr set of hashes. With a plain list, checking a pipeline would take quadratic time.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
-
 #include <cstdint>
 #include <vector>
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class hash_set {
 public:
     /// False if `hash` was there already.

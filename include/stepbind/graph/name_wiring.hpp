@@ -6,7 +6,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class name_wiring {
 public:
     constexpr explicit name_wiring(graph& target) : graph_(target) {}
@@ -128,7 +127,7 @@ private:
 
     constexpr void note_output(const task_name& name, std::span<const checked_port> ports,
                                const checked_port& port, const wire& given) {
-        wiring<>& wires = graph_.wiring_;
+        wiring& wires = graph_.wiring_;
         if (find_port(wires.scope->declared, port.name, false) < wires.scope->declared.size())
             wires.refuse(
                 name, port,

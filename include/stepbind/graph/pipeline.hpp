@@ -1,6 +1,7 @@
 // A pipeline, in either form, and its check at compile time.
 #pragma once
 
+#include <stepbind/graph/access.hpp>
 #include <stepbind/graph/name_wiring.hpp>
 
 namespace stepbind {
@@ -42,7 +43,7 @@ struct [[nodiscard]] basic_pipeline {
         if constexpr (detail::wired_by_lambda<Items...>) {
             (Items()(target), ...);
         } else {
-            detail::name_wiring<> wires(target);
+            detail::name_wiring wires(target);
             if (std::is_constant_evaluated())
                 (wires.add(static_cast<const Items*>(nullptr)), ...);
             else

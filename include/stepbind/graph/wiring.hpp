@@ -46,7 +46,6 @@ struct wiring_scope {
     bool is_mapped = false; ///< Its own task is a map.
 };
 
-template <class = on_demand>
 class wiring {
 public:
     graph_data graph;
@@ -298,7 +297,7 @@ private:
     }
 
     std::string_view pipeline_;
-    hash_set<> names_;
+    hash_set names_;
 };
 
 } // namespace stepbind::detail

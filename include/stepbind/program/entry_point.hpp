@@ -31,6 +31,7 @@ struct store_scheme {
 struct program_items {
     std::span<const entry_point> entries;
     std::span<const store_scheme> schemes;
+    const engine_tables* engine = nullptr; ///< Null unless one of the entries is a pipeline.
 };
 
 } // namespace stepbind::detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/describe.hpp>
-#include <stepbind/graph/pipeline.hpp>
+#include <stepbind/graph/pipeline_like.hpp>
 #include <stepbind/program/store.hpp>
 #include <stepbind/step/describe.hpp>
 
@@ -45,13 +45,6 @@ inline constexpr sentence run_verdict<Step, Arguments...> =
     first_of({use_verdict<Step>,
               check_arguments<Arguments...>(about("step", Step::name), typed_step<Step>::ports)});
 
-template <pipeline_like Pipeline, class... Arguments>
-inline constexpr sentence run_verdict<Pipeline, Arguments...> = [] {
-    graph_data data;
-    graph_access::run_wiring<Pipeline>(nullptr, nullptr, data);
-    return check_arguments<Arguments...>(about("pipeline", Pipeline::name), data.inputs);
-}();
-
 template <class T, direction Way, class... Codecs>
 inline constexpr sentence value_verdict = [] {
     if (holds_secret(schema_of<T>))
@@ -78,7 +71,9 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
         if constexpr (step_like<Step>)
             detail::run_step(detail::typed_step<Step>::describe(step), *backend_of(values), given);
         else
-            detail::run_pipeline_here(detail::describe_graph_of(step), *backend_of(values), given);
+            detail::run_pipeline_here(
+                describe_graph_of(step, detail::every_task, detail::format_extras()),
+                *backend_of(values), given);
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/describe.hpp>
-#include <stepbind/graph/pipeline.hpp>
+#include <stepbind/graph/pipeline_like.hpp>
 #include <stepbind/program/entry_point.hpp>
 #include <stepbind/program/store.hpp>
 
@@ -72,8 +72,10 @@ int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... 
     [[maybe_unused]] const detail::format_extras extras = detail::extras_of<Items...>();
     if constexpr (detail::accepted<detail::program_verdict<Items...>>::value)
         (detail::add_item(items, entries_end, schemes_end, extras), ...);
-    return detail::run_program<(pipeline_like<Items> || ...)>(
-        {{entries, entries_end}, {schemes, schemes_end}}, argc, argv);
+    const detail::engine_tables* engine = nullptr;
+    if constexpr ((pipeline_like<Items> || ...)) engine = &detail::pipeline_engine();
+    return detail::run_program({{entries, entries_end}, {schemes, schemes_end}, engine}, argc,
+                               argv);
 }
 
 } // namespace stepbind

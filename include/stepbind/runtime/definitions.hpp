@@ -75,41 +75,23 @@ STEPBIND_DETAIL_LINKAGE box load_value(const store_backend& values, std::string_
     return load_by_name(values, name, type, codecs, std::move(codec_owner));
 }
 
-template <class>
-void run_pipeline_here(const pipeline_description& pipeline, const store_backend& values,
-                       std::span<const port_literal> arguments) {
-    run_in_process(pipeline, request_with(pipeline, arguments), values);
-}
-
-template <class>
-const row_streaming& streaming_of_rows() {
-    static const streamed_rows<> instance;
+STEPBIND_DETAIL_LINKAGE const row_streaming& streaming_of_rows() {
+    static const streamed_rows instance;
     return instance;
 }
 
-template <external_kind Kind>
-void call_external(const step_description& step, context& surroundings, box* values,
-                   result_receiver receive) {
-    using call = std::conditional_t<Kind == external_kind::python, python_call<>, command_call<>>;
-    call(step, surroundings, values).run(receive);
+STEPBIND_DETAIL_LINKAGE void call_external(const step_description& step, context& surroundings,
+                                           box* values, result_receiver receive) {
+    if (step.external.kind == external_kind::python)
+        python_call(step, surroundings, values).run(receive);
+    else
+        command_call(step, surroundings, values).run(receive);
 }
 
-template <bool HasPipelines>
-int run_program(const program_items& items, int argc, const char* const* argv) {
-    return execute_program(items, commands<HasPipelines>, argc, argv);
+STEPBIND_DETAIL_LINKAGE int run_program(const program_items& items, int argc,
+                                        const char* const* argv) {
+    return execute_program(items, argc, argv);
 }
-
-#ifdef STEPBIND_COMPILED
-template void run_pipeline_here<on_demand>(const pipeline_description&, const store_backend&,
-                                           std::span<const port_literal>);
-template const row_streaming& streaming_of_rows<on_demand>();
-template void call_external<external_kind::python>(const step_description&, context&, box*,
-                                                   result_receiver);
-template void call_external<external_kind::command>(const step_description&, context&, box*,
-                                                    result_receiver);
-template int run_program<false>(const program_items&, int, const char* const*);
-template int run_program<true>(const program_items&, int, const char* const*);
-#endif
 
 } // namespace detail
 } // namespace stepbind

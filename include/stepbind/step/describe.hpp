@@ -151,7 +151,7 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         step_description described{{Name.view(), step.options.doc}, step.options, &step};
         if constexpr (is_external<Function>)
             described.external = {
-                &call_external<Function::kind>,
+                &call_external,
                 Function::kind,
                 step.function.words,
                 step.function.files,

@@ -4,12 +4,12 @@
 // object, so a file of steps links to nothing.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/step/description.hpp>
 
 namespace stepbind::detail {
 
 class store_backend;
+struct engine_tables;
 struct pipeline_description;
 struct program_items;
 
@@ -39,7 +39,6 @@ kept_literal keep_whole_literal(const T& value) {
 
 std::shared_ptr<const store_backend> open_directory_store(const std::string& folder);
 
-template <class = on_demand>
 const row_streaming& streaming_of_rows();
 
 /// What a value of type `T` needs, and what the opt-in formats among `Codecs` bring.
@@ -52,7 +51,6 @@ format_extras extras_for() {
     return extras;
 }
 
-template <external_kind Kind>
 void call_external(const step_description& step, context& surroundings, box* values,
                    result_receiver receive);
 
@@ -64,7 +62,6 @@ struct port_literal {
 /// The work of `sb::run`, `sb::save` and `sb::load`.
 void run_step(const step_description& step, const store_backend& values,
               std::span<const port_literal> arguments);
-template <class = on_demand>
 void run_pipeline_here(const pipeline_description& pipeline, const store_backend& values,
                        std::span<const port_literal> arguments);
 void save_value(const store_backend& values, std::string_view name, value_ref value,
@@ -73,8 +70,10 @@ void save_value(const store_backend& values, std::string_view name, value_ref va
 box load_value(const store_backend& values, std::string_view name, const schema& type,
                const codec_set& codecs, std::shared_ptr<void> codec_owner);
 
+/// What a pipeline adds to a program. Only <stepbind/stepbind.hpp> defines it.
+const engine_tables& pipeline_engine();
+
 /// The work of `sb::run_cli`.
-template <bool HasPipelines>
 int run_program(const program_items& items, int argc, const char* const* argv);
 
 } // namespace stepbind::detail

@@ -22,9 +22,8 @@ struct garbage {
     std::uint64_t kept_size = 0;
 };
 
-template <class = on_demand>
-garbage find_garbage(const store_backend& values, const result_cache& cache,
-                     const cleanup_rules& rules) {
+inline garbage find_garbage(const store_backend& values, const result_cache& cache,
+                            const cleanup_rules& rules) {
     // Listed first, so that what a running pipeline adds meanwhile is not taken for unused.
     const std::vector<cache_entry> entries = cache.list();
     const auto is_old = [&, now = seconds_since_1970()](double time) {
@@ -72,8 +71,7 @@ garbage find_garbage(const store_backend& values, const result_cache& cache,
     return found;
 }
 
-template <class = on_demand>
-void remove_garbage(const garbage& found, const result_cache& cache) {
+inline void remove_garbage(const garbage& found, const result_cache& cache) {
     // Results go first. In a shared cache, only a run's record shows that a result is this store's.
     for (const cache_entry& entry : found.results) cache.drop(entry.key);
     for (const past_run& run : found.runs) remove_file(run.path);

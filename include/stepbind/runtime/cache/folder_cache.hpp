@@ -18,7 +18,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class folder_cache final : public result_cache {
 public:
     /// With `links`, outputs are hard links to the store's files where that is safe. A cache that

@@ -1,7 +1,6 @@
 // The records of a store's runs: `runs/PIPELINE/TIME.json` in its work folder.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/cache/run_record.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
@@ -23,8 +22,8 @@ inline std::string runs_folder(const store_backend& values, std::string_view pip
 }
 
 /// The paths of a pipeline's records, or of all pipelines' if it is empty. The newest is first.
-template <class = on_demand>
-std::vector<std::string> record_paths(const store_backend& values, const std::string& pipeline) {
+inline std::vector<std::string> record_paths(const store_backend& values,
+                                             const std::string& pipeline) {
     std::vector<std::string> paths;
     for (const std::string& name :
          pipeline.empty() ? list_folder(runs_folder(values)) : std::vector{pipeline})
@@ -38,8 +37,7 @@ std::vector<std::string> record_paths(const store_backend& values, const std::st
 }
 
 /// Warns, and gives nothing, if the record is damaged or from a later release.
-template <class = on_demand>
-std::optional<past_run> read_run(const std::string& path) {
+inline std::optional<past_run> read_run(const std::string& path) {
     try {
         const descriptor file = try_open(path, O_RDONLY | O_NONBLOCK);
         if (!file && is_absence(errno)) return {};
@@ -60,8 +58,7 @@ std::optional<past_run> read_run(const std::string& path) {
     }
 }
 
-template <class = on_demand>
-std::vector<past_run> read_runs(const store_backend& values, const std::string& pipeline) {
+inline std::vector<past_run> read_runs(const store_backend& values, const std::string& pipeline) {
     std::vector<past_run> runs;
     for (const std::string& path : record_paths(values, pipeline))
         if (std::optional<past_run> run = read_run(path)) runs.push_back(std::move(*run));
@@ -69,15 +66,13 @@ std::vector<past_run> read_runs(const store_backend& values, const std::string& 
 }
 
 /// Nothing if the pipeline has no record, or its newest one is unreadable.
-template <class = on_demand>
-std::optional<past_run> last_run(const store_backend& values, const std::string& pipeline) {
+inline std::optional<past_run> last_run(const store_backend& values, const std::string& pipeline) {
     const std::vector<std::string> paths = record_paths(values, pipeline);
     return paths.empty() ? std::nullopt : read_run(paths[0]);
 }
 
 /// The run whose id starts with `id`.
-template <class = on_demand>
-past_run find_run(const store_backend& values, std::string_view id) {
+inline past_run find_run(const store_backend& values, std::string_view id) {
     if (id.empty()) fail(exit_code::usage, {"name a run by its id; `runs` lists them"});
     std::vector<std::string> paths = record_paths(values, {});
     std::erase_if(
@@ -92,8 +87,7 @@ past_run find_run(const store_backend& values, std::string_view id) {
 }
 
 /// If the record cannot be written, this only warns: the run's outputs are already stored.
-template <class = on_demand>
-void write_run(const past_run& run) {
+inline void write_run(const past_run& run) {
     try {
         make_folders(parent_of(run.path));
         replace_file(run.path, json_of(run.record, 1) + '\n');

@@ -3,7 +3,6 @@
 // of the cache.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/run/request.hpp>
@@ -93,16 +92,14 @@ inline double seconds_since_1970() {
 /// `place` is the prefix of a job's values' keys.
 inline std::string receipt_key(std::string_view place) { return concat({place, "/_receipt"}); }
 
-template <class = on_demand>
-void stage_receipt(const receipt& made, std::string_view place, transaction& changes) {
+inline void stage_receipt(const receipt& made, std::string_view place, transaction& changes) {
     stage_value(changes, receipt_key(place), [&](value_writer& out) {
         out.format = "json";
         write_json(ref_to(made), out);
     });
 }
 
-template <class = on_demand>
-receipt read_receipt(const store_backend& values, std::string_view place) {
+inline receipt read_receipt(const store_backend& values, std::string_view place) {
     try {
         const std::shared_ptr<stored_value> value = find_value(values, receipt_key(place));
         return value != nullptr ? parse_json_as<receipt>(value->bytes().view) : receipt();
@@ -112,9 +109,8 @@ receipt read_receipt(const store_backend& values, std::string_view place) {
 }
 
 /// Replaces the receipt at `place` with one that says "failed", so that its outputs are not reused.
-template <class = on_demand>
-void withdraw_result(const store_backend& values, std::string_view place, bool durable,
-                     const std::string& label) {
+inline void withdraw_result(const store_backend& values, std::string_view place, bool durable,
+                            const std::string& label) {
     const std::unique_ptr<transaction> changes = values.begin(durable);
     stage_receipt({.failed = true, .label = label}, place, *changes);
     changes->prepare();
@@ -122,9 +118,8 @@ void withdraw_result(const store_backend& values, std::string_view place, bool d
 }
 
 /// The results in the receipts that are among these keys of a store.
-template <class = on_demand>
-std::vector<placed_result> standing_results(const store_backend& values,
-                                            std::span<const std::string> keys) {
+inline std::vector<placed_result> standing_results(const store_backend& values,
+                                                   std::span<const std::string> keys) {
     std::vector<placed_result> found;
     for (const std::string& key : keys)
         if (const std::string place = parent_of(key); key == receipt_key(place))

@@ -11,7 +11,6 @@ namespace stepbind::detail {
 /// No pipeline's name starts like this.
 inline constexpr std::string_view cached_prefix = "_results-v1/";
 
-template <class = on_demand>
 class store_cache final : public result_cache {
 public:
     explicit store_cache(const store_backend& values) : values_(values) {}
@@ -60,17 +59,16 @@ private:
 };
 
 /// It borrows `values`.
-template <class = on_demand>
-std::unique_ptr<result_cache> open_cache(const store_backend& values,
-                                         const cache_settings& settings) {
+inline std::unique_ptr<result_cache> open_cache(const store_backend& values,
+                                                const cache_settings& settings) {
     if (!values.keeps_files()) {
         if (!settings.folder.empty())
             fail(exit_code::usage, {"--cache is for a directory store; ",
                                     printable(values.address()), " keeps results by itself"});
-        return std::make_unique<store_cache<>>(values);
+        return std::make_unique<store_cache>(values);
     }
     const bool is_own = settings.folder.empty();
-    return std::make_unique<folder_cache<>>(
+    return std::make_unique<folder_cache>(
         is_own ? absolute(values.existing_work_folder() + "/cache") : settings.folder,
         settings.size, is_own);
 }

@@ -7,13 +7,12 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class watched_value {
 public:
     /// Fails with exit 3 unless `value` has the digest that `at` names. It borrows `at`. `by_path`
     /// is for a file or folder that will be opened again through its path, which could lead
     /// elsewhere.
-    watched_value(const value_address& at, stored_value& value, identifier<>& digests, bool by_path)
+    watched_value(const value_address& at, stored_value& value, digester& digests, bool by_path)
         : at_(at), digests_(digests) {
         const auto* file = dynamic_cast<const stored_file*>(&value);
         if (file == nullptr) {
@@ -21,7 +20,7 @@ public:
             return;
         }
         if (by_path) way_ = way_to(file->opened_at(), *file);
-        const survey<> files(*file, at.members);
+        const survey files(*file, at.members);
         edits_ = files.edits();
         stamp_ = at.stamp;
         require_content(value, files);
@@ -37,7 +36,7 @@ public:
             const way now = way_to(way_->path, *file);
             require(now.changed == way_->changed || now.folder_modified == way_->folder_modified);
         }
-        const survey<> files(*file, at_.members);
+        const survey files(*file, at_.members);
         require(files.edits() == edits_);
         require_content(value, files);
     }
@@ -53,9 +52,9 @@ private:
         if (!unchanged) refuse_changed(printable(at_.where));
     }
 
-    void require_content(stored_value& value, const survey<>& files) {
+    void require_content(stored_value& value, const survey& files) {
         if (!stamp_.empty() && files.changes() == stamp_) return;
-        const identity found = digests_.identify(value, files);
+        const stamped_digest found = digests_.identify(value, files);
         require(found.digest == at_.digest);
         stamp_ = found.stamp;
     }
@@ -73,16 +72,15 @@ private:
     }
 
     const value_address& at_;
-    identifier<>& digests_;
+    digester& digests_;
     std::string edits_;
     std::string stamp_;
     std::optional<way> way_;
 };
 
 /// Opens the value that `at` names. Fails with exit 3 if it is gone or has another digest.
-template <class = on_demand>
-std::shared_ptr<stored_value> open_unchanged(const value_address& at, const store_backend& values,
-                                             identifier<>& digests) try {
+inline std::shared_ptr<stored_value>
+open_unchanged(const value_address& at, const store_backend& values, digester& digests) try {
     std::shared_ptr<stored_value> value = open_address(at, values);
     if (digests.identify(*value).digest != at.digest) refuse_changed(printable(at.where));
     return value;
@@ -91,16 +89,14 @@ std::shared_ptr<stored_value> open_unchanged(const value_address& at, const stor
 }
 
 /// Remembers the digests of a value that was just committed. A failure is ignored.
-template <class = on_demand>
-void vouch_for(const value_address& at, const store_backend& values, identifier<>& digests) try {
+inline void vouch_for(const value_address& at, const store_backend& values, digester& digests) try {
     if (values.keeps_files()) digests.vouch(*open_address(at, values));
 } catch (const error&) {
     return;
 }
 
-template <class = on_demand>
-void vouch_for_outputs(const placed_result& made, const store_backend& values,
-                       identifier<>& digests) {
+inline void vouch_for_outputs(const placed_result& made, const store_backend& values,
+                              digester& digests) {
     for (const auto& [port, output] : made.result.outputs)
         vouch_for(made.address_of(port), values, digests);
 }

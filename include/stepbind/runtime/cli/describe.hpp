@@ -3,25 +3,20 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/runtime/cli/help.hpp>
-#include <stepbind/runtime/engine/publishing/publish.hpp>
-#include <stepbind/runtime/run/exchange.hpp>
+#include <stepbind/runtime/run/published_type.hpp>
 
 namespace stepbind::detail {
 
 inline constexpr unsigned description_version = 1;
 
-template <bool HasPipelines>
-document describe_port_type(const pipeline_description& owner, std::size_t i) {
+inline document describe_port_type(const pipeline_description& owner, std::size_t i) {
     const port_description& port = owner.ports[i];
-    if constexpr (HasPipelines) {
-        if (is_output(port.role) && !owner.is_step)
-            return describe_published(owner, i, *exchange_port(port));
-    }
+    if (is_output(port.role) && !owner.is_step)
+        return describe_published(owner, i, *exchange_port(port));
     return describe_type(port, is_output(port.role) ? direction::save : direction::load);
 }
 
-template <bool HasPipelines>
-document describe_ports(const pipeline_description& owner) {
+inline document describe_ports(const pipeline_description& owner) {
     document whole = document::object({{"name", owner.name},
                                        {"doc", owner.doc},
                                        {"inputs", document::form::list},
@@ -39,7 +34,7 @@ document describe_ports(const pipeline_description& owner) {
             entry.add("allowed", allowed);
         if (reader_of_files(owner, i) != nullptr) entry.add("files", true);
         entry.add("position", i);
-        entry.add("schema", describe_port_type<HasPipelines>(owner, i));
+        entry.add("schema", describe_port_type(owner, i));
     }
     return whole;
 }
@@ -69,10 +64,9 @@ inline document describe_tasks(const pipeline_description& pipeline) {
     return tasks;
 }
 
-template <bool HasPipelines>
-document describe_graph(const pipeline_description& graph) {
+inline document describe_graph(const pipeline_description& graph) {
     check_declared_secrets(graph);
-    document whole = describe_ports<HasPipelines>(graph);
+    document whole = describe_ports(graph);
     if (graph.is_step) {
         const step_options& options = graph.steps[0].options;
         whole.add("version", options.version.empty() ? document() : document(options.version));
@@ -84,8 +78,7 @@ document describe_graph(const pipeline_description& graph) {
     return whole;
 }
 
-template <bool HasPipelines>
-void describe_command(const program& self, word_list rest) {
+inline void describe_command(const program& self, word_list rest) {
     arguments given(rest, {});
     const std::string name = given.next_word();
     given.expect_end();
@@ -94,8 +87,7 @@ void describe_command(const program& self, word_list rest) {
                                        {"steps", document::form::list},
                                        {"pipelines", document::form::list}});
     for (const entry_point& one : name.empty() ? self.entries : std::span(&self.find(name), 1))
-        whole.at(one.is_step ? "steps" : "pipelines")
-            .push(describe_graph<HasPipelines>(one.graph()));
+        whole.at(one.is_step ? "steps" : "pipelines").push(describe_graph(one.graph()));
     print(to_json(whole, 2) + '\n');
 }
 

@@ -43,10 +43,19 @@ inline void dispatch(const program& self, word_list words) {
     chosen.execute(self, rest);
 }
 
-inline int execute_program(const program_items& items, std::span<const command> known, int count,
-                           const char* const* given) {
+inline auto commands_of(const program_items& items) {
+    auto known = std::to_array(commands);
+    for (command& one : known)
+        for (const command& other :
+             items.engine != nullptr ? items.engine->commands : std::span<const command>())
+            if (other.name == one.name && other.verb == one.verb) one = other;
+    return known;
+}
+
+inline int execute_program(const program_items& items, int count, const char* const* given) {
     occupy_closed_streams();
     try {
+        const auto known = commands_of(items);
         dispatch({items, known, count > 0 ? given[0] : ""},
                  std::vector<std::string>(given + std::min(count, 1), given + count));
         return 0;

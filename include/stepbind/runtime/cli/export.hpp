@@ -16,15 +16,23 @@ inline const exporter& find_exporter(std::span<const exporter> known, std::strin
     bad_usage({"export: unknown format ", cite(name), suggest(name, names)});
 }
 
+/// The entry that stands for `usual` when it is given `graph`.
+inline const exporter& exporter_for(const program& self, const exporter& usual,
+                                    const pipeline_description& graph) {
+    if (!graph.is_step)
+        for (const exporter& other : self.engine->exporters)
+            if (other.name == usual.name) return other;
+    return usual;
+}
+
 inline constexpr option export_flags[] = {
     {"image", "IMAGE"}, {"command", "PATH"},
     label_option,       {"secret", "NAME=PATH", "", option::count::for_each_key},
     {"import-inputs"},  read_option};
 
-template <bool HasPipelines>
-void export_command(const program& self, word_list rest) {
+inline void export_command(const program& self, word_list rest) {
     arguments given(rest, export_flags);
-    const exporter& chosen = find_exporter(exporters<HasPipelines>, given.next_word());
+    const exporter& chosen = find_exporter(exporters, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
     for (const option& one : export_flags)
@@ -41,13 +49,12 @@ void export_command(const program& self, word_list rest) {
     for (const document& pair : given.pairs("read").items())
         options.read_words.push_back(concat({"--read=", pair.key(), "=", pair.text()}));
     check_declared_secrets(graph);
-    print(chosen.write(graph, options));
+    print(exporter_for(self, chosen, graph).write(graph, options));
 }
 
-template <bool HasPipelines>
-std::string export_usage() {
+inline std::string export_usage() {
     std::string lines;
-    const std::span<const exporter> all = exporters<HasPipelines>;
+    const std::span<const exporter> all = exporters;
     for (std::size_t i = 0; i < all.size(); ++i) {
         const std::string_view usage = all[i].usage;
         append(lines, {i > 0 && all[i - 1].usage == usage ? "|" : "export ", all[i].name});
@@ -57,20 +64,20 @@ std::string export_usage() {
     return std::string(trim(lines));
 }
 
-template <bool HasPipelines>
-void exported_task_command(const program& self, word_list rest) {
+inline void exported_task_command(const program& self, word_list rest) {
     const std::string verb = rest.empty() ? "" : rest[0];
     name_list verbs;
     for (const command& one : self.commands)
         if (one.name == "task" && !one.verb.empty()) verbs.emplace_back(one.verb);
-    for (const exporter& one : exporters<HasPipelines>) {
+    for (const exporter& one : exporters) {
         if (one.execute == nullptr) continue;
         verbs.emplace_back(one.name);
         if (one.name != verb) continue;
         arguments flags(rest.subspan(1), {&read_option, 1});
         const entry_point& entry = self.find(flags.next_word());
         const pipeline_description graph = with_read_flags(entry.graph(), flags.pairs("read"));
-        return one.execute({graph, flags.rest(), self.called_as, *self.open_store({{}, {}})});
+        return exporter_for(self, one, graph)
+            .execute({graph, flags.rest(), self.called_as, *self.open_store({{}, {}})});
     }
     bad_usage({"task: unknown command ", cite(verb), suggest(verb, verbs)});
 }

@@ -1,16 +1,12 @@
-// `gc`: removing old run records, cached results and displaced files.
+// `gc`: removing displaced files.
 #pragma once
 
-#include <stepbind/runtime/cache/cleanup.hpp>
-#include <stepbind/runtime/cli/pipelines/options.hpp>
+#include <stepbind/runtime/cli/program.hpp>
 
 namespace stepbind::detail {
 
-/// The first `step_gc_option_count` are for a program without pipelines too.
-inline constexpr option gc_options[] = {store_option, {"displaced"},      {"older-than", "AGE"},
-                                        {"dry-run"},  {"keep-runs", "N"}, {"max-size", "SIZE"},
-                                        cache_option};
-inline constexpr std::size_t step_gc_option_count = 4;
+inline constexpr option gc_options[] = {
+    store_option, {"displaced"}, {"older-than", "AGE"}, {"dry-run"}};
 
 /// In seconds.
 inline std::optional<double> age_option(const arguments& given) try {
@@ -20,16 +16,6 @@ inline std::optional<double> age_option(const arguments& given) try {
     return static_cast<double>(millis) / 1000;
 } catch (...) {
     rethrow_at(exit_code::usage, {"--older-than"});
-}
-
-template <class = on_demand>
-cleanup_rules cleanup_rules_of(const arguments& given) {
-    cleanup_rules rules{.older_than = age_option(given),
-                        .max_size = size_option(given, "max-size"),
-                        .is_shared = given.has("cache")};
-    if (given.has("keep-runs") && !parse_all(given.value("keep-runs"), rules.keep_runs.emplace()))
-        bad_usage({"--keep-runs takes a number from 0 up, found ", cite(given.value("keep-runs"))});
-    return rules;
 }
 
 /// These are users' files, so they go only with `--displaced`. Returns what to print.
@@ -57,43 +43,19 @@ inline std::string collect_displaced(const store_backend& values, const argument
     return text;
 }
 
-template <class = on_demand>
-std::string collect_results(const store_backend& values, const arguments& given) {
-    const cleanup_rules rules = cleanup_rules_of(given);
-    const std::unique_ptr<result_cache> cache =
-        open_cache(values, {cache_settings_of(given).folder, UINT64_MAX});
-    const garbage found = find_garbage(values, *cache, rules);
-    if (!given.has("dry-run")) remove_garbage(found, *cache);
-    const std::string_view verb = given.has("dry-run") ? "would remove" : "removed";
-    std::string text;
-    for (const past_run& run : found.runs)
-        append(text, {verb, " run ", run.id(), " of ", printable(run.record.pipeline, ""), "\n"});
-    std::uint64_t size = 0;
-    for (const cache_entry& entry : found.results) size += entry.size;
-    return concat({text, verb, " ", found.results.size(),
-                   found.results.size() == 1 ? " result (" : " results (", spell_size(size),
-                   "), leaving ", spell_size(found.kept_size), " in the cache\n"});
-}
-
-template <bool HasPipelines>
-void gc_command(const program& self, word_list rest) {
-    arguments given(rest,
-                    {gc_options, HasPipelines ? std::size(gc_options) : step_gc_option_count});
+inline void gc_command(const program& self, word_list rest) {
+    arguments given(rest, gc_options);
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     try {
-        if constexpr (HasPipelines) print(collect_results(*values, given));
         print(collect_displaced(*values, given));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"gc"});
     }
 }
 
-template <bool HasPipelines>
-std::string gc_usage() {
-    return concat({"gc [--store DIR] ",
-                   HasPipelines ? "[--cache DIR] [--keep-runs N] [--max-size 10G] " : "",
-                   "[--displaced] [--older-than 30d] [--dry-run]"});
+inline std::string gc_usage() {
+    return "gc [--store DIR] [--displaced] [--older-than 30d] [--dry-run]";
 }
 
 } // namespace stepbind::detail

@@ -3,6 +3,7 @@
 
 #include <stepbind/program/entry_point.hpp>
 #include <stepbind/runtime/cli/options.hpp>
+#include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/os/streams.hpp>
 #include <stepbind/runtime/run/graph_queries.hpp>
 
@@ -19,6 +20,12 @@ struct command {
     std::string (*usage)() = nullptr;
     /// Whether it may run a step. Such a command handles signals, and reads `--help` itself.
     bool runs_steps = false;
+};
+
+/// What a pipeline brings to a program. Each entry takes the place of the one of its name.
+struct engine_tables {
+    std::span<const command> commands;
+    std::span<const exporter> exporters; ///< These are asked only about pipelines.
 };
 
 struct program : program_items {

@@ -1,14 +1,10 @@
-// `run`: a step in this process, or a pipeline through the local runner.
+// `run`: its options, and running a step in this process.
 #pragma once
 
 #include <stepbind/runtime/cli/help.hpp>
-#include <stepbind/runtime/cli/pipelines/history/text.hpp>
-#include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
-#include <stepbind/runtime/engine/local_run.hpp>
-#include <stepbind/runtime/engine/planning/dry_run.hpp>
-#include <stepbind/runtime/engine/publishing/delivery.hpp>
-#include <stepbind/runtime/os/cores.hpp>
+#include <stepbind/runtime/os/process.hpp>
+#include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
 
@@ -93,75 +89,10 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
     serve(step, asked, directory_backend(given.value("deliver")));
 }
 
-template <class = on_demand>
-task_selection selection_of(const pipeline_description& graph, const arguments& given) {
-    for (const auto& [one, other] : {std::pair("only", "from"),
-                                     {"only", "until"},
-                                     {"only", "force"},
-                                     {"from", "force"},
-                                     {"only", "out"},
-                                     {"until", "out"},
-                                     {"only", "deliver"},
-                                     {"until", "deliver"}})
-        if (given.has(one) && given.has(other))
-            bad_usage({graph.name, ": --", one, " and --", other, " do not go together"});
-    if (given.has("only")) return select_only(graph, given.value("only"));
-    task_selection chosen =
-        given.has("from") ? select_from(graph, given.value("from")) : task_selection();
-    if (given.has("until")) stop_after(chosen, graph, tasks_called(graph, given.value("until")));
-    return chosen;
-}
+using graph_runner = void (*)(const program&, const pipeline_description&, const request&,
+                              const arguments&);
 
-/// A run of only a part publishes nothing, so this shows what its last tasks made.
-template <class = on_demand>
-void print_partial_results(resolver<>& wires, const task_selection& chosen) {
-    for (const std::size_t task : chosen.ends) {
-        const task_plan& plan = wires.plans[task].value();
-        const step_description& step = wires.pipeline.steps[task];
-        const bool is_whole_map = plan.is_map && chosen.element.empty();
-        std::vector<saved_output> saved(step.ports.size());
-        for (std::size_t i = 0; i < saved.size(); ++i) {
-            const port_description& port = step.ports[i];
-            if (!is_output(port.role) || plan.is_skipped) continue;
-            if (is_whole_map) saved[i].where = join(wires.place_of(task), port.name);
-            for (const planned_job& one : plan.jobs) {
-                if (is_whole_map || !chosen.picks(plan, one)) continue;
-                const value_address at = one.result.value().address_of(port.name);
-                saved[i].where = open_address(at, wires.values)->label;
-                if (is_brief(*port.type))
-                    saved[i].value = load_brief(port, at, wires.values, wires.digests);
-            }
-        }
-        print_results(step, saved);
-    }
-}
-
-template <class = on_demand>
-void run_pipeline(const program& self, const pipeline_description& graph, const request& asked,
-                  const arguments& given) {
-    run_settings settings{given.count("jobs", usable_cores()), given.pairs("label"),
-                          given.has("verbose"), given.has("only"),
-                          given.without({"from", "until", "force", "out", "jobs", "verbose",
-                                         "quiet", "deliver", "parent"})};
-    settings.command.insert(settings.command.begin(), {self.called_as, "run"});
-    plan_settings planning = plan_settings_of(self, given);
-    planning.selection = selection_of(graph, given);
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
-    check_outputs(graph, asked, *values);
-    resolver<> wires(graph, asked, *values, given.has("rehash"));
-    report_stored_inputs(graph, asked, *values);
-    planner<> plans(wires, std::move(planning));
-    if (given.has("dry-run")) return print(dry_run(graph, plans));
-    const std::vector<saved_output> saved =
-        run_locally(wires, plans, asked, settings, [&](const past_run& run) {
-            if (given.has("deliver")) deliver(wires, run_as_json(run), given.value("deliver"));
-        });
-    if (!given.has("deliver")) print_results(graph, saved);
-    print_partial_results(wires, plans.settings.selection);
-}
-
-template <bool HasPipelines>
-void run_command(const program& self, word_list rest) {
+inline void run_with(graph_runner start, const program& self, word_list rest) {
     arguments given(rest, run_options);
     const std::string name = given.next_word();
     if (name.empty() && given.has("help")) return print(program_help(self));
@@ -171,11 +102,11 @@ void run_command(const program& self, word_list rest) {
     if (given.has("help"))
         print(run_help(self, graph,
                        {run_options, graph.is_step ? step_option_count : std::size(run_options)}));
-    else if (graph.is_step)
-        run_alone(self, graph, asked, given);
-    else if constexpr (HasPipelines)
-        run_pipeline(self, graph, asked, given);
+    else
+        start(self, graph, asked, given);
 }
+
+inline void run_command(const program& self, word_list rest) { run_with(run_alone, self, rest); }
 
 inline std::string run_usage() { return "run [OPTIONS] NAME [--PORT VALUE]...\nrun NAME --help"; }
 

@@ -11,14 +11,13 @@ namespace stepbind::detail {
 
 /// The executable by its content, and the shared libraries that it started with by their build ids
 /// or, if they have none, their content.
-template <class = on_demand>
 class program_code {
 public:
-    program_code(std::string called_as, identifier<>& digests)
+    program_code(std::string called_as, digester& digests)
         : called_as_(std::move(called_as)), digests_(digests) {}
 
     /// The program's digest. If `planned` has the stamp that the files have now, they are not read.
-    const identity& identify(const identity& planned = {}) {
+    const stamped_digest& identify(const stamped_digest& planned = {}) {
         if (!found_.digest.empty()) return found_;
         if (!planned.stamp.empty() && planned.stamp == combine(false).stamp)
             return found_ = planned;
@@ -27,7 +26,7 @@ public:
 
     /// The same for the script or the program of a step that is not C++, and the files that it
     /// depends on. They are looked at afresh each time. Empty for any other step.
-    identity identify(const external_description& code, const identity& planned = {}) {
+    stamped_digest identify(const external_description& code, const stamped_digest& planned = {}) {
         if (code.call == nullptr) return {};
         const auto combine_code = [&](bool with_content) {
             tally all{with_content};
@@ -63,7 +62,7 @@ private:
             content.add({text});
             stamps.add({text});
         }
-        identity result() const {
+        stamped_digest result() const {
             return {content.text(), stamped ? stamps.text() : std::string()};
         }
     };
@@ -71,15 +70,15 @@ private:
     void add_file(tally& all, const std::string& path) {
         stored_file file(open_file(path, O_RDONLY | O_NONBLOCK), path, false);
         file.format = file.inner_format = {};
-        const survey<> files(file);
+        const survey files(file);
         all.stamps.add({files.changes()});
         if (!all.with_content) return;
-        const identity found = digests_.identify(file, files);
+        const stamped_digest found = digests_.identify(file, files);
         all.content.add({found.digest});
         all.stamped = all.stamped && !found.stamp.empty();
     }
 
-    identity combine(bool with_content) {
+    stamped_digest combine(bool with_content) {
         tally all{with_content};
         for (const loaded_module& one : modules_) {
             if (one.path.empty())
@@ -93,17 +92,16 @@ private:
     }
 
     std::string called_as_;
-    identifier<>& digests_;
+    digester& digests_;
     std::vector<loaded_module> modules_ = loaded_modules();
-    identity found_;
+    stamped_digest found_;
 };
 
 /// Tells a task's step from the program's other steps of that name, such as two instances of a
 /// template. If nothing else identifies the step, the scope is the task's name, so no other task
 /// can reuse its results.
-template <class = on_demand>
-std::string scope_of(const pipeline_description& pipeline, std::size_t task,
-                     const program_code<>& program) {
+inline std::string scope_of(const pipeline_description& pipeline, std::size_t task,
+                            const program_code& program) {
     const step_description& step = pipeline.steps[task];
     std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
     if (!step.options.version.empty()) {
@@ -128,9 +126,8 @@ std::string scope_of(const pipeline_description& pipeline, std::size_t task,
 
 /// `program` is the program's digest, which is ignored for a step with a version. `external` is the
 /// digest of the step's script or command.
-template <class = on_demand>
-std::string digest_of_code(const step_description& step, std::string_view scope,
-                           std::string_view program, std::string_view external) {
+inline std::string digest_of_code(const step_description& step, std::string_view scope,
+                                  std::string_view program, std::string_view external) {
     digest code(
         {step.name, step.options.version, step.options.version.empty() ? program : "", scope});
     if (!external.empty()) code.add({external});

@@ -10,23 +10,22 @@
 
 namespace stepbind::detail {
 
-struct identity {
+struct stamped_digest {
     std::string digest;
     /// A hash of the files' metadata. While that is unchanged, `digest` holds. May be empty.
     std::string stamp{};
 };
 
 /// Several threads may use one.
-template <class = on_demand>
-class identifier final : public write_audience {
+class digester final : public write_audience {
 public:
-    known_digests<> known;
+    known_digests known;
 
-    identifier(const store_backend& values, std::string_view pipeline, digest_trust trusted)
+    digester(const store_backend& values, std::string_view pipeline, digest_trust trusted)
         : known(concat({values.existing_work_folder(), "/digests/", pipeline}), trusted) {}
 
-    identity identify(stored_value& value) { return identify_as(value, source::anyone); }
-    identity identify(stored_value& value, const survey<>& files) {
+    stamped_digest identify(stored_value& value) { return identify_as(value, source::anyone); }
+    stamped_digest identify(stored_value& value, const survey& files) {
         return combine(value, files, source::anyone);
     }
 
@@ -41,7 +40,7 @@ public:
     void vouch(stored_value& value) {
         const auto* file = dynamic_cast<const stored_file*>(&value);
         if (file == nullptr) return;
-        const survey<> files(*file);
+        const survey files(*file);
         if (!files.is_heavy()) return;
         const std::lock_guard guard(mutex_);
         for (const auto& [name, status] : files.entries)
@@ -52,7 +51,7 @@ public:
 
     /// The stamp of a value that is known, without reading it, to have the digest `expected`.
     std::string stamp_of(stored_value& value, const std::string& expected) {
-        const identity found = identify_as(value, source::memory);
+        const stamped_digest found = identify_as(value, source::memory);
         return found.digest == expected ? found.stamp : std::string();
     }
 
@@ -74,7 +73,7 @@ private:
 
     class listener final : public write_listener {
     public:
-        explicit listener(identifier& owner) : owner_(owner) {}
+        explicit listener(digester& owner) : owner_(owner) {}
         void add(std::string_view bytes) override { hash_.add(bytes); }
         void finish(const descriptor& file) override {
             const std::lock_guard guard(owner_.mutex_);
@@ -82,17 +81,17 @@ private:
         }
 
     private:
-        identifier& owner_;
+        digester& owner_;
         xxh3 hash_;
     };
 
-    identity identify_as(stored_value& value, source from) {
+    stamped_digest identify_as(stored_value& value, source from) {
         if (const auto* file = dynamic_cast<const stored_file*>(&value))
-            return combine(value, survey<>(*file), from);
+            return combine(value, survey(*file), from);
         return {digest({"object", value.lasting_id()}).text()};
     }
 
-    identity combine(const stored_value& value, const survey<>& files, source from) {
+    stamped_digest combine(const stored_value& value, const survey& files, source from) {
         const bool heavy = files.is_heavy();
         const std::lock_guard guard(mutex_);
         digest whole({suffix_of(value.inner_format, value.format)});
@@ -113,8 +112,7 @@ private:
         return {whole.text(), stamped ? files.changes() : std::string()};
     }
 
-    content content_of(const survey<>& files, const typename survey<>::entry& one, source from,
-                       bool heavy) {
+    content content_of(const survey& files, const survey::entry& one, source from, bool heavy) {
         const std::string edits = edit_stamp(one.status);
         if (const auto seen = seen_.find(edits);
             from == source::own && heavy && seen != seen_.end())

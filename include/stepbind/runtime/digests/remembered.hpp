@@ -4,7 +4,6 @@
 // that is lost or damaged only means that something is read again.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 
@@ -18,7 +17,6 @@ enum class digest_trust {
     only_own, ///< What this object is told. The file is never read.
 };
 
-template <class = on_demand>
 class known_digests {
 public:
     known_digests(std::string path, digest_trust trusted)

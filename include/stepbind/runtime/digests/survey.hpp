@@ -1,7 +1,6 @@
 // The files of a stored value with their metadata, as they are at one moment.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/os/file_times.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
@@ -27,7 +26,6 @@ inline std::string change_stamp(const file_status& status) {
         .text();
 }
 
-template <class = on_demand>
 class survey {
 public:
     struct entry {

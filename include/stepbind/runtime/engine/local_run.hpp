@@ -8,8 +8,7 @@
 namespace stepbind::detail {
 
 /// Runs of one pipeline on one store take turns, since they share their tasks' keys.
-template <class = on_demand>
-descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
+inline descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
     make_folders(folder);
     descriptor turn = open_file(folder + "/lock", O_RDWR | O_CREAT);
     if (!lock(turn, LOCK_EX | LOCK_NB, folder)) {
@@ -19,10 +18,9 @@ descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
     return turn;
 }
 
-template <class = on_demand>
-void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
-               const run_settings& settings) {
-    local_runner<>(wires, plans, seen, settings).run();
+inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
+                      const run_settings& settings) {
+    local_runner(wires, plans, seen, settings).run();
     seen.close();
     // One that runs last may have failed only because another did.
     for (const bool is_last : {false, true})
@@ -40,10 +38,9 @@ void run_tasks(resolver<>& wires, planner<>& plans, run_report<>& seen,
 }
 
 /// `when_published` is called while it is still this run's turn.
-template <class = on_demand>
-std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const request& asked,
-                                      const run_settings& settings,
-                                      function_ref<void(const past_run&)> when_published) {
+inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, const request& asked,
+                                             const run_settings& settings,
+                                             function_ref<void(const past_run&)> when_published) {
     const pipeline_description& pipeline = wires.pipeline;
     wires.require_secrets(asked);
     descriptor turn;
@@ -62,10 +59,10 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
     }
     plans.check_cache();
     const double started = seconds_since_1970();
-    run_report<> seen(pipeline, asked.quiet, settings, wires.hidden);
+    run_report seen(pipeline, asked.quiet, settings, wires.hidden);
     wires.identify_inputs();
     wires.digests.known.save();
-    run_recording<> recording(wires, settings.labels, plans.settings.cache.folder, started);
+    run_recording recording(wires, settings.labels, plans.settings.cache.folder, started);
     write_run(recording.run); // This record remains if the run is killed.
     const bool is_partial = plans.settings.selection.is_partial();
     std::vector<saved_output> saved;
@@ -89,11 +86,10 @@ std::vector<saved_output> run_locally(resolver<>& wires, planner<>& plans, const
 }
 
 /// The work of `sb::run`.
-template <class = on_demand>
-void run_in_process(const pipeline_description& pipeline, const request& asked,
-                    const store_backend& values) {
-    resolver<> wires(pipeline, asked, values, false);
-    planner<> plans(wires, {});
+inline void run_in_process(const pipeline_description& pipeline, const request& asked,
+                           const store_backend& values) {
+    resolver wires(pipeline, asked, values, false);
+    planner plans(wires, {});
     run_locally(wires, plans, asked, {.in_process = true}, [](const past_run&) {});
 }
 

@@ -8,8 +8,7 @@
 namespace stepbind::detail {
 
 /// `failures` has what happened to each task that failed.
-template <class = on_demand>
-run_status status_from(const pipeline_description& pipeline, const document& failures) {
+inline run_status status_from(const pipeline_description& pipeline, const document& failures) {
     run_status status{std::string(pipeline.name), failures.items().empty()};
     for (const document& failure : failures.items()) {
         status.failed_tasks.push_back(failure.key());
@@ -18,9 +17,8 @@ run_status status_from(const pipeline_description& pipeline, const document& fai
     return status;
 }
 
-template <class = on_demand>
-document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
-                         const document& failures) {
+inline document plan_for_engine(resolver& wires, planner& plans, std::size_t task,
+                                const document& failures) {
     if (wires.pipeline.graph.tasks[task].is_last) {
         plans.status = status_from(wires.pipeline, failures);
         plans.recall_what_there_is(feeders_of(wires.pipeline, task));
@@ -51,9 +49,8 @@ document plan_for_engine(resolver<>& wires, planner<>& plans, std::size_t task,
 
 /// An engine does not say which jobs it ran, so those that started after the pipeline's last
 /// recorded run count as this one's.
-template <class = on_demand>
-void record_engine_run(resolver<>& wires, const planner<>& plans, const document& labels,
-                       std::span<const saved_output> saved) {
+inline void record_engine_run(resolver& wires, const planner& plans, const document& labels,
+                              std::span<const saved_output> saved) {
     const std::optional<past_run> last = last_run(wires.values, std::string(wires.pipeline.name));
     const double since = last && last->record.trace ? last->record.trace->ended : 0;
     const auto ran = [&](const planned_job& one) {
@@ -64,7 +61,7 @@ void record_engine_run(resolver<>& wires, const planner<>& plans, const document
     for (const std::optional<task_plan>& plan : wires.plans)
         for (const planned_job& one : plan->jobs)
             if (ran(one)) started = std::min(started, one.result->result.started);
-    run_recording<> recording(wires, labels, plans.settings.cache.folder, started);
+    run_recording recording(wires, labels, plans.settings.cache.folder, started);
     for (std::optional<task_plan>& plan : wires.plans) {
         task_record task{.outcome = plan->is_skipped ? "skipped" : "cached",
                          .jobs = plan->jobs.size()};
@@ -85,9 +82,8 @@ void record_engine_run(resolver<>& wires, const planner<>& plans, const document
     recording.finish("done", saved);
 }
 
-template <class = on_demand>
-document publish_for_engine(resolver<>& wires, planner<>& plans, const request& asked,
-                            const document& labels) {
+inline document publish_for_engine(resolver& wires, planner& plans, const request& asked,
+                                   const document& labels) {
     const pipeline_description& pipeline = wires.pipeline;
     check_outputs(pipeline, asked, wires.values);
     wires.identify_inputs();

@@ -23,7 +23,7 @@ struct engine_call {
     const pipeline_description& graph;
     std::span<const std::string> words;
     const std::string& called_as;
-    const store_backend& unused; ///< For a call whose values all have paths.
+    const store_backend& placeholder_store; ///< For a call whose values all have paths.
 };
 
 [[noreturn]] inline void refuse_foreign_arguments() {
@@ -32,7 +32,8 @@ struct engine_call {
 
 struct exporter {
     std::string_view name;
-    /// The text that `export` prints. A step comes as a graph of one task.
+    /// The text that `export` prints. A step comes as a graph of one task. Pipelines come here too,
+    /// unless pipeline_table.hpp has an entry of this name.
     std::string (*write)(const pipeline_description&, const export_options&);
     /// The options that it takes, as `--help` shows them. `export` refuses any other, and insists
     /// on `--image` if that comes first, without brackets.

@@ -8,10 +8,8 @@
 
 namespace stepbind::detail {
 
-template <bool HasPipelines>
 inline constexpr exporter exporters[] = {
-    kfp_exporter<HasPipelines>,       kfp_v1_exporter, cwl_exporter<HasPipelines>,
-    snakemake_exporter<HasPipelines>, dot_exporter,    mermaid_exporter,
+    kfp_exporter, kfp_v1_exporter, cwl_exporter, snakemake_exporter, dot_exporter, mermaid_exporter,
 };
 
 } // namespace stepbind::detail

@@ -2,7 +2,6 @@
 // the machine has.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/trees.hpp>
 #include <stepbind/runtime/text/number.hpp>
 #include <stepbind/runtime/text/paths.hpp>
@@ -70,8 +69,7 @@ inline std::size_t allowed_here(std::string_view controller,
                          allowed_by);
 }
 
-template <class = on_demand>
-std::size_t usable_cores() {
+inline std::size_t usable_cores() {
     std::size_t cores = std::thread::hardware_concurrency();
 #ifdef __linux__
     if (cpu_set_t allowed; ::sched_getaffinity(0, sizeof allowed, &allowed) == 0)
@@ -80,16 +78,14 @@ std::size_t usable_cores() {
     return std::max<std::size_t>(std::min(cores, allowed_here("cpu", cores_of_group)), 1);
 }
 
-template <class = on_demand>
-std::size_t usable_memory() {
+inline std::size_t usable_memory() {
     return std::min(static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
                         static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)),
                     allowed_here("memory", memory_of_group));
 }
 
 /// As CUDA_VISIBLE_DEVICES names them. Without that variable, one for each of NVIDIA's devices.
-template <class = on_demand>
-std::vector<std::string> usable_gpus() {
+inline std::vector<std::string> usable_gpus() {
     std::vector<std::string> names;
     if (const char* listed = std::getenv("CUDA_VISIBLE_DEVICES")) {
         // CUDA stops at the first entry that is not a device, such as -1.

@@ -1,7 +1,6 @@
 // The executable and the shared libraries that this process has loaded.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/posix.hpp>
 
 #ifdef __linux__
@@ -40,8 +39,7 @@ inline std::string build_id_in(std::string_view notes, std::size_t alignment) {
     return {};
 }
 
-template <class = on_demand>
-std::vector<loaded_module> loaded_modules() {
+inline std::vector<loaded_module> loaded_modules() {
     const auto add = [](dl_phdr_info* info, std::size_t, void* erased) {
         auto& modules = *static_cast<std::vector<loaded_module>*>(erased);
         // What has no file is the kernel's own.
@@ -73,10 +71,7 @@ std::vector<loaded_module> loaded_modules() {
 
 #else
 
-template <class = on_demand>
-std::vector<loaded_module> loaded_modules() {
-    return {loaded_module()};
-}
+inline std::vector<loaded_module> loaded_modules() { return {loaded_module()}; }
 
 #endif
 

@@ -1,7 +1,6 @@
 // Starting this program again as a child, and tying its life to its parent's.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/portable.hpp>
 #include <stepbind/runtime/os/signals.hpp>
 
@@ -28,8 +27,7 @@ inline std::string own_executable(const std::string& called_as) {
 
 /// Ends this process, and the group that it leads, when the thread of `parent` that started it
 /// ends. If a wrapper script stands between them, it ends soon after `parent` does.
-template <class = on_demand>
-void die_with([[maybe_unused]] pid_t parent) {
+inline void die_with([[maybe_unused]] pid_t parent) {
 #ifdef __linux__
     const auto end_group = [](int) { ::kill(::getpgrp() == ::getpid() ? 0 : ::getpid(), SIGKILL); };
     // A signal that programs and their libraries are unlikely to use.
@@ -134,7 +132,6 @@ private:
 };
 
 /// Sleeps until a child ends, a stop is requested, or there is something to read.
-template <class = on_demand>
 class signal_waiter {
 public:
     signal_waiter() {

@@ -9,7 +9,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class tied_process {
 public:
     /// Without an `output`, it writes to this process's own. `variables` are NAME=VALUE.

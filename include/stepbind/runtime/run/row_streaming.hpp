@@ -9,7 +9,6 @@ namespace stepbind::detail {
 
 /// It is written for the output that it most likely is. If the function returns it as another, it
 /// is read back and written anew.
-template <class Demand = on_demand>
 class staged_rows final : public row_store {
 public:
     staged_rows(const schema& table, const codec_set& codecs, std::unique_ptr<value_writer> out,
@@ -42,7 +41,7 @@ public:
             writer_.finish();
             staged_ = out_->close();
             file_ = staged_.open();
-            stored_ = std::make_unique<stored_rows<Demand>>(
+            stored_ = std::make_unique<stored_rows>(
                 table_, file_, loader(file_formats, codecs_, kept_, label_ + ": "));
         });
         return *file_;
@@ -54,7 +53,7 @@ private:
     std::string wanted_;
     std::string label_;
     std::unique_ptr<value_writer> out_;
-    table_writer<Demand> writer_;
+    table_writer writer_;
     first_failure failure_;
     bool has_rules_ = has_type_rules(*table_.element);
     staged_value staged_;
@@ -63,13 +62,12 @@ private:
     std::unique_ptr<row_store> stored_;
 };
 
-template <class Demand = on_demand>
 class streamed_rows final : public row_streaming {
 public:
     box load(const schema& type, stored_value& value, const loader& values) const override {
         box rows(type);
         store_of(rows.ref()) =
-            std::make_shared<stored_rows<Demand>>(*type.element, value.shared_from_this(), values);
+            std::make_shared<stored_rows>(*type.element, value.shared_from_this(), values);
         return rows;
     }
 
@@ -80,11 +78,11 @@ public:
             enforce_type_rules(whole);
             return values.save(whole, out, wanted);
         }
-        if (auto* staged = dynamic_cast<staged_rows<Demand>*>(&rows);
+        if (auto* staged = dynamic_cast<staged_rows*>(&rows);
             staged != nullptr && staged->is_written_as(values, wanted))
             return out.adopt(staged->finish());
         const schema& table = *value.type->element;
-        if (table_writer<Demand> writer(table, out, wanted, values); writer) {
+        if (table_writer writer(table, out, wanted, values); writer) {
             for_each_row(rows, [&](const void*, const void* row) { writer.add(row); });
             return writer.finish();
         }
@@ -98,8 +96,8 @@ public:
     std::shared_ptr<row_store> stage(const schema& type, const codec_set& codecs,
                                      std::unique_ptr<value_writer> out, const std::string& wanted,
                                      const std::string& label) const override {
-        auto staged = std::make_shared<staged_rows<Demand>>(*type.element, codecs, std::move(out),
-                                                            wanted, label);
+        auto staged =
+            std::make_shared<staged_rows>(*type.element, codecs, std::move(out), wanted, label);
         return staged->can_stream() ? staged : nullptr;
     }
 

@@ -7,8 +7,7 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
-std::optional<std::uint64_t> size_option(const arguments& given, std::string_view name) {
+inline std::optional<std::uint64_t> size_option(const arguments& given, std::string_view name) {
     if (!given.has(name)) return {};
     const std::optional<std::uint64_t> size = parse_size(given.value(name));
     if (!size)
@@ -17,8 +16,7 @@ std::optional<std::uint64_t> size_option(const arguments& given, std::string_vie
     return size;
 }
 
-template <class = on_demand>
-cache_settings cache_settings_of(const arguments& given) {
+inline cache_settings cache_settings_of(const arguments& given) {
     const std::string folder = given.value("cache");
     if (given.has("cache") && (folder.empty() || is_url(folder) || !is_utf8(folder)))
         bad_usage({"--cache takes a folder, found ", cite(folder)});
@@ -26,14 +24,9 @@ cache_settings cache_settings_of(const arguments& given) {
             size_option(given, "cache-size").value_or(default_cache_size)};
 }
 
-template <class = on_demand>
-plan_settings plan_settings_of(const program& self, const arguments& given) {
+inline plan_settings plan_settings_of(const program& self, const arguments& given) {
     return {self.called_as, !given.has("no-sync"), given.has("force"), given.has("dry-run"),
             cache_settings_of(given)};
-}
-
-[[noreturn]] inline void refuse_without_pipelines(const program& self) {
-    bad_usage({self.name(), " has no pipelines; start a step with `run`"});
 }
 
 inline const entry_point& find_pipeline(const program& self, std::string_view name) {

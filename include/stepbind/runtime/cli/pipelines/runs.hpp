@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/cli/pipelines/history/report.hpp>
 #include <stepbind/runtime/cli/pipelines/history/text.hpp>
+#include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/run.hpp>
 #include <stepbind/runtime/engine/publishing/restore.hpp>
 
@@ -13,8 +14,7 @@ inline constexpr option restore_options[] = {store_option, cache_option, no_sync
 inline constexpr option any_runs_options[] = {store_option, cache_option, no_sync_option, {"json"}};
 
 /// The runs of the pipeline that the next word names, or of all.
-template <class = on_demand>
-std::vector<past_run> read_chosen_runs(const program& self, arguments& given) {
+inline std::vector<past_run> read_chosen_runs(const program& self, arguments& given) {
     const std::string pipeline = given.next_word();
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
@@ -24,8 +24,7 @@ std::vector<past_run> read_chosen_runs(const program& self, arguments& given) {
     return read_runs(*values, pipeline);
 }
 
-template <class = on_demand>
-void list_runs(const program& self, word_list rest) {
+inline void list_runs(const program& self, word_list rest) {
     arguments given(rest, listing_options);
     const std::vector<past_run> runs = read_chosen_runs(self, given);
     if (!given.has("json"))
@@ -35,8 +34,7 @@ void list_runs(const program& self, word_list rest) {
     print(to_json(list, 2) + '\n');
 }
 
-template <class = on_demand>
-void show_run(const program& self, word_list rest) {
+inline void show_run(const program& self, word_list rest) {
     arguments given(rest, listing_options);
     given.next_word();
     const std::string id = given.next_word();
@@ -45,8 +43,7 @@ void show_run(const program& self, word_list rest) {
     print(given.has("json") ? to_json(run_as_json(run), 2) + '\n' : run_as_text(run));
 }
 
-template <class = on_demand>
-void diff_runs(const program& self, word_list rest) {
+inline void diff_runs(const program& self, word_list rest) {
     arguments given(rest, {&store_option, 1});
     given.next_word();
     const std::string first = given.next_word();
@@ -56,15 +53,13 @@ void diff_runs(const program& self, word_list rest) {
     print(differences_as_text(find_run(*values, first), find_run(*values, second)));
 }
 
-template <class = on_demand>
-void report_runs(const program& self, word_list rest) {
+inline void report_runs(const program& self, word_list rest) {
     arguments given(rest, {&store_option, 1});
     given.next_word();
     print(report_as_html(read_chosen_runs(self, given)));
 }
 
-template <class = on_demand>
-void restore_run(const program& self, word_list rest) {
+inline void restore_run(const program& self, word_list rest) {
     arguments given(rest, restore_options);
     given.next_word();
     const std::string id = given.next_word();
@@ -75,27 +70,22 @@ void restore_run(const program& self, word_list rest) {
     if (!given.has("cache") && run.record.trace) cache.folder = run.record.trace->cache;
     try {
         const pipeline_description pipeline = find_pipeline(self, run.record.pipeline).graph();
-        print_results(pipeline, restoration<>(pipeline, run, *values, *open_cache(*values, cache))
+        print_results(pipeline, restoration(pipeline, run, *values, *open_cache(*values, cache))
                                     .restore(!given.has("no-sync")));
     } catch (...) {
         rethrow_at({"run ", run.id()});
     }
 }
 
-template <bool HasPipelines>
-void runs_command(const program& self, [[maybe_unused]] word_list rest) {
-    if constexpr (HasPipelines) {
-        // Options may come before the verb, as they may before a pipeline's name.
-        const std::string verb = arguments(rest, any_runs_options).next_word();
-        const auto execute = verb == "show"      ? show_run<>
-                             : verb == "diff"    ? diff_runs<>
-                             : verb == "restore" ? restore_run<>
-                             : verb == "report"  ? report_runs<>
-                                                 : list_runs<>;
-        execute(self, rest);
-    } else {
-        refuse_without_pipelines(self);
-    }
+inline void runs_command(const program& self, word_list rest) {
+    // Options may come before the verb, as they may before a pipeline's name.
+    const std::string verb = arguments(rest, any_runs_options).next_word();
+    const auto execute = verb == "show"      ? show_run
+                         : verb == "diff"    ? diff_runs
+                         : verb == "restore" ? restore_run
+                         : verb == "report"  ? report_runs
+                                             : list_runs;
+    execute(self, rest);
 }
 
 inline std::string runs_usage() {

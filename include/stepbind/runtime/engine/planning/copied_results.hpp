@@ -8,8 +8,7 @@
 namespace stepbind::detail {
 
 /// The results that `plan` has must be in their places.
-template <class = on_demand>
-void restrict_copied_results(const task_plan& plan, resolver<>& wires) try {
+inline void restrict_copied_results(const task_plan& plan, resolver& wires) try {
     const step_description& step = wires.pipeline.steps[plan.task];
     const store_backend& values = wires.values;
     if (!values.keeps_files()) return;

@@ -7,10 +7,9 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class dealer {
 public:
-    dealer(wire_values<>& wires, task_plan& plan)
+    dealer(wire_values& wires, task_plan& plan)
         : wires_(wires), plan_(plan), step_(wires.pipeline.steps[plan.task]),
           group_(*group_of(wires.pipeline, plan.task)),
           task_(wires.pipeline.task_names[plan.task]) {}
@@ -24,7 +23,7 @@ public:
                 }
         const std::size_t dealt = columns_.size();
         for (const wire& axis : group_.axes) add_axis(axis);
-        const map_layout<> layout = lay_out();
+        const map_layout layout = lay_out();
         plan_.jobs.resize(layout.size());
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
             const extents chosen = layout.at(i);
@@ -71,7 +70,7 @@ private:
         axes_.push_back(found);
     }
 
-    map_layout<> lay_out() const try {
+    map_layout lay_out() const try {
         std::vector<map_axis> axes;
         for (const std::size_t i : axes_) {
             axes.push_back(axis_of(columns_[i].label, columns_[i].elements));
@@ -91,7 +90,7 @@ private:
         one.elements.push_back(item);
     }
 
-    wire_values<>& wires_;
+    wire_values& wires_;
     task_plan& plan_;
     const step_description& step_;
     const map_group& group_;

@@ -5,8 +5,7 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
-std::string dry_run(const pipeline_description& pipeline, planner<>& plans) {
+inline std::string dry_run(const pipeline_description& pipeline, planner& plans) {
     std::string text;
     std::vector<bool> runs(pipeline.steps.size());
     for (std::size_t task = 0; task < runs.size(); ++task) {

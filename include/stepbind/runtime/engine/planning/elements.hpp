@@ -20,17 +20,16 @@ inline element inline_element(const document& item) {
     return {{value_address::form::json, to_json(item)}};
 }
 
-template <class = on_demand>
 class splitter {
 public:
     splitter(const port_description& port, const schema& whole_type, const value_address& at,
-             const store_backend& values, identifier<>& digests)
+             const store_backend& values, digester& digests)
         : port_(port), type_(whole_type), at_(at), digests_(digests),
           value_(open_address(at, values)) {}
 
     /// Fails with exit 3 unless all of them are from the version that the address names.
     std::vector<element> split() {
-        watched_value<> whole(at_, *value_, digests_, false);
+        watched_value whole(at_, *value_, digests_, false);
         std::vector<element> elements;
         if (const std::optional<partition> parts = parts_to_map(*value_, type_))
             elements = of_parts(*parts);
@@ -85,7 +84,7 @@ private:
         return !file.empty() && !is_positional(file) && !is_native_;
     }
 
-    value_address inside(const std::string& file, const identity& found) const {
+    value_address inside(const std::string& file, const stamped_digest& found) const {
         return {.is = at_.is,
                 .where = at_.where,
                 .child = file,
@@ -123,7 +122,7 @@ private:
         std::vector<element> elements;
         for (const document& item : list.items()) {
             std::vector<std::string> files;
-            identity last;
+            stamped_digest last;
             const document by_content = replace_attachments(
                 item, *type_.element, port_.entries, [&](const std::string& file) {
                     last = digests_.identify(*open_child(*value_, files.emplace_back(file)));
@@ -145,8 +144,8 @@ private:
         if (files.empty()) files.emplace_back(bundle_file); // An empty list would mean all files.
         const auto* folder = dynamic_cast<const stored_file*>(value_.get());
         value_address at =
-            inside({}, folder != nullptr ? digests_.identify(*value_, survey<>(*folder, files))
-                                         : identity{at_.digest});
+            inside({}, folder != nullptr ? digests_.identify(*value_, survey(*folder, files))
+                                         : stamped_digest{at_.digest});
         at.name.clear();
         if (has_own_name(files[0]) && files[0] != bundle_file) at.label = files[0];
         at.excerpt = to_json(item);
@@ -180,16 +179,15 @@ private:
     const port_description& port_;
     const schema& type_;
     const value_address& at_;
-    identifier<>& digests_;
+    digester& digests_;
     std::shared_ptr<stored_value> value_;
     bool is_native_ = value_->native_parts().has_value();
 };
 
 /// The elements of all that a map's `port` is given.
-template <class = on_demand>
-std::vector<element> split_argument(port_argument whole, const port_description& port,
-                                    const schema& type, const store_backend& values,
-                                    identifier<>& digests) {
+inline std::vector<element> split_argument(port_argument whole, const port_description& port,
+                                           const schema& type, const store_backend& values,
+                                           digester& digests) {
     std::vector<element> elements;
     if (whole.collection != collection::none) {
         for (value_address& at : whole.addresses)
@@ -201,7 +199,7 @@ std::vector<element> split_argument(port_argument whole, const port_description&
     } else {
         value_address& at = whole.addresses.at(0);
         if (at.digest.empty()) at.digest = digests.identify(*open_address(at, values)).digest;
-        elements = splitter<>(port, type, at, values, digests).split();
+        elements = splitter(port, type, at, values, digests).split();
     }
     check_part_count(elements.size());
     return elements;

@@ -15,8 +15,7 @@ inline std::string digest_as_read(const port_description& port, const value_addr
 }
 
 /// The digest of all that a step can see of one value at `port`.
-template <class = on_demand>
-std::string digest_as_seen(const port_description& port, const value_address& at) {
+inline std::string digest_as_seen(const port_description& port, const value_address& at) {
     if (port.is_secret && at.where != "null") return digest({"secret"}).text();
     if (at.is_inline()) return digest({"inline", at.where}).text();
     // Only a codec can ask for a value's path.
@@ -27,11 +26,10 @@ std::string digest_as_seen(const port_description& port, const value_address& at
     return digest_as_read(port, at, seen);
 }
 
-template <class = on_demand>
 class expansion {
 public:
     /// The tasks that `task` waits for must have their results.
-    expansion(resolver<>& wires, program_code<>& program, std::size_t task)
+    expansion(resolver& wires, program_code& program, std::size_t task)
         : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]), plan_{task} {
         plan_.scope = scope_of(pipeline_, task, program);
         plan_.external = program.identify(step_.external);
@@ -48,7 +46,7 @@ public:
         if (plan_.is_skipped) return std::move(plan_);
         const job_signature shared{plan_.code, resolve_shared(), digest_of_orderings()};
         if (is_map)
-            dealer<>(wires_, plan_).deal();
+            dealer(wires_, plan_).deal();
         else
             plan_.jobs.emplace_back();
         for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
@@ -116,7 +114,7 @@ private:
         }
     }
 
-    resolver<>& wires_;
+    resolver& wires_;
     const pipeline_description& pipeline_;
     const step_description& step_;
     task_plan plan_;

@@ -10,11 +10,10 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class former_outputs {
 public:
     former_outputs(const pipeline_description& pipeline, const store_backend& values,
-                   identifier<>& digests)
+                   digester& digests)
         : pipeline_(pipeline), values_(values), digests_(digests) {}
 
     /// For an input that is to come from the store.
@@ -96,7 +95,7 @@ private:
 
     const pipeline_description& pipeline_;
     const store_backend& values_;
-    identifier<>& digests_;
+    digester& digests_;
     std::optional<run_record> last_; ///< The last run that published, once it is needed.
 };
 

@@ -29,7 +29,6 @@ inline map_axis axis_of(std::string port, std::span<const element> elements) {
     return axis;
 }
 
-template <class = on_demand>
 class map_layout {
 public:
     /// Fails if the lists do not go together.

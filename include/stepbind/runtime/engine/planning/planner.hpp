@@ -9,13 +9,12 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class planner {
 public:
     const plan_settings settings;
     run_status status{}; ///< What the tasks that run last are told.
 
-    planner(resolver<>& wires, plan_settings given)
+    planner(resolver& wires, plan_settings given)
         : settings(std::move(given)), wires_(wires), program_(settings.program, wires.digests),
           cache_(open_cache(wires.values, settings.cache)) {}
 
@@ -31,7 +30,7 @@ public:
         };
         try {
             const std::vector<std::string> unused =
-                result_reuse<>(wires_, made, *cache_, settings, begin).decide();
+                result_reuse(wires_, made, *cache_, settings, begin).decide();
             if (settings.dry) return made;
             if (uses_cache(wires_.pipeline.steps[task])) cache_->sweep_leftovers();
             prepare_jobs(made, begin);
@@ -87,7 +86,7 @@ public:
                  .shared = made.shared_at,
                  .signature = one.signature,
                  .scope = made.scope,
-                 .program = step.options.version.empty() ? program_.identify() : identity(),
+                 .program = step.options.version.empty() ? program_.identify() : stamped_digest(),
                  .external = made.external,
                  .cache = uses_cache(step) ? std::optional(settings.cache) : std::nullopt,
                  .run = run_,
@@ -135,7 +134,7 @@ public:
             read_receipt(wires_.values, wires_.place_of(task, is_map ? std::optional<std::size_t>(0)
                                                                      : std::nullopt));
         return last.result &&
-               last.result->signature.code != expansion<>(wires_, program_, task).code();
+               last.result->signature.code != expansion(wires_, program_, task).code();
     }
 
     /// Warns if results cannot be kept. The cache never fails a run.
@@ -152,7 +151,7 @@ public:
 
 private:
     task_plan& expand(std::size_t task) {
-        return wires_.plans[task].emplace(expansion<>(wires_, program_, task).expand());
+        return wires_.plans[task].emplace(expansion(wires_, program_, task).expand());
     }
 
     /// Saves a job from reading a large input only to check it.
@@ -195,8 +194,8 @@ private:
                 });
     }
 
-    resolver<>& wires_;
-    program_code<> program_;
+    resolver& wires_;
+    program_code program_;
     std::unique_ptr<result_cache> cache_;
     std::string run_ = unique_name();
 };

@@ -23,9 +23,8 @@ inline void read_to_the_end(value_ref value) {
 }
 
 /// Fails if publishing would lose a column or a key of the input.
-template <class = on_demand>
-void require_nothing_dropped(const pipeline_description& pipeline, const request& asked,
-                             std::size_t input, const store_backend& values) {
+inline void require_nothing_dropped(const pipeline_description& pipeline, const request& asked,
+                                    std::size_t input, const store_backend& values) {
     const schema* const stored_as = stored_again_as(pipeline, asked, input, values);
     std::optional<codec_set> codecs;
     for (std::size_t task = 0; task < pipeline.steps.size() && stored_as != nullptr; ++task)

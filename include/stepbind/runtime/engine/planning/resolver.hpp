@@ -11,8 +11,7 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
-class resolver final : public wire_values<> {
+class resolver final : public wire_values {
 public:
     std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
     redactor hidden;                             ///< Knows the secrets of all tasks.
@@ -29,7 +28,7 @@ public:
                                settled_parameter(pipeline, pipeline.find(port.name, false), given);
                        });
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
-        former_outputs<> former(pipeline, values, digests);
+        former_outputs former(pipeline, values, digests);
         for_each_input(port_role::parameter, exit_code::usage,
                        [&](const port_description& port, const port_argument&) {
                            if (!asked.ports[pipeline.find(port.name, false)].is_given())
@@ -178,7 +177,7 @@ private:
 
     void identify_input(value_address& at, const std::shared_ptr<stored_value>& value) {
         if (value == nullptr) fail(exit_code::bad_input, {not_in_store(values, at.where)});
-        identity found = digests.identify(*value);
+        stamped_digest found = digests.identify(*value);
         at.digest = std::move(found.digest);
         at.stamp = std::move(found.stamp);
         if (at.label.empty())

@@ -22,9 +22,8 @@ constexpr bool uses_cache(const step_description& step) {
 }
 
 /// Why the result of `last` is not one for `wanted`; empty if it is.
-template <class = on_demand>
-std::string what_differs(const step_description& step, const receipt& last,
-                         const job_signature& wanted) {
+inline std::string what_differs(const step_description& step, const receipt& last,
+                                const job_signature& wanted) {
     if (last.failed) return "its last run failed";
     if (last.signature) return "an earlier release of stepbind last ran it";
     if (!last.result) return "it has not run before";
@@ -39,11 +38,10 @@ std::string what_differs(const step_description& step, const receipt& last,
     return had.key() != wanted.key() ? "its receipt is damaged" : "";
 }
 
-template <class = on_demand>
 class result_reuse {
 public:
     /// `changes` gives the transaction that puts results in their places.
-    result_reuse(resolver<>& wires, task_plan& plan, const result_cache& cache,
+    result_reuse(resolver& wires, task_plan& plan, const result_cache& cache,
                  const plan_settings& options, function_ref<transaction&()> changes)
         : wires_(wires), plan_(plan), step_(wires.pipeline.steps[plan.task]), cache_(cache),
           options_(options), changes_(changes) {}
@@ -213,7 +211,7 @@ private:
         return keys;
     }
 
-    resolver<>& wires_;
+    resolver& wires_;
     task_plan& plan_;
     const step_description& step_;
     const result_cache& cache_;

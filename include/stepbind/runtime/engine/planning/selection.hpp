@@ -33,8 +33,8 @@ struct task_selection {
 };
 
 /// A task, or all those of a nested pipeline.
-template <class = on_demand>
-std::vector<std::size_t> tasks_called(const pipeline_description& pipeline, std::string_view name) {
+inline std::vector<std::size_t> tasks_called(const pipeline_description& pipeline,
+                                             std::string_view name) {
     std::vector<std::size_t> tasks;
     for (std::size_t i = 0; i < pipeline.task_names.size(); ++i)
         if (pipeline.task_names[i].starts_with(concat({name, "."}))) tasks.push_back(i);
@@ -42,9 +42,8 @@ std::vector<std::size_t> tasks_called(const pipeline_description& pipeline, std:
 }
 
 /// Leaves out all but `ends` and what they need.
-template <class = on_demand>
-void stop_after(task_selection& chosen, const pipeline_description& pipeline,
-                std::vector<std::size_t> ends) {
+inline void stop_after(task_selection& chosen, const pipeline_description& pipeline,
+                       std::vector<std::size_t> ends) {
     const std::set<std::size_t> needed =
         with_all_upstream(pipeline, std::set(ends.begin(), ends.end()));
     chosen.uses.resize(pipeline.steps.size());
@@ -54,8 +53,7 @@ void stop_after(task_selection& chosen, const pipeline_description& pipeline,
 }
 
 /// `wanted` is TASK or TASK[ELEMENT].
-template <class = on_demand>
-task_selection select_only(const pipeline_description& pipeline, std::string_view wanted) {
+inline task_selection select_only(const pipeline_description& pipeline, std::string_view wanted) {
     task_selection chosen{
         std::vector(pipeline.steps.size(), task_use::only_stored), {}, "--only was given"};
     if (const std::size_t bracket = wanted.find('[');
@@ -72,8 +70,7 @@ task_selection select_only(const pipeline_description& pipeline, std::string_vie
     return chosen;
 }
 
-template <class = on_demand>
-task_selection select_from(const pipeline_description& pipeline, std::string_view first) {
+inline task_selection select_from(const pipeline_description& pipeline, std::string_view first) {
     task_selection chosen{
         std::vector(pipeline.steps.size(), task_use::any_code), {}, "--from was given"};
     for (const std::size_t task : tasks_called(pipeline, first))

@@ -37,7 +37,7 @@ struct task_plan {
     std::size_t task = 0;
     std::string scope{};
     std::string code{};
-    identity external{}; ///< Of its script or command.
+    stamped_digest external{}; ///< Of its script or command.
     bool is_map = false;
     bool is_skipped = false;             ///< Its condition is false, so it has no jobs.
     std::vector<port_argument> shared{}; ///< For each port; not given if it is mapped or an output.

@@ -6,12 +6,11 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class wire_values {
 public:
     const pipeline_description& pipeline;
     const store_backend& values;
-    identifier<> digests;
+    digester digests;
 
     /// Whether the task that would make a wire's value was skipped, or has failed.
     virtual bool is_missing(const wire& from) const = 0;

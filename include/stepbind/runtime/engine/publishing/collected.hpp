@@ -1,41 +1,15 @@
 // Storing the results of a map as one value.
 #pragma once
 
-#include <stepbind/runtime/run/exchange.hpp>
-#include <stepbind/runtime/run/graph_queries.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
+#include <stepbind/runtime/run/published_type.hpp>
 
 namespace stepbind::detail {
 
-/// How the results of a map are stored together.
-template <class = on_demand>
-std::string_view collected_format(const port_description& port, const wire& from) {
-    const bool are_parts = collected_as(port, from) == collection::parts;
-    return are_parts || saved_format(*port.type, port.entries) != "json" ? "parts" : "json";
-}
-
-/// The type of a pipeline's output, as the codecs of `port` write it. It is a list or parts if a
-/// map makes it, and optional if a condition may skip its task.
-template <class = on_demand>
-document describe_published(const pipeline_description& pipeline, std::size_t i,
-                            const port_description& port) {
-    const wire& from = pipeline.published(i);
-    document type = describe_type(*port.type, port.codecs, direction::save);
-    if (from.many != collection::none)
-        type = document::object(
-            {{"kind", collected_as(port, from) == collection::parts ? "partitioned" : "list"},
-             {"name", type_of_port(pipeline, i)},
-             {"collected", collected_format(port, from)},
-             {"element", type}});
-    if (may_be_skipped(pipeline, from))
-        type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
-    return type;
-}
-
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
-template <class = on_demand>
-void write_collected(const port_argument& given, const port_description& port, const wire& from,
-                     const store_backend& values, address_opener open, value_writer& out) {
+inline void write_collected(const port_argument& given, const port_description& port,
+                            const wire& from, const store_backend& values, address_opener open,
+                            value_writer& out) {
     partition whole = gather(given, values);
     // A file keeps its own name. Anything else is named after the element that it was made from.
     const bool keeps_names = std::any_of(given.addresses.begin(), given.addresses.end(),

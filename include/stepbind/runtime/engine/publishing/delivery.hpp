@@ -8,8 +8,7 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
-void deliver_output(resolver<>& wires, std::size_t i, transaction& changes, bool may_link) {
+inline void deliver_output(resolver& wires, std::size_t i, transaction& changes, bool may_link) {
     const port_description& declared = wires.pipeline.ports[i];
     const exchange_port port(declared);
     const wire& from = wires.pipeline.published(i);
@@ -38,8 +37,7 @@ void deliver_output(resolver<>& wires, std::size_t i, transaction& changes, bool
 }
 
 /// Commits the outputs to the store `folder`, with `record` as the value `_run`.
-template <class = on_demand>
-void deliver(resolver<>& wires, const document& record, const std::string& folder) try {
+inline void deliver(resolver& wires, const document& record, const std::string& folder) try {
     const directory_backend target(folder);
     const std::unique_ptr<transaction> changes = target.begin(false);
     // An edit to a delivered file must not reach the store's. The Python package, which has them

@@ -10,7 +10,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class link_guard {
 public:
     /// For the values that make the output at `target`.

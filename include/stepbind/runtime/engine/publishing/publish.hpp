@@ -9,9 +9,8 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
-void check_published_paths(const pipeline_description& pipeline, request asked,
-                           const store_backend& values, bool looks_at_lists) {
+inline void check_published_paths(const pipeline_description& pipeline, request asked,
+                                  const store_backend& values, bool looks_at_lists) {
     for (std::size_t i = pipeline.input_count(); i < pipeline.ports.size(); ++i) {
         const wire& from = pipeline.published(i);
         const port_description& port = pipeline.ports[i];
@@ -34,17 +33,15 @@ void check_published_paths(const pipeline_description& pipeline, request asked,
 
 /// For before a run, so that no task's work is in vain. It leaves a look at each file of a list to
 /// the commit, which a run that changes nothing does not reach.
-template <class = on_demand>
-void check_outputs(const pipeline_description& pipeline, const request& asked,
-                   const store_backend& values) try {
+inline void check_outputs(const pipeline_description& pipeline, const request& asked,
+                          const store_backend& values) try {
     check_published_paths(pipeline, asked, values, false);
 } catch (...) {
     rethrow_at({pipeline.name});
 }
 
-template <class = on_demand>
-document load_brief(const port_description& port, const value_address& at,
-                    const store_backend& values, identifier<>& digests) {
+inline document load_brief(const port_description& port, const value_address& at,
+                           const store_backend& values, digester& digests) {
     keepalive kept;
     const box loaded = loader(file_formats, port.codecs, kept)
                            .load(*port.type, *open_unchanged(at, values, digests));
@@ -52,14 +49,12 @@ document load_brief(const port_description& port, const value_address& at,
 }
 
 /// Gives stored values the names, or the paths, that a request has for a pipeline's outputs.
-template <class = on_demand>
 class publication {
 public:
     /// `sources` has an entry for each port. An output whose entry is not given is left alone. One
     /// whose entry is inline is from a task that was skipped, and its earlier value goes.
     publication(const pipeline_description& pipeline, request asked,
-                std::vector<port_argument> sources, const store_backend& values,
-                identifier<>& digests)
+                std::vector<port_argument> sources, const store_backend& values, digester& digests)
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
           values_(values), digests_(digests), saved_(pipeline.ports.size()) {
         for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
@@ -194,7 +189,7 @@ private:
 
     void write(std::size_t i, value_writer& out) const {
         const port_description& port = pipeline_.ports[i];
-        const link_guard<> links(values_, target(i));
+        const link_guard links(values_, target(i));
         const auto open = [&](const value_address& at) {
             return links.vetted(at, open_unchanged(at, values_, digests_));
         };
@@ -216,14 +211,13 @@ private:
     request asked_;
     std::vector<port_argument> sources_;
     const store_backend& values_;
-    identifier<>& digests_;
+    digester& digests_;
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
 };
 
 /// The sources for a `publication` of all of a pipeline's outputs.
-template <class = on_demand>
-std::vector<port_argument> published_values(wire_values<>& wires) {
+inline std::vector<port_argument> published_values(wire_values& wires) {
     const pipeline_description& pipeline = wires.pipeline;
     std::vector<port_argument> sources(pipeline.ports.size());
     for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
@@ -235,13 +229,12 @@ std::vector<port_argument> published_values(wire_values<>& wires) {
 }
 
 /// Publishes a run whose tasks all have their results.
-template <class = on_demand>
-std::vector<saved_output> publish(wire_values<>& wires, const request& asked) {
+inline std::vector<saved_output> publish(wire_values& wires, const request& asked) {
     std::vector<saved_output> saved =
-        publication<>(wires.pipeline, asked, published_values(wires), wires.values, wires.digests)
+        publication(wires.pipeline, asked, published_values(wires), wires.values, wires.digests)
             .publish();
     try {
-        former_outputs<>(wires.pipeline, wires.values, wires.digests).displace(asked);
+        former_outputs(wires.pipeline, wires.values, wires.digests).displace(asked);
     } catch (...) {
         rethrow_at(exit_code::not_stored, {wires.pipeline.name, ": moving a former output aside"});
     }

@@ -11,8 +11,7 @@ namespace stepbind::detail {
 
 /// One digest for all of a map's. Where they all agree it is theirs, so that a shared input looks
 /// the same for any number of elements.
-template <class = on_demand>
-std::string digest_over(std::span<const std::string> each) {
+inline std::string digest_over(std::span<const std::string> each) {
     if (!each.empty() && std::count(each.begin(), each.end(), each[0]) == std::ssize(each))
         return each[0];
     digest all;
@@ -21,16 +20,14 @@ std::string digest_over(std::span<const std::string> each) {
 }
 
 /// The digest of one output of a task, from those of its jobs.
-template <class = on_demand>
-std::string digest_of_output(std::span<const value_address> made, bool is_map) {
+inline std::string digest_of_output(std::span<const value_address> made, bool is_map) {
     if (!is_map) return made.empty() ? "" : made[0].digest;
     digest all;
     for (const value_address& at : made) all.add({at.digest});
     return all.text();
 }
 
-template <class = on_demand>
-task_trace trace_of(const task_plan& plan, const step_description& step) {
+inline task_trace trace_of(const task_plan& plan, const step_description& step) {
     task_trace trace{std::string(step.name), plan.code};
     for (const planned_job& one : plan.jobs) {
         if (trace.reason.empty()) trace.reason = one.reason;
@@ -60,14 +57,12 @@ task_trace trace_of(const task_plan& plan, const step_description& step) {
 }
 
 /// A run's record, from its start to its end.
-template <class = on_demand>
 class run_recording {
 public:
     past_run run;
 
     /// `started` is in seconds since 1970.
-    run_recording(resolver<>& wires, const document& labels, const std::string& cache,
-                  double started)
+    run_recording(resolver& wires, const document& labels, const std::string& cache, double started)
         : run{join(runs_folder(wires.values, wires.pipeline.name), unique_name() + ".json"), {}},
           wires_(wires), started_(started) {
         const pipeline_description& pipeline = wires.pipeline;
@@ -176,7 +171,7 @@ private:
         }
     }
 
-    resolver<>& wires_;
+    resolver& wires_;
     double started_;
 };
 

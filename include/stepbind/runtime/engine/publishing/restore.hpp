@@ -6,7 +6,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class restoration {
 public:
     restoration(const pipeline_description& pipeline, const past_run& run,
@@ -38,7 +37,7 @@ public:
         request asked = request_by_name(pipeline_);
         asked.durable = durable;
         std::vector<saved_output> saved =
-            publication<>(pipeline_, asked, std::move(sources), values_, digests_).publish();
+            publication(pipeline_, asked, std::move(sources), values_, digests_).publish();
         digests_.known.save();
         return saved;
     }
@@ -95,7 +94,7 @@ private:
     const past_run& run_;
     const store_backend& values_;
     const result_cache& cache_;
-    identifier<> digests_;
+    digester digests_;
 };
 
 } // namespace stepbind::detail

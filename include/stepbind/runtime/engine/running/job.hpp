@@ -21,8 +21,8 @@ struct job {
     std::optional<value_address> shared{}; ///< A stored list with the arguments that `ports` lacks.
     job_signature signature{};
     std::string scope{}; ///< With the next two, what its code's digest was made from.
-    identity program{};
-    identity external{};
+    stamped_digest program{};
+    stamped_digest external{};
     std::optional<cache_settings> cache{}; ///< Absent unless its result is to be kept.
     std::string run{};
     std::string reason{};
@@ -30,8 +30,7 @@ struct job {
     std::optional<run_status> status{}; ///< For a task that runs last.
 };
 
-template <class = on_demand>
-job parse_job(std::string_view text) {
+inline job parse_job(std::string_view text) {
     try {
         auto planned = parse_json_as<job>(text);
         if (planned.version != job_version) fail({"it has version ", planned.version});

@@ -14,8 +14,7 @@ struct task_failure {
     std::exception_ptr cause{}; ///< If it ran in this process.
 };
 
-template <class = on_demand>
-std::string spell_address(const value_address& at, const store_backend& values) {
+inline std::string spell_address(const value_address& at, const store_backend& values) {
     if (at.is_inline()) return at.where.size() > 100 ? at.where.substr(0, 100) + "..." : at.where;
     try {
         return open_address(at, values)->label;
@@ -24,8 +23,7 @@ std::string spell_address(const value_address& at, const store_backend& values) 
     }
 }
 
-template <class = on_demand>
-std::string inputs_of(const resolver<>& wires, const task_plan& plan, const planned_job& one) {
+inline std::string inputs_of(const resolver& wires, const task_plan& plan, const planned_job& one) {
     std::vector<port_argument> given = plan.shared;
     for (std::size_t i = 0; i < one.elements.size(); ++i)
         given[plan.mapped_ports[i]].addresses.push_back(one.elements[i].address);

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <stepbind/core/limits.hpp>
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/os/portable.hpp>
 
 #include <chrono>
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class job_log {
 public:
     /// With `only_if_used`, a job that prints nothing leaves no file, which a large batch would

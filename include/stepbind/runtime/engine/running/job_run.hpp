@@ -13,12 +13,11 @@
 namespace stepbind::detail {
 
 /// What the jobs of one process share. They are all of one task.
-template <class = on_demand>
 struct job_setting {
     const step_description& step;
     const store_backend& values;
-    identifier<> digests;
-    program_code<> program;
+    digester digests;
+    program_code program;
     bool quiet = false;
     mark_writer* marks = nullptr;
     std::string shared_digest{};
@@ -34,10 +33,9 @@ inline void require_own_job(bool fits) {
     if (!fits) fail(exit_code::usage, {"the job was planned by another program"});
 }
 
-template <class = on_demand>
 class job_run final : public job_hooks {
 public:
-    job_run(job planned, job_setting<>& setting)
+    job_run(job planned, job_setting& setting)
         : job_(std::move(planned)), setting_(setting), values_(setting.values),
           digests_(setting.digests), step_(&setting.step) {}
 
@@ -69,8 +67,8 @@ public:
         if (!watched_.contains(&at))
             watched_.emplace(&at, input{{at, *value, digests_, by_path}, whole ? value : nullptr});
         if (at.excerpt.empty()) return value;
-        return std::make_shared<bundle_excerpt<>>(std::move(value),
-                                                  std::make_shared<inline_value>(at.excerpt));
+        return std::make_shared<bundle_excerpt>(std::move(value),
+                                                std::make_shared<inline_value>(at.excerpt));
     }
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
@@ -103,7 +101,7 @@ public:
 
 private:
     struct input {
-        watched_value<> watch;
+        watched_value watch;
         std::shared_ptr<stored_value> held; ///< Null for an element of a list, to save descriptors.
     };
 
@@ -188,7 +186,7 @@ private:
                 if (at.digest.empty()) continue;
                 const auto known = watched_.find(&at);
                 if (known == watched_.end())
-                    watched_value<>(at, *open_address(at, values_), digests_, false);
+                    watched_value(at, *open_address(at, values_), digests_, false);
                 else
                     known->second.watch.verify(known->second.held != nullptr
                                                    ? *known->second.held
@@ -206,9 +204,9 @@ private:
     }
 
     job job_;
-    job_setting<>& setting_;
+    job_setting& setting_;
     const store_backend& values_;
-    identifier<>& digests_;
+    digester& digests_;
     const step_description* step_;
     request asked_;
     double started_ = seconds_since_1970();
@@ -218,8 +216,7 @@ private:
 };
 
 /// The step may change its working folder, and then load a part.
-template <class = on_demand>
-std::unique_ptr<const store_backend> anchored(const store_backend& values) {
+inline std::unique_ptr<const store_backend> anchored(const store_backend& values) {
     return values.keeps_files() ? std::make_unique<directory_backend>(absolute(values.address()))
                                 : nullptr;
 }

@@ -15,7 +15,6 @@ struct resource_claim {
     bool is_alone = false; ///< It asks for more than the machine has.
 };
 
-template <class = on_demand>
 class resource_pool {
 public:
     /// `parallel` is the most processes at a time. The machine is looked at only if a task asks for

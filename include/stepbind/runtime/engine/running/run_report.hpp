@@ -40,15 +40,13 @@ struct task_progress {
     }
 };
 
-template <class = on_demand>
-double in_seconds(run_clock::duration span) {
+inline double in_seconds(run_clock::duration span) {
     return static_cast<double>(
                std::chrono::duration_cast<std::chrono::milliseconds>(span).count()) /
            1000;
 }
 
-template <class = on_demand>
-std::string spell_seconds(run_clock::duration span) {
+inline std::string spell_seconds(run_clock::duration span) {
     const auto hundredths =
         static_cast<std::uint64_t>(
             std::chrono::duration_cast<std::chrono::milliseconds>(span).count() + 5) /
@@ -56,14 +54,12 @@ std::string spell_seconds(run_clock::duration span) {
     return concat({hundredths / 100, ".", zero_padded(hundredths % 100, 2), " s"});
 }
 
-template <class = on_demand>
-std::string padded(std::string_view text, std::size_t width) {
+inline std::string padded(std::string_view text, std::size_t width) {
     return concat({text, std::string(width - std::min(width, text.size()), ' ')});
 }
 
 /// The last lines of a log, indented.
-template <class = on_demand>
-std::string tail_of(const std::string& path) {
+inline std::string tail_of(const std::string& path) {
     const descriptor file = try_open(path, O_RDONLY);
     if (!file) return {};
     std::string text(4096, '\0');
@@ -77,7 +73,6 @@ std::string tail_of(const std::string& path) {
     return tail;
 }
 
-template <class = on_demand>
 class run_report {
 public:
     std::vector<task_progress> tasks;
@@ -154,7 +149,7 @@ public:
         report({text});
     }
 
-    void add_tasks_to(run_recording<>& recording) const {
+    void add_tasks_to(run_recording& recording) const {
         for (const task_progress& task : tasks) {
             task_record& added = recording.add_task({{},
                                                      std::string(task.outcome()),

@@ -7,11 +7,9 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class local_runner {
 public:
-    local_runner(resolver<>& wires, planner<>& plans, run_report<>& seen,
-                 const run_settings& settings)
+    local_runner(resolver& wires, planner& plans, run_report& seen, const run_settings& settings)
         : wires_(wires), pipeline_(wires.pipeline), plans_(plans),
           selection_(plans.settings.selection), report_(seen), in_process_(settings.in_process),
           resources_(pipeline_, settings.parallel),
@@ -22,7 +20,7 @@ public:
 
     /// Runs all that can be run. A failure stops only what depends on it.
     void run() {
-        std::optional<signal_waiter<>> waiter;
+        std::optional<signal_waiter> waiter;
         if (!in_process_) waiter.emplace();
         run_stage(false, waiter);
         plans_.status = report_.status();
@@ -35,7 +33,7 @@ public:
 private:
     using state = task_progress::state;
 
-    void run_stage(bool of_last_tasks, const std::optional<signal_waiter<>>& waiter) {
+    void run_stage(bool of_last_tasks, const std::optional<signal_waiter>& waiter) {
         begin_stage(of_last_tasks);
         for (;;) {
             while (signal_flags.stop == 0 && !resources_.is_full() && (start_next() || plan_next()))
@@ -46,13 +44,13 @@ private:
             run_clock::time_point deadline = report_.is_live()
                                                  ? run_clock::now() + std::chrono::seconds(1)
                                                  : run_clock::time_point::max();
-            for (job_process<>& process : running_) {
+            for (job_process& process : running_) {
                 if (signal_flags.stop != 0) process.begin_stopping();
                 outlets.push_back({process.outlet(), POLLIN, 0});
                 deadline = std::min(deadline, process.deadline());
             }
             waiter->wait_until(deadline, std::move(outlets));
-            running_.remove_if([&](job_process<>& process) { return attend(process); });
+            running_.remove_if([&](job_process& process) { return attend(process); });
         }
     }
 
@@ -156,14 +154,14 @@ private:
 
     void start_process(std::list<due_job> batch) {
         const std::size_t task = batch.front().task;
-        job_process<>& process =
+        job_process& process =
             running_.emplace_back(std::move(batch), options_of(task).timeout, report_);
         process.claim = resources_.take(options_of(task));
         try {
             std::string input;
             for (due_job& one : process.jobs) {
                 if (one.log == nullptr)
-                    one.log = std::make_unique<job_log<>>(log_of(one), options_of(task).batch > 1);
+                    one.log = std::make_unique<job_log>(log_of(one), options_of(task).batch > 1);
                 append(input, {json_of(plans_.job_for(*wires_.plans[task], *one.planned)), "\n"});
             }
             const std::string& program = plans_.settings.program;
@@ -186,13 +184,13 @@ private:
     }
 
     /// Frees its resources, and queues the jobs that it never started.
-    void release(job_process<>& process) {
+    void release(job_process& process) {
         resources_.give_back(process.claim);
         if (!process.jobs.empty())
             queued_[process.task].splice(queued_[process.task].begin(), process.jobs);
     }
 
-    bool attend(job_process<>& process) {
+    bool attend(job_process& process) {
         const bool has_ended = process.attend(
             [&](due_job& work, const job_ending& how) { conclude(std::move(work), how); });
         if (has_ended) release(process);
@@ -202,10 +200,10 @@ private:
     void run_here(due_job work) {
         try {
             const std::unique_ptr<const store_backend> anchor = anchored(wires_.values);
-            job_setting<> setting(pipeline_.steps[work.task], pipeline_.name,
-                                  anchor ? *anchor : wires_.values, plans_.settings.program);
+            job_setting setting(pipeline_.steps[work.task], pipeline_.name,
+                                anchor ? *anchor : wires_.values, plans_.settings.program);
             setting.quiet = report_.is_quiet();
-            job_run<>(plans_.job_for(*wires_.plans[work.task], *work.planned), setting).run();
+            job_run(plans_.job_for(*wires_.plans[work.task], *work.planned), setting).run();
         } catch (const error& cause) {
             return conclude(std::move(work), {static_cast<int>(cause.code())},
                             std::current_exception());
@@ -281,19 +279,19 @@ private:
             if (--waits_[dependent] == 0) ready_.push_back(dependent);
     }
 
-    resolver<>& wires_;
+    resolver& wires_;
     const pipeline_description& pipeline_;
-    planner<>& plans_;
+    planner& plans_;
     const task_selection& selection_;
-    run_report<>& report_;
+    run_report& report_;
     bool in_process_;
-    resource_pool<> resources_;
+    resource_pool resources_;
     std::string logs_;
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
     std::list<std::size_t> ready_;
     std::map<std::size_t, std::list<due_job>> queued_; ///< By task.
-    std::list<job_process<>> running_;
+    std::list<job_process> running_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;
 };

@@ -14,8 +14,8 @@ namespace stepbind::detail {
 struct due_job {
     std::size_t task;
     planned_job* planned;
-    unsigned attempts = 0;            ///< How many have failed.
-    std::unique_ptr<job_log<>> log{}; ///< It goes on from one attempt to the next.
+    unsigned attempts = 0;          ///< How many have failed.
+    std::unique_ptr<job_log> log{}; ///< It goes on from one attempt to the next.
 };
 
 /// How an attempt ended.
@@ -25,7 +25,6 @@ struct job_ending {
     run_clock::duration took{}; ///< Since the process started, or its previous job ended.
 };
 
-template <class = on_demand>
 class job_process {
 public:
     using conclusion = function_ref<void(due_job&, const job_ending&)>;
@@ -35,7 +34,7 @@ public:
     std::size_t task;
 
     /// `limit` is for each job; zero for none.
-    job_process(std::list<due_job> given, std::chrono::milliseconds limit, run_report<>& seen)
+    job_process(std::list<due_job> given, std::chrono::milliseconds limit, run_report& seen)
         : jobs(std::move(given)), task(jobs.front().task), limit_(limit), report_(seen) {}
 
     /// `command` is that of `task run`, and `input` has a line for each job.
@@ -150,7 +149,7 @@ private:
     }
 
     std::chrono::milliseconds limit_;
-    run_report<>& report_;
+    run_report& report_;
     std::string token_ = unique_name();
     mark_reader marks_{token_};
     std::unique_ptr<child_process> child_;

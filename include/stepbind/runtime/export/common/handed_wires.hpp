@@ -6,16 +6,7 @@
 
 namespace stepbind::detail {
 
-/// For a step that is exported by itself: fills in the argument of each input and parameter.
-inline void find_inputs(const interface& step, exit_code on_failure, std::span<port_argument> ports,
-                        function_ref<port_argument(std::size_t)> find) try {
-    for_each_port(step, false, on_failure, [&](std::size_t i) { ports[i] = find(i); });
-} catch (...) {
-    rethrow_at({step.name});
-}
-
-template <class = on_demand>
-class handed_wires final : public wire_values<> {
+class handed_wires final : public wire_values {
 public:
     /// `find` is asked for each wire that the job reads. For the output of a task that was
     /// skipped, its answer is not given.

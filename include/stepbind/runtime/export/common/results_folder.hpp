@@ -1,23 +1,9 @@
 // The folder in which a job leaves its task's outputs for later jobs.
 #pragma once
 
-#include <stepbind/runtime/cache/receipt.hpp>
-#include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/runtime/export/common/step_call.hpp>
 
 namespace stepbind::detail {
-
-/// Saves a step's outputs in a folder, as plain files with their ports' names. `asked` has its
-/// inputs, and those of its outputs that are to be handed back instead.
-inline std::vector<saved_output> serve_into(const std::string& folder, const step_description& step,
-                                            request asked, const extents& index = {}) {
-    const directory_backend plain(folder);
-    for (std::size_t i = 0; i < step.ports.size(); ++i)
-        if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
-            asked.ports[i].addresses = {{.where = std::string(step.ports[i].name), .index = index}};
-    std::vector<saved_output> saved = serve(step, asked, plain);
-    plain.dissolve();
-    return saved;
-}
 
 /// Which part of a task's work a folder is for.
 struct share_mark {
@@ -27,7 +13,6 @@ struct share_mark {
     bool is_skipped = false; ///< The task's condition was false.
 };
 
-template <class = on_demand>
 struct results_folder {
     /// The outputs of one call of the step, by their ports. Their paths start from the folder.
     using call = std::map<std::string, value_address>;

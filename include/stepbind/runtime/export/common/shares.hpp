@@ -20,7 +20,6 @@ struct dealt_call {
     std::vector<dealt_element> elements{};
 };
 
-template <class = on_demand>
 struct share_folder {
     share_mark mark{};
     std::vector<dealt_call> calls{};
@@ -34,18 +33,17 @@ struct share_folder {
     static std::string index_in(const std::string& folder) { return join(folder, "_share.json"); }
 };
 
-template <class = on_demand>
 class share_writer {
 public:
     /// `copies_files` is for an engine whose jobs see only what they are handed.
-    share_writer(handed_wires<>& wires, bool copies_files)
+    share_writer(handed_wires& wires, bool copies_files)
         : wires_(wires), copies_files_(copies_files) {}
 
     /// Writes the folders 0, 1, ... in `root`, and gives their number. There is one even for a map
     /// that is empty or skipped, whose result then says so.
     std::size_t split(std::size_t task, const std::string& root) {
         task_plan plan{.task = task, .is_skipped = !wires_.is_wanted(task)};
-        if (!plan.is_skipped) dealer<>(wires_, plan).deal();
+        if (!plan.is_skipped) dealer(wires_, plan).deal();
         const std::string& name = wires_.pipeline.task_names[task];
         const std::size_t batch = wires_.pipeline.graph.tasks[task].options.batch;
         share_mark mark{unique_name(), 0,
@@ -55,7 +53,7 @@ public:
             for (std::size_t next = 0; mark.position < mark.count; ++mark.position) {
                 folder_ = concat({root, "/", mark.position});
                 files_ = 0;
-                share_folder<> share{mark};
+                share_folder share{mark};
                 for (; next < plan.jobs.size() && share.calls.size() < batch; ++next) {
                     const planned_job& one = plan.jobs[next];
                     dealt_call& call = share.calls.emplace_back(
@@ -130,19 +128,18 @@ private:
         dynamic_cast<stored_file&>(value).copy_to(path, [](const file_status&) { return false; });
     }
 
-    handed_wires<>& wires_;
+    handed_wires& wires_;
     bool copies_files_;
     std::string folder_;    ///< Of the share that is being written,
     std::size_t files_ = 0; ///< and how many elements have a file in it.
 };
 
 /// Calls a map's step for each element in the folder `share`, and fills the folder `results`.
-template <class = on_demand>
-void run_share(handed_wires<>& wires, std::size_t task, const std::string& share,
-               const std::string& results, bool durable) {
-    share_folder<> dealt = share_folder<>::read(share);
+inline void run_share(handed_wires& wires, std::size_t task, const std::string& share,
+                      const std::string& results, bool durable) {
+    share_folder dealt = share_folder::read(share);
     const std::vector<port_argument> shared = wires.shared_arguments(task);
-    results_folder<> made{dealt.mark};
+    results_folder made{dealt.mark};
     for (dealt_call& call : dealt.calls) {
         request asked{.ports = shared, .durable = durable, .label = call.name};
         for (dealt_element& one : call.elements) {

@@ -1,9 +1,9 @@
 // Running one job of an export: the runner's inputs become arguments, and the outcomes its outputs.
 #pragma once
 
-#include <stepbind/runtime/engine/publishing/publish.hpp>
-#include <stepbind/runtime/export/common/shares.hpp>
+#include <stepbind/runtime/export/common/step_call.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
+#include <stepbind/runtime/run/pipeline_parameters.hpp>
 
 namespace stepbind::detail {
 
@@ -66,28 +66,7 @@ public:
         finish();
     }
 
-    template <class = on_demand>
-    void run_task(const store_backend& unused) {
-        using enum exported_job::kind;
-        handed_wires<> wires(graph_, job_, unused, [&](const wire& from) {
-            return from.from == wire::origin::input ? input(from) : output_of_task<>(from);
-        });
-        if (job_.is == run && wires.is_wanted(job_.task))
-            call_step(wires.shared_arguments(job_.task));
-        if (job_.is == split) {
-            const std::size_t count = share_writer<>(wires, true).split(job_.task, folder_);
-            for (std::size_t i = 0; i < count; ++i)
-                outputs_.at(ports_.sequel).push(file_object(concat({folder_, "/", i})));
-        }
-        if (job_.is == share) {
-            run_share(wires, job_.task, path_of(inputs_[ports_.scattered]), folder_, false);
-            outputs_.at(ports_.sequel).assign(file_object(folder_));
-        }
-        if (job_.is == publish) publish_files(wires);
-        finish();
-    }
-
-private:
+protected:
     static std::string path_of(const document& object) {
         if (object["path"].text().empty()) fail({"the CWL runner gave no path for it"});
         return object["path"].text();
@@ -144,18 +123,6 @@ private:
         return files;
     }
 
-    template <class = on_demand>
-    port_argument output_of_task(const wire& from) const {
-        const document& given = inputs_[ports_.input_for(from)];
-        const port_description& port = source_port(graph_, from);
-        if (from.many == collection::none) return one_value(port, given);
-        name_list folders;
-        for (const document& item : given.items())
-            if (item) folders.push_back(path_of(item));
-        return folders.empty() ? port_argument()
-                               : results_folder<>::gather(folders, port.name, from.many);
-    }
-
     void call_step(std::vector<port_argument> given) {
         const step_description& step = graph_.steps[job_.task];
         request asked{.ports = std::move(given),
@@ -171,16 +138,6 @@ private:
 
     static void check_value(const port_description&, const document& value) {
         to_json(value); // Refuses text that is not UTF-8.
-    }
-
-    template <class = on_demand>
-    void publish_files(handed_wires<>& wires) {
-        request asked = request_by_name(graph_);
-        asked.durable = false;
-        const directory_backend plain(folder_);
-        add_outputs(
-            graph_,
-            publication<>(graph_, asked, published_values(wires), plain, wires.digests).publish());
     }
 
     void add_outputs(const interface& owner, const std::vector<saved_output>& saved) {

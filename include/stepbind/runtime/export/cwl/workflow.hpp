@@ -1,12 +1,11 @@
 // A pipeline as one Workflow, with a tool inside it for each job.
 #pragma once
 
-#include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
+#include <stepbind/runtime/run/published_type.hpp>
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class cwl_workflow {
 public:
     cwl_workflow(const pipeline_description& graph, const export_options& options)

@@ -209,7 +209,7 @@ inline void expand_folder(port_argument& given, const pipeline_description& grap
 }
 
 inline void execute_component(const pipeline_description& graph, std::string_view text,
-                              const store_backend& unused) {
+                              const store_backend& placeholder_store) {
     const step_description& step = graph.steps[0];
     const executor_input input(text);
     const std::vector<channel> channels = channels_of(step);
@@ -222,7 +222,7 @@ inline void execute_component(const pipeline_description& graph, std::string_vie
             rethrow_at(exit_code::bad_input, {step.name, ": ", step.ports[one.port].label()});
         }
     }
-    input.write_output(step, channels, serve(step, asked, unused));
+    input.write_output(step, channels, serve(step, asked, placeholder_store));
 }
 
 } // namespace stepbind::detail

@@ -8,7 +8,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class pipeline_spec_writer {
 public:
     pipeline_spec_writer(const pipeline_description& pipeline, const export_options& options)
@@ -59,7 +58,7 @@ private:
     bool takes(std::size_t input, bool last) const {
         for (std::size_t task = 0; task < names_.size(); ++task) {
             if (pipeline_.graph.tasks[task].is_last != last) continue;
-            for (const task_channels<> seen(pipeline_, task); const wire& from : seen.sources)
+            for (const task_channels seen(pipeline_, task); const wire& from : seen.sources)
                 if (from.from == wire::origin::input && from.node == input) return true;
         }
         return false;
@@ -73,7 +72,7 @@ private:
                 // With an exit task nothing is cached, since Kubeflow updates the state that it
                 // passes only when a task really runs.
                 if (pipeline_.graph.tasks[task].is_last == last)
-                    task_spec_writer<>(pipeline_, task, spec_, names_, !has_last_task(pipeline_))
+                    task_spec_writer(pipeline_, task, spec_, names_, !has_last_task(pipeline_))
                         .add_to(tasks);
             } catch (...) {
                 rethrow_at(exit_code::usage,

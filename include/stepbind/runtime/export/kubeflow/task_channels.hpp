@@ -4,7 +4,6 @@
 // handles are one input each, and so are a task's conditions and all the lists that it runs over.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
 #include <stepbind/runtime/run/graph_queries.hpp>
 
@@ -15,17 +14,14 @@ inline constexpr std::string_view position_input = "stepbind--position";
 inline constexpr std::string_view positions_output = "stepbind--positions";
 inline constexpr std::string_view status_input = "stepbind--status";
 
-template <class = on_demand>
-bool has_last_task(const pipeline_description& pipeline) {
+inline bool has_last_task(const pipeline_description& pipeline) {
     return std::any_of(pipeline.graph.tasks.begin(), pipeline.graph.tasks.end(),
                        [](const task_node& node) { return node.is_last; });
 }
 
-template <class = on_demand>
-bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t task);
+inline bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t task);
 
-template <class = on_demand>
-carrier carrier_of(const pipeline_description& pipeline, const wire& from) {
+inline carrier carrier_of(const pipeline_description& pipeline, const wire& from) {
     if (from.from == wire::origin::literal) return carrier::parameter;
     if (from.from == wire::origin::input) {
         // The back end keeps only the last artifact of a list that enters a pipeline or a loop.
@@ -64,7 +60,6 @@ bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t ta
     });
 }
 
-template <class = on_demand>
 class task_channels {
 public:
     std::vector<channel> channels;

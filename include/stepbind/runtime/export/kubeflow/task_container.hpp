@@ -10,13 +10,13 @@ namespace stepbind::detail {
 /// About as many artifacts as fit in one argument, at some 600 bytes each.
 inline constexpr std::size_t most_collected = 200;
 
-template <class = on_demand>
 class task_container {
 public:
     task_container(const pipeline_description& pipeline, std::size_t task, std::string_view text,
-                   const store_backend& unused)
-        : pipeline_(pipeline), task_(task), step_(pipeline.steps[task]), unused_(unused),
-          input_(text), inputs_(pipeline, task, input_, unused), seen_(inputs_.seen),
+                   const store_backend& placeholder_store)
+        : pipeline_(pipeline), task_(task), step_(pipeline.steps[task]),
+          placeholder_store_(placeholder_store), input_(text),
+          inputs_(pipeline, task, input_, placeholder_store), seen_(inputs_.seen),
           batch_(std::min(pipeline.graph.tasks[task].options.batch, limits::parts)) {}
 
     void run() {
@@ -26,7 +26,7 @@ public:
         if (seen_.is_map) return run_at(std::min<std::size_t>(position.natural(), UINT32_MAX));
         request asked = inputs_.at(0);
         asked.status = status();
-        input_.write_output(step_, seen_.channels, serve(step_, asked, unused_));
+        input_.write_output(step_, seen_.channels, serve(step_, asked, placeholder_store_));
     }
 
 private:
@@ -72,7 +72,8 @@ private:
             if (const std::string label = inputs_.label_at(position); !label.empty())
                 placement.add(label_key, label);
             return input_.write_output(step_, seen_.channels,
-                                       serve(step_, inputs_.at(position), unused_), placement);
+                                       serve(step_, inputs_.at(position), placeholder_store_),
+                                       placement);
         }
         run_batch(position * batch_, std::min((position + 1) * batch_, size));
         placement.add(batch_key, 1);
@@ -88,7 +89,7 @@ private:
             for_each_output([&](std::size_t port, const std::string& path) {
                 asked.ports[port].addresses[0].where = concat({path, "/", position - first});
             });
-            const std::vector<saved_output> saved = serve(step_, asked, unused_);
+            const std::vector<saved_output> saved = serve(step_, asked, placeholder_store_);
             for (std::size_t i = 0; i < saved.size(); ++i)
                 members[i].push(member_entry(saved[i].format, inputs_.index_at(position),
                                              saved[i].name, inputs_.label_at(position)));
@@ -122,7 +123,7 @@ private:
     std::size_t outputs_collected() const {
         std::size_t most = 0;
         for (std::size_t later = task_ + 1; later < pipeline_.steps.size(); ++later) {
-            const task_channels<> reader(pipeline_, later);
+            const task_channels reader(pipeline_, later);
             std::set<std::size_t> ports;
             for (const wire& from : reader.sources)
                 if (from.from == wire::origin::task && from.node == task_) ports.insert(from.port);
@@ -151,10 +152,10 @@ private:
     const pipeline_description& pipeline_;
     std::size_t task_;
     const step_description& step_;
-    const store_backend& unused_;
+    const store_backend& placeholder_store_;
     executor_input input_;
-    task_inputs<> inputs_;
-    const task_channels<>& seen_;
+    task_inputs inputs_;
+    const task_channels& seen_;
     std::size_t batch_;
 };
 

@@ -8,15 +8,15 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class task_inputs {
 public:
-    const task_channels<> seen;
+    const task_channels seen;
 
     task_inputs(const pipeline_description& pipeline, std::size_t task, const executor_input& input,
-                const store_backend& unused)
-        : seen(pipeline, task), pipeline_(pipeline), task_(task), input_(input), unused_(unused),
-          whole_types_(mapped_types(pipeline, task)), wholes_(seen.sources.size()) {}
+                const store_backend& placeholder_store)
+        : seen(pipeline, task), pipeline_(pipeline), task_(task), input_(input),
+          placeholder_store_(placeholder_store), whole_types_(mapped_types(pipeline, task)),
+          wholes_(seen.sources.size()) {}
 
     bool is_wanted() {
         return std::all_of(seen.conditions.begin(), seen.conditions.end(), [&](std::size_t i) {
@@ -103,7 +103,7 @@ private:
         try {
             keepalive kept;
             return loader(file_formats, seen.port_of(i).codecs, kept)
-                .load(type, *open_argument(given, unused_));
+                .load(type, *open_argument(given, placeholder_store_));
         } catch (...) {
             rethrow_at(exit_code::bad_input, {label_of(i)});
         }
@@ -113,7 +113,7 @@ private:
     std::optional<partition> parts_of(std::size_t i) {
         const port_argument& given = whole(i);
         try {
-            return parts_to_map(*open_argument(given, unused_), *seen.sources[i].type);
+            return parts_to_map(*open_argument(given, placeholder_store_), *seen.sources[i].type);
         } catch (...) {
             rethrow_at(exit_code::bad_input, {label_of(i)});
         }
@@ -122,8 +122,9 @@ private:
     std::vector<element> elements_of(std::size_t i) {
         const port_argument& all = whole(i);
         try {
-            identifier<> digests(unused_, pipeline_.name, digest_trust::only_own);
-            return split_argument(all, seen.port_of(i), *seen.sources[i].type, unused_, digests);
+            digester digests(placeholder_store_, pipeline_.name, digest_trust::only_own);
+            return split_argument(all, seen.port_of(i), *seen.sources[i].type, placeholder_store_,
+                                  digests);
         } catch (...) {
             rethrow_at(exit_code::bad_input, {label_of(i)});
         }
@@ -165,10 +166,10 @@ private:
     const pipeline_description& pipeline_;
     std::size_t task_;
     const executor_input& input_;
-    const store_backend& unused_;
+    const store_backend& placeholder_store_;
     std::vector<const schema*> whole_types_;
     std::vector<std::optional<port_argument>> wholes_;
-    std::optional<map_layout<>> layout_;
+    std::optional<map_layout> layout_;
 };
 
 } // namespace stepbind::detail

@@ -6,7 +6,6 @@
 
 namespace stepbind::detail {
 
-template <class = on_demand>
 class task_spec_writer {
 public:
     /// `names` has the name in Kubeflow of each task.
@@ -214,7 +213,7 @@ private:
     std::size_t task_;
     spec_document& spec_;
     std::span<const std::string> names_;
-    task_channels<> seen_;
+    task_channels seen_;
     bool cached_;
 };
 

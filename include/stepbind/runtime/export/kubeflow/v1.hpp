@@ -73,7 +73,7 @@ inline std::string export_v1_component(const step_description& step,
 
 /// `words` are triples: `--value PORT TEXT`, `--path PORT PATH` or `--out PORT PATH`.
 inline void execute_v1_component(const step_description& step, std::span<const std::string> words,
-                                 const store_backend& unused) {
+                                 const store_backend& placeholder_store) {
     request asked{.ports = std::vector<port_argument>(step.ports.size()),
                   .overwrite = true,
                   .has_engine_paths = true};
@@ -95,7 +95,7 @@ inline void execute_v1_component(const step_description& step, std::span<const s
     for (std::size_t i = 0; i < step.ports.size(); ++i)
         if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
             fail(exit_code::usage, {step.name, ": ", step.ports[i].label(), " has no path"});
-    const std::vector<saved_output> saved = serve(step, asked, unused);
+    const std::vector<saved_output> saved = serve(step, asked, placeholder_store);
     for (std::size_t i = 0; i < saved.size(); ++i) {
         const document& value = saved[i].value;
         try {

@@ -1,8 +1,8 @@
 // Running one rule of an exported Snakefile.
 #pragma once
 
-#include <stepbind/runtime/engine/publishing/publish.hpp>
-#include <stepbind/runtime/export/common/shares.hpp>
+#include <stepbind/runtime/export/common/jobs.hpp>
+#include <stepbind/runtime/export/common/step_call.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
@@ -25,7 +25,6 @@ inline document typed_config(const schema& declared, const document& value) {
     return given_json(declared, {value_address::form::text, value.text()});
 }
 
-template <bool HasPipelines>
 class snakemake_executor {
 public:
     /// The `words` are `--store DIR`, `--share N`, `--value PORT=JSON`, `--input PORT PATH...` and
@@ -66,31 +65,7 @@ public:
         note_outputs(serve(graph_.steps[0], asked, directory_backend(store_)));
     }
 
-    void run_task() const {
-        using enum exported_job::kind;
-        const directory_backend store(store_);
-        handed_wires<> wires(graph_, job_, store, [&](const wire& from) {
-            return from.from == wire::origin::input ? input(from.node) : output_of_task(from);
-        });
-        if (job_.is == publish) {
-            const request asked = request_for_outputs();
-            return note_outputs(detail::publish(wires, asked));
-        }
-        const std::string results = join(store_, results_place(graph_, job_.task));
-        const std::string shares = join(store_, shares_place(graph_, job_.task));
-        if (job_.is == split) share_writer<>(wires, false).split(job_.task, shares);
-        if (job_.is == share)
-            run_share(wires, job_.task, join(shares, share_), join(results, share_), true);
-        if (job_.is != run) return;
-        results_folder<> made{{.is_skipped = !wires.is_wanted(job_.task)}};
-        if (!made.share.is_skipped)
-            made.add_call(results, graph_.steps[job_.task],
-                          {.ports = wires.shared_arguments(job_.task),
-                           .label = graph_.task_names[job_.task]});
-        made.write(results);
-    }
-
-private:
+protected:
     port_argument input(std::size_t i) const {
         const port_description& port = graph_.ports[i];
         const document configured = values_[i].empty() ? document() : parse_document(values_[i]);
@@ -126,28 +101,9 @@ private:
 
     port_argument by_name(const port_description& port) const {
         const std::string key(port.name);
-        if constexpr (HasPipelines) {
-            const directory_backend store(store_);
-            identifier<> digests(store, graph_.name, digest_trust::only_own);
-            if (!graph_.is_step) former_outputs<>(graph_, store, digests).refuse_to_read(key);
-        }
         const bool is_absent =
             port.may_be_absent && find_value(directory_backend(store_), key) == nullptr;
         return is_absent ? port_argument() : port_argument::to(value_address::form::key, key);
-    }
-
-    port_argument output_of_task(const wire& from) const {
-        const std::string results = join(store_, results_place(graph_, from.node));
-        const std::string_view port = source_port(graph_, from).name;
-        if (from.many == collection::none)
-            return results_folder<>::gather({results}, port, from.many);
-        const share_mark dealt =
-            share_folder<>::read(concat({store_, "/", shares_place(graph_, from.node), "/0"})).mark;
-        name_list folders;
-        for (std::size_t i = 0; i < dealt.count; ++i) folders.push_back(concat({results, "/", i}));
-        if (results_folder<>::read(folders.at(0)).share.split != dealt.split)
-            results_folder<>::refuse_other_run(folders[0]);
-        return results_folder<>::gather(folders, port, from.many);
     }
 
     request request_for_outputs() const {
@@ -184,8 +140,7 @@ private:
     /// An output goes elsewhere only if someone's own workflow has changed the rule.
     bool goes_to_store(std::size_t output) const {
         if (paths_[output].size() != 1) refuse_foreign_arguments();
-        return paths_[output][0] ==
-               concat({store_, "/", output_place<HasPipelines>(graph_, output)});
+        return paths_[output][0] == concat({store_, "/", output_place(graph_, output)});
     }
 
     const pipeline_description& graph_;

@@ -8,17 +8,16 @@
 
 namespace stepbind::detail {
 
-template <bool HasPipelines>
-std::string export_snakemake(const pipeline_description& graph, const export_options& options) {
-    return snakefile<HasPipelines>(graph, options).write();
+inline std::string export_snakemake(const pipeline_description& graph,
+                                    const export_options& options) {
+    return snakefile(graph, options).write();
 }
 
 /// The digest of the program, its libraries and its steps' scripts. Every rule has it among its
 /// `params`, so Snakemake runs it again when that changes.
-template <class = on_demand>
-std::string digest_of_all_code(const engine_call& call) {
-    identifier<> digests(call.unused, call.graph.name, digest_trust::only_own);
-    program_code<> program(call.called_as, digests);
+inline std::string digest_of_all_code(const engine_call& call) {
+    digester digests(call.placeholder_store, call.graph.name, digest_trust::only_own);
+    program_code program(call.called_as, digests);
     digest all({program.identify().digest});
     for (const step_description& step : call.graph.steps)
         all.add({program.identify(step.external).digest});
@@ -45,27 +44,29 @@ inline bool is_replaced(const pipeline_description& graph, const std::string& st
     return true;
 }
 
-template <bool HasPipelines>
-void execute_snakemake(const engine_call& call) {
-    std::span<const std::string> words = call.words;
+/// Nothing if the words were one of the Snakefile's questions, which this answers.
+inline std::optional<exported_job> answer_or_take_job(const engine_call& call,
+                                                      std::span<const std::string>& words) {
     take_layout(call.graph, words);
+    std::string answer;
     if (words.size() == 1 && words[0] == "code")
-        return write_all(STDOUT_FILENO, digest_of_all_code(call) + '\n', "standard output");
-    if (words.size() == 4 && words[0] == "replaced")
-        return write_all(STDOUT_FILENO,
-                         is_replaced(call.graph, words[1], words[2], words[3]) ? "yes\n" : "no\n",
-                         "standard output");
-    const exported_job job = take_job(call.graph, words);
-    const snakemake_executor<HasPipelines> executor(call.graph, job, words);
-    if (call.graph.is_step)
-        executor.run_step();
-    else if constexpr (HasPipelines)
-        executor.run_task();
+        answer = digest_of_all_code(call);
+    else if (words.size() == 4 && words[0] == "replaced")
+        answer = is_replaced(call.graph, words[1], words[2], words[3]) ? "yes" : "no";
+    else
+        return take_job(call.graph, words);
+    write_all(STDOUT_FILENO, answer + '\n', "standard output");
+    return {};
 }
 
-template <bool HasPipelines>
-inline constexpr exporter snakemake_exporter{"snakemake", export_snakemake<HasPipelines>,
+inline void execute_snakemake(const engine_call& call) {
+    std::span<const std::string> words = call.words;
+    if (const std::optional<exported_job> job = answer_or_take_job(call, words))
+        snakemake_executor(call.graph, *job, words).run_step();
+}
+
+inline constexpr exporter snakemake_exporter{"snakemake", export_snakemake,
                                              "[--command PATH] [--read PORT.OPTION=VALUE]...",
-                                             execute_snakemake<HasPipelines>};
+                                             execute_snakemake};
 
 } // namespace stepbind::detail

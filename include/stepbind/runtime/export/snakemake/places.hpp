@@ -2,7 +2,9 @@
 // executor share this.
 #pragma once
 
-#include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/digests/xxh3.hpp>
+#include <stepbind/runtime/run/published_type.hpp>
+#include <stepbind/runtime/store/fingerprint.hpp>
 
 namespace stepbind::detail {
 
@@ -56,16 +58,13 @@ inline std::string witness_of(const std::string& path, std::string_view declared
 }
 
 /// The file or folder that a rule declares for one of the outputs of `graph`.
-template <bool HasPipelines>
-std::string output_place(const pipeline_description& graph, std::size_t output) {
+inline std::string output_place(const pipeline_description& graph, std::size_t output) {
     const port_description& port = graph.ports[output];
     std::string_view format = saved_format(*port.type, port.entries);
     if (port.type->kind == kind::optional && format != "json") format = {};
-    if constexpr (HasPipelines) {
-        const wire& from = graph.published(output);
-        if (from.many != collection::none) format = collected_format(port, from);
-        if (may_be_skipped(graph, from)) format = {};
-    }
+    const wire& from = graph.published(output);
+    if (from.many != collection::none) format = collected_format(port, from);
+    if (may_be_skipped(graph, from)) format = {};
     // A codec may write a file or a folder.
     return file_formats.knows(format) ? concat({port.name, ".", format}) : marker_place(port.name);
 }

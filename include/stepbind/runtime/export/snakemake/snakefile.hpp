@@ -43,7 +43,6 @@ private:
     std::string lines_;
 };
 
-template <bool HasPipelines>
 class snakefile {
 public:
     snakefile(const pipeline_description& graph, const export_options& options)
@@ -217,7 +216,7 @@ private:
         }
         for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i) {
             const std::string_view name = graph_.ports[i].name;
-            const std::string place = output_place<HasPipelines>(graph_, i);
+            const std::string place = output_place(graph_, i);
             const bool is_a_folder = is_one_of(format_of(place), {"bundle", "parts"});
             made.command.push_back(
                 concat({" --output ", name, " ",

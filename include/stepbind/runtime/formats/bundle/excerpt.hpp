@@ -1,7 +1,6 @@
 // One element of a list that is stored as a bundle, as a bundle of its own.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/detection.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
 
@@ -9,9 +8,8 @@ namespace stepbind::detail {
 
 /// A copy of a bundle's `data` for a `type`, with `replace` applied to the name of each attached
 /// file. It tells names from other text as `from_events` does.
-template <class = on_demand>
-document replace_attachments(const document& data, const schema& type, codec_entries codecs,
-                             function_ref<std::string(const std::string&)> replace) {
+inline document replace_attachments(const document& data, const schema& type, codec_entries codecs,
+                                    function_ref<std::string(const std::string&)> replace) {
     const schema& inner = without_optional(type);
     if (data.is(document::form::text)) {
         const auto is_file = [&](const schema& layer) {
@@ -27,7 +25,6 @@ document replace_attachments(const document& data, const schema& type, codec_ent
 }
 
 /// A bundle's files, with other data.
-template <class = on_demand>
 class bundle_excerpt final : public stored_value {
 public:
     bundle_excerpt(std::shared_ptr<stored_value> whole, std::shared_ptr<stored_value> data)

@@ -26,7 +26,6 @@ constexpr std::string_view whole_lines(std::string_view text) {
 }
 
 /// Keeps some records supplied with whole lines.
-template <class Demand = on_demand>
 class csv_feed {
 public:
     csv_feed(const csv_span& span, csv_records& records)
@@ -72,13 +71,12 @@ private:
     }
 
     const csv_span& span_;
-    text_window<Demand> window_;
+    text_window window_;
     csv_records& records_;
     bool is_last_ = false;
 };
 
 /// A layout that is found in the head of a file.
-template <class Demand = on_demand>
 class streamed_layout final : public csv_layout {
 public:
     csv_span span;
@@ -92,7 +90,7 @@ public:
     void find_footer() {
         std::deque<std::size_t> ends{span.start};
         csv_records records = rows;
-        csv_feed<Demand> feed(span, records);
+        csv_feed feed(span, records);
         while (feed.advance([&](const char*) { return records.next(); })) {
             if (!records.is_blank()) ends.push_back(feed.offset());
             if (ends.size() - 1 > settings.footer) ends.pop_front();
@@ -103,14 +101,13 @@ public:
 private:
     bool any_row(function_ref<bool(const csv_records&)> test) const override {
         csv_records records = rows;
-        for (csv_feed<Demand> feed(span, records);
+        for (csv_feed feed(span, records);
              feed.advance([&](const char*) { return records.next(); });)
             if (test(records)) return true;
         return false;
     }
 };
 
-template <class Demand = on_demand>
 class csv_batches final : public batch_reader {
 public:
     csv_batches(const schema& table, const csv_span& file, read_settings settings)
@@ -137,17 +134,17 @@ public:
 
 private:
     /// Reads a head that has every line in which a header is looked for, and some rows.
-    std::unique_ptr<streamed_layout<Demand>> find_layout(csv_span file) {
+    std::unique_ptr<streamed_layout> find_layout(csv_span file) {
         file.encoding = settings_.text();
         constexpr std::size_t enough_bytes = std::size_t{4} << 20;
-        for (text_window<Demand> window(file.value, file.encoding, true, file.step);;
+        for (text_window window(file.value, file.encoding, true, file.step);;
              window.slide_to(window.text().data())) {
             head_ = window.is_last() ? window.text() : whole_lines(window.text());
             if (!window.is_last() && (head_.size() < enough_bytes || settings_.title > 0) &&
                 window.line_at(window.text().data() + head_.size()) <
                     4 * limits::csv_rows_above_header + settings_.title)
                 continue;
-            auto layout = std::make_unique<streamed_layout<Demand>>(head_, file, table_, settings_);
+            auto layout = std::make_unique<streamed_layout>(head_, file, table_, settings_);
             if (!window.is_last() && layout->rows.remaining().empty()) continue;
             if (settings_.footer > 0) layout->find_footer();
             return layout;
@@ -157,10 +154,10 @@ private:
     const schema& table_;
     read_settings settings_;
     std::string head_;
-    std::unique_ptr<streamed_layout<Demand>> layout_;
+    std::unique_ptr<streamed_layout> layout_;
     csv_row_reader reader_;
     plain_row_reader plain_{*layout_, reader_};
-    csv_feed<Demand> feed_;
+    csv_feed feed_;
     box batch_;
     bool has_ended_ = false;
 };

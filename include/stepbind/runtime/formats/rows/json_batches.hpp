@@ -24,11 +24,10 @@ constexpr std::size_t end_of_element(std::string_view text) {
     return text.npos;
 }
 
-template <class Demand = on_demand>
 class json_batches final : public batch_reader {
 public:
     /// Unless `is_lines`, the text must start with the bracket of a list.
-    json_batches(const schema& table, text_window<Demand> window, bool is_lines, json_parser fast,
+    json_batches(const schema& table, text_window window, bool is_lines, json_parser fast,
                  read_settings settings = {})
         : table_(table), window_(std::move(window)), rest_(window_.text()), is_lines_(is_lines),
           fast_(fast), settings_(std::move(settings)), batch_(table) {
@@ -104,7 +103,7 @@ private:
     }
 
     const schema& table_;
-    text_window<Demand> window_;
+    text_window window_;
     std::string_view rest_;
     bool is_lines_;
     json_parser fast_;

@@ -10,7 +10,6 @@
 namespace stepbind::detail {
 
 /// The first bytes of a file, to tell its format from.
-template <class = on_demand>
 class head_of_value final : public stored_value {
 public:
     explicit head_of_value(stored_value& whole) : head_(window_bytes, 0) {
@@ -24,7 +23,6 @@ private:
     std::string head_;
 };
 
-template <class Demand = on_demand>
 class table_batches final : public batch_reader {
 public:
     table_batches(const schema& table, const std::shared_ptr<stored_value>& value,
@@ -72,7 +70,7 @@ private:
     std::string format_of_file(stored_value& value, bool is_unpacked) const {
         if (value.is_folder() || values_.formats().knows(value.format))
             return detect_format(values_.formats(), value, table_, values_.codecs(), {});
-        head_of_value<Demand> head(value); // This also moves what a pipe holds to a file.
+        head_of_value head(value); // This also moves what a pipe holds to a file.
         return detect_format(values_.formats(), is_unpacked ? head : value, table_,
                              values_.codecs(), settings_);
     }
@@ -106,10 +104,10 @@ private:
         const read_settings settings = values_.settings_for(table_, *value, how.options);
         if (how.read != nullptr) return how.read(table_, value, settings);
         if ((csv_outline.has(format) || text_outline.has(format)) && is_flat_table(table_))
-            return std::make_unique<csv_batches<Demand>>(table_, csv_span{value}, settings);
+            return std::make_unique<csv_batches>(table_, csv_span{value}, settings);
         if ((format != "json" && !json_lines_outline.has(format)) || !is_plain(table_))
             return nullptr;
-        text_window<Demand> window(value, settings.text(), false);
+        text_window window(value, settings.text(), false);
         const auto is_unclear = [&] {
             std::string_view rest = trim(window.text());
             take_until(rest, '\n');
@@ -119,8 +117,8 @@ private:
         while (!window.is_last() && is_unclear()) window.slide_to(window.text().data());
         const bool is_lines = format != "json" || is_json_lines(window.text());
         if (!is_lines && !trim(window.text()).starts_with('[')) return nullptr;
-        return std::make_unique<json_batches<Demand>>(table_, std::move(window), is_lines,
-                                                      values_.extras().fast_json, settings);
+        return std::make_unique<json_batches>(table_, std::move(window), is_lines,
+                                              values_.extras().fast_json, settings);
     }
 
     const schema& table_;

@@ -32,7 +32,6 @@ private:
 };
 
 /// The rows of a stored value, checked against their types' rules.
-template <class Demand = on_demand>
 class stored_rows final : public row_store {
 public:
     stored_rows(const schema& table, std::shared_ptr<stored_value> value, loader values)
@@ -54,8 +53,8 @@ private:
             value_ref batch;
             failure_.guard([&] {
                 if (batches_ == nullptr)
-                    batches_ = std::make_unique<table_batches<Demand>>(all_.table_, all_.value_,
-                                                                       all_.values_);
+                    batches_ =
+                        std::make_unique<table_batches>(all_.table_, all_.value_, all_.values_);
                 batch = batches_->next();
                 if (batch.object != nullptr && has_type_rules(*all_.table_.element))
                     enforce_rules(batch);

@@ -1,7 +1,6 @@
 // A stretch of a text file that slides from its start to its end, decoded as the whole would be.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/stored_value.hpp>
 #include <stepbind/runtime/text/encoding.hpp>
 
@@ -12,7 +11,6 @@ namespace stepbind::detail {
 /// How much of a file is read at a time.
 inline constexpr std::size_t window_bytes = std::size_t{1} << 18;
 
-template <class = on_demand>
 class text_window {
 public:
     /// `is_csv` admits a lone CR as the end of a line.

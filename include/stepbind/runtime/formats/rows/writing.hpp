@@ -1,7 +1,6 @@
 // Writing a table row by row, in the format that a whole one would be saved in.
 #pragma once
 
-#include <stepbind/core/on_demand.hpp>
 #include <stepbind/runtime/formats/csv/writer.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/saver.hpp>
@@ -9,7 +8,6 @@
 namespace stepbind::detail {
 
 /// Writes what `write_json` or `write_json_lines` would for the whole table.
-template <class = on_demand>
 class json_row_writer final : public row_writer {
 public:
     json_row_writer(const schema& row, value_writer& target)
@@ -40,7 +38,6 @@ private:
     std::size_t count_ = 0;
 };
 
-template <class Demand = on_demand>
 class table_writer {
 public:
     table_writer(const schema& table, value_writer& target, std::string_view wanted,
@@ -64,7 +61,7 @@ public:
         else if (csv_outline.has(out.format) || text_outline.has(out.format))
             rows_ = std::make_unique<csv_writer>(*table.element, out, how.options);
         else if (json_outline.has(out.format) || json_lines_outline.has(out.format))
-            rows_ = std::make_unique<json_row_writer<Demand>>(*table.element, out);
+            rows_ = std::make_unique<json_row_writer>(*table.element, out);
     }
 
     /// False if the format or the store takes only whole tables.

@@ -75,8 +75,7 @@ inline std::string as_html(std::string_view text) {
     return safe;
 }
 
-template <class = on_demand>
-std::string table_as_html(const run_table<>& table) {
+inline std::string table_as_html(const run_table& table) {
     std::string html = "<div class=wide><table class=runs><thead><tr>";
     for (const auto& column : table.columns)
         append(html,
@@ -92,8 +91,7 @@ std::string table_as_html(const run_table<>& table) {
     return html + "</table></div>\n";
 }
 
-template <class = on_demand>
-std::string timeline_as_html(const past_run& run) {
+inline std::string timeline_as_html(const past_run& run) {
     const run_record& record = run.record;
     const auto percent = [&](double seconds) {
         return record.seconds > 0
@@ -118,11 +116,10 @@ std::string timeline_as_html(const past_run& run) {
     return html + "</table></div>\n";
 }
 
-template <class = on_demand>
-std::string report_as_html(std::span<const past_run> runs) {
+inline std::string report_as_html(std::span<const past_run> runs) {
     std::string html(report_head);
     if (runs.empty()) html += "<p>No runs are recorded.\n";
-    for (const run_table<>& table : tabulate(runs)) {
+    for (const run_table& table : tabulate(runs)) {
         append(html, {"<h2>", as_html(table.pipeline), "</h2>\n", table_as_html(table)});
         for (const past_run* run : table.runs) html += timeline_as_html(*run);
     }

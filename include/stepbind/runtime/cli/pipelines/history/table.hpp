@@ -11,21 +11,18 @@ inline std::string cell_text(const document& value) {
     return value.text().empty() ? to_json(value) : value.text();
 }
 
-template <class = on_demand>
-std::string spell_start(const run_record& record) {
+inline std::string spell_start(const run_record& record) {
     return iso_8601(load_moment(ref_to(record.started)));
 }
 
-template <class = on_demand>
-document labels_of(const run_record& record) {
+inline document labels_of(const run_record& record) {
     document labels(document::form::object);
     for (const auto& [key, text] : record.labels) labels.add(key, text);
     return labels;
 }
 
 /// The outputs that are short enough to show, except `sb::metrics`, which get columns of their own.
-template <class = on_demand>
-document plain_outputs_of(const run_record& record) {
+inline document plain_outputs_of(const run_record& record) {
     document plain(document::form::object);
     if (record.trace)
         for (const document& output : record.trace->outputs.items())
@@ -34,8 +31,8 @@ document plain_outputs_of(const run_record& record) {
 }
 
 /// The kinds of named values that a run has, in the order in which they are shown.
-template <class = on_demand>
-std::array<std::pair<std::string_view, document>, 4> named_values_of(const run_record& record) {
+inline std::array<std::pair<std::string_view, document>, 4>
+named_values_of(const run_record& record) {
     return {{{"label", labels_of(record)},
              {"parameter", record.parameters},
              {"metric", record.trace ? record.trace->metrics : document()},
@@ -43,7 +40,6 @@ std::array<std::pair<std::string_view, document>, 4> named_values_of(const run_r
 }
 
 /// The runs of one pipeline, with a column for each name that any of them has.
-template <class = on_demand>
 struct run_table {
     struct column {
         std::string_view kind; ///< Empty for those that every run has.
@@ -88,11 +84,10 @@ struct run_table {
 };
 
 /// One table for each pipeline. They borrow `runs`.
-template <class = on_demand>
-std::vector<run_table<>> tabulate(std::span<const past_run> runs) {
-    std::vector<run_table<>> tables;
+inline std::vector<run_table> tabulate(std::span<const past_run> runs) {
+    std::vector<run_table> tables;
     for (const past_run& run : runs) {
-        const auto is_its = [&](const run_table<>& table) {
+        const auto is_its = [&](const run_table& table) {
             return table.pipeline == run.record.pipeline;
         };
         const auto found = std::find_if(tables.begin(), tables.end(), is_its);

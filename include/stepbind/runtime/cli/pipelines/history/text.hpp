@@ -21,10 +21,9 @@ inline std::string as_cell(std::string_view text) {
     return line.substr(0, line.size() - rest.size()) + "...";
 }
 
-template <class = on_demand>
-std::string list_as_text(std::span<const past_run> runs) {
+inline std::string list_as_text(std::span<const past_run> runs) {
     std::string text;
-    for (const run_table<>& table : tabulate(runs)) {
+    for (const run_table& table : tabulate(runs)) {
         std::vector<std::string> lines(table.runs.size() + 1);
         for (const auto& column : table.columns) {
             const auto is_namesake = [&](const auto& other) {
@@ -48,8 +47,7 @@ std::string list_as_text(std::span<const past_run> runs) {
     return text;
 }
 
-template <class = on_demand>
-document run_as_json(const past_run& run) {
+inline document run_as_json(const past_run& run) {
     const run_record& record = run.record;
     const run_trace trace = record.trace.value_or(run_trace());
     document inputs(document::form::object);
@@ -86,8 +84,7 @@ using run_facts = std::vector<std::pair<std::string, std::string>>;
 
 inline std::string_view short_digest(std::string_view whole) { return whole.substr(0, 12); }
 
-template <class = on_demand>
-run_facts facts_of(const run_record& record) {
+inline run_facts facts_of(const run_record& record) {
     run_facts facts;
     for (const auto& [kind, values] : named_values_of(record))
         for (const document& value : values.items())
@@ -102,8 +99,7 @@ run_facts facts_of(const run_record& record) {
     return facts;
 }
 
-template <class = on_demand>
-run_facts facts_of(const task_trace& task) {
+inline run_facts facts_of(const task_trace& task) {
     run_facts facts{{"code", std::string(short_digest(task.code))}};
     for (const auto& [port, read] : task.read)
         facts.emplace_back("read " + port, short_digest(read));
@@ -112,8 +108,7 @@ run_facts facts_of(const task_trace& task) {
     return facts;
 }
 
-template <class = on_demand>
-std::string run_as_text(const past_run& run) {
+inline std::string run_as_text(const past_run& run) {
     const run_record& record = run.record;
     std::string text;
     const auto add_line = [&](pieces line) { append(text, {printable(concat(line), ""), "\n"}); };
@@ -135,8 +130,7 @@ std::string run_as_text(const past_run& run) {
     return text;
 }
 
-template <class = on_demand>
-std::string differences_as_text(const past_run& first, const past_run& second) {
+inline std::string differences_as_text(const past_run& first, const past_run& second) {
     std::vector<std::string> order;
     std::map<std::string, std::array<std::string, 2>> sides;
     for (std::size_t side = 0; const run_record* record : {&first.record, &second.record}) {

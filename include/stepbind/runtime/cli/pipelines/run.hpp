@@ -1,0 +1,82 @@
+// `run` for a pipeline.
+#pragma once
+
+#include <stepbind/runtime/cli/pipelines/history/text.hpp>
+#include <stepbind/runtime/cli/pipelines/options.hpp>
+#include <stepbind/runtime/cli/run.hpp>
+#include <stepbind/runtime/engine/local_run.hpp>
+#include <stepbind/runtime/engine/planning/dry_run.hpp>
+#include <stepbind/runtime/engine/publishing/delivery.hpp>
+
+namespace stepbind::detail {
+
+inline task_selection selection_of(const pipeline_description& graph, const arguments& given) {
+    for (const auto& [one, other] : {std::pair("only", "from"),
+                                     {"only", "until"},
+                                     {"only", "force"},
+                                     {"from", "force"},
+                                     {"only", "out"},
+                                     {"until", "out"},
+                                     {"only", "deliver"},
+                                     {"until", "deliver"}})
+        if (given.has(one) && given.has(other))
+            bad_usage({graph.name, ": --", one, " and --", other, " do not go together"});
+    if (given.has("only")) return select_only(graph, given.value("only"));
+    task_selection chosen =
+        given.has("from") ? select_from(graph, given.value("from")) : task_selection();
+    if (given.has("until")) stop_after(chosen, graph, tasks_called(graph, given.value("until")));
+    return chosen;
+}
+
+/// A run of only a part publishes nothing, so this shows what its last tasks made.
+inline void print_partial_results(resolver& wires, const task_selection& chosen) {
+    for (const std::size_t task : chosen.ends) {
+        const task_plan& plan = wires.plans[task].value();
+        const step_description& step = wires.pipeline.steps[task];
+        const bool is_whole_map = plan.is_map && chosen.element.empty();
+        std::vector<saved_output> saved(step.ports.size());
+        for (std::size_t i = 0; i < saved.size(); ++i) {
+            const port_description& port = step.ports[i];
+            if (!is_output(port.role) || plan.is_skipped) continue;
+            if (is_whole_map) saved[i].where = join(wires.place_of(task), port.name);
+            for (const planned_job& one : plan.jobs) {
+                if (is_whole_map || !chosen.picks(plan, one)) continue;
+                const value_address at = one.result.value().address_of(port.name);
+                saved[i].where = open_address(at, wires.values)->label;
+                if (is_brief(*port.type))
+                    saved[i].value = load_brief(port, at, wires.values, wires.digests);
+            }
+        }
+        print_results(step, saved);
+    }
+}
+
+inline void run_step_or_pipeline(const program& self, const pipeline_description& graph,
+                                 const request& asked, const arguments& given) {
+    if (graph.is_step) return run_alone(self, graph, asked, given);
+    run_settings settings{given.count("jobs", usable_cores()), given.pairs("label"),
+                          given.has("verbose"), given.has("only"),
+                          given.without({"from", "until", "force", "out", "jobs", "verbose",
+                                         "quiet", "deliver", "parent"})};
+    settings.command.insert(settings.command.begin(), {self.called_as, "run"});
+    plan_settings planning = plan_settings_of(self, given);
+    planning.selection = selection_of(graph, given);
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    check_outputs(graph, asked, *values);
+    resolver wires(graph, asked, *values, given.has("rehash"));
+    report_stored_inputs(graph, asked, *values);
+    planner plans(wires, std::move(planning));
+    if (given.has("dry-run")) return print(dry_run(graph, plans));
+    const std::vector<saved_output> saved =
+        run_locally(wires, plans, asked, settings, [&](const past_run& run) {
+            if (given.has("deliver")) deliver(wires, run_as_json(run), given.value("deliver"));
+        });
+    if (!given.has("deliver")) print_results(graph, saved);
+    print_partial_results(wires, plans.settings.selection);
+}
+
+inline void run_step_or_pipeline_command(const program& self, word_list rest) {
+    run_with(run_step_or_pipeline, self, rest);
+}
+
+} // namespace stepbind::detail
