@@ -8,7 +8,7 @@ namespace stepbind::detail::limits {
 inline constexpr std::size_t nesting = 256;
 inline constexpr std::size_t rank = 64; // NumPy's own bound
 inline constexpr std::size_t npy_header_bytes = std::size_t{1} << 20;
-inline constexpr std::size_t parts = 250'000;
+inline constexpr std::size_t parts = std::size_t{1} << 20;
 inline constexpr std::size_t csv_rows_above_header = 100;
 inline constexpr std::size_t streamed_row_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t log_end_bytes = std::size_t{4} << 20; // Of its start, and of its end

@@ -85,7 +85,10 @@ inline void append(std::string& text, pieces more) {
 }
 
 inline std::string concat(pieces all) {
+    std::size_t size = 0;
+    for (const piece& one : all) size += one.view().size();
     std::string text;
+    text.reserve(size);
     append(text, all);
     return text;
 }

@@ -31,7 +31,7 @@ private:
         const checked_port& port = graph_.tasks[task].ports[made.port];
         const sentence opening = sentence() << noun(port.role) << " `" << port.name << "` takes";
         if (made.given.from != wire::origin::gathered) {
-            if (made.given.each != wire::share::by_axis && !port.may_be_absent &&
+            if (made.given.each != wire::spread::by_axis && !port.may_be_absent &&
                 may_be_missing(made.given, task))
                 refuse(task, opening, made.given, true);
             return;

@@ -129,7 +129,7 @@ public:
         if (wiring_->skims || range_.first == range_.end) return *this;
         const detail::wire& given = wanted.wire_;
         detail::sentence why;
-        if (given.each != detail::wire::share::whole)
+        if (given.each != detail::wire::spread::whole)
             why << ".when cannot differ from one element of a map to the next; return a "
                    "std::optional instead";
         else if (given.type->kind != detail::kind::boolean ||

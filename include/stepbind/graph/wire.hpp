@@ -10,7 +10,7 @@ namespace stepbind::detail {
 struct wire {
     enum class origin { nothing, input, task, literal, gathered };
     /// What each job of a map gets of it.
-    enum class share {
+    enum class spread {
         whole,
         by_axis,    ///< Its own element of a list that the map runs over.
         by_position ///< What the job in the same position of an earlier task made.
@@ -25,7 +25,7 @@ struct wire {
     bool is_known_integer = false;      ///< A literal whose value is `negative` and `magnitude`.
     bool negative = false;
     std::uint64_t magnitude = 0;
-    share each = share::whole;
+    spread each = spread::whole;
     std::size_t axis = 0; ///< Which of the map's arguments it is.
 
     constexpr bool has_source_of(const wire& other) const {
@@ -129,7 +129,7 @@ constexpr sentence check_literal(const wire& literal, const schema& wanted) {
 }
 
 constexpr sentence describe_mismatch(wire given, const schema& wanted) {
-    if (given.each != wire::share::whole &&
+    if (given.each != wire::spread::whole &&
         std::exchange(given.many, collection::none) == collection::none)
         given.type = given.type->element;
     const bool alike = spelled(*given.type).view() == spelled(wanted).view();

@@ -151,7 +151,7 @@ public:
                 many = collection::parts;
         for (std::size_t i = first; i < graph.tasks.size(); ++i) graph.tasks[i].many = many;
         for (named_wire& output : outputs) {
-            output.given.each = wire::share::whole;
+            output.given.each = wire::spread::whole;
             output.given.many = many;
         }
     }
@@ -162,7 +162,7 @@ public:
         wire made{wire::origin::task, task,          port,     facts.type,
                   facts.stand_in,     facts.entries, node.many};
         if (is_in_map && node.is_map() && node.group + 1 == graph.groups.size())
-            made.each = wire::share::by_position;
+            made.each = wire::spread::by_position;
         return made;
     }
 
@@ -209,7 +209,7 @@ public:
 private:
     constexpr void add_axis(wire& given, std::span<const named_wire> arguments,
                             std::string_view name) {
-        given.each = wire::share::by_axis;
+        given.each = wire::spread::by_axis;
         for (given.axis = 0; arguments[given.axis].name != name;) ++given.axis;
         std::vector<wire>& axes = graph.groups.back().axes;
         auto next = axes.begin();
@@ -250,7 +250,7 @@ private:
                         << "takes " << spelled(*port.type).view()
                         << ", but is given several handles; they gather only into a std::vector");
             for (wire one : graph.gatherings[given.node]) {
-                if (one.each != wire::share::whole && fault.empty()) {
+                if (one.each != wire::spread::whole && fault.empty()) {
                     checked_port element = port;
                     element.type = element.stand_in = without_optional(*port.type).element;
                     check_fit(task, port, one, fit_each(one, element), check_format);
@@ -268,7 +268,7 @@ private:
             }
             return {position, given, collection::list, mapped};
         }
-        if (given.each != wire::share::whole) {
+        if (given.each != wire::spread::whole) {
             check_fit(task, port, given, fit_each(given, port), check_format);
             return {position, given, collection::none, true};
         }

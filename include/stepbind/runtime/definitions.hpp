@@ -4,9 +4,9 @@
 
 #include <stepbind/program/store.hpp>
 #include <stepbind/runtime/cli/dispatch.hpp>
+#include <stepbind/runtime/cli/in_process.hpp>
 #include <stepbind/runtime/external/command.hpp>
 #include <stepbind/runtime/external/python.hpp>
-#include <stepbind/runtime/run/in_process.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
 
 #ifdef STEPBIND_COMPILED
@@ -19,7 +19,7 @@
 namespace stepbind {
 
 STEPBIND_DETAIL_LINKAGE std::vector<std::string> store::keys(bool between_tasks) const {
-    return backend_->keys(between_tasks);
+    return between_tasks ? detail::task_value_names(*backend_) : backend_->names(false);
 }
 STEPBIND_DETAIL_LINKAGE std::string store::address() const { return backend_->address(); }
 STEPBIND_DETAIL_LINKAGE std::string store::work_folder() const { return backend_->work_folder(); }

@@ -29,6 +29,12 @@ struct bound_argument : Declared {
     using passing = Passing;
     using value_type = typename Passing::value_type;
 
+    /// A parameter that takes the value itself has it moved in.
+    static constexpr bool is_read_only =
+        !Passing::writes && (std::is_lvalue_reference_v<Parameter> ||
+                             !std::is_same_v<std::remove_cvref_t<Parameter>, value_type> ||
+                             (std::is_scalar_v<value_type> && !std::is_reference_v<Parameter>));
+
     static value_type& value_in(const box* values) { return as<value_type>(values[Slot].get()); }
 
     static decltype(auto) take(box* values) {

@@ -166,6 +166,8 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
                 described.ports.emplace_back(port_description{ports[described.ports.size()]});
             describe_port<typename Bound::value_type>(port,
                                                       hana::at_c<Bound::position>(step.ports));
+            if constexpr (!is_output(Bound::role) && !is_external<Function>)
+                port.is_read_only = Bound::is_read_only;
             hana::for_each(step.codecs,
                            [&](const auto& added) { port.codecs.objects.push_back(&added); });
         });

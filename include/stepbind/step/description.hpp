@@ -23,6 +23,7 @@ struct port_description : checked_port {
     std::string read_options{};   ///< Those that it was declared with.
     bool is_stored_again = false; ///< It is an `sb::in_out`.
     bool drops_unknown = false;
+    bool is_read_only = false; ///< The function gets only a const view of it, or a plain copy.
     /// For a struct, the default with whatever `fallback`, as JSON, leaves out of it.
     const void* declared_default = nullptr;
     box (*make_default)(const void* declared) = nullptr;

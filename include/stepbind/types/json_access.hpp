@@ -22,11 +22,11 @@ struct json_node {
     std::string_view text{};
 };
 
-/// Which keys are refused, of those that a type's own `to_json` does not write again.
-enum class unknown_keys {
-    none,
-    unread,  ///< Those that its `from_json` ignores.
-    unsaved, ///< Any whose value would be lost if the object were saved.
+/// What to do about a struct's fields.
+enum class field_rules {
+    stored,       ///< A missing field is an error unless optional; an unknown key is ignored.
+    stored_again, ///< The same, but an unknown key is an error.
+    parameter,    ///< A missing field keeps its default; an unknown key is an error.
 };
 
 struct json_access {
@@ -42,7 +42,7 @@ struct json_access {
     // For a type with its own `to_json` and `from_json`, which is converted to and from a tree.
     void (*to_tree)(const void* object, function_ref<void(const void* tree)> use) = nullptr;
     /// Fills `into` from the tree that `fill` makes. If `into` is null, returns a new object.
-    box (*from_tree)(void* into, unknown_keys, function_ref<void(void* tree)> fill) = nullptr;
+    box (*from_tree)(void* into, field_rules, function_ref<void(void* tree)> fill) = nullptr;
 };
 
 } // namespace stepbind::detail

@@ -81,12 +81,27 @@ concept record_like = std::is_class_v<T> && !iterable<T> && !std::is_same_v<T, s
 template <class T, std::size_t... I>
 members_traits<T, kind::record, field_type<T, I>...> record_traits(std::index_sequence<I...>);
 
+template <class Pointers>
+inline constexpr bool point_to_const = false;
+template <class... Fields>
+inline constexpr bool point_to_const<hana::basic_tuple<const Fields*...>> = true;
+
+template <class T>
+concept const_throughout =
+    plain_aggregate<T> &&
+    (std::is_empty_v<T> ||
+     point_to_const<decltype(detail::point_to_fields(std::declval<const T&>()))>);
+
 template <record_like T>
 struct schema_traits<T> : decltype(record_traits<T>(std::make_index_sequence<field_count<T>>())) {
     static constexpr std::string_view name(std::size_t i) { return field_names<T>[i]; }
     template <std::size_t I>
     static void* reach(void* parent) {
         return const_cast<void*>(static_cast<const void*>(&field_at<I>(as<T>(parent))));
+    }
+    static constexpr void describe(schema& type) {
+        schema_traits::members_traits::describe(type);
+        type.has_mutable_state = !const_throughout<T>;
     }
 };
 

@@ -36,7 +36,7 @@ struct own_json_traits : leaf_traits {
         }
     }
 
-    static box read_checked(void* into, unknown_keys unknown, function_ref<void(void*)> fill) {
+    static box read_checked(void* into, field_rules rules, function_ref<void(void*)> fill) {
         tree given;
         fill(&given);
         box made = read(into, given);
@@ -45,7 +45,7 @@ struct own_json_traits : leaf_traits {
                 return write(as<T>(read(nullptr, other).get()));
             };
             reading_check<tree>(given, write(as<T>(into == nullptr ? made.get() : into)),
-                                round_trip, unknown)
+                                round_trip, rules)
                 .run();
         }
         return made;

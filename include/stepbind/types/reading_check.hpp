@@ -17,8 +17,8 @@ class reading_check {
 public:
     /// `round_trip` reads a tree and writes the result. `loaded` is what it makes of `given`.
     reading_check(Json& given, Json loaded, function_ref<Json(const Json&)> round_trip,
-                  unknown_keys unknown)
-        : given_(given), loaded_(std::move(loaded)), round_trip_(round_trip), unknown_(unknown) {}
+                  field_rules rules)
+        : given_(given), loaded_(std::move(loaded)), round_trip_(round_trip), rules_(rules) {}
 
     void run() { compare(given_, loaded_, {}, {}); }
 
@@ -50,11 +50,11 @@ private:
                            : given.is_array()   ? Json::array()
                            : given.is_object()  ? Json::object()
                                                 : Json(nonsense);
-        if (unknown_ == unknown_keys::unsaved && given != other && is_ignored(given, other))
+        if (rules_ == field_rules::stored_again && given != other && is_ignored(given, other))
             refuse(place, {"the key ", cite(key),
                            " would be lost when the value is stored again; have from_json read it "
                            "and to_json write it, or add .drop_unknown() to the port"});
-        if (unknown_ != unknown_keys::none && is_ignored(given, nonsense) &&
+        if (rules_ != field_rules::stored && is_ignored(given, nonsense) &&
             is_ignored(given, Json::object()))
             refuse(place, {"unknown key ", cite(key)});
         if (!given.is_number() || (given.is_number_float() && !is_small(given))) return;
@@ -139,7 +139,7 @@ private:
     Json& given_;
     Json loaded_;
     function_ref<Json(const Json&)> round_trip_;
-    unknown_keys unknown_;
+    field_rules rules_;
     Json scalars_;     ///< A set of the scalars in `loaded_`, each after its key.
     Json cast_keys_;   ///< For each key that was tried, whether its number is cast to an int.
     Json tidied_keys_; ///< A set of the keys whose text `from_json` was seen to read.

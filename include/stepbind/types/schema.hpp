@@ -64,7 +64,9 @@ struct schema {
     bool is_secret = false;     ///< Its text says only where the secret is kept.
     bool is_month = false;      ///< A date that is always the first of its month.
     bool may_have_more = false; ///< An enum that may have values beyond its `enumerators`.
-    bool is_fixed = false;      ///< An array of `length` elements.
+    bool has_mutable_state =
+        false;             ///< A struct with a `mutable` field, or members that we cannot see.
+    bool is_fixed = false; ///< An array of `length` elements.
     std::size_t length = 0;
     dtype number{}; ///< Of a number, an enum, a tensor's element or a time's count.
     std::int64_t tick_seconds = 1, ticks = 1; ///< A time counts `ticks` every `tick_seconds`.

@@ -180,4 +180,10 @@ constexpr bool is_right_kind(const schema& given, const schema& wanted) {
     }
 }
 
+constexpr bool has_field(const schema& type, std::string_view name) {
+    for (const member& field : type.members)
+        if (field.name == name) return true;
+    return false;
+}
+
 } // namespace stepbind::detail

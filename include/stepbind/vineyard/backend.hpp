@@ -13,12 +13,12 @@ public:
         : socket_(socket.empty() ? environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {}
 
     void read(function_ref<void(finder)> visit) const override {
-        visit([&](const std::string& key) -> std::shared_ptr<stored_value> {
-            const std::optional<object_id> id = daemon()->get_name(key);
+        visit([&](const std::string& name) -> std::shared_ptr<stored_value> {
+            const std::optional<object_id> id = daemon()->get_name(name);
             return id ? stored_object::open(daemon(), *id) : nullptr;
         });
     }
-    std::vector<std::string> keys(bool between_tasks) const override {
+    std::vector<std::string> names(bool between_tasks) const override {
         std::vector<std::string> names = daemon()->names();
         std::erase_if(
             names, [&](const std::string& name) { return contains(name, '/') != between_tasks; });
@@ -27,18 +27,18 @@ public:
     std::unique_ptr<transaction> begin(bool /*durable*/) const override {
         return std::make_unique<object_transaction>(daemon());
     }
-    std::vector<std::string> keys_under(const std::string& prefix) const override {
+    std::vector<std::string> names_under(const std::string& prefix) const override {
         std::vector<std::string> names = daemon()->names();
         std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
         return names;
     }
     /// Only the names go, since Vineyard would free the objects under their readers.
-    std::size_t remove(std::span<const std::string> keys, bool /*durable*/) const override {
+    std::size_t remove(std::span<const std::string> names, bool /*durable*/) const override {
         std::size_t removed = 0;
-        for (const std::string& key : keys) {
-            check_key(key);
-            if (!daemon()->get_name(key)) continue;
-            daemon()->drop_name(key);
+        for (const std::string& name : names) {
+            check_store_name(name);
+            if (!daemon()->get_name(name)) continue;
+            daemon()->drop_name(name);
             ++removed;
         }
         return removed;

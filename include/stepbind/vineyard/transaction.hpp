@@ -26,25 +26,25 @@ public:
         return array;
     }
 
-    std::string assign(const std::string& key, const staged_value& value) override {
-        check_key(key);
-        names_.emplace_back(key, parse_id(value.file));
+    std::string assign(const std::string& name, const staged_value& value) override {
+        check_store_name(name);
+        names_.emplace_back(name, parse_id(value.file));
         return value.file;
     }
-    void remove(const std::string& key) override {
-        check_key(key);
-        removed_.push_back(key);
+    void remove(const std::string& name) override {
+        check_store_name(name);
+        removed_.push_back(name);
     }
     void prepare() override {
-        for (const auto& [key, id] : names_) maker_.daemon()->persist(id);
+        for (const auto& [name, id] : names_) maker_.daemon()->persist(id);
     }
     void commit() override {
-        for (const std::string& key : removed_)
-            if (maker_.daemon()->get_name(key)) maker_.daemon()->drop_name(key);
-        for (const auto& [key, id] : names_) {
+        for (const std::string& name : removed_)
+            if (maker_.daemon()->get_name(name)) maker_.daemon()->drop_name(name);
+        for (const auto& [name, id] : names_) {
             // Kept first: if the reply is lost, the name may be set all the same.
             maker_.keep(id);
-            maker_.daemon()->put_name(id, key);
+            maker_.daemon()->put_name(id, name);
         }
     }
 

@@ -1,11 +1,12 @@
-// Removing old run records, and the cached results that no run needs. It touches no value of the
-// store, and a running pipeline needs neither a record nor the cache.
+// Removing old run records, and the results and logs that nothing needs. It touches no named value
+// and no task's latest results, so it is safe beside a running pipeline.
 #pragma once
 
+#include <stepbind/runtime/cache/eviction.hpp>
 #include <stepbind/runtime/cache/history.hpp>
-#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/cache/logs.hpp>
 
-#include <set>
+#include <unordered_set>
 
 namespace stepbind::detail {
 
@@ -16,66 +17,129 @@ struct cleanup_rules {
     bool is_shared = false; ///< Whether other stores may use the cache.
 };
 
-struct garbage {
-    std::vector<past_run> runs{};
-    std::vector<cache_entry> results{};
-    std::uint64_t kept_size = 0;
+class cleanup {
+public:
+    std::vector<past_run> runs; ///< Those that go.
+    std::size_t result_count = 0;
+
+    cleanup(const store_backend& values, const result_store& cache, const cleanup_rules& rules)
+        : values_(values), cache_(cache), rules_(rules), knows_every_user_(!rules.is_shared) {
+        choose_runs();
+        for (const std::string& task : stored_tasks(values))
+            add_keys(needed_, read_latest(values, task).list);
+        results_.emplace(cache, values, rules.max_size.value_or(UINT64_MAX),
+                         [&](const stored_pack& pack) { return is_unused(pack); });
+        for (const stored_pack& pack : results_->dropped)
+            result_count += std::max<std::size_t>(keys_in(pack).size(), 1);
+    }
+
+    const eviction& results() const { return results_.value(); }
+
+    void carry_out() const {
+        // Results go first. In a shared cache, only a run's record shows that one is this store's.
+        results().carry_out();
+        for (const past_run& run : runs) remove_run(run);
+        cache_.sweep_leftovers();
+        remove_unlisted_task_packs();
+        remove_logs();
+    }
+
+private:
+    using key_set = std::unordered_set<std::string>;
+
+    static void add_keys(key_set& keys, const task_list& list) {
+        for (const listed_job& one : list.jobs) keys.emplace(one.key.view());
+    }
+
+    bool is_old(double time) const { return rules_.older_than && now_ - time > *rules_.older_than; }
+
+    void choose_runs() {
+        std::map<std::string, std::size_t> newer_runs;
+        for (const std::string& path : record_paths(values_, {})) {
+            std::optional<past_run> run = read_run(path);
+            knows_every_user_ = knows_every_user_ && run;
+            if (!run) continue;
+            const run_record& record = run->record;
+            const std::size_t newer = newer_runs[record.pipeline]++;
+            const double ended =
+                record.trace ? record.trace->ended
+                             : static_cast<double>(record.started.time_since_epoch().count()) +
+                                   record.seconds;
+            const bool may_be_running = newer == 0 && record.outcome == "unfinished";
+            const bool goes = !may_be_running && (rules_.keep_runs || rules_.older_than) &&
+                              newer >= rules_.keep_runs.value_or(0) &&
+                              (!rules_.older_than || is_old(ended));
+            try {
+                for (const auto& [task, list] : read_run_lists(*run))
+                    add_keys(goes ? released_ : needed_, list);
+            } catch (const error&) {
+                knows_every_user_ = knows_every_user_ && goes;
+            }
+            if (goes) runs.push_back(std::move(*run));
+        }
+    }
+
+    name_list keys_in(const stored_pack& pack) const {
+        if (pack.is_version_1) return {std::string(file_name_of(pack.place.where))};
+        name_list keys;
+        try {
+            read_pack(pack.place, values_, [&](std::size_t, const job_result& result) {
+                keys.emplace_back(result.key());
+            });
+        } catch (const error&) {
+            if (errno == EIO || errno == EACCES) throw; // It may be whole, and needed.
+        }
+        return keys;
+    }
+
+    bool is_unused(const stored_pack& pack) const {
+        // A run may have used it since the records were read.
+        if (pack.last_used >= now_) return false;
+        const name_list keys = keys_in(pack);
+        const auto is_in = [&](const key_set& set) {
+            return std::ranges::any_of(keys,
+                                       [&](const std::string& key) { return set.contains(key); });
+        };
+        return !is_in(needed_) && (knows_every_user_ || is_in(released_) || is_old(pack.last_used));
+    }
+
+    /// A run removes these itself, unless it is killed, or someone has removed the tasks' lists.
+    void remove_unlisted_task_packs() const {
+        const std::unique_ptr<result_store> own = open_results(values_);
+        std::vector<pack_place> packs;
+        for (const std::string& task : own->names_in(std::string(task_packs)))
+            for (const std::string& name : own->names_in(join(task_packs, task)))
+                packs.push_back(own->place_of(concat({task_packs, "/", task, "/", name})));
+        // A task that is being planned has written packs that it has yet to list.
+        const descriptor held = rules_.is_shared ? own->lock(LOCK_EX) : descriptor();
+        const std::set<pack_place> listed = listed_packs(values_);
+        for (const pack_place& pack : packs)
+            if (!listed.contains(pack)) own->drop(pack);
+        own->sweep_leftovers();
+    }
+
+    void remove_logs() const {
+        std::map<std::string, name_list> pipelines;
+        for (const std::string& task : stored_tasks(values_))
+            pipelines[parent_of(task)].emplace_back(file_name_of(task));
+        for (const auto& pipeline : pipelines) {
+            std::optional<task_list> list;
+            remove_stale_logs(
+                logs_folder(values_, pipeline.first), pipeline.second, [&](std::size_t task) {
+                    list = read_list(values_, join(pipeline.first, pipeline.second[task]));
+                    return list ? &*list : nullptr;
+                });
+        }
+    }
+
+    const store_backend& values_;
+    const result_store& cache_;
+    cleanup_rules rules_;
+    double now_ = seconds_since_1970();
+    bool knows_every_user_;
+    key_set needed_;
+    key_set released_; ///< The keys of the runs that go.
+    std::optional<eviction> results_;
 };
-
-inline garbage find_garbage(const store_backend& values, const result_cache& cache,
-                            const cleanup_rules& rules) {
-    // Listed first, so that what a running pipeline adds meanwhile is not taken for unused.
-    const std::vector<cache_entry> entries = cache.list();
-    const auto is_old = [&, now = seconds_since_1970()](double time) {
-        return rules.older_than && now - time > *rules.older_than;
-    };
-    garbage found;
-    std::set<std::string> needed;
-    std::set<std::string> released;
-    std::map<std::string, std::size_t> newer_runs;
-    bool knows_every_user = !rules.is_shared;
-    for (const std::string& path : record_paths(values, {})) {
-        std::optional<past_run> run = read_run(path);
-        knows_every_user = knows_every_user && run;
-        if (!run) continue;
-        const run_record& record = run->record;
-        const std::size_t newer = newer_runs[record.pipeline]++;
-        const double ended =
-            record.trace
-                ? record.trace->ended
-                : static_cast<double>(record.started.time_since_epoch().count()) + record.seconds;
-        const bool may_be_running = newer == 0 && record.outcome == "unfinished";
-        const bool goes = !may_be_running && (rules.keep_runs || rules.older_than) &&
-                          newer >= rules.keep_runs.value_or(0) &&
-                          (!rules.older_than || is_old(ended));
-        for (const task_record& task : record.tasks)
-            if (task.trace)
-                (goes ? released : needed).insert(task.trace->keys.begin(), task.trace->keys.end());
-        if (goes) found.runs.push_back(std::move(*run));
-    }
-    for (const placed_result& one : standing_results(values, values.keys(true)))
-        if (!one.place.starts_with(cached_prefix)) needed.insert(one.result.signature.key());
-
-    const auto is_unused = [&](const cache_entry& entry) {
-        return !needed.contains(entry.key) &&
-               (knows_every_user || released.contains(entry.key) || is_old(entry.last_used));
-    };
-    for (const cache_entry& entry : entries)
-        if (!is_unused(entry)) found.kept_size += entry.size;
-    for (const cache_entry& entry : entries) {
-        const bool unused = is_unused(entry);
-        if (!unused && found.kept_size <= rules.max_size.value_or(UINT64_MAX)) continue;
-        if (!unused) found.kept_size -= entry.size;
-        found.results.push_back(entry);
-    }
-    return found;
-}
-
-inline void remove_garbage(const garbage& found, const result_cache& cache) {
-    // Results go first. In a shared cache, only a run's record shows that a result is this store's.
-    for (const cache_entry& entry : found.results) cache.drop(entry.key);
-    for (const past_run& run : found.runs) remove_file(run.path);
-    cache.trim();
-}
 
 } // namespace stepbind::detail

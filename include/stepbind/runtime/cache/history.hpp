@@ -1,4 +1,5 @@
-// The records of a store's runs: `runs/PIPELINE/TIME.json` in its work folder.
+// The records of a store's runs: `runs/PIPELINE/TIME.json` in its work folder. Beside each is
+// `TIME.keys`, with the lists that its tasks had. Those may be long, and listing runs skips them.
 #pragma once
 
 #include <stepbind/runtime/cache/run_record.hpp>
@@ -15,6 +16,9 @@ struct past_run {
     run_record record;
 
     std::string id() const { return xxh3().add(stem_of(path)).text().substr(0, 10); }
+    std::string lists_path() const {
+        return concat({parent_of(path), "/", stem_of(path), ".keys"});
+    }
 };
 
 inline std::string runs_folder(const store_backend& values, std::string_view pipeline = {}) {
@@ -86,10 +90,69 @@ inline past_run find_run(const store_backend& values, std::string_view id) {
     return std::move(*run);
 }
 
+/// What release 0.2.0 kept of a task's list, inside the run's record.
+struct version_2_trace {
+    std::vector<std::string> keys{};
+    std::vector<extents> indices{};
+    std::optional<std::vector<std::string>> labels{};
+};
+struct version_2_task {
+    std::string name{};
+    std::optional<version_2_trace> trace{};
+};
+struct version_2_record {
+    std::vector<version_2_task> tasks{};
+};
+
+using lists_by_task = std::map<std::string, task_list>;
+
+inline lists_by_task read_version_2_lists(const past_run& run) {
+    lists_by_task lists;
+    for (const version_2_task& task :
+         parse_json_as<version_2_record>(stored_file::open(run.path)->bytes().view).tasks) {
+        if (!task.trace) continue;
+        const auto& [keys, indices, labels] = *task.trace;
+        std::vector<listed_job>& jobs = lists[task.name].jobs;
+        for (std::size_t i = 0; i < keys.size(); ++i)
+            jobs.push_back({.key = std::string_view(keys[i]),
+                            .index = i < indices.size() ? indices[i] : extents(),
+                            .label = labels && i < labels->size() ? (*labels)[i] : ""});
+    }
+    return lists;
+}
+
+/// A task's list as a run's file of lists has it.
+inline std::string run_list_entry(std::string_view task, std::string_view list) {
+    return concat({list.size(), " ", task, "\n", list});
+}
+
+/// The lists of the tasks that a run planned. Fails if they are damaged.
+inline lists_by_task read_run_lists(const past_run& run) {
+    if (run.record.version < 3) return read_version_2_lists(run);
+    lists_by_task lists;
+    if (run.record.tasks.empty()) return lists;
+    const owned_bytes bytes = stored_file::open(run.lists_path())->bytes();
+    for (std::string_view rest = bytes.view; !rest.empty();) {
+        std::size_t size = 0;
+        const bool has_size = parse_all(take_until(rest, ' '), size);
+        const std::string task(take_until(rest, '\n'));
+        if (!has_size || size > rest.size()) fail({cite(run.lists_path()), " is damaged"});
+        lists[task] = parse_list(rest.substr(0, size));
+        rest.remove_prefix(size);
+    }
+    return lists;
+}
+
+inline void remove_run(const past_run& run) {
+    remove_file(run.lists_path());
+    remove_file(run.path);
+}
+
 /// If the record cannot be written, this only warns: the run's outputs are already stored.
-inline void write_run(const past_run& run) {
+inline void write_run(const past_run& run, std::string_view lists = {}) {
     try {
         make_folders(parent_of(run.path));
+        if (!run.record.tasks.empty()) write_file(run.lists_path(), lists);
         replace_file(run.path, json_of(run.record, 1) + '\n');
     } catch (const error& cause) {
         report({run.record.pipeline, ": the run's record was not kept: ", cause.what(), "\n"});

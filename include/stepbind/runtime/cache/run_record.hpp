@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/free_json.hpp>
+#include <stepbind/runtime/results/task_list.hpp>
 #include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/raw_tensor.hpp>
 
@@ -11,9 +12,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned run_record_version = 2;
-
-using digests_by_name = std::map<std::string, std::string>;
+inline constexpr unsigned run_record_version = 3;
 
 /// What a task was given and what came of it. For a map, a digest stands for all its elements.
 struct task_trace {
@@ -23,9 +22,6 @@ struct task_trace {
     double start = 0;     ///< In seconds since the run started.
     digests_by_name read{};
     digests_by_name made{};
-    std::vector<std::string> keys{};                  ///< Of its jobs.
-    std::vector<extents> indices{};                   ///< Of its jobs, if they ran over parts.
-    std::optional<std::vector<std::string>> labels{}; ///< Of its jobs, if they have any.
 };
 
 struct task_record {

@@ -25,9 +25,9 @@ inline sentence check_read_option(const pipeline_description& graph, std::size_t
 inline std::vector<read_flags> read_flags_of(const pipeline_description& graph,
                                              std::initializer_list<const document*> sources) {
     // In the order of their names, since they are part of a job's key.
-    std::vector<std::map<std::string, std::string>> options(graph.ports.size());
+    std::map<std::string, std::string> options; // By POSITION.OPTION.
     for (const document* pairs : sources) {
-        std::set<std::pair<std::size_t, std::string>> seen;
+        std::set<std::string> seen;
         for (const document& pair : pairs->items()) {
             try {
                 std::string_view rest = pair.key();
@@ -41,13 +41,13 @@ inline std::vector<read_flags> read_flags_of(const pipeline_description& graph,
                 if (!pair || pair.is(document::form::list) || pair.is(document::form::object) ||
                     !is_utf8(value))
                     fail({"its value must be one line of UTF-8"});
-                if (!seen.emplace(i, option).second) fail({"it is given twice"});
+                if (!seen.insert(concat({i, ".", option})).second) fail({"it is given twice"});
                 read_settings checked;
                 checked.set(option, value);
                 const text_decoder refuses_unknown_encoding({}, checked.text());
                 if (const sentence why = check_read_option(graph, i, option, value); !why.empty())
                     fail({printable(why.view())});
-                options[i][option] = value;
+                options[concat({i, ".", option})] = value;
             } catch (...) {
                 rethrow_at(exit_code::usage, {"--read ", printable(pair.key())});
             }
@@ -56,8 +56,9 @@ inline std::vector<read_flags> read_flags_of(const pipeline_description& graph,
     std::vector<read_flags> flags(graph.ports.size());
     for (std::size_t i = 0; i < flags.size(); ++i) {
         if (graph.ports[i].role == port_role::input) flags[i].port = graph.ports[i].name;
-        for (const auto& [option, value] : options[i])
-            append(flags[i].options, {option, "=", value, "\n"});
+        for (const auto& [name, value] : options)
+            if (std::string_view option = name; take_until(option, '.') == concat({i}))
+                append(flags[i].options, {option, "=", value, "\n"});
     }
     return flags;
 }

@@ -60,7 +60,7 @@ inline void report_stored_inputs(const interface& owner, const request& asked,
     for (std::size_t i = 0; i < owner.ports.size() && !asked.quiet; ++i) {
         const std::vector<value_address>& given = asked.ports[i].addresses;
         if (is_output(owner.ports[i].role) || given.empty() ||
-            given[0].is != value_address::form::key)
+            given[0].is != value_address::form::stored)
             continue;
         try {
             if (const std::shared_ptr<stored_value> found = find_value(values, given[0].where))

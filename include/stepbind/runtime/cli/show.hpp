@@ -1,9 +1,8 @@
 // `show`: what a store holds, without knowing its values' types.
 #pragma once
 
-#include <stepbind/runtime/cache/receipt.hpp>
 #include <stepbind/runtime/cli/program.hpp>
-#include <stepbind/runtime/os/file_patterns.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
 
 namespace stepbind::detail {
 
@@ -33,77 +32,43 @@ inline std::string content_of(stored_value& value) {
     return concat({bytes.view, bytes.view.ends_with('\n') ? "" : "\n"});
 }
 
-/// What a receipt's element is called; empty if it goes by its position.
-inline std::string label_at(const document& receipt) {
-    return (receipt["result"] ? receipt["result"] : receipt)["label"].text();
-}
-
-inline document receipt_at(const store_backend& values, std::string_view place) try {
-    const std::shared_ptr<stored_value> found = find_value(values, receipt_key(place));
-    return found != nullptr ? parse_document(found->bytes().view) : document();
-} catch (const error&) {
-    return {};
-}
-
-/// A line for each element of the map whose output is PIPELINE/TASK/PORT; empty if it is none.
-inline std::string results_of_map(const store_backend& values, const std::string& key) {
-    if (!is_valid_key(key) || std::count(key.begin(), key.end(), '/') != 2) return {};
-    std::vector<std::string> keys = values.keys_under(parent_of(key) + "/");
-    std::sort(keys.begin(), keys.end(), is_naturally_before);
-    std::string text;
-    for (const std::string& one : keys) {
-        const std::string place = parent_of(one);
-        if (one != receipt_key(place) || !all_digits(file_name_of(place))) continue;
-        const document receipt = receipt_at(values, place);
-        const std::string label = label_at(receipt);
-        std::string shown = "failed";
-        if (receipt["result"]) {
-            const std::shared_ptr<stored_value> value =
-                open_address({.where = join(place, file_name_of(key))}, values);
-            shown = value->format == "json" ? std::string(trim(content_of(*value)))
-                                            : summary_of(*value);
-        }
-        append(text, {label.empty() ? file_name_of(place) : label, ": ", shown, "\n"});
+inline void append_listing_row(std::string& text, const std::string& name, const value_address& at,
+                               const store_backend& values) {
+    std::string meaning = at.label;
+    try {
+        append_item(meaning, {summary_of(*open_address(at, values))});
+    } catch (const error& cause) {
+        append_item(meaning, {"unreadable: ", cause.what()});
     }
-    return text;
+    append_row(text, printable(name, ""), meaning);
 }
 
-inline std::string listing_of(const store_backend& values) {
+/// The content of the value called `name`, or with an empty name, a list of them all.
+inline std::string show_named(const store_backend& values, const std::string& name) {
+    if (!name.empty()) return content_of(*open_address({.where = name}, values));
     std::string text;
-    for (const bool between_tasks : {false, true})
-        for (const std::string& name : values.keys(between_tasks)) {
-            if (between_tasks && (name.starts_with('_') || file_name_of(name).starts_with('_')))
-                continue;
-            const bool is_element = between_tasks && all_digits(file_name_of(parent_of(name)));
-            std::string meaning = is_element ? label_at(receipt_at(values, parent_of(name))) : "";
-            try {
-                append_item(meaning, {summary_of(*open_address({.where = name}, values))});
-            } catch (const error& cause) {
-                append_item(meaning, {"unreadable: ", cause.what()});
-            }
-            append_row(text, printable(name, ""), meaning);
-        }
+    for (const std::string& one : values.names(false))
+        append_listing_row(text, one, {.where = one}, values);
     return text;
 }
 
-inline void show(const store_backend& values, const std::string& key) {
+inline void show_with(std::string (*show)(const store_backend&, const std::string&),
+                      const program& self, word_list rest) {
+    arguments given(rest, {&store_option, 1});
+    const std::string name = given.next_word();
+    given.expect_end();
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
     std::string text;
     try {
-        text = key.empty() ? listing_of(values) : results_of_map(values, key);
-        if (text.empty() && !key.empty()) text = content_of(*open_address({.where = key}, values));
+        text = show(*values, name);
     } catch (...) {
         rethrow_at(exit_code::bad_input, {"show"});
     }
-    if (text.empty() && key.empty()) report({printable(values.address()), " holds nothing\n"});
+    if (text.empty() && name.empty()) report({printable(values->address()), " holds nothing\n"});
     print(printable(text, "\n\t"));
 }
 
-inline void show_command(const program& self, word_list rest) {
-    arguments given(rest, {&store_option, 1});
-    const std::string key = given.next_word();
-    given.expect_end();
-    show(*self.open_store(given), key);
-}
+inline void show_command(const program& self, word_list rest) { show_with(show_named, self, rest); }
 
 inline std::string show_usage() { return "show [--store DIR] [VALUE]"; }
 

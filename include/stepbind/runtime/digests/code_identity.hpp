@@ -1,4 +1,4 @@
-// What stands for a step's code in the keys of its jobs.
+// The digests of this program, and of the scripts and commands that its steps run.
 #pragma once
 
 #include <stepbind/graph/description.hpp>
@@ -81,10 +81,8 @@ private:
     stamped_digest combine(bool with_content) {
         tally all{with_content};
         for (const loaded_module& one : modules_) {
-            if (one.path.empty())
-                add_file(all, own_executable(called_as_));
-            else if (one.build_id.empty() && exists(one.path))
-                add_file(all, one.path);
+            if (const std::string file = one.file_to_read(called_as_); !file.empty())
+                add_file(all, file);
             else
                 all.add_text(one.build_id);
         }
@@ -96,46 +94,5 @@ private:
     std::vector<loaded_module> modules_ = loaded_modules();
     stamped_digest found_;
 };
-
-/// Tells a task's step from the program's other steps of that name, such as two instances of a
-/// template. If nothing else identifies the step, the scope is the task's name, so no other task
-/// can reuse its results.
-inline std::string scope_of(const pipeline_description& pipeline, std::size_t task,
-                            const program_code& program) {
-    const step_description& step = pipeline.steps[task];
-    std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
-    if (!step.options.version.empty()) {
-        // A version must survive rebuilds, which change addresses.
-        const auto is_namesake = [&](const step_description& other) {
-            return other.name == step.name && other.options.version == step.options.version &&
-                   (other.call != step.call || other.origin.function != step.origin.function);
-        };
-        const bool is_unique =
-            std::none_of(pipeline.steps.begin(), pipeline.steps.end(), is_namesake);
-        return is_unique && step.origin.holder == nullptr ? "" : only_this_task;
-    }
-    std::string scope;
-    for (const void* pointer :
-         {reinterpret_cast<const void*>(step.call), step.origin.function, step.origin.holder}) {
-        const std::string place = pointer != nullptr ? program.place_of(pointer) : "none";
-        if (place.empty()) return only_this_task;
-        append_item(scope, {place});
-    }
-    return scope;
-}
-
-/// `program` is the program's digest, which is ignored for a step with a version. `external` is the
-/// digest of the step's script or command.
-inline std::string digest_of_code(const step_description& step, std::string_view scope,
-                                  std::string_view program, std::string_view external) {
-    digest code(
-        {step.name, step.options.version, step.options.version.empty() ? program : "", scope});
-    if (!external.empty()) code.add({external});
-    for (const port_description& port : step.ports) {
-        code.add({port.name, port.type->name, port.allowed, port.entries.size()});
-        for (const codec_entry& entry : port.entries) code.add({entry.format});
-    }
-    return code.text();
-}
 
 } // namespace stepbind::detail

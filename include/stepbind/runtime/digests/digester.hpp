@@ -5,6 +5,7 @@
 #include <stepbind/runtime/digests/remembered.hpp>
 #include <stepbind/runtime/digests/survey.hpp>
 #include <stepbind/runtime/store/backend.hpp>
+#include <stepbind/runtime/store/packed_value.hpp>
 
 #include <set>
 
@@ -17,12 +18,12 @@ struct stamped_digest {
 };
 
 /// Several threads may use one.
-class digester final : public write_audience {
+class digester final : public listener_factory {
 public:
-    known_digests known;
+    remembered_digests remembered;
 
     digester(const store_backend& values, std::string_view pipeline, digest_trust trusted)
-        : known(concat({values.existing_work_folder(), "/digests/", pipeline}), trusted) {}
+        : remembered(concat({values.existing_work_folder(), "/digests/", pipeline}), trusted) {}
 
     stamped_digest identify(stored_value& value) { return identify_as(value, source::anyone); }
     stamped_digest identify(stored_value& value, const survey& files) {
@@ -44,9 +45,9 @@ public:
         if (!files.is_heavy()) return;
         const std::lock_guard guard(mutex_);
         for (const auto& [name, status] : files.entries)
-            if (const auto seen = seen_.find(edit_stamp(status));
-                seen != seen_.end() && seen->second.is_watched && settle(status))
-                known.remember(change_stamp(status), seen->second.digest);
+            if (const file_digest seen = remembered.of_seen(status);
+                seen.is_watched && settle(status))
+                remembered.note_watched(status, seen.text);
     }
 
     /// The stamp of a value that is known, without reading it, to have the digest `expected`.
@@ -61,15 +62,12 @@ public:
         return private_.contains(digest);
     }
 
+    bool saw_private() const { return !private_.empty(); }
+
     std::unique_ptr<write_listener> listen() override { return std::make_unique<listener>(*this); }
 
 private:
     enum class source { anyone, own, memory };
-
-    struct content {
-        std::string digest;
-        bool is_watched = false; ///< Whether the next write to the file would change its times.
-    };
 
     class listener final : public write_listener {
     public:
@@ -77,7 +75,7 @@ private:
         void add(std::string_view bytes) override { hash_.add(bytes); }
         void finish(const descriptor& file) override {
             const std::lock_guard guard(owner_.mutex_);
-            owner_.seen_[edit_stamp(status_of(file))] = {hash_.text(), shows_mapped_writes(file)};
+            owner_.remembered.note_seen(status_of(file), {hash_.text(), shows_mapped_writes(file)});
         }
 
     private:
@@ -88,6 +86,11 @@ private:
     stamped_digest identify_as(stored_value& value, source from) {
         if (const auto* file = dynamic_cast<const stored_file*>(&value))
             return combine(value, survey(*file), from);
+        // The same as it would have as a file.
+        if (const auto* packed = dynamic_cast<const packed_value*>(&value))
+            return {digest({suffix_of(value.inner_format, value.format), "",
+                            xxh3().add(packed->content).text(), ""})
+                        .text()};
         return {digest({"object", value.lasting_id()}).text()};
     }
 
@@ -102,8 +105,8 @@ private:
                 whole.add({"folder"});
                 continue;
             }
-            const content found = content_of(files, one, from, heavy);
-            whole.add({found.digest, (one.status.st_mode & 0111) != 0 ? "runnable" : ""});
+            const file_digest found = content_of(files, one, from, heavy);
+            whole.add({found.text, (one.status.st_mode & 0111) != 0 ? "runnable" : ""});
             stamped = stamped && found.is_watched;
         }
         const auto is_private = [](const auto& one) { return (one.status.st_mode & 044) != 044; };
@@ -112,27 +115,24 @@ private:
         return {whole.text(), stamped ? files.changes() : std::string()};
     }
 
-    content content_of(const survey& files, const survey::entry& one, source from, bool heavy) {
-        const std::string edits = edit_stamp(one.status);
-        if (const auto seen = seen_.find(edits);
-            from == source::own && heavy && seen != seen_.end())
-            return seen->second;
-        const std::string changes = change_stamp(one.status);
-        if (std::string recalled = known.recall(changes, heavy); !recalled.empty())
-            return seen_[edits] = {std::move(recalled), true};
-        content found;
-        if (from == source::memory) return found;
+    file_digest content_of(const survey& files, const survey::entry& one, source from, bool heavy) {
+        file_digest found =
+            from == source::own && heavy ? remembered.of_seen(one.status) : file_digest();
+        if (found.text.empty()) found = remembered.of_unchanged(one.status, heavy);
+        if (!found.text.empty() || from == source::memory) return found;
         files.with_file(one, [&](const descriptor& file) {
             const std::string label = files.label_of(one);
             found.is_watched =
                 heavy && (from == source::own || settle(one.status)) && expose_mapped_writes(file);
-            found.digest = hash_file(file, label, from == source::own);
+            found.text = hash_file(file, label, from == source::own);
             const file_status after = status_of(file);
-            if (edit_stamp(after) != edits) refuse_changed(label);
-            if (change_stamp(after) != changes) found.is_watched = false;
+            if (edit_stamp(after) != edit_stamp(one.status)) refuse_changed(label);
+            if (changed_at(after) != changed_at(one.status)) found.is_watched = false;
         });
-        if (found.is_watched && from == source::anyone) known.remember(changes, found.digest);
-        return seen_[edits] = found;
+        if (found.is_watched && from == source::anyone)
+            remembered.note_watched(one.status, found.text);
+        remembered.note_seen(one.status, found);
+        return found;
     }
 
     /// Mapping is faster than reading, but only safe for a file that nobody will cut short.
@@ -144,7 +144,6 @@ private:
     }
 
     std::mutex mutex_;
-    std::map<std::string, content> seen_; ///< By edit stamp.
     std::set<std::string> private_;
 };
 

@@ -1,10 +1,14 @@
-// Digests that were taken before, so that nothing is read twice.
+// The one owner of digests that were taken before, so that nothing is read twice.
 //
-// They are kept in a file of lines "QUESTION ANSWER CHECK", to which any process may append. A line
-// that is lost or damaged only means that something is read again.
+// A file is known again by its metadata. That is racy: a write in the same tick of the clock as the
+// last one, or through a mapping, leaves the times as they were. So a digest outlives this process
+// only if its file "is watched": the clock had moved on before it was read, and mapped writes show.
+//
+// Those are kept in a file of lines "QUESTION ANSWER CHECK", to which any process may append. A
+// line that is lost or damaged only means that something is read again.
 #pragma once
 
-#include <stepbind/runtime/digests/digest.hpp>
+#include <stepbind/runtime/digests/survey.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 
 #include <map>
@@ -17,9 +21,14 @@ enum class digest_trust {
     only_own, ///< What this object is told. The file is never read.
 };
 
-class known_digests {
+struct file_digest {
+    std::string text{};      ///< Empty if it is not known.
+    bool is_watched = false; ///< Whether the next write to the file would change its times.
+};
+
+class remembered_digests {
 public:
-    known_digests(std::string path, digest_trust trusted)
+    remembered_digests(std::string path, digest_trust trusted)
         : path_(std::move(path)), trusted_(trusted) {
         if (const descriptor file =
                 trusted == digest_trust::only_new ? try_open(path_, O_RDONLY) : descriptor())
@@ -32,14 +41,35 @@ public:
             read_on();
         const auto found = answers_.find(question);
         if (found == answers_.end()) return {};
-        found->second.used = true;
-        return found->second.text;
+        found->second.is_used = true;
+        return found->second.answer.text;
     }
 
     void remember(const std::string& question, const std::string& answer) {
         entry& known = answers_[question];
-        if (known.text != answer) unsaved_ += line_of(question, answer);
-        known = {answer, true};
+        if (known.answer.text != answer) unsaved_ += line_of(question, answer);
+        known = {{answer}, true};
+    }
+
+    /// For a file that has not changed in any way since some process read it.
+    file_digest of_unchanged(const file_status& status, bool look_again) {
+        const std::string text = recall(change_stamp(status), look_again);
+        if (!text.empty()) note_seen(status, {text, true});
+        return {text, !text.empty()};
+    }
+
+    /// For a file that this process has written or read, and may have linked or renamed since.
+    file_digest of_seen(const file_status& status) const {
+        const auto found = answers_.find(edit_stamp(status));
+        return found != answers_.end() ? found->second.answer : file_digest();
+    }
+
+    void note_seen(const file_status& status, const file_digest& found) {
+        answers_[edit_stamp(status)] = {found};
+    }
+
+    void note_watched(const file_status& status, const std::string& text) {
+        remember(change_stamp(status), text);
     }
 
     /// Adds what was learned to the file, if it can.
@@ -58,13 +88,13 @@ public:
     void save_only_used() noexcept {
         try {
             std::size_t used = 0;
-            for (const auto& [question, answer] : answers_) used += answer.used;
+            for (const auto& [question, known] : answers_) used += known.is_used;
             // Waiting until half is unused keeps a run that changes little from rewriting it all.
             if (trusted_ == digest_trust::all && bytes_read_ <= (2 * used + 64) * line_size)
                 return save();
             std::string lines;
-            for (const auto& [question, answer] : answers_)
-                if (answer.used) lines += line_of(question, answer.text);
+            for (const auto& [question, known] : answers_)
+                if (known.is_used) lines += line_of(question, known.answer.text);
             make_folders(parent_of(path_));
             replace_file(path_, lines);
             unsaved_.clear();
@@ -75,8 +105,8 @@ public:
 
 private:
     struct entry {
-        std::string text;
-        bool used = false;
+        file_digest answer;
+        bool is_used = false; ///< Whether it is worth a line in the file.
     };
     static constexpr std::size_t line_size = 2 * digest_size + 11;
 
@@ -100,7 +130,8 @@ private:
             if (line.size() + 1 != line_size) continue;
             const std::string question(line.substr(0, digest_size));
             const std::string_view answer = line.substr(digest_size + 1, digest_size);
-            if (line_of(question, answer).starts_with(line)) answers_[question].text = answer;
+            if (line_of(question, answer).starts_with(line))
+                answers_[question].answer.text = answer;
         }
     } catch (const error&) {
         return;

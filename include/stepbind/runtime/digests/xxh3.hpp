@@ -43,7 +43,11 @@ public:
     /// 32 hexadecimal digits.
     std::string text() const {
         const halves hash = size_ <= 16 ? of_short() : size_ <= 240 ? of_medium() : of_long();
-        return zero_padded(hash.high, 16, 16) + zero_padded(hash.low, 16, 16);
+        std::string digits(32, '0');
+        for (std::size_t i = 0; i < digits.size(); ++i)
+            digits[i] =
+                "0123456789abcdef"[(i < 16 ? hash.high : hash.low) >> (60 - 4 * (i % 16)) & 15];
+        return digits;
     }
 
 private:

@@ -3,11 +3,13 @@
 
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/engine/running/in_process_launcher.hpp>
+#include <stepbind/runtime/engine/running/process_launcher.hpp>
 #include <stepbind/runtime/engine/running/runner.hpp>
 
 namespace stepbind::detail {
 
-/// Runs of one pipeline on one store take turns, since they share their tasks' keys.
+/// Runs of one pipeline on one store take turns, since they share their tasks' lists.
 inline descriptor wait_for_turn(const std::string& folder, std::string_view pipeline) {
     make_folders(folder);
     descriptor turn = open_file(folder + "/lock", O_RDWR | O_CREAT);
@@ -20,7 +22,15 @@ inline descriptor wait_for_turn(const std::string& folder, std::string_view pipe
 
 inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
                       const run_settings& settings) {
-    local_runner(wires, plans, seen, settings).run();
+    if (settings.in_process) {
+        in_process_launcher here(wires.pipeline, wires.values, wires.hidden, plans.settings.program,
+                                 seen.is_quiet());
+        runner(wires, plans, seen, here, {{}, 1}).run();
+    } else {
+        process_launcher children(wires.values, wires.hidden, plans.settings.program);
+        runner(wires, plans, seen, children, {capacity_for(wires.pipeline), settings.parallel})
+            .run();
+    }
     seen.close();
     // One that runs last may have failed only because another did.
     for (const bool is_last : {false, true})
@@ -49,7 +59,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
         request to_paths = asked;
         for (std::size_t i = pipeline.input_count(); i < asked.ports.size(); ++i)
             if (value_address& to = to_paths.ports[i].addresses[0];
-                to.is == value_address::form::key)
+                to.is == value_address::form::stored)
                 to.is = value_address::form::json;
         const destinations writable(pipeline, to_paths, wires.values);
         wires.values.work_folder();
@@ -61,7 +71,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     const double started = seconds_since_1970();
     run_report seen(pipeline, asked.quiet, settings, wires.hidden);
     wires.identify_inputs();
-    wires.digests.known.save();
+    wires.digests.remembered.save();
     run_recording recording(wires, settings.labels, plans.settings.cache.folder, started);
     write_run(recording.run); // This record remains if the run is killed.
     const bool is_partial = plans.settings.selection.is_partial();
@@ -69,18 +79,18 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     const auto finish = [&](std::string_view outcome) {
         seen.add_tasks_to(recording);
         recording.finish(outcome, saved);
-        plans.trim_cache();
+        plans.clean_up();
     };
     try {
         run_tasks(wires, plans, seen, settings);
         if (!is_partial) saved = publish(wires, asked);
     } catch (...) {
         finish(signal_flags.stop != 0 ? "interrupted" : "failed");
-        wires.digests.known.save();
+        wires.digests.remembered.save();
         throw;
     }
     finish(is_partial ? "partial" : "done");
-    is_partial ? wires.digests.known.save() : wires.digests.known.save_only_used();
+    is_partial ? wires.digests.remembered.save() : wires.digests.remembered.save_only_used();
     if (!is_partial) when_published(recording.run);
     return saved;
 }

@@ -17,6 +17,15 @@ inline run_status status_from(const pipeline_description& pipeline, const docume
     return status;
 }
 
+/// Where the part that a job reads was written.
+inline std::string location_of(const task_plan& plan, std::size_t job) {
+    for (std::size_t i = 0; plan.dealt && i < plan.dealt->ports.size(); ++i)
+        if (std::string location = plan.dealt->element_at(job, i).address.location;
+            !location.empty())
+            return location;
+    return {};
+}
+
 inline document plan_for_engine(resolver& wires, planner& plans, std::size_t task,
                                 const document& failures) {
     if (wires.pipeline.graph.tasks[task].is_last) {
@@ -30,20 +39,23 @@ inline document plan_for_engine(resolver& wires, planner& plans, std::size_t tas
     const task_plan& made = plans.plan(task);
     document secrets;
     for (std::size_t i = 0; i < made.shared.size(); ++i)
-        if (const std::string source =
-                source_of_secret(wires.pipeline.steps[task].ports[i], made.shared[i]);
+        if (const std::string source = wires.pipeline.steps[task].ports[i].is_secret
+                                           ? source_of_secret(wires.pipeline.steps[task].ports[i],
+                                                              made.shared[i].as_argument())
+                                           : "";
             !source.empty())
             secrets.push(source);
     document answer(document::form::list);
-    for (const planned_job& one : made.jobs) {
+    const std::string common = made.due_count() > 0 ? json_of(plans.common_of(made)) : "";
+    for (std::size_t i = 0; i < made.jobs().size(); ++i) {
         document& entry = answer.push(
-            document::object({{"name", one.name},
-                              {"reason", one.result ? document() : document(one.reason)},
-                              {"location", one.location}}));
-        if (!one.result) entry.add("job", json_of(plans.job_for(made, one)));
-        if (!one.result && secrets) entry.add("secrets", secrets);
+            document::object({{"name", made.name_of(wires.pipeline.task_names[task], i)},
+                              {"reason", made.is_due(i) ? document(*made.reasons[i]) : document()},
+                              {"location", location_of(made, i)}}));
+        if (made.is_due(i)) entry.add("job", job_line(common, job_at(wires, made, i)));
+        if (made.is_due(i) && secrets) entry.add("secrets", secrets);
     }
-    wires.digests.known.save();
+    wires.digests.remembered.save();
     return answer;
 }
 
@@ -53,31 +65,31 @@ inline void record_engine_run(resolver& wires, const planner& plans, const docum
                               std::span<const saved_output> saved) {
     const std::optional<past_run> last = last_run(wires.values, std::string(wires.pipeline.name));
     const double since = last && last->record.trace ? last->record.trace->ended : 0;
-    const auto ran = [&](const planned_job& one) {
-        return !one.result->result.reason.empty() && one.result->result.started > since;
+    const auto ran = [&](const listed_job& one) {
+        return one.was_due && one.result.origin().started > since;
     };
 
     double started = seconds_since_1970();
     for (const std::optional<task_plan>& plan : wires.plans)
-        for (const planned_job& one : plan->jobs)
-            if (ran(one)) started = std::min(started, one.result->result.started);
+        for (const listed_job& one : plan->jobs())
+            if (ran(one)) started = std::min(started, one.result.origin().started);
     run_recording recording(wires, labels, plans.settings.cache.folder, started);
     for (std::optional<task_plan>& plan : wires.plans) {
         task_record task{.outcome = plan->is_skipped ? "skipped" : "cached",
-                         .jobs = plan->jobs.size()};
+                         .jobs = plan->jobs().size()};
         double first = started;
         double end = started;
-        for (planned_job& one : plan->jobs) {
+        for (listed_job& one : plan->jobs()) {
             if (!ran(one)) continue;
-            const job_result& made = one.result->result;
+            const result_origin made = one.result.origin();
             first = task.jobs_run++ == 0 ? made.started : std::min(first, made.started);
             end = std::max(end, made.started + made.seconds);
             task.outcome = "done";
-            one.reason = made.reason;
         }
         task.attempts = task.jobs_run;
         task.seconds = end - first;
-        recording.add_task(std::move(task), first - started);
+        task_record& added = recording.add_task(std::move(task), first - started);
+        if (added.jobs_run > 0) added.trace->reason = plan->list->reason;
     }
     recording.finish("done", saved);
 }
@@ -93,8 +105,9 @@ inline document publish_for_engine(resolver& wires, planner& plans, const reques
     const std::vector<saved_output> saved = publish(wires, asked);
     wires.hidden.read_secrets();
     record_engine_run(wires, plans, labels, saved);
-    plans.trim_cache();
-    wires.digests.known.save();
+    for (std::optional<task_plan>& plan : wires.plans) plans.collect(*plan);
+    plans.clean_up();
+    wires.digests.remembered.save();
     document answer(document::form::list);
     for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i)
         answer.push(document::object(

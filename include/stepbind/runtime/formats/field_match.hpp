@@ -199,7 +199,7 @@ private:
         // A step that adds a column may run again on its own result.
         const schema& after = *settings_->stored_as;
         const auto is_made_anew = [&](std::string_view name) {
-            return std::ranges::count(after.members, name, &member::name) > 0 &&
+            return has_field(after, name) &&
                    !any_nested(after, [&](const schema& its) { return same_type(its, *record_); });
         };
         for (std::size_t column = 0; column < names.size(); ++column)

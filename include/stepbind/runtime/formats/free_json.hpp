@@ -64,10 +64,7 @@ inline void send_json_value(value_ref value, events& out) {
 
 /// Fills `into` through its type's own `from_json`. If `into` is null, returns a new object.
 inline box read_own_json(const schema& type, void* into, const document& tree, field_rules from) {
-    const unknown_keys refused = from == field_rules::stored      ? unknown_keys::none
-                                 : from == field_rules::parameter ? unknown_keys::unread
-                                                                  : unknown_keys::unsaved;
-    return type.json.from_tree(into, refused,
+    return type.json.from_tree(into, from,
                                [&](void* root) { fill_free_json(type.json, root, tree); });
 }
 

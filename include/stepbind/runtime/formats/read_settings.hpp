@@ -38,8 +38,8 @@ inline std::string options_for_own_file(std::string_view lines) {
 struct read_settings {
     enum class percent_sign { refused, fraction, number };
 
-    std::map<std::string, std::string, std::less<>> columns{}; ///< By their fields.
-    std::string absent{}; ///< Fields, with commas between them.
+    std::map<std::string, std::string> columns{}; ///< By their fields.
+    std::string absent{};                         ///< Fields, with commas between them.
     std::string encoding{};
     std::optional<std::size_t> unpacked_limit{};
     bool needs_end_marker = true;

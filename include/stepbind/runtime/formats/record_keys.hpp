@@ -12,24 +12,17 @@
 
 namespace stepbind::detail {
 
-/// What to do about a struct's fields.
-enum class field_rules {
-    stored,       ///< A missing field is an error unless optional; an unknown key is ignored.
-    stored_again, ///< The same, but an unknown key is an error.
-    parameter,    ///< A missing field keeps its default; an unknown key is an error.
-};
-
 /// What holds for all the objects of a value.
 struct key_matching {
     /// Null for the runtime's own data, where an unknown key is never a slip.
     const read_settings* settings = nullptr;
     named_by style = named_by::keys;
 
-    bool takes_near_keys = false; ///< Once a field has had no exact one.
-    std::map<std::string, bool, std::less<>>
-        is_skipped{}; ///< For near keys whose values did not fit.
-    std::set<std::pair<const schema*, name_list>> accepted{};
-    bool has_learnt = false; ///< Whether another reading would go otherwise.
+    bool takes_near_keys = false;     ///< Once a field has had no exact one.
+    std::set<std::string> doubted{};  ///< Near keys whose values did not fit,
+    std::set<std::string> needed{};   ///< and those of them that are a field's after all.
+    std::set<std::string> accepted{}; ///< The structs and keys that were found in order.
+    bool has_learnt = false;          ///< Whether another reading would go otherwise.
 
     const read_settings& options() const {
         static const read_settings none;
@@ -61,8 +54,8 @@ public:
     /// After a value failed: if its key was a guess, a closer one may follow.
     void doubt_guess(key_matching& rules) const {
         constexpr std::size_t most_readings = 16;
-        if (is_guessing_ && rules.is_skipped.size() < most_readings &&
-            rules.is_skipped.emplace(others_.back(), true).second)
+        if (is_guessing_ && rules.doubted.size() < most_readings &&
+            rules.doubted.insert(others_.back()).second)
             rules.has_learnt = true;
     }
 
@@ -108,8 +101,7 @@ private:
         }
         others_.emplace_back(key);
         if (!rules.takes_near_keys) return nullptr;
-        if (const auto known = rules.is_skipped.find(key);
-            known != rules.is_skipped.end() && known->second)
+        if (rules.doubted.contains(others_.back()) && !rules.needed.contains(others_.back()))
             return nullptr;
         guesses_.resize(record.members.size());
         guess best;
@@ -150,18 +142,19 @@ private:
         }
         // Most objects have the keys of an earlier one, and looking for slips is slow.
         constexpr std::size_t most_remembered = 256;
-        if (rules.settings == nullptr || rules.accepted.contains({&record, match.names}))
-            return filled;
+        if (rules.settings == nullptr) return filled;
+        std::string seen = concat({reinterpret_cast<std::uintptr_t>(&record)});
+        for (const std::string& name : match.names) append(seen, {" ", name.size(), ":", name});
+        if (rules.accepted.contains(seen)) return filled;
         match.require(rules.style);
-        if (rules.accepted.size() < most_remembered) rules.accepted.emplace(&record, match.names);
+        if (rules.accepted.size() < most_remembered) rules.accepted.insert(seen);
         return filled;
     }
 
     [[noreturn]] static void learn(const member& field, const std::string& key,
                                    key_matching& rules) {
-        const auto known = rules.is_skipped.find(key);
         rules.has_learnt = !std::exchange(rules.takes_near_keys, true) ||
-                           (known != rules.is_skipped.end() && std::exchange(known->second, false));
+                           (rules.doubted.contains(key) && rules.needed.insert(key).second);
         fail({"the key ", cite(key), " is close to several fields; if it is `", field.name,
               "`, add ", rules.options().flag(concat({"column.", field.name}), key)});
     }

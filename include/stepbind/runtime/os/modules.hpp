@@ -1,7 +1,7 @@
 // The executable and the shared libraries that this process has loaded.
 #pragma once
 
-#include <stepbind/runtime/os/posix.hpp>
+#include <stepbind/runtime/os/process.hpp>
 
 #ifdef __linux__
 #include <link.h>
@@ -20,6 +20,13 @@ struct loaded_module {
     std::string build_id; ///< The linker's hash of it; empty if it has none.
     std::uintptr_t start = UINTPTR_MAX;
     std::uintptr_t end = 0;
+
+    /// The file whose content identifies it; empty if its build id does.
+    std::string file_to_read(const std::string& called_as) const {
+        return path.empty()                       ? own_executable(called_as)
+               : build_id.empty() && exists(path) ? path
+                                                  : "";
+    }
 };
 
 #ifdef __linux__

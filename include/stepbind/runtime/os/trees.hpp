@@ -178,9 +178,9 @@ inline void copy_file(const descriptor& from, std::string_view from_path, const 
     copy.close(to);
 }
 
-/// Copies a tree. Files for which `may_share` holds are hard-linked where the file system allows.
+/// Copies a tree. Files for which `may_link` holds are hard-linked where the file system allows.
 inline void copy_tree(const std::string& from, const std::string& to,
-                      function_ref<bool(const file_status&)> may_share) {
+                      function_ref<bool(const file_status&)> may_link) {
     std::optional<file_status> copy;
     walk_tree(from, [&](const std::string& below, const file_status& status) {
         if (is_same_file(copy, status))
@@ -188,7 +188,7 @@ inline void copy_tree(const std::string& from, const std::string& to,
                               "keep those outside it"});
         if (S_ISDIR(status.st_mode))
             make_folders(to + below, false, status.st_mode);
-        else if (!may_share(status) || !try_link(from + below, to + below))
+        else if (!may_link(status) || !try_link(from + below, to + below))
             copy_file(open_file(from + below, O_RDONLY), from + below, to + below);
         if (below.empty()) copy = status_of(to);
     });

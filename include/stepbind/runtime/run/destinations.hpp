@@ -11,28 +11,30 @@ public:
     /// Fails at once for a destination that cannot be written.
     destinations(const interface& owner, const request& asked, const store_backend& target)
         : owner_(owner), asked_(asked), paths_(owner.ports.size()) {
+        if (asked.hooks != nullptr) {
+            for_each(
+                [&](std::size_t) { asked.hooks->staging(); }); // Before any thread asks for it.
+            return;
+        }
         for_each([&](std::size_t i) {
             const value_address& to = asked.ports[i].addresses.at(0);
-            if (to.is == value_address::form::key) check_key(to.where);
-            if (to.is == value_address::form::key && store_ == nullptr)
+            if (to.is == value_address::form::stored) check_store_name(to.where);
+            if (to.is == value_address::form::stored && store_ == nullptr)
                 store_ = target.begin(asked.durable);
             if (to.is == value_address::form::path)
                 paths_[i] =
                     path_output::open(to.where, {asked.durable, asked.overwrite,
                                                  asked.has_engine_paths ? nullptr : &target});
         });
-        if (asked.hooks == nullptr) return;
-        if (store_ == nullptr) store_ = target.begin(asked.durable);
-        asked.hooks->begin(*store_);
     }
 
     /// Null for an output that is handed back.
     transaction* of(std::size_t port) const {
+        if (asked_.hooks != nullptr) return &asked_.hooks->staging();
         return paths_[port] != nullptr          ? paths_[port].get()
                : asked_.ports[port].is_inline() ? nullptr
                                                 : store_.get();
     }
-    transaction* of_store() const { return store_.get(); }
 
     /// Visits the position of each output. A failure names the port.
     void for_each(function_ref<void(std::size_t)> visit) const {

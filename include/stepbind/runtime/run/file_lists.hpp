@@ -25,7 +25,7 @@ inline const port_description* reader_of_files(const pipeline_description& pipel
                 if (from.from != wire::origin::input || from.node != input) continue;
                 found = &pipeline.steps[task].ports[one.port];
                 const bool is_gathered =
-                    one.given.from == wire::origin::gathered && from.each == wire::share::whole;
+                    one.given.from == wire::origin::gathered && from.each == wire::spread::whole;
                 if (is_gathered || !reads_files(*found)) return nullptr;
             }
     return found;

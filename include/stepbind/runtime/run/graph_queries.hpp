@@ -37,6 +37,15 @@ inline std::vector<const schema*> mapped_types(const pipeline_description& pipel
     return types;
 }
 
+/// Visits each port of a task that is wired straight to one of the pipeline's inputs.
+inline void for_each_reader(const pipeline_description& pipeline, std::size_t input,
+                            function_ref<void(const port_description&, const link&)> visit) {
+    for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
+        for (const link& one : links_of(pipeline, task))
+            if (one.given.has_source_of({wire::origin::input, input}))
+                visit(pipeline.steps[task].ports[one.port], one);
+}
+
 /// The tasks that `task` was put after.
 inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline,
                                             std::size_t task) {

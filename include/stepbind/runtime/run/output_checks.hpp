@@ -53,7 +53,7 @@ private:
     const value_address& target(std::size_t i) const { return asked_.ports[i].addresses.at(0); }
 
     bool is_named(std::size_t i) const {
-        return target(i).is == value_address::form::key && !contains(target(i).where, '/');
+        return target(i).is == value_address::form::stored && !contains(target(i).where, '/');
     }
 
     /// The store's real path; empty if it is not a folder.
@@ -108,7 +108,7 @@ private:
                 if (at.is == value_address::form::path)
                     add(at.where, owner_.ports[i].label(),
                         looks_at_lists || asked_.ports[i].collection == collection::none);
-                if (at.is != value_address::form::key || !has_path) continue;
+                if (at.is != value_address::form::stored || !has_path) continue;
                 for (const std::string& file : values_.files_in_the_way(at.where, false))
                     add(file, owner_.ports[i].label());
             }

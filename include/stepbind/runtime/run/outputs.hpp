@@ -49,6 +49,7 @@ public:
         targets_.for_each([&](std::size_t i) {
             const port_description& port = step_.ports[i];
             if (saved_[i].failure) std::rethrow_exception(saved_[i].failure);
+            if (asked_.hooks != nullptr) return;
             transaction* const target = targets_.of(i);
             if (target == nullptr || (is_brief(*port.type) && is_plain(*port.type)))
                 saved_[i].value = to_document(value_at(i));
@@ -56,8 +57,7 @@ public:
                 asked_.check_returned(port, saved_[i].value);
             if (target == nullptr) return;
 
-            if (asked_.hooks == nullptr)
-                saved_[i].staged.type = describe_type(*port.type, port.codecs, direction::save);
+            saved_[i].staged.type = describe_type(*port.type, port.codecs, direction::save);
             saved_[i].where = target->assign(asked_.ports[i].addresses[0].where, saved_[i].staged);
         });
         return std::move(saved_);

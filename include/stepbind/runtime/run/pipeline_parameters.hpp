@@ -13,14 +13,12 @@ inline std::vector<kept_literal> defaults_behind(const pipeline_description& pip
     const port_description& port = pipeline.ports[input];
     if (port.has_default || !has_nested_fields(*port.type)) return {port.fallback};
     std::vector<kept_literal> found;
-    for (std::size_t task = 0; task < pipeline.steps.size(); ++task)
-        for (const link& one : links_of(pipeline, task)) {
-            const kept_literal& its = pipeline.steps[task].ports[one.port].fallback;
-            if (its == nullptr || !one.given.has_source_of({wire::origin::input, input})) continue;
-            found.push_back(one.given.each == wire::share::whole
+    for_each_reader(pipeline, input, [&](const port_description& reader, const link& one) {
+        if (const kept_literal& its = reader.fallback; its != nullptr)
+            found.push_back(one.given.each == wire::spread::whole
                                 ? its
                                 : std::make_shared<const document>(document::list({*its})));
-        }
+    });
     if (found.empty()) found.emplace_back();
     return found;
 }

@@ -67,7 +67,7 @@ public:
 
     /// Text of under four bytes is hidden only where it is the whole of `text`.
     std::string hide(std::string_view text) const {
-        if (hidden_.contains(text)) return std::string(redacted);
+        if (!hidden_.empty() && hidden_.contains(std::string(text))) return std::string(redacted);
         std::string rest(text);
         return take_hidden(rest, true);
     }
@@ -81,7 +81,7 @@ public:
         while (!rest.empty()) {
             std::size_t found = 0;
             bool may_go_on = false;
-            const std::string_view start = rest.substr(0, shortest);
+            const std::string start(rest.substr(0, shortest));
             for (auto one = hidden_.lower_bound(start);
                  one != hidden_.end() && one->starts_with(start); ++one) {
                 if (one->size() >= shortest && rest.starts_with(*one)) found = one->size();
@@ -132,7 +132,7 @@ private:
     }
 
     std::vector<std::string> sources_;
-    std::set<std::string, std::less<>> hidden_;
+    std::set<std::string> hidden_;
 };
 
 } // namespace stepbind::detail

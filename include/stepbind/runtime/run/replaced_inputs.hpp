@@ -15,12 +15,11 @@ inline const schema& innermost_element(const schema& type) {
 inline bool carries_on(const schema& read, const schema& made) {
     const schema& before = innermost_element(read);
     const schema& after = innermost_element(made);
-    const auto is_kept = [&](const member& field) {
-        return std::ranges::count(after.members, field.name, &member::name) > 0;
-    };
+    const auto is_kept = [&](const member& field) { return has_field(after, field.name); };
     return has_nested_fields(before) &&
            (same_type(before, after) ||
-            (before.kind == kind::record && std::ranges::all_of(before.members, is_kept)));
+            (before.kind == kind::record &&
+             std::all_of(before.members.begin(), before.members.end(), is_kept)));
 }
 
 /// The struct that input `i` is stored again as; null if its file stays.
@@ -32,12 +31,12 @@ inline const schema* stored_again_as(const interface& owner, const request& aske
     const schema& made = *owner.ports[output].type;
     if (port.is_stored_again) return &innermost_element(made);
     const value_address& to = asked.ports[output].addresses.at(0);
-    if (!carries_on(*port.type, made) || to.is_inline() ||
+    if (asked.hooks != nullptr || !carries_on(*port.type, made) || to.is_inline() ||
         asked.ports[i].collection != collection::none)
         return nullptr;
     const value_address& from = asked.ports[i].addresses.at(0);
     bool is_replaced = from.is == to.is && from.where == to.where;
-    for (const std::string& path : to.is == value_address::form::key
+    for (const std::string& path : to.is == value_address::form::stored
                                        ? values.files_in_the_way(to.where, false)
                                        : name_list{to.where})
         is_replaced = is_replaced || real_path(path) == real_path(from.where);

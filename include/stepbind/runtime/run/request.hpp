@@ -5,6 +5,7 @@
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/table.hpp>
 #include <stepbind/runtime/store/backend.hpp>
+#include <stepbind/runtime/store/packed_value.hpp>
 #include <stepbind/step/codecs.hpp>
 #include <stepbind/step/description.hpp>
 
@@ -13,12 +14,14 @@ namespace stepbind::detail {
 /// Where one value is, or is to go.
 struct value_address {
     enum class form {
-        key,  ///< In the store.
-        path, ///< In the file system.
-        json, ///< Here, as JSON. An output of this form is handed back instead of stored.
-        text, ///< Here, as someone typed it.
+        stored,  ///< In the store.
+        path,    ///< In the file system.
+        json,    ///< Here, as JSON. An output of this form is handed back instead of stored.
+        text,    ///< Here, as someone typed it.
+        result,  ///< A job's output: below the store's folder of results, or in a shared cache.
+        outputs, ///< What all the jobs of the map `where` made at the port `name`.
     };
-    form is = form::key;
+    form is = form::stored;
     std::string where{};
     std::string format{}; ///< Of a path that has no extension.
     std::string child{};  ///< One part of the value, by its name in it.
@@ -37,6 +40,7 @@ struct value_address {
     /// One element of a bundle: its data as JSON, and the files of the bundle that this names.
     std::string excerpt{};
     std::vector<std::string> members{};
+    std::optional<packed_range> packed{}; ///< Set if it is only a part of the file at `where`.
 
     bool is_inline() const { return is == form::json || is == form::text; }
 };
@@ -79,25 +83,29 @@ struct saved_output {
     extents shape{};
     std::string name{};    ///< What an `sb::file` or an `sb::directory` was called.
     document value{};      ///< If it was handed back, or is brief enough to print.
-    staged_value staged{}; ///< Until it has its key.
+    staged_value staged{}; ///< Until it has its name.
     std::exception_ptr failure{};
+};
+
+/// An input that the jobs of a batch share.
+struct kept_input {
+    std::vector<std::shared_ptr<void>> owners; ///< Of what the value points into.
+    box value;
 };
 
 /// What a pipeline's job adds to the serving of its request.
 class job_hooks {
 public:
     virtual ~job_hooks() = default;
-    /// Gets each stored input before it is loaded, and gives what to load. `whole` is false for one
-    /// of several values that make an input. Several threads may call this.
-    virtual std::shared_ptr<stored_value> admit(const port_description& port,
-                                                const value_address& at,
-                                                std::shared_ptr<stored_value> value,
-                                                bool whole) = 0;
+    /// Opens a stored input. The job checks it against its digest.
+    virtual std::shared_ptr<stored_value> open(std::size_t port) = 0;
+    /// Null unless the input's value, once loaded, is to serve the next job too.
+    virtual kept_input* kept(std::size_t port) = 0;
     virtual void progress(std::size_t done, std::size_t total, std::string_view note) = 0;
-    /// Gets the store's transaction before anything is written to it.
-    virtual void begin(transaction& changes) = 0;
-    /// Gets each port's staged output. What it adds is committed with them.
-    virtual void finish(transaction& changes, std::span<const saved_output> saved) = 0;
+    /// Where the outputs are written.
+    virtual transaction& staging() = 0;
+    /// Makes a result of each port's staged output.
+    virtual void store(std::span<const saved_output> saved) = 0;
 };
 
 struct request {
@@ -147,15 +155,18 @@ private:
 /// Several values that a request presents as one.
 class gathered_value final : public stored_value {
 public:
-    explicit gathered_value(partition parts) : parts_(std::move(parts)) { format = "parts"; }
+    /// `list` makes the parts when they are asked for, so that a million are not held twice.
+    explicit gathered_value(std::function<partition()> list) : list_(std::move(list)) {
+        format = "parts";
+    }
     owned_bytes bytes() override { refuse(); }
     owned_path path() override { refuse(); }
     bool is_folder() const override { return true; }
-    std::optional<partition> native_parts() override { return parts_; }
+    std::optional<partition> native_parts() override { return list_(); }
 
 private:
     [[noreturn]] static void refuse() { fail({"it is several values, where one is wanted"}); }
-    partition parts_;
+    std::function<partition()> list_;
 };
 
 } // namespace stepbind::detail

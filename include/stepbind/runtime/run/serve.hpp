@@ -15,7 +15,7 @@ inline request request_by_name(const interface& owner) {
         asked.ports.push_back(
             port.role == port_role::parameter
                 ? port_argument()
-                : port_argument::to(value_address::form::key, std::string(port.name)));
+                : port_argument::to(value_address::form::stored, std::string(port.name)));
     return asked;
 }
 
@@ -44,7 +44,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                                        const store_backend& values) {
     redactor hidden;
     try {
-        output_checks(step, asked, values).run();
+        if (asked.hooks == nullptr) output_checks(step, asked, values).run();
         loaded_inputs inputs(step, asked, values, hidden);
         destinations targets(step, asked, values);
         targets.expect_folders();
@@ -69,7 +69,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                 });
         }
         inputs.require_unedited();
-        if (asked.hooks != nullptr) asked.hooks->finish(*targets.of_store(), saved);
+        if (asked.hooks != nullptr) asked.hooks->store(saved);
         // They would keep the workspace from being removed.
         for (saved_output& one : saved) one.staged = {};
         targets.commit();

@@ -8,18 +8,18 @@
 
 namespace stepbind::detail {
 
-/// A key is a value's name, or for a value between tasks, `pipeline/task[/part]/port`.
-constexpr bool is_valid_key(std::string_view key) {
-    if (key.empty() || key.ends_with('/')) return false;
-    while (!key.empty()) {
-        const std::string_view segment = take_until(key, '/');
+/// A value has a plain name. What a pipeline keeps for its tasks has one with slashes.
+constexpr bool is_store_name(std::string_view name) {
+    if (name.empty() || name.ends_with('/')) return false;
+    while (!name.empty()) {
+        const std::string_view segment = take_until(name, '/');
         if (segment.empty() || segment.starts_with('.') || contains(segment, '\0')) return false;
     }
     return true;
 }
 
-inline void check_key(std::string_view key) {
-    if (!is_valid_key(key)) fail({cite(key), " is not a name in a store"});
+inline void check_store_name(std::string_view name) {
+    if (!is_store_name(name)) fail({cite(name), " is not a name in a store"});
 }
 
 /// Sees the bytes of one file as they are written.
@@ -31,9 +31,9 @@ public:
 };
 
 /// Gives a listener for each new file. Several threads may call it.
-class write_audience {
+class listener_factory {
 public:
-    virtual ~write_audience() = default;
+    virtual ~listener_factory() = default;
     virtual std::unique_ptr<write_listener> listen() = 0;
 };
 
@@ -42,17 +42,17 @@ class transaction {
 public:
     /// If set, it is shown the bytes of each file as they are written, to hash them without reading
     /// them back.
-    write_audience* audience = nullptr;
+    listener_factory* listeners = nullptr;
 
     virtual ~transaction() = default;
     /// Starts a value that has no name yet. Several threads may call this.
     virtual std::unique_ptr<value_writer> create() = 0;
     /// A tensor of zeros, which a writer of this transaction can later store without a copy.
     virtual raw_tensor allocate(dtype type, extents shape) = 0;
-    /// Arranges for `commit` to store `value` under `key`. Returns what messages should call it.
-    virtual std::string assign(const std::string& key, const staged_value& value) = 0;
-    /// Arranges for `commit` to take `key` away from its value, if it has one.
-    virtual void remove(const std::string& key) = 0;
+    /// Arranges for `commit` to store `value` under `name`. Returns what messages should call it.
+    virtual std::string assign(const std::string& name, const staged_value& value) = 0;
+    /// Arranges for `commit` to take `name` away from its value, if it has one.
+    virtual void remove(const std::string& name) = 0;
     /// Fails now if a value that is a folder could not be committed.
     virtual void expect_folder() {}
     /// Does the slow part of the work, none of which is visible yet.
@@ -61,26 +61,26 @@ public:
 };
 
 /// Adds one value, which `fill` writes, to a transaction. Returns what messages should call it.
-inline std::string stage_value(transaction& changes, const std::string& key,
+inline std::string stage_value(transaction& changes, const std::string& name,
                                function_ref<void(value_writer&)> fill, const document& type = {}) {
     const std::unique_ptr<value_writer> out = changes.create();
     fill(*out);
     staged_value staged = out->close();
     staged.type = type;
-    return changes.assign(key, staged);
+    return changes.assign(name, staged);
 }
 
 /// The same, and then commits the transaction.
-inline std::string commit_value(transaction& changes, const std::string& key,
+inline std::string commit_value(transaction& changes, const std::string& name,
                                 function_ref<void(value_writer&)> fill, const document& type = {}) {
-    std::string where = stage_value(changes, key, fill, type);
+    std::string where = stage_value(changes, name, fill, type);
     changes.prepare();
     changes.commit();
     return where;
 }
 
-/// Opens the value that has a key; null if there is none.
-using finder = function_ref<std::shared_ptr<stored_value>(const std::string& key)>;
+/// Opens the value that has a name; null if there is none.
+using finder = function_ref<std::shared_ptr<stored_value>(const std::string& name)>;
 
 /// What stands behind an `sb::store`.
 class store_backend {
@@ -88,18 +88,18 @@ public:
     virtual ~store_backend() = default;
     /// Calls `visit`, perhaps more than once, with a finder that sees one state of the store.
     virtual void read(function_ref<void(finder)> visit) const = 0;
-    /// All keys: the values' names, or those of the values between tasks.
-    virtual std::vector<std::string> keys(bool between_tasks) const = 0;
-    /// The keys that start with `prefix`, which is a task's `pipeline/task/`.
-    virtual std::vector<std::string> keys_under(const std::string& prefix) const = 0;
+    /// The plain names, or those with slashes.
+    virtual std::vector<std::string> names(bool between_tasks) const = 0;
+    /// The names that start with `prefix`, which is a task's `pipeline/task/`.
+    virtual std::vector<std::string> names_under(const std::string& prefix) const = 0;
     /// With `durable`, a commit is on disk when it returns.
     virtual std::unique_ptr<transaction> begin(bool durable) const = 0;
-    /// Takes each key away from its value, and returns how many had one. Whoever has such a value
+    /// Takes each name away from its value, and returns how many had one. Whoever has such a value
     /// open can still read it.
-    virtual std::size_t remove(std::span<const std::string> keys, bool durable) const = 0;
-    /// The paths of the files that storing `key` would take away. With `any_extension`, also
-    /// those that it takes only by landing on them, and that removing `key` takes.
-    virtual std::vector<std::string> files_in_the_way(const std::string& /*key*/,
+    virtual std::size_t remove(std::span<const std::string> names, bool durable) const = 0;
+    /// The paths of the files that storing `name` would take away. With `any_extension`, also
+    /// those that it takes only by landing on them, and that removing `name` takes.
+    virtual std::vector<std::string> files_in_the_way(const std::string& /*name*/,
                                                       bool /*any_extension*/) const {
         return {};
     }
@@ -137,21 +137,21 @@ private:
 };
 
 inline std::shared_ptr<stored_value> find_value(const store_backend& values,
-                                                const std::string& key) {
+                                                const std::string& name) {
     std::shared_ptr<stored_value> found;
-    values.read([&](finder find) { found = find(key); });
+    values.read([&](finder find) { found = find(name); });
     return found;
 }
 
-/// Why `key` cannot be loaded, with what could.
-inline std::string not_in_store(const store_backend& values, std::string_view key) {
+/// Why `name` cannot be loaded, with what could.
+inline std::string not_in_store(const store_backend& values, std::string_view name) {
     constexpr std::size_t most = 30;
-    const std::vector<std::string> keys = values.keys(false);
+    const std::vector<std::string> names = values.names(false);
     std::string held;
-    for (std::size_t i = 0; i < keys.size() && i < most; ++i)
-        append_item(held, {printable(keys[i], "")});
-    if (keys.size() > most) append(held, {" and ", keys.size() - most, " more"});
-    return concat({"no value `", printable(key, ""), "` in ", values.address(), ", which holds ",
+    for (std::size_t i = 0; i < names.size() && i < most; ++i)
+        append_item(held, {printable(names[i], "")});
+    if (names.size() > most) append(held, {" and ", names.size() - most, " more"});
+    return concat({"no value `", printable(name, ""), "` in ", values.address(), ", which holds ",
                    held.empty() ? "nothing" : held});
 }
 

@@ -14,20 +14,20 @@ public:
     void read(function_ref<void(finder)> visit) const override {
         for (;;) {
             const snapshot state = take_snapshot();
-            visit([&](const std::string& key) { return find(key, state); });
+            visit([&](const std::string& name) { return find(name, state); });
             // A folder that stepbind had never written to has no lock, and may have gained one.
             if (state.lock || !exists(layout_.own("version"))) return;
         }
     }
 
-    std::vector<std::string> keys(bool between_tasks) const override {
+    std::vector<std::string> names(bool between_tasks) const override {
         const snapshot state = take_snapshot();
         std::vector<std::string> found;
         if (between_tasks)
-            list_keys(layout_.own("values"), "", found);
+            list_names(layout_.own("values"), "", found);
         else
-            for (const std::string& name : list_folder(layout_.root))
-                if (!name.starts_with('.')) found.push_back(layout_.key_of(name));
+            for (const std::string& file_name : list_folder(layout_.root))
+                if (!file_name.starts_with('.')) found.push_back(layout_.name_of_file(file_name));
         for (const document& value : state.unfinished.values.items())
             if (!value)
                 std::erase(found, value.key());
@@ -49,29 +49,29 @@ public:
         return std::make_unique<directory_transaction>(layout_, durable);
     }
 
-    std::vector<std::string> keys_under(const std::string& prefix) const override {
+    std::vector<std::string> names_under(const std::string& prefix) const override {
         const snapshot state = take_snapshot();
         std::vector<std::string> found;
-        list_keys(layout_.own("values/" + prefix), prefix, found);
+        list_names(layout_.own("values/" + prefix), prefix, found);
         return found;
     }
 
-    std::size_t remove(std::span<const std::string> keys, bool durable) const override {
-        for (const std::string& key : keys) check_key(key);
-        if (keys.empty() || !exists(layout_.root)) return 0;
+    std::size_t remove(std::span<const std::string> names, bool durable) const override {
+        for (const std::string& name : names) check_store_name(name);
+        if (names.empty() || !exists(layout_.root)) return 0;
         prepare_folder(durable);
         make_folders(layout_.staging(), durable);
         const descriptor held = lock_for_writing(layout_, durable);
         std::vector<std::string> folders;
-        for (const std::string& key : keys) {
-            value_change removal{.key = key, .old_files = files_in_the_way(key, true)};
+        for (const std::string& name : names) {
+            value_change removal{.name = name, .old_files = files_in_the_way(name, true)};
             removal.read_note(layout_);
             apply_change(layout_, removal, durable);
-            if (removal.old_files.empty()) continue;
             // The folder of a map's element goes with its last value.
-            const std::string folder = layout_.folder_of(key);
+            const std::string folder = layout_.folder_of(name);
             const bool went =
-                std::count(key.begin(), key.end(), '/') > 2 && ::rmdir(folder.c_str()) == 0;
+                std::count(name.begin(), name.end(), '/') > 2 && ::rmdir(folder.c_str()) == 0;
+            if (removal.old_files.empty()) continue;
             folders.push_back(went ? parent_of(folder) : folder);
         }
         const std::size_t removed = folders.size();
@@ -81,13 +81,13 @@ public:
         return removed;
     }
 
-    std::vector<std::string> files_in_the_way(const std::string& key,
+    std::vector<std::string> files_in_the_way(const std::string& name,
                                               bool any_extension) const override {
-        return layout_.files_in_the_way(key, any_extension);
+        return layout_.files_in_the_way(name, any_extension);
     }
 
     std::optional<std::string> publisher_of(const std::string& name) const override {
-        const std::string file = layout_.recorded_file(name);
+        const std::string file = layout_.last_file_of(name);
         if (file.empty()) return "";
         if (!exists(layout_.note_of(name))) return {};
         return file_note::read(layout_.note_of(name)).publisher_of(join(layout_.root, file));
@@ -95,7 +95,7 @@ public:
 
     void set_aside(const std::string& name, std::string_view is_now) const override {
         const descriptor held = lock_for_writing(layout_, true);
-        const std::string file = layout_.recorded_file(name);
+        const std::string file = layout_.last_file_of(name);
         const std::string path = join(layout_.root, file);
         if (file.empty() || !exists(path)) return;
         const std::string folder = keep_displaced(
@@ -106,7 +106,8 @@ public:
 
     /// Removes the store's own files, and leaves a plain folder of its values.
     void dissolve() const {
-        for (const char* name : {"names", "staging", "version"}) remove_tree(layout_.own(name));
+        for (const char* file_name : {"names", "staging", "version"})
+            remove_tree(layout_.own(file_name));
         ::rmdir(existing_work_folder().c_str());
     }
 
@@ -122,7 +123,7 @@ public:
 private:
     struct snapshot {
         descriptor lock;
-        commit_record unfinished{}; ///< A decided commit that this reader cannot complete.
+        pending_commit unfinished{}; ///< A decided commit that this reader cannot complete.
     };
 
     void prepare_folder(bool durable) const {
@@ -140,9 +141,9 @@ private:
         for (bool tried = false; state.lock; tried = true) {
             lock(state.lock, LOCK_SH, path);
             layout_.check_version(state.lock);
-            if (!exists(layout_.commit_record())) break;
+            if (!exists(layout_.commit_file())) break;
             if (tried) {
-                state.unfinished = commit_record::read(layout_.commit_record());
+                state.unfinished = pending_commit::read(layout_.commit_file());
                 break;
             }
             lock(state.lock, LOCK_UN, path);
@@ -161,42 +162,42 @@ private:
         }
     }
 
-    std::string locate(const std::string& key, const snapshot& state) const {
+    std::string locate(const std::string& name, const snapshot& state) const {
         for (const document& file : state.unfinished.values.items()) {
-            if (file.key() != key) continue;
+            if (file.key() != name) continue;
             if (!file) return {};
             if (std::string staged = state.unfinished.staged_path(layout_, file.text());
                 exists(staged))
                 return staged;
         }
-        std::vector<std::string> files = layout_.files_of(key);
-        if (files.empty() && !contains(key, '/')) files = layout_.unrecorded_files_of(key);
+        std::vector<std::string> files = layout_.files_of(name);
+        if (files.empty() && !contains(name, '/')) files = layout_.unlisted_files_of(name);
         if (files.size() > 1)
             fail({cite(files[0]), " and ", cite(files[1]), " in ", printable(layout_.root),
                   " have one name; remove the one that is out of date"});
-        return files.empty() ? std::string() : join(layout_.folder_of(key), files[0]);
+        return files.empty() ? std::string() : join(layout_.folder_of(name), files[0]);
     }
 
-    std::shared_ptr<stored_value> find(const std::string& key, const snapshot& state) const {
-        check_key(key);
-        const std::string path = locate(key, state);
+    std::shared_ptr<stored_value> find(const std::string& name, const snapshot& state) const {
+        check_store_name(name);
+        const std::string path = locate(name, state);
         if (path.empty()) return nullptr;
         auto value = std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path,
-                                                   contains(key, '/'), pins_);
-        value->is_own = [layout = directory_layout{absolute(layout_.root)}, key,
-                         file = absolute(path)] { return layout.holds_own_value(key, file); };
+                                                   contains(name, '/'), pins_);
+        value->is_own = [layout = directory_layout{absolute(layout_.root)}, name,
+                         file = absolute(path)] { return layout.holds_own_value(name, file); };
         return value;
     }
 
     /// Below `values/`, the first two levels and numbered folders are pipelines, tasks and parts.
-    static void list_keys(const std::string& folder, const std::string& prefix,
-                          std::vector<std::string>& found) {
+    static void list_names(const std::string& folder, const std::string& prefix,
+                           std::vector<std::string>& found) {
         const bool inside_task = std::count(prefix.begin(), prefix.end(), '/') >= 2;
-        for (const std::string& name : list_folder(folder)) {
-            if (inside_task && !all_digits(name))
-                found.push_back(concat({prefix, short_stem_of(name)}));
+        for (const std::string& file_name : list_folder(folder)) {
+            if (inside_task && !all_digits(file_name))
+                found.push_back(concat({prefix, short_stem_of(file_name)}));
             else
-                list_keys(join(folder, name), concat({prefix, name, "/"}), found);
+                list_names(join(folder, file_name), concat({prefix, file_name, "/"}), found);
         }
     }
 

@@ -1,8 +1,8 @@
 // How a directory store's values appear together.
 //
-// The values and a record of their keys are staged and synced. Renaming the record into place
+// The values and a list of their names are staged and synced. Renaming that list into place
 // decides the commit. Whoever next holds the lock, the writer or anyone after a crash, then moves
-// the values that are still staged and removes the record; doing that twice is harmless.
+// the values that are still staged and removes the list; doing that twice is harmless.
 #pragma once
 
 #include <stepbind/runtime/formats/json/structs.hpp>
@@ -10,62 +10,62 @@
 
 namespace stepbind::detail {
 
-struct commit_record {
+struct pending_commit {
     std::string workspace;
-    document values{document::form::object}; ///< Each key's staged file, or null to remove it.
+    document values{document::form::object}; ///< Each name's staged file, or null to remove it.
 
     std::string staged_path(const directory_layout& layout, const std::string& file) const {
         return concat({layout.staging(), "/", workspace, "/", file});
     }
 
-    /// The name that a staged file takes: the key's stem, and its own extensions.
-    static std::string final_name(std::string_view key, std::string_view staged) {
+    /// The name that a staged file takes: the name's stem, and its own extensions.
+    static std::string final_name(std::string_view name, std::string_view staged) {
         return concat(
-            {file_name_of(key), staged.substr(std::min(staged.find('.'), staged.size()))});
+            {file_name_of(name), staged.substr(std::min(staged.find('.'), staged.size()))});
     }
 
-    static commit_record read(const std::string& path) {
-        const auto check_file_name = [](const std::string& name) {
-            if (!is_valid_key(name) || contains(name, '/'))
-                fail({cite(name), " is not a file's name"});
+    static pending_commit read(const std::string& path) {
+        const auto check_file_name = [](const std::string& file_name) {
+            if (!is_store_name(file_name) || contains(file_name, '/'))
+                fail({cite(file_name), " is not a file's name"});
         };
         try {
-            auto record =
-                parse_json_as<commit_record>(read_to_end(open_file(path, O_RDONLY).get(), path));
-            check_file_name(record.workspace);
-            for (const document& entry : record.values.items()) {
-                check_key(entry.key());
+            auto pending =
+                parse_json_as<pending_commit>(read_to_end(open_file(path, O_RDONLY).get(), path));
+            check_file_name(pending.workspace);
+            for (const document& entry : pending.values.items()) {
+                check_store_name(entry.key());
                 if (entry) check_file_name(entry.text());
             }
-            return record;
+            return pending;
         } catch (...) {
-            rethrow_at({"the record of an unfinished commit, ", printable(path)});
+            rethrow_at({"the list of an unfinished commit, ", printable(path)});
         }
     }
 };
 
-/// What a commit does to one key.
+/// What a commit does to one name.
 struct value_change {
-    std::string key;
+    std::string name;
     std::string staged{}; ///< Empty to remove the value.
     std::string target{};
     std::vector<std::string> old_files{}; ///< Where files of that name are, or may be.
-    file_note note{};                     ///< The key's, which is the new one unless it is removed.
+    file_note note{}; ///< The name's, which is the new one unless it is removed.
 
     /// Whether the file at `path` may be destroyed. Only stepbind writes between tasks.
     bool is_own(const std::string& path) const {
-        return contains(key, '/') ||
+        return contains(name, '/') ||
                (staged.empty() ? note.vouches_for(path) : note.vouches_for_replaced(path));
     }
 
     void read_note(const directory_layout& layout) {
-        if (!contains(key, '/')) note = file_note::read(layout.note_of(key));
+        if (!contains(name, '/')) note = file_note::read(layout.note_of(name));
     }
 };
 
 inline std::vector<value_change> changes_in(const directory_layout& layout,
-                                            const commit_record& record) {
-    const std::vector<document>& entries = record.values.items();
+                                            const pending_commit& pending) {
+    const std::vector<document>& entries = pending.values.items();
     const auto is_named = [](const document& entry) { return !contains(entry.key(), '/'); };
     const std::vector<std::string> listing = std::any_of(entries.begin(), entries.end(), is_named)
                                                  ? layout.short_listing()
@@ -73,11 +73,11 @@ inline std::vector<value_change> changes_in(const directory_layout& layout,
     std::vector<value_change> changes;
     for (const document& entry : entries) {
         value_change& change = changes.emplace_back(value_change{entry.key()});
-        change.old_files = layout.files_in_the_way(change.key, !entry, listing);
+        change.old_files = layout.files_in_the_way(change.name, !entry, listing);
         if (!entry) continue;
-        change.staged = record.staged_path(layout, entry.text());
-        change.target =
-            join(layout.folder_of(change.key), commit_record::final_name(change.key, entry.text()));
+        change.staged = pending.staged_path(layout, entry.text());
+        change.target = join(layout.folder_of(change.name),
+                             pending_commit::final_name(change.name, entry.text()));
         // A file of an unknown format is not in the way of a recorded one, until it is the target.
         if (std::count(change.old_files.begin(), change.old_files.end(), change.target) == 0)
             change.old_files.push_back(change.target);
@@ -109,16 +109,16 @@ inline void apply_change(const directory_layout& layout, const value_change& cha
     const bool removes = change.staged.empty();
     if (removes || exists(change.staged)) {
         // The folder of a value between tasks may have been removed since.
-        if (!removes && contains(change.key, '/')) make_folders(parent_of(change.target), durable);
+        if (!removes && contains(change.name, '/')) make_folders(parent_of(change.target), durable);
         for (const std::string& old : change.old_files)
             if ((removes || !renames_over(change, old)) && exists(old))
                 clear_away(layout, old, change.is_own(old), durable);
         if (!removes) rename_path(change.staged, change.target);
     }
     if (removes)
-        layout.forget_name(change.key);
+        layout.forget_name(change.name);
     else
-        layout.record_name(change.key, std::string(file_name_of(change.target)));
+        layout.remember_file(change.name, std::string(file_name_of(change.target)));
 }
 
 /// Completes a decided commit. The caller holds the store's lock exclusively.
@@ -127,11 +127,11 @@ inline void complete_commit(const directory_layout& layout, std::span<const valu
     std::vector<std::string> folders;
     for (const value_change& change : changes) {
         apply_change(layout, change, durable);
-        folders.push_back(layout.folder_of(change.key));
+        folders.push_back(layout.folder_of(change.name));
     }
     if (durable)
         for (const std::string& folder : sorted_set(std::move(folders))) sync(folder);
-    remove_file(layout.commit_record());
+    remove_file(layout.commit_file());
 }
 
 /// Takes the store's lock exclusively, creating the store if need be, and finishes any commit that
@@ -144,11 +144,11 @@ inline descriptor lock_for_writing(const directory_layout& layout, bool durable)
         overwrite_file(path, directory_layout::version);
         if (durable) sync(version, path);
     }
-    if (exists(layout.commit_record())) {
-        sync(layout.own("")); // Its writer may have died before the record was on disk.
-        const commit_record record = commit_record::read(layout.commit_record());
+    if (exists(layout.commit_file())) {
+        sync(layout.own("")); // Its writer may have died before the list was on disk.
+        const pending_commit pending = pending_commit::read(layout.commit_file());
         try {
-            std::vector<value_change> changes = changes_in(layout, record);
+            std::vector<value_change> changes = changes_in(layout, pending);
             for (value_change& change : changes) change.read_note(layout);
             complete_commit(layout, changes, true);
         } catch (const error& cause) {

@@ -1,11 +1,11 @@
-// Where things are in a directory store, and which file a key stands for.
+// Where things are in a directory store, and which file a name stands for.
 //
 //     NAME.EXT                     a value
 //     .stepbind/version            the format version, and the store's lock
 //     .stepbind/names/NAME.txt     the name of the file that stepbind last gave that name
 //     .stepbind/names/NAME.json    the note by which it recognises that file
 //     .stepbind/names/NAME         the same as a symbolic link, which release 0.1.0 wrote
-//     .stepbind/values/KEY.EXT     a value between tasks
+//     .stepbind/values/NAME.EXT    a value between tasks
 //     .stepbind/staging/           workspaces, and replaced folders that are still being read
 //     .stepbind/displaced/         users' files that were in the way of an output
 //     .stepbind/paths/             notes about `--out` paths that cannot hold their own
@@ -23,34 +23,34 @@ struct directory_layout {
 
     std::string root;
 
-    std::string own(std::string_view name) const {
-        return concat({join(root, ".stepbind/"), name});
+    std::string own(std::string_view file_name) const {
+        return concat({join(root, ".stepbind/"), file_name});
     }
     std::string staging() const { return own("staging"); }
-    std::string commit_record() const { return own("commit.json"); }
-    std::string folder_of(std::string_view key) const {
-        return contains(key, '/') ? own(join("values", parent_of(key))) : root;
+    std::string commit_file() const { return own("commit.json"); }
+    std::string folder_of(std::string_view name) const {
+        return contains(name, '/') ? own(join("values", parent_of(name))) : root;
     }
 
-    /// The file that stepbind last gave `key`; empty if it has no record of one.
-    std::string recorded_file(const std::string& key) const {
-        if (contains(key, '/')) return {};
-        const descriptor name = try_open(name_file(key), O_RDONLY | O_NONBLOCK);
-        if (!name && !is_absence(errno)) fail_to("open", name_file(key));
+    /// The file that stepbind last gave `name`; empty if it knows of none.
+    std::string last_file_of(const std::string& name) const {
+        if (contains(name, '/')) return {};
+        const descriptor file = try_open(name_file(name), O_RDONLY | O_NONBLOCK);
+        if (!file && !is_absence(errno)) fail_to("open", name_file(name));
         return std::string(
-            file_name_of(name ? read_to_end(name.get(), key) : link_target(own("names/" + key))));
+            file_name_of(file ? read_to_end(file.get(), name) : link_target(own("names/" + name))));
     }
 
-    std::string note_of(std::string_view key) const {
-        return own(concat({"names/", key, ".json"}));
+    std::string note_of(std::string_view name) const {
+        return own(concat({"names/", name, ".json"}));
     }
 
     /// Whether stepbind saved the file at `path` from a typed value. Releases before 0.3.0 left no
     /// note, and only the name shows that it is theirs.
-    bool holds_own_value(const std::string& key, const std::string& path) const {
-        if (contains(key, '/')) return true;
-        if (!exists(note_of(key))) return recorded_file(key) == file_name_of(path);
-        const file_note note = file_note::read(note_of(key));
+    bool holds_own_value(const std::string& name, const std::string& path) const {
+        if (contains(name, '/')) return true;
+        if (!exists(note_of(name))) return last_file_of(name) == file_name_of(path);
+        const file_note note = file_note::read(note_of(name));
         return note.is_for_typed_value() && note.vouches_for(path);
     }
 
@@ -60,18 +60,18 @@ struct directory_layout {
         return is_small ? list_folder(root) : std::vector<std::string>();
     }
 
-    /// The names of the files and folders that have `key`'s stem. More than one is a conflict.
+    /// The names of the files and folders that have `name`'s stem. More than one is a conflict.
     /// `listing` is empty, or from `short_listing`.
-    std::vector<std::string> files_of(const std::string& key,
+    std::vector<std::string> files_of(const std::string& name,
                                       std::span<const std::string> listing = {}) const {
-        const std::string folder = folder_of(key);
-        const std::string_view stem = file_name_of(key);
-        const auto is_there = [&](const std::string& name) {
-            return listing.empty() ? exists(join(folder, name))
-                                   : std::binary_search(listing.begin(), listing.end(), name);
+        const std::string folder = folder_of(name);
+        const std::string_view stem = file_name_of(name);
+        const auto is_there = [&](const std::string& file_name) {
+            return listing.empty() ? exists(join(folder, file_name))
+                                   : std::binary_search(listing.begin(), listing.end(), file_name);
         };
         std::vector<std::string> files;
-        const std::string recorded = recorded_file(key);
+        const std::string recorded = last_file_of(name);
         if (short_stem_of(recorded) == stem && is_there(recorded)) {
             // Another program may have saved the name since, in a format of its own. Asking for the
             // known ones notices that without the cost of listing a large folder.
@@ -83,53 +83,55 @@ struct directory_layout {
                         files.push_back(std::move(other));
             return files;
         }
-        for (std::string& name : list_folder(folder))
-            if (stem_of(name) == stem || (contains(key, '/') && short_stem_of(name) == stem))
-                files.push_back(std::move(name));
+        for (std::string& file_name : list_folder(folder))
+            if (stem_of(file_name) == stem ||
+                (contains(name, '/') && short_stem_of(file_name) == stem))
+                files.push_back(std::move(file_name));
         return files;
     }
 
-    /// A file such as `KEY.nii.gz` whose record was lost. It may as well be a user's archive, so it
-    /// is loaded only if nothing else has the name, and saving the name leaves it alone.
-    std::vector<std::string> unrecorded_files_of(const std::string& key) const {
-        std::vector<std::string> files = list_folder(folder_of(key));
-        std::erase_if(files, [&](const std::string& name) {
-            return short_stem_of(name) != file_name_of(key);
+    /// A file such as `NAME.nii.gz` whose entry in `names` was lost. It may as well be a user's
+    /// archive, so it is loaded only if nothing else has the name, and saving the name leaves it
+    /// alone.
+    std::vector<std::string> unlisted_files_of(const std::string& name) const {
+        std::vector<std::string> files = list_folder(folder_of(name));
+        std::erase_if(files, [&](const std::string& file_name) {
+            return short_stem_of(file_name) != file_name_of(name);
         });
         return files;
     }
 
     /// As `store_backend` has it.
-    std::vector<std::string> files_in_the_way(const std::string& key, bool any_extension,
+    std::vector<std::string> files_in_the_way(const std::string& name, bool any_extension,
                                               std::span<const std::string> listing = {}) const {
         std::vector<std::string> files =
-            any_extension ? unrecorded_files_of(key) : files_of(key, listing);
-        for (std::string& file : files) file = join(folder_of(key), file);
+            any_extension ? unlisted_files_of(name) : files_of(name, listing);
+        for (std::string& file : files) file = join(folder_of(name), file);
         return files;
     }
 
     /// The name that a file in the store's folder is listed under.
-    std::string key_of(const std::string& file) const {
+    std::string name_of_file(const std::string& file) const {
         const std::string stem(short_stem_of(file));
-        return stem != stem_of(file) && recorded_file(stem) == file ? stem
-                                                                    : std::string(stem_of(file));
+        return stem != stem_of(file) && last_file_of(stem) == file ? stem
+                                                                   : std::string(stem_of(file));
     }
 
-    /// The record is only a shortcut, so failing to keep it fails nothing. It is a plain file,
+    /// This is only a shortcut, so failing to keep it fails nothing. It is a plain file,
     /// which every file system has and every archive keeps.
-    void record_name(const std::string& key, const std::string& file) const try {
-        if (contains(key, '/') || (recorded_file(key) == file && exists(name_file(key)))) return;
-        forget_file(key);
+    void remember_file(const std::string& name, const std::string& file) const try {
+        if (contains(name, '/') || (last_file_of(name) == file && exists(name_file(name)))) return;
+        forget_file(name);
         make_folders(own("names"));
-        write_file(name_file(key), file);
+        write_file(name_file(name), file);
     } catch (const error&) {
         return;
     }
 
-    void forget_name(const std::string& key) const {
-        if (contains(key, '/')) return;
-        forget_file(key);
-        remove_tree(note_of(key));
+    void forget_name(const std::string& name) const {
+        if (contains(name, '/')) return;
+        forget_file(name);
+        remove_tree(note_of(name));
     }
 
     /// Refuses a store that a later stepbind wrote. Returns false if the file needs to be written:
@@ -148,13 +150,14 @@ struct directory_layout {
     }
 
 private:
-    std::string name_file(const std::string& key) const {
-        return own(concat({"names/", key, ".txt"}));
+    std::string name_file(const std::string& name) const {
+        return own(concat({"names/", name, ".txt"}));
     }
 
-    void forget_file(const std::string& key) const {
-        remove_tree(name_file(key));
-        remove_tree(own("names/" + key)); // A copy of the store may have made a folder of the link.
+    void forget_file(const std::string& name) const {
+        remove_tree(name_file(name));
+        remove_tree(
+            own("names/" + name)); // A copy of the store may have made a folder of the link.
     }
 };
 

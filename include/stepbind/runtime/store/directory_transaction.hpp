@@ -1,5 +1,5 @@
 // Staging a directory store's values, and deciding their commit. A commit that is the rename of one
-// file needs no record.
+// file needs no such list.
 #pragma once
 
 #include <stepbind/runtime/store/directory_commit.hpp>
@@ -11,7 +11,7 @@ class directory_transaction final : public file_staging {
 public:
     directory_transaction(directory_layout layout, bool durable)
         : file_staging(layout.staging(), durable, true), layout_(std::move(layout)) {
-        record_.workspace = file_name_of(folder().path());
+        pending_.workspace = file_name_of(folder().path());
     }
 
     void expect_folder() override {
@@ -21,76 +21,76 @@ public:
                   "write here with --out and --overwrite"});
     }
 
-    std::string assign(const std::string& key, const staged_value& value) override {
-        check_key(key);
-        record_.values.add(key, value.file);
+    std::string assign(const std::string& name, const staged_value& value) override {
+        check_store_name(name);
+        pending_.values.add(name, value.file);
         staged_.push_back({.type = value.type, .publisher = value.publisher});
         const std::string target =
-            join(layout_.folder_of(key), commit_record::final_name(key, value.file));
+            join(layout_.folder_of(name), pending_commit::final_name(name, value.file));
         // Now rather than in the commit, so that the cache's copy gets them too.
-        const std::string recorded = exists(target) ? "" : layout_.recorded_file(key);
+        const std::string recorded = exists(target) ? "" : layout_.last_file_of(name);
         inherit_permissions(path_of(value.file),
                             recorded.empty() ? target : join(layout_.root, recorded),
                             {folder().usual_mode()});
         return target;
     }
 
-    void remove(const std::string& key) override {
-        check_key(key);
-        record_.values.add(key, {});
+    void remove(const std::string& name) override {
+        check_store_name(name);
+        pending_.values.add(name, {});
         staged_.emplace_back();
     }
 
     void prepare() override {
         std::vector<std::string> staged;
-        for (const document& entry : record_.values.items()) {
+        for (const document& entry : pending_.values.items()) {
             if (!entry) continue;
             if (contains(entry.key(), '/')) make_folders(layout_.folder_of(entry.key()), durable());
             staged.push_back(path_of(entry.text()));
         }
         if (!is_single())
-            stage_record(std::move(staged));
+            stage_commit(std::move(staged));
         else if (durable())
             sync_trees(staged);
-        for (const document& entry : record_.values.items())
+        for (const document& entry : pending_.values.items())
             notes_.push_back(entry && !contains(entry.key(), '/')
                                  ? file_note(path_of(entry.text()),
-                                             commit_record::final_name(entry.key(), entry.text()),
+                                             pending_commit::final_name(entry.key(), entry.text()),
                                              staged_[notes_.size()])
                                  : file_note());
     }
 
     void commit() override {
         const descriptor held = lock_for_writing(layout_, durable());
-        std::vector<value_change> changes = changes_in(layout_, record_);
+        std::vector<value_change> changes = changes_in(layout_, pending_);
         require_possible_moves(changes);
         for (std::size_t i = 0; value_change & change : changes) {
             change.note = std::move(notes_[i++]);
             if (change.staged.empty())
                 change.read_note(layout_);
-            else if (!contains(change.key, '/'))
-                change.note.write(layout_.note_of(change.key), layout_.root);
+            else if (!contains(change.name, '/'))
+                change.note.write(layout_.note_of(change.name), layout_.root);
         }
         if (!is_single()) {
-            commit_by_record(changes);
+            commit_by_file(changes);
         } else if (!try_commit_by_rename(changes[0])) {
-            stage_record({});
-            commit_by_record(changes);
+            stage_commit({});
+            commit_by_file(changes);
         }
         sweep(layout_.staging(), folder().path());
     }
 
 private:
     bool is_single() const {
-        return record_.values.items().size() == 1 && record_.values.items()[0];
+        return pending_.values.items().size() == 1 && pending_.values.items()[0];
     }
-    std::string staged_record() const { return path_of("commit.json"); }
+    std::string staged_commit() const { return path_of("commit.json"); }
 
-    /// Writes the record, and syncs it together with the values that are `unsynced`.
-    void stage_record(std::vector<std::string> unsynced) const {
-        write_file(staged_record(), json_of(record_));
+    /// Writes the list, and syncs it together with the values that are `unsynced`.
+    void stage_commit(std::vector<std::string> unsynced) const {
+        write_file(staged_commit(), json_of(pending_));
         if (!durable()) return;
-        unsynced.push_back(staged_record());
+        unsynced.push_back(staged_commit());
         sync_trees(unsynced);
         sync(folder().path());
         sync(layout_.staging());
@@ -110,8 +110,8 @@ private:
         }
     }
 
-    void commit_by_record(std::span<const value_change> changes) {
-        rename_path(staged_record(), layout_.commit_record());
+    void commit_by_file(std::span<const value_change> changes) {
+        rename_path(staged_commit(), layout_.commit_file());
         folder().keep(true);
         try {
             if (durable()) sync(layout_.own(""));
@@ -124,24 +124,24 @@ private:
     }
 
     bool try_commit_by_rename(const value_change& change) const {
-        const std::string name(file_name_of(change.target));
+        const std::string file_name(file_name_of(change.target));
         // A file with two extensions is found by its recorded name, which one rename cannot set
         // too.
-        if (is_folder(change.staged) || !inner_format_of(name).empty()) return false;
-        // The removal of the last commit's record must be on disk. Otherwise a power cut could
+        if (is_folder(change.staged) || !inner_format_of(file_name).empty()) return false;
+        // The removal of the last commit's list must be on disk. Otherwise a power cut could
         // bring it back, and recovery would overwrite this value.
         if (durable()) sync(layout_.own(""));
         for (const std::string& old : change.old_files)
             if (!renames_over(change, old) && exists(old)) return false;
         rename_path(change.staged, change.target);
-        layout_.record_name(change.key, name);
+        layout_.remember_file(change.name, file_name);
         if (durable()) sync(parent_of(change.target));
         return true;
     }
 
     directory_layout layout_;
-    commit_record record_;
-    std::vector<staged_value> staged_; ///< What to note of each of the record's values.
+    pending_commit pending_;
+    std::vector<staged_value> staged_; ///< What to note of each of the values.
     std::vector<file_note> notes_;     ///< Likewise, once they are prepared.
 };
 

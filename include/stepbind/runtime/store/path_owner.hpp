@@ -81,7 +81,7 @@ private:
 
     /// Whether the path is in the store's own folder, so that a commit may replace it later.
     bool is_named_value() const {
-        return rules_.store->keeps_files() && is_valid_key(short_stem_of(path_)) &&
+        return rules_.store->keeps_files() && is_store_name(short_stem_of(path_)) &&
                real_path(parent_of(path_)) == real_path(rules_.store->address());
     }
 

@@ -17,10 +17,10 @@ inline std::string directory_location() { return environment("STEPBIND_LOCATION"
 /// The part of a transaction that both the directory store and `--out` need.
 class file_staging : public transaction {
 public:
-    /// With `shares_files`, values adopted from elsewhere may be hard links.
-    file_staging(const std::string& root, bool durable, bool shares_files)
-        : folder_(std::make_shared<workspace>(root)), durable_(durable),
-          shares_files_(shares_files) {}
+    /// With `makes_links`, values adopted from elsewhere may be hard links.
+    file_staging(const std::string& root, bool durable, bool makes_links)
+        : folder_(std::make_shared<workspace>(root)), durable_(durable), makes_links_(makes_links) {
+    }
 
     std::unique_ptr<value_writer> create() override {
         return std::make_unique<file_writer>(*this, path_of(folder_->fresh_name()));
@@ -75,7 +75,7 @@ private:
         void write(std::string_view bytes) override {
             if (!file_) {
                 file_ = open_file(path(), O_WRONLY | O_CREAT | O_EXCL);
-                if (staging_.audience != nullptr) listener_ = staging_.audience->listen();
+                if (staging_.listeners != nullptr) listener_ = staging_.listeners->listen();
             }
             if (listener_ != nullptr) listener_->add(bytes);
             // Reserving a large write's blocks in one go makes it markedly faster on ext4.
@@ -97,7 +97,7 @@ private:
             inner_format = value.inner_format;
             if (auto* file = dynamic_cast<stored_file*>(&value))
                 return file->copy_to(path(), [&](const file_status& status) {
-                    return staging_.may_share(status, staging_.owns(file->opened_at()));
+                    return staging_.may_link(status, staging_.owns(file->opened_at()));
                 });
             if (const std::optional<raw_tensor> array = value.native_tensor())
                 return write_npy(*array, *this);
@@ -153,14 +153,14 @@ private:
     bool owns(std::string_view path) const { return parent_of(path) == folder_->path(); }
 
     /// Two names for one file would both change when Python overwrote one in place.
-    bool may_share(const file_status& status, bool staged_here) {
+    bool may_link(const file_status& status, bool staged_here) {
         const std::lock_guard guard(mutex_);
-        return (shares_files_ || staged_here) && shared_.insert(status.st_ino).second;
+        return (makes_links_ || staged_here) && shared_.insert(status.st_ino).second;
     }
 
     std::shared_ptr<workspace> folder_;
     bool durable_;
-    bool shares_files_;
+    bool makes_links_;
     bool renames_folders_ = false; ///< Whether that has been seen to work.
     std::mutex mutex_;
     std::set<ino_t> shared_;

@@ -40,12 +40,12 @@ class stored_file final : public stored_value {
 public:
     std::shared_ptr<edit_watch> watch; ///< If set, it is told of each file that is read.
 
-    /// `shareable` is whether only stepbind writes here, so that a hard link is as good as a copy.
-    /// `pins` is given for a value that a commit may replace while it is being read.
-    stored_file(descriptor file, std::string path, bool shareable,
+    /// `may_be_linked` is whether only stepbind writes here, so that a hard link is as good as a
+    /// copy. `pins` is given for a value that a commit may replace while it is being read.
+    stored_file(descriptor file, std::string path, bool may_be_linked,
                 std::shared_ptr<pin_folder> pins = {})
         : file_(std::move(file)), status_(status_of(file_)), path_(std::move(path)),
-          shareable_(shareable), pins_(std::move(pins)) {
+          may_be_linked_(may_be_linked), pins_(std::move(pins)) {
         label = printable(path_, "");
         format = format_of(path_);
         inner_format = inner_format_of(path_);
@@ -58,9 +58,9 @@ public:
         }
     }
 
-    static std::shared_ptr<stored_value> open(const std::string& path, bool shareable = false) {
+    static std::shared_ptr<stored_value> open(const std::string& path, bool may_be_linked = false) {
         refuse_url(path);
-        return std::make_shared<stored_file>(open_file(path, O_RDONLY), path, shareable);
+        return std::make_shared<stored_file>(open_file(path, O_RDONLY), path, may_be_linked);
     }
 
     owned_bytes bytes() override {
@@ -117,7 +117,8 @@ public:
         if (!file && errno == ELOOP)
             fail({cite(name), " is a symbolic link, which could lead out of its folder"});
         if (!file) fail_to("open", join(label, name));
-        auto opened = std::make_shared<stored_file>(std::move(file), join(path_, name), shareable_);
+        auto opened =
+            std::make_shared<stored_file>(std::move(file), join(path_, name), may_be_linked_);
         opened->label = join(label, printable(name, ""));
         opened->parent_ = keeper();
         opened->watch = watch;
@@ -135,12 +136,12 @@ public:
     }
 
     /// Makes `copy_to` copy, where it could have made a hard link.
-    void forgo_sharing() { shareable_ = false; }
+    void forgo_links() { may_be_linked_ = false; }
 
     /// Copies the content that was opened to `to`, even if its name has been replaced since.
-    void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_share) {
+    void copy_to(const std::string& to, function_ref<bool(const file_status&)> may_link) {
         const auto links = [&](const file_status& status) {
-            return shareable_ && may_share(status);
+            return may_be_linked_ && may_link(status);
         };
         if (is_folder())
             copy_tree(path_, to, links);
@@ -175,7 +176,7 @@ private:
     file_status status_;
     std::string path_;
     std::string first_path_;
-    bool shareable_;
+    bool may_be_linked_;
     std::shared_ptr<pin_folder> pins_;
     std::shared_ptr<stored_value> parent_;
     std::string piped_; ///< What a pipe held, once it is drained.

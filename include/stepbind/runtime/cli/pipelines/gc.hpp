@@ -22,19 +22,19 @@ inline cleanup_rules cleanup_rules_of(const arguments& given) {
 
 inline std::string collect_results(const store_backend& values, const arguments& given) {
     const cleanup_rules rules = cleanup_rules_of(given);
-    const std::unique_ptr<result_cache> cache =
-        open_cache(values, {cache_settings_of(given).folder, UINT64_MAX});
-    const garbage found = find_garbage(values, *cache, rules);
-    if (!given.has("dry-run")) remove_garbage(found, *cache);
+    const std::unique_ptr<result_store> cache =
+        open_results(values, cache_settings_of(given).folder);
+    const cleanup found(values, *cache, rules);
+    if (!given.has("dry-run")) found.carry_out();
     const std::string_view verb = given.has("dry-run") ? "would remove" : "removed";
     std::string text;
     for (const past_run& run : found.runs)
         append(text, {verb, " run ", run.id(), " of ", printable(run.record.pipeline, ""), "\n"});
     std::uint64_t size = 0;
-    for (const cache_entry& entry : found.results) size += entry.size;
-    return concat({text, verb, " ", found.results.size(),
-                   found.results.size() == 1 ? " result (" : " results (", spell_size(size),
-                   "), leaving ", spell_size(found.kept_size), " in the cache\n"});
+    for (const stored_pack& pack : found.results().dropped) size += pack.size;
+    return concat({text, verb, " ", found.result_count,
+                   found.result_count == 1 ? " result (" : " results (", spell_size(size),
+                   "), leaving ", spell_size(found.results().kept_size), " in the cache\n"});
 }
 
 inline void gc_results_command(const program& self, word_list rest) {

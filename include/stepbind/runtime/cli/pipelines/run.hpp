@@ -33,19 +33,19 @@ inline void print_partial_results(resolver& wires, const task_selection& chosen)
     for (const std::size_t task : chosen.ends) {
         const task_plan& plan = wires.plans[task].value();
         const step_description& step = wires.pipeline.steps[task];
-        const bool is_whole_map = plan.is_map && chosen.element.empty();
+        const std::optional<std::size_t> only = plan.list->is_map ? chosen.only_job(plan) : 0;
         std::vector<saved_output> saved(step.ports.size());
         for (std::size_t i = 0; i < saved.size(); ++i) {
             const port_description& port = step.ports[i];
             if (!is_output(port.role) || plan.is_skipped) continue;
-            if (is_whole_map) saved[i].where = join(wires.place_of(task), port.name);
-            for (const planned_job& one : plan.jobs) {
-                if (is_whole_map || !chosen.picks(plan, one)) continue;
-                const value_address at = one.result.value().address_of(port.name);
-                saved[i].where = open_address(at, wires.values)->label;
-                if (is_brief(*port.type))
-                    saved[i].value = load_brief(port, at, wires.values, wires.digests);
-            }
+            saved[i].where = join(wires.stored_name(task), port.name);
+            if (!only) continue;
+            const value_address at = plan.list->address_of(plan.jobs().at(*only), port.name);
+            saved[i].where = at.packed
+                                 ? concat({wires.stored_name(task), "/", *only, "/", port.name})
+                                 : open_address(at, wires.values)->label;
+            if (is_brief(*port.type))
+                saved[i].value = load_brief(port, at, wires.values, wires.digests);
         }
         print_results(step, saved);
     }

@@ -70,8 +70,9 @@ inline void restore_run(const program& self, word_list rest) {
     if (!given.has("cache") && run.record.trace) cache.folder = run.record.trace->cache;
     try {
         const pipeline_description pipeline = find_pipeline(self, run.record.pipeline).graph();
-        print_results(pipeline, restoration(pipeline, run, *values, *open_cache(*values, cache))
-                                    .restore(!given.has("no-sync")));
+        print_results(pipeline,
+                      restoration(pipeline, run, *values, *open_results(*values, cache.folder))
+                          .restore(!given.has("no-sync")));
     } catch (...) {
         rethrow_at({"run ", run.id()});
     }

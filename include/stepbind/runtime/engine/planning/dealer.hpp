@@ -1,103 +1,118 @@
-// Making the jobs of a map, and dealing each its elements.
+// The jobs of a map, and the elements that each one gets.
 #pragma once
 
 #include <stepbind/runtime/engine/planning/map_layout.hpp>
-#include <stepbind/runtime/engine/planning/task_plan.hpp>
 #include <stepbind/runtime/engine/planning/wire_values.hpp>
 
 namespace stepbind::detail {
 
-class dealer {
+class dealt_map {
 public:
-    dealer(wire_values& wires, task_plan& plan)
-        : wires_(wires), plan_(plan), step_(wires.pipeline.steps[plan.task]),
-          group_(*group_of(wires.pipeline, plan.task)),
-          task_(wires.pipeline.task_names[plan.task]) {}
+    /// The port that each of a job's elements is for. One that gathers several is here for each.
+    std::vector<std::size_t> ports;
 
-    void deal() {
-        for (const link& one : links_of(wires_.pipeline, plan_.task))
+    dealt_map(wire_values& wires, std::size_t task) {
+        const map_group& group = *group_of(wires.pipeline, task);
+        for (const link& one : links_of(wires.pipeline, task))
             if (one.mapped)
-                for (const wire& from : sources_of(wires_.pipeline, one.given)) {
-                    columns_.push_back(column_of(step_.ports[one.port], from));
-                    plan_.mapped_ports.push_back(one.port);
+                for (const wire& from : sources_of(wires.pipeline, one.given)) {
+                    columns_.push_back(
+                        column_of(wires, task, wires.pipeline.steps[task].ports[one.port], from));
+                    ports.push_back(one.port);
                 }
-        const std::size_t dealt = columns_.size();
-        for (const wire& axis : group_.axes) add_axis(axis);
-        const map_layout layout = lay_out();
-        plan_.jobs.resize(layout.size());
-        for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
-            const extents chosen = layout.at(i);
-            plan_.jobs[i].index = layout.index_at(i);
-            plan_.jobs[i].label = numbered(layout.label_at(i));
-            for (const column& one : std::span(columns_).first(dealt))
-                give(plan_.jobs[i], one.elements.at(one.is_shared              ? 0
-                                                    : one.axis < chosen.size() ? chosen[one.axis]
-                                                                               : i));
+        std::vector<map_axis> axes;
+        for (const wire& axis : group.axes) {
+            // Count this axis even if the task does not read it, as in a mapped pipeline.
+            const auto found = std::ranges::find(columns_, axes.size(), &column::axis);
+            const column& its =
+                found != columns_.end()
+                    ? *found
+                    : columns_.emplace_back(
+                          column_of(wires, task, {{.name = "elements", .type = axis.type}}, axis));
+            axes.push_back(axis_of(its.label, its.elements));
         }
+        try {
+            layout_.emplace(group, std::move(axes));
+        } catch (...) {
+            rethrow_at(exit_code::bad_input, {wires.pipeline.task_names[task]});
+        }
+    }
+
+    /// Each has its index and its label, and no key yet.
+    std::vector<listed_job> jobs() const {
+        std::vector<listed_job> all(layout_->size());
+        std::map<std::string, std::size_t> uses;
+        for (std::size_t i = 0; listed_job & one : all) {
+            one.index = layout_->index_at(i);
+            one.label = layout_->label_at(i++);
+            if (const std::size_t used = one.label.empty() ? 0 : ++uses[one.label]; used > 1)
+                append(one.label, {"#", used});
+        }
+        return all;
+    }
+
+    /// `which` is a place in `ports`.
+    element element_at(std::size_t job, std::size_t which) const {
+        return columns_[which].elements.at(position_of(job, which));
+    }
+
+    /// Gives an address to each of a job's elements that has none, since it is inside one file.
+    void write_elements(std::size_t job, function_ref<value_address(const element&)> write) {
+        for (std::size_t which = 0; which < ports.size(); ++which) {
+            if (columns_[which].elements.stored.empty()) continue;
+            element& item = columns_[which].elements.stored.at(position_of(job, which));
+            if (item.write) item.address = write(item);
+            item.write = {};
+        }
+    }
+
+    /// Frees the lists that were loaded to be written.
+    void stop_writing() {
+        for (column& one : columns_)
+            for (element& item : one.elements.stored) item.write = {};
     }
 
 private:
     /// The elements of one wire.
     struct column {
         std::string label;
-        std::vector<element> elements{};
+        element_list elements{};
         std::size_t axis = SIZE_MAX; ///< Its place among the group's axes, if it is one.
         bool is_shared = false;      ///< It has one element, which every job gets.
     };
 
-    column column_of(const port_description& port, const wire& from) {
-        column made{group_.is_pipeline ? source_port(wires_.pipeline, from).label() : port.label()};
-        made.is_shared = from.each == wire::share::whole || wires_.is_missing(from);
+    static column column_of(wire_values& wires, std::size_t task, const port_description& port,
+                            const wire& from) {
+        const map_group& group = *group_of(wires.pipeline, task);
+        column made{group.is_pipeline ? source_port(wires.pipeline, from).label() : port.label()};
+        made.is_shared = from.each == wire::spread::whole || wires.is_missing(from);
         if (made.is_shared) {
-            const port_argument whole = wires_.resolve(from, collection::none);
-            made.elements = {{whole.is_given() ? whole.addresses.at(0)
-                                               : value_address{value_address::form::json, "null"}}};
+            const wire_value whole = wires.resolve(from, collection::none);
+            made.elements.stored = {{whole.is_given()
+                                         ? whole.at(0)
+                                         : value_address{value_address::form::json, "null"}}};
             return made;
         }
-        made.elements = wires_.elements_of(plan_.task, port, from);
-        for (std::size_t i = 0; i < group_.axes.size(); ++i)
-            if (from.each == wire::share::by_axis && group_.axes[i].axis == from.axis)
+        made.elements = wires.elements_of(task, port, from);
+        for (std::size_t i = 0; i < group.axes.size(); ++i)
+            if (from.each == wire::spread::by_axis && group.axes[i].axis == from.axis)
                 made.axis = i;
         return made;
     }
 
-    /// A task of a mapped pipeline runs for each element even of the axes that it does not take.
-    void add_axis(const wire& axis) {
-        std::size_t found = 0;
-        while (found < columns_.size() && columns_[found].axis != axes_.size()) ++found;
-        if (found == columns_.size())
-            columns_.push_back(column_of({{.name = "elements", .type = axis.type}}, axis));
-        axes_.push_back(found);
+    std::size_t position_of(std::size_t job, std::size_t which) const {
+        const column& one = columns_[which];
+        return one.is_shared ? 0 : one.axis != SIZE_MAX ? layout_->at(job).at(one.axis) : job;
     }
 
-    map_layout lay_out() const try {
-        std::vector<map_axis> axes;
-        for (const std::size_t i : axes_) {
-            axes.push_back(axis_of(columns_[i].label, columns_[i].elements));
-        }
-        return {group_, std::move(axes)};
-    } catch (...) {
-        rethrow_at(exit_code::bad_input, {task_});
-    }
-
-    std::string numbered(const std::string& label) {
-        const std::size_t uses = label.empty() ? 0 : ++label_uses_[label];
-        return uses > 1 ? concat({label, "#", uses}) : label;
-    }
-
-    static void give(planned_job& one, const element& item) {
-        if (one.location.empty()) one.location = item.address.location;
-        one.elements.push_back(item);
-    }
-
-    wire_values& wires_;
-    task_plan& plan_;
-    const step_description& step_;
-    const map_group& group_;
-    const std::string& task_;
-    std::vector<column> columns_;   ///< Those that are dealt out, and then any other axes.
-    std::vector<std::size_t> axes_; ///< The column of each.
-    std::map<std::string, std::size_t> label_uses_;
+    std::vector<column> columns_; ///< Those that are dealt out, and then any other axes.
+    std::optional<map_layout> layout_;
 };
+
+/// What messages call the job at `position` of a map.
+inline std::string element_name(std::string_view task, const listed_job& one,
+                                std::size_t position) {
+    return concat({task, "[", one.label.empty() ? piece(position) : piece(one.label), "]"});
+}
 
 } // namespace stepbind::detail

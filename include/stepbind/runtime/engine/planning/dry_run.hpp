@@ -30,18 +30,12 @@ inline std::string dry_run(const pipeline_description& pipeline, planner& plans)
         std::string_view otherwise = "cached";
         if (verdict.empty()) {
             const task_plan& made = plans.plan(task);
-            const std::vector<planned_job>& jobs = made.jobs;
             if (made.is_skipped) otherwise = "skipped";
-            if (!jobs.empty() && jobs[0].is_from_other_code) otherwise = "reused";
-            const auto is_due = [](const planned_job& one) { return !one.result; };
-            if (const auto first = std::find_if(jobs.begin(), jobs.end(), is_due);
-                first != jobs.end())
+            if (made.has_other_code()) otherwise = "reused";
+            if (const std::size_t all = made.jobs().size(), due = made.due_count(); due > 0)
                 verdict =
-                    concat({"would run",
-                            jobs.size() > 1 ? concat({" ", std::count_if(first, jobs.end(), is_due),
-                                                      " of ", jobs.size(), " parts"})
-                                            : "",
-                            ", as ", first->reason});
+                    concat({"would run", all > 1 ? concat({" ", due, " of ", all, " parts"}) : "",
+                            ", as ", made.first_reason()});
         }
         runs[task] = !verdict.empty();
         append(text, {pipeline.task_names[task], ": ", runs[task] ? verdict : otherwise, "\n"});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/watched_value.hpp>
+#include <stepbind/runtime/engine/planning/wire_value.hpp>
 #include <stepbind/runtime/formats/bundle/excerpt.hpp>
 
 namespace stepbind::detail {
@@ -20,6 +21,21 @@ inline element inline_element(const document& item) {
     return {{value_address::form::json, to_json(item)}};
 }
 
+/// The elements of one value. They are held in whichever form is smallest.
+struct element_list {
+    std::vector<element> stored{};
+    name_list as_json{};
+    wire_value separate{};
+
+    std::size_t size() const { return stored.size() + as_json.size() + separate.count; }
+
+    element at(std::size_t i) const {
+        if (!as_json.empty()) return {{value_address::form::json, as_json.at(i)}};
+        return stored.empty() ? element{.address = separate.at(i), .order = separate.order}
+                              : stored.at(i);
+    }
+};
+
 class splitter {
 public:
     splitter(const port_description& port, const schema& whole_type, const value_address& at,
@@ -28,17 +44,17 @@ public:
           value_(open_address(at, values)) {}
 
     /// Fails with exit 3 unless all of them are from the version that the address names.
-    std::vector<element> split() {
+    element_list split() {
         watched_value whole(at_, *value_, digests_, false);
-        std::vector<element> elements;
+        element_list elements;
         if (const std::optional<partition> parts = parts_to_map(*value_, type_))
-            elements = of_parts(*parts);
+            elements.stored = of_parts(*parts);
         else if (value_->is_folder() && value_->child(bundle_file) != nullptr)
-            elements = of_bundle();
+            elements.stored = of_bundle();
         else
             elements = of_one_file();
-        if (!is_native_ && !are_numbered(elements))
-            for (element& item : elements)
+        if (!is_native_ && !are_numbered(elements.stored))
+            for (element& item : elements.stored)
                 if (item.address.label.empty()) item.address.label = item.address.child;
         whole.verify(*value_);
         return elements;
@@ -94,7 +110,8 @@ private:
                 .name = file.empty()      ? at_.name
                         : sees_name(file) ? file
                                           : "",
-                .label = has_own_name(file) || (passes_paths() && !is_native_) ? file : ""};
+                .label = has_own_name(file) || (passes_paths() && !is_native_) ? file : "",
+                .packed = at_.packed};
     }
 
     std::vector<element> of_parts(const partition& whole) const {
@@ -153,7 +170,7 @@ private:
         return at;
     }
 
-    std::vector<element> of_one_file() const {
+    element_list of_one_file() const {
         keepalive kept; // Unused, since no codec loads a whole list here.
         const auto list = std::make_shared<const box>(
             loader(file_formats, port_.codecs, kept, value_->label + ": ").load(type_, *value_));
@@ -161,17 +178,17 @@ private:
         tensor_digests tensors;
         const bool travels = !any_nested(
             *type_.element, [&](const schema& nested) { return tensors.includes(nested); });
-        std::vector<element> elements;
+        element_list elements;
         type_.each(list->get(), [&](const void*, const void* object) {
             const value_ref item{type_.element, object};
-            if (travels) return elements.push_back(inline_element(to_document(item)));
+            if (travels) return elements.as_json.push_back(to_json(to_document(item)));
             const std::string text =
                 tensors.includes(*item.type)
                     ? tensors.save(item)
                     : json_of_events([&](events& out) { to_events(out, &tensors).send(item); });
-            elements.push_back({{}, digest({text}).text(), [list, item](value_writer& out) {
-                                    saver(file_formats, {}).save(item, out);
-                                }});
+            elements.stored.push_back({{}, digest({text}).text(), [list, item](value_writer& out) {
+                                           saver(file_formats, {}).save(item, out);
+                                       }});
         });
         return elements;
     }
@@ -185,19 +202,17 @@ private:
 };
 
 /// The elements of all that a map's `port` is given.
-inline std::vector<element> split_argument(port_argument whole, const port_description& port,
-                                           const schema& type, const store_backend& values,
-                                           digester& digests) {
-    std::vector<element> elements;
+inline element_list split_argument(wire_value whole, const port_description& port,
+                                   const schema& type, const store_backend& values,
+                                   digester& digests) {
+    element_list elements;
     if (whole.collection != collection::none) {
-        for (value_address& at : whole.addresses)
-            elements.push_back({.address = std::move(at), .order = whole.order});
-    } else if (whole.is_inline()) {
-        const document list = parse_document(whole.addresses[0].where);
+        elements.separate = std::move(whole);
+    } else if (value_address at = whole.at(0); at.is_inline()) {
+        const document list = parse_document(at.where);
         check_part_count(list.items().size());
-        for (const document& item : list.items()) elements.push_back(inline_element(item));
+        for (const document& item : list.items()) elements.as_json.push_back(to_json(item));
     } else {
-        value_address& at = whole.addresses.at(0);
         if (at.digest.empty()) at.digest = digests.identify(*open_address(at, values)).digest;
         elements = splitter(port, type, at, values, digests).split();
     }

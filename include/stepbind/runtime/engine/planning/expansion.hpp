@@ -1,37 +1,57 @@
 // Which jobs a task has, and their keys.
 #pragma once
 
-#include <stepbind/runtime/digests/code_identity.hpp>
-#include <stepbind/runtime/engine/planning/dealer.hpp>
+#include <stepbind/runtime/cache/step_code.hpp>
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 
 namespace stepbind::detail {
 
-/// Adds the options that a value is read with to its digest.
-inline std::string digest_as_read(const port_description& port, const value_address& at,
-                                  const std::string& seen) {
-    const std::string options = port.codecs.extras.reading.options + at.reading.options;
-    return options.empty() ? seen : digest({seen, "read", options}).text();
-}
+/// Makes the keys of a plan's jobs, as they are with one code.
+class key_maker {
+public:
+    key_parts parts; ///< Those of the last key.
 
-/// The digest of all that a step can see of one value at `port`.
-inline std::string digest_as_seen(const port_description& port, const value_address& at) {
-    if (port.is_secret && at.where != "null") return digest({"secret"}).text();
-    if (at.is_inline()) return digest({"inline", at.where}).text();
-    // Only a codec can ask for a value's path.
-    std::string seen =
-        port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
-    // Hive's folders are columns of the part.
-    if (contains(at.child, '/')) seen = digest({seen, "in", parent_of(at.child)}).text();
-    return digest_as_read(port, at, seen);
-}
+    key_maker(const resolver& wires, const task_plan& plan, std::string_view code)
+        : parts(plan.list->signature), plan_(plan), step_(wires.pipeline.steps[plan.task]),
+          counts_index_(!wires.values.keeps_files()) {
+        parts.code = code;
+        if (plan.dealt)
+            for (const std::size_t port : plan.dealt->ports)
+                mapped_.push_back(&parts.ports[std::string(step_.ports[port].name)]);
+    }
+
+    job_key key_of(std::size_t job) {
+        for (std::string* all : mapped_) all->clear();
+        for (std::size_t i = 0; i < mapped_.size(); ++i) {
+            const port_description& port = step_.ports[plan_.dealt->ports[i]];
+            const element given = plan_.dealt->element_at(job, i);
+            std::string seen = given.content.empty()
+                                   ? digest_as_seen(port, given.address)
+                                   : digest_as_read(port, given.address, given.content);
+            // Vineyard stores a part's index inside it, so it cannot be reused at another index.
+            if (counts_index_) seen = digest({seen, spell_extents(plan_.jobs()[job].index)}).text();
+            *mapped_[i] =
+                mapped_[i]->empty() ? std::move(seen) : digest({*mapped_[i], seen}).text();
+        }
+        return {parts.key()};
+    }
+
+    /// The digest at the port of each of the last job's elements.
+    std::span<std::string* const> mapped() const { return mapped_; }
+
+private:
+    const task_plan& plan_;
+    const step_description& step_;
+    bool counts_index_;
+    std::vector<std::string*> mapped_;
+};
 
 class expansion {
 public:
-    /// The tasks that `task` waits for must have their results.
-    expansion(resolver& wires, program_code& program, std::size_t task)
+    expansion(resolver& wires, program_code& program, const step_versions& ambiguous,
+              std::size_t task)
         : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]), plan_{task} {
-        plan_.scope = scope_of(pipeline_, task, program);
+        plan_.scope = scope_of(pipeline_, task, program, ambiguous);
         plan_.external = program.identify(step_.external);
         plan_.code = digest_of_code(step_, plan_.scope,
                                     step_.options.version.empty() ? program.identify().digest : "",
@@ -40,50 +60,52 @@ public:
 
     const std::string& code() const { return plan_.code; }
 
+    /// The tasks that this one waits for must have their results.
     task_plan expand() && {
-        const bool is_map = plan_.is_map = pipeline_.graph.tasks[plan_.task].is_map();
+        task_list& list = *plan_.list;
+        list.is_map = pipeline_.graph.tasks[plan_.task].is_map();
         plan_.is_skipped = !wires_.is_wanted(plan_.task);
         if (plan_.is_skipped) return std::move(plan_);
-        const job_signature shared{plan_.code, resolve_shared(), digest_of_orderings()};
-        if (is_map)
-            dealer(wires_, plan_).deal();
-        else
-            plan_.jobs.emplace_back();
-        for (std::size_t i = 0; i < plan_.jobs.size(); ++i) {
-            planned_job& one = plan_.jobs[i];
-            const std::string& task = pipeline_.task_names[plan_.task];
-            one.name = is_map ? element_name(task, one, i) : task;
-            one.place = wires_.place_of(plan_.task, is_map ? std::optional(i) : std::nullopt);
-            one.signature = shared;
-            sign_elements(one);
-            one.key = one.signature.key();
-        }
+        list.signature = {plan_.code, resolve_shared(), digest_of_orderings()};
+        list.jobs = list.is_map ? plan_.dealt.emplace(wires_, plan_.task).jobs()
+                                : std::vector<listed_job>(1);
+        make_keys();
         return std::move(plan_);
     }
 
 private:
-    std::map<std::string, std::string> resolve_shared() {
+    /// One digest for all of a port's elements. Where they all agree it is theirs, so that a shared
+    /// input looks the same for any number of elements.
+    struct port_tally {
+        digest all;
+        std::string common;
+        bool is_mixed = false;
+
+        void add(const std::string& one) {
+            all.add({one});
+            if (common.empty()) common = one;
+            is_mixed = is_mixed || one != common;
+        }
+        std::string text() const { return is_mixed || common.empty() ? all.text() : common; }
+    };
+
+    digests_by_name resolve_shared() {
         plan_.shared.resize(step_.ports.size());
         std::vector<bool> is_mapped(step_.ports.size());
         for (const link& one : links_of(pipeline_, plan_.task)) {
             is_mapped[one.port] = one.mapped;
             if (!one.mapped) plan_.shared[one.port] = wires_.resolve(one.given, one.gathers);
         }
-        std::map<std::string, std::string> digests;
+        digests_by_name digests;
         for (std::size_t i = 0; i < step_.ports.size(); ++i) {
             const port_description& port = step_.ports[i];
-            port_argument& given = plan_.shared[i];
+            wire_value& given = plan_.shared[i];
             if (is_output(port.role) || is_mapped[i]) continue;
             // The job's own process might compute another default.
             if (!given.is_given() && port.has_default)
                 given = port_argument::to(value_address::form::json, to_json(*port.fallback));
-            digest several({static_cast<int>(given.collection)});
-            for (const value_address& at : given.addresses)
-                several.add({digest_as_seen(port, at), spell_extents(at.index)});
-            digests[std::string(port.name)] =
-                given.collection == collection::none && given.is_given()
-                    ? digest_as_seen(port, given.addresses[0])
-                    : several.text();
+            const std::string& seen = digests[std::string(port.name)] = digest_as_seen(port, given);
+            if (given.as_one) given.as_one->digest = seen;
         }
         return digests;
     }
@@ -94,24 +116,20 @@ private:
         digest runs;
         if (pipeline_.graph.tasks[plan_.task].is_last) return runs.text(); // It always runs anyway.
         for (const std::size_t earlier : ordered_before(pipeline_, plan_.task))
-            for (const planned_job& one : wires_.plans[earlier].value().jobs)
-                runs.add({one.result.value().result.run});
+            for (const listed_job& one : wires_.plans[earlier].value().jobs())
+                runs.add({one.result.origin().run});
         return runs.text();
     }
 
-    void sign_elements(planned_job& one) const {
-        for (std::size_t i = 0; i < one.elements.size(); ++i) {
-            const port_description& port = step_.ports[plan_.mapped_ports[i]];
-            const element& given = one.elements[i];
-            std::string seen = given.content.empty()
-                                   ? digest_as_seen(port, given.address)
-                                   : digest_as_read(port, given.address, given.content);
-            // Vineyard stores a part's index inside it, so it cannot be reused at another index.
-            if (!wires_.values.keeps_files())
-                seen = digest({seen, spell_extents(one.index)}).text();
-            std::string& all = one.signature.ports[std::string(port.name)];
-            all = all.empty() ? std::move(seen) : digest({all, seen}).text();
+    void make_keys() {
+        key_maker keys(wires_, plan_, plan_.code);
+        std::vector<port_tally> tallies(keys.mapped().size());
+        for (std::size_t job = 0; job < plan_.jobs().size(); ++job) {
+            plan_.jobs()[job].key = keys.key_of(job);
+            for (std::size_t i = 0; i < tallies.size(); ++i) tallies[i].add(*keys.mapped()[i]);
         }
+        for (std::size_t i = 0; i < tallies.size(); ++i) *keys.mapped()[i] = tallies[i].text();
+        plan_.list->signature = keys.parts;
     }
 
     resolver& wires_;

@@ -40,15 +40,15 @@ public:
         const std::string question = digest({"the names of the outputs"}).text();
         digest names;
         for (const named_wire& output : pipeline_.graph.outputs) names.add({output.name});
-        if (digests_.known.recall(question, false) == names.text()) return;
-        for (const std::string& name : values_.keys(false)) {
+        if (digests_.remembered.recall(question, false) == names.text()) return;
+        for (const std::string& name : values_.names(false)) {
             if (!includes(name)) continue;
             if (is_read(name, asked))
                 names.add({"and one that is left"});
             else
                 values_.set_aside(name, concat({"is no longer an output of ", pipeline_.name}));
         }
-        digests_.known.remember(question, names.text());
+        digests_.remembered.remember(question, names.text());
     }
 
 private:

@@ -19,9 +19,10 @@ struct map_axis {
     }
 };
 
-inline map_axis axis_of(std::string port, std::span<const element> elements) {
+inline map_axis axis_of(std::string port, const element_list& elements) {
     map_axis axis{std::move(port)};
-    for (const element& item : elements) {
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+        const element item = elements.at(i);
         axis.order = item.order;
         axis.names.push_back(item.address.label);
         axis.indices.push_back(item.address.index);

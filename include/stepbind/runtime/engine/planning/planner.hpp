@@ -1,11 +1,9 @@
 // Planning a task: its jobs, the results that can be reused, and what the other jobs need to run.
 #pragma once
 
-#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/cache/eviction.hpp>
 #include <stepbind/runtime/engine/planning/copied_results.hpp>
-#include <stepbind/runtime/engine/planning/expansion.hpp>
-#include <stepbind/runtime/engine/planning/reuse.hpp>
-#include <stepbind/runtime/engine/running/job.hpp>
+#include <stepbind/runtime/engine/planning/placement.hpp>
 
 namespace stepbind::detail {
 
@@ -15,96 +13,81 @@ public:
     run_status status{}; ///< What the tasks that run last are told.
 
     planner(resolver& wires, plan_settings given)
-        : settings(std::move(given)), wires_(wires), program_(settings.program, wires.digests),
-          cache_(open_cache(wires.values, settings.cache)) {}
+        : settings(std::move(given)), wires_(wires), values_(wires.values),
+          program_(settings.program, wires.digests), own_(open_results(values_)),
+          shared_(settings.cache.folder.empty() ? nullptr
+                                                : open_results(values_, settings.cache.folder)) {}
 
-    /// The tasks that `task` waits for must have their results. This moves every reusable result to
-    /// its job's place, and removes whatever else earlier runs of the task left.
+    /// The tasks that `task` waits for must have their results. This replaces the task's list, and
+    /// so withdraws every result that it does not reuse before any job can have a side effect.
     task_plan& plan(std::size_t task) {
         task_plan& made = expand(task);
-        std::unique_ptr<transaction> changes;
-        const auto begin = [&]() -> transaction& {
-            if (changes == nullptr) changes = wires_.values.begin(settings.durable);
-            changes->audience = &wires_.digests;
-            return *changes;
-        };
+        const bool is_pure = uses_cache(wires_.pipeline.steps[task]);
         try {
-            const std::vector<std::string> unused =
-                result_reuse(wires_, made, *cache_, settings, begin).decide();
+            receipt_list latest = read_latest(values_, wires_.stored_name(task));
+            latest_reuse reuse(wires_, made, latest, settings);
+            reuse.decide();
+            const bool may_write = !settings.dry && (made.is_changed || made.due_count() > 0);
+            const descriptor held = may_write ? own_->lock(LOCK_SH) : descriptor();
+            placement places(wires_, made, *own_, cache(), settings);
+            if (is_pure)
+                places.search_cache(
+                    [&](std::size_t job) { return !reuse.forced_rerun_reason(job).empty(); });
             if (settings.dry) return made;
-            if (uses_cache(wires_.pipeline.steps[task])) cache_->sweep_leftovers();
-            prepare_jobs(made, begin);
-            const bool has_changes = changes != nullptr;
-            if (has_changes) {
-                changes->prepare();
-                changes->commit();
-                changes.reset();
-            }
-            wires_.values.remove(unused, settings.durable);
+
+            require_selected_jobs(made);
+            reuse.leave_other_jobs();
+            latest.list.jobs = std::vector<listed_job>();
+            if (made.due_count() > 0) begin_running(made, latest.list);
+            places.migrate();
+            places.place_due_jobs();
+            places.finish();
+            if (made.is_changed) commit_list(made, latest.names);
+            made.is_listed = true;
             restrict_copied_results(made, wires_);
-            // Only now, since removing one of a file's names moves its change time too.
-            for (const planned_job& one : made.jobs)
-                if (has_changes && one.result)
-                    vouch_for_outputs(*one.result, wires_.values, wires_.digests);
-            for (const std::string& key : unused)
-                if (key == receipt_key(parent_of(key))) made.dropped.push_back(parent_of(key));
+            if (is_pure && shared_ != nullptr) places.fill_shared_cache();
         } catch (...) {
             rethrow_at(exit_code::not_stored, {wires_.pipeline.task_names[task]});
         }
         return made;
     }
 
+    /// Reads the results that a task's jobs have left, and removes those that it no longer lists.
+    void collect(task_plan& made) const {
+        made.list->read_results(values_);
+        try {
+            if (made.is_listed) remove_unlisted(made);
+        } catch (const error&) {
+            return; // The next run or `gc` tries again.
+        }
+    }
+
     /// Loads the results of the `wanted` tasks and of all before them, and fails unless they match
     /// the current inputs. An outside engine needs this, since each of its calls is a new process.
     void recall(std::set<std::size_t> wanted) {
-        for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted)))
-            for (planned_job& one : expand(task).jobs) {
-                const std::string& name = wires_.pipeline.task_names[task];
-                receipt last = read_receipt(wires_.values, one.place);
-                if (!last.result) fail(exit_code::bad_input, {"the task `", name, "` has not run"});
-                if (const std::string why =
-                        what_differs(wires_.pipeline.steps[task], last, one.signature);
-                    !why.empty())
-                    fail(exit_code::bad_input,
-                         {wires_.pipeline.name, ": the stored result of task `", name,
-                          "` is not this run's, as ", why, " or another run is using the store"});
-                one.result = {std::move(*last.result), one.place};
+        for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted))) {
+            const std::string& name = wires_.pipeline.task_names[task];
+            task_plan& made = expand(task);
+            receipt_list latest = read_latest(values_, wires_.stored_name(task));
+            const bool is_this_runs = std::ranges::equal(made.jobs(), latest.list.jobs, {},
+                                                         &listed_job::key, &listed_job::key);
+            if (!is_this_runs && made.jobs().empty()) continue;
+            if (is_this_runs ? !latest.list.is_complete() : latest.list.jobs.empty())
+                fail(exit_code::bad_input, {"the task `", name, "` has not run"});
+            if (!is_this_runs)
+                fail(exit_code::bad_input,
+                     {wires_.pipeline.name, ": the stored result of task `", name,
+                      "` is not this run's, as ",
+                      what_differs(wires_.pipeline.steps[task], made, latest, 0),
+                      " or another run is using the store"});
+            for (std::size_t i = 0; i < made.jobs().size(); ++i) {
+                latest.list.jobs[i].label = std::move(made.jobs()[i].label);
+                latest.list.jobs[i].index = std::move(made.jobs()[i].index);
             }
-    }
-
-    job job_for(const task_plan& made, const planned_job& one) {
-        const step_description& step = wires_.pipeline.steps[made.task];
-        const std::string address = wires_.values.address();
-        job work{.pipeline = std::string(wires_.pipeline.name),
-                 .task = made.task,
-                 .name = one.name,
-                 .store = is_utf8(address) ? address : "",
-                 .place = one.place,
-                 .durable = settings.durable,
-                 .ports =
-                     made.shared_at ? std::vector<port_argument>(step.ports.size()) : made.shared,
-                 .shared = made.shared_at,
-                 .signature = one.signature,
-                 .scope = made.scope,
-                 .program = step.options.version.empty() ? program_.identify() : stamped_digest(),
-                 .external = made.external,
-                 .cache = uses_cache(step) ? std::optional(settings.cache) : std::nullopt,
-                 .run = run_,
-                 .reason = one.reason,
-                 .label = one.label};
-        if (wires_.pipeline.graph.tasks[made.task].is_last) work.status = status;
-        for (const link& mapped : links_of(wires_.pipeline, made.task))
-            if (mapped.mapped) work.ports[mapped.port].collection = mapped.gathers;
-        for (std::size_t i = 0; i < one.elements.size(); ++i) {
-            value_address at = one.elements[i].address;
-            add_stamp(at);
-            work.ports[made.mapped_ports[i]].add_element(std::move(at));
+            latest.list.signature = made.list->signature;
+            *made.list = std::move(latest.list);
+            made.is_listed = latest.names.empty();
         }
-        for (std::size_t i = 0; i < step.ports.size(); ++i)
-            if (is_output(step.ports[i].role))
-                work.ports[i].addresses = {
-                    {.where = join(one.place, step.ports[i].name), .index = one.index}};
-        return work;
     }
 
     /// Like `recall`, but passes over tasks that have no result. It is for a task that runs last.
@@ -118,86 +101,135 @@ public:
         }
     }
 
-    /// Takes the result that a job's process has left. False if it left none.
-    bool accept(planned_job& one) const {
-        receipt left = read_receipt(wires_.values, one.place);
-        if (!left.result || left.result->run != run_ || left.result->signature.key() != one.key)
-            return false;
-        one.result = {std::move(*left.result), one.place};
-        return true;
+    job_common common_of(const task_plan& made) {
+        const step_description& step = wires_.pipeline.steps[made.task];
+        const task_node& node = wires_.pipeline.graph.tasks[made.task];
+        job_common common{.pipeline = std::string(wires_.pipeline.name),
+                          .task = made.task,
+                          .store = is_utf8(values_.address()) ? values_.address() : "",
+                          .durable = settings.durable,
+                          .ports = made.shared_at ? std::vector<port_argument>(step.ports.size())
+                                                  : shared_arguments(wires_, made),
+                          .shared = made.shared_at,
+                          .code = made.code,
+                          .scope = made.scope,
+                          .program =
+                              step.options.version.empty() ? program_.identify() : stamped_digest(),
+                          .external = made.external,
+                          .run = run_,
+                          .is_batched = node.is_map() && node.options.batch > 1,
+                          .retries = node.options.retries,
+                          .timeout = node.options.timeout.count()};
+        if (made.dealt) common.mapped_ports = made.dealt->ports;
+        if (uses_cache(step) && shared_ != nullptr) common.shared_cache = settings.cache;
+        if (node.is_last) common.status = status;
+        for (const link& mapped : links_of(wires_.pipeline, made.task))
+            if (mapped.mapped) common.ports[mapped.port].collection = mapped.gathers;
+        return common;
     }
 
-    /// Whether a task's last result is from other code, which shows before its inputs are known.
+    /// Whether a task's last results are from other code, which shows before its inputs are known.
     bool has_new_code(std::size_t task) {
-        const bool is_map = wires_.pipeline.graph.tasks[task].is_map();
-        const receipt last =
-            read_receipt(wires_.values, wires_.place_of(task, is_map ? std::optional<std::size_t>(0)
-                                                                     : std::nullopt));
-        return last.result &&
-               last.result->signature.code != expansion(wires_, program_, task).code();
+        const std::string code = read_latest(values_, wires_.stored_name(task)).list.signature.code;
+        return !code.empty() && code != expansion(wires_, program_, ambiguous_, task).code();
     }
 
     /// Warns if results cannot be kept. The cache never fails a run.
     void check_cache() const try {
-        if (!settings.cache.folder.empty()) cache_->check_writable();
+        if (shared_ != nullptr) shared_->check_writable();
     } catch (const error& cause) {
         report({wires_.pipeline.name, ": no results will be added to the cache: ", cause.what(),
                 "\n"});
     }
 
-    void trim_cache() const try { cache_->trim(); } catch (const error& cause) {
+    /// For the end of a run: trims the cache, and removes the logs of elements that are gone.
+    void clean_up() const try {
+        remove_stale_logs(logs_folder(values_, wires_.pipeline.name), wires_.pipeline.task_names,
+                          [&](std::size_t task) {
+                              const std::optional<task_plan>& made = wires_.plans[task];
+                              return made && made->is_listed ? made->list.get() : nullptr;
+                          });
+        own_->sweep_leftovers();
+        trim_cache(cache(), values_, settings.cache.size);
+    } catch (const error& cause) {
         report({wires_.pipeline.name, ": the cache was not trimmed: ", cause.what(), "\n"});
     }
 
 private:
+    const result_store& cache() const { return shared_ != nullptr ? *shared_ : *own_; }
+
     task_plan& expand(std::size_t task) {
-        return wires_.plans[task].emplace(expansion(wires_, program_, task).expand());
+        return wires_.plans[task].emplace(expansion(wires_, program_, ambiguous_, task).expand());
     }
 
-    /// Saves a job from reading a large input only to check it.
-    void add_stamp(value_address& at) const try {
-        if (!at.is_inline() && at.stamp.empty() && at.members.empty() &&
-            wires_.values.keeps_files())
-            at.stamp = wires_.digests.stamp_of(*open_address(at, wires_.values), at.digest);
-    } catch (const error&) {
-        return; // The job will say what is wrong with it.
+    void require_selected_jobs(const task_plan& made) const {
+        const std::string& name = wires_.pipeline.task_names[made.task];
+        const task_selection& chosen = settings.selection;
+        if (const std::optional<std::size_t> only = chosen.only_job(made);
+            only >= made.jobs().size())
+            fail(exit_code::usage, {"it has no element ", cite(chosen.element)});
+        for (std::size_t job = 0;
+             chosen.use_of(made.task) == task_use::only_stored && job < made.jobs().size(); ++job)
+            if (made.is_due(job))
+                fail(exit_code::bad_input,
+                     {"`", made.name_of(name, job), "` has no result to use, as ",
+                      *made.reasons[job], "; run with --until ", name, " first"});
     }
 
-    value_address stage(transaction& changes, const std::string& key,
-                        function_ref<void(value_writer&)> write) const {
-        const std::unique_ptr<value_writer> out = changes.create();
-        write(*out);
-        const staged_value staged = out->close();
-        changes.assign(key, staged);
-        return {.where = key, .digest = wires_.digests.digest_of_own(*staged.open())};
-    }
-
-    void prepare_jobs(task_plan& made, function_ref<transaction&()> changes) const {
-        std::size_t due = 0;
-        for (planned_job& one : made.jobs) {
-            if (!one.result) ++due;
-            for (std::size_t i = 0; i < one.elements.size(); ++i)
-                if (const auto write = std::exchange(one.elements[i].write, {});
-                    write && !one.result)
-                    one.elements[i].address = stage(changes(), element_key(one.place, i), write);
+    void begin_running(task_plan& made, const task_heading& latest) {
+        // A killed job's files may fill the disk.
+        if (!std::exchange(is_swept_, true)) {
+            own_->sweep_leftovers();
+            if (shared_ != nullptr) shared_->sweep_leftovers();
         }
-        if (due == 0) return;
-        for (port_argument& given : made.shared)
-            for (value_address& at : given.addresses) add_stamp(at);
-        if (due == 1) return;
-        constexpr std::size_t longest_in_a_job = 4096;
-        if (const std::string text = json_of(made.shared); text.size() > longest_in_a_job)
-            made.shared_at =
-                stage(changes(), shared_key(wires_.place_of(made.task)), [&](value_writer& out) {
-                    out.format = "json";
-                    out.write(text);
-                });
+        // An engine may still have jobs of an earlier plan.
+        if (latest.signature == made.list->signature) made.list->inputs = latest.inputs;
+        if (made.is_changed) made.list->reason = made.first_reason();
+    }
+
+    /// What an older release stored for the task goes in the same commit.
+    void commit_list(const task_plan& made, const name_list& older) const {
+        const std::unique_ptr<transaction> changes = values_.begin(settings.durable);
+        for (const std::string& name : older) changes->remove(name);
+        commit_value(*changes, list_name(wires_.stored_name(made.task)),
+                     [&](value_writer& out) { out.write(list_text(*made.list)); });
+        values_.remove(older, false); // Their folders are empty now.
+    }
+
+    void remove_unlisted(task_plan& made) const {
+        task_list& list = *made.list;
+        if (!list.inputs.empty() && list.is_complete()) {
+            list.inputs.clear();
+            commit_list(made, {});
+        }
+        const std::string folder = folder_of_task(wires_.stored_name(made.task));
+        const name_list names = own_->names_in(folder);
+        if (names.empty()) return;
+        std::map<pack_place, std::vector<std::size_t>> slots;
+        for (const pack_place& pack : list.inputs) slots[pack];
+        for (const listed_job& one : list.jobs)
+            if (one.pack != no_pack) slots[list.packs[one.pack]].push_back(one.slot);
+        for (const std::string& name : names) {
+            const pack_place pack = own_->place_of(join(folder, name));
+            const auto listed = slots.find(pack);
+            if (listed == slots.end()) own_->drop(pack);
+            if (listed == slots.end() || listed->second.empty() || !made.has_dropped) continue;
+            std::ranges::sort(listed->second);
+            read_pack(pack, values_, [&](std::size_t slot, const job_result& result) {
+                if (!std::ranges::binary_search(listed->second, slot))
+                    own_->drop_slot(pack, slot, result);
+            });
+        }
     }
 
     resolver& wires_;
+    const store_backend& values_;
     program_code program_;
-    std::unique_ptr<result_cache> cache_;
+    step_versions ambiguous_ = ambiguous_versions(wires_.pipeline);
+    std::unique_ptr<result_store> own_;
+    std::unique_ptr<result_store> shared_;
     std::string run_ = unique_name();
+    bool is_swept_ = false;
 };
 
 } // namespace stepbind::detail

@@ -26,15 +26,14 @@ inline void read_to_the_end(value_ref value) {
 inline void require_nothing_dropped(const pipeline_description& pipeline, const request& asked,
                                     std::size_t input, const store_backend& values) {
     const schema* const stored_as = stored_again_as(pipeline, asked, input, values);
+    if (stored_as == nullptr) return;
     std::optional<codec_set> codecs;
-    for (std::size_t task = 0; task < pipeline.steps.size() && stored_as != nullptr; ++task)
-        for (const link& one : links_of(pipeline, task)) {
-            const port_description& reader = pipeline.steps[task].ports[one.port];
-            if (!one.given.has_source_of({wire::origin::input, input})) continue;
-            if (reader.drops_unknown) return;
-            codecs = reader.codecs;
-        }
-    if (!codecs) return;
+    bool may_drop = false;
+    for_each_reader(pipeline, input, [&](const port_description& reader, const link&) {
+        may_drop = may_drop || reader.drops_unknown;
+        codecs = reader.codecs;
+    });
+    if (!codecs || may_drop) return;
     const schema& type = *pipeline.ports[input].type;
     codecs->extras.stored_as = stored_as;
     keepalive kept;

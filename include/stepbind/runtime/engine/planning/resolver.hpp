@@ -21,52 +21,26 @@ public:
              const store_backend& source, bool rehash)
         : wire_values(described, source, rehash ? digest_trust::only_new : digest_trust::all),
           plans(described.steps.size()), inputs_(asked.ports) {
-        for_each_input(port_role::parameter, exit_code::usage,
-                       [&](const port_description& port, port_argument& given) {
-                           hidden.add(port, given);
-                           given =
-                               settled_parameter(pipeline, pipeline.find(port.name, false), given);
-                       });
-        for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
         former_outputs former(pipeline, values, digests);
-        for_each_input(port_role::parameter, exit_code::usage,
-                       [&](const port_description& port, const port_argument&) {
-                           if (!asked.ports[pipeline.find(port.name, false)].is_given())
-                               former.refuse_default(std::string(port.name));
-                       });
-        for_each_input(port_role::input, exit_code::bad_input,
-                       [&](const port_description& port, port_argument& given) {
-                           for (value_address& at : given.addresses)
-                               if (at.is == value_address::form::path)
-                                   share_with_children(at.where);
-                           if (given.addresses.empty() ||
-                               given.addresses[0].is != value_address::form::key)
-                               return;
-                           if (find_value(values, given.addresses[0].where) != nullptr)
-                               return former.refuse_to_read(given.addresses[0].where);
-                           if (!port.may_be_absent)
-                               fail({"no task makes it, and there is ",
-                                     not_in_store(values, given.addresses[0].where),
-                                     "; give its path as --", port.name});
-                           given = {};
-                       });
-        for_each_input(port_role::input, exit_code::bad_input,
-                       [&](const port_description& port, const port_argument&) {
-                           require_nothing_dropped(pipeline, asked, pipeline.find(port.name, false),
-                                                   values);
-                       });
+        for_each_input(port_role::parameter, exit_code::usage, [&](std::size_t i) {
+            hidden.add(pipeline.ports[i], inputs_[i]);
+            inputs_[i] = settled_parameter(pipeline, i, inputs_[i]);
+            if (!asked.ports[i].is_given())
+                former.refuse_default(std::string(pipeline.ports[i].name));
+        });
+        for (std::size_t task = 0; task < pipeline.steps.size(); ++task) check_parameters(task);
+        for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
+            if (is_there(i, former)) require_nothing_dropped(pipeline, asked, i, values);
+        });
     }
 
     /// For a run on this machine: fails now if a secret that `asked` names cannot be read. A
     /// default is left to the task that takes it, which may be skipped.
     void require_secrets(const request& asked) {
-        for_each_input(port_role::parameter, exit_code::usage,
-                       [&](const port_description& port, const port_argument& given) {
-                           const std::string source = source_of_secret(port, given);
-                           if (!source.empty() &&
-                               asked.ports[pipeline.find(port.name, false)].is_given())
-                               secret(source).reveal();
-                       });
+        for_each_input(port_role::parameter, exit_code::usage, [&](std::size_t i) {
+            const std::string source = source_of_secret(pipeline.ports[i], inputs_[i]);
+            if (!source.empty() && asked.ports[i].is_given()) secret(source).reveal();
+        });
         hidden.read_secrets();
     }
 
@@ -77,24 +51,18 @@ public:
     /// input's is taken when it is first needed.
     void identify_inputs() {
         std::vector<std::shared_ptr<stored_value>> opened(inputs_.size());
-        const auto position = [&](const port_argument& given) {
-            return static_cast<std::size_t>(&given - inputs_.data());
-        };
         values.read([&](finder find) {
-            for_each_input(port_role::input, exit_code::bad_input,
-                           [&](const port_description&, port_argument& given) {
-                               if (is_one_value(given))
-                                   opened[position(given)] =
-                                       try_open_address(given.addresses[0], find);
-                           });
+            for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
+                if (is_one_value(inputs_[i]))
+                    opened[i] = try_open_address(inputs_[i].addresses[0], values, find);
+            });
         });
-        for_each_input(port_role::input, exit_code::bad_input,
-                       [&](const port_description&, port_argument& given) {
-                           if (is_one_value(given))
-                               identify_input(given.addresses[0], opened[position(given)]);
-                           else
-                               identify_files(given);
-                       });
+        for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
+            if (is_one_value(inputs_[i]))
+                identify_input(inputs_[i].addresses[0], opened[i]);
+            else
+                identify_files(inputs_[i]);
+        });
     }
 
     bool is_missing(const wire& from) const override {
@@ -102,27 +70,46 @@ public:
                !(plans[from.node] && plans[from.node]->has_outputs());
     }
 
-    std::string place_of(std::size_t task, std::optional<std::size_t> part = {}) const {
-        return concat(
-            {pipeline.name, "/", pipeline.task_names[task], part ? concat({"/", *part}) : ""});
+    /// A task's name in the store.
+    std::string stored_name(std::size_t task) const {
+        return join(pipeline.name, pipeline.task_names[task]);
     }
 
 private:
-    void for_each_input(port_role of, exit_code on_failure,
-                        function_ref<void(const port_description&, port_argument&)> visit) {
+    void for_each_input(port_role of, exit_code on_failure, function_ref<void(std::size_t)> visit) {
         for (std::size_t i = 0; i < pipeline.ports.size(); ++i) {
             try {
                 if (pipeline.ports[i].role == of &&
                     (of == port_role::parameter || inputs_[i].is_given()))
-                    visit(pipeline.ports[i], inputs_[i]);
+                    visit(i);
             } catch (...) {
                 hidden.rethrow_at(on_failure, {pipeline.name, ": ", pipeline.ports[i].label()});
             }
         }
     }
 
+    /// False for an optional input that the store lacks, which is then not given.
+    bool is_there(std::size_t input, former_outputs& former) {
+        const port_description& port = pipeline.ports[input];
+        port_argument& given = inputs_[input];
+        for (value_address& at : given.addresses)
+            if (at.is == value_address::form::path) prepare_for_jobs(at.where);
+        if (given.addresses.empty() || given.addresses[0].is != value_address::form::stored)
+            return true;
+        const std::string& name = given.addresses[0].where;
+        if (find_value(values, name) != nullptr) {
+            former.refuse_to_read(name);
+            return true;
+        }
+        if (!port.may_be_absent)
+            fail({"no task makes it, and there is ", not_in_store(values, name),
+                  "; give its path as --", port.name});
+        given = {};
+        return false;
+    }
+
     /// Each task opens the path by itself, in a process that has other descriptors.
-    void share_with_children(std::string& path) const {
+    void prepare_for_jobs(std::string& path) const {
         refuse_placeholder(path);
         if (!is_utf8(path))
             fail({cite(path), " is not UTF-8, which a pipeline's paths must be; rename it"});
@@ -134,9 +121,12 @@ private:
             is_within(real_path(values.existing_work_folder()), real_path(path)))
             fail({cite(path),
                   " holds the store, which every task changes; give --store a folder outside it"});
+        const auto is_below = [&](const std::string& folder) {
+            return is_within(real_path(path),
+                             real_path(join(values.existing_work_folder(), folder)));
+        };
         if (values.keeps_files() && path.find(".stepbind") != path.npos &&
-            is_within(real_path(path), real_path(concat({values.existing_work_folder(), "/values/",
-                                                         pipeline.name}))))
+            (is_below(join("values", pipeline.name)) || is_below(std::string(results_folder_name))))
             fail(exit_code::usage,
                  {cite(path), " is a result that this run may replace; give a copy of it"});
         if (own_descriptor(path) >= 0) path = std::filesystem::canonical(path);
@@ -153,20 +143,22 @@ private:
     void check_parameters(std::size_t task) {
         const std::vector<port_description>& ports = pipeline.steps[task].ports;
         std::vector<std::vector<port_argument>> given(ports.size(), {port_argument()});
+        std::vector<element_list> mapped(ports.size());
         for (const link& one : links_of(pipeline, task)) {
             const bool known = one.given.from == wire::origin::literal ||
                                (one.given.from == wire::origin::input &&
                                 pipeline.ports[one.given.node].role == port_role::parameter);
             given[one.port].clear();
-            if (known && !one.mapped) given[one.port].push_back(locate(one.given));
+            if (known && !one.mapped) given[one.port].push_back(locate(one.given).as_argument());
             if (known && one.mapped)
-                for (const element& item : elements_of(task, ports[one.port], one.given))
-                    given[one.port].push_back({{item.address}});
+                mapped[one.port] = elements_of(task, ports[one.port], one.given);
         }
         for (std::size_t i = 0; i < ports.size(); ++i) {
             try {
                 for (const port_argument& one : given[i])
                     if (!is_output(ports[i].role)) check_parameter(ports[i], one);
+                for (std::size_t j = 0; j < mapped[i].size(); ++j)
+                    check_parameter(ports[i], {{mapped[i].at(j).address}});
             } catch (...) {
                 hidden.rethrow_at(exit_code::usage,
                                   {pipeline.name, ": task `", pipeline.task_names[task],
@@ -204,16 +196,12 @@ private:
         return given;
     }
 
-    port_argument locate_output(const wire& from) override {
-        port_argument found;
-        for (const planned_job& one : plans[from.node].value().jobs) {
-            const std::string_view port = source_port(pipeline, from).name;
-            found.addresses.push_back(from.many != collection::none
-                                          ? one.result.value().element_address(port)
-                                          : one.result.value().address_of(port));
-            found.addresses.back().label = one.label;
-            found.addresses.back().index = one.index;
-        }
+    wire_value locate_output(const wire& from) override {
+        const std::string_view port = source_port(pipeline, from).name;
+        wire_value found(plans[from.node].value().list, port);
+        found.as_one = {.is = value_address::form::outputs,
+                        .where = stored_name(from.node),
+                        .name = std::string(port)};
         return found;
     }
 

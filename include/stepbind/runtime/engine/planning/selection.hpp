@@ -19,16 +19,19 @@ struct task_selection {
     std::string element{};           ///< The one element of a forced map that is to run.
     std::string reason{};            ///< Why a forced task runs.
     std::vector<std::size_t> ends{}; ///< The tasks that a run of only a part is for.
+    bool is_only = false;
 
     bool is_partial() const { return !ends.empty(); }
     task_use use_of(std::size_t task) const { return uses.empty() ? task_use::usual : uses[task]; }
 
-    /// Whether a job of a forced task is to run. An element goes by its name, or else its position.
-    bool picks(const task_plan& plan, const planned_job& one) const {
-        if (element.empty() || one.label == element) return true;
-        const auto has_that_name = [&](const planned_job& other) { return other.label == element; };
-        return element == concat({&one - plan.jobs.data()}) &&
-               std::none_of(plan.jobs.begin(), plan.jobs.end(), has_that_name);
+    /// The job of a forced map that is to run alone, if there is one. An element goes by its name,
+    /// or else its position. It is past the last job if the map has no such element.
+    std::optional<std::size_t> only_job(const task_plan& plan) const {
+        if (element.empty() || use_of(plan.task) != task_use::forced || plan.is_skipped) return {};
+        const auto named = std::ranges::find(plan.jobs(), element, &listed_job::label);
+        std::size_t position = static_cast<std::size_t>(named - plan.jobs().begin());
+        if (named == plan.jobs().end() && !parse_all(element, position)) return plan.jobs().size();
+        return position;
     }
 };
 
@@ -54,8 +57,11 @@ inline void stop_after(task_selection& chosen, const pipeline_description& pipel
 
 /// `wanted` is TASK or TASK[ELEMENT].
 inline task_selection select_only(const pipeline_description& pipeline, std::string_view wanted) {
-    task_selection chosen{
-        std::vector(pipeline.steps.size(), task_use::only_stored), {}, "--only was given"};
+    task_selection chosen{std::vector(pipeline.steps.size(), task_use::only_stored),
+                          {},
+                          "--only was given",
+                          {},
+                          true};
     if (const std::size_t bracket = wanted.find('[');
         bracket != wanted.npos && wanted.ends_with(']')) {
         chosen.element = wanted.substr(bracket + 1, wanted.size() - bracket - 2);

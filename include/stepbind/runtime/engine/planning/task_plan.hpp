@@ -1,57 +1,55 @@
 // A task's jobs in one run, and their results as they become known.
 #pragma once
 
-#include <stepbind/runtime/cache/receipt.hpp>
-#include <stepbind/runtime/engine/planning/elements.hpp>
+#include <stepbind/runtime/engine/planning/dealer.hpp>
 
 namespace stepbind::detail {
-
-// Beside its outputs, a task keeps what is too large to travel in its jobs.
-inline std::string shared_key(std::string_view task) { return concat({task, "/_shared"}); }
-inline std::string element_key(std::string_view job, std::size_t which) {
-    return concat({job, "/_element-", which});
-}
-
-struct planned_job {
-    std::string name{};              ///< `train`, or for an element `scale[3]` or `detect[a.png]`.
-    std::string label{};             ///< Its element's name, if that has one.
-    std::string place{};             ///< The prefix of its values' keys.
-    std::vector<element> elements{}; ///< One for each of the plan's `mapped_ports`.
-    extents index{};                 ///< Of its part.
-    std::string location{};          ///< Where its part lives.
-    job_signature signature{};
-    std::string key{};
-    std::string reason{}; ///< Why it has to run; empty if it has a result.
-    std::optional<placed_result> result{};
-    bool is_from_other_code = false; ///< Its result is reused only because of `--from` or `--only`.
-};
-
-/// What messages call the job at `position` of a map.
-inline std::string element_name(std::string_view task, const planned_job& one,
-                                std::size_t position) {
-    return concat({task, "[", one.label.empty() ? concat({position}) : one.label, "]"});
-}
 
 /// What the jobs of a map share is here once, so that a plan grows only with their number.
 struct task_plan {
     std::size_t task = 0;
     std::string scope{};
     std::string code{};
-    stamped_digest external{}; ///< Of its script or command.
-    bool is_map = false;
-    bool is_skipped = false;             ///< Its condition is false, so it has no jobs.
-    std::vector<port_argument> shared{}; ///< For each port; not given if it is mapped or an output.
-    std::optional<value_address>
-        shared_at{}; ///< Where `shared` is stored, if it is too long for each job.
-    std::vector<std::size_t> mapped_ports{}; ///< One that gathers several values is here for each.
-    std::vector<planned_job> jobs{};
-    std::vector<std::string>
-        dropped{}; ///< The places of jobs that an earlier run had, and this one has not.
+    stamped_digest external{};        ///< Of its script or command.
+    bool is_skipped = false;          ///< Its condition is false, so it has no jobs.
+    std::vector<wire_value> shared{}; ///< For each port; not given if it is mapped or an output.
+    std::optional<value_address> shared_at{}; ///< Where `shared` is, if it is too long for a job.
+    std::optional<dealt_map> dealt{};
 
-    bool has_outputs() const {
-        return !is_skipped && std::all_of(jobs.begin(), jobs.end(), [](const planned_job& one) {
-            return one.result.has_value();
-        });
+    std::shared_ptr<task_list> list = std::make_shared<task_list>(); ///< Later tasks read from it.
+    std::vector<const std::string*> reasons{}; ///< Why each job has to run; null if it need not.
+    std::set<std::string> reason_texts{};
+    std::map<std::size_t, std::string> replaced{}; ///< The folder of a job's previous result.
+    bool is_listed = false;                        ///< Whether the store has its list.
+    bool is_changed = false;                       ///< Whether the store had another list.
+    bool has_dropped = false; ///< Whether that had a result which this one lacks.
+
+    std::vector<listed_job>& jobs() const { return list->jobs; }
+    bool has_outputs() const { return !is_skipped && list->is_complete(); }
+
+    /// Whether a result is reused only because of `--from` or `--only`.
+    bool has_other_code() const { return !is_skipped && list->signature.code != code; }
+
+    bool is_due(std::size_t job) const { return job < reasons.size() && reasons[job] != nullptr; }
+
+    std::size_t due_count() const {
+        return reasons.size() - static_cast<std::size_t>(std::ranges::count(reasons, nullptr));
+    }
+
+    /// Empty if no job is due.
+    std::string first_reason() const {
+        const auto found = std::ranges::find_if(
+            reasons, [](const std::string* reason) { return reason != nullptr; });
+        return found != reasons.end() ? **found : "";
+    }
+
+    void make_due(std::size_t job, const std::string& reason) {
+        reasons[job] = &*reason_texts.insert(reason).first;
+    }
+
+    /// `train`, or for an element `scale[3]` or `detect[a.png]`.
+    std::string name_of(const std::string& task_name, std::size_t job) const {
+        return list->is_map ? element_name(task_name, jobs()[job], job) : task_name;
     }
 };
 

@@ -20,7 +20,7 @@ public:
         for (const wire& given : conditions_of(pipeline, task)) {
             if (is_missing(given)) return false;
             try {
-                const value_address at = identified(locate(given).addresses.at(0));
+                const value_address at = identified(locate(given).at(0));
                 const port_description* writer =
                     given.from == wire::origin::task ? &source_port(pipeline, given) : nullptr;
                 keepalive kept;
@@ -38,19 +38,18 @@ public:
     }
 
     /// The places of a wire's values.
-    port_argument resolve(const wire& from, collection gathers) {
-        port_argument found = locate(from);
+    wire_value resolve(const wire& from, collection gathers) {
+        wire_value found = locate(from);
         if (is_missing(from)) return found;
         if (from.many != collection::none) found.collection = gathers;
-        if (gathers == collection::list)
-            for (value_address& at : found.addresses) at.index = {};
+        if (found.collection == collection::none) found.as_one.reset();
+        found.has_indices = gathers != collection::list;
         return found;
     }
 
     /// The parts or elements of a wire, for a map whose `port` takes them.
-    std::vector<element> elements_of(std::size_t task, const port_description& port,
-                                     const wire& from) try {
-        port_argument whole = locate(from);
+    element_list elements_of(std::size_t task, const port_description& port, const wire& from) try {
+        wire_value whole = locate(from);
         if (from.many != collection::none) whole.collection = from.many;
         return split_argument(std::move(whole), port, *from.type, values, digests);
     } catch (...) {
@@ -72,9 +71,9 @@ protected:
 
     virtual port_argument locate_input(std::size_t input) = 0;
     /// For a wire from a task that is not missing.
-    virtual port_argument locate_output(const wire& from) = 0;
+    virtual wire_value locate_output(const wire& from) = 0;
 
-    port_argument locate(const wire& from) {
+    wire_value locate(const wire& from) {
         if (from.from == wire::origin::literal)
             return port_argument::to(value_address::form::json,
                                      to_json(*pipeline.literals[from.node]));
@@ -83,9 +82,9 @@ protected:
         if (from.from != wire::origin::gathered) return locate_output(from);
         port_argument found;
         for (const wire& one : sources_of(pipeline, from)) {
-            const port_argument single = resolve(one, collection::none);
+            const wire_value single = resolve(one, collection::none);
             found.addresses.push_back(single.is_given()
-                                          ? single.addresses[0]
+                                          ? single.at(0)
                                           : value_address{value_address::form::json, "null"});
         }
         return found;

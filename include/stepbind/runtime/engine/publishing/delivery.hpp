@@ -12,15 +12,15 @@ inline void deliver_output(resolver& wires, std::size_t i, transaction& changes,
     const port_description& declared = wires.pipeline.ports[i];
     const exchange_port port(declared);
     const wire& from = wires.pipeline.published(i);
-    const port_argument source = wires.resolve(from, collected_as(declared, from));
+    const wire_value source = wires.resolve(from, collected_as(declared, from));
     const bool converts =
         port->entries.size() != declared.entries.size() || !wires.values.keeps_files();
+    value_opener results(wires.values, wires.digests);
     const auto open = [&](const value_address& at) {
-        std::shared_ptr<stored_value> value = at.is_inline()
-                                                  ? open_address(at, wires.values)
-                                                  : open_unchanged(at, wires.values, wires.digests);
+        std::shared_ptr<stored_value> value =
+            at.is_inline() ? open_address(at, wires.values) : results.open(at);
         if (auto* file = dynamic_cast<stored_file*>(value.get()); file != nullptr && !may_link)
-            file->forgo_sharing();
+            file->forgo_links();
         if (!converts || at.is_inline()) return value;
         keepalive kept;
         const box loaded = loader(file_formats, declared.codecs, kept).load(*declared.type, *value);
@@ -30,9 +30,9 @@ inline void deliver_output(resolver& wires, std::size_t i, transaction& changes,
     };
     const std::unique_ptr<value_writer> out = changes.create();
     if (source.collection != collection::none)
-        write_collected(source, *port, from, wires.values, open, *out);
+        write_collected(source, *port, from, open, *out);
     else
-        out->adopt(*open(source.addresses.at(0)));
+        out->adopt(*open(source.at(0)));
     changes.assign(std::string(declared.name), out->close());
 }
 

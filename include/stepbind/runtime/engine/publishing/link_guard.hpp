@@ -4,7 +4,7 @@
 // user's, such as an earlier output that they moved away, and would change with the new output.
 #pragma once
 
-#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
 
 #include <set>
 
@@ -13,19 +13,16 @@ namespace stepbind::detail {
 class link_guard {
 public:
     /// For the values that make the output at `target`.
-    link_guard(const store_backend& values, const value_address& target) : values_(values) {
-        if (target.is == value_address::form::key)
+    link_guard(const store_backend& values, const value_address& target) {
+        if (target.is == value_address::form::stored)
             for (const std::string& path : values.files_in_the_way(target.where, false))
                 add_inodes(path, published_);
     }
 
-    /// Returns `value`, which is at `at`, and which will be copied if a link is not safe.
-    std::shared_ptr<stored_value> vetted(const value_address& at,
-                                         std::shared_ptr<stored_value> value) const {
+    /// Returns `value`, which will be copied if a link is not safe.
+    std::shared_ptr<stored_value> vetted(std::shared_ptr<stored_value> value) const {
         auto* file = dynamic_cast<stored_file*>(value.get());
-        if (file != nullptr && at.is == value_address::form::key && has_other_names(*file, {}) &&
-            has_other_names(*file, cached_inodes(at)))
-            file->forgo_sharing();
+        if (file != nullptr && has_other_names(*file)) file->forgo_links();
         return value;
     }
 
@@ -38,29 +35,15 @@ private:
         });
     }
 
-    bool has_other_names(const stored_file& file, const inodes& cached) const {
+    bool has_other_names(const stored_file& file) const {
         bool found = false;
         walk_tree(file.opened_at(), [&](const std::string&, const file_status& status) {
-            const std::size_t known =
-                1 + published_.count(status.st_ino) + cached.count(status.st_ino);
+            const std::size_t known = 1 + published_.count(status.st_ino);
             found = found || (S_ISREG(status.st_mode) && status.st_nlink > known);
         });
         return found;
     }
 
-    inodes cached_inodes(const value_address& at) const try {
-        inodes found;
-        const receipt made = read_receipt(values_, parent_of(at.where));
-        if (const std::optional<placed_result> kept =
-                made.result ? open_cache(values_, {})->find(made.result->signature.key())
-                            : std::nullopt)
-            add_inodes(kept->address_of(file_name_of(at.where)).where, found);
-        return found;
-    } catch (const error&) {
-        return {}; // The entry may have just been dropped.
-    }
-
-    const store_backend& values_;
     inodes published_; ///< Of the value that the output replaces.
 };
 

@@ -54,7 +54,7 @@ public:
     /// `sources` has an entry for each port. An output whose entry is not given is left alone. One
     /// whose entry is inline is from a task that was skipped, and its earlier value goes.
     publication(const pipeline_description& pipeline, request asked,
-                std::vector<port_argument> sources, const store_backend& values, digester& digests)
+                std::vector<wire_value> sources, const store_backend& values, digester& digests)
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
           values_(values), digests_(digests), saved_(pipeline.ports.size()) {
         for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
@@ -69,14 +69,16 @@ public:
 
     std::vector<saved_output> publish() && try {
         for_each([&](std::size_t i) {
+            questions_[i] = question_about(i);
             if (sources_[i].collection == collection::none && is_brief(*pipeline_.ports[i].type))
                 saved_[i].value =
-                    load_brief(pipeline_.ports[i], sources_[i].addresses[0], values_, digests_);
+                    load_brief(pipeline_.ports[i], sources_[i].at(0), values_, digests_);
         });
         if (is_done_already()) return std::move(saved_);
         commit();
         for (const std::size_t i : outputs_)
-            if (target(i).is == value_address::form::key) vouch_for(target(i), values_, digests_);
+            if (target(i).is == value_address::form::stored)
+                vouch_for(target(i), values_, digests_);
         return std::move(saved_);
     } catch (...) {
         rethrow_at({pipeline_.name});
@@ -97,8 +99,8 @@ private:
         if (input == sources_.size() || pipeline_.ports[input].role != port_role::input)
             return false;
         const auto files_at = [&](const value_address& at) {
-            return at.is == value_address::form::key ? values_.files_in_the_way(at.where, false)
-                                                     : std::vector{at.where};
+            return at.is == value_address::form::stored ? values_.files_in_the_way(at.where, false)
+                                                        : std::vector{at.where};
         };
         for (const value_address& from : asked_.ports[input].addresses) {
             if (from.is_inline()) continue;
@@ -110,12 +112,14 @@ private:
         return false;
     }
 
-    /// The key under which the known digests remember what publishing this output produced.
+    /// What the digest of this output is remembered by, once it is published.
     std::string question_about(std::size_t i) const {
         digest question({"published", target(i).where, type_of_port(pipeline_, i),
                          asked_.durable ? "durable" : ""});
-        for (const value_address& at : sources_[i].addresses)
+        for (std::size_t j = 0; j < sources_[i].count; ++j) {
+            const value_address at = sources_[i].at(j);
             question.add({at.digest, spell_extents(at.index), at.location, at.name, at.label});
+        }
         return question.text();
     }
 
@@ -127,15 +131,15 @@ private:
                                          find_value(values_, target(i).where) != nullptr))
                 return false;
         for (const std::size_t i : outputs_)
-            if (target(i).is != value_address::form::key ||
-                digests_.known.recall(question_about(i), false).empty())
+            if (target(i).is != value_address::form::stored ||
+                digests_.remembered.recall(questions_[i], false).empty())
                 return false;
         values_.read([&](finder find) {
             for (const std::size_t i : outputs_) named[i] = find(target(i).where);
         });
         for (const std::size_t i : outputs_) {
             if (named[i] == nullptr || digests_.identify(*named[i]).digest !=
-                                           digests_.known.recall(question_about(i), false))
+                                           digests_.remembered.recall(questions_[i], false))
                 return false;
             if (is_more_readable(*named[i], sources_[i])) return false;
             saved_[i].where = named[i]->label;
@@ -146,13 +150,13 @@ private:
     }
 
     /// Whether the result has become more private since it was published.
-    bool is_more_readable(const stored_value& named, const port_argument& source) const {
+    bool is_more_readable(const stored_value& named, const wire_value& source) const {
         const auto readers_of = [](const stored_value& value) {
             const auto* file = dynamic_cast<const stored_file*>(&value);
             return file != nullptr ? status_of(file->file()).st_mode & 044 : 0;
         };
         return source.collection == collection::none &&
-               (readers_of(named) & ~readers_of(*open_address(source.addresses[0], values_))) != 0;
+               (readers_of(named) & ~readers_of(*open_address(source.at(0), values_))) != 0;
     }
 
     void commit() {
@@ -163,67 +167,88 @@ private:
             if (target(i).is_removed) targets.of(i)->remove(target(i).where);
         });
         for_each([&](std::size_t i) {
+            const bool is_named = target(i).is == value_address::form::stored;
+            if (is_named) targets.of(i)->listeners = &digests_;
+            const std::string edits = edit_stamp_of(sources_[i]);
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
-            write(i, *out);
+            const bool is_verbatim = write(i, *out);
             check_extension(target(i), out->inner_format, out->format);
             staged_value staged = out->close();
             staged.type = describe_published(pipeline_, i, pipeline_.ports[i]);
             staged.publisher = pipeline_.name;
-            for (const value_address& at : sources_[i].addresses) require_still(at);
-            if (target(i).is == value_address::form::key)
-                digests_.known.remember(question_about(i), digests_.digest_of_own(*staged.open()));
+            if (!edits.empty() && edit_stamp_of(sources_[i]) != edits)
+                refuse_changed("its task's result");
+            if (is_named)
+                digests_.remembered.remember(questions_[i],
+                                             is_verbatim ? sources_[i].at(0).digest
+                                                         : digests_.digest_of_own(*staged.open()));
             saved_[i].where = targets.of(i)->assign(target(i).where, staged);
         });
         targets.commit();
     }
 
-    /// It may have been edited, or dropped from the cache, while it was being copied.
-    void require_still(const value_address& at) const {
-        try {
-            if (digests_.digest_of_own(*open_address(at, values_)) == at.digest) return;
-        } catch (const error& cause) {
-            restate(exit_code::bad_input, {cause.what()});
-        }
-        refuse_changed(printable(at.where));
+    /// Shows whether a file was edited while it was copied, without reading it again. Empty if
+    /// there is no file.
+    std::string edit_stamp_of(const wire_value& source) const try {
+        std::string all;
+        for (std::size_t i = 0; i < source.count && values_.keeps_files(); ++i)
+            if (const value_address at = source.at(i); !at.packed) {
+                const std::shared_ptr<stored_value> value = open_address(at, values_);
+                if (const auto* file = dynamic_cast<const stored_file*>(value.get()))
+                    all = digest({all, survey(*file).edits()}).text();
+            }
+        return all;
+    } catch (const error& cause) {
+        restate(exit_code::bad_input, {cause.what()});
     }
 
-    void write(std::size_t i, value_writer& out) const {
+    /// True if the output is its source as it is, and so has the same digest.
+    bool write(std::size_t i, value_writer& out) const {
         const port_description& port = pipeline_.ports[i];
         const link_guard links(values_, target(i));
-        const auto open = [&](const value_address& at) {
-            return links.vetted(at, open_unchanged(at, values_, digests_));
-        };
-        if (sources_[i].collection != collection::none)
-            return write_collected(sources_[i], port, pipeline_.published(i), values_, open, out);
-        const std::shared_ptr<stored_value> value = open(sources_[i].addresses[0]);
+        value_opener results(values_, digests_);
+        const auto open = [&](const value_address& at) { return links.vetted(results.open(at)); };
+        if (sources_[i].collection != collection::none) {
+            write_collected(sources_[i], port, pipeline_.published(i), open, out);
+            return false;
+        }
+        const std::shared_ptr<stored_value> value = open(sources_[i].at(0));
         const std::string wanted = wanted_format(port, target(i));
         const bool converts =
             (wanted.ends_with(".gz") || (file_formats.knows(wanted) && wanted != value->format)) &&
             file_formats.can_load(*port.type, port.entries, value->format) &&
             !saved_format(*port.type, port.entries).empty();
-        if (!converts) return out.adopt(*value);
+        if (!converts) {
+            out.adopt(*value);
+            return values_.keeps_files();
+        }
         keepalive kept;
         const box loaded = loader(file_formats, port.codecs, kept).load(*port.type, *value);
         saver(file_formats, port.codecs).save(loaded.ref(), out, wanted);
+        return false;
     }
 
     const pipeline_description& pipeline_;
     request asked_;
-    std::vector<port_argument> sources_;
+    std::vector<wire_value> sources_;
     const store_backend& values_;
     digester& digests_;
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
+    name_list questions_ = name_list(saved_.size());
 };
 
 /// The sources for a `publication` of all of a pipeline's outputs.
-inline std::vector<port_argument> published_values(wire_values& wires) {
+inline std::vector<wire_value> published_values(wire_values& wires) {
     const pipeline_description& pipeline = wires.pipeline;
-    std::vector<port_argument> sources(pipeline.ports.size());
+    std::vector<wire_value> sources(pipeline.ports.size());
     for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
         sources[i] = wires.resolve(pipeline.published(i),
                                    collected_as(pipeline.ports[i], pipeline.published(i)));
-        for (value_address& at : sources[i].addresses) at = wires.identified(std::move(at));
+        if (sources[i].count == 0 || !sources[i].at(0).digest.empty()) continue;
+        port_argument handed = sources[i].as_argument(); // Another engine's files have no digests.
+        for (value_address& at : handed.addresses) at = wires.identified(std::move(at));
+        sources[i] = std::move(handed);
     }
     return sources;
 }

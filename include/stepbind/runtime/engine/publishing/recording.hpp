@@ -9,50 +9,15 @@
 
 namespace stepbind::detail {
 
-/// One digest for all of a map's. Where they all agree it is theirs, so that a shared input looks
-/// the same for any number of elements.
-inline std::string digest_over(std::span<const std::string> each) {
-    if (!each.empty() && std::count(each.begin(), each.end(), each[0]) == std::ssize(each))
-        return each[0];
-    digest all;
-    for (const std::string& one : each) all.add({one});
-    return all.text();
-}
-
-/// The digest of one output of a task, from those of its jobs.
-inline std::string digest_of_output(std::span<const value_address> made, bool is_map) {
-    if (!is_map) return made.empty() ? "" : made[0].digest;
-    digest all;
-    for (const value_address& at : made) all.add({at.digest});
-    return all.text();
-}
-
 inline task_trace trace_of(const task_plan& plan, const step_description& step) {
-    task_trace trace{std::string(step.name), plan.code};
-    for (const planned_job& one : plan.jobs) {
-        if (trace.reason.empty()) trace.reason = one.reason;
-        trace.keys.push_back(one.key);
-        if (one.is_from_other_code) trace.code = one.signature.code;
-        if (!one.index.empty()) trace.indices.push_back(one.index);
-        if (one.label.empty()) continue;
-        if (!trace.labels) trace.labels.emplace(plan.jobs.size());
-        trace.labels->at(trace.keys.size() - 1) = one.label;
-    }
-    if (plan.is_skipped) return trace;
-    for (const port_description& port : step.ports) {
-        const std::string name(port.name);
-        std::vector<std::string> read;
-        std::vector<value_address> made;
-        for (const planned_job& one : plan.jobs)
-            if (!is_output(port.role))
-                read.push_back(one.signature.ports.at(name));
-            else if (one.result && one.result->result.outputs.contains(name))
-                made.push_back(one.result->address_of(name));
-        if (!is_output(port.role))
-            trace.read[name] = digest_over(read);
-        else if (made.size() == plan.jobs.size())
-            trace.made[name] = digest_of_output(made, plan.is_map);
-    }
+    const key_parts& signature = plan.list->signature;
+    task_trace trace{std::string(step.name), plan.is_skipped ? plan.code : signature.code,
+                     plan.first_reason(), 0, signature.ports};
+    for (const port_description& port : step.ports)
+        if (std::string made =
+                is_output(port.role) && !plan.is_skipped ? plan.list->digest_of(port.name) : "";
+            !made.empty())
+            trace.made[std::string(port.name)] = std::move(made);
     return trace;
 }
 
@@ -100,6 +65,7 @@ public:
         if (const std::optional<task_plan>& plan = wires_.plans[task]) {
             progress.trace = trace_of(*plan, wires_.pipeline.steps[task]);
             progress.trace->start = rounded(start);
+            lists_ += run_list_entry(progress.name, list_text(*plan->list));
         }
         progress.seconds = rounded(progress.seconds);
         return run.record.tasks.emplace_back(std::move(progress));
@@ -122,7 +88,7 @@ public:
         run.record.outcome = outcome;
         trace.ended = seconds_since_1970();
         run.record.seconds = rounded(trace.ended - started_);
-        write_run(run);
+        write_run(run, lists_);
     }
 
 private:
@@ -147,21 +113,24 @@ private:
     /// too.
     void add_metrics(std::size_t task) {
         const std::optional<task_plan>& plan = wires_.plans[task];
-        if (!plan || plan->is_map || !plan->has_outputs()) return;
+        if (!plan || plan->list->is_map || !plan->has_outputs()) return;
+        const auto is_new_name = [&](const std::string& name) {
+            return metric_names_.insert(name).second;
+        };
         document& metrics = run.record.trace->metrics;
         const std::vector<port_description>& ports = wires_.pipeline.steps[task].ports;
         for (std::size_t i = 0; i < ports.size(); ++i) {
             if (!is_output(ports[i].role) || !is_metrics(*ports[i].type)) continue;
             try {
                 const document figures =
-                    load_brief(ports[i], plan->jobs[0].result->address_of(ports[i].name),
+                    load_brief(ports[i], plan->list->address_of(plan->jobs()[0], ports[i].name),
                                wires_.values, wires_.digests);
                 for (const document& figure : figures.items()) {
                     const std::string in_task =
                         concat({wires_.pipeline.task_names[task], ".", figure.key()});
-                    metrics.add(is_published(task, i) && !metrics[figure.key()] ? figure.key()
-                                : !metrics[in_task]                             ? in_task
-                                                    : concat({in_task, ".", ports[i].name}),
+                    metrics.add(is_published(task, i) && is_new_name(figure.key()) ? figure.key()
+                                : is_new_name(in_task)                             ? in_task
+                                                       : concat({in_task, ".", ports[i].name}),
                                 figure);
                 }
             } catch (const error& cause) {
@@ -173,6 +142,8 @@ private:
 
     resolver& wires_;
     double started_;
+    std::string lists_;
+    std::set<std::string> metric_names_;
 };
 
 } // namespace stepbind::detail

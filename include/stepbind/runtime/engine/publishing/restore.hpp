@@ -1,7 +1,7 @@
 // Giving the outputs of an earlier run their names again.
 #pragma once
 
-#include <stepbind/runtime/cache/store_cache.hpp>
+#include <stepbind/runtime/cache/cache.hpp>
 #include <stepbind/runtime/engine/publishing/recording.hpp>
 
 namespace stepbind::detail {
@@ -9,7 +9,7 @@ namespace stepbind::detail {
 class restoration {
 public:
     restoration(const pipeline_description& pipeline, const past_run& run,
-                const store_backend& values, const result_cache& cache)
+                const store_backend& values, const result_store& cache)
         : pipeline_(pipeline), run_(run), values_(values), cache_(cache),
           digests_(values, pipeline.name, digest_trust::all) {}
 
@@ -21,7 +21,8 @@ public:
         if (record.outcome != "done")
             fail(exit_code::bad_input,
                  {"it published nothing; its outcome is ", cite(record.outcome)});
-        std::vector<port_argument> sources(pipeline_.ports.size());
+        lists_ = read_run_lists(run_);
+        std::vector<wire_value> sources(pipeline_.ports.size());
         for (const published_record& output : record.trace->published) {
             try {
                 const std::size_t i = pipeline_.find(output.name, true);
@@ -38,63 +39,77 @@ public:
         asked.durable = durable;
         std::vector<saved_output> saved =
             publication(pipeline_, asked, std::move(sources), values_, digests_).publish();
-        digests_.known.save();
+        digests_.remembered.save();
         return saved;
     }
 
 private:
-    port_argument find_output(const published_record& output, collection many) {
+    wire_value find_output(const published_record& output, collection many) {
         const task_record* task = run_.record.find_task(output.task);
         if (task != nullptr && task->outcome == "skipped")
             return port_argument::to(value_address::form::json, "null");
         if (task == nullptr || !task->trace || !task->trace->made.contains(output.port) ||
-            !is_valid_key(output.task))
+            !is_store_name(output.task) || !lists_.contains(output.task))
             fail({"the run's record is damaged"});
-        const task_trace& trace = *task->trace;
-        std::map<std::string, placed_result> standing;
-        for (placed_result& one : standing_results(
-                 values_, values_.keys_under(concat({pipeline_.name, "/", output.task, "/"}))))
-            standing[one.result.signature.key()] = std::move(one);
-
-        port_argument found{.collection = many};
-        for (const std::string& key : trace.keys) {
-            const auto here = standing.find(key);
-            std::optional<value_address> at =
-                here != standing.end() ? intact(here->second, output.port, many) : std::nullopt;
-            if (const std::optional<placed_result> kept =
-                    !at && is_digest(key) ? cache_.find(key) : std::nullopt)
-                at = intact(*kept, output.port, many);
-            if (!at)
-                fail({"its result is no longer kept: its step is not pure, or the cache's copy was "
-                      "dropped or edited"});
-            if (many == collection::parts && found.addresses.size() < trace.indices.size())
-                at->index = trace.indices[found.addresses.size()];
-            at->label = trace.labels && found.addresses.size() < trace.labels->size()
-                            ? trace.labels->at(found.addresses.size())
-                            : "";
-            found.addresses.push_back(std::move(*at));
-        }
-        if (digest_of_output(found.addresses, many != collection::none) !=
-            trace.made.at(output.port))
+        const auto list = std::make_shared<task_list>(lists_.at(output.task));
+        list->is_map = many != collection::none;
+        list->read_results(values_);
+        for (listed_job& one : list->jobs)
+            if (one.result &&
+                !is_intact({list->packs[one.pack], one.slot, one.result}, output.port))
+                one.result = {};
+        if (!list->is_complete()) find_by_key(*list, output, task->trace->code);
+        if (!list->is_complete())
+            fail({"its result is no longer kept: its step is not pure, or the cache's copy was "
+                  "dropped or edited"});
+        if (list->digest_of(output.port) != task->trace->made.at(output.port))
             fail({"a later run on the same inputs gave another result, which replaced it"});
+        wire_value found(list, output.port);
+        found.collection = many;
+        found.has_indices = many == collection::parts;
         return found;
     }
 
-    std::optional<value_address> intact(const placed_result& made, const std::string& port,
-                                        collection many) try {
-        value_address at =
-            many != collection::none ? made.element_address(port) : made.address_of(port);
-        open_unchanged(at, values_, digests_);
-        return at;
+    /// For results that are not where the run left them, or that release 0.2.0 made.
+    void find_by_key(task_list& list, const published_record& output, std::string_view code) {
+        const auto take = [&](std::size_t job, const found_result& found) {
+            if (!is_intact(found, output.port)) return false;
+            list.place(list.jobs[job], found.pack, found.slot);
+            list.jobs[job].result = found.result;
+            return true;
+        };
+        const task_list latest = read_latest(values_, join(pipeline_.name, output.task)).list;
+        std::multimap<std::string_view, const listed_job*> by_key;
+        for (const listed_job& one : latest.jobs)
+            if (one.result) by_key.emplace(one.key.view(), &one);
+        cache_search search(cache_, values_);
+        for (std::size_t job = 0; job < list.jobs.size(); ++job) {
+            if (list.jobs[job].result) continue;
+            // Equal elements take the results for their key in turn.
+            const auto here = by_key.lower_bound(list.jobs[job].key.view());
+            const listed_job* kept = here != by_key.end() && here->second->key == list.jobs[job].key
+                                         ? by_key.extract(here).mapped()
+                                         : nullptr;
+            if (kept == nullptr || !take(job, {latest.packs[kept->pack], kept->slot, kept->result}))
+                search.want(list.jobs[job].key, job);
+        }
+        search.run(code, take);
+    }
+
+    bool is_intact(const found_result& made, const std::string& port) try {
+        if (const value_address at = made.address_of(port); !at.packed)
+            open_unchanged(at, values_, digests_);
+        return true;
     } catch (const error&) {
-        return {};
+        return false;
     }
 
     const pipeline_description& pipeline_;
     const past_run& run_;
     const store_backend& values_;
-    const result_cache& cache_;
+    const result_store& cache_;
     digester digests_;
+    lists_by_task lists_;
 };
 
 } // namespace stepbind::detail

@@ -1,6 +1,7 @@
 // What to tell someone whose job has failed: what it was given, and how to run it again alone.
 #pragma once
 
+#include <stepbind/runtime/engine/planning/job.hpp>
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 
 namespace stepbind::detail {
@@ -16,6 +17,7 @@ struct task_failure {
 
 inline std::string spell_address(const value_address& at, const store_backend& values) {
     if (at.is_inline()) return at.where.size() > 100 ? at.where.substr(0, 100) + "..." : at.where;
+    if (at.is == value_address::form::outputs) return join(at.where, at.name);
     try {
         return open_address(at, values)->label;
     } catch (const error&) {
@@ -23,10 +25,11 @@ inline std::string spell_address(const value_address& at, const store_backend& v
     }
 }
 
-inline std::string inputs_of(const resolver& wires, const task_plan& plan, const planned_job& one) {
-    std::vector<port_argument> given = plan.shared;
+inline std::string inputs_of(const resolver& wires, const task_plan& plan, const job& one) {
+    std::vector<port_argument> given;
+    for (const wire_value& shared : plan.shared) given.push_back(shared.as_argument());
     for (std::size_t i = 0; i < one.elements.size(); ++i)
-        given[plan.mapped_ports[i]].addresses.push_back(one.elements[i].address);
+        given[plan.dealt->ports[i]].addresses.push_back(one.elements[i]);
     std::string lines;
     for (std::size_t i = 0; i < given.size(); ++i) {
         const std::vector<value_address>& all = given[i].addresses;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/core/limits.hpp>
-#include <stepbind/runtime/os/portable.hpp>
+#include <stepbind/runtime/os/trees.hpp>
 
 #include <chrono>
 
@@ -10,10 +10,11 @@ namespace stepbind::detail {
 
 class job_log {
 public:
-    /// With `only_if_used`, a job that prints nothing leaves no file, which a large batch would
-    /// feel.
+    /// With `only_if_used`, a job that prints nothing leaves no file, to avoid thousands of
+    /// empty logs.
     job_log(std::string path, bool only_if_used) : path_(std::move(path)) {
-        only_if_used ? remove_file(path_) : write_file(path_, {});
+        remove_tree(path_);
+        if (!only_if_used) write_at(0, {});
     }
 
     const std::string& path() const { return path_; }
@@ -62,5 +63,20 @@ private:
     std::size_t saved_ = 0;
     std::chrono::steady_clock::time_point next_save_{};
 };
+
+/// The last lines of a log, indented.
+inline std::string tail_of(const std::string& path) {
+    const descriptor file = try_open(path, O_RDONLY);
+    if (!file) return {};
+    std::string text(4096, '\0');
+    text.resize(read_into(file.get(), text.data(), text.size(),
+                          std::max<off_t>(status_of(file).st_size - 4096, 0), path));
+    std::string_view rest = trim(text);
+    for (auto lines = std::count(rest.begin(), rest.end(), '\n'); lines >= 10; --lines)
+        take_until(rest, '\n');
+    std::string tail;
+    while (!rest.empty()) append(tail, {"  | ", printable(take_until(rest, '\n'), "\t"), "\n"});
+    return tail;
+}
 
 } // namespace stepbind::detail

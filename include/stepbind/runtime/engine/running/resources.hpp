@@ -1,4 +1,4 @@
-// Sharing this machine's CPUs, memory and GPUs among the local runner's processes.
+// Sharing this machine's CPUs, memory and GPUs among the runner's batches.
 #pragma once
 
 #include <stepbind/graph/description.hpp>
@@ -15,19 +15,30 @@ struct resource_claim {
     bool is_alone = false; ///< It asks for more than the machine has.
 };
 
+/// What a machine has.
+struct capacity {
+    std::uint64_t cores = 0;
+    std::uint64_t memory = 0;
+    std::vector<std::string> gpus{};
+};
+
+/// This machine is looked at only for what some task asks for.
+inline capacity capacity_for(const pipeline_description& pipeline) {
+    capacity found;
+    for (const task_node& task : pipeline.graph.tasks) {
+        if (task.options.cpus > 0 && found.cores == 0) found.cores = usable_cores();
+        if (task.options.memory > 0 && found.memory == 0) found.memory = usable_memory();
+        if (task.options.gpus > 0 && found.gpus.empty()) found.gpus = usable_gpus();
+    }
+    return found;
+}
+
 class resource_pool {
 public:
-    /// `parallel` is the most processes at a time. The machine is looked at only if a task asks for
-    /// something.
-    resource_pool(const pipeline_description& pipeline, std::size_t parallel)
-        : parallel_(parallel) {
-        for (const task_node& task : pipeline.graph.tasks) {
-            if (task.options.cpus > 0 && millicores_ == 0) millicores_ = 1000 * usable_cores();
-            if (task.options.memory > 0 && memory_ == 0) memory_ = usable_memory();
-            if (task.options.gpus > 0 && free_gpus_.empty()) free_gpus_ = usable_gpus();
-        }
-        gpu_count_ = free_gpus_.size();
-    }
+    /// `parallel` is the most batches at a time.
+    resource_pool(capacity all, std::size_t parallel)
+        : parallel_(parallel), millicores_(1000 * all.cores), memory_(all.memory),
+          gpu_count_(all.gpus.size()), free_gpus_(std::move(all.gpus)) {}
 
     bool is_full() const { return processes_ >= parallel_ || used_.is_alone; }
 
@@ -66,14 +77,6 @@ public:
         used_.memory -= claim.memory;
         unsized_ -= claim.millicores == 0 ? 1 : 0;
         free_gpus_.insert(free_gpus_.begin(), claim.gpus.begin(), claim.gpus.end());
-    }
-
-    /// What a process needs in its environment to see just its own GPUs; empty if it has none.
-    static std::string variable_for(const resource_claim& claim) {
-        std::string listed;
-        for (const std::string& gpu : claim.gpus)
-            append(listed, {listed.empty() ? "CUDA_VISIBLE_DEVICES=" : ",", gpu});
-        return listed;
     }
 
 private:

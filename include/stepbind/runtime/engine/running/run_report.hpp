@@ -3,11 +3,13 @@
 
 #include <stepbind/runtime/engine/publishing/recording.hpp>
 #include <stepbind/runtime/engine/running/job_failure.hpp>
+#include <stepbind/runtime/engine/running/job_log.hpp>
+#include <stepbind/runtime/engine/running/launcher.hpp>
 #include <stepbind/runtime/text/shell.hpp>
 
 namespace stepbind::detail {
 
-using run_clock = std::chrono::steady_clock;
+inline constexpr std::size_t most_failures_shown = 3; ///< Of each task.
 
 struct run_settings {
     std::size_t parallel = 1;
@@ -40,37 +42,8 @@ struct task_progress {
     }
 };
 
-inline double in_seconds(run_clock::duration span) {
-    return static_cast<double>(
-               std::chrono::duration_cast<std::chrono::milliseconds>(span).count()) /
-           1000;
-}
-
-inline std::string spell_seconds(run_clock::duration span) {
-    const auto hundredths =
-        static_cast<std::uint64_t>(
-            std::chrono::duration_cast<std::chrono::milliseconds>(span).count() + 5) /
-        10;
-    return concat({hundredths / 100, ".", zero_padded(hundredths % 100, 2), " s"});
-}
-
 inline std::string padded(std::string_view text, std::size_t width) {
     return concat({text, std::string(width - std::min(width, text.size()), ' ')});
-}
-
-/// The last lines of a log, indented.
-inline std::string tail_of(const std::string& path) {
-    const descriptor file = try_open(path, O_RDONLY);
-    if (!file) return {};
-    std::string text(4096, '\0');
-    text.resize(read_into(file.get(), text.data(), text.size(),
-                          std::max<off_t>(status_of(file).st_size - 4096, 0), path));
-    std::string_view rest = trim(text);
-    for (auto lines = std::count(rest.begin(), rest.end(), '\n'); lines >= 10; --lines)
-        take_until(rest, '\n');
-    std::string tail;
-    while (!rest.empty()) append(tail, {"  | ", printable(take_until(rest, '\n'), "\t"), "\n"});
-    return tail;
 }
 
 class run_report {
@@ -190,8 +163,8 @@ private:
     }
 
     void append_failures(std::string& text, std::span<const task_failure> failures) const {
-        constexpr std::size_t most_shown = 3;
-        for (const task_failure& failure : failures.first(std::min(failures.size(), most_shown))) {
+        for (const task_failure& failure :
+             failures.first(std::min(failures.size(), most_failures_shown))) {
             append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
             if (failure.log.empty()) continue;
             append(text, {tail_of(failure.log), failure.inputs});
@@ -204,8 +177,9 @@ private:
                 append(text, {" ", printable(shell_word(hide_in_word(word)))});
             text += '\n';
         }
-        if (failures.size() > most_shown)
-            append(text, {"and ", failures.size() - most_shown, " more of its parts failed\n"});
+        if (failures.size() > most_failures_shown)
+            append(text,
+                   {"and ", failures.size() - most_failures_shown, " more of its parts failed\n"});
     }
 
     const pipeline_description& pipeline_;

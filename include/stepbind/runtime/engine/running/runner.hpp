@@ -1,56 +1,80 @@
-// The local runner. It starts each task once those before it are done and its resources are free.
+// The runner. It plans each task once those before it are done, and launches its jobs in batches
+// whenever their resources are free.
 #pragma once
 
 #include <stepbind/runtime/engine/planning/planner.hpp>
-#include <stepbind/runtime/engine/running/job_run.hpp>
-#include <stepbind/runtime/engine/running/supervisor.hpp>
+#include <stepbind/runtime/engine/running/launcher.hpp>
+#include <stepbind/runtime/engine/running/resources.hpp>
+#include <stepbind/runtime/engine/running/run_report.hpp>
+
+#include <deque>
+#include <list>
 
 namespace stepbind::detail {
 
-class local_runner {
+class runner {
 public:
-    local_runner(resolver& wires, planner& plans, run_report& seen, const run_settings& settings)
+    runner(resolver& wires, planner& plans, run_report& seen, launcher& launches,
+           resource_pool resources)
         : wires_(wires), pipeline_(wires.pipeline), plans_(plans),
-          selection_(plans.settings.selection), report_(seen), in_process_(settings.in_process),
-          resources_(pipeline_, settings.parallel),
-          logs_(concat({wires.values.work_folder(), "/logs/", pipeline_.name})),
-          waits_(seen.tasks.size()), dependents_(seen.tasks.size()) {
-        make_folders(logs_);
-    }
+          selection_(plans.settings.selection), report_(seen), launcher_(launches),
+          resources_(std::move(resources)), waits_(seen.tasks.size()),
+          dependents_(seen.tasks.size()) {}
 
     /// Runs all that can be run. A failure stops only what depends on it.
     void run() {
-        std::optional<signal_waiter> waiter;
-        if (!in_process_) waiter.emplace();
-        run_stage(false, waiter);
+        run_stage(false);
         plans_.status = report_.status();
         // The last tasks run after an interruption too, until there is another.
         const int stop = signal_flags.stop.exchange(0);
-        run_stage(true, waiter);
+        run_stage(true);
         if (stop != 0) signal_flags.stop = stop;
     }
 
 private:
     using state = task_progress::state;
 
-    void run_stage(bool of_last_tasks, const std::optional<signal_waiter>& waiter) {
+    struct launched_batch final : batch_listener {
+        runner& owner;
+        std::size_t task;
+        resource_claim claim;
+        bool has_ended = false;
+
+        launched_batch(runner& its_owner, std::size_t its_task, resource_claim its_claim)
+            : owner(its_owner), task(its_task), claim(std::move(its_claim)) {}
+
+        void on_line(const job& one, std::string_view line) override {
+            owner.report_.echo(task, one.name, line);
+        }
+        void on_progress(std::string_view note) override { owner.report_.tasks[task].note = note; }
+        void on_attempt(const job& one, const attempt& ended) override {
+            owner.conclude(task, one, ended);
+        }
+        void on_end() override {
+            owner.resources_.give_back(claim);
+            has_ended = true;
+        }
+    };
+
+    /// The jobs of a task that have not been launched.
+    struct waiting_jobs {
+        job_common common;
+        std::deque<std::size_t> positions{};
+    };
+
+    void run_stage(bool of_last_tasks) {
         begin_stage(of_last_tasks);
         for (;;) {
-            while (signal_flags.stop == 0 && !resources_.is_full() && (start_next() || plan_next()))
+            while (signal_flags.stop == 0 && !resources_.is_full() &&
+                   (launch_next() || plan_next()))
                 continue;
-            if (running_.empty()) return;
+            if (launched_.empty()) return;
+            if (signal_flags.stop != 0) launcher_.stop();
             report_.redraw(active_, finished_);
-            std::vector<pollfd> outlets;
-            run_clock::time_point deadline = report_.is_live()
-                                                 ? run_clock::now() + std::chrono::seconds(1)
-                                                 : run_clock::time_point::max();
-            for (job_process& process : running_) {
-                if (signal_flags.stop != 0) process.begin_stopping();
-                outlets.push_back({process.outlet(), POLLIN, 0});
-                deadline = std::min(deadline, process.deadline());
-            }
-            waiter->wait_until(deadline, std::move(outlets));
-            running_.remove_if([&](job_process& process) { return attend(process); });
+            launcher_.wait(report_.is_live()
+                               ? std::optional<run_clock::duration>(std::chrono::seconds(1))
+                               : std::nullopt);
+            launched_.remove_if([](const launched_batch& one) { return one.has_ended; });
         }
     }
 
@@ -60,7 +84,7 @@ private:
                    selection_.use_of(task) != task_use::left_out;
         };
         ready_.clear();
-        queued_.clear();
+        waiting_.clear();
         for (std::size_t task = 0; task < waits_.size(); ++task) {
             if (!is_in_stage(task)) continue;
             for (const std::size_t upstream : upstream_of(pipeline_, task)) {
@@ -76,20 +100,6 @@ private:
         return pipeline_.graph.tasks[task].options;
     }
 
-    /// `name` is an element's label or position; empty unless the task is a map.
-    std::string log_at(std::size_t task, std::string name) const {
-        std::replace(name.begin(), name.end(), '/', '%');
-        return concat(
-            {logs_, "/", pipeline_.task_names[task], name.empty() ? "" : ".", name, ".log"});
-    }
-    std::string log_of(const due_job& one) const {
-        const std::string& label = one.planned->label;
-        if (!wires_.plans[one.task]->is_map) return log_at(one.task, {});
-        return log_at(one.task, label.empty() || label.size() > 150
-                                    ? std::string(file_name_of(one.planned->place))
-                                    : label);
-    }
-
     bool plan_next() {
         if (ready_.empty()) return false;
         const std::size_t task = ready_.front();
@@ -99,182 +109,106 @@ private:
         try {
             queue_jobs(plans_.plan(task));
         } catch (const error& cause) {
-            progress.failures.push_back({pipeline_.task_names[task],
-                                         concat({"could not start: ", cause.what()}),
-                                         cause.code(),
-                                         {},
-                                         {},
-                                         std::current_exception()});
+            progress.failures.push_back({.job = pipeline_.task_names[task],
+                                         .what = concat({"could not start: ", cause.what()}),
+                                         .code = cause.code(),
+                                         .cause = std::current_exception()});
+            wires_.plans[task].reset();
         }
         if (progress.jobs_left == 0) finish_task(task);
         return true;
     }
 
-    void queue_jobs(task_plan& made) {
-        const std::string& name = pipeline_.task_names[made.task];
-        const task_use use = selection_.use_of(made.task);
+    void queue_jobs(const task_plan& made) {
         task_progress& progress = report_.tasks[made.task];
-        progress.jobs = made.jobs.size();
-        for (const std::string& place : made.dropped)
-            remove_tree(log_at(made.task, place == wires_.place_of(made.task)
-                                              ? ""
-                                              : std::string(file_name_of(place))));
-        for (planned_job& one : made.jobs) {
-            if (one.result || (use == task_use::forced && !selection_.picks(made, one))) continue;
-            if (use == task_use::only_stored)
-                fail(exit_code::bad_input,
-                     {pipeline_.name, ": `", one.name, "` has no result to use, as ", one.reason,
-                      "; run with --until ", name, " first"});
-            if (progress.jobs_left++ == 0) report_.event(name, {"running, as ", one.reason});
-            queued_[made.task].push_back({made.task, &one});
-        }
-        if (use == task_use::forced && !selection_.element.empty() && progress.jobs_left == 0)
-            fail(exit_code::usage,
-                 {pipeline_.name, ": task `", name, "` has no element ", cite(selection_.element)});
+        progress.jobs = made.jobs().size();
+        if (made.due_count() == 0) return;
+        waiting_jobs due{plans_.common_of(made)};
+        // `--only` is for a debugger, which should stop at the first failure.
+        if (selection_.is_only) due.common.retries = 0;
+        for (std::size_t position = 0; position < progress.jobs; ++position)
+            if (made.is_due(position)) due.positions.push_back(position);
+        progress.jobs_left = due.positions.size();
+        waiting_.emplace(made.task, std::move(due));
+        report_.event(pipeline_.task_names[made.task], {"running, as ", made.first_reason()});
     }
 
-    /// Starts a process for the first task that fits, if any does.
-    bool start_next() {
-        for (auto next = queued_.begin(); next != queued_.end(); ++next) {
-            auto& [task, waiting] = *next;
-            if (!resources_.fits(options_of(task))) continue;
-            std::list<due_job> batch;
-            while (!waiting.empty() && batch.size() < (in_process_ ? 1 : options_of(task).batch))
-                batch.splice(batch.end(), waiting, waiting.begin());
-            task_progress& progress = report_.tasks[task];
-            if (std::exchange(progress.is, state::running) != state::running)
-                progress.started = run_clock::now();
-            active_.insert(task);
-            if (waiting.empty()) queued_.erase(next);
-            in_process_ ? run_here(std::move(batch.front())) : start_process(std::move(batch));
-            return true;
-        }
-        return false;
+    /// Launches a batch of the first task that fits, if any does.
+    bool launch_next() {
+        const auto next = std::ranges::find_if(
+            waiting_, [&](const auto& one) { return resources_.fits(options_of(one.first)); });
+        if (next == waiting_.end()) return false;
+        const std::size_t task = next->first;
+        waiting_jobs& due = next->second;
+        launched_batch& launched =
+            launched_.emplace_back(*this, task, resources_.take(options_of(task)));
+        batch jobs{due.common, {}, launched.claim.gpus};
+        for (; !due.positions.empty() && jobs.jobs.size() < options_of(task).batch;
+             due.positions.pop_front())
+            jobs.jobs.push_back(job_at(wires_, *wires_.plans[task], due.positions.front()));
+        if (due.positions.empty()) waiting_.erase(next);
+
+        task_progress& progress = report_.tasks[task];
+        if (std::exchange(progress.is, state::running) != state::running)
+            progress.started = run_clock::now();
+        active_.insert(task);
+        launcher_.launch(std::move(jobs), launched);
+        return true;
     }
 
-    void start_process(std::list<due_job> batch) {
-        const std::size_t task = batch.front().task;
-        job_process& process =
-            running_.emplace_back(std::move(batch), options_of(task).timeout, report_);
-        process.claim = resources_.take(options_of(task));
-        try {
-            std::string input;
-            for (due_job& one : process.jobs) {
-                if (one.log == nullptr)
-                    one.log = std::make_unique<job_log>(log_of(one), options_of(task).batch > 1);
-                append(input, {json_of(plans_.job_for(*wires_.plans[task], *one.planned)), "\n"});
-            }
-            const std::string& program = plans_.settings.program;
-            process.start(own_executable(program),
-                          {program, "task", "run", "--store", wires_.values.address(), "--parent",
-                           concat({::getpid()})},
-                          input, resources_.variable_for(process.claim));
-        } catch (const error& cause) {
-            // Only the first job fails, since it alone may be the cause. The others are queued
-            // again.
-            const std::string name = process.jobs.front().planned->name;
-            process.jobs.pop_front();
-            release(process);
-            running_.pop_back();
-            ++report_.tasks[task].attempts;
-            report_.tasks[task].failures.push_back(
-                {name, concat({"could not start: ", cause.what()})});
-            if (--report_.tasks[task].jobs_left == 0) finish_task(task);
-        }
-    }
-
-    /// Frees its resources, and queues the jobs that it never started.
-    void release(job_process& process) {
-        resources_.give_back(process.claim);
-        if (!process.jobs.empty())
-            queued_[process.task].splice(queued_[process.task].begin(), process.jobs);
-    }
-
-    bool attend(job_process& process) {
-        const bool has_ended = process.attend(
-            [&](due_job& work, const job_ending& how) { conclude(std::move(work), how); });
-        if (has_ended) release(process);
-        return has_ended;
-    }
-
-    void run_here(due_job work) {
-        try {
-            const std::unique_ptr<const store_backend> anchor = anchored(wires_.values);
-            job_setting setting(pipeline_.steps[work.task], pipeline_.name,
-                                anchor ? *anchor : wires_.values, plans_.settings.program);
-            setting.quiet = report_.is_quiet();
-            job_run(plans_.job_for(*wires_.plans[work.task], *work.planned), setting).run();
-        } catch (const error& cause) {
-            return conclude(std::move(work), {static_cast<int>(cause.code())},
-                            std::current_exception());
-        }
-        conclude(std::move(work), {});
-    }
-
-    std::string spell_ending(const job_ending& how, std::size_t task) const {
-        if (how.timed_out) return "timed out after " + spell_seconds(options_of(task).timeout);
-        if (how.status < 0)
-            return concat(
-                {"was killed by signal ", -how.status, " (", ::strsignal(-how.status), ")"});
-        return how.status == 0 ? "exited without storing its outputs"
-                               : concat({"failed with exit status ", how.status});
-    }
-
-    void conclude(due_job work, const job_ending& how, std::exception_ptr cause = {}) {
-        const std::size_t task = work.task;
+    void conclude(std::size_t task, const job& one, const attempt& ended) {
         task_progress& progress = report_.tasks[task];
         progress.took = run_clock::now() - progress.started;
         progress.note.clear();
         ++progress.attempts;
-        if (how.status != 0 && signal_flags.stop != 0) return;
-        // A function that calls exit(0) has stored nothing.
-        if (how.status == 0 && plans_.accept(*work.planned)) {
-            progress.in_processes += std::chrono::duration<double>(how.took).count();
-            progress.in_jobs += work.planned->result->result.seconds;
-        } else {
-            const auto code = how.status >= 2 && how.status <= 4 && !how.timed_out
-                                  ? static_cast<exit_code>(how.status)
-                                  : exit_code::failed;
-            if (work.attempts++ < options_of(task).retries && code != exit_code::usage &&
-                code != exit_code::bad_input && !(in_process_ && selection_.is_partial())) {
-                report_.event(work.planned->name, {spell_ending(how, task), "; trying again"});
-                return queued_[task].push_front(std::move(work));
-            }
-            progress.failures.push_back(
-                {work.planned->name, spell_ending(how, task), code, log_of(work),
-                 inputs_of(wires_, *wires_.plans[task], *work.planned), std::move(cause)});
-            note_failure(work);
+        switch (ended.is) {
+        case attempt::outcome::stopped: return;
+        case attempt::outcome::retried:
+            return report_.event(one.name, {ended.what, "; trying again"});
+        case attempt::outcome::done:
+            progress.in_processes += std::chrono::duration<double>(ended.took).count();
+            break;
+        case attempt::outcome::failed:
+            progress.failures.push_back({one.name, ended.what, ended.code,
+                                         join(logs_folder(wires_.values, pipeline_.name), one.log),
+                                         progress.failures.size() < most_failures_shown
+                                             ? inputs_of(wires_, *wires_.plans[task], one)
+                                             : "",
+                                         ended.cause});
         }
         ++progress.jobs_run;
         if (--progress.jobs_left == 0) finish_task(task);
     }
 
-    /// So that the next run can say why it runs the job, even if this was its first.
-    void note_failure(const due_job& failed) const try {
-        withdraw_result(wires_.values, failed.planned->place, plans_.settings.durable,
-                        failed.planned->label);
-    } catch (const error&) {
-        return;
+    void collect(task_plan& made, task_progress& progress) {
+        plans_.collect(made);
+        for (std::size_t position = 0; position < made.jobs().size(); ++position) {
+            const job_result& result = made.jobs()[position].result;
+            if (!made.is_due(position)) continue;
+            if (result)
+                progress.in_jobs += result.origin().seconds;
+            else if (progress.failures.empty())
+                progress.failures.push_back(
+                    {made.name_of(pipeline_.task_names[made.task], position),
+                     "stored a result that cannot be read", exit_code::not_stored});
+        }
     }
 
     void finish_task(std::size_t task) {
         task_progress& progress = report_.tasks[task];
-        const std::optional<task_plan>& plan = wires_.plans[task];
-        const auto is_reused = [](const planned_job& one) { return one.is_from_other_code; };
+        std::optional<task_plan>& plan = wires_.plans[task];
+        if (plan) collect(*plan, progress);
         progress.is = !progress.failures.empty() ? state::failed
                       : plan->is_skipped         ? state::skipped
-                      : std::any_of(plan->jobs.begin(), plan->jobs.end(), is_reused) ? state::reused
-                      : progress.attempts > 0                                        ? state::done
-                                              : state::cached;
+                      : plan->has_other_code()   ? state::reused
+                      : progress.attempts > 0    ? state::done
+                                                 : state::cached;
         report_.event(pipeline_.task_names[task],
                       {progress.outcome(),
                        progress.is == state::done ? " in " + spell_seconds(progress.took) : ""});
         active_.erase(task);
         ++finished_;
-        if (progress.is == state::failed) {
-            if (plan && plan->has_outputs()) wires_.plans[task].reset(); // Its planning failed.
-            return;
-        }
+        if (progress.is == state::failed) return;
         for (const std::size_t dependent : dependents_[task])
             if (--waits_[dependent] == 0) ready_.push_back(dependent);
     }
@@ -284,14 +218,13 @@ private:
     planner& plans_;
     const task_selection& selection_;
     run_report& report_;
-    bool in_process_;
+    launcher& launcher_;
     resource_pool resources_;
-    std::string logs_;
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
     std::list<std::size_t> ready_;
-    std::map<std::size_t, std::list<due_job>> queued_; ///< By task.
-    std::list<job_process> running_;
+    std::map<std::size_t, waiting_jobs> waiting_; ///< By task.
+    std::list<launched_batch> launched_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;
 };

@@ -1,117 +1,221 @@
-// One child process of the local runner, and the jobs that it runs in turn.
+// The supervisor of a batch. It has a worker run the jobs in turn, applies their timeouts and
+// retries, keeps their logs, and reports how each attempt ended.
 #pragma once
 
+#include <stepbind/runtime/cache/cache.hpp>
+#include <stepbind/runtime/cache/logs.hpp>
 #include <stepbind/runtime/engine/running/job_log.hpp>
-#include <stepbind/runtime/engine/running/marks.hpp>
-#include <stepbind/runtime/engine/running/resources.hpp>
-#include <stepbind/runtime/engine/running/run_report.hpp>
-#include <stepbind/runtime/os/process.hpp>
+#include <stepbind/runtime/engine/running/launcher.hpp>
+#include <stepbind/runtime/os/progress.hpp>
+#include <stepbind/runtime/run/redactor.hpp>
 
-#include <list>
+#include <deque>
 
 namespace stepbind::detail {
 
-struct due_job {
-    std::size_t task;
-    planned_job* planned;
-    unsigned attempts = 0;          ///< How many have failed.
-    std::unique_ptr<job_log> log{}; ///< It goes on from one attempt to the next.
-};
-
-/// How an attempt ended.
-struct job_ending {
-    int status = 0; ///< An exit code, or minus a signal.
-    bool timed_out = false;
-    run_clock::duration took{}; ///< Since the process started, or its previous job ended.
-};
-
-class job_process {
+/// Hears from a worker, in the order in which things happened.
+class worker_listener {
 public:
-    using conclusion = function_ref<void(due_job&, const job_ending&)>;
+    virtual ~worker_listener() = default;
+    virtual void on_output(std::string_view printed) = 0;
+    virtual void on_progress(std::size_t done, std::size_t total, std::string_view note) = 0;
+    /// For every job but the last, whose end is that of the worker.
+    virtual void on_job_end(int code) = 0;
+    /// Comes before the end of a job that threw in this process.
+    virtual void on_exception(std::exception_ptr cause) = 0;
+};
 
-    std::list<due_job> jobs; ///< Those that have not ended. The first is running.
-    resource_claim claim;
-    std::size_t task;
+/// Runs some jobs one after another. It is usually a process, and then nothing of that outlives it.
+class worker {
+public:
+    virtual ~worker() = default;
+    /// Passes on what has happened. Once it has ended, gives its exit code, or minus a signal.
+    virtual std::optional<int> attend(worker_listener& listener) = 0;
+    virtual void send(int signal) = 0;
+    /// Readable when there is something to attend to; negative if there is nothing to wait on.
+    virtual int outlet() const { return -1; }
+};
 
-    /// `limit` is for each job; zero for none.
-    job_process(std::list<due_job> given, std::chrono::milliseconds limit, run_report& seen)
-        : jobs(std::move(given)), task(jobs.front().task), limit_(limit), report_(seen) {}
+/// What a supervisor needs of the place where it runs.
+class worker_source {
+public:
+    virtual ~worker_source() = default;
+    /// It borrows the batch, of which it runs the jobs at `chosen`.
+    virtual std::unique_ptr<worker> start_worker(const batch& all,
+                                                 const std::vector<std::size_t>& chosen) = 0;
+    virtual run_clock::time_point now() const { return run_clock::now(); }
+};
 
-    /// `command` is that of `task run`, and `input` has a line for each job.
-    void start(const std::string& executable, std::vector<std::string> command,
-               std::string_view input, std::string variable) {
-        auto [reading, writing] = make_output_pipe();
-        outlet_ = std::move(reading);
-        command.insert(command.end(), {"--marks", token_});
-        restart_clock();
-        child_ = std::make_unique<child_process>(executable, std::move(command), input, writing,
-                                                 std::move(variable));
+class supervisor final : worker_listener {
+public:
+    static constexpr std::chrono::seconds grace{10}; ///< Between SIGTERM and SIGKILL.
+
+    supervisor(batch given, batch_listener& listener, worker_source& workers,
+               const store_backend& values, redactor& hidden)
+        : batch_(std::move(given)), listener_(listener), workers_(workers), values_(values),
+          hidden_(hidden), states_(batch_.jobs.size()),
+          logs_(logs_folder(values, batch_.common.pipeline)) {
+        for (std::size_t i = 0; i < states_.size(); ++i) queue_.push_back(i);
+        start_worker();
     }
 
-    /// What to wait on; negative once every writer has gone.
-    int outlet() const { return outlet_.get(); }
-    run_clock::time_point deadline() const { return deadline_; }
+    int outlet() const { return worker_ != nullptr ? worker_->outlet() : -1; }
 
-    void begin_stopping() {
-        if (std::exchange(told_to_stop_, true)) return;
-        child_->send(SIGTERM);
-        deadline_ = run_clock::now() + grace;
+    /// When to attend to it at the latest.
+    run_clock::time_point deadline() const {
+        return worker_ != nullptr ? deadline_ : run_clock::time_point();
     }
 
-    /// Passes on each job that has ended. True once the process has; `jobs` then has those that it
-    /// never started.
-    bool attend(conclusion conclude) {
-        const std::optional<int> status = child_->status();
-        if (status) child_.reset(); // Whatever it left running could hold the pipe.
-        drain(conclude);
-        if (status) {
-            print(marks_.take_rest());
-            if (!was_stopped_between_jobs_) end_first(*status, conclude);
+    void stop() {
+        is_stopping_ = true;
+        if (worker_ != nullptr) ask_worker_to_stop();
+    }
+
+    /// True once the batch has ended.
+    bool attend() {
+        if (worker_ == nullptr) {
+            conclude({attempt::outcome::failed,
+                      "could not start: " + std::exchange(start_fault_, {}), exit_code::failed});
+        } else if (const std::optional<int> status = worker_->attend(*this)) {
+            worker_.reset();
+            end_last_job(*status);
+        } else {
+            keep_time();
+            return false;
+        }
+        queue_.insert(queue_.begin(), retries_.begin(), retries_.end());
+        retries_.clear();
+        if (queue_.empty() || is_stopping_) {
+            listener_.on_end();
             return true;
         }
-        jobs.front().log->save_now_and_then();
-        if (run_clock::now() < deadline_) return false;
-        if (told_to_stop_) {
-            child_->send(SIGKILL);
-            deadline_ = run_clock::time_point::max();
-        } else {
-            timed_out_ = true;
-            begin_stopping();
-        }
+        start_worker();
         return false;
     }
 
 private:
-    static constexpr std::chrono::seconds grace{10}; ///< Between SIGTERM and SIGKILL.
+    struct job_state {
+        unsigned failures = 0;
+        std::optional<job_log> log; ///< It goes on from one attempt to the next.
+    };
 
-    void restart_clock() {
-        started_ = run_clock::now();
-        if (!told_to_stop_)
-            deadline_ = limit_.count() > 0 ? started_ + limit_ : run_clock::time_point::max();
+    const job& current() const { return batch_.jobs[queue_.front()]; }
+    std::optional<job_log>& log() { return states_[queue_.front()].log; }
+    std::chrono::milliseconds limit() const {
+        return std::chrono::milliseconds(batch_.common.timeout);
     }
 
-    /// Reads up to a pipe's largest size, so that no process holds up the rest.
-    void drain(conclusion conclude) {
-        char bytes[1 << 16];
-        for (int turn = 0; turn < 16 && outlet_; ++turn) {
-            const ssize_t got =
-                retrying([&] { return ::read(outlet_.get(), bytes, sizeof bytes); });
-            if (got < 0 && errno == EAGAIN) break;
-            if (got <= 0) outlet_ = descriptor();
-            if (got > 0) report_.hidden.read_secrets(); // One may have been renewed.
-            if (got > 0)
-                marks_.read(
-                    {bytes, static_cast<std::size_t>(got)},
-                    [&](std::string_view text) { print(text); },
-                    [&](std::string_view mark) { take_mark(mark, conclude); });
+    /// If that fails, only the first job does, since it alone may be the cause.
+    void start_worker() try {
+        is_told_to_stop_ = has_timed_out_ = is_signal_stale_ = false;
+        if (!current().log.empty()) make_folders(logs_);
+        begin_job();
+        worker_ = workers_.start_worker(batch_, {queue_.begin(), queue_.end()});
+    } catch (const error& cause) {
+        start_fault_ = cause.what();
+    }
+
+    void begin_job() {
+        started_ = workers_.now();
+        if (!is_told_to_stop_)
+            deadline_ = limit().count() > 0 ? started_ + limit() : run_clock::time_point::max();
+        if (!log() && !current().log.empty())
+            log().emplace(join(logs_, current().log), batch_.common.is_batched);
+    }
+
+    void ask_worker_to_stop() {
+        if (std::exchange(is_told_to_stop_, true)) return;
+        worker_->send(SIGTERM);
+        deadline_ = workers_.now() + grace;
+    }
+
+    void keep_time() {
+        if (log()) log()->save_now_and_then();
+        if (workers_.now() < deadline_) return;
+        if (is_told_to_stop_) {
+            worker_->send(SIGKILL);
+            deadline_ = run_clock::time_point::max();
+        } else {
+            has_timed_out_ = true;
+            ask_worker_to_stop();
         }
     }
 
-    /// With `is_last`, the job prints no more.
-    void print(std::string_view printed, bool is_last = false) {
-        const std::string shown = report_.hidden.take_hidden(unshown_ += printed, is_last);
-        std::string_view text = shown;
-        jobs.front().log->add(text);
+    void on_output(std::string_view printed) override {
+        hidden_.read_secrets(); // One may have been renewed.
+        print(hidden_.take_hidden(unshown_ += printed, false));
+    }
+
+    void on_progress(std::size_t done, std::size_t total, std::string_view note) override {
+        listener_.on_progress(
+            concat({percent_of(done, total), "%", note.empty() ? "" : " ", note}));
+    }
+
+    void on_exception(std::exception_ptr cause) override { cause_ = std::move(cause); }
+
+    void on_job_end(int code) override {
+        if (queue_.size() == 1) return;
+        // If it ended just as its time ran out, the signal is not the next job's fault.
+        is_signal_stale_ = std::exchange(has_timed_out_, false) || is_signal_stale_;
+        conclude(code == 0 ? attempt() : failure(code));
+        begin_job();
+    }
+
+    void end_last_job(int status) {
+        // A job that was killed after it stored its result has nothing left to do. One that fails
+        // by itself then, say in a destructor, may have left a side effect half done.
+        const bool was_cut_short = status == -SIGKILL || (is_told_to_stop_ && status == -SIGTERM);
+        if (settle_result(status == 0 || was_cut_short)) return conclude({});
+        if (!is_signal_stale_) conclude(failure(status));
+    }
+
+    /// Whether the job has a result that stands. If it may not, it is withdrawn.
+    bool settle_result(bool may_stand) const try {
+        const std::unique_ptr<pack_writer> pack =
+            open_results(values_)->open(current().pack, {batch_.common.durable});
+        if (!pack->has(current().slot, current().key)) return false;
+        if (!may_stand) pack->withdraw(current().slot);
+        return may_stand;
+    } catch (const error&) {
+        return false;
+    }
+
+    attempt failure(int status) {
+        const auto code = status >= 2 && status <= 4 && !has_timed_out_
+                              ? static_cast<exit_code>(status)
+                              : exit_code::failed;
+        // A bad parameter or input fails the same way every time.
+        const bool is_retried = states_[queue_.front()].failures++ < batch_.common.retries &&
+                                code != exit_code::usage && code != exit_code::bad_input;
+        using enum attempt::outcome;
+        return {is_stopping_ || signal_flags.stop != 0 ? stopped
+                : is_retried                           ? retried
+                                                       : failed,
+                spell_failure(status), code};
+    }
+
+    std::string spell_failure(int status) const {
+        if (has_timed_out_) return "timed out after " + spell_seconds(limit());
+        if (status < 0)
+            return concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"});
+        return status == 0 ? "exited without storing its outputs"
+                           : concat({"failed with exit status ", status});
+    }
+
+    void conclude(attempt ended) {
+        print(hidden_.take_hidden(unshown_, true));
+        if (!line_.empty()) listener_.on_line(current(), std::exchange(line_, {}));
+        if (log()) log()->finish();
+        ended.took = workers_.now() - started_;
+        ended.cause = std::exchange(cause_, {});
+        const job& one = current();
+        ended.is == attempt::outcome::retried ? retries_.push_back(queue_.front()) : log().reset();
+        queue_.pop_front();
+        listener_.on_attempt(one, ended);
+    }
+
+    void print(std::string_view text) {
+        if (log()) log()->add(text);
         constexpr std::size_t longest = 4096;
         while (!text.empty()) {
             const std::string_view piece = text.substr(0, longest - line_.size());
@@ -119,48 +223,31 @@ private:
             line_ += piece.substr(0, end);
             text.remove_prefix(end == piece.npos ? piece.size() : end + 1);
             if (end != piece.npos || line_.size() == longest)
-                report_.echo(task, jobs.front().planned->name, std::exchange(line_, {}));
+                listener_.on_line(current(), std::exchange(line_, {}));
         }
     }
 
-    void take_mark(std::string_view mark, conclusion conclude) {
-        const std::string_view verb = take_until(mark, ' ');
-        std::size_t first = 0;
-        std::size_t second = 0;
-        if (!parse_all(take_until(mark, ' '), first)) return;
-        if (verb == "progress" && parse_all(take_until(mark, ' '), second))
-            report_.tasks[task].note =
-                concat({percent_of(first, second), "%", mark.empty() ? "" : " ", mark});
-        if (verb != "end" || jobs.size() == 1) return;
-        // The job ended just as its time ran out, so the signal is not the next one's fault.
-        was_stopped_between_jobs_ = std::exchange(timed_out_, false) || was_stopped_between_jobs_;
-        end_first(static_cast<int>(first), conclude);
-    }
-
-    void end_first(int status, conclusion conclude) {
-        print({}, true);
-        due_job ended = std::move(jobs.front());
-        jobs.pop_front();
-        if (!line_.empty()) report_.echo(task, ended.planned->name, std::exchange(line_, {}));
-        ended.log->finish();
-        const job_ending how{status, timed_out_, run_clock::now() - started_};
-        restart_clock();
-        conclude(ended, how);
-    }
-
-    std::chrono::milliseconds limit_;
-    run_report& report_;
-    std::string token_ = unique_name();
-    mark_reader marks_{token_};
-    std::unique_ptr<child_process> child_;
-    descriptor outlet_;
+    batch batch_;
+    batch_listener& listener_;
+    worker_source& workers_;
+    const store_backend& values_;
+    redactor& hidden_;
+    std::vector<job_state> states_;
+    std::string logs_;
+    std::deque<std::size_t>
+        queue_; ///< The worker's jobs that have not ended. The first is running.
+    std::vector<std::size_t> retries_; ///< These wait for the next worker.
+    std::unique_ptr<worker> worker_;   ///< Null if it could not be started,
+    std::string start_fault_;          ///< and why.
+    std::exception_ptr cause_;
     std::string unshown_; ///< What may be the start of a secret.
     std::string line_;    ///< The start of a line that has not ended yet.
     run_clock::time_point started_;
     run_clock::time_point deadline_;
-    bool told_to_stop_ = false;
-    bool timed_out_ = false;
-    bool was_stopped_between_jobs_ = false;
+    bool is_stopping_ = false;
+    bool is_told_to_stop_ = false;
+    bool has_timed_out_ = false;
+    bool is_signal_stale_ = false;
 };
 
 } // namespace stepbind::detail

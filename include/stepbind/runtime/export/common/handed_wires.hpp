@@ -40,7 +40,7 @@ public:
         std::vector<port_argument> ports(pipeline.steps[task].ports.size());
         for (const link& one : links_of(pipeline, task))
             ports[one.port] = one.mapped ? port_argument{.collection = one.gathers}
-                                         : resolve(one.given, one.gathers);
+                                         : resolve(one.given, one.gathers).as_argument();
         return ports;
     }
 
@@ -59,7 +59,7 @@ private:
     port_argument locate_input(std::size_t input) override {
         return handed({wire::origin::input, input});
     }
-    port_argument locate_output(const wire& from) override { return handed(from); }
+    wire_value locate_output(const wire& from) override { return handed(from); }
 
     std::vector<entry> handed_;
 };

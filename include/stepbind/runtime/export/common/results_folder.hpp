@@ -6,7 +6,7 @@
 namespace stepbind::detail {
 
 /// Which part of a task's work a folder is for.
-struct share_mark {
+struct share_place {
     std::string split{}; ///< The same for all the shares that one job made, and for no others.
     std::size_t position = 0;
     std::size_t count = 1;
@@ -17,7 +17,7 @@ struct results_folder {
     /// The outputs of one call of the step, by their ports. Their paths start from the folder.
     using call = std::map<std::string, value_address>;
 
-    share_mark share{};
+    share_place share{};
     std::vector<call> calls{};
 
     static results_folder read(const std::string& folder) {

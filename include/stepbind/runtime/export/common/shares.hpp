@@ -21,7 +21,7 @@ struct dealt_call {
 };
 
 struct share_folder {
-    share_mark mark{};
+    share_place where{};
     std::vector<dealt_call> calls{};
 
     static share_folder read(const std::string& folder) try {
@@ -42,31 +42,32 @@ public:
     /// Writes the folders 0, 1, ... in `root`, and gives their number. There is one even for a map
     /// that is empty or skipped, whose result then says so.
     std::size_t split(std::size_t task, const std::string& root) {
-        task_plan plan{.task = task, .is_skipped = !wires_.is_wanted(task)};
-        if (!plan.is_skipped) dealer(wires_, plan).deal();
+        std::optional<dealt_map> dealt;
+        if (wires_.is_wanted(task)) dealt.emplace(wires_, task);
+        const std::vector<listed_job> jobs = dealt ? dealt->jobs() : std::vector<listed_job>();
         const std::string& name = wires_.pipeline.task_names[task];
         const std::size_t batch = wires_.pipeline.graph.tasks[task].options.batch;
-        share_mark mark{unique_name(), 0,
-                        std::max<std::size_t>(1, divided_rounding_up(plan.jobs.size(), batch)),
-                        plan.is_skipped};
+        share_place where{unique_name(), 0,
+                          std::max<std::size_t>(1, divided_rounding_up(jobs.size(), batch)),
+                          !dealt};
         try {
-            for (std::size_t next = 0; mark.position < mark.count; ++mark.position) {
-                folder_ = concat({root, "/", mark.position});
+            for (std::size_t next = 0; where.position < where.count; ++where.position) {
+                folder_ = concat({root, "/", where.position});
                 files_ = 0;
-                share_folder share{mark};
-                for (; next < plan.jobs.size() && share.calls.size() < batch; ++next) {
-                    const planned_job& one = plan.jobs[next];
+                share_folder share{where};
+                for (; next < jobs.size() && share.calls.size() < batch; ++next) {
+                    const listed_job& one = jobs[next];
                     dealt_call& call = share.calls.emplace_back(
                         dealt_call{element_name(name, one, next), one.label, one.index});
-                    for (std::size_t i = 0; i < one.elements.size(); ++i)
-                        call.elements.push_back(place(plan.mapped_ports[i], one.elements[i]));
+                    for (std::size_t i = 0; i < dealt->ports.size(); ++i)
+                        call.elements.push_back(place(dealt->ports[i], dealt->element_at(next, i)));
                 }
                 write_atomically(share.index_in(folder_), json_of(share));
             }
         } catch (...) {
             rethrow_at(exit_code::not_stored, {name, ": dealing out its elements"});
         }
-        return mark.count;
+        return where.count;
     }
 
 private:
@@ -139,7 +140,7 @@ inline void run_share(handed_wires& wires, std::size_t task, const std::string& 
                       const std::string& results, bool durable) {
     share_folder dealt = share_folder::read(share);
     const std::vector<port_argument> shared = wires.shared_arguments(task);
-    results_folder made{dealt.mark};
+    results_folder made{dealt.where};
     for (dealt_call& call : dealt.calls) {
         request asked{.ports = shared, .durable = durable, .label = call.name};
         for (dealt_element& one : call.elements) {

@@ -37,8 +37,7 @@ inline carrier carrier_of(const pipeline_description& pipeline, const wire& from
 
 /// Kubeflow leaves out all that follows a skipped task, and then never counts the run as complete.
 /// Where either would matter, the task starts anyway and skips its own work.
-template <class>
-bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t task) {
+inline bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t task) {
     const std::vector<wire> conditions = conditions_of(pipeline, task);
     if (conditions.empty() || pipeline.graph.tasks[task].is_map() || has_last_task(pipeline))
         return false;
@@ -142,7 +141,7 @@ private:
     void add_axis(const wire& axis) {
         std::size_t i = 0;
         while (i < sources.size() && !(channels[i].mapped && sources[i].axis == axis.axis &&
-                                       sources[i].each == wire::share::by_axis))
+                                       sources[i].each == wire::spread::by_axis))
             ++i;
         if (axis.from == wire::origin::gathered)
             fail({"Kubeflow cannot loop over a list of handles; gather them with a step first"});

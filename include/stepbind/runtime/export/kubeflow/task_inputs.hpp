@@ -1,4 +1,4 @@
-// The inputs of a pipeline's task as its container finds them, and each element's share of them.
+// The inputs of a pipeline's task as its container finds them, and each job's element of them.
 #pragma once
 
 #include <stepbind/runtime/engine/planning/map_layout.hpp>
@@ -70,7 +70,7 @@ public:
                 if (one.mapped && gathers)
                     given.addresses.push_back(element_address(i, position));
                 else if (one.mapped)
-                    given = share_of(i, position);
+                    given = element_of(i, position);
                 else if (!gathers && from.from == wire::origin::input &&
                          (whole(i).collection != collection::none ||
                           (has_fields(from) && given.is_given())))
@@ -119,7 +119,7 @@ private:
         }
     }
 
-    std::vector<element> elements_of(std::size_t i) {
+    element_list elements_of(std::size_t i) {
         const port_argument& all = whole(i);
         try {
             digester digests(placeholder_store_, pipeline_.name, digest_trust::only_own);
@@ -130,13 +130,13 @@ private:
         }
     }
 
-    port_argument share_of(std::size_t i, std::size_t position) {
+    port_argument element_of(std::size_t i, std::size_t position) {
         const wire& from = seen.sources[i];
         const port_argument& all = whole(i);
         const bool is_skipped = all.is_inline() && all.addresses[0].where == "null";
-        if (from.each == wire::share::whole || is_skipped) return all;
+        if (from.each == wire::spread::whole || is_skipped) return all;
         for (std::size_t axis = 0; axis < seen.axes.size(); ++axis)
-            if (from.each == wire::share::by_axis &&
+            if (from.each == wire::spread::by_axis &&
                 seen.sources[seen.axes[axis]].axis == from.axis) {
                 position = layout_.value().at(position)[axis];
                 break;
@@ -147,20 +147,20 @@ private:
         return {{all.addresses[position]}};
     }
 
-    /// A share as one of several values that a port gathers.
+    /// An element as one of several values that a port gathers.
     value_address element_address(std::size_t i, std::size_t position) {
-        const port_argument share = share_of(i, position);
-        value_address at = share.is_given() ? share.addresses[0]
-                                            : value_address{value_address::form::json, "null"};
+        const port_argument own = element_of(i, position);
+        value_address at =
+            own.is_given() ? own.addresses[0] : value_address{value_address::form::json, "null"};
         at.index = {};
-        if (!share.position) return at;
-        if (const std::optional<partition> all = share.is_inline() ? std::nullopt : parts_of(i)) {
-            at.child = all->parts.at(*share.position).file;
+        if (!own.position) return at;
+        if (const std::optional<partition> all = own.is_inline() ? std::nullopt : parts_of(i)) {
+            at.child = all->parts.at(*own.position).file;
             at.format = {};
             return at;
         }
         const document list = to_document(load(i, *seen.sources[i].type).ref());
-        return {value_address::form::json, to_json(list.items().at(*share.position))};
+        return {value_address::form::json, to_json(list.items().at(*own.position))};
     }
 
     const pipeline_description& pipeline_;

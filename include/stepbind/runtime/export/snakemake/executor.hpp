@@ -103,7 +103,7 @@ protected:
         const std::string key(port.name);
         const bool is_absent =
             port.may_be_absent && find_value(directory_backend(store_), key) == nullptr;
-        return is_absent ? port_argument() : port_argument::to(value_address::form::key, key);
+        return is_absent ? port_argument() : port_argument::to(value_address::form::stored, key);
     }
 
     request request_for_outputs() const {

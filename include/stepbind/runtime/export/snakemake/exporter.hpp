@@ -1,9 +1,11 @@
 // Snakemake, as an entry in the table of exporters.
 #pragma once
 
-#include <stepbind/runtime/digests/code_identity.hpp>
 #include <stepbind/runtime/export/snakemake/executor.hpp>
 #include <stepbind/runtime/export/snakemake/snakefile.hpp>
+#include <stepbind/runtime/external/finding.hpp>
+#include <stepbind/runtime/os/modules.hpp>
+#include <stepbind/runtime/os/process.hpp>
 #include <stepbind/runtime/os/streams.hpp>
 
 namespace stepbind::detail {
@@ -16,11 +18,16 @@ inline std::string export_snakemake(const pipeline_description& graph,
 /// The digest of the program, its libraries and its steps' scripts. Every rule has it among its
 /// `params`, so Snakemake runs it again when that changes.
 inline std::string digest_of_all_code(const engine_call& call) {
-    digester digests(call.placeholder_store, call.graph.name, digest_trust::only_own);
-    program_code program(call.called_as, digests);
-    digest all({program.identify().digest});
-    for (const step_description& step : call.graph.steps)
-        all.add({program.identify(step.external).digest});
+    digest all;
+    for (const loaded_module& one : loaded_modules()) {
+        const std::string file = one.file_to_read(call.called_as);
+        all.add({file.empty() ? one.build_id : content_digest(file, walk_tree)});
+    }
+    for (const step_description& step : call.graph.steps) {
+        if (step.external.call == nullptr) continue;
+        for (const std::string& path : find_code_files(step.external))
+            all.add({path.empty() ? "" : content_digest(path, walk_tree)});
+    }
     return all.text();
 }
 

@@ -39,7 +39,7 @@ public:
 private:
     port_argument current_input(std::size_t i, const store_backend& store) const {
         port_argument given = input(i);
-        if (!given.addresses.empty() && given.addresses[0].is == value_address::form::key) {
+        if (!given.addresses.empty() && given.addresses[0].is == value_address::form::stored) {
             digester digests(store, graph_.name, digest_trust::only_own);
             former_outputs(graph_, store, digests).refuse_to_read(given.addresses[0].where);
         }
@@ -51,8 +51,8 @@ private:
         const std::string_view port = source_port(graph_, from).name;
         if (from.many == collection::none)
             return results_folder::gather({results}, port, from.many);
-        const share_mark dealt =
-            share_folder::read(concat({store_, "/", shares_place(graph_, from.node), "/0"})).mark;
+        const share_place dealt =
+            share_folder::read(concat({store_, "/", shares_place(graph_, from.node), "/0"})).where;
         name_list folders;
         for (std::size_t i = 0; i < dealt.count; ++i) folders.push_back(concat({results, "/", i}));
         if (results_folder::read(folders.at(0)).share.split != dealt.split)

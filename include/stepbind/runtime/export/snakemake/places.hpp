@@ -32,16 +32,19 @@ inline std::string witness_place(std::string_view output) {
 
 /// Recognises an output after Snakemake has changed its dates and added a file of its own, which a
 /// fingerprint cannot.
-inline std::string content_digest(const std::string& path) {
+inline std::string content_digest(const std::string& path,
+                                  decltype(&walk_entries) walk = walk_entries) {
     xxh3 hash;
-    walk_entries(path, [&](const std::string& below, const file_status& status) {
-        if (below == "/.snakemake_timestamp") return;
-        const bool is_file = S_ISREG(status.st_mode);
-        hash.add(concat({below, " ", is_file ? status.st_size : -1, "\n"}));
-        if (is_file)
-            for_each_chunk(open_file(path + below, O_RDONLY), path,
-                           [&](std::string_view bytes) { hash.add(bytes); });
-    });
+    walk(path,
+         [&](const std::string& below, const file_status& status) {
+             if (below == "/.snakemake_timestamp") return;
+             const bool is_file = S_ISREG(status.st_mode);
+             hash.add(concat({below, " ", is_file ? status.st_size : -1, "\n"}));
+             if (is_file)
+                 for_each_chunk(open_file(path + below, O_RDONLY), path,
+                                [&](std::string_view bytes) { hash.add(bytes); });
+         },
+         {});
     return hash.text();
 }
 

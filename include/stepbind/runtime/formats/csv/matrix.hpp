@@ -89,19 +89,21 @@ private:
 
     /// Goes by the commonest width, since a title or a footer may have numbers in it too.
     void measure() {
-        std::map<std::size_t, std::pair<std::size_t, std::size_t>>
-            widths; // Votes, and filled cells.
+        extents votes(1);  // For each width,
+        extents filled(1); // and the most cells that a row of it fills.
         cells_ = filled_ = 0;
         csv_records rows = start_;
         rows.skip_filled(settings_.skip);
         for_first_rows(rows, [&](const csv_records& line) {
             if (!holds_numbers(line)) return;
-            auto& [votes, filled] = widths[line.cells.size()];
-            votes += is_name(line.cells[0].raw) ? 1U : 2U;
-            filled = std::max(filled, line.filled_width());
-            if (votes > widths[cells_].first) cells_ = line.cells.size();
+            const std::size_t width = line.cells.size();
+            votes.resize(std::max(votes.size(), width + 1));
+            filled.resize(votes.size());
+            votes[width] += is_name(line.cells[0].raw) ? 1U : 2U;
+            filled[width] = std::max(filled[width], line.filled_width());
+            if (votes[width] > votes[cells_]) cells_ = width;
         });
-        filled_ = widths[cells_].second;
+        filled_ = filled[cells_];
         if (cells_ == 0 && rows.next_filled()) cells_ = filled_ = rows.cells.size();
     }
 
@@ -173,8 +175,8 @@ private:
 
     void require_clear_names(const csv_records& line, std::span<const csv_cell> names) const {
         std::string marks = settings_.missing.value_or("");
-        for (std::set<std::string_view> seen; const csv_cell& cell : names) {
-            const std::string_view name = trim(cell.raw);
+        for (std::set<std::string> seen; const csv_cell& cell : names) {
+            const std::string name(trim(cell.raw));
             if (!could_replace_a_number(name)) return;
             if (seen.insert(name).second) append(marks, {marks.empty() ? "" : ",", name});
         }

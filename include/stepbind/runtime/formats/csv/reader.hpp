@@ -1,7 +1,7 @@
 // A whole CSV file to a table or to numbers, on several threads if it is large.
 //
-// The text is cut into shares at line breaks, in the hope that none is inside a quoted cell. That
-// was so if the share before a cut ends at exactly that place. From the first cut for which it was
+// The text is cut into slices at line breaks, in the hope that none is inside a quoted cell. That
+// was so if the slice before a cut ends at exactly that place. From the first cut for which it was
 // not, one thread reads the rest, so the rows and the errors never depend on the number of threads.
 #pragma once
 
@@ -41,7 +41,7 @@ private:
     static constexpr std::size_t shares_per_thread = 16; ///< So that the threads end together.
 
     /// What a thread reads in one go, and where it puts the rows.
-    struct share {
+    struct slice {
         std::string_view text;
         std::size_t room = 0; ///< Its number of lines.
         std::size_t first = 0;
@@ -82,27 +82,27 @@ private:
         return count;
     }
 
-    std::vector<share> cut_into_shares(std::size_t threads) const {
-        std::vector<share> shares;
+    std::vector<slice> cut_into_shares(std::size_t threads) const {
+        std::vector<slice> slices;
         for (std::string_view rest = text_; !rest.empty();
-             rest.remove_prefix(shares.back().text.size()))
-            shares.push_back({rest.substr(
+             rest.remove_prefix(slices.back().text.size()))
+            slices.push_back({rest.substr(
                 0, std::min(rest.find('\n', text_.size() / threads / shares_per_thread),
                             rest.size() - 1) +
                        1)});
         in_parallel(threads, [&](std::size_t first) {
-            for (std::size_t i = first; i < shares.size(); i += threads)
-                shares[i].room =
-                    1 + count_line_feeds(shares[i].text.substr(0, shares[i].text.size() - 1));
+            for (std::size_t i = first; i < slices.size(); i += threads)
+                slices[i].room =
+                    1 + count_line_feeds(slices[i].text.substr(0, slices[i].text.size() - 1));
         });
-        return shares;
+        return slices;
     }
 
     /// Leaves `reader` where the threads' work ends, and returns how many rows they read.
     std::size_t read_shares(void* rows, csv_row_reader& reader, std::size_t threads) const {
-        std::vector<share> shares = cut_into_shares(threads);
+        std::vector<slice> slices = cut_into_shares(threads);
         std::size_t room = 0;
-        for (share& one : shares) one.first = std::exchange(room, room + one.room);
+        for (slice& one : slices) one.first = std::exchange(room, room + one.room);
         // A file of blank lines must not take memory for rows.
         if (room * layout_.row_size / 64 > text_.size() || layout_.row_size == 0) return 0;
         reserve_rows({&list_, rows}, room * per_row_);
@@ -110,21 +110,21 @@ private:
         std::mutex mutex;
         std::size_t taken = 0;
         // Rows are made just before they are filled, while the other threads read.
-        const auto take_share = [&]() -> share* {
+        const auto take_share = [&]() -> slice* {
             const std::lock_guard guard(mutex);
-            if (taken == shares.size()) return nullptr;
-            list_.resize(rows, (shares[taken].first + shares[taken].room) * per_row_);
-            return &shares[taken++];
+            if (taken == slices.size()) return nullptr;
+            list_.resize(rows, (slices[taken].first + slices[taken].room) * per_row_);
+            return &slices[taken++];
         };
         in_parallel(threads, [&](std::size_t) {
             try {
-                while (share* const one = take_share()) read_share(*one, start);
+                while (slice* const one = take_share()) read_share(*one, start);
             } catch (...) { // NOLINT(bugprone-empty-catch): the last reader meets it again.
             }
         });
 
         std::size_t count = 0;
-        for (const share& one : shares) {
+        for (const slice& one : slices) {
             if (one.stopped_at == nullptr || one.text.data() != reader.records.remaining().data())
                 break;
             if (count != one.first)
@@ -142,7 +142,7 @@ private:
     }
 
     /// It stops before a record that fails, and leaves saying why to the last reader.
-    void read_share(share& one, char* rows) const noexcept {
+    void read_share(slice& one, char* rows) const noexcept {
         std::size_t count = 0;
         const char* stopped_at = one.text.data();
         try {

@@ -118,10 +118,10 @@ private:
         bool end_empty = true;
 
         longer_rows(csv_records records, std::size_t names) {
-            std::set<std::string_view> starts;
+            std::set<std::string> starts;
             while (count < limits::csv_rows_above_header && records.next_filled() &&
                    records.fault.empty() && records.cells.size() == names + 1) {
-                const std::string_view start = trim(records.cells[0].raw);
+                const std::string start(trim(records.cells[0].raw));
                 start_quoted = start_quoted && records.cells[0].quoted;
                 start_distinct = start_distinct && !start.empty() && starts.insert(start).second;
                 count_up = count_up && start == concat({count + (starts.contains("0") ? 0 : 1)});

@@ -72,7 +72,7 @@ private:
         std::sort(parts.begin(), parts.end(), is_naturally_before);
         std::set<std::string> formats; // Of its files.
         name_list folders;
-        std::map<std::string_view, std::string_view> by_stem;
+        std::map<std::string, std::string> by_stem;
         for (const std::string& name : parts) {
             const std::shared_ptr<stored_value> child = open_child(folder, name);
             if (child->is_folder() && contains(name, '=')) {
@@ -82,9 +82,10 @@ private:
             }
             if (is_spare_copy(name, names))
                 refuse(above + name, {" looks like a backup or a copy, and not a part"});
-            if (const auto [first, is_new] = by_stem.emplace(short_stem_of(name), name);
-                !is_new && promises_a_format(child->format))
-                refuse(above + name, {" looks like ", cite(first->second), " in another format"});
+            std::string& first = by_stem[std::string(short_stem_of(name))];
+            if (!first.empty() && promises_a_format(child->format))
+                refuse(above + name, {" looks like ", cite(first), " in another format"});
+            if (first.empty()) first = name;
             child->is_folder() ? folders.push_back(name) : void(formats.insert(child->format));
             is_empty_part(name, *child) ? void(has_empty_part_ = true) : add_file(above, name);
         }

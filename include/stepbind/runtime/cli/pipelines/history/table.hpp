@@ -51,48 +51,44 @@ struct run_table {
     std::vector<const past_run*> runs{};
     std::vector<column> columns{};
 
-    explicit run_table(std::string name) : pipeline(std::move(name)) {
+    run_table(std::string name, std::vector<const past_run*> its_runs)
+        : pipeline(std::move(name)), runs(std::move(its_runs)) {
         for (const char* heading : {"id", "started", "seconds", "outcome"})
             columns.push_back({{}, heading});
-    }
-
-    void add(const past_run& run) {
-        const run_record& record = run.record;
-        runs.push_back(&run);
-        for (column& one : columns) one.cells.emplace_back();
-        for (std::size_t i = 0;
-             const std::string& text :
-             {run.id(), spell_start(record), concat({record.seconds}), record.outcome})
-            columns[i++].cells.back() = text;
-        auto end_of_kind = columns.begin() + 4;
-        for (const auto& [kind, values] : named_values_of(record)) {
-            const auto first = end_of_kind - columns.begin();
-            while (end_of_kind != columns.end() && end_of_kind->kind == kind) ++end_of_kind;
-            for (const document& value : values.items()) {
-                auto found =
-                    std::find_if(columns.begin() + first, end_of_kind,
-                                 [&](const column& one) { return one.name == value.key(); });
-                if (found == end_of_kind) {
-                    found = columns.insert(
-                        found, {kind, value.key(), std::vector<std::string>(runs.size())});
-                    end_of_kind = found + 1;
+        std::array<std::vector<column>, 4> kinds;
+        std::array<std::map<std::string, std::size_t>, 4> places;
+        for (std::size_t row = 0; row < runs.size(); ++row) {
+            const run_record& record = runs[row]->record;
+            for (std::size_t i = 0;
+                 const std::string& text :
+                 {runs[row]->id(), spell_start(record), concat({record.seconds}), record.outcome})
+                columns[i++].cells.push_back(text);
+            for (std::size_t i = 0; const auto& [kind, values] : named_values_of(record)) {
+                for (const document& value : values.items()) {
+                    const auto [place, is_new] =
+                        places[i].try_emplace(value.key(), kinds[i].size());
+                    if (is_new) kinds[i].push_back({kind, value.key(), name_list(runs.size())});
+                    kinds[i][place->second].cells[row] = cell_text(value);
                 }
-                found->cells.back() = cell_text(value);
+                ++i;
             }
         }
+        for (std::vector<column>& some : kinds)
+            std::ranges::move(some, std::back_inserter(columns));
     }
 };
 
 /// One table for each pipeline. They borrow `runs`.
 inline std::vector<run_table> tabulate(std::span<const past_run> runs) {
-    std::vector<run_table> tables;
+    name_list pipelines; // In the order of their newest runs.
+    std::map<std::string, std::vector<const past_run*>> by_pipeline;
     for (const past_run& run : runs) {
-        const auto is_its = [&](const run_table& table) {
-            return table.pipeline == run.record.pipeline;
-        };
-        const auto found = std::find_if(tables.begin(), tables.end(), is_its);
-        (found != tables.end() ? *found : tables.emplace_back(run.record.pipeline)).add(run);
+        if (!by_pipeline.contains(run.record.pipeline)) pipelines.push_back(run.record.pipeline);
+        by_pipeline[run.record.pipeline].push_back(&run);
     }
+    std::vector<run_table> tables;
+    for (const std::string& name : pipelines)
+        tables.emplace_back(name, std::move(by_pipeline[name]));
     return tables;
 }
 

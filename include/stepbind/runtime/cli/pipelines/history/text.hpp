@@ -25,13 +25,10 @@ inline std::string list_as_text(std::span<const past_run> runs) {
     std::string text;
     for (const run_table& table : tabulate(runs)) {
         std::vector<std::string> lines(table.runs.size() + 1);
+        std::map<std::string_view, std::size_t> uses;
+        for (const auto& column : table.columns) ++uses[column.name];
         for (const auto& column : table.columns) {
-            const auto is_namesake = [&](const auto& other) {
-                return &other != &column && other.name == column.name;
-            };
-            const bool needs_kind =
-                !column.kind.empty() &&
-                std::any_of(table.columns.begin(), table.columns.end(), is_namesake);
+            const bool needs_kind = !column.kind.empty() && uses[column.name] > 1;
             std::vector<std::string> cells{
                 as_cell(needs_kind ? concat({column.kind, ":", column.name}) : column.name)};
             for (const std::string& cell : column.cells)
@@ -62,8 +59,7 @@ inline document run_as_json(const past_run& run) {
         document& entry = tasks.push(document::form::object);
         for (const document* part : {&whole, &whole["trace"]})
             for (const document& field : part->items())
-                if (!is_one_of(field.key(), {"trace", "keys", "indices"}))
-                    entry.add(field.key(), field);
+                if (field.key() != "trace") entry.add(field.key(), field);
     }
     return document::object({{"id", run.id()},
                              {"pipeline", record.pipeline},

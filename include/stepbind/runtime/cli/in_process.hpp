@@ -1,6 +1,7 @@
 // What `sb::run`, `sb::save` and `sb::load` do once their types are plain data.
 #pragma once
 
+#include <stepbind/runtime/results/latest.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 #include <stepbind/step/runtime_api.hpp>
 
@@ -31,7 +32,7 @@ inline void save_by_name(const store_backend& values, std::string_view name, val
 inline box load_by_name(const store_backend& values, std::string_view name, const schema& type,
                         const codec_set& codecs, std::shared_ptr<void> codec_owner) {
     try {
-        const std::shared_ptr<stored_value> found = find_value(values, std::string(name));
+        const std::shared_ptr<stored_value> found = find_any_value(values, std::string(name));
         if (found == nullptr && type.may_be_absent) return box(type);
         if (found == nullptr) fail({not_in_store(values, name)});
         const auto kept = std::make_shared<keepalive>();

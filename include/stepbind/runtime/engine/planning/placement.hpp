@@ -1,0 +1,209 @@
+// Giving each of a task's jobs its slot in a pack, and bringing into the store's packs the results
+// that are elsewhere: in a shared cache, or where an older release put them.
+#pragma once
+
+#include <stepbind/runtime/cache/cache.hpp>
+#include <stepbind/runtime/engine/planning/job_making.hpp>
+#include <stepbind/runtime/engine/planning/reuse.hpp>
+
+#include <unordered_map>
+
+namespace stepbind::detail {
+
+/// Hands out the slots of new packs.
+class slot_source {
+public:
+    /// With a `task`, the packs are for its list alone. Otherwise they are in the cache.
+    slot_source(const result_store& results, std::size_t pack_size, std::string code,
+                std::string task = {})
+        : results_(results), size_(pack_size), code_(std::move(code)), task_(std::move(task)) {}
+
+    std::pair<const pack_place&, std::size_t> next(const job_key& key) {
+        if (used_ % size_ == 0) {
+            const std::string id = concat({id_, ".", used_ / size_});
+            pack_ = task_.empty()
+                        ? cached_place(results_, size_ > 1 ? code_ : key.view(), id)
+                        : results_.place_of(concat({folder_of_task(task_), "/task-", id}));
+        }
+        return {pack_, used_++ % size_};
+    }
+
+private:
+    const result_store& results_;
+    std::size_t size_;
+    std::string code_;
+    std::string task_;
+    std::string id_ = unique_name();
+    std::size_t used_ = 0;
+    pack_place pack_;
+};
+
+class placement {
+public:
+    /// `cache` is `own`, unless `--cache` was given.
+    placement(resolver& wires, task_plan& plan, const result_store& own, const result_store& cache,
+              const plan_settings& settings)
+        : wires_(wires), plan_(plan), list_(*plan.list), step_(wires.pipeline.steps[plan.task]),
+          own_(own), cache_(cache), settings_(settings),
+          pack_size_(list_.is_map && wires.values.keeps_files()
+                         ? std::min<std::size_t>(
+                               wires.pipeline.graph.tasks[plan.task].options.batch, limits::parts)
+                         : 1),
+          writer_(own, {settings.durable, pack_size_ > 1, &wires.digests}) {}
+
+    /// Gives a due job the cache's result, unless it `is_forced`.
+    void search_cache(function_ref<bool(std::size_t job)> is_forced) {
+        cache_search search(cache_, wires_.values);
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job)
+            if (plan_.is_due(job) && !is_forced(job)) search.want(list_.jobs[job].key, job);
+        std::optional<pack_place> last_used;
+        search.run(plan_.code, [&](std::size_t job, const found_result& found) {
+            if (!take(list_.jobs[job], found)) return false;
+            plan_.reasons[job] = nullptr;
+            plan_.is_changed = true;
+            list_.jobs[job].was_due = false;
+            if (!settings_.dry && std::exchange(last_used, found.pack) != found.pack)
+                cache_.note_use(found.pack);
+            return true;
+        });
+    }
+
+    /// Moves the latest results of an older release into packs. Their files are linked.
+    void migrate() {
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
+            listed_job& one = list_.jobs[job];
+            if (one.pack == no_pack || is_own(list_.packs[one.pack])) continue;
+            const listed_job old = one;
+            const pack_place pack = list_.packs[old.pack];
+            if (!old.result || !take(one, {pack, old.slot, old.result}))
+                fail({"its result from an earlier release could not be moved; run it again"});
+        }
+    }
+
+    /// Also writes what is too large to travel in those jobs.
+    void place_due_jobs() {
+        slot_source slots = new_slots();
+        slot_source input_slots(own_, pack_size_, plan_.code, wires_.stored_name(plan_.task));
+        std::unordered_map<std::string_view, const listed_job*> first_of_key;
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
+            listed_job& one = list_.jobs[job];
+            if (!plan_.is_due(job)) continue;
+            // A pure step gives equal elements the same result, so only the first runs.
+            if (const listed_job* first =
+                    uses_cache(step_) ? first_of_key.try_emplace(one.key.view(), &one).first->second
+                                      : &one;
+                first != &one) {
+                plan_.is_changed =
+                    plan_.is_changed || one.pack != first->pack || one.slot != first->slot;
+                one.pack = first->pack;
+                one.slot = first->slot;
+                plan_.reasons[job] = nullptr;
+                continue;
+            }
+            if (one.pack == no_pack) {
+                const auto [pack, slot] = slots.next(one.key);
+                list_.place(one, pack, slot);
+            }
+            one.was_due = true;
+            if (plan_.dealt)
+                plan_.dealt->write_elements(
+                    job, [&](const element& item) { return write_input(input_slots, item.write); });
+        }
+        if (plan_.dealt) plan_.dealt->stop_writing();
+        write_shared(input_slots);
+    }
+
+    void finish() { writer_.finish(); }
+
+    /// Adds to a shared cache the results that it lacks, since they were made without `--cache`.
+    void fill_shared_cache() const try {
+        std::vector<bool> is_cached(list_.jobs.size());
+        cache_search search(cache_, wires_.values);
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job)
+            if (list_.jobs[job].result) search.want(list_.jobs[job].key, job);
+        search.run(plan_.code,
+                   [&](std::size_t job, const found_result&) { return is_cached[job] = true; });
+
+        slot_source slots(cache_, pack_size_, plan_.code);
+        result_writer shared(cache_, {false, pack_size_ > 1, &wires_.digests});
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
+            const listed_job& one = list_.jobs[job];
+            if (!one.result || is_cached[job] || one.result.origin().code != plan_.code) continue;
+            const found_result made{list_.packs[one.pack], one.slot, one.result};
+            if (size_of_files(made, wires_.values) > settings_.cache.size) continue;
+            const auto [pack, slot] = slots.next(one.key);
+            copy_result(made, shared.to(pack), slot, wires_.values, wires_.digests);
+        }
+    } catch (const error&) {
+        return; // The run has said already if the cache cannot be written.
+    }
+
+private:
+    bool is_own(const pack_place& pack) const {
+        const pack_place root = own_.place_of("");
+        return pack.is == root.is && pack.where.starts_with(root.where) &&
+               is_store_name(pack.where);
+    }
+
+    /// With a shared cache, the store holds only the latest results.
+    slot_source new_slots() const {
+        const bool is_cached_here = uses_cache(step_) && &cache_ == &own_;
+        return {own_, pack_size_, plan_.code, is_cached_here ? "" : wires_.stored_name(plan_.task)};
+    }
+
+    bool take(listed_job& one, const found_result& found) {
+        if (settings_.dry || is_own(found.pack)) {
+            if (!why_outputs_are_invalid(step_, found, wires_.values, wires_.digests).empty())
+                return false;
+            list_.place(one, found.pack, found.slot);
+            one.result = found.result;
+            return true;
+        }
+        const auto [pack, slot] = copies_.next(one.key);
+        job_result copy = copy_result(found, writer_.to(pack), slot, wires_.values, wires_.digests);
+        if (!copy) return false;
+        list_.place(one, pack, slot);
+        one.result = std::move(copy);
+        vouch_for_outputs({pack, slot, one.result}, wires_.values, wires_.digests);
+        return true;
+    }
+
+    value_address write_input(slot_source& slots, function_ref<void(value_writer&)> write) {
+        const auto [pack, slot] = slots.next({});
+        pack_writer& target = writer_.to(pack);
+        const std::unique_ptr<value_writer> out = target.staging().create();
+        write(*out);
+        output_draft draft{"input", out->close()};
+        draft.digest = wires_.digests.digest_of_own(*draft.staged.open());
+        const job_result added = target.add(slot, {.key = draft.digest}, {&draft, 1});
+        if (slot == 0) list_.inputs.push_back(pack);
+        plan_.is_changed = true;
+        value_address at = pack.address_of(added, slot, "input");
+        at.name = {};
+        return at;
+    }
+
+    void write_shared(slot_source& slots) {
+        constexpr std::size_t longest_in_a_job = 4096;
+        if (plan_.due_count() < 2) return;
+        if (const std::string text = json_of(shared_arguments(wires_, plan_));
+            text.size() > longest_in_a_job)
+            plan_.shared_at = write_input(slots, [&](value_writer& out) {
+                out.format = "json";
+                out.write(text);
+            });
+    }
+
+    resolver& wires_;
+    task_plan& plan_;
+    task_list& list_;
+    const step_description& step_;
+    const result_store& own_;
+    const result_store& cache_;
+    const plan_settings& settings_;
+    std::size_t pack_size_;
+    result_writer writer_;
+    slot_source copies_ = new_slots();
+};
+
+} // namespace stepbind::detail

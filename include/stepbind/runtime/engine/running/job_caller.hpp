@@ -1,0 +1,187 @@
+// Running a task's jobs in this process: on exactly the code and the values that their keys name,
+// or not at all.
+#pragma once
+
+#include <stepbind/runtime/cache/cache.hpp>
+#include <stepbind/runtime/cache/step_code.hpp>
+#include <stepbind/runtime/engine/planning/job.hpp>
+#include <stepbind/runtime/engine/running/job_inputs.hpp>
+#include <stepbind/runtime/engine/running/marks.hpp>
+#include <stepbind/runtime/run/serve.hpp>
+
+namespace stepbind::detail {
+
+class job_caller final : job_hooks {
+public:
+    /// `marks` may be null.
+    job_caller(const step_description& step, job_common common, const store_backend& values,
+               const std::string& called_as, bool quiet, mark_writer* marks)
+        : step_(step), common_(std::move(common)),
+          // The step may change its working folder, and then load a part.
+          anchored_(values.keeps_files()
+                        ? std::make_unique<directory_backend>(absolute(values.address()))
+                        : nullptr),
+          values_(anchored_ != nullptr ? *anchored_ : values),
+          digests_(values_, common_.pipeline, digest_trust::only_own),
+          program_(called_as, digests_), marks_(marks),
+          asked_{.durable = common_.durable,
+                 .quiet = quiet,
+                 .hooks = this,
+                 .status = common_.status.value_or(run_status())} {}
+
+    /// Stores the job's result, unless an earlier attempt has.
+    void run(const job& next) {
+        job_ = &next;
+        asked_.label = printable(next.name);
+        started_ = seconds_since_1970();
+        try {
+            if (!inputs_) prepare();
+            if (is_stored()) return;
+            require_planned_script();
+            take_elements();
+        } catch (...) {
+            rethrow_at({asked_.label});
+        }
+        try {
+            serve(step_, asked_, values_);
+        } catch (...) {
+            release();
+            throw;
+        }
+        release();
+    }
+
+    /// After the last job.
+    void finish() try { own_writer_.finish(); } catch (...) {
+        rethrow_at(exit_code::not_stored, {asked_.label, ": storing the outputs"});
+    }
+
+private:
+    void prepare() {
+        const std::string program =
+            step_.options.version.empty() ? program_.identify(common_.program).digest : "";
+        require_planned_script();
+        if (digest_of_code(step_, common_.scope, program, common_.external.digest) != common_.code)
+            fail(exit_code::bad_input,
+                 {"the job was planned by other code; if the program was rebuilt, run it again, "
+                  "and give every worker the same build and libraries"});
+        asked_.ports = common_arguments(common_, values_, digests_);
+        require_own_job(asked_.ports.size() == step_.ports.size());
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
+            require_own_job(!asked_.ports[i].position);
+            if (is_output(step_.ports[i].role))
+                asked_.ports[i] = port_argument::to(value_address::form::result, {});
+        }
+        for (const std::size_t port : common_.mapped_ports)
+            require_own_job(port < step_.ports.size() && !is_output(step_.ports[port].role));
+        inputs_.emplace(step_, asked_.ports, common_.mapped_ports, values_, digests_);
+    }
+
+    /// Unlike this program's own code, a script can be edited while the job runs.
+    void require_planned_script() {
+        const external_description& code = step_.external;
+        if (program_.identify(code, common_.external).digest == common_.external.digest) return;
+        require_own_job(code.call != nullptr);
+        require_code_files(code);
+        fail(exit_code::bad_input,
+             {cite(code.words[0]), code.files.empty() ? "" : ", or a file that it depends on,",
+              " is not as it was when the job was planned; run it again, and give every worker the "
+              "same files"});
+    }
+
+    bool is_stored() try { return pack().has(job_->slot, job_->key); } catch (...) {
+        rethrow_at(exit_code::not_stored, {"looking for its result"});
+    }
+
+    void take_elements() {
+        require_own_job(job_->elements.size() == common_.mapped_ports.size());
+        for (const std::size_t port : common_.mapped_ports) asked_.ports[port].addresses.clear();
+        for (std::size_t i = 0; i < job_->elements.size(); ++i)
+            asked_.ports[common_.mapped_ports[i]].add_element(job_->elements[i]);
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i)
+            if (is_output(step_.ports[i].role)) asked_.ports[i].addresses[0].index = job_->index;
+    }
+
+    void release() {
+        inputs_->release();
+        pack().discard();
+        digests_.remembered.save();
+    }
+
+    pack_writer& pack() { return own_writer_.to(job_->pack); }
+
+    std::shared_ptr<stored_value> open(std::size_t port) override { return inputs_->open(port); }
+    kept_input* kept(std::size_t port) override { return inputs_->kept(port); }
+    transaction& staging() override { return pack().staging(); }
+
+    void progress(std::size_t done, std::size_t total, std::string_view note) override {
+        if (marks_ != nullptr) marks_->progress(done, total, note);
+    }
+
+    void store(std::span<const saved_output> saved) override {
+        // A result must not be stored for inputs that it was not computed from.
+        inputs_->verify();
+        require_planned_script();
+        job_result result;
+        try {
+            std::vector<output_draft> outputs;
+            for (std::size_t i = 0; i < saved.size(); ++i)
+                if (is_output(step_.ports[i].role))
+                    outputs.push_back(draft_of(step_.ports[i], saved[i]));
+            result = pack().add(
+                job_->slot,
+                {job_->key, common_.code, common_.run, started_, seconds_since_1970() - started_},
+                outputs);
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {"storing the outputs"});
+        }
+        const found_result made{job_->pack, job_->slot, result};
+        vouch_for_outputs(made, values_, digests_);
+        if (result && common_.shared_cache) copy_to_shared_cache(made);
+    }
+
+    output_draft draft_of(const port_description& port, const saved_output& saved) {
+        const std::shared_ptr<stored_value> value = saved.staged.open();
+        output_draft draft{std::string(port.name), saved.staged, digests_.digest_of_own(*value),
+                           joined_numbers(saved.shape), saved.name};
+        if (auto* const files =
+                job_->replaced.empty() ? nullptr : dynamic_cast<pack_staging*>(&staging()))
+            inherit_permissions(
+                files->path_of(saved.staged),
+                result_path(values_, concat({job_->replaced, "/", port.name,
+                                             suffix_of(value->inner_format, value->format)})),
+                {files->usual_mode()});
+        return draft;
+    }
+
+    void copy_to_shared_cache(const found_result& made) try {
+        if (size_of_files(made, values_) > common_.shared_cache->size) return;
+        if (shared_ == nullptr) shared_ = open_results(values_, common_.shared_cache->folder);
+        if (!shared_writer_)
+            shared_writer_.emplace(*shared_, pack_options{false, common_.is_batched, &digests_});
+        const pack_place place = cached_place(
+            *shared_, common_.is_batched ? common_.code : job_->key, id_of(job_->pack));
+        if (!copy_result(made, shared_writer_->to(place), job_->slot, values_, digests_))
+            fail({"its outputs could not be copied"});
+    } catch (const error& cause) {
+        report({asked_.label, ": its result was not added to the cache: ", cause.what(), "\n"});
+    }
+
+    const step_description& step_;
+    job_common common_;
+    std::unique_ptr<const store_backend> anchored_;
+    const store_backend& values_;
+    digester digests_;
+    program_code program_;
+    mark_writer* marks_;
+    request asked_;
+    std::optional<job_inputs> inputs_;
+    std::unique_ptr<result_store> own_ = open_results(values_);
+    result_writer own_writer_{*own_, {common_.durable, common_.is_batched, &digests_}};
+    std::unique_ptr<result_store> shared_;
+    std::optional<result_writer> shared_writer_;
+    const job* job_ = nullptr;
+    double started_ = 0;
+};
+
+} // namespace stepbind::detail

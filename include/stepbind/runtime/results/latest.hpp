@@ -1,0 +1,82 @@
+// A task's latest results, in whichever release's layout the store has them.
+#pragma once
+
+#include <stepbind/runtime/results/version_1.hpp>
+
+namespace stepbind::detail {
+
+/// Nothing if the task has no list, or a damaged one, which only means that its jobs run again.
+inline std::optional<task_list> read_list(const store_backend& values,
+                                          const std::string& task) try {
+    const std::shared_ptr<stored_value> value = find_value(values, list_name(task));
+    return value != nullptr ? std::optional(parse_list(value->bytes().view)) : std::nullopt;
+} catch (const error&) {
+    return {};
+}
+
+/// A list and receipts are never committed together. So if both are there, an older release has
+/// run the task since, and the list is out of date.
+inline receipt_list read_latest(const store_backend& values, const std::string& task) {
+    bool has_receipt = false;
+    values.read([&](finder find) {
+        has_receipt = find(receipt_name(task)) || find(receipt_name(task + "/0"));
+    });
+    std::optional<task_list> list = has_receipt ? std::nullopt : read_list(values, task);
+    if (!list) return read_receipts(values, task);
+    list->read_results(values);
+    return {std::move(*list)};
+}
+
+/// The PIPELINE/TASK of every task that the store knows.
+inline name_list stored_tasks(const store_backend& values) {
+    name_list tasks;
+    for (const std::string& name : values.names(true))
+        if (!name.starts_with('_'))
+            tasks.push_back(name.substr(0, name.find('/', name.find('/') + 1)));
+    return sorted_set(std::move(tasks));
+}
+
+/// A value between tasks, whose name is PIPELINE/TASK/PORT or PIPELINE/TASK/POSITION/PORT.
+using task_value_visitor = function_ref<void(const std::string& name, const value_address&)>;
+
+inline void for_each_task_value(const store_backend& values, const std::string& task,
+                                task_value_visitor visit) {
+    const receipt_list latest = read_latest(values, task);
+    const task_list& list = latest.list;
+    std::map<std::string, std::string> labels;
+    for (std::size_t i = 0; i < list.jobs.size(); ++i) {
+        const listed_job& one = list.jobs[i];
+        if (!latest.names.empty() && one.result) labels[list.packs[one.pack].where] = one.label;
+        if (!latest.names.empty()) continue;
+        one.result.for_each_output([&](const result_output& made) {
+            visit(concat({task, list.is_map ? concat({"/", i}) : "", "/", made.port}),
+                  list.address_of(one, made.port));
+        });
+    }
+    for (const std::string& name : latest.names)
+        if (!file_name_of(name).starts_with('_'))
+            visit(name, {.where = name, .label = labels[parent_of(name)]});
+}
+
+inline name_list task_value_names(const store_backend& values) {
+    name_list names;
+    for (const std::string& task : stored_tasks(values))
+        for_each_task_value(values, task, [&](const std::string& name, const value_address&) {
+            names.push_back(name);
+        });
+    return sorted_set(std::move(names));
+}
+
+/// Finds a named value, or one between tasks. Null if there is none.
+inline std::shared_ptr<stored_value> find_any_value(const store_backend& values,
+                                                    const std::string& wanted) {
+    std::shared_ptr<stored_value> found = find_value(values, wanted);
+    if (found != nullptr || std::ranges::count(wanted, '/') < 2) return found;
+    for_each_task_value(values, wanted.substr(0, wanted.find('/', wanted.find('/') + 1)),
+                        [&](const std::string& name, const value_address& at) {
+                            if (name == wanted) found = open_address(at, values);
+                        });
+    return found;
+}
+
+} // namespace stepbind::detail
