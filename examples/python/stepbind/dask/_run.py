@@ -21,10 +21,8 @@ from .._store import StrPath
 from .._types import ANY, parse_type
 from ._cluster import Cluster
 from ._program import absolute, ask_here
-from ._worker import Attempt, run_jobs
+from ._worker import Ending, run_jobs
 
-# Bad parameters and bad inputs fail the same way every time.
-FINAL_EXIT_CODES = (2, 3)
 # How long nothing may finish before we look for work that no worker can take.
 PATIENCE_SECONDS = 5
 
@@ -83,7 +81,6 @@ class _Run:
                     self.dependents[upstream].append(name)
                     self.waits[name] += 1
         self.jobs_left: dict[str, int] = {}
-        self.secrets: dict[str, list[str]] = {}
         self.pending: dict[Future, tuple[str, Callable[[Any], None]]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
@@ -173,7 +170,6 @@ class _Run:
             if job["reason"] is None:
                 self.finish_job(task, report)
             else:
-                self.secrets[task] = job.get("secrets", [])
                 by_location.setdefault(job["location"], []).append(_Job(job["job"], report))
         size = self.tasks[task].get("batch", 1)
         for due in by_location.values():
@@ -186,31 +182,22 @@ class _Run:
         wanted = {"CPU": options["cpus"], "memory": options["memory"], "GPU": options["gpus"]}
         resources = cluster.resources_for(report.name, report.part_location, wanted)
         texts = [job.text for job in batch]
-        secrets = self.secrets[task]
         future = cluster.submit(
-            partial(run_jobs, cluster.binary, cluster.store, texts, options["timeout"], secrets),
+            partial(run_jobs, cluster.binary, cluster.store, texts),
             key=f"{task}-{os.urandom(16).hex()}",
             resources=resources or None,
         )
         self.placed[future] = partial(self.start, task, batch)
         self.watch(future, task, partial(self.conclude, task, batch))
 
-    def conclude(self, task: str, batch: list[_Job], attempts: list[Attempt]) -> None:
-        again = []
-        for job, attempt in zip(batch, attempts, strict=False):
-            report = replace(job.report, ran_at=attempt.location, attempts=job.report.attempts + 1)
-            code = attempt.exit_code
-            if code == 0:
+    def conclude(self, task: str, batch: list[_Job], endings: list[Ending]) -> None:
+        for job, ended in zip(batch, endings, strict=True):
+            report = replace(job.report, ran_at=ended.location, attempts=ended.attempts)
+            if ended.failure is None:
                 self.finish_job(task, report)
-            elif code not in FINAL_EXIT_CODES and report.attempts <= self.tasks[task]["retries"]:
-                again.append(_Job(job.text, report))
             else:
-                how = f"failed with exit status {code}" if code > 0 else f"got signal {-code}"
-                how = "timed out" if attempt.timed_out else how
-                message = f"task `{report.name}` {how}:\n{attempt.log}"
-                self.failures.append((task, StepbindError(message, max(code, 1))))
-        if again := again + batch[len(attempts) :]:
-            self.start(task, again)
+                message = f"task `{report.name}` {ended.failure}:\n{ended.log.rstrip()}"
+                self.failures.append((task, StepbindError(message, ended.exit_code)))
 
     def finish_job(self, task: str, report: JobReport | None) -> None:
         if report is not None:

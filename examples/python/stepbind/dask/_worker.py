@@ -1,12 +1,10 @@
 """What runs on a worker: its location, and the child processes of its jobs."""
 
 import hashlib
+import json
 import os
-import re
 import signal
 import subprocess
-import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,12 +12,8 @@ from typing import Any
 from distributed import Status, Worker, WorkerPlugin, get_worker
 
 from .._process import environment, signal_group
-from .._secret import hide, texts_at
 from ._deadlock import guard_the_profiler
 from ._program import VINEYARD, ask_here, local_store
-
-LOG_TAIL_BYTES = 4096
-GRACE_SECONDS = 10
 
 
 def site_name(store: str) -> str:
@@ -37,11 +31,8 @@ def resource_of(store: str, location: str) -> str:
 
 
 def stop(child: subprocess.Popen[bytes]) -> None:
-    """Asks first, so that a step can cancel what it started elsewhere."""
+    """The supervisor passes the request on, and kills a step that does not heed it."""
     signal_group(child, signal.SIGTERM)
-    last_resort = threading.Timer(GRACE_SECONDS, signal_group, (child, signal.SIGKILL))
-    last_resort.daemon = True
-    last_resort.start()
 
 
 class Site(WorkerPlugin):  # type: ignore[misc]
@@ -82,95 +73,43 @@ def site_of(store: str) -> Site:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Ending:
+    """How a job ended, after all its attempts. `failure` is None if it succeeded."""
+
+    attempts: int
     exit_code: int
-    timed_out: bool
+    failure: str | None
     log: str
     location: str
 
 
-class Watcher:
-    """Follows what a child prints: the end of each job's log, and the marks between the jobs."""
-
-    def __init__(self, location: str, secrets: Sequence[str]) -> None:
-        self.secrets = secrets
-        self.first_texts = texts_at(secrets)  # They may be renewed while a job runs.
-        # More is kept than is shown, so that no secret is cut in two before it is hidden.
-        self.kept = LOG_TAIL_BYTES + sum(len(os.fsencode(one)) for one in self.first_texts)
-        self.token = os.urandom(8).hex()
-        self.mark = re.compile(b"\x1e" + self.token.encode() + rb" (?:end (\d+)|progress .*)\n")
-        self.location = location
-        self.tail = b""
-        self.ended: list[Attempt] = []
-        self.job_started = time.monotonic()
-
-    def follow(self, pipe: int) -> None:
-        with open(pipe, "rb", buffering=0) as printed:
-            while more := printed.read(1 << 16):
-                self.tail += more
-                while found := self.mark.search(self.tail):
-                    rest, self.tail = self.tail[found.end() :], self.tail[: found.start()]
-                    if found[1] is not None:
-                        self.end_job(int(found[1]), timed_out=False)
-                    self.tail += rest
-                self.tail = self.tail[-self.kept :]
-
-    def end_job(self, exit_code: int, timed_out: bool) -> None:
-        whole = self.tail[-self.kept :].decode(errors="replace")
-        # What is left of a secret that was cut is before this.
-        start = self.kept - LOG_TAIL_BYTES if len(self.tail) >= self.kept else 0
-        text = hide(whole, self.first_texts + texts_at(self.secrets))[start:].strip()
-        self.ended.append(Attempt(exit_code, timed_out, text, self.location))
-        self.tail = b""
-        self.job_started = time.monotonic()
-
-
-def run_jobs(
-    binary: str, store: str, jobs: Sequence[str], timeout: float, secrets: Sequence[str]
-) -> list[Attempt]:
-    """Runs the jobs in one process. If that ends early, there are fewer attempts than jobs."""
+def run_jobs(binary: str, store: str, jobs: Sequence[str]) -> list[Ending]:
+    """Runs a batch under the program's own supervisor, which applies timeouts and retries."""
     worker, site = get_worker(), site_of(store)
     key = worker.get_current_task()
-    watcher = Watcher(site.location, secrets)
     # With --parent, the child ends when this thread does, however the worker dies.
-    command = [binary, "task", "run", "--store", local_store(store), "--parent", str(os.getpid())]
-    if len(jobs) > 1:
-        command += ["--marks", watcher.token]
-    ours, theirs = os.pipe()
-    reader = threading.Thread(target=watcher.follow, args=(ours,), daemon=True)
-    reader.start()
-    with open(theirs, "wb") as log:
-        child = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            env={**environment(), "STEPBIND_LOCATION": site.location},
-            process_group=0,
-        )
-    with child:
+    words = ["task", "run", "--supervise", "--store", local_store(store), f"--parent={os.getpid()}"]
+    with subprocess.Popen(
+        [binary, *words],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**environment(), "STEPBIND_LOCATION": site.location},
+        process_group=0,
+    ) as child:
         site.children[key] = child
-        exited = threading.Event()
-        overdue: list[int] = []
-
-        def keep_time() -> None:
-            while not exited.wait(watcher.job_started + timeout - time.monotonic()):
-                if time.monotonic() >= watcher.job_started + timeout:
-                    overdue.append(len(watcher.ended))
-                    stop(child)
-                    return
-
         try:
             if worker.state.tasks[key].state == "cancelled":
                 stop(child)
-            if timeout > 0:
-                threading.Thread(target=keep_time, daemon=True).start()
-            child.communicate("\n".join(jobs).encode())
+            answer, said = child.communicate("\n".join(jobs).encode())
         finally:
-            exited.set()
             site.children.pop(key, None)
-        reader.join(1)  # Something that the step left running may still hold the pipe.
-        # If the overdue job ended after all, the signal is not the next one's fault.
-        if overdue in ([], [len(watcher.ended)]):
-            watcher.end_job(child.returncode, timed_out=bool(overdue))
-        return watcher.ended
+    if (code := child.returncode) != 0:
+        how = f"exit status {code}" if code > 0 else f"signal {-code}"
+        failure, log = f"lost its supervisor, which ended with {how}", said.decode(errors="replace")
+        return [Ending(1, max(code, 1), failure, log, site.location)] * len(jobs)
+    # A program may print something of its own before `main`.
+    return [
+        Ending(one["attempts"], one["exit_code"], one["failure"], one["log"], site.location)
+        for one in json.loads(answer[answer.rindex(b'[{"name":') :].partition(b"\n")[0])
+    ]
