@@ -11,6 +11,7 @@ from support import run
 from timing import (
     PROGRAMS,
     WORK,
+    build_with_release,
     compare,
     empty,
     folder_on,
@@ -73,7 +74,7 @@ def resuming():
 
         def remove_results():
             Path("s/y.npy").unlink(missing_ok=True)
-            for name in ("values", "cache"):
+            for name in ("values", "results-v2"):
                 shutil.rmtree(f"s/.stepbind/{name}", ignore_errors=True)
 
         compare(
@@ -119,6 +120,42 @@ def resuming():
             },
             rounds=3,
             before=fresh_store,
+            answer=not_compared,
+        )
+
+
+def numbers():
+    programs = {"stepbind": PROGRAMS / "numbers", "release 0.2.0": build_with_release("numbers")}
+    with folder_on("disk") as folder, contextlib.chdir(folder):
+
+        def doubled(program, store, first, end):
+            Path("xs.json").write_text(str(list(range(first, end))))
+            flags = ["--no-sync", "--quiet", "--store", store, "--xs", "xs.json"]
+            return whole(program, "run", "doubled", *flags)
+
+        def written(store):
+            return hash(Path(store, "ys.json").read_text())
+
+        for title, first in (("first run", 0), ("resume", 0), ("one element put in front", -1)):
+            contenders = {
+                name: lambda name=name, first=first: doubled(programs[name], name, first, 100_000)
+                for name in programs
+            }
+            title = f"A pure, batched map over 100,000 numbers, and their sum: {title}"
+            compare(title, contenders, rounds=1, warm_up=False, answer=written)
+        for name in programs:
+            print(f"  {name} left {len(list(Path(name).rglob('*')))} files and folders")
+            shutil.rmtree(name)
+
+        compare(
+            "Ten times the numbers; the peak is of the largest process",
+            {
+                f"{n} numbers": lambda n=n: doubled(programs["stepbind"], "s", 0, n)
+                for n in (100_000, 1_000_000)
+            },
+            rounds=3,
+            warm_up=False,
+            before=lambda: empty(folder / "s"),
             answer=not_compared,
         )
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 
 import daemons
 from support import ROOT
@@ -16,6 +17,7 @@ from timing import (
     not_compared,
     ours,
     peer,
+    release_tree,
     timed,
     whole,
 )
@@ -141,19 +143,23 @@ def compiling():
                 "#include <stepbind/stepbind.hpp>\n" + step + wiring
             )
 
-        def build(source, *flags):
-            words = ["g++", "-std=c++20", *flags, f"-I{ROOT}/include", "-c", source]
+        def build(source, *flags, tree=ROOT):
+            words = ["g++", "-std=c++20", *flags, f"-I{tree}/include", "-c", source]
             return lambda: cpu_time(*words, "-o", folder / "out.o")
 
         hello = ROOT / "examples/hello/hello.cpp"
         compiled = "-DSTEPBIND_COMPILED"
+        release = release_tree()
+        build_old = partial(build, release / "examples/hello/hello.cpp", tree=release)
         for level, rounds in (("-O0", 9), ("-O2", 3)):
             compare(
                 f"Compile at {level} with g++, CPU time",
                 {
                     "a hand-written nlohmann_json step": build(HERE / "by_hand.cpp", level),
                     "hello, compiled mode": build(hello, level, compiled),
+                    "the same in release 0.2.0": build_old(level, compiled),
                     "hello, header-only": build(hello, level),
+                    "header-only in release 0.2.0": build_old(level),
                     "a file that only declares a step": build(folder / "declare.cpp", level),
                 },
                 rounds=rounds,

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from support import BUILD, run
+from support import BUILD, ROOT, run
 
 HERE = Path(__file__).parent
 PROGRAMS = BUILD / "tests/benchmarks"
@@ -50,6 +50,25 @@ def peer(*words):
 def older_peer(*words):
     """With this environment's pandas 2.2."""
     return timed(sys.executable, HERE / "peers.py", *words)
+
+
+def release_tree():
+    """The sources of release 0.2.0, from this checkout's history."""
+    folder = BUILD / "release"
+    if not folder.exists():
+        run("git", "archive", "--prefix=release/", "-o", BUILD / "release.tar", "15a3014", cwd=ROOT)
+        run("tar", "-xf", "release.tar", cwd=BUILD)
+    return folder
+
+
+def build_with_release(name):
+    """With the flags of tests/benchmarks/run."""
+    tree = release_tree()
+    flags = ["-std=c++20", "-O2", "-march=native", "-DNDEBUG", "-DSTEPBIND_COMPILED", "-static"]
+    sources = [HERE / f"{name}.cpp", "include/stepbind/runtime.cpp"]
+    if not (tree / name).exists():
+        run("g++", *flags, "-Iinclude", *sources, "-o", name, cwd=tree)
+    return tree / name
 
 
 def ours(name, store, *flags):
