@@ -58,10 +58,10 @@ inline outcome check_csv(const detail::schema& table, std::string_view bytes,
     if (!detail::is_table(table)) return whole;
     const outcome streamed = outcome_of([&] {
         return all_batches(table,
-                           detail::csv_batches<>(table,
-                                                 {support::in_memory(std::string(bytes), "csv"),
-                                                  16 + bytes.size() % 50},
-                                                 settings));
+                           detail::csv_batches(table,
+                                               {support::in_memory(std::string(bytes), "csv"),
+                                                16 + bytes.size() % 50},
+                                               settings));
     });
     require_same_but_for_words(whole, streamed);
     const auto line_of = [](std::string_view text) {
@@ -87,11 +87,11 @@ inline outcome check_json(const detail::schema& type, std::string_view text, boo
                             text.find("\xEF\xBB\xBF") == text.npos;
     if (!can_stream) return whole;
     const outcome streamed = outcome_of([&] {
-        detail::text_window<> window(support::in_memory(std::string(text), "json"), {}, false,
-                                     16 + text.size() % 50);
+        detail::text_window window(support::in_memory(std::string(text), "json"), {}, false,
+                                   16 + text.size() % 50);
         while (!window.is_last() && detail::trim(window.text()).empty())
             window.slide_to(window.text().data());
-        return all_batches(type, detail::json_batches<>(type, std::move(window), is_lines, fast));
+        return all_batches(type, detail::json_batches(type, std::move(window), is_lines, fast));
     });
     require_same_but_for_words(whole, streamed);
     return whole;

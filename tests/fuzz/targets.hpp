@@ -7,7 +7,7 @@
 
 #include <stepbind/runtime/cli/port_flags.hpp>
 #include <stepbind/runtime/cli/run.hpp>
-#include <stepbind/runtime/engine/running/job.hpp>
+#include <stepbind/runtime/engine/planning/job.hpp>
 #include <stepbind/runtime/export/kubeflow/executor.hpp>
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard/stored_object.hpp>
@@ -92,7 +92,25 @@ inline void executor(std::string_view bytes) {
                      detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
 }
 
-inline void job(std::string_view bytes) { detail::parse_job(bytes); }
+inline void job(std::string_view bytes) { detail::job_reader().read(bytes); }
+
+inline void task_list(std::string_view bytes) { list_text(detail::parse_list(bytes)); }
+
+inline std::string pack_with(std::string_view result) {
+    return pack_entry(detail::pack_place{.where = "p"}, 1, {result, 0}, "5\n");
+}
+
+/// A checksum would stop nearly every change, so the bytes are also tried as a sound entry's text.
+inline void pack(std::string_view bytes) {
+    const detail::pack_place place{.where = "p"};
+    parse_pack(place, pack_with(bytes).append(bytes), 0,
+               [&](std::size_t slot, const detail::job_result& result) {
+                   result.origin();
+                   result.for_each_output([&](const detail::result_output& one) {
+                       place.address_of(result, slot, one.port);
+                   });
+               });
+}
 
 inline void manifest(std::string_view bytes) {
     const std::string part = support::save(sb::tensor<int>({1, 2}));
@@ -273,9 +291,14 @@ inline std::vector<target> targets() {
           "(dVchunks\n((I1\nI1\nt(I2\nttsVdtype\ncnumpy\ndtype\n(V<i4\ntRsVaxis\nI0\ns."}},
         {"job",
          job,
-         {detail::json_of(detail::job{
-             .ports = {detail::port_argument::to(detail::value_address::form::json, "1")},
-             .signature = {.ports = {{"x", "0"}}}})}},
+         {job_line(json_of(detail::job_common{.ports = {detail::port_argument::to(
+                                                  detail::value_address::form::json, "1")}}),
+                   detail::job{.pack = {.where = "ab/p"}})}},
+        {"task_list",
+         task_list,
+         {list_text(detail::task_list{{.packs = {{.where = "ab/p"}}},
+                                      {{.pack = 0, .index = {1, 2}, .label = "a b"}}})}},
+        {"pack", pack, {"k\0c\0r\0001\0002\0y\0d\0.json\0003,4\0\0\0002\0"s, pack_with("k\0"s)}},
         {"executor",
          executor,
          {R"({"inputs":{"parameterValues":{"n":3.0,"labels":"{\"a\":\"b\"}","nested":{"tagged":{"int":1}}},"artifacts":{"files":{"artifacts":[{"uri":"gs://b/x",)"

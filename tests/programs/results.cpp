@@ -144,6 +144,25 @@ constexpr auto ranked = sb::pipeline<"ranked">([](sb::graph& g) {
     g.output("y", g.map("rank", rank, arg<"x"> = all, arg<"all"> = all)[out<"y">]);
 });
 
+constexpr auto batched = sb::pipeline<"batched">([](sb::graph& g) {
+    const auto all = g.map("scale", scale.pure(), arg<"x"> = g.input<Numbers>("xs"),
+                           arg<"by"> = g.param<int>("by", 2))
+                         .batch(100)[out<"y">];
+    g.output("ys", all);
+    g.output("ranks", g.map("rank", rank, arg<"x"> = all, arg<"all"> = all).batch(100)[out<"y">]);
+});
+
+constexpr auto among = sb::pipeline<"among">([](sb::graph& g) {
+    g.map("rank", rank, arg<"x"> = g.input<Numbers>("xs"), arg<"all"> = g.param<Numbers>("all"));
+});
+
+constexpr auto supervised = sb::pipeline<"supervised">([](sb::graph& g) {
+    g.map("scale", scale, arg<"x"> = g.input<Numbers>("xs"), arg<"by"> = 2)
+        .batch(4)
+        .retries(1)
+        .timeout(std::chrono::seconds(2));
+});
+
 constexpr auto train = sb::step<"train">(
     [](const Block& x, int by, const std::string& title) {
         obey("train");
@@ -213,8 +232,9 @@ constexpr auto everything = sb::pipeline<"everything">([](sb::graph& g) {
     const auto by = g.param<int>("by", 2);
     const auto all = g.add(
         "summary", summary.pure(),
-        arg<"scaled"> = g.map("scale", scale.pure(), arg<"x"> = xs, arg<"by"> = by)[out<"y">],
-        arg<"ranks"> = g.map("rank", rank, arg<"x"> = xs, arg<"all"> = xs)[out<"y">],
+        arg<"scaled"> =
+            g.map("scale", scale.pure(), arg<"x"> = xs, arg<"by"> = by).batch(3)[out<"y">],
+        arg<"ranks"> = g.map("rank", rank, arg<"x"> = xs, arg<"all"> = xs).batch(2)[out<"y">],
         arg<"parts"> = g.map("times", times.pure(), arg<"x"> = parts, arg<"by"> = by)[out<"y">],
         arg<"whole"> = parts,
         arg<"seen"> = g.add("peek", peek.pure(), arg<"note"> = note)[out<"seen">],
@@ -231,7 +251,7 @@ int main(int argc, char** argv) {
         sb::pipeline<"nested">(sb::pipeline<"inner">(deploy)).pure(),
         sb::pipeline<"uncached">(deploy.no_cache()).pure(), sb::pipeline<"peeking">(peek).pure(),
         sb::pipeline<"passing">(pass_folder), two_maps, filled, tensors, samples, one_table, ranked,
-        sb::pipeline<"training">(train.pure()), again, namesakes.pure(), everything, mishap::paint,
-        mishap::add_late, mishap::late, mishap::add_folders, mishap::folders, mishap::make_file,
-        mishap::name_file, mishap::naming, mishap::greedy);
+        batched, among, supervised, sb::pipeline<"training">(train.pure()), again, namesakes.pure(),
+        everything, mishap::paint, mishap::add_late, mishap::late, mishap::add_folders,
+        mishap::folders, mishap::make_file, mishap::name_file, mishap::naming, mishap::greedy);
 }

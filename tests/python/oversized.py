@@ -50,7 +50,7 @@ CASES = {
         lambda: b"cnumpy\nndarray\n((I%d\nI0\ntVf8\nC\x00tR." % 10**17,
         "loads only as a tensor",
     ),
-    "many parts": ("doubles", "x/_manifest.json", lambda: manifest(250_001, 1), "250000 parts"),
+    "many parts": ("doubles", "x/_manifest.json", lambda: manifest(2**20 + 1, 1), "1048576 parts"),
     "part sizes": ("doubles", "x/_manifest.json", lambda: manifest(2, 10**12), "is recorded"),
 }
 

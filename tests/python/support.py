@@ -77,6 +77,15 @@ def stored(name):
     return json.loads(Path("s", f"{name}.json").read_text())
 
 
+def result_files(task, name, store="s"):
+    """The files of that name among the latest results of PIPELINE/TASK, found by the manual."""
+    work = Path(store, ".stepbind")
+    heading, *jobs = (work / "values" / task / "_keys").read_text().splitlines()
+    packs = [work / "results-v2" / pack["where"] for pack in json.loads(heading)["packs"]]
+    places = [job.split()[1:3] for job in jobs]
+    return [packs[int(pack)] / (slot if slot != "0" else "") / name for pack, slot in places]
+
+
 def write_files(*names):
     """Each is one byte longer than the one before."""
     for size, name in enumerate(names, start=1):

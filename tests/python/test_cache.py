@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import RESULTS, eventually, run, start, step, stored
+from support import RESULTS, eventually, result_files, run, start, step, stored
 
-OWN = Path("s/.stepbind/cache/results-v1")
+OWN = Path("s/.stepbind/results-v2")
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def ran(orders):
 
 
 def entries(folder=OWN):
-    return sorted(path for path in Path(folder).iterdir() if not path.name.startswith("."))
+    return sorted(Path(folder).glob("??/*"))
 
 
 def gc(*flags, **options):
@@ -44,7 +44,7 @@ def test_earlier_parameters_run_nothing_only_for_a_pure_step(ran, name, third):
     assert [ran(name, "--v", v) for v in (1, 2)] == [["deploy"], ["deploy"]]
     assert ("cached" in step(RESULTS, name, "--v", 1, "--dry-run").stdout.split()[1]) == (not third)
     assert (ran(name, "--v", 1), stored("deployed")) == (third, 1)
-    assert OWN.exists() == (not third)
+    assert bool(entries()) == (not third)
     assert ran(name, "--v", 2, "--force") == ["deploy"]
 
 
@@ -57,7 +57,7 @@ def test_a_result_serves_another_pipeline_and_two_names_are_never_one_file(ran):
 
 def test_steps_of_one_name_never_share_a_result(ran):
     ran("namesakes", "--jobs", 1)
-    made = [Path(f"s/.stepbind/values/namesakes/t-{i}/y.json").read_text() for i in range(1, 13)]
+    made = [result_files(f"namesakes/t-{i}", "y.json")[0].read_text() for i in range(1, 13)]
     assert [int(text) for text in made] == list(range(1, 13))
     assert "would run" not in step(RESULTS, "namesakes", "--dry-run").stdout
 
@@ -102,16 +102,17 @@ def test_a_cache_that_is_no_folder_costs_a_warning(ran):
         "rm model.npy; mkfifo model.npy",
         "rm model.npy; ln -s nowhere model.npy",
         "echo '\"other\"' > heading.json",
-        "rm _result.json",
-        "sed -i s/131072/131073/ _result.json",
-        ": > _result.json",
+        "rm _results",
+        "sed -i s/131072/131073/ _results",
+        ": > _results",
+        "rm _results; mkfifo _results",
         "cp $OTHER/* .",
         "rm -r $PWD; touch $PWD",
     ],
 )
 @pytest.mark.parametrize("cache", [[], ["--cache", "shared"]], ids=["own", "shared"])
 def test_a_damaged_entry_is_a_miss_and_is_replaced(ran, damage, cache):
-    folder = "shared/results-v1" if cache else OWN
+    folder = "shared/results-v2" if cache else OWN
     ran("training", *cache)
     (entry,) = entries(folder)
     ran("training", "--by", 3, *cache)
@@ -139,7 +140,17 @@ def test_the_cache_keeps_under_its_size_by_dropping_what_was_used_least_recently
     assert int(run("du", "-sk", OWN).stdout.split()[0]) <= 3.5 * 1024
     assert [len(train(by)) for by in (1, 3, 4, 2)] == [0, 0, 0, 1]
     ran("training", "--by", 9, "--cache-size", "1K")
-    assert (entries(), np.load("s/model.npy")[0]) == ([], 9)
+    assert (len(entries()), np.load("s/model.npy")[0]) == (1, 9)
+
+
+def test_a_full_cache_is_not_listed_by_every_run_that_adds_to_it(ran):
+    Path("s/xs.json").write_text(str(list(range(100))))
+    step(RESULTS, "pure_scaled")
+    listings = 0
+    for v in range(6):
+        step(RESULTS, "nested", "--v", v, "--cache-size", "1M")
+        listings += OWN.joinpath(".usage").read_text().count("\n") == 1
+    assert listings == 1
 
 
 def test_many_processes_fill_and_empty_one_cache_at_once():
@@ -202,7 +213,7 @@ def test_gc_never_removes_a_value_and_is_safe_beside_a_run(ran, orders):
     before = run(RESULTS, "show", "--store", "s").stdout
     everything = ["--keep-runs", 0, "--max-size", 0]
     gc(*everything)
-    assert (runs(), entries()) == ([], [])
+    assert (runs(), len(entries())) == ([], 1)
     assert run(RESULTS, "show", "--store", "s").stdout == before
     assert ran("training") == []
 
@@ -222,6 +233,13 @@ def test_gc_refuses_a_rule_that_it_cannot_read(ran, flags):
     ran("training")
     assert flags.split()[0] in gc(*flags.split(), code=2).stderr
     assert len(runs()) == 1
+
+
+def test_gc_removes_the_results_of_tasks_whose_lists_are_gone(ran):
+    ran("deploying", "--v", 1)
+    shutil.rmtree("s/.stepbind/values")
+    gc()
+    assert not list(OWN.rglob("_results"))
 
 
 def test_gc_creates_no_store():

@@ -1,10 +1,11 @@
-"""Fails every file-system call in turn, of a job that fills the cache, a plan that draws on it,
-and `gc`."""
+"""Fails every file-system call in turn, of a job that fills the cache, a batch, a plan that
+draws on the cache, the move from the last release's layout, and `gc`."""
 
 import errno
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faults import each_fault, injected
-from support import RESULTS, run, stored
+from support import RESULTS, ROOT, built, result_files, run, stored
 
 # Inside the store's folder, so that it is put back with the store after each fault.
 CACHES = pytest.mark.parametrize("cache", [[], ["--cache", "s/.shared"]], ids=["own", "shared"])
@@ -44,13 +45,15 @@ def plan(by, cache, **options):
 
 
 def is_about_cache(call):
-    return any(name in call[1] + call[2] for name in ("/cache", "/.shared"))
+    return "/.shared" in call[1] + call[2]
 
 
 def faults_at(call):
     """A kill is tried only where it leaves a new state. The store's own calls have a suite too."""
     changes = call[0] in ("create", "write", "mkdir", "link", "rename", "unlink")
-    is_ours = is_about_cache(call) or any(name in call[1] for name in ("/digests", "/runs"))
+    is_ours = is_about_cache(call) or any(
+        name in call[1] for name in ("/digests", "/runs", "/results-v2")
+    )
     fails = is_ours or (call[0] in ("open", "link", "rename") and "version" not in call[1])
     return ["kill"] * changes + [errno.EIO] * fails + [errno.ENOSPC] * (changes and is_ours)
 
@@ -59,12 +62,13 @@ def faults_in(action):
     return each_fault(action, faults_at)
 
 
-def stored_by_the_job():
-    """The `by` that the task's outputs were made with. They must agree on it."""
-    loss = json.loads(command("show", "training/train/figures").stdout)["loss"]
-    model = np.load("s/.stepbind/values/training/train/model.npy")
-    assert model.tolist() == [1 / loss] * 3
-    return model[0]
+def is_stored_by_the_job():
+    """If it is, then all its outputs are."""
+    shown = command("show", "training/train/figures", code=None)
+    if shown.returncode == 0:
+        (model,) = result_files("training/train", "model.npy")
+        assert (json.loads(shown.stdout)["loss"], np.load(model).tolist()) == (1 / 4, [4] * 3)
+    return shown.returncode == 0
 
 
 def exit_code_for(call):
@@ -85,8 +89,7 @@ def test_a_fault_in_a_job_leaves_its_result_whole_or_absent(cache, capsys):
     for call, fault, done in faults_in(
         lambda **rest: command("task", "run", input=entry["job"], **rest)
     ):
-        seen = stored_by_the_job()
-        assert seen == 4 or (seen == 2 and done.returncode != 0), (call, fault)
+        assert is_stored_by_the_job() or done.returncode != 0, (call, fault)
         if fault == "kill":
             assert done.returncode == -9, call
         elif done.returncode != 0:
@@ -98,6 +101,55 @@ def test_a_fault_in_a_job_leaves_its_result_whole_or_absent(cache, capsys):
         outcomes[train(4, cache)] += 1
     assert min(outcomes[True], outcomes[False]) > 10
     report(capsys, "a job", outcomes)
+
+
+@CACHES
+def test_a_fault_in_a_batch_costs_only_the_element_in_progress(cache, capsys):
+    Path("s/xs.json").write_text("[1, 2, 3]")
+    entries = json.loads(command("task", "plan", "--task", "scale", "batched", *cache).stdout)
+    jobs = "\n".join(entry["job"] for entry in entries)
+
+    def faults_or_short_writes(call):
+        return faults_at(call) + ["short"] * call[1].endswith("_results")
+
+    outcomes = Counter()
+    for call, fault, done in each_fault(
+        lambda **rest: command("task", "run", "--marks", "T", input=jobs, **rest),
+        faults_or_short_writes,
+    ):
+        shown = command("show", "batched/scale/y").stdout.splitlines()
+        codes = [*map(int, re.findall(r"\x1eT end (\d)", done.stderr)), done.returncode]
+        for i, code in enumerate(codes):
+            assert shown[i] == f"{i}: {2 * i + 2}" or code != 0, (call, fault)
+        command("run", "batched", "--quiet", *cache)
+        assert (stored("ys"), stored("ranks")) == ([2, 4, 6], [0, 1, 2]), (call, fault)
+        outcomes[sum("no result" in line for line in shown)] += 1
+    assert outcomes.keys() == {0, 1, 2, 3}
+    report(capsys, "a batch", outcomes)
+
+
+def test_a_fault_in_migrating_a_map_loses_none_of_its_results(capsys):
+    shutil.rmtree("s")
+    shutil.copytree(ROOT / "tests/released/0.2.0/store", "s")
+    shutil.rmtree("s/.stepbind/cache")  # So that the task's own are the only ones.
+    Path("a.txt").write_text("x")
+    Path("b.txt").write_text("yy")
+    flags = ["--store", "s", "weighed", "--notes", "*.txt", "--by", 3]
+
+    def plan_it(**rest):
+        return run(built("tests/released/manual"), "task", "plan", "--task=weigh", *flags, **rest)
+
+    def kills(call):
+        return faults_at(call)[:1] if call[0] != "open" and "kill" in faults_at(call) else []
+
+    outcomes = Counter()
+    for call, fault, _ in each_fault(plan_it, kills):
+        outcomes[Path("s/.stepbind/values/weighed/weigh/1/_receipt.json").exists()] += 1
+        assert [entry["reason"] for entry in json.loads(plan_it().stdout)] == [None] * 2, call
+        sizes = [path.read_text() for path in result_files("weighed/weigh", "size.json")]
+        assert sizes == ["3\n", "6\n"], (call, fault)
+    assert min(outcomes[True], outcomes[False]) > 2
+    report(capsys, "a migration", outcomes)
 
 
 @CACHES
@@ -119,13 +171,13 @@ def test_a_fault_in_taking_a_result_from_the_cache_loses_none(cache, capsys):
 def test_a_fault_in_gc_takes_nothing_that_it_should_keep(capsys):
     for by in (1, 2, 4):
         train(by, [])
-    cache = Path("s/.stepbind/cache/results-v1")
+    cache = Path("s/.stepbind/results-v2")
     outcomes = Counter()
     for call, fault, done in faults_in(lambda **rest: command("gc", "--keep-runs", 2, **rest)):
         assert np.load("s/model.npy").tolist() == [4] * 3
         outcomes[done.returncode == 0] += 1
         command("gc", "--keep-runs", 2)
-        assert len(list(cache.glob("[!.]*"))) == 2, (call, fault)
+        assert len(list(cache.glob("??/*"))) == 2, (call, fault)
         assert os.listdir(cache / ".staging") == [], (call, fault)
         assert not train(2, []), (call, fault)
     assert min(outcomes[True], outcomes[False]) > 10

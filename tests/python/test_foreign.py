@@ -8,7 +8,17 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import FOREIGN, eventually, is_alive, run, start, step, stored, write_scripts
+from support import (
+    FOREIGN,
+    eventually,
+    is_alive,
+    result_files,
+    run,
+    start,
+    step,
+    stored,
+    write_scripts,
+)
 
 HANG = """
 import os, subprocess, time
@@ -74,7 +84,7 @@ def test_a_script_that_changes_while_it_runs_leaves_no_result():
         "def shift(x, by):\n    open(__file__, 'a').write('#')\n    return x\n"
     )
     assert '"shift.py", or a file' in step(FOREIGN, "chain", code=3).stderr
-    assert not Path("s/.stepbind/values/chain/script/y.json").exists()
+    assert not result_files("chain/script", "_results")[0].exists()
 
 
 def test_both_kinds_run_in_maps():

@@ -18,6 +18,7 @@ RUNTIME = [
     "run",
     "external",
     "digests",
+    "results",
     "cache",
     "engine",
     "export",
@@ -26,7 +27,8 @@ RUNTIME = [
 LAYERS = FRONT_END + [f"runtime/{folder}" for folder in RUNTIME]
 OPT_IN = ["arrow", "eigen", "opencv", "simdjson", "vineyard", "zlib", "reflect"]
 # The headers that gather whole layers.
-UMBRELLAS = ["stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp", "vineyard/definitions.hpp"]
+UMBRELLAS = ["cli.hpp", "stepbind.hpp", "runtime.hpp", "runtime/definitions.hpp"]
+UMBRELLAS += ["runtime/pipeline_definitions.hpp", "vineyard/definitions.hpp"]
 STRICT = [
     "-std=c++20",
     "-Wall",
@@ -107,6 +109,14 @@ def test_the_front_end_reads_neither_the_runtime_nor_a_json_parser(header, flags
 
     assert [path for path in all_read_for(header, *flags) if is_heavy(path)] == []
     assert any(map(is_heavy, all_read_for("stepbind.hpp")))
+
+
+def test_a_program_of_steps_includes_no_engine():
+    def is_for_pipelines(path):
+        return re.search(r"/stepbind/(runtime/(engine|cache|cli/pipelines)/|graph/wiring)", path)
+
+    assert [path for path in all_read_for("cli.hpp") if is_for_pipelines(path)] == []
+    assert any(map(is_for_pipelines, all_read_for("stepbind.hpp")))
 
 
 def test_no_header_uses_what_another_library_keeps_private():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import RESULTS, eventually, run, start, step, stored
+from support import RESULTS, eventually, result_files, run, start, step, stored
 
 HOSTILE = "</td><script>document.title='ran'</script><img src=x onerror=alert(1)> &amp; \"é'"
 
@@ -118,7 +118,7 @@ def test_a_run_whose_results_are_gone_restores_nothing(orders):
     assert stored("deployed") == 2
 
     first = train()
-    (model,) = Path("s/.stepbind/cache").rglob("model.npy")
+    (model,) = result_files("training/train", "model.npy")
     train("--by", 5)
     np.save(model, np.zeros(3))
     assert 'output "model"' in runs("restore", first, code=3).stderr

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from faults import each_fault, injected
 from owning import BOTH, displaced, do, write
-from support import OWNERSHIP, run, stored, unsanitized
+from support import OWNERSHIP, result_files, run, stored, unsanitized
 
 SALES = "item,amount\ntea,2\n"
 
@@ -57,7 +57,7 @@ def test_a_file_of_parameters_and_a_tasks_own_result_are_inputs_too():
     write("s/total.json", '{"n": 2}')
     assert "--params" in do("make", "--params", "s/total.json", code=2).stderr
     do("passing", "--x", "s/total.json")
-    assert "`x`" in do("passing", "--x", "s/.stepbind/values/passing/pass/y.json", code=2).stderr
+    assert "`x`" in do("passing", "--x", *result_files("passing/pass", "y.json"), code=2).stderr
 
 
 def test_a_value_that_is_read_and_written_under_one_name_is_replaced():
@@ -176,7 +176,7 @@ def test_an_output_that_nobody_moved_is_published_without_a_copy():
     for n in (1, 3, 1, 1):
         do("making", "--n", n)
         os.remove("s/model.json")
-        assert Path("s/large.npy").samefile("s/.stepbind/values/making/make/large.npy")
+        assert Path("s/large.npy").samefile(*result_files("making/make", "large.npy"))
 
 
 def test_a_delivered_file_and_one_that_was_put_share_nothing_with_the_store():

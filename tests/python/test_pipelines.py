@@ -16,6 +16,7 @@ from support import (
     eventually,
     is_alive,
     penguins_csv,
+    result_files,
     run,
     start,
     step,
@@ -94,11 +95,10 @@ def test_a_rebuild_reruns_all_but_the_versioned_steps(diamond):
 
 def test_a_deleted_or_replaced_output_is_made_again(diamond):
     diamond()
-    between = Path("s/.stepbind/values/diamond/top/sum.json")
-    between.unlink()
+    result_files("diamond/top", "sum.json")[0].unlink()
     assert dry_run()["top"] == "would run, as output `sum` is missing"
     assert diamond() == ["top"]
-    between.write_text("9\n")
+    result_files("diamond/top", "sum.json")[0].write_text("9\n")
     assert diamond() == ["top"]
     Path("s/left.json").write_text("99\n")
     Path("s/result.json").unlink()
@@ -112,7 +112,7 @@ def test_a_failed_run_is_not_taken_for_the_success_before_it(diamond, orders, or
     orders.give("right", order)
     diamond("--force", code=1)
     orders.withdraw("right")
-    assert dry_run()["right"] == "would run, as its last run failed"
+    assert dry_run()["right"] == "would run, as its last run left no result"
     assert diamond() == ["right"]
 
 
@@ -190,7 +190,7 @@ def test_an_input_may_be_a_redirected_file_but_no_pipe(diamond):
 
 def test_a_value_edited_before_it_is_published_is_not():
     step(PIPELINES, "outer")
-    Path("s/.stepbind/values/outer/again.join/sum.json").write_text("0")
+    result_files("outer/again.join", "sum.json")[0].write_text("0")
     assert "changed" in run(PIPELINES, "task", "publish", "--store", "s", "outer", code=3).stderr
 
 

@@ -74,7 +74,7 @@ def test_a_map_over_too_many_numbers_is_refused_before_it_makes_their_jobs():
     for words in ("each_number --x x.npy", "each_number --x x.json", "each_given --params p.json"):
         limited = ["prlimit", "--as=1200000000", READERS, "run", *words.split()]
         code, said, peak = peak_mib(*limited)
-        assert (code, "limit of 250000" in said) == (3, True)
+        assert (code, "limit of 1048576" in said) == (3, True)
         assert peak < 400
 
 

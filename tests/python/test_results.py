@@ -381,10 +381,63 @@ def test_a_map_that_shrinks_leaves_nothing_of_its_other_elements(ran):
     ran("scaled")
     put("s/xs.json", [0, 1, 49])
     assert ran("scaled") == []
-    assert sorted(os.listdir("s/.stepbind/values/scaled/scale")) == ["0", "1", "2"]
+    assert len(list(Path("s/.stepbind/results-v2").rglob("_results"))) == 3
     assert len(os.listdir("s/.stepbind/logs/scaled")) == 3
     assert run(RESULTS, "show", "--store", "s").stdout.count("scaled/scale/") == 3
-    assert not Path("s/.stepbind/cache").exists()
+
+
+def test_the_logs_of_elements_that_are_gone_are_removed(ran):
+    logs = Path("s/.stepbind/logs/tensors")
+    save_parts("x", [1, 2, 3])
+    ran("tensors", "--x", "x/*")
+    os.remove("x/1.npy")
+    ran("tensors", "--x", "x/*")
+    assert sorted(os.listdir(logs)) == ["times.0.npy.log", "times.2.npy.log"]
+    (logs / "times.earlier.npy.log").touch()
+    run(RESULTS, "gc", "--store", "s")
+    assert len(os.listdir(logs)) == 2
+
+
+def test_a_batch_shares_one_file_and_later_tasks_read_from_it(ran):
+    put("s/xs.json", list(range(300)))
+    ran("batched")
+    assert (stored("ys"), stored("ranks")) == (list(range(0, 600, 2)), list(range(300)))
+    assert len(list(Path("s/.stepbind/results-v2").rglob("_results"))) == 2 * 3
+    assert not list(Path("s/.stepbind/results-v2").rglob("*.json"))
+
+
+@unsanitized
+def test_a_job_makes_the_same_calls_however_many_jobs_share_its_long_arguments():
+    counts = []
+    for count in (2000, 4000):
+        put("s/xs.json", list(range(count)))
+        logged = {"LD_PRELOAD": built("tests/libinject.so"), "FAULT_LOG": "calls"}
+        flags = ["--task", "rank", "among", "--all", str(list(range(count)))]
+        entry = ask("plan", *flags, env=logged)[-1]
+        assert len(entry["job"]) < 4096
+        run(RESULTS, "task", "run", input=entry["job"], env=logged)
+        counts.append(Path("calls").read_text().count("readdir"))
+    assert counts[0] == counts[1] < 20
+
+
+def test_a_supervisor_retries_times_out_and_reports(orders):
+    put("s/xs.json", [1, 2, 3, 4])
+    for name, order in (("1", "throw-once"), ("2", "hang"), ("3", "bad-input")):
+        orders.give(name, order)
+    jobs = "\n".join(entry["job"] for entry in ask("plan", "--task", "scale", "supervised"))
+    reports = ask("run", "--supervise", input=jobs)
+    assert [(one["attempts"], one["exit_code"], one["failure"]) for one in reports] == [
+        (2, 0, None),
+        (2, 1, "timed out after 2.00 s"),
+        (1, 3, "failed with exit status 3"),
+        (1, 0, None),
+    ]
+    assert "a line from 3" in reports[2]["log"]
+    for name in "23":
+        orders.withdraw(name)
+    orders.take_ran()
+    assert [one["failure"] for one in ask("run", "--supervise", input=jobs)] == [None] * 4
+    assert orders.take_ran() == ["2", "3"]
 
 
 @pytest.mark.parametrize("writer", ["gcc", "clang"])
@@ -473,9 +526,13 @@ def test_every_success_is_that_of_a_fresh_run_on_one_version_of_the_inputs(seed)
         run(RESULTS, "gc", "--store", "s", *shared, *rule)
 
     def damage():
-        kept = sorted([*Path("s/.stepbind").glob("[cv]*/**/*.*"), *Path("shared").rglob("*.*")])
-        if (path := chance.choice(kept or [Path()])).is_file():
-            path.write_bytes(path.read_bytes().replace(b"2", b"3", 1))
+        kept = sorted([*Path("s/.stepbind").glob("[rv][ea]*/**/*"), *Path("shared").rglob("*")])
+        if kept := [path for path in kept if path.is_file()]:
+            path = chance.choice(kept)
+            content = path.read_bytes()
+            at = chance.randrange(len(content) + 1)
+            changed = content[:at] + content[at:].replace(b"2", b"3", 1)
+            path.write_bytes(chance.choice([changed, content[:at]]))
 
     took, codes = 0.1, []
     for _ in range(60):

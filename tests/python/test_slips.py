@@ -23,15 +23,6 @@ def test_a_list_of_tables_takes_a_pattern_several_files_or_one():
         assert stored("counts") == counts
 
 
-def test_a_result_that_an_earlier_release_made_with_a_warning_is_not_reused():
-    write_table("in/a.csv", 1)
-    step(SHAPES, "tables", "--tables", "in")
-    assert "count: cached" in step(SHAPES, "tables", "--tables", "in").stderr
-    for path in [*Path("s").rglob("_receipt.json"), *Path("s").rglob("_result.json")]:
-        path.write_text(path.read_text().replace('"warnings":null', '"warnings":["no column"]'))
-    assert "loaded with a warning" in step(SHAPES, "tables", "--tables", "in").stderr
-
-
 def test_a_pipeline_says_which_inputs_it_takes_from_the_store():
     write_table("in/a.csv", 1)
     assert "from the store" not in step(SHAPES, "tables", "--tables", "in").stderr

@@ -394,6 +394,43 @@ def test_the_cached_results_are_reused_and_restored(by, cache):
     assert [task["outcome"] for task in tasks] == ["cached"] * 3
 
 
+def weigh_again(by=3):
+    """Returns the tasks' outcomes."""
+    Path("a.txt").write_text("x")
+    Path("b.txt").write_text("yy")
+    call(f"run weighed --store s --notes '*.txt' --by {by}")
+    assert_weighed(by)
+    return [task["outcome"] for task in ask("runs weighed --store s --json")[0]["tasks"]]
+
+
+def test_the_latest_results_move_to_packs_and_their_run_is_still_restored():
+    copy("0.2.0/store")
+    shutil.rmtree("s/.stepbind/cache")
+    old = ask("runs weighed --store s --json")[0]["id"]
+    assert weigh_again() == ["cached"] * 3
+    assert [path.name for path in Path("s/.stepbind/values/weighed").glob("*/*")] == ["_keys"] * 3
+    assert weigh_again(5) == ["done"] * 3
+    call(f"runs restore {old} --store s")
+    assert_weighed(3)
+
+
+def test_receipts_that_appear_beside_a_list_are_taken_for_a_later_run():
+    copy("0.2.0/store")
+    weigh_again(5)
+    values = ".stepbind/values/weighed"
+    shutil.copytree(HERE / "store" / values, Path("s", values), dirs_exist_ok=True)
+    assert call("show --store s weighed/weigh/size") == "a.txt: 3\nb.txt: 6\n"
+    weigh_again(5)
+
+
+def test_a_result_that_was_made_with_a_warning_is_not_reused():
+    copy("0.2.0/store")
+    shutil.rmtree("s/.stepbind/cache")
+    for path in Path("s/.stepbind/values/weighed/weigh").rglob("_receipt.json"):
+        path.write_text(path.read_text().replace('"warnings":null', '"warnings":["no column"]'))
+    assert weigh_again()[0] == "done"
+
+
 def test_gc_removes_old_runs_and_no_value():
     copy("0.2.0/store")
     copy("0.2.0/shared-cache", "shared")

@@ -1,6 +1,5 @@
 #include "../../support/checks.hpp"
 
-#include <stepbind/runtime/cache/receipt.hpp>
 #include <stepbind/runtime/cache/run_record.hpp>
 
 namespace detail = sb::detail;
@@ -14,11 +13,9 @@ constexpr const char* released_store = STEPBIND_TESTS "/released/0.1.0/store-gcc
 TEST_CASE_FIXTURE(support::scratch_store,
                   "a receipt of release 0.1.0 is known for one, and gives no result") {
     std::filesystem::copy(released_store, folder, std::filesystem::copy_options::recursive);
-    const detail::receipt made = detail::read_receipt(*backend_of(store), "wired/count");
-    CHECK((made.signature && !made.result && !made.failed));
-
-    write(".stepbind/values/wired/count/_receipt.json", R"({"failed":true})");
-    CHECK(detail::read_receipt(*backend_of(store), "wired/count").failed == true);
+    const detail::receipt_list latest = read_latest(*backend_of(store), "wired/count");
+    CHECK(latest.names == std::vector<std::string>{"wired/count/_receipt", "wired/count/numbers"});
+    CHECK((latest.list.jobs.size() == 1 && !latest.list.jobs[0].result));
 }
 
 TEST_CASE_FIXTURE(support::scratch_folder, "the run records of format version 1 are read whole") {

@@ -82,19 +82,20 @@ TEST_CASE_FIXTURE(engine,
 TEST_CASE_FIXTURE(engine, "a map reruns only its new elements") {
     CHECK(run({"mapped"}).size() == 5);
     CHECK(run({"mapped", "--n", "4"}) == words{"count: parameter `n` changed",
-                                               "each[3]: it has not run before",
+                                               "each[3]: one element is new",
                                                "sum: input `all` changed"});
     CHECK(sb::load<std::vector<int>>(store, "list") == std::vector{10, 20, 30, 40});
     CHECK(sb::load<int>(store, "total") == 100);
 }
 
-TEST_CASE_FIXTURE(engine, "a changed output or a damaged receipt makes its task run again") {
+TEST_CASE_FIXTURE(engine, "a changed output or a damaged list makes its task run again") {
     run({"by_name"});
-    const std::string task = "stepbind-store/.stepbind/values/by_name/sum/";
-    write(task + "x.json", "7");
+    for (const auto& entry :
+         std::filesystem::recursive_directory_iterator("stepbind-store/.stepbind/results-v2"))
+        if (entry.path().filename() == "x.json") write(entry.path(), "7");
     CHECK(run({"by_name"}) == words{"sum: output `x` was changed"});
-    for (const char* damaged : {"", "{", R"({"result": {"run": 1}})"}) {
-        write(task + "_receipt.json", damaged);
+    for (const char* damaged : {"", "{", R"({"packs": [{"is": "result", "where": "../up"}]})"}) {
+        write("stepbind-store/.stepbind/values/by_name/sum/_keys", damaged);
         CHECK(run({"by_name"}) == words{"sum: it has not run before"});
     }
 }
@@ -115,7 +116,29 @@ TEST_CASE_FIXTURE(engine, "a failed job names its element, and leaves no result"
     call({"task", "run"}, plan("count", flags)[0]["job"].get<std::string>());
     CHECK(refusal({"task", "run"}, plan("each", flags)[0]["job"].get<std::string>()) ==
           "1: each[0]: unlucky\n");
-    CHECK(plan("each", flags)[0]["reason"] == "it has not run before");
+    CHECK(plan("each", flags)[0]["reason"] == "its last run left no result");
+}
+
+TEST_CASE_FIXTURE(engine, "a job whose result is stored does not run again") {
+    const auto job = plan("count", {"mapped"})[0]["job"].get<std::string>();
+    const auto results = [] {
+        words all;
+        for (const auto& entry : std::filesystem::recursive_directory_iterator("stepbind-store"))
+            if (entry.path().filename() == "_results")
+                all.push_back(std::to_string(entry.file_size()));
+        return all;
+    };
+    call({"task", "run"}, job);
+    const words once = results();
+    call({"task", "run"}, job);
+    CHECK((once.size() == 1 && results() == once));
+}
+
+TEST_CASE_FIXTURE(engine, "a job of an earlier plan still counts when its task is planned again") {
+    const auto job = plan("count", {"mapped"})[0]["job"].get<std::string>();
+    plan("count", {"mapped"});
+    call({"task", "run"}, job);
+    CHECK(plan("count", {"mapped"})[0]["reason"].is_null());
 }
 
 TEST_CASE_FIXTURE(engine, "a job runs in the store that it was planned for") {
@@ -146,11 +169,11 @@ TEST_CASE_FIXTURE(engine, "a batch of jobs for two stores is refused at the seco
 }
 
 TEST_CASE_FIXTURE(engine, "a job that this program did not plan is refused") {
-    const json job = json::parse(plan("count", {"mapped"})[0]["job"].get<std::string>());
+    const auto line = plan("count", {"mapped"})[0]["job"].get<std::string>();
     const auto with = [&](const char* key, const json& value) {
-        json changed = job;
+        json changed = json::parse(line.substr(0, line.find('\t')));
         changed[key] = value;
-        return refusal({"task", "run"}, changed.dump());
+        return refusal({"task", "run"}, changed.dump() + line.substr(line.find('\t')));
     };
     CHECK_HAS(with("version", 1), "2: the job is malformed, or was planned by another version");
     CHECK_HAS(with("ports", 1), "2: the job is malformed");

@@ -1,7 +1,7 @@
 #include "../../support/checks.hpp"
 #include "../../support/sockets.hpp"
 
-#include <stepbind/runtime/os/process.hpp>
+#include <stepbind/runtime/os/child_process.hpp>
 #include <stepbind/runtime/os/signals.hpp>
 #include <stepbind/runtime/os/sockets.hpp>
 
@@ -68,8 +68,16 @@ TEST_CASE("no child inherits a socket, or a descriptor that came over one") {
 TEST_CASE_FIXTURE(support::scratch_folder,
                   "a child gets its input, and its output goes to the log") {
     const detail::signal_waiter waiter;
-    const detail::child_process child("sh", {"sh", "-c", "cat; echo failed >&2; exit 3"}, "job ",
-                                      detail::open_file(folder / "log", O_WRONLY | O_CREAT));
+    write("job", "job ");
+    const detail::descriptor log = detail::open_file(folder / "log", O_WRONLY | O_CREAT);
+    const detail::descriptor input = detail::open_file(folder / "job", O_RDONLY);
+    detail::child_process child({"sh",
+                                 {"sh", "-c", "cat; echo failed >&2; exit 3"},
+                                 {},
+                                 input.get(),
+                                 log.get(),
+                                 log.get(),
+                                 true});
     while (!child.status())
         waiter.wait_until(std::chrono::steady_clock::now() + std::chrono::seconds(1), {});
     CHECK(child.status() == 3);
