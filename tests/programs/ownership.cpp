@@ -63,6 +63,11 @@ constexpr auto making = sb::pipeline<"making">([](sb::graph& g) {
              g.add("triple", triple, sb::arg<"x"> = n).when(odd[sb::out<"odd">])[sb::out<"y">]);
 });
 
+constexpr auto passing_each = sb::pipeline<"passing_each">([](sb::graph& g) {
+    g.output("y",
+             g.map("pass", pass, sb::arg<"x"> = g.input<std::vector<sb::file>>("x"))[sb::out<"y">]);
+});
+
 constexpr auto improving = sb::pipeline<"improving">([](sb::graph& g) {
     const auto next = g.add("triple", triple, sb::arg<"x"> = g.input<int>("best"));
     g.output("best", next.when(g.param<bool>("better"))[sb::out<"y">]);
@@ -72,5 +77,5 @@ constexpr auto improving = sb::pipeline<"improving">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, clean, bump, pass, pass_folder, make, cleaning, passing,
-                       passing_folder, making, improving);
+                       passing_folder, passing_each, making, improving);
 }

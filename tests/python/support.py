@@ -80,7 +80,7 @@ def stored(name):
 def result_files(task, name, store="s"):
     """The files of that name among the latest results of PIPELINE/TASK, found by the manual."""
     work = Path(store, ".stepbind")
-    heading, *jobs = (work / "values" / task / "_keys").read_text().splitlines()
+    _, heading, *jobs = (work / "values" / task / "_keys").read_text().splitlines()
     packs = [work / "results-v2" / pack["where"] for pack in json.loads(heading)["packs"]]
     places = [job.split()[1:3] for job in jobs]
     return [packs[int(pack)] / (slot if slot != "0" else "") / name for pack, slot in places]

@@ -140,14 +140,17 @@ def test_a_fault_in_migrating_a_map_loses_none_of_its_results(capsys):
         return run(built("tests/released/manual"), "task", "plan", "--task=weigh", *flags, **rest)
 
     def kills(call):
-        return faults_at(call)[:1] if call[0] != "open" and "kill" in faults_at(call) else []
+        return [fault for fault in faults_at(call) if fault == "kill"]
 
     outcomes = Counter()
     for call, fault, _ in each_fault(plan_it, kills):
+        # Release 0.2.0 could not finish a commit that removes a name.
+        assert not Path("s/.stepbind/commit.json").exists(), call
         outcomes[Path("s/.stepbind/values/weighed/weigh/1/_receipt.json").exists()] += 1
         assert [entry["reason"] for entry in json.loads(plan_it().stdout)] == [None] * 2, call
         sizes = [path.read_text() for path in result_files("weighed/weigh", "size.json")]
         assert sizes == ["3\n", "6\n"], (call, fault)
+        assert not list(Path("s/.stepbind/values/weighed/weigh").rglob("_receipt.json")), call
     assert min(outcomes[True], outcomes[False]) > 2
     report(capsys, "a migration", outcomes)
 

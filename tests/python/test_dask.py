@@ -432,7 +432,11 @@ def test_a_url_and_a_masked_array_are_refused(client):
 
 @pytest.mark.parametrize(
     ("order", "what"),
-    [("throw", "failed with exit status 1"), ("crash", "got signal 9"), ("hang-on", "timed out")],
+    [
+        ("throw", "failed with exit status 1"),
+        ("crash", "got signal 9"),
+        ("hang-on", "timed out after 3.00 s"),
+    ],
 )
 def test_a_batch_is_one_process_and_a_failure_loses_no_other_element(client, orders, order, what):
     write_files(*(f"in/{name}" for name in "abcde"))

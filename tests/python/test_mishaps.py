@@ -105,6 +105,13 @@ def test_nothing_printed_lands_in_a_file_when_streams_are_closed(orders, closed)
     assert Path("s/.stepbind/version").read_text() == "1\n"
 
 
+def test_an_element_that_closes_its_streams_leaves_the_next_its_log(orders):
+    Path("s/xs.json").write_text("[1, 2]")
+    orders.give("1", "close")
+    step(RESULTS, "batched")
+    assert Path("s/.stepbind/logs/batched/scale.1.log").read_text() == "a line from 2\n"
+
+
 def test_a_pipeline_runs_with_its_streams_closed():
     shell('"$@" <&- >&- 2>&-', PIPELINES, "outer")
     assert stored("result") == 326
@@ -306,12 +313,15 @@ def test_jobs_are_counted_by_the_cores_that_the_runner_may_use():
 def test_a_job_behind_a_wrapper_runs_and_ends_with_the_engine(orders):
     Path("wrapper").write_text(f'#!/bin/sh\n{RESULTS} "$@"\nexit $?\n')
     os.chmod("wrapper", 0o755)
-    plan = run(
-        "./wrapper", "task", "plan", "--store", "s", "--task", "deploy", "deploying", "--v", 1
-    )
-    Path("job").write_text(json.loads(plan.stdout)[0]["job"])
+
+    def plan(v):
+        words = ["task", "plan", "--store", "s", "--task", "deploy", "deploying", "--v", v]
+        Path("job").write_text(json.loads(run("./wrapper", *words).stdout)[0]["job"])
+
+    plan(1)
     engine = ["sh", "-c", "setsid ./wrapper task run --store s --parent $$ <job; exit $?"]
     run(*engine)
+    plan(2)
     orders.take_ran()
     orders.give("deploy", "hang")
     with subprocess.Popen(engine) as running:

@@ -91,3 +91,14 @@ def test_a_result_that_is_a_copy_becomes_private_when_its_source_does(flags):
     attempt()
     os.chmod("in/key.pem", 0o600)
     assert mode(attempt(*flags)) == 0o600
+    assert 0o600 in {mode(path) for path in Path("in/cache").rglob("y.pem")}
+
+
+def test_a_published_copy_of_a_maps_result_becomes_private_when_its_source_does():
+    write("in/key.pem", "key")
+    do("passing_each", "--x", "in")
+    shutil.copy("s/y.parts/key.pem", "copy")
+    os.replace("copy", "s/y.parts/key.pem")
+    os.chmod("in/key.pem", 0o600)
+    do("passing_each", "--x", "in")
+    assert mode("s/y.parts/key.pem") == 0o600

@@ -420,6 +420,38 @@ def test_a_job_makes_the_same_calls_however_many_jobs_share_its_long_arguments()
     assert counts[0] == counts[1] < 20
 
 
+def test_a_log_follows_its_element(ran):
+    logs = Path("s/.stepbind/logs/scaled")
+    for xs in ([1, 2, 3], [9, 3, 1], [1]):
+        put("s/xs.json", xs)
+        ran("scaled")
+        assert [path.read_text() for path in sorted(logs.iterdir())] == [
+            f"a line from {x}\n" for x in xs
+        ]
+
+
+def test_a_job_of_an_outdated_plan_has_no_effect(ran, orders):
+    (entry,) = ask("plan", "--task", "deploy", "deploying", "--v", "1")
+    ran("deploying", "--v", 2)
+    refusal = run(RESULTS, "task", "run", input=entry["job"], code=3).stderr
+    assert "its task has been planned again" in refusal
+    assert ran("deploying", "--v", 2) == []
+
+
+def test_a_job_that_is_overtaken_by_a_later_run_withdraws_that_runs_result(ran, orders):
+    (entry,) = ask("plan", "--task", "deploy", "deploying", "--v", "1")
+    Path("job").write_text(entry["job"])
+    orders.give("deploy", "hang")
+    with start("sh", "-c", f"exec {RESULTS} task run <job") as late:
+        eventually(lambda: orders.processes("deploy"))
+        late.send_signal(signal.SIGSTOP)
+        orders.withdraw("deploy")
+        ran("deploying", "--v", 2)
+        late.send_signal(signal.SIGCONT)
+        assert late.wait() == 3
+    assert ran("deploying", "--v", 2) == ["deploy"]
+
+
 def test_a_supervisor_retries_times_out_and_reports(orders):
     put("s/xs.json", [1, 2, 3, 4])
     for name, order in (("1", "throw-once"), ("2", "hang"), ("3", "bad-input")):

@@ -44,7 +44,9 @@ def test_a_failing_element_loses_no_other(sizes, orders, order, name, what):
     said = sizes(code=1).stderr
     assert f"task `measure[{name}]` {what}" in said
     assert said.count("| a line from") == 1
-    assert f"{name}: failed\n" in run(SHAPES, "show", "--store", "s", "sizes/measure/size").stdout
+    assert (
+        f"{name}: no result\n" in run(SHAPES, "show", "--store", "s", "sizes/measure/size").stdout
+    )
     assert f"| a line from {name}\n" in said
     assert orders.take_ran() == NAMES
     orders.withdraw(name)

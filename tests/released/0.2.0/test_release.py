@@ -414,13 +414,11 @@ def test_the_latest_results_move_to_packs_and_their_run_is_still_restored():
     assert_weighed(3)
 
 
-def test_receipts_that_appear_beside_a_list_are_taken_for_a_later_run():
-    copy("0.2.0/store")
-    weigh_again(5)
-    values = ".stepbind/values/weighed"
-    shutil.copytree(HERE / "store" / values, Path("s", values), dirs_exist_ok=True)
-    assert call("show --store s weighed/weigh/size") == "a.txt: 3\nb.txt: 6\n"
-    weigh_again(5)
+def test_a_task_that_release_0_1_0_has_run_since_runs_again():
+    call("run wired --store s")
+    task = ".stepbind/values/wired/count"
+    shutil.copytree(HERE.parent / "0.1.0/store-gcc" / task, Path("s", task), dirs_exist_ok=True)
+    assert "count: would run, as an earlier release" in call("run wired --store s --dry-run")
 
 
 def test_a_result_that_was_made_with_a_warning_is_not_reused():

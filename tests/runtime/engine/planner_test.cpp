@@ -154,10 +154,10 @@ TEST_CASE_FIXTURE(planning, "a torn end costs only the result that it cuts") {
 TEST_CASE_FIXTURE(planning,
                   "only a large output of a batch is a file, which goes with its element") {
     ran(describe_graph_of(texts), {1, 100'000, 2});
-    CHECK(files_called("text.txt").size() == 1);
+    CHECK(files_called("text.json").size() == 1);
     CHECK(sb::load<std::string>(store, "texts/each/2/text") == "xx");
     CHECK(ran(describe_graph_of(texts), {1, 2}).empty());
-    CHECK(files_called("text.txt").empty());
+    CHECK(files_called("text.json").empty());
 }
 
 TEST_CASE_FIXTURE(planning, "running one element alone leaves the results of the others") {

@@ -171,6 +171,8 @@ TEST_CASE_FIXTURE(fake_engine, "a false condition skips its task, and takes its 
     CHECK(run(describe_graph_of(guarded)).outcomes ==
           journal{"check: done", "then: skipped", "later: done"});
     CHECK(!sb::load<std::optional<int>>(store, "y"));
+    sb::save(store, "x", 1);
+    CHECK(run(describe_graph_of(guarded)).reasons.at(1) == "then: the last run skipped it");
 }
 
 TEST_CASE_FIXTURE(fake_engine,

@@ -94,7 +94,9 @@ TEST_CASE_FIXTURE(engine, "a changed output or a damaged list makes its task run
          std::filesystem::recursive_directory_iterator("stepbind-store/.stepbind/results-v2"))
         if (entry.path().filename() == "x.json") write(entry.path(), "7");
     CHECK(run({"by_name"}) == words{"sum: output `x` was changed"});
-    for (const char* damaged : {"", "{", R"({"packs": [{"is": "result", "where": "../up"}]})"}) {
+    for (const char* damaged : {"", "\n{",
+                                "\n"
+                                R"({"packs": [{"is": "result", "where": "../up"}]})"}) {
         write("stepbind-store/.stepbind/values/by_name/sum/_keys", damaged);
         CHECK(run({"by_name"}) == words{"sum: it has not run before"});
     }

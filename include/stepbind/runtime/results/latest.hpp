@@ -14,14 +14,14 @@ inline std::optional<task_list> read_list(const store_backend& values,
     return {};
 }
 
-/// A list and receipts are never committed together. So if both are there, an older release has
-/// run the task since, and the list is out of date.
+/// A list counts over receipts, which a killed migration may have left: release 0.2.0 removes the
+/// list before it runs a job. Release 0.1.0 does not, and shows by receipts that have no result.
 inline receipt_list read_latest(const store_backend& values, const std::string& task) {
-    bool has_receipt = false;
-    values.read([&](finder find) {
-        has_receipt = find(receipt_name(task)) || find(receipt_name(task + "/0"));
-    });
-    std::optional<task_list> list = has_receipt ? std::nullopt : read_list(values, task);
+    std::optional<task_list> list = read_list(values, task);
+    const std::string first_job = list && list->is_map ? task + "/0" : task;
+    if (list && find_value(values, receipt_name(first_job)) != nullptr &&
+        !read_receipt(values, first_job).result)
+        list.reset();
     if (!list) return read_receipts(values, task);
     list->read_results(values);
     return {std::move(*list)};

@@ -52,11 +52,12 @@ struct listed_job {
     job_result result{};  ///< Empty until it is read from the pack.
 };
 
-/// The first line of a list.
+/// What a list says of its task as a whole.
 struct task_heading {
     key_parts signature{};
     bool is_map = false;
-    std::string reason{}; ///< Why the first job that was due had to run.
+    bool is_skipped = false; ///< Its condition is false, so it has no jobs.
+    std::string reason{};    ///< Why the first job that was due had to run.
     std::vector<pack_place> packs{};
     std::vector<pack_place> inputs{}; ///< Packs with what was too large to travel in its jobs.
 };
@@ -123,7 +124,8 @@ inline std::string list_name(std::string_view task) { return concat({task, "/_ke
 
 /// Leaves out the packs that no job is in, and names each of the others once.
 inline std::string list_text(const task_list& list) {
-    task_heading heading{list.signature, list.is_map, list.reason, {}, list.inputs};
+    task_heading heading{list.signature, list.is_map, list.is_skipped,
+                         list.reason,    {},          list.inputs};
     std::map<pack_place, std::size_t> known;
     std::vector<std::size_t> numbers(list.packs.size(), no_pack);
     std::string lines;
@@ -138,10 +140,11 @@ inline std::string list_text(const task_list& list) {
                 " ", one.slot, one.was_due ? " due " : " found ", joined_numbers(one.index), " ",
                 one.label, "\n"});
     }
-    return lines.insert(0, json_of(heading) + '\n');
+    return lines.insert(0, concat({list.signature.key(), "\n", json_of(heading), "\n"}));
 }
 
 inline task_heading take_heading(std::string_view& text) {
+    take_until(text, '\n');
     auto heading = parse_json_as<task_heading>(take_until(text, '\n'));
     for (const pack_place& pack : heading.packs) check_store_name(pack.where);
     return heading;

@@ -72,12 +72,18 @@ inline std::optional<receipt_result> read_cached_receipt(const pack_place& entry
 struct receipt_list {
     task_list list{};
     name_list names{};               ///< All that the older release stored for the task.
+    name_list without_result{};      ///< Of those, the receipts that have none.
     std::set<std::string> doubted{}; ///< The keys of results that have warnings.
 };
 
+inline name_list older_names(const store_backend& values, const std::string& task) {
+    name_list names = values.names_under(task + "/");
+    std::erase(names, list_name(task));
+    return names;
+}
+
 inline receipt_list read_receipts(const store_backend& values, const std::string& task) {
-    receipt_list found{.names = values.names_under(task + "/")};
-    std::erase(found.names, list_name(task));
+    receipt_list found{.names = older_names(values, task)};
     std::ranges::sort(found.names, is_naturally_before);
     task_list& list = found.list;
     for (const std::string& name : found.names) {
@@ -86,7 +92,10 @@ inline receipt_list read_receipts(const store_backend& values, const std::string
         const receipt made = read_receipt(values, job);
         list.is_map = job != task;
         listed_job& one = list.jobs.emplace_back(listed_job{.label = made.label.value_or("")});
-        if (!made.result) continue;
+        if (!made.result) {
+            found.without_result.push_back(name);
+            continue;
+        }
         if (list.signature.code.empty()) list.signature = made.result->signature;
         one.result = made.result->converted();
         one.key = one.result.key();

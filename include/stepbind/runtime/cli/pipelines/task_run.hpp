@@ -72,7 +72,7 @@ inline void work_through(job_feed& jobs, const program& self, const arguments& g
             caller->run(jobs.next);
         } catch (const error& cause) {
             if (jobs.is_last() || signal_flags.stop != 0) throw;
-            std::fflush(stdout);
+            marks->restore_streams();
             report({printable(cause.what()), "\n"});
             code = cause.code();
         }
@@ -96,17 +96,17 @@ public:
     std::vector<job_report> reports;
     bool has_ended = false;
 
-    /// It numbers the jobs by their places in the batch.
-    report_collector(batch& jobs, const store_backend& values)
+    report_collector(const batch& jobs, const store_backend& values)
         : logs_(logs_folder(values, jobs.common.pipeline)) {
-        for (job& one : jobs.jobs) {
-            one.position = reports.size();
+        for (const job& one : jobs.jobs) {
+            if (!places_.emplace(one.position, reports.size()).second)
+                bad_usage({one.name, ": the job is in its batch twice"});
             reports.push_back({one.name});
         }
     }
 
     void on_attempt(const job& one, const attempt& ended) override {
-        job_report& entry = reports[one.position];
+        job_report& entry = reports[places_.at(one.position)];
         ++entry.attempts;
         entry.exit_code = static_cast<int>(ended.code);
         entry.failure = ended.is == attempt::outcome::done ? std::nullopt
@@ -118,6 +118,7 @@ public:
 
 private:
     std::string logs_;
+    std::map<std::size_t, std::size_t> places_; ///< In `reports`, by a job's position in its map.
 };
 
 inline void supervise(job_feed& jobs, const program& self) {

@@ -64,7 +64,7 @@ public:
     task_plan expand() && {
         task_list& list = *plan_.list;
         list.is_map = pipeline_.graph.tasks[plan_.task].is_map();
-        plan_.is_skipped = !wires_.is_wanted(plan_.task);
+        plan_.is_skipped = list.is_skipped = !wires_.is_wanted(plan_.task);
         if (plan_.is_skipped) return std::move(plan_);
         list.signature = {plan_.code, resolve_shared(), digest_of_orderings()};
         list.jobs = list.is_map ? plan_.dealt.emplace(wires_, plan_.task).jobs()

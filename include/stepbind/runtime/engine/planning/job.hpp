@@ -10,6 +10,12 @@ namespace stepbind::detail {
 
 inline constexpr unsigned job_version = 7;
 
+/// Which list a job was planned for.
+struct list_version {
+    std::string task{}; ///< Its name in the store.
+    std::string signature{};
+};
+
 struct job_common {
     unsigned version = job_version;
     std::string pipeline{};
@@ -26,7 +32,8 @@ struct job_common {
     std::optional<cache_settings>
         shared_cache{}; ///< Absent unless its result is to be copied there.
     std::string run{};
-    std::optional<run_status> status{}; ///< For a task that runs last.
+    std::optional<run_status> status{};   ///< For a task that runs last.
+    std::optional<list_version> listed{}; ///< Absent if the step is pure.
     bool is_batched = false;
     unsigned retries = 0;
     std::int64_t timeout = 0; ///< In milliseconds; zero for none.

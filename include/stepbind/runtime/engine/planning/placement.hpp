@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/cache.hpp>
+#include <stepbind/runtime/engine/planning/copied_results.hpp>
 #include <stepbind/runtime/engine/planning/job_making.hpp>
 #include <stepbind/runtime/engine/planning/reuse.hpp>
 
@@ -116,13 +117,19 @@ public:
     void finish() { writer_.finish(); }
 
     /// Adds to a shared cache the results that it lacks, since they were made without `--cache`.
-    void fill_shared_cache() const try {
+    void fill_shared_cache(const copy_guard& copies) const try {
         std::vector<bool> is_cached(list_.jobs.size());
         cache_search search(cache_, wires_.values);
         for (std::size_t job = 0; job < list_.jobs.size(); ++job)
             if (list_.jobs[job].result) search.want(list_.jobs[job].key, job);
-        search.run(plan_.code,
-                   [&](std::size_t job, const found_result&) { return is_cached[job] = true; });
+        search.run(plan_.code, [&](std::size_t job, const found_result& found) {
+            try {
+                copies.restrict_result(job, found);
+            } catch (const error&) { // NOLINT(bugprone-empty-catch): it may be another user's copy.
+            }
+            is_cached[job] = true;
+            return true;
+        });
 
         slot_source slots(cache_, pack_size_, plan_.code);
         result_writer shared(cache_, {false, pack_size_ > 1, &wires_.digests});

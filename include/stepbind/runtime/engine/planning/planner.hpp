@@ -37,15 +37,17 @@ public:
 
             require_selected_jobs(made);
             reuse.leave_other_jobs();
+            if (made.is_changed && made.list->is_map) reuse.move_logs();
             latest.list.jobs = std::vector<listed_job>();
             if (made.due_count() > 0) begin_running(made, latest.list);
             places.migrate();
             places.place_due_jobs();
             places.finish();
-            if (made.is_changed) commit_list(made, latest.names);
+            replace_list(made, latest);
             made.is_listed = true;
-            restrict_copied_results(made, wires_);
-            if (is_pure && shared_ != nullptr) places.fill_shared_cache();
+            copy_guard copies(made, wires_);
+            copies.restrict_results();
+            if (is_pure && shared_ != nullptr) places.fill_shared_cache(copies);
         } catch (...) {
             rethrow_at(exit_code::not_stored, {wires_.pipeline.task_names[task]});
         }
@@ -122,6 +124,8 @@ public:
                           .timeout = node.options.timeout.count()};
         if (made.dealt) common.mapped_ports = made.dealt->ports;
         if (uses_cache(step) && shared_ != nullptr) common.shared_cache = settings.cache;
+        if (!uses_cache(step))
+            common.listed = {wires_.stored_name(made.task), made.list->signature.key()};
         if (node.is_last) common.status = status;
         for (const link& mapped : links_of(wires_.pipeline, made.task))
             if (mapped.mapped) common.ports[mapped.port].collection = mapped.gathers;
@@ -187,20 +191,28 @@ private:
         if (made.is_changed) made.list->reason = made.first_reason();
     }
 
-    /// What an older release stored for the task goes in the same commit.
-    void commit_list(const task_plan& made, const name_list& older) const {
-        const std::unique_ptr<transaction> changes = values_.begin(settings.durable);
-        for (const std::string& name : older) changes->remove(name);
-        commit_value(*changes, list_name(wires_.stored_name(made.task)),
+    void commit_list(const task_plan& made) const {
+        commit_value(*values_.begin(settings.durable), list_name(wires_.stored_name(made.task)),
                      [&](value_writer& out) { out.write(list_text(*made.list)); });
-        values_.remove(older, false); // Their folders are empty now.
+    }
+
+    /// Also removes what an older release stored for the task. That is not part of the commit,
+    /// since such a release could not finish one that removes names.
+    void replace_list(const task_plan& made, const receipt_list& latest) const {
+        const std::string task = wires_.stored_name(made.task);
+        if (!latest.without_result.empty()) {
+            values_.remove(name_list{list_name(task)}, settings.durable);
+            values_.remove(latest.without_result, settings.durable);
+        }
+        if (made.is_changed) commit_list(made);
+        values_.remove(older_names(values_, task), settings.durable);
     }
 
     void remove_unlisted(task_plan& made) const {
         task_list& list = *made.list;
         if (!list.inputs.empty() && list.is_complete()) {
             list.inputs.clear();
-            commit_list(made, {});
+            commit_list(made);
         }
         const std::string folder = folder_of_task(wires_.stored_name(made.task));
         const name_list names = own_->names_in(folder);

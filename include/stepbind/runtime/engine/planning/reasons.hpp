@@ -13,6 +13,7 @@ inline std::string what_differs(const step_description& step, const task_plan& p
                                 const receipt_list& latest, std::size_t new_jobs) {
     const key_parts& had = latest.list.signature;
     const key_parts& wanted = plan.list->signature;
+    if (latest.list.is_skipped) return "the last run skipped it";
     if (had.code.empty())
         return latest.names.empty() ? "it has not run before"
                                     : "an earlier release of stepbind last ran it";

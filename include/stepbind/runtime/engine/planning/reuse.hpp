@@ -2,6 +2,7 @@
 // job's position does not count.
 #pragma once
 
+#include <stepbind/runtime/cache/logs.hpp>
 #include <stepbind/runtime/engine/planning/expansion.hpp>
 #include <stepbind/runtime/engine/planning/reasons.hpp>
 #include <stepbind/runtime/engine/planning/selection.hpp>
@@ -75,6 +76,31 @@ public:
             plan_.reasons[job] = nullptr;
             if (job < had_.size() && !is_taken_[job]) list_.jobs[job] = had_[job];
         }
+    }
+
+    /// An element without a name has its log under its position, which may have changed.
+    void move_logs() const try {
+        const std::string& task = wires_.pipeline.task_names[plan_.task];
+        const std::string folder = logs_folder(wires_.values, wires_.pipeline.name);
+        name_list logs = list_folder(folder);
+        std::erase_if(logs, [&](const std::string& name) { return !name.starts_with(task + "."); });
+        std::vector<std::pair<std::string, std::string>> moves;
+        for (std::size_t job = 0; job < matches_.size() && !logs.empty(); ++job) {
+            if (matches_[job] == unmatched) continue;
+            const std::string from = log_name(task, latest_.list, matches_[job]);
+            const std::string to = log_name(task, list_, job);
+            if (from == to) continue;
+            // All step aside first, since one's new name may be another's old one.
+            const bool has_log = std::ranges::binary_search(logs, from);
+            if (has_log) rename_path(join(folder, from), join(folder, from + ".moving.log"));
+            if (has_log || std::ranges::binary_search(logs, to))
+                moves.emplace_back(has_log ? from + ".moving.log" : "", to);
+        }
+        for (const auto& [from, to] : moves)
+            from.empty() ? remove_file(join(folder, to))
+                         : rename_path(join(folder, from), join(folder, to));
+    } catch (const error&) {
+        return; // A log is no reason to fail.
     }
 
 private:

@@ -119,6 +119,9 @@ private:
         for (std::size_t j = 0; j < sources_[i].count; ++j) {
             const value_address at = sources_[i].at(j);
             question.add({at.digest, spell_extents(at.index), at.location, at.name, at.label});
+            // A result that has become private is published anew.
+            if (digests_.saw_private() && digests_.was_private(at.digest))
+                question.add({"private"});
         }
         return question.text();
     }

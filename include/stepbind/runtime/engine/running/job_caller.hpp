@@ -38,6 +38,7 @@ public:
             if (!inputs_) prepare();
             if (is_stored()) return;
             require_planned_script();
+            require_listed(false);
             take_elements();
         } catch (...) {
             rethrow_at({asked_.label});
@@ -93,6 +94,31 @@ private:
         rethrow_at(exit_code::not_stored, {"looking for its result"});
     }
 
+    /// The side effect of a job from an outdated plan would undo that of the task's latest run. If
+    /// it `has_run` already, that run's result must not stand.
+    void require_listed(bool has_run) {
+        if (!common_.listed) return;
+        std::string signature(digest_size, '\0');
+        if (const std::shared_ptr<stored_value> text =
+                find_value(values_, list_name(common_.listed->task)))
+            text->read_at(0, signature.data(), signature.size());
+        if (signature == common_.listed->signature) return;
+
+        const task_list list = read_list(values_, common_.listed->task).value_or(task_list());
+        const auto is_this_job = [&](const listed_job& one) {
+            return one.key.view() == job_->key && one.pack != no_pack &&
+                   list.packs[one.pack] == job_->pack;
+        };
+        if (std::ranges::any_of(list.jobs, is_this_job)) return;
+        if (has_run && job_->position < list.jobs.size() &&
+            list.jobs[job_->position].pack != no_pack) {
+            const listed_job& later = list.jobs[job_->position];
+            own_->open(list.packs[later.pack], {common_.durable})->withdraw(later.slot);
+        }
+        fail(exit_code::bad_input,
+             {"its task has been planned again, for other inputs or code; run the pipeline again"});
+    }
+
     void take_elements() {
         require_own_job(job_->elements.size() == common_.mapped_ports.size());
         for (const std::size_t port : common_.mapped_ports) asked_.ports[port].addresses.clear();
@@ -122,6 +148,7 @@ private:
         // A result must not be stored for inputs that it was not computed from.
         inputs_->verify();
         require_planned_script();
+        require_listed(true);
         job_result result;
         try {
             std::vector<output_draft> outputs;

@@ -64,8 +64,8 @@ private:
     std::chrono::steady_clock::time_point next_save_{};
 };
 
-/// The last lines of a log, indented.
-inline std::string tail_of(const std::string& path) {
+/// The last lines of a log, each after `indent`.
+inline std::string tail_of(const std::string& path, std::string_view indent = {}) {
     const descriptor file = try_open(path, O_RDONLY);
     if (!file) return {};
     std::string text(4096, '\0');
@@ -75,7 +75,7 @@ inline std::string tail_of(const std::string& path) {
     for (auto lines = std::count(rest.begin(), rest.end(), '\n'); lines >= 10; --lines)
         take_until(rest, '\n');
     std::string tail;
-    while (!rest.empty()) append(tail, {"  | ", printable(take_until(rest, '\n'), "\t"), "\n"});
+    while (!rest.empty()) append(tail, {indent, printable(take_until(rest, '\n'), "\t"), "\n"});
     return tail;
 }
 

@@ -16,9 +16,16 @@ class mark_writer {
 public:
     explicit mark_writer(std::string_view token) : start_(mark_start(token)) {}
 
+    /// A step may have closed or redirected them, which must not cost the next job its log.
+    void restore_streams() const {
+        std::fflush(nullptr);
+        ::dup2(output_.get(), STDOUT_FILENO);
+        ::dup2(log_.get(), STDERR_FILENO);
+    }
+
     /// For every job but the last, whose end is that of the process.
     void end(exit_code code) {
-        std::fflush(nullptr);
+        restore_streams();
         write({"end ", static_cast<int>(code)});
         next_ = {};
     }
@@ -36,7 +43,8 @@ private:
     }
 
     std::string start_;
-    descriptor log_{::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)}; ///< A step may close its own.
+    descriptor output_{::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)};
+    descriptor log_{::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3)};
     std::chrono::steady_clock::time_point next_{};
 };
 

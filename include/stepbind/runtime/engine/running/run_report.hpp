@@ -167,7 +167,7 @@ private:
              failures.first(std::min(failures.size(), most_failures_shown))) {
             append(text, {"task `", failure.job, "` ", printable(failure.what), "\n"});
             if (failure.log.empty()) continue;
-            append(text, {tail_of(failure.log), failure.inputs});
+            append(text, {tail_of(failure.log, "  | "), failure.inputs});
             if (exists(failure.log))
                 append(text, {"  the whole log is ", printable(failure.log), "\n"});
             std::vector<std::string> words = settings_.command;
