@@ -83,11 +83,14 @@ private:
             if (file_ != nullptr || !is_valid_format(format) || !is_valid_format(inner_format))
                 return file().close();
             const std::string name = file_name("output");
-            const auto value = std::make_shared<packed_value>(std::move(held_), name);
+            auto value = std::make_shared<packed_value>(std::move(held_), name);
             value->format = format;
             value->inner_format = inner_format;
-            return {
-                .location = directory_location(), .file = name, .open = [value] { return value; }};
+            return {.location = directory_location(),
+                    .file = name,
+                    .open = [kept = std::shared_ptr<stored_value>(value)] {
+                        return std::shared_ptr(kept);
+                    }};
         }
 
     private:

@@ -17,8 +17,8 @@ inline const exporter& find_exporter(std::span<const exporter> known, std::strin
 }
 
 /// The entry that stands for `usual` when it is given `graph`.
-inline const exporter& exporter_for(const program& self, const exporter& usual,
-                                    const pipeline_description& graph) {
+inline exporter exporter_for(const program& self, const exporter& usual,
+                             const pipeline_description& graph) {
     if (!graph.is_step)
         for (const exporter& other : self.engine->exporters)
             if (other.name == usual.name) return other;

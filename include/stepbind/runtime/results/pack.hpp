@@ -65,7 +65,7 @@ inline std::string pack_entry(const pack_place& pack, std::size_t slot, const jo
     return concat({{std::string_view(&entry_start, 1)}, entry_checksum(pack, entry), entry});
 }
 
-using result_visitor = function_ref<void(std::size_t slot, job_result)>;
+using result_visitor = function_ref<void(std::size_t slot, const job_result&)>;
 
 /// Visits the whole entries in `bytes`, which start at `offset` in the pack's file. Of two for one
 /// slot, the later counts. Returns where the last whole one ends.

@@ -61,7 +61,7 @@ inline std::string digest_as_seen(const port_description& port, const value_addr
     // Only a codec can ask for a value's path.
     std::string seen =
         port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
-    // Hive's folders are columns of the part.
+    // Hive folder names become columns, so hash them too.
     if (contains(at.child, '/')) seen = digest({seen, "in", parent_of(at.child)}).text();
     return digest_as_read(port, at, seen);
 }
