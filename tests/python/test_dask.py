@@ -434,7 +434,7 @@ def test_a_url_and_a_masked_array_are_refused(client):
     ("order", "what"),
     [
         ("throw", "failed with exit status 1"),
-        ("crash", "got signal 9"),
+        ("crash", "was killed by signal 9 (Killed)"),
         ("hang-on", "timed out after 3.00 s"),
     ],
 )
