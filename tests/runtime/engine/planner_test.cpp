@@ -7,7 +7,9 @@ using namespace support;
 using sb::arg, sb::in, sb::out, sb::detail::describe_graph_of;
 using Numbers = std::vector<int>;
 
-constexpr auto twice = sb::step<"twice">([](int x) { return 2 * x; }, in<"x">, out<"y">);
+// Off Linux, tasks share a step's results only if it has a version.
+constexpr auto twice =
+    sb::step<"twice">([](int x) { return 2 * x; }, in<"x">, out<"y">).version("1");
 
 constexpr auto doubled = sb::pipeline<"doubled">([](sb::graph& g) {
     g.output("ys", g.map("each", twice, arg<"x"> = g.input<Numbers>("xs")).batch(4)[out<"y">]);

@@ -61,7 +61,6 @@ public:
 
     /// A line that a job printed. A task's first few warnings are shown even without `--verbose`.
     void echo(std::size_t task, std::string_view job, std::string_view line) {
-
         if (!settings_.verbose && (line.find(": warning: ") == line.npos ||
                                    ++tasks[task].warnings > limits::shown_warnings))
             return;

@@ -234,8 +234,7 @@ private:
     redactor& hidden_;
     std::vector<job_state> states_;
     std::string logs_;
-    std::deque<std::size_t>
-        queue_; ///< The worker's jobs that have not ended. The first is running.
+    std::deque<std::size_t> queue_;    ///< The worker's unfinished jobs. The first is running.
     std::vector<std::size_t> retries_; ///< These wait for the next worker.
     std::unique_ptr<worker> worker_;   ///< Null if it could not be started,
     std::string start_fault_;          ///< and why.
