@@ -7,6 +7,7 @@
 #include <stepbind/runtime/engine/running/job_log.hpp>
 #include <stepbind/runtime/engine/running/launcher.hpp>
 #include <stepbind/runtime/os/progress.hpp>
+#include <stepbind/runtime/os/signals.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
 
 #include <deque>
