@@ -9,8 +9,8 @@
 
 namespace stepbind::detail {
 
-/// Calls `work` for 0, 1 and so on, each on a thread of its own if it can have one. `work` must not
-/// throw.
+/// Calls `work` for 0 on this thread, and for 1, 2 and so on each on a thread of its own if it can
+/// have one. `work` must not throw.
 inline void in_parallel(std::size_t count, function_ref<void(std::size_t)> work) {
     std::vector<std::thread> threads(count);
     for (std::size_t i = 1; i < count; ++i) {

@@ -1,11 +1,10 @@
 // Saving a step's outputs, ready to be committed.
 #pragma once
 
+#include <stepbind/runtime/os/parallel.hpp>
 #include <stepbind/runtime/run/destinations.hpp>
 #include <stepbind/runtime/run/exchange.hpp>
 #include <stepbind/runtime/run/parameters.hpp>
-
-#include <thread>
 
 namespace stepbind::detail {
 
@@ -95,21 +94,16 @@ private:
             return port.entries.empty() && is_array(*port.type) &&
                    array_in(value_at(i)).bytes().size() >= std::size_t{8} << 20;
         };
-        std::vector<std::thread> threads(saved_.size());
+        std::vector<std::size_t> here;
+        std::vector<std::size_t> aside;
         bool first_large = true;
         targets_.for_each([&](std::size_t i) {
-            try {
-                if (is_large(i) && !std::exchange(first_large, false))
-                    threads[i] = std::thread([this, i] { save_one(i); });
-            } catch (const std::system_error&) {
-                return; // It is saved on this thread instead.
-            }
+            (is_large(i) && !std::exchange(first_large, false) ? aside : here).push_back(i);
         });
-        targets_.for_each([&](std::size_t i) {
-            if (!threads[i].joinable()) save_one(i);
+        in_parallel(1 + aside.size(), [&](std::size_t thread) {
+            if (thread > 0) return save_one(aside[thread - 1]);
+            for (const std::size_t i : here) save_one(i);
         });
-        for (std::thread& thread : threads)
-            if (thread.joinable()) thread.join();
     }
 
     const step_description& step_;
