@@ -26,22 +26,22 @@ EXTENSIONS = (
 )
 
 
-def check_key(key: str) -> str:
-    if any(not part or part.startswith(".") or "\0" in part for part in key.split("/")):
-        raise Misfit(f"{key!r} is not a name in a store")
-    return key
+def check_name(name: str) -> str:
+    if any(not part or part.startswith(".") or "\0" in part for part in name.split("/")):
+        raise Misfit(f"{name!r} is not a name in a store")
+    return name
 
 
 def _is_folder(path: Path) -> bool:
     return (status := status_of(path)) is not None and stat.S_ISDIR(status.st_mode)
 
 
-def _names_in(folder: Path) -> list[str]:
+def _files_in(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if folder.is_dir() else []
 
 
-def _target_name(key: str, staged: Path) -> str:
-    return key.rpartition("/")[2] + "".join(staged.name.partition(".")[1:])
+def _target_file(name: str, staged: Path) -> str:
+    return name.rpartition("/")[2] + "".join(staged.name.partition(".")[1:])
 
 
 def _require_folder_renames(space: Workspace) -> None:
@@ -67,25 +67,25 @@ class Layout:
         self.record = self.own / "commit.json"
 
     def names(self) -> list[str]:
-        return sorted({short_stem_of(name) for name in _names_in(self.root) if name[0] != "."})
+        return sorted({short_stem_of(file) for file in _files_in(self.root) if file[0] != "."})
 
-    def locate(self, key: str) -> Path | None:
+    def locate(self, name: str) -> Path | None:
         """The caller holds the lock. An unfinished commit has been decided, so its values count."""
         unfinished = self._staged()
-        if key in unfinished and ((staged := unfinished[key]) is None or status_of(staged)):
+        if name in unfinished and ((staged := unfinished[name]) is None or status_of(staged)):
             return staged
-        files = self._files_of(key) or self._any_files_of(key)
+        files = self._files_of(name) or self._any_files_of(name)
         if len(files) > 1:
             raise Misfit(f"{files[0]!r} and {files[1]!r} have one name; remove the older one")
-        return self._folder_of(key) / files[0] if files else None
+        return self._folder_of(name) / files[0] if files else None
 
-    def type_of(self, key: str, path: Path) -> dict[str, Any] | None:
+    def type_of(self, name: str, path: Path) -> dict[str, Any] | None:
         """What was recorded with the value at `path`."""
-        return None if "/" in key else self._note_of(key).type_of(path)
+        return None if "/" in name else self._note_of(name).type_of(path)
 
-    def is_from_earlier_release(self, key: str, path: Path) -> bool:
+    def is_from_earlier_release(self, name: str, path: Path) -> bool:
         """Releases before 0.3.0 left no note, and only the name shows that a file is theirs."""
-        return self._recorded_file(key) == path.name and not self._note_of(key).path.exists()
+        return self._recorded_file(name) == path.name and not self._note_of(name).path.exists()
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[bool]:
@@ -122,24 +122,26 @@ class Layout:
             yield
 
     def commit(
-        self, space: Workspace, key: str, staged: Path, described: dict[str, Any] | None
+        self, space: Workspace, name: str, staged: Path, described: dict[str, Any] | None
     ) -> None:
         """Renaming the record into place decides it. Whoever next has the lock completes it."""
-        target = self.root / _target_name(key, staged)
-        old = target if status_of(target) else self.root / (self._recorded_file(key) or target.name)
+        target = self.root / _target_file(name, staged)
+        old = (
+            target if status_of(target) else self.root / (self._recorded_file(name) or target.name)
+        )
         inherit_permissions(staged, old, space.usual_mode())
         draft = space.path / "commit.json"
-        draft.write_text(json.dumps({"workspace": space.path.name, "values": {key: staged.name}}))
+        draft.write_text(json.dumps({"workspace": space.path.name, "values": {name: staged.name}}))
         self._sync(*space.path.rglob("*"), space.path, self.staging)
         fingerprint = fingerprint_of(staged, is_new=True)
         with self.writing():
             # A refused rename cannot be undone once the commit is decided.
-            if folders := [*filter(_is_folder, [staged, *self._in_the_way(key, target)])]:
+            if folders := [*filter(_is_folder, [staged, *self._in_the_way(name, target)])]:
                 _require_folder_renames(space)
             for folder in folders:
                 if not os.access(folder, os.W_OK):
                     raise Misfit(f"{folder} is in the way, and is read-only; move it away")
-            self._note_of(key).write(target, fingerprint, described)
+            self._note_of(name).write(target, fingerprint, described)
             space.keep(True)
             try:
                 draft.rename(self.record)
@@ -169,81 +171,81 @@ class Layout:
             folder.mkdir(exist_ok=True)
             self._sync(folder.parent)
 
-    def _folder_of(self, key: str) -> Path:
-        return (self.own / "values" / key).parent if "/" in key else self.root
+    def _folder_of(self, name: str) -> Path:
+        return (self.own / "values" / name).parent if "/" in name else self.root
 
-    def _recorded_file(self, key: str) -> str:
-        note, link = self.own / "names" / f"{key}.txt", self.own / "names" / key
-        if "/" not in key and note.is_file():
+    def _recorded_file(self, name: str) -> str:
+        note, link = self.own / "names" / f"{name}.txt", self.own / "names" / name
+        if "/" not in name and note.is_file():
             return Path(os.fsdecode(note.read_bytes())).name
-        return link.readlink().name if "/" not in key and link.is_symlink() else ""
+        return link.readlink().name if "/" not in name and link.is_symlink() else ""
 
-    def _files_of(self, key: str) -> list[str]:
-        folder, stem = self._folder_of(key), key.rpartition("/")[2]
-        recorded = self._recorded_file(key)
+    def _files_of(self, name: str) -> list[str]:
+        folder, stem = self._folder_of(name), name.rpartition("/")[2]
+        recorded = self._recorded_file(name)
         if short_stem_of(recorded) == stem and status_of(folder / recorded):
-            names = dict.fromkeys([recorded, *(f"{stem}.{usual}" for usual in EXTENSIONS)])
-            return [name for name in names if status_of(folder / name)]
+            files = dict.fromkeys([recorded, *(f"{stem}.{usual}" for usual in EXTENSIONS)])
+            return [file for file in files if status_of(folder / file)]
         return [
-            name
-            for name in _names_in(folder)
-            if stem_of(name) == stem or ("/" in key and short_stem_of(name) == stem)
+            file
+            for file in _files_in(folder)
+            if stem_of(file) == stem or ("/" in name and short_stem_of(file) == stem)
         ]
 
-    def _any_files_of(self, key: str) -> list[str]:
-        stem = key.rpartition("/")[2]
-        return [name for name in _names_in(self._folder_of(key)) if short_stem_of(name) == stem]
+    def _any_files_of(self, name: str) -> list[str]:
+        stem = name.rpartition("/")[2]
+        return [file for file in _files_in(self._folder_of(name)) if short_stem_of(file) == stem]
 
-    def _in_the_way(self, key: str, target: Path) -> list[Path]:
-        files = dict.fromkeys([*(target.parent / name for name in self._files_of(key)), target])
-        return [file for file in files if status_of(file)]
+    def _in_the_way(self, name: str, target: Path) -> list[Path]:
+        paths = dict.fromkeys([*(target.parent / file for file in self._files_of(name)), target])
+        return [path for path in paths if status_of(path)]
 
-    def _note_of(self, key: str) -> Note:
-        return Note(self.own / "names" / f"{key}.json")
+    def _note_of(self, name: str) -> Note:
+        return Note(self.own / "names" / f"{name}.json")
 
-    def _is_own(self, key: str, path: Path, is_being_replaced: bool) -> bool:
+    def _is_own(self, name: str, path: Path, is_being_replaced: bool) -> bool:
         """Whether it may be destroyed. Only stepbind writes between tasks."""
-        return "/" in key or self._note_of(key).vouches_for(path, is_being_replaced)
+        return "/" in name or self._note_of(name).vouches_for(path, is_being_replaced)
 
     def _staged(self) -> dict[str, Path | None]:
-        """What an unfinished commit does to each key. None removes its value."""
+        """What an unfinished commit does to each name. None removes its value."""
         if not self.record.exists():
             return {}
         record = json.loads(self.record.read_bytes())
-        for name in (record["workspace"], *filter(None, record["values"].values())):
-            if "/" in check_key(name):
-                raise Misfit(f"{self.record} names {name!r}, which is not a file's name")
+        for file in (record["workspace"], *filter(None, record["values"].values())):
+            if "/" in check_name(file):
+                raise Misfit(f"{self.record} names {file!r}, which is not a file's name")
         space = self.staging / record["workspace"]
-        return {check_key(key): file and space / file for key, file in record["values"].items()}
+        return {check_name(name): file and space / file for name, file in record["values"].items()}
 
     def _complete_commit(self) -> None:
         self._sync(self.own)
         staged_values = self._staged()
-        for key, staged in staged_values.items():
+        for name, staged in staged_values.items():
             if staged is None:
-                self._remove_value(key)
+                self._remove_value(name)
             else:
-                self._move_in(key, staged)
-        self._sync(*{self._folder_of(key) for key in staged_values})
+                self._move_in(name, staged)
+        self._sync(*{self._folder_of(name) for name in staged_values})
         self.record.unlink()
 
-    def _move_in(self, key: str, staged: Path) -> None:
-        target = self._folder_of(key) / _target_name(key, staged)
+    def _move_in(self, name: str, staged: Path) -> None:
+        target = self._folder_of(name) / _target_file(name, staged)
         if fresh := status_of(staged):
             self._make_folders(target.parent)
-            for old in self._in_the_way(key, target):
-                is_own = os.path.samestat(fresh, old.lstat()) or self._is_own(key, old, True)
+            for old in self._in_the_way(name, target):
+                is_own = os.path.samestat(fresh, old.lstat()) or self._is_own(name, old, True)
                 if not is_own or old != target or _is_folder(staged) or _is_folder(old):
                     self._clear_away(old, is_own)
             staged.rename(target)
-        if "/" not in key:
-            self._record_name(key, target.name)
+        if "/" not in name:
+            self._record_name(name, target.name)
 
-    def _remove_value(self, key: str) -> None:
-        for old in (self._folder_of(key) / name for name in self._any_files_of(key)):
-            self._clear_away(old, self._is_own(key, old, False))
-        for suffix in (".txt", ".json", "") if "/" not in key else ():
-            remove(self.own / "names" / f"{key}{suffix}")
+    def _remove_value(self, name: str) -> None:
+        for old in (self._folder_of(name) / file for file in self._any_files_of(name)):
+            self._clear_away(old, self._is_own(name, old, False))
+        for suffix in (".txt", ".json", "") if "/" not in name else ():
+            remove(self.own / "names" / f"{name}{suffix}")
 
     def _clear_away(self, old: Path, is_own: bool) -> None:
         if not is_own:
@@ -260,13 +262,13 @@ class Layout:
         else:
             old.unlink()
 
-    def _record_name(self, key: str, file: str) -> None:
+    def _record_name(self, name: str, file: str) -> None:
         """The record is only a shortcut, so failing to keep it fails nothing."""
         names = self.own / "names"
         with contextlib.suppress(OSError):
-            if self._recorded_file(key) == file and (names / f"{key}.txt").exists():
+            if self._recorded_file(name) == file and (names / f"{name}.txt").exists():
                 return
             names.mkdir(exist_ok=True)
-            (names / f"{key}.txt").unlink(missing_ok=True)
-            (names / f"{key}.txt").write_bytes(os.fsencode(file))
-            (names / key).unlink(missing_ok=True)
+            (names / f"{name}.txt").unlink(missing_ok=True)
+            (names / f"{name}.txt").write_bytes(os.fsencode(file))
+            (names / name).unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ._errors import BAD_INPUT, NOT_STORED, Misfit, explaining
-from ._layout import Layout, check_key
+from ._layout import Layout, check_name
 from ._parts import Parts
 from ._reading import Reader
 from ._types import ANY, parse_type
@@ -30,7 +30,7 @@ def _open(store: StrPath, name: str, use: Callable[[Path], T]) -> T:
         layout = Layout(_root_of(store))
         while True:
             with layout.reading() as is_locked:
-                path = layout.locate(check_key(name))
+                path = layout.locate(check_name(name))
                 # A folder that had no lock may have gained one.
                 if path is None and (is_locked or not (layout.own / "version").exists()):
                     held = ", ".join(layout.names()[:20]) or "nothing"

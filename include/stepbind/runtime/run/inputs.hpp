@@ -51,7 +51,7 @@ inline std::shared_ptr<stored_value> try_open_address(const value_address& at,
 inline std::shared_ptr<stored_value> open_address(const value_address& at,
                                                   const store_backend& values) {
     std::shared_ptr<stored_value> value = try_open_address(
-        at, values, [&](const std::string& key) { return find_value(values, key); });
+        at, values, [&](const std::string& name) { return find_value(values, name); });
     if (value == nullptr) fail({not_in_store(values, at.where)});
     return value;
 }

@@ -118,15 +118,15 @@ private:
     bool would_replace(std::size_t i, const std::string& input, const std::string& reader) {
         if (!paths_[i].empty()) return paths_overlap(input, paths_[i]) && exists(paths_[i]);
         if (!is_named(i) || root().empty() || !paths_overlap(input, root())) return false;
-        const std::string& key = target(i).where;
-        if (!is_within(root(), input) && !input.starts_with(join(root(), key))) return false;
+        const std::string& name = target(i).where;
+        if (!is_within(root(), input) && !input.starts_with(join(root(), name))) return false;
         const port_description& port = owner_.ports[i];
         const bool takes_any_extension =
             target(i).is_removed || !file_formats.knows(saved_format(*port.type, port.entries));
-        for (const std::string& file : values_.files_in_the_way(key, takes_any_extension)) {
+        for (const std::string& file : values_.files_in_the_way(name, takes_any_extension)) {
             const std::string real = join(root(), file_name_of(file));
             // To read and write a value under one name is what the declaration asks for.
-            if (real == input && reader == concat({"input `", key, "`"})) continue;
+            if (real == input && reader == concat({"input `", name, "`"})) continue;
             if (paths_overlap(input, real)) return true;
         }
         return false;

@@ -100,10 +100,10 @@ protected:
     }
 
     port_argument by_name(const port_description& port) const {
-        const std::string key(port.name);
+        const std::string name(port.name);
         const bool is_absent =
-            port.may_be_absent && find_value(directory_backend(store_), key) == nullptr;
-        return is_absent ? port_argument() : port_argument::to(value_address::form::stored, key);
+            port.may_be_absent && find_value(directory_backend(store_), name) == nullptr;
+        return is_absent ? port_argument() : port_argument::to(value_address::form::stored, name);
     }
 
     request request_for_outputs() const {
