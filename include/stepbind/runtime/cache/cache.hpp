@@ -96,16 +96,16 @@ private:
     }
 
     void search(const pack_place& pack, taker take) {
-        std::map<std::size_t, job_result> places;
+        std::map<std::size_t, job_result> wanted;
         try {
             read_pack(pack, values_, [&](std::size_t slot, const job_result& result) {
-                places.erase(slot);
-                if (!wishes_for(result.key()).empty()) places[slot] = result;
+                wanted.erase(slot);
+                if (!wishes_for(result.key()).empty()) wanted[slot] = result;
             });
         } catch (const error&) {
             return;
         }
-        for (const auto& [slot, result] : places) offer({pack, slot, result}, take);
+        for (const auto& [slot, result] : wanted) offer({pack, slot, result}, take);
     }
 
     void search_version_1(const pack_place& entry, taker take) {

@@ -83,7 +83,7 @@ public:
 
     /// Also writes what is too large to travel in those jobs.
     void place_due_jobs() {
-        slot_source places = new_slots();
+        slot_source output_slots = new_slots();
         slot_source input_slots(own_, pack_size_, plan_.code, wires_.stored_name(plan_.task));
         std::unordered_map<std::string_view, const listed_job*> first_of_key;
         for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
@@ -102,7 +102,7 @@ public:
                 continue;
             }
             if (one.pack == no_pack) {
-                const auto [pack, slot] = places.next(one.key);
+                const auto [pack, slot] = output_slots.next(one.key);
                 list_.place(one, pack, slot);
             }
             one.was_due = true;
@@ -131,14 +131,14 @@ public:
             return true;
         });
 
-        slot_source places(cache_, pack_size_, plan_.code);
+        slot_source shared_slots(cache_, pack_size_, plan_.code);
         result_writer shared(cache_, {false, pack_size_ > 1, &wires_.digests});
         for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
             const listed_job& one = list_.jobs[job];
             if (!one.result || is_cached[job] || one.result.origin().code != plan_.code) continue;
             const found_result made{list_.packs[one.pack], one.slot, one.result};
             if (size_of_files(made, wires_.values) > settings_.cache.size) continue;
-            const auto [pack, slot] = places.next(one.key);
+            const auto [pack, slot] = shared_slots.next(one.key);
             copy_result(made, shared.to(pack), slot, wires_.values, wires_.digests);
         }
     } catch (const error&) {
@@ -175,8 +175,8 @@ private:
         return true;
     }
 
-    value_address write_input(slot_source& places, function_ref<void(value_writer&)> write) {
-        const auto [pack, slot] = places.next({});
+    value_address write_input(slot_source& input_slots, function_ref<void(value_writer&)> write) {
+        const auto [pack, slot] = input_slots.next({});
         pack_writer& target = writer_.to(pack);
         const std::unique_ptr<value_writer> out = target.staging().create();
         write(*out);
@@ -190,12 +190,12 @@ private:
         return at;
     }
 
-    void write_shared(slot_source& places) {
+    void write_shared(slot_source& input_slots) {
         constexpr std::size_t longest_in_a_job = 4096;
         if (plan_.due_count() < 2) return;
         if (const std::string text = json_of(shared_arguments(wires_, plan_));
             text.size() > longest_in_a_job)
-            plan_.shared_at = write_input(places, [&](value_writer& out) {
+            plan_.shared_at = write_input(input_slots, [&](value_writer& out) {
                 out.format = "json";
                 out.write(text);
             });

@@ -217,15 +217,15 @@ private:
         const std::string folder = folder_of_task(wires_.stored_name(made.task));
         const name_list names = own_->names_in(folder);
         if (names.empty()) return;
-        std::map<pack_place, std::vector<std::size_t>> places;
-        for (const pack_place& pack : list.inputs) places[pack];
+        std::map<pack_place, std::vector<std::size_t>> slots_in;
+        for (const pack_place& pack : list.inputs) slots_in[pack];
         for (const listed_job& one : list.jobs)
-            if (one.pack != no_pack) places[list.packs[one.pack]].push_back(one.slot);
+            if (one.pack != no_pack) slots_in[list.packs[one.pack]].push_back(one.slot);
         for (const std::string& name : names) {
             const pack_place pack = own_->place_of(join(folder, name));
-            const auto listed = places.find(pack);
-            if (listed == places.end()) own_->drop(pack);
-            if (listed == places.end() || listed->second.empty() || !made.has_dropped) continue;
+            const auto listed = slots_in.find(pack);
+            if (listed == slots_in.end()) own_->drop(pack);
+            if (listed == slots_in.end() || listed->second.empty() || !made.has_dropped) continue;
             std::ranges::sort(listed->second);
             read_pack(pack, values_, [&](std::size_t slot, const job_result& result) {
                 if (!std::ranges::binary_search(listed->second, slot))
