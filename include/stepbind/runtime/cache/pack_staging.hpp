@@ -88,9 +88,7 @@ private:
             value->inner_format = inner_format;
             return {.location = directory_location(),
                     .file = name,
-                    .open = [kept = std::shared_ptr<stored_value>(value)] {
-                        return std::shared_ptr(kept);
-                    }};
+                    .open = [kept = std::shared_ptr<stored_value>(value)] { return kept; }};
         }
 
     private:
