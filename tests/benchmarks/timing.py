@@ -64,15 +64,8 @@ def release_tree():
 def build_with_release(name):
     """With the flags of tests/benchmarks/run."""
     tree = release_tree()
-    flags = [
-        "-std=c++20",
-        "-O2",
-        "-march=native",
-        "-fvect-cost-model=dynamic",
-        "-DNDEBUG",
-        "-DSTEPBIND_COMPILED",
-        "-static",
-    ]
+    tuning = os.environ["STEPBIND_TUNING"].split()
+    flags = ["-std=c++20", "-O2", *tuning, "-DNDEBUG", "-DSTEPBIND_COMPILED", "-static"]
     sources = [HERE / f"{name}.cpp", "include/stepbind/runtime.cpp"]
     if not (tree / name).exists():
         run("g++", *flags, "-Iinclude", *sources, "-o", name, cwd=tree)
