@@ -115,9 +115,14 @@ def eventually(condition, seconds=60):
     return value
 
 
+def state_and_parent(pid):
+    state, parent, *_ = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return state, int(parent)
+
+
 def is_alive(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return state_and_parent(pid)[0] != "Z"
     except OSError:
         return False
 

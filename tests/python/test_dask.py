@@ -33,6 +33,7 @@ from support import (
     eventually,
     is_alive,
     run,
+    state_and_parent,
     step,
     stored,
     write_files,
@@ -231,10 +232,6 @@ def test_the_example_equals_the_local_runner_byte_for_byte(client):
     assert {job.ran_at for job in again.jobs} == {None}
 
 
-def parent_of(process):
-    return int(Path(f"/proc/{process}/stat").read_text().split()[3])
-
-
 def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(own_client, orders):
     client = own_client
     array = array_in(((2, 2, 2, 2),))
@@ -243,8 +240,8 @@ def test_a_killed_worker_takes_its_child_along_and_the_result_is_the_same(own_cl
     running = in_background(stepbind.dask.run, PIPELINES, "negated", client, store="s")
     (child,) = eventually(lambda: orders.processes("4"))
     eventually(lambda: not (orders.folder / "4").exists())
-    supervisor = parent_of(child)
-    worker = parent_of(supervisor)
+    _, supervisor = state_and_parent(child)
+    _, worker = state_and_parent(supervisor)
     assert worker in client.run(os.getpid).values()
     os.kill(worker, signal.SIGKILL)
     eventually(lambda: not is_alive(child) and not is_alive(supervisor), seconds=20)
