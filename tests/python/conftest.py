@@ -3,7 +3,7 @@ import sys
 import pytest
 
 pytest.register_assert_rewrite("support")
-from support import Orders  # noqa: E402
+from support import RESULTS, Orders, run  # noqa: E402
 
 
 def pytest_configure(config):
@@ -22,3 +22,14 @@ def orders(tmp_path, monkeypatch):
     (tmp_path / "orders").mkdir()
     monkeypatch.setenv("TEST_ORDERS", str(tmp_path / "orders"))
     return Orders(tmp_path / "orders")
+
+
+@pytest.fixture
+def ran(orders):
+    """Runs a pipeline of `results`, and returns the steps that called their function."""
+
+    def go(name, *flags, store="s", **options):
+        go.done = run(RESULTS, "run", "--store", store, "--no-sync", name, *flags, **options)
+        return orders.take_ran()
+
+    return go

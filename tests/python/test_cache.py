@@ -13,16 +13,11 @@ OWN = Path("s/.stepbind/results-v2")
 
 
 @pytest.fixture
-def ran(orders):
-    """Runs a pipeline, and returns the names of the steps that called their function."""
+def ran(ran):
+    """With an array beside the store, and in it."""
     np.save("x.npy", np.ones(1 << 17))
     shutil.copy("x.npy", "s")
-
-    def go(name, *flags, store="s"):
-        go.done = run(RESULTS, "run", "--store", store, "--no-sync", name, *flags)
-        return orders.take_ran()
-
-    return go
+    return ran
 
 
 def entries(folder=OWN):
