@@ -34,6 +34,35 @@ compiled_dep = declare_dependency(
 )
 meson.override_dependency('stepbind-compiled', compiled_dep)
 
+# The same, and each step gets a code identity of its own. With any other linker or system, the
+# program falls back on the whole executable's.
+cpp = meson.get_compiler('cpp')
+is_incremental = host_machine.system() == 'linux' and host_machine.cpu_family() == 'x86_64' and cpp.get_linker_id() == 'ld.bfd'
+section_flags = []
+incremental_links = []
+if is_incremental
+  section_flags = ['-ffunction-sections', '-fdata-sections']
+  # With LTO, the linker compiles.
+  incremental_links = section_flags + ['-Wl,-dT,HEADERS/incremental.ld', '-Wl,@HEADERS/incremental.flags']
+  if cpp.get_id() == 'gcc'
+    # Otherwise a function's code depends on its neighbours: they share their constants at -O0, and
+    # a budget for inlining at -O2.
+    section_flags += ['-fmerge-constants', '--param=inline-unit-growth=1000']
+  endif
+endif
+own_links = []
+installed_links = is_incremental ? ['-Wl,-L${libdir}'] : []
+foreach flag : incremental_links
+  own_links += flag.replace('HEADERS', meson.current_source_dir() / 'include/stepbind')
+  installed_links += flag.replace('HEADERS', '${includedir}/stepbind')
+endforeach
+incremental_flags = declare_dependency(compile_args: section_flags, link_args: own_links)
+incremental_dep = declare_dependency(
+  link_args: '-Wl,-L' + meson.current_build_dir(), # For incremental.ld, which names the runtime.
+  dependencies: [incremental_flags, compiled_dep],
+)
+meson.override_dependency('stepbind-incremental', incremental_dep)
+
 # stepbind-arrow, stepbind-eigen and so on add what the opt-in headers need.
 foreach feature, packages : {
   'arrow': ['arrow', 'parquet'],
@@ -70,6 +99,14 @@ if not meson.is_subproject()
       requires: ['stepbind'],
       libraries: ['-L${libdir}', '-lstepbind', '-pthread'],
       extra_cflags: ['-DSTEPBIND_COMPILED'],
+      install_dir: get_option('datadir') / 'pkgconfig',
+    )
+    import('pkgconfig').generate(
+      name: 'stepbind-incremental',
+      description: 'C++ functions as pipeline steps, each with a code identity of its own',
+      requires: ['stepbind-compiled'],
+      libraries: installed_links,
+      extra_cflags: section_flags,
       install_dir: get_option('datadir') / 'pkgconfig',
     )
   endif

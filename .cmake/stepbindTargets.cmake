@@ -18,7 +18,39 @@ if(NOT TARGET stepbind::compiled)
   # A step spends its loading and saving in the runtime, so it is optimised even in a debug build.
   target_compile_options(stepbind_compiled PRIVATE
     "$<$<NOT:$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>>:-O2>")
-  set_target_properties(stepbind_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # incremental.ld asks for it by this name.
+  set_target_properties(stepbind_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON
+    OUTPUT_NAME stepbind DEBUG_POSTFIX "" RELEASE_POSTFIX "")
+endif()
+
+# The same, and each step gets a code identity of its own. With any other linker or system, the
+# program falls back on the whole executable's.
+if(NOT TARGET stepbind::incremental)
+  add_library(stepbind::incremental INTERFACE IMPORTED ${stepbind_scope})
+  set_target_properties(stepbind::incremental PROPERTIES INTERFACE_LINK_LIBRARIES stepbind_compiled)
+  separate_arguments(stepbind_linking NATIVE_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS}")
+  get_directory_property(stepbind_options LINK_OPTIONS)
+  list(FILTER stepbind_options INCLUDE REGEX "^-fuse-ld=")
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${stepbind_linking} ${stepbind_options} -Wl,--version
+    OUTPUT_VARIABLE stepbind_linker ERROR_QUIET)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"
+      AND stepbind_linker MATCHES "^GNU ld" AND NOT CMAKE_LINKER_TYPE MATCHES "LLD|GOLD|MOLD")
+    set(stepbind_linking
+      -ffunction-sections -fdata-sections # With LTO, the linker compiles.
+      "LINKER:-L$<TARGET_FILE_DIR:stepbind_compiled>"
+      "LINKER:-dT,${stepbind_include}/stepbind/incremental.ld"
+      "LINKER:@${stepbind_include}/stepbind/incremental.flags")
+    list(TRANSFORM stepbind_linking PREPEND "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:")
+    list(TRANSFORM stepbind_linking APPEND ">")
+    # meson.build gives the reasons for g++'s own flags.
+    set_target_properties(stepbind::incremental PROPERTIES
+      INTERFACE_COMPILE_OPTIONS
+        "$<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections;-fdata-sections>;$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fmerge-constants;--param=inline-unit-growth=1000>"
+      INTERFACE_LINK_OPTIONS "${stepbind_linking}")
+  endif()
+  unset(stepbind_linker)
+  unset(stepbind_linking)
+  unset(stepbind_options)
 endif()
 
 if(stepbind_opencv AND NOT TARGET stepbind::opencv)

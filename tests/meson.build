@@ -3,12 +3,13 @@
 if get_option('runtime_optimization') == '2'
   quick_dep = declare_dependency(
     compile_args: '-DSTEPBIND_COMPILED',
-    link_with: static_library('unoptimised', '../include/stepbind/runtime.cpp',
+    link_args: '-Wl,-L' + meson.current_build_dir(),
+    link_with: static_library('stepbind', '../include/stepbind/runtime.cpp',
       dependencies: stepbind_dep, override_options: ['optimization=0']),
     dependencies: stepbind_dep,
   )
 else
-  quick_dep = compiled_dep
+  quick_dep = declare_dependency(link_args: '-Wl,-L' + meson.project_build_root(), dependencies: compiled_dep)
 endif
 
 # The unit tests mirror include/, and need only doctest and the header of xxHash.
@@ -57,7 +58,8 @@ unit = executable('unit',
   'values/labels_test.cpp',
   'values/rows_test.cpp',
   'values/tensor_test.cpp',
-  dependencies: [quick_dep, dependency('doctest', include_type: 'system')],
+  # With the flags of stepbind-incremental, to show that they change no behaviour.
+  dependencies: [quick_dep, incremental_flags, dependency('doctest', include_type: 'system')],
   override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=22'] : [],
   cpp_args: [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
@@ -75,6 +77,7 @@ endif
 steps = executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 pipelines = executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 results = executable('results', 'programs/results.cpp', dependencies: compiled_dep)
+stale = executable('stale', 'programs/stale.cpp', dependencies: compiled_dep)
 shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
@@ -114,6 +117,7 @@ variables = {
 # finish together.
 suites = {
   'faults': [steps, results, inject],
+  'incremental': [runtime],
   'refusals': [],
   'docs': [runtime, hello, penguins, regress, cloud_jobs],
   'headers': [],
@@ -133,6 +137,8 @@ suites = {
   'round_trips': [echoes],
   'results_model': [results],
   'results': [manual, results],
+  'stale': [stale],
+  'imports': [stale],
   'elements': [results, inject],
   'notebook': [mixed],
   'kale': [regress, steps],

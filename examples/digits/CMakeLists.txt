@@ -7,4 +7,4 @@ add_subdirectory(../../.cmake stepbind)
 find_package(OpenCV REQUIRED COMPONENTS imgproc ml)
 
 add_executable(digits features.cpp model.cpp main.cpp)
-target_link_libraries(digits PRIVATE stepbind::compiled stepbind::opencv opencv_imgproc opencv_ml)
+target_link_libraries(digits PRIVATE stepbind::incremental stepbind::opencv opencv_imgproc opencv_ml)

@@ -31,7 +31,7 @@ RESULTS, SHAPES, EXPORTED = (built(f"tests/{name}") for name in ("results", "sha
 DATA_STEPS, ECHOES, FOREIGN = (built(f"tests/{name}") for name in ("data", "echoes", "foreign"))
 PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise")
 CLOUD_JOBS = built("examples/cloud_jobs")
-DECLARATIONS = built("tests/declarations")
+DECLARATIONS, STALE = built("tests/declarations"), built("tests/stale")
 OWNERSHIP, SECRETS = built("tests/ownership"), built("tests/secrets")
 
 
@@ -61,6 +61,12 @@ def run(*words, code=0, env=None, **options):
 def step(program, name, *words, **options):
     """Runs a step or a pipeline on the store `s` in the working directory."""
     return run(program, "run", "--store", "s", "--no-sync", name, *words, **options)
+
+
+def why(name, *flags, program=STALE, **options):
+    """Why the pipeline's first task to run did; None if none ran."""
+    log = step(program, name, *flags, **options).stderr
+    return log.partition(": running, as ")[2].partition("\n")[0] or None
 
 
 def start(*words, env=None):

@@ -7,7 +7,8 @@ cache=${STEPBIND_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/stepbind}
 build_packages=(g++ meson ninja-build pkg-config ccache libboost1.81-dev nlohmann-json3-dev python3-venv)
 test_packages=("${build_packages[@]}" clang-19 doctest-dev libxxhash-dev libeigen3-dev
     libopencv-dev libjpeg-dev libtiff-dev libprotobuf-dev libexpected-dev libsimdjson-dev zlib1g-dev
-    libcurl4-openssl-dev cmake gdb git graphviz time locales etcd-server iproute2 xz-utils zip unzip rsync)
+    libcurl4-openssl-dev cmake gdb git graphviz time locales etcd-server iproute2 xz-utils zip unzip rsync
+    squashfs-tools)
 
 # Installs those of the given Debian 12 packages that are missing. Elsewhere, lists them.
 install_packages() {

@@ -13,11 +13,11 @@ import uuid
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from ._encode import fields_of
 from ._errors import FAILED, Misfit, StepbindError, explaining
+from ._imports import Watch
 from ._reading import Reader
 from ._secret import Secret, hide
 from ._types import parse_type
@@ -36,49 +36,12 @@ def scratch() -> Path:
     return folder
 
 
-class _FreshLoader(importlib.machinery.SourceFileLoader):
-    """Python's cache of bytecode misses an edit that keeps the size within one second."""
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
-
-
-class _OwnModules:
-    """Finds the modules beside the script, and those that the step depends on."""
-
-    def __init__(self, step: str, files: Sequence[str]) -> None:
-        self.step = step
-        self.declared = [Path(file).resolve() for file in files]
-        self.folder = Path(files[0]).resolve().parent
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec is None or spec.origin is None or not spec.origin.endswith(".py"):
-            return None
-        file = Path(spec.origin).resolve()
-        is_declared = any(map(file.is_relative_to, self.declared))
-        is_beside = self.folder / name.partition(".")[0] in (file.with_suffix(""), *file.parents)
-        if is_beside and not is_declared:
-            print(
-                f"{self.step}: warning: an edit to {file.name} will not run this step again; add "
-                f'.depends_on("{os.path.relpath(file)}")',
-                file=sys.stderr,
-            )
-        if not (is_declared or is_beside):
-            return None
-        spec.loader = _FreshLoader(name, spec.origin)
-        return spec
-
-
 def _find_function(call: dict[str, Any]) -> Any:
-    script = Path(call["files"][0])
-    sys.argv = [str(script)]
-    sys.path.insert(0, str(script.resolve().parent))
-    usual = sys.meta_path.index(importlib.machinery.PathFinder)
-    sys.meta_path.insert(usual, _OwnModules(call["step"], call["files"]))
+    script = Path(call["script"])
     # Under its own name, what it pickles can be loaded by whoever imports it.
     name = script.stem if script.stem not in sys.modules else "__stepbind_script__"
-    spec = importlib.util.spec_from_loader(name, loader := _FreshLoader(name, str(script)))
+    loader = importlib.machinery.SourceFileLoader(name, str(script))
+    spec = importlib.util.spec_from_loader(name, loader)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     loader.exec_module(module)
@@ -162,7 +125,7 @@ def _explain(cause: BaseException, secrets: Collection[str]) -> str:
     """Prints the traceback without this package's frames, and returns one line."""
     frames = cause.__traceback__
     while frames is not None and frames.tb_frame.f_globals.get("__name__", "").startswith(
-        (__name__, "importlib", "_frozen_importlib")
+        (__name__, Watch.__module__, "importlib", "_frozen_importlib")
     ):
         frames = frames.tb_next
     if isinstance(cause, StepbindError) and frames is None:
@@ -184,14 +147,22 @@ def main(call_file: str, failure_file: str) -> int:
     secrets = {name: os.environ.pop(name) for name in names}
     try:
         call = json.loads(Path(call_file).read_bytes())
-        if call["version"] != 1:
-            raise StepbindError(f"the package stepbind of {sys.executable} is too old; upgrade it")
+        if call["version"] != 2:
+            raise StepbindError(
+                f"the package stepbind of {sys.executable} is not of the program's release; "
+                "install that one"
+            )
+        sys.argv = [call["script"]]
+        sys.path.insert(0, os.path.dirname(os.path.realpath(call["script"])))
+        imports = Watch()
         function = _find_function(call)
         status = [call["status"]] if "status" in call else []
         result = function(*status, *(_load(one, secrets) for one in call["arguments"]))
         has_returned = True
         for value, output in zip(_values_in(result, call), call["outputs"], strict=True):
             _save(value, output)
+        if call["reports_imports"]:
+            (_root / "imports").write_bytes(imports.report(call["script"], str(_root)))
     except BaseException as cause:  # Even `sys.exit(0)` leaves the outputs unmade.
         is_ours = has_returned and isinstance(cause, StepbindError)
         message = str(cause) if is_ours else _explain(cause, secrets.values())

@@ -21,7 +21,7 @@ Outputs = TypeVar("Outputs")
 
 # The keywords of `Program.run`, and their flags.
 OPTIONS = {name: name for name in ("store", "force", "jobs", "cache", "read", "rehash", "verbose")}
-OPTIONS |= {"cache_size": "cache-size", "labels": "label", "sync": "no-sync"}
+OPTIONS |= {"resume": "resume", "cache_size": "cache-size", "labels": "label", "sync": "no-sync"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Drawing:
 
 def _flags_for(name: str, value: Any) -> list[str]:
     flag = f"--{OPTIONS[name]}"
-    if name in ("force", "rehash", "verbose", "sync"):
+    if name in ("force", "resume", "rehash", "verbose", "sync"):
         if value not in (True, False):
             raise StepbindError(f"`{name}` is True or False, found {value!r}", USAGE)
         return [flag] if bool(value) != (name == "sync") else []
@@ -133,8 +133,8 @@ class Program:
         """Runs what is not up to date, and gives the outputs their names in the store.
 
         The keywords are the pipeline's ports. An input that is left out is found in the store.
-        Unless a port has their name, `store`, `force`, `jobs`, `sync`, `cache`, `cache_size`,
-        `rehash`, `verbose`, `labels` and `read` are the options of the `run` command.
+        Unless a port has their name, `store`, `force`, `resume`, `jobs`, `sync`, `cache`,
+        `cache_size`, `rehash`, `verbose`, `labels` and `read` are the options of the `run` command.
         """
         interface = self._find("pipelines", pipeline)
         ports = {name: value for name, value in arguments.items() if name in interface.arguments}

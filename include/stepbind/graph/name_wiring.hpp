@@ -13,7 +13,7 @@ public:
     template <class Item>
     constexpr void add(const Item* item) {
         if constexpr (step_like<Item> || pipeline_like<Item>) {
-            const task_name name(Item::name, std::source_location());
+            const task_name name(Item::name, task_name::source_line{0});
             std::vector<checked_port> ports;
             if (!graph_.skims()) list_ports_of(item, ports);
             std::vector<named_wire> given;
@@ -27,7 +27,7 @@ public:
                 if (is_output(port.role))
                     note_output(name, ports, port, made.output(port.name).wire_);
         } else {
-            graph_.add_item(task_name("unnamed", std::source_location()), item, {},
+            graph_.add_item(task_name("unnamed", task_name::source_line{0}), item, {},
                             task_form::single);
         }
     }

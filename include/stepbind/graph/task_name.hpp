@@ -3,24 +3,28 @@
 
 #include <stepbind/core/refusal.hpp>
 
-#include <source_location>
+#include <cstdint>
 
 namespace stepbind::detail {
 
 /// Made from `"train"`, or `{"fold", i}` for `fold-0`, `fold-1` and so on.
 class task_name {
 public:
-    using here = std::source_location;
+    /// Not a std::source_location, which would put the file's path into the program, and so make
+    /// two checkouts' builds differ.
+    struct source_line {
+        std::uint32_t number;
+    };
+    static constexpr source_line here(std::uint32_t line = __builtin_LINE()) { return {line}; }
 
     constexpr task_name() = default;
-    constexpr task_name(std::string_view name, here where = here::current())
-        : stem_(name), line_(where.line()) {}
-    constexpr task_name(const char* name, here where = here::current())
-        : stem_(name), line_(where.line()) {}
-    constexpr task_name(std::string_view name, std::integral auto number,
-                        here where = here::current())
+    constexpr task_name(std::string_view name, source_line line = here())
+        : stem_(name), line_(line.number) {}
+    constexpr task_name(const char* name, source_line line = here())
+        : stem_(name), line_(line.number) {}
+    constexpr task_name(std::string_view name, std::integral auto number, source_line line = here())
         : stem_(name), number_(static_cast<std::uint64_t>(number)), numbered_(true),
-          line_(where.line()) {}
+          line_(line.number) {}
 
     constexpr std::string_view stem() const { return stem_; }
     constexpr std::uint32_t line() const { return line_; }

@@ -12,6 +12,7 @@ struct entry_point {
     std::string_view doc;
     bool is_step = false;
     const void* object = nullptr;
+    std::size_t object_size = 0;
     pipeline_description (*describe)(const void* object, std::size_t only_task,
                                      const format_extras&) = nullptr;
     format_extras extras{};
@@ -32,6 +33,8 @@ struct program_items {
     std::span<const entry_point> entries;
     std::span<const store_scheme> schemes;
     const engine_tables* engine = nullptr; ///< Null unless one of the entries is a pipeline.
+    /// The runtime must not name `step_call_marker` itself, or it would seem to call a step.
+    const void* call_marker = nullptr;
 };
 
 } // namespace stepbind::detail

@@ -66,6 +66,7 @@ void run([[maybe_unused]] const Step& step, [[maybe_unused]] const store& values
          [[maybe_unused]] const Arguments&... arguments) {
     if constexpr (detail::accepted<detail::run_verdict<Step, Arguments...>>::value &&
                   (step_like<Step> || pipeline_like<Step>)) {
+        detail::mark_step_call();
         const std::array<detail::port_literal, sizeof...(Arguments)> given{detail::port_literal{
             Arguments::name, detail::keep_whole_literal(detail::evaluate(arguments.value))}...};
         if constexpr (step_like<Step>)

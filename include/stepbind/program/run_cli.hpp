@@ -50,6 +50,7 @@ void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& 
                       item.options.doc,
                       step_like<Item>,
                       &item,
+                      sizeof(Item),
                       [](const void* object, std::size_t only_task, const format_extras& given) {
                           return describe_graph_of(as<Item>(object), only_task, given);
                       },
@@ -63,8 +64,10 @@ void add_item([[maybe_unused]] const Item& item, [[maybe_unused]] entry_point*& 
 
 /// Does what the command line asks of `items`, and returns the exit code. An item is a step, a
 /// pipeline, a kind of store such as `sb::vineyard_store{}`, or a format such as `sb::gzip{}`.
+// Kept out of `main`, whose code is part of every step's identity.
 template <class... Items>
-int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... items) {
+[[gnu::noinline]] int run_cli(int argc, const char* const* argv,
+                              [[maybe_unused]] const Items&... items) {
     detail::entry_point entries[sizeof...(Items) + 1];
     detail::store_scheme schemes[sizeof...(Items) + 1];
     detail::entry_point* entries_end = entries;
@@ -74,8 +77,9 @@ int run_cli(int argc, const char* const* argv, [[maybe_unused]] const Items&... 
         (detail::add_item(items, entries_end, schemes_end, extras), ...);
     const detail::engine_tables* engine = nullptr;
     if constexpr ((pipeline_like<Items> || ...)) engine = &detail::pipeline_engine();
-    return detail::run_program({{entries, entries_end}, {schemes, schemes_end}, engine}, argc,
-                               argv);
+    return detail::run_program(
+        {{entries, entries_end}, {schemes, schemes_end}, engine, &detail::step_call_marker}, argc,
+        argv);
 }
 
 } // namespace stepbind

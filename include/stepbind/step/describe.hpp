@@ -114,12 +114,23 @@ void describe_port(port_description& described, const Port& port) {
     }
 }
 
-template <class Step>
-struct typed_step;
+/// Adds what a port's declaration holds that its description does not spell out.
+template <class Port>
+void add_origin(step_origin& origin, const Port& port) {
+    using fallback = typename Port::default_type;
+    origin.add_data(port.codec);
+    if constexpr (!is_fully_described<typename Port::rule_type>) origin.add_data(port.rule);
+    if constexpr (deferred<fallback>)
+        origin.defaults.push_back(reinterpret_cast<const void*>(&evaluate<fallback>));
+    else if constexpr (Port::has_default)
+        if constexpr (has_nested_fields(schema_of<fallback>)) origin.add_data(port.fallback);
+}
 
-template <fixed_string Name, class Function, class... Codecs, class... Ports>
-struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>> {
-    using step_type = basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports...>;
+template <fixed_string Name, class Function, class... Codecs, class Dependencies, class... Ports>
+struct typed_step<
+    basic_step<Name, Function, hana::basic_tuple<Codecs...>, Dependencies, Ports...>> {
+    using step_type =
+        basic_step<Name, Function, hana::basic_tuple<Codecs...>, Dependencies, Ports...>;
     using bound = binding<Function, type_list<Codecs...>, Ports...>;
     static constexpr bool takes_status = signature_of<Function>::takes_status;
 
@@ -149,26 +160,29 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
     /// The description borrows `step`.
     static step_description describe(const step_type& step) {
         step_description described{{Name.view(), step.options.doc}, step.options, &step};
-        if constexpr (is_external<Function>)
+        if constexpr (is_external<Function>) {
+            described.files.assign(step.function_.files.begin(), step.function_.files.end());
             described.external = {
                 &call_external,
                 Function::kind,
-                step.function.words,
-                step.function.files,
-                step.function.stdin_name,
-                step.function.stdout_name,
+                step.function_.words,
+                step.function_.stdin_name,
+                step.function_.stdout_name,
                 tuple_or_pair<typename outcome_of<Function, type_list<Codecs...>, Ports...>::type>,
                 takes_status};
-        else
+        } else {
             described.call = &call;
+        }
+        for (const declared_dependency& one : step.dependencies_)
+            (one.is_variable ? described.variables : described.files).push_back(one.name);
         hana::for_each(bound::ports, [&]<class Bound>(const Bound&) {
             port_description& port =
                 described.ports.emplace_back(port_description{ports[described.ports.size()]});
             describe_port<typename Bound::value_type>(port,
-                                                      hana::at_c<Bound::position>(step.ports));
+                                                      hana::at_c<Bound::position>(step.ports_));
             if constexpr (!is_output(Bound::role) && !is_external<Function>)
                 port.is_read_only = Bound::is_read_only;
-            hana::for_each(step.codecs,
+            hana::for_each(step.codecs_,
                            [&](const auto& added) { port.codecs.objects.push_back(&added); });
         });
         described.add_extras(extras_of<Codecs...>());
@@ -179,9 +193,14 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         constexpr bool holds_data = !(std::is_empty_v<Function> || std::is_pointer_v<Function>) ||
                                     !(std::is_empty_v<Codecs> && ...) ||
                                     !(std::is_empty_v<typename Ports::codec_type> && ...);
-        step_origin origin{.holder = holds_data ? &step : nullptr};
+        step_origin origin{.holder = holds_data ? &step : nullptr,
+                           .has_own_copy = !std::is_trivially_copy_constructible_v<step_type>};
         if constexpr (std::is_pointer_v<Function>)
-            origin.function = reinterpret_cast<const void*>(step.function);
+            origin.function = reinterpret_cast<const void*>(step.function_);
+        else if constexpr (!is_external<Function>)
+            origin.add_data(step.function_);
+        hana::for_each(step.codecs_, [&](const auto& codec) { origin.add_data(codec); });
+        hana::for_each(step.ports_, [&](const auto& port) { add_origin(origin, port); });
         return origin;
     }
 
@@ -191,7 +210,7 @@ struct typed_step<basic_step<Name, Function, hana::basic_tuple<Codecs...>, Ports
         // returns.
         constexpr bool is_const = signature_of<Function>::template can_call<const Function&>;
         std::conditional_t<is_const, const Function&, Function> function =
-            as<step_type>(step).function;
+            as<step_type>(step).function_;
         bound::call(function, surroundings, values, receive,
                     [](const auto& result) { raise_error_of(result); });
     }

@@ -71,6 +71,15 @@ struct step_origin {
     const void* function = nullptr;
     /// Where it was declared; null unless its function or its codecs hold data. This may dangle.
     const void* holder = nullptr;
+    std::vector<std::string_view> data{}; ///< The bytes in it that the step reads. They may dangle.
+    std::vector<const void*> defaults{};  ///< The functions that make its deferred defaults.
+    bool has_own_copy = false;            ///< Whether copying it runs a user's code.
+
+    template <class T>
+    void add_data([[maybe_unused]] const T& part) {
+        if constexpr (!std::is_empty_v<T>)
+            data.emplace_back(reinterpret_cast<const char*>(std::addressof(part)), sizeof(T));
+    }
 };
 
 struct step_description;
@@ -81,7 +90,6 @@ struct external_description {
     void (*call)(const step_description&, context&, box* values, result_receiver) = nullptr;
     external_kind kind = external_kind::python;
     std::span<const std::string_view> words{}; ///< The first is the script or the program.
-    std::span<const std::string_view> files{};
     std::string_view stdin_name{};
     std::string_view stdout_name{};
     bool returns_tuple = false;
@@ -96,6 +104,12 @@ struct step_description : interface {
     void (*call)(const void* step, context&, box* values, result_receiver receive) = nullptr;
     step_origin origin{};
     external_description external{};
+    std::vector<std::string_view> files{};     ///< Those of `.depends_on`.
+    std::vector<std::string_view> variables{}; ///< Those of `.env`.
+
+    bool is_external(external_kind kind) const {
+        return external.call != nullptr && external.kind == kind;
+    }
 };
 
 } // namespace stepbind::detail

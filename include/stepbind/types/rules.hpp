@@ -115,4 +115,20 @@ struct satisfies {
     }
 };
 
+namespace detail {
+
+/// Whether a rule's `describe()` spells all the data that it holds.
+template <class Rule>
+inline constexpr bool is_fully_described = false;
+template <class Low, class High>
+inline constexpr bool is_fully_described<between<Low, High>> = true;
+template <class Low>
+inline constexpr bool is_fully_described<at_least<Low>> = true;
+template <class Choice, std::size_t Count>
+inline constexpr bool is_fully_described<one_of<Choice, Count>> = true;
+template <class Test>
+inline constexpr bool is_fully_described<satisfies<Test>> = std::is_empty_v<Test>;
+
+} // namespace detail
+
 } // namespace stepbind

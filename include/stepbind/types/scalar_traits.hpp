@@ -35,6 +35,7 @@ template <text_like T>
 struct schema_traits<T> : leaf_traits {
     static constexpr void describe(schema& type) {
         type.kind = kind::text;
+        type.is_path = path_like<T>;
         type.get_text = [](const void* object) -> std::string_view {
             if constexpr (path_like<T>)
                 return as<T>(object).native();

@@ -62,6 +62,7 @@ struct schema {
     bool may_be_absent = false;     ///< A std::optional.
     bool is_metrics = false;
     bool is_secret = false;     ///< Its text says only where the secret is kept.
+    bool is_path = false;       ///< A std::filesystem::path.
     bool is_month = false;      ///< A date that is always the first of its month.
     bool may_have_more = false; ///< An enum that may have values beyond its `enumerators`.
     bool has_mutable_state =

@@ -23,6 +23,8 @@ public:
     /// Null if the rows are to stay in memory.
     virtual std::shared_ptr<row_store> stage_rows(const schema& type) = 0;
     virtual const run_status& status() = 0;
+    /// Where a Python step is to put the report of what it imported; null if nobody asks.
+    virtual std::string* import_report() = 0;
 };
 
 } // namespace detail
@@ -83,6 +85,7 @@ public:
 
     /// For the binding, which passes it to a function that takes one.
     friend const run_status& status_in(context& self) { return self.host_->status(); }
+    friend std::string* import_report_in(context& self) { return self.host_->import_report(); }
 
 private:
     template <class Core, class Typed>

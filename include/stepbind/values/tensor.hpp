@@ -5,9 +5,18 @@
 #include <stepbind/values/raw_tensor.hpp>
 
 #include <algorithm>
-#include <cassert>
+#include <cstdio>
+#include <cstdlib>
 
 namespace stepbind {
+namespace detail {
+
+[[noreturn]] inline void abort_outside_tensor() {
+    std::fputs("stepbind: the coordinates are outside the tensor's shape\n", stderr);
+    std::abort();
+}
+
+} // namespace detail
 
 /// Row-major numbers with a shape; `T` is bool, an integer, float, double or a std::complex.
 /// As an input it is a private mapping of the stored file: reading copies nothing, and writing
@@ -66,12 +75,15 @@ public:
     T* end() { return data() + size(); }
     const T* end() const { return data() + size(); }
 
-    /// The element at one coordinate per axis. Only `assert` checks them.
+    /// The element at one coordinate per axis. With NDEBUG, nothing checks them.
     T& operator()(std::integral auto... position) {
         return const_cast<T&>(std::as_const(*this)(position...));
     }
     const T& operator()(std::integral auto... position) const {
-        assert(covers(position...));
+#ifndef NDEBUG
+        // Not `assert`, which would put this file's path and line into the step's code.
+        if (!covers(position...)) detail::abort_outside_tensor();
+#endif
         std::size_t offset = 0;
         [[maybe_unused]] const std::size_t* extent = raw_.shape.data();
         ((offset = offset * *extent++ + static_cast<std::size_t>(position)), ...);

@@ -100,6 +100,7 @@ class _Run:
             self.fetcher.shutdown(wait=False)
         if self.failures:
             message = "\n".join(str(failure) for _, failure in self.failures[:5])
+            message += "\npass resume=True to go on from what succeeded"
             raise StepbindError(message, self.failures[0][1].exit_code)
         for output in self.ask("publish").result():
             value = output["value"]
@@ -234,6 +235,7 @@ def run(
     inputs: Mapping[str, StrPath | Sequence[StrPath]] | None = None,
     read: Mapping[str, str] | None = None,
     force: bool = False,
+    resume: bool = False,
     sync: bool = True,
     cache: StrPath | None = None,
     cache_size: str | None = None,
@@ -245,14 +247,14 @@ def run(
     Every worker needs `binary` at the same path. An input that `inputs` gives no path for is found
     in the store by name. A list of files takes a folder, a pattern or a list of those.
     A failure stops only what depends on it, and then raises StepbindError.
-    `read`, `cache`, `cache_size`, `rehash` and `labels` are the options of the program's `run`
-    command, as in `read={"rows.missing": "?"}`.
+    `force`, `resume`, `read`, `cache`, `cache_size`, `rehash` and `labels` are the options of the
+    program's `run` command, as in `read={"rows.missing": "?"}`.
     """
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
     if description["version"] != 1 or not description["pipelines"]:
         raise StepbindError(f"{pipeline} is not a pipeline that this package can run", exit_code=2)
-    switches = {"--force": force, "--no-sync": not sync, "--rehash": rehash}
+    switches = {"--force": force, "--resume": resume, "--no-sync": not sync, "--rehash": rehash}
     words = [name for name, is_on in switches.items() if is_on]
     if cache is not None:
         words.append(f"--cache={absolute(cache)}")

@@ -164,7 +164,8 @@ inline job_result copy_result(const found_result& from, pack_writer& to, std::si
     from.result.for_each_output([&](const result_output& made) {
         const std::unique_ptr<value_writer> out = to.staging().create();
         try {
-            if (!is_valid_name(made.port)) fail({"the result is damaged"});
+            if (!is_valid_name(made.port) && made.port != imports_output)
+                fail({"the result is damaged"});
             const std::shared_ptr<stored_value> original =
                 open_address(from.address_of(made.port), values);
             if (const auto* file = dynamic_cast<stored_file*>(original.get())) survey{*file};

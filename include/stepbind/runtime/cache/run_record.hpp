@@ -64,6 +64,9 @@ struct run_record {
     std::vector<task_record> tasks{};
     std::optional<run_trace> trace{};
 
+    /// A run is `reused` if, with `--from`, it has published what other code made.
+    bool has_published() const { return outcome == "done" || outcome == "reused"; }
+
     /// Null if it has no such task.
     const task_record* find_task(std::string_view name) const {
         for (const task_record& task : tasks)

@@ -1,62 +1,140 @@
 // What stands for a step's code in the keys of its jobs.
 #pragma once
 
-#include <stepbind/runtime/digests/code_identity.hpp>
+#include <stepbind/runtime/digests/code/step_identity.hpp>
+#include <stepbind/runtime/digests/type_structure.hpp>
 
 #include <map>
 #include <set>
 
 namespace stepbind::detail {
 
-/// The names and versions that more than one of a pipeline's steps have.
-using step_versions = std::set<std::pair<std::string_view, std::string_view>>;
-
-inline step_versions ambiguous_versions(const pipeline_description& pipeline) {
-    step_versions ambiguous;
-    std::map<step_versions::value_type, const step_description*> first;
-    for (const step_description& step : pipeline.steps) {
-        const auto& [version, other] =
-            *first.try_emplace({step.name, step.options.version}, &step).first;
-        if (other->call != step.call || other->origin.function != step.origin.function)
-            ambiguous.insert(version);
-    }
-    return ambiguous;
-}
-
-/// Tells a task's step from the program's other steps of that name, such as two instances of a
-/// template. If nothing else identifies the step, the scope is the task's name, so no other task
-/// can reuse its results.
-inline std::string scope_of(const pipeline_description& pipeline, std::size_t task,
-                            const program_code& program, const step_versions& ambiguous) {
-    const step_description& step = pipeline.steps[task];
-    std::string only_this_task = concat({pipeline.name, "/", pipeline.task_names[task]});
-    if (!step.options.version.empty()) {
-        // A version must survive rebuilds, which change addresses.
-        const bool is_unique = !ambiguous.contains({step.name, step.options.version});
-        return is_unique && step.origin.holder == nullptr ? "" : only_this_task;
-    }
-    std::string scope;
-    for (const void* pointer :
-         {reinterpret_cast<const void*>(step.call), step.origin.function, step.origin.holder}) {
-        const std::string place = pointer != nullptr ? program.place_of(pointer) : "none";
-        if (place.empty()) return only_this_task;
-        append_item(scope, {place});
-    }
-    return scope;
-}
-
-/// `program` is the program's digest, which is ignored for a step with a version. `external` is the
-/// digest of the step's script or command.
-inline std::string digest_of_code(const step_description& step, std::string_view scope,
-                                  std::string_view program, std::string_view external) {
-    digest code(
-        {step.name, step.options.version, step.options.version.empty() ? program : "", scope});
-    if (!external.empty()) code.add({external});
+/// `scope` tells a step with a version from the program's others of that name and version.
+inline std::string digest_of_declaration(const step_description& step, std::string_view scope) {
+    digest all({step.name, step.options.version, "", scope});
     for (const port_description& port : step.ports) {
-        code.add({port.name, port.type->name, port.allowed, port.entries.size()});
-        for (const codec_entry& entry : port.entries) code.add({entry.format});
+        all.add({port.name, port.type->name, port.allowed, port.entries.size()});
+        for (const codec_entry& entry : port.entries) all.add({entry.format});
     }
-    return code.text();
+    for (const std::string_view word : step.external.words) all.add({word});
+    if (step.external.call != nullptr)
+        all.add({step.external.stdin_name, step.external.stdout_name});
+    for (const port_description& port : step.ports)
+        if (const std::string structure = digest_of_structure(*port.type); !structure.empty())
+            all.add({structure});
+    return all.text();
 }
+
+struct step_code {
+    std::string scope{};
+    std::string declaration{};
+    std::vector<code_part> parts{};      ///< All the rest, with what best explains a change first.
+    std::vector<stamped_digest> files{}; ///< For each of its dependencies.
+    name_list variables{};               ///< The digest of each.
+    /// Whose results it may take, if its digest does not tell one program's step from another's.
+    std::string owner{};
+
+    /// With no parts, it is what release 0.2.0 made, so that its results still serve.
+    std::string digest() const {
+        if (parts.empty()) return declaration;
+        detail::digest all({declaration});
+        for (const code_part& part : parts) all.add({part.label, part.digest});
+        return all.text();
+    }
+};
+
+/// Identifies the code of one pipeline's tasks.
+class pipeline_code {
+public:
+    program_code program;
+    step_identities identities;
+
+    /// `items` is null if several steps are to run in one process.
+    pipeline_code(const pipeline_description& pipeline, const store_backend& values,
+                  digester& digests, const std::string& called_as, const program_items* items)
+        : program(called_as, digests), identities(program, digests, items), pipeline_(pipeline),
+          values_(values), digests_(digests) {
+        std::map<name_and_version, const step_description*> first;
+        for (const step_description& step : pipeline.steps) {
+            const auto& [version, other] =
+                *first.try_emplace({step.name, step.options.version}, &step).first;
+            if (other->call != step.call || other->origin.function != step.origin.function)
+                ambiguous_.insert(version);
+        }
+    }
+
+    /// It looks at the step's files afresh.
+    step_code of(std::size_t task) try {
+        const step_description& step = pipeline_.steps[task];
+        const bool has_version = !step.options.version.empty();
+        step_code code;
+        // A version must survive rebuilds, which change addresses.
+        if (has_version && (ambiguous_.contains({step.name, step.options.version}) ||
+                            step.origin.holder != nullptr))
+            code.scope = only_for(task);
+        if (has_version)
+            code.owner = step.options.owner.empty() ? program.name() : step.options.owner;
+        code.declaration = digest_of_declaration(step, code.scope);
+        for (const dependency& file : find_dependencies(step)) {
+            refuse_folder_with_store(file.path, values_);
+            const value_address found = identify_dependency(file.path, digests_);
+            code.files.push_back({found.digest, found.stamp});
+            code.parts.push_back({file.label, found.digest});
+        }
+        for (const std::string_view name : step.variables)
+            code.parts.push_back({"the variable " + quoted_name(name),
+                                  code.variables.emplace_back(digest_of_variable(name))});
+        for (const port_description& port : step.ports)
+            if (std::string structure = digest_of_structure(*port.type); !structure.empty())
+                code.parts.push_back({"the type of " + port.label(), std::move(structure)});
+        if (!has_version) add_machine_code(code.parts, task);
+        return code;
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {pipeline_.task_names[task]});
+    }
+
+private:
+    using name_and_version = std::pair<std::string_view, std::string_view>;
+
+    /// A scope that lets no other task reuse the results.
+    std::string only_for(std::size_t task) const {
+        return concat({pipeline_.name, "/", pipeline_.task_names[task]});
+    }
+
+    void add_machine_code(std::vector<code_part>& parts, std::size_t task) {
+        const step_description& step = pipeline_.steps[task];
+        parts.insert(parts.end(), program.libraries().begin(), program.libraries().end());
+        digest own({step.external.returns_tuple ? "tuple" : "",
+                    step.external.takes_status ? "status" : ""});
+        for (const port_description& port : step.ports)
+            own.add({static_cast<int>(port.role), port.is_stored_again ? "again" : "",
+                     port.drops_unknown ? "drops" : "", port.read_options});
+        if (const std::optional<step_identity> found = identities.identify(step)) {
+            parts.push_back({"the start-up code", found->start_up});
+            own.add({found->own});
+        } else {
+            own.add({program.digest_of_image(), place_in_program(task)});
+        }
+        parts.push_back({"its code", own.text()});
+    }
+
+    /// Tells a step from the program's others of that name, such as two instances of a template.
+    std::string place_in_program(std::size_t task) const {
+        const step_description& step = pipeline_.steps[task];
+        std::string places;
+        for (const void* pointer :
+             {reinterpret_cast<const void*>(step.call), step.origin.function, step.origin.holder}) {
+            const std::string place = pointer != nullptr ? program.place_of(pointer) : "none";
+            if (place.empty()) return only_for(task);
+            append_item(places, {place});
+        }
+        return places;
+    }
+
+    const pipeline_description& pipeline_;
+    const store_backend& values_;
+    digester& digests_;
+    std::set<name_and_version> ambiguous_; ///< Those that more than one step has.
+};
 
 } // namespace stepbind::detail

@@ -20,7 +20,9 @@ public:
         }
         if (by_path) times_ = read_path_times(file->opened_at(), *file);
         const survey files(*file, at.members);
-        edits_ = files.edits();
+        edits_ = survey::edits_of(files.entries);
+        if (file->hides_bytecode)
+            before_ = std::make_unique<const std::vector<survey::entry>>(files.entries);
         stamp_ = at.stamp;
         require_content(value, files);
     }
@@ -37,7 +39,11 @@ public:
                     now.folder_modified == times_->folder_modified);
         }
         const survey files(*file, members_);
-        require(files.edits() == edits_);
+        // Making a `__pycache__` moves its folder's time.
+        require(files.with_bytecode.empty()
+                    ? survey::edits_of(files.entries) == edits_
+                    : survey::edits_of(files.entries, files.with_bytecode) ==
+                          survey::edits_of(*before_, files.with_bytecode));
         require_content(value, files);
     }
 
@@ -76,6 +82,7 @@ private:
     name_list members_;
     digester& digests_;
     std::string edits_;
+    std::unique_ptr<const std::vector<survey::entry>> before_; ///< Null unless it hides bytecode.
     std::string stamp_;
     std::optional<path_times> times_;
 };

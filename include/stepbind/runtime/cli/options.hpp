@@ -19,6 +19,8 @@ inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"
 inline constexpr option overwrite_option{
     "overwrite", "", "let an output replace an input, or whatever is at its --out path"};
 inline constexpr option force_option{"force", "", "run every task"};
+inline constexpr option resume_option{"resume", "",
+                                      "also skip steps that are not pure, if they are up to date"};
 inline constexpr option cache_option{"cache", "DIR",
                                      "keep pure steps' results here, to share them"};
 inline constexpr option cache_size_option{"cache-size", "SIZE",

@@ -107,15 +107,16 @@ private:
 
     void add_code_files(const step_description& step) {
         const external_description& code = step.external;
-        if (code.call == nullptr) return;
         const std::string reader = concat({"the code of `", step.name, "`"});
         const auto add = [&](std::string_view file) {
             if (const std::string path = find_nearby(file); !path.empty())
                 asked_.other_inputs.add(reader, path);
         };
         // A command without a slash is on the PATH.
-        if (code.kind == external_kind::python || contains(code.words[0], '/')) add(code.words[0]);
-        for (const std::string_view file : code.files) add(file);
+        if (code.call != nullptr &&
+            (code.kind == external_kind::python || contains(code.words[0], '/')))
+            add(code.words[0]);
+        for (const std::string_view file : step.files) add(file);
     }
 
     document parse_parameter_file(std::string_view text) const try {

@@ -21,6 +21,7 @@ inline constexpr option run_options[] = {
     {"deliver", "DIR"},
     {"parent", "PID"},
     force_option,
+    resume_option,
     {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"dry-run", "", "say what would run, and why"},
     {"verbose", "", "show what the tasks print"},

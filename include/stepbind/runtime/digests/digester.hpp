@@ -75,7 +75,7 @@ private:
         void add(std::string_view bytes) override { hash_.add(bytes); }
         void finish(const descriptor& file) override {
             const std::lock_guard guard(owner_.mutex_);
-            owner_.remembered.note_seen(status_of(file), {hash_.text(), shows_mapped_writes(file)});
+            owner_.remembered.note_seen(status_of(file), {hash_.text(), has_telling_times(file)});
         }
 
     private:

@@ -33,6 +33,7 @@ public:
         file_status status;
     };
     std::vector<entry> entries;
+    name_list with_bytecode; ///< The folders whose `__pycache__` was left out.
 
     /// With `members`, only those of a folder. It borrows `value`.
     explicit survey(const stored_file& value, std::span<const std::string> members = {})
@@ -40,7 +41,10 @@ public:
         const file_status opened = status_of(value.file());
         const auto add = [&](const std::string& name, const file_status& status) {
             if (name.empty() && !is_same_file(status, opened)) refuse_changed(value.label);
-            entries.push_back({name, status});
+            const std::size_t hidden =
+                value.hides_bytecode ? (name + "/").find("/__pycache__/") : name.npos;
+            hidden == name.npos ? entries.push_back({name, status})
+                                : with_bytecode.push_back(name.substr(0, hidden));
         };
         if (S_ISREG(opened.st_mode))
             add({}, opened);
@@ -62,9 +66,13 @@ public:
         return weight >= 256 << 10;
     }
 
-    std::string edits() const {
+    /// It leaves out the times of the folders in `excused`.
+    static std::string edits_of(std::span<const entry> found,
+                                std::span<const std::string> excused = {}) {
         digest all;
-        for (const entry& one : entries) all.add({one.name, edit_stamp(one.status)});
+        for (const entry& one : found)
+            all.add({one.name,
+                     std::ranges::count(excused, one.name) > 0 ? "" : edit_stamp(one.status)});
         return all.text();
     }
     std::string changes() const {

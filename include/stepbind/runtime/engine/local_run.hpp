@@ -20,6 +20,13 @@ inline descriptor wait_for_turn(const std::string& folder, std::string_view pipe
     return turn;
 }
 
+/// The end of the message of a run that did not finish.
+inline std::string how_to_resume(const run_report& seen, const run_settings& settings) {
+    if (settings.in_process) return {};
+    if (settings.resume_command.empty()) return "; pass resume=True to go on from what succeeded";
+    return "; to go on from what succeeded:\n " + seen.spell_command(settings.resume_command);
+}
+
 inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
                       const run_settings& settings) {
     if (settings.in_process) {
@@ -40,11 +47,11 @@ inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
                 continue;
             const task_failure& first = seen.tasks[task].failures[0];
             if (settings.in_process && first.cause) std::rethrow_exception(first.cause);
-            fail(first.code, {wires.pipeline.name, ": task `", first.job,
-                              "` failed; what succeeded is kept for the next run"});
+            fail(first.code, {wires.pipeline.name, ": task `", first.job, "` failed",
+                              how_to_resume(seen, settings)});
         }
     if (signal_flags.stop != 0)
-        fail({wires.pipeline.name, ": interrupted; what succeeded is kept for the next run"});
+        fail({wires.pipeline.name, ": interrupted", how_to_resume(seen, settings)});
 }
 
 /// `when_published` is called while it is still this run's turn.
@@ -89,7 +96,10 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
         wires.digests.remembered.save();
         throw;
     }
-    finish(is_partial ? "partial" : "done");
+    const bool has_other_code = std::ranges::any_of(seen.tasks, [](const task_progress& task) {
+        return task.is == task_progress::state::reused;
+    });
+    finish(is_partial ? "partial" : has_other_code ? "reused" : "done");
     is_partial ? wires.digests.remembered.save() : wires.digests.remembered.save_only_used();
     if (!is_partial) when_published(recording.run);
     return saved;

@@ -5,6 +5,7 @@
 
 #ifdef __linux__
 #include <linux/magic.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 #endif
 
@@ -57,13 +58,29 @@ inline bool settle(const file_status& status) {
             return left <= 0;
 }
 
-/// False on a file system that has no disk to write back to, and so never learns of writes through
-/// a mapping.
-inline bool shows_mapped_writes([[maybe_unused]] const descriptor& file) {
+/// Whether a file's file system lets its metadata stand for its content.
+inline bool has_telling_times([[maybe_unused]] const descriptor& file) {
 #ifdef __linux__
     struct statfs system{};
-    return ::fstatfs(file.get(), &system) == 0 && system.f_type != TMPFS_MAGIC &&
-           system.f_type != RAMFS_MAGIC && system.f_type != HUGETLBFS_MAGIC;
+    if (::fstatfs(file.get(), &system) != 0) return false;
+    constexpr std::uint32_t fuse = 0x65735546, romfs = 0x7275;
+    switch (static_cast<std::uint32_t>(system.f_type)) {
+    // With no disk to write back to, these never learn of writes through a mapping.
+    case TMPFS_MAGIC:
+    case RAMFS_MAGIC:
+    case HUGETLBFS_MAGIC:
+    // It hides who has a file open, and its layers may be of any kind.
+    case OVERLAYFS_SUPER_MAGIC:
+    // Two images may have the same dates and inodes, and be mounted in turn as one device.
+    case SQUASHFS_MAGIC:
+    case EROFS_SUPER_MAGIC_V1:
+    case ISOFS_SUPER_MAGIC:
+    case UDF_SUPER_MAGIC:
+    case CRAMFS_MAGIC:
+    case romfs: return false;
+    case fuse: return (system.f_flags & ST_RDONLY) == 0;
+    default: return true;
+    }
 #else
     return true;
 #endif
@@ -72,7 +89,7 @@ inline bool shows_mapped_writes([[maybe_unused]] const descriptor& file) {
 /// Makes sure that the next write to a file changes its times, even if it goes through a mapping
 /// that has been written to before. False if nothing can.
 inline bool expose_mapped_writes(const descriptor& file) {
-    if (!shows_mapped_writes(file)) return false;
+    if (!has_telling_times(file)) return false;
 #ifdef __linux__
     // A lease is granted only if nobody has the file open for writing, which spares the wait for
     // the disk. Should someone open it meanwhile, SIGURG is ignored, where the usual SIGIO would

@@ -30,7 +30,11 @@ struct result_origin {
     std::string_view run{}; ///< Tells the run that made it from any other.
     double started = 0;     ///< In seconds since 1970.
     double seconds = 0;
+    std::string_view owner{}; ///< For a step with a version, whose version it is.
 };
+
+/// A result has this beside its ports' outputs if its call has a list of what it imported.
+inline constexpr std::string_view imports_output = "_imports";
 
 inline double seconds_since_1970() {
     return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch())
@@ -57,7 +61,7 @@ public:
 
     explicit job_result(const result_origin& origin) {
         add_fields({origin.key, origin.code, origin.run, std::llround(origin.started * 1e6),
-                    std::llround(origin.seconds * 1e6)});
+                    std::llround(origin.seconds * 1e6), origin.owner});
     }
 
     void add(const result_output& output) {
@@ -71,7 +75,8 @@ public:
 
     result_origin origin() const {
         std::string_view rest = text_;
-        return {next(rest), next(rest), next(rest), seconds_in(next(rest)), seconds_in(next(rest))};
+        return {next(rest), next(rest), next(rest), seconds_in(next(rest)), seconds_in(next(rest)),
+                next(rest)};
     }
 
     void for_each_output(function_ref<void(const result_output&)> visit) const {
@@ -95,7 +100,7 @@ public:
     }
 
 private:
-    static constexpr int origin_fields = 5;
+    static constexpr int origin_fields = 6;
 
     static std::string_view next(std::string_view& rest) { return take_until(rest, '\0'); }
 

@@ -49,6 +49,7 @@ inline void for_each_task_value(const store_backend& values, const std::string& 
         if (!latest.names.empty() && one.result) labels[list.packs[one.pack].where] = one.label;
         if (!latest.names.empty()) continue;
         one.result.for_each_output([&](const result_output& made) {
+            if (made.port == imports_output) return;
             visit(concat({task, list.is_map ? concat({"/", i}) : "", "/", made.port}),
                   list.address_of(one, made.port));
         });

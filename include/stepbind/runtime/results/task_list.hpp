@@ -60,6 +60,7 @@ struct task_heading {
     std::string reason{};    ///< Why the first job that was due had to run.
     std::vector<pack_place> packs{};
     std::vector<pack_place> inputs{}; ///< Packs with what was too large to travel in its jobs.
+    digests_by_name code_parts{};     ///< What its code was made of, to say which has changed.
 };
 
 struct task_list : task_heading {
@@ -124,8 +125,8 @@ inline std::string list_name(std::string_view task) { return concat({task, "/_ke
 
 /// Leaves out the packs that no job is in, and names each of the others once.
 inline std::string list_text(const task_list& list) {
-    task_heading heading{list.signature, list.is_map, list.is_skipped,
-                         list.reason,    {},          list.inputs};
+    task_heading heading{list.signature, list.is_map,    list.is_skipped, list.reason, {},
+                         list.inputs,    list.code_parts};
     std::map<pack_place, std::size_t> known;
     std::vector<std::size_t> numbers(list.packs.size(), no_pack);
     std::string lines;

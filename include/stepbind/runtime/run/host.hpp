@@ -23,6 +23,10 @@ public:
 
     const run_status& status() override { return asked_.status; }
 
+    std::string* import_report() override {
+        return asked_.hooks != nullptr ? &asked_.hooks->import_report : nullptr;
+    }
+
     bool stop_requested() override {
         signal_flags.listening = true;
         return signal_flags.stop != 0;

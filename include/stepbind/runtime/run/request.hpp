@@ -96,6 +96,8 @@ struct kept_input {
 /// What a pipeline's job adds to the serving of its request.
 class job_hooks {
 public:
+    std::string import_report; ///< What a Python step says that it imported.
+
     virtual ~job_hooks() = default;
     /// Opens a stored input. The job checks it against its digest.
     virtual std::shared_ptr<stored_value> open(std::size_t port) = 0;

@@ -25,8 +25,15 @@ inline cache_settings cache_settings_of(const arguments& given) {
 }
 
 inline plan_settings plan_settings_of(const program& self, const arguments& given) {
-    return {self.called_as, !given.has("no-sync"), given.has("force"), given.has("dry-run"),
-            cache_settings_of(given)};
+    if (given.has("force") && given.has("resume"))
+        bad_usage({"--force and --resume do not go together"});
+    return {self.called_as,
+            !given.has("no-sync"),
+            given.has("force"),
+            given.has("dry-run"),
+            cache_settings_of(given),
+            given.has("resume"),
+            &self};
 }
 
 inline const entry_point& find_pipeline(const program& self, std::string_view name) {

@@ -59,14 +59,23 @@ inline void run_step_or_pipeline(const program& self, const pipeline_description
                           given.without({"from", "until", "force", "out", "jobs", "verbose",
                                          "quiet", "deliver", "parent"})};
     settings.command.insert(settings.command.begin(), {self.called_as, "run"});
+    if (!given.has("deliver")) {
+        settings.resume_command = given.without({"force", "resume", "parent"});
+        settings.resume_command.insert(settings.resume_command.begin(),
+                                       {self.called_as, "run", "--resume"});
+    }
     plan_settings planning = plan_settings_of(self, given);
     planning.selection = selection_of(graph, given);
+    if (planning.selection.is_only && planning.selection.ends.size() > 1) planning.items = nullptr;
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     check_outputs(graph, asked, *values);
     resolver wires(graph, asked, *values, given.has("rehash"));
     report_stored_inputs(graph, asked, *values);
     planner plans(wires, std::move(planning));
-    if (given.has("dry-run")) return print(dry_run(graph, plans));
+    if (given.has("dry-run")) {
+        print(dry_run(graph, plans));
+        return report({asked.quiet ? "" : explain_identities(graph, plans)});
+    }
     const std::vector<saved_output> saved =
         run_locally(wires, plans, asked, settings, [&](const past_run& run) {
             if (given.has("deliver")) deliver(wires, run_as_json(run), given.value("deliver"));

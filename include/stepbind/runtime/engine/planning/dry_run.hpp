@@ -19,8 +19,15 @@ inline std::string dry_run(const pipeline_description& pipeline, planner& plans)
         for (const std::size_t earlier : ordered_before(pipeline, task))
             if (runs[earlier])
                 verdict = concat({"would run, if `", pipeline.task_names[earlier], "` does"});
-        if (!verdict.empty() && use == task_use::usual && plans.has_new_code(task))
-            verdict = "would run, as its code changed";
+        if (!verdict.empty() && use == task_use::usual) {
+            const step_options& options = pipeline.steps[task].options;
+            if (const std::string changed = plans.what_code_changed(task); !changed.empty())
+                verdict = "would run, as " + changed;
+            else if (!options.cached)
+                verdict = concat({"would run, as ", never_cached});
+            else if (!options.pure && !plans.settings.resume)
+                verdict = "would run, as its step is not pure";
+        }
         if (!verdict.empty() && use == task_use::forced)
             verdict = "would run, as " + plans.settings.selection.reason;
         if (plans.settings.force && !verdict.empty()) verdict = "would run, as --force was given";
@@ -39,6 +46,29 @@ inline std::string dry_run(const pipeline_description& pipeline, planner& plans)
         }
         runs[task] = !verdict.empty();
         append(text, {pipeline.task_names[task], ": ", runs[task] ? verdict : otherwise, "\n"});
+    }
+    return text;
+}
+
+/// Says where an edit reruns more than the steps that can reach it, and why.
+inline std::string explain_identities(const pipeline_description& pipeline, planner& plans) {
+    step_identities& identities = plans.code.identities;
+    std::string text;
+    std::set<std::string_view> seen;
+    for (const step_description& step : pipeline.steps) {
+        if (!step.options.version.empty() || !(uses_cache(step) || plans.settings.resume) ||
+            !seen.insert(step.name).second)
+            continue;
+        if (const std::string why = identities.why_whole(); !why.empty())
+            return concat(
+                {pipeline.name, ": any change to the executable reruns its steps, as ", why, "\n"});
+        if (const std::string why = identities.why_whole(step); !why.empty())
+            append(text, {pipeline.name, ": any change to the executable reruns the step `",
+                          step.name, "`, as ", why, "\n"});
+        else if (identities.is_start_up(step))
+            append(text, {pipeline.name, ": an edit to the step `", step.name,
+                          "` reruns every step, as the start-up code refers to its function; give "
+                          "run_cli only constexpr variables at namespace scope\n"});
     }
     return text;
 }

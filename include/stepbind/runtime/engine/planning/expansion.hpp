@@ -1,7 +1,6 @@
 // Which jobs a task has, and their keys.
 #pragma once
 
-#include <stepbind/runtime/cache/step_code.hpp>
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 
 namespace stepbind::detail {
@@ -11,18 +10,23 @@ class key_maker {
 public:
     key_parts parts; ///< Those of the last key.
 
-    key_maker(const resolver& wires, const task_plan& plan, std::string_view code)
-        : parts(plan.list->signature), plan_(plan), step_(wires.pipeline.steps[plan.task]),
-          counts_index_(!wires.values.keeps_files()) {
+    key_maker(resolver& wires, const task_plan& plan, std::string_view code)
+        : parts(plan.list->signature), wires_(wires), plan_(plan),
+          step_(wires.pipeline.steps[plan.task]), counts_index_(!wires.values.keeps_files()) {
         parts.code = code;
         if (plan.dealt)
             for (const std::size_t port : plan.dealt->ports)
                 mapped_.push_back(&parts.ports[std::string(step_.ports[port].name)]);
+        elements_ = mapped_.size();
+        for (const std::size_t port : plan.naming_ports)
+            mapped_.push_back(&parts.ports[files_entry(step_.ports[port])]);
     }
 
     job_key key_of(std::size_t job) {
         for (std::string* all : mapped_) all->clear();
-        for (std::size_t i = 0; i < mapped_.size(); ++i) {
+        for (std::size_t i = elements_; const std::size_t port : plan_.naming_ports)
+            *mapped_[i++] = named_files::digest_of(plan_.files_of(job, port, wires_));
+        for (std::size_t i = 0; i < elements_; ++i) {
             const port_description& port = step_.ports[plan_.dealt->ports[i]];
             const element given = plan_.dealt->element_at(job, i);
             std::string seen = given.content.empty()
@@ -36,29 +40,26 @@ public:
         return {parts.key()};
     }
 
-    /// The digest at the port of each of the last job's elements.
+    /// The digest at the port of each of the last job's elements, and then of the files that they
+    /// name.
     std::span<std::string* const> mapped() const { return mapped_; }
 
 private:
+    resolver& wires_;
     const task_plan& plan_;
     const step_description& step_;
     bool counts_index_;
     std::vector<std::string*> mapped_;
+    std::size_t elements_ = 0;
 };
 
 class expansion {
 public:
-    expansion(resolver& wires, program_code& program, const step_versions& ambiguous,
-              std::size_t task)
-        : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]), plan_{task} {
-        plan_.scope = scope_of(pipeline_, task, program, ambiguous);
-        plan_.external = program.identify(step_.external);
-        plan_.code = digest_of_code(step_, plan_.scope,
-                                    step_.options.version.empty() ? program.identify().digest : "",
-                                    plan_.external.digest);
+    expansion(resolver& wires, step_code code, std::size_t task)
+        : wires_(wires), pipeline_(wires.pipeline), step_(pipeline_.steps[task]),
+          plan_{task, std::move(code)} {
+        plan_.code = plan_.identity.digest();
     }
-
-    const std::string& code() const { return plan_.code; }
 
     /// The tasks that this one waits for must have their results.
     task_plan expand() && {
@@ -67,6 +68,8 @@ public:
         plan_.is_skipped = list.is_skipped = !wires_.is_wanted(plan_.task);
         if (plan_.is_skipped) return std::move(plan_);
         list.signature = {plan_.code, resolve_shared(), digest_of_orderings()};
+        for (const code_part& part : plan_.identity.parts)
+            list.code_parts[part.label] = part.digest;
         list.jobs = list.is_map ? plan_.dealt.emplace(wires_, plan_.task).jobs()
                                 : std::vector<listed_job>(1);
         make_keys();
@@ -100,14 +103,26 @@ private:
         for (std::size_t i = 0; i < step_.ports.size(); ++i) {
             const port_description& port = step_.ports[i];
             wire_value& given = plan_.shared[i];
+            if (is_mapped[i] && names_files(step_, port)) plan_.naming_ports.push_back(i);
             if (is_output(port.role) || is_mapped[i]) continue;
             // The job's own process might compute another default.
             if (!given.is_given() && port.has_default)
                 given = port_argument::to(value_address::form::json, to_json(*port.fallback));
             const std::string& seen = digests[std::string(port.name)] = digest_as_seen(port, given);
             if (given.as_one) given.as_one->digest = seen;
+            if (names_files(step_, port))
+                digests[files_entry(port)] = add_shared_files(port, given);
         }
         return digests;
+    }
+
+    /// Returns their digest.
+    std::string add_shared_files(const port_description& port, wire_value given) {
+        given.as_one.reset();
+        const std::vector<value_address> files =
+            plan_.files.find(port, given.as_argument(), wires_.values, wires_.digests);
+        plan_.shared_files.insert(plan_.shared_files.end(), files.begin(), files.end());
+        return named_files::digest_of(files);
     }
 
     /// `.after` stands for a side effect, which no digest shows. So the key includes which run each

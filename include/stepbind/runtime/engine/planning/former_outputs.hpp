@@ -65,7 +65,7 @@ private:
         if (!last_) {
             last_.emplace();
             for (const std::string& path : record_paths(values_, std::string(pipeline_.name)))
-                if (const auto run = read_run(path); run && run->record.outcome == "done") {
+                if (const auto run = read_run(path); run && run->record.has_published()) {
                     last_ = run->record;
                     break;
                 }

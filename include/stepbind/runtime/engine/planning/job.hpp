@@ -8,7 +8,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 7;
+inline constexpr unsigned job_version = 8;
 
 /// Which list a job was planned for.
 struct list_version {
@@ -26,9 +26,14 @@ struct job_common {
     std::optional<value_address> shared{}; ///< A stored list with the arguments that `ports` lacks.
     std::vector<std::size_t> mapped_ports{}; ///< Where each of a job's elements goes.
     std::string code{};
-    std::string scope{}; ///< With the next two, what its code's digest was made from.
-    stamped_digest program{};
-    stamped_digest external{};
+    // What its code's digest was made from, for the job to check.
+    std::string scope{};
+    std::string declaration{};
+    stamped_digest program{}; ///< Empty for a step with a version.
+    std::vector<stamped_digest> dependencies{};
+    name_list variables{};
+    std::vector<value_address> files{}; ///< What its shared parameters name.
+    std::string owner{};
     std::optional<cache_settings>
         shared_cache{}; ///< Absent unless its result is to be copied there.
     std::string run{};
@@ -48,6 +53,7 @@ struct job {
     std::size_t slot = 0;
     extents index{};
     std::vector<value_address> elements{};
+    std::vector<value_address> files{}; ///< What its elements name.
     std::string replaced{}; ///< The folder of the result that it takes its permissions from.
 };
 

@@ -36,6 +36,9 @@ inline job job_at(resolver& wires, const task_plan& plan, std::size_t position) 
              one.index};
     for (std::size_t i = 0; plan.dealt && i < plan.dealt->ports.size(); ++i)
         add_stamp(wires, made.elements.emplace_back(plan.dealt->element_at(position, i).address));
+    for (const std::size_t port : plan.naming_ports)
+        for (value_address& at : plan.files_of(position, port, wires))
+            made.files.push_back(std::move(at));
     if (const auto found = plan.replaced.find(position); found != plan.replaced.end())
         made.replaced = found->second;
     return made;

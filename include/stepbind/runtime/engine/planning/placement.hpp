@@ -43,9 +43,9 @@ class placement {
 public:
     /// `cache` is `own`, unless `--cache` was given.
     placement(resolver& wires, task_plan& plan, const result_store& own, const result_store& cache,
-              const plan_settings& settings)
-        : wires_(wires), plan_(plan), list_(*plan.list), step_(wires.pipeline.steps[plan.task]),
-          own_(own), cache_(cache), settings_(settings),
+              result_check& check, const plan_settings& settings)
+        : wires_(wires), check_(check), plan_(plan), list_(*plan.list),
+          step_(wires.pipeline.steps[plan.task]), own_(own), cache_(cache), settings_(settings),
           pack_size_(list_.is_map && wires.values.keeps_files()
                          ? std::min<std::size_t>(
                                wires.pipeline.graph.tasks[plan.task].options.batch, limits::parts)
@@ -59,7 +59,8 @@ public:
             if (plan_.is_due(job) && !is_forced(job)) search.want(list_.jobs[job].key, job);
         std::optional<pack_place> last_used;
         search.run(plan_.code, [&](std::size_t job, const found_result& found) {
-            if (!take(list_.jobs[job], found)) return false;
+            if (!check_.why_from_other_code(found).empty() || !take(list_.jobs[job], found))
+                return false;
             plan_.reasons[job] = nullptr;
             plan_.is_changed = true;
             list_.jobs[job].was_due = false;
@@ -123,6 +124,7 @@ public:
         for (std::size_t job = 0; job < list_.jobs.size(); ++job)
             if (list_.jobs[job].result) search.want(list_.jobs[job].key, job);
         search.run(plan_.code, [&](std::size_t job, const found_result& found) {
+            if (!check_.why_from_other_code(found).empty()) return false;
             try {
                 copies.restrict_result(job, found);
             } catch (const error&) { // NOLINT(bugprone-empty-catch): it may be another user's copy.
@@ -135,7 +137,9 @@ public:
         result_writer shared(cache_, {false, pack_size_ > 1, &wires_.digests});
         for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
             const listed_job& one = list_.jobs[job];
-            if (!one.result || is_cached[job] || one.result.origin().code != plan_.code) continue;
+            if (!one.result || is_cached[job] || one.result.origin().code != plan_.code ||
+                plan_.has_other_imports)
+                continue;
             const found_result made{list_.packs[one.pack], one.slot, one.result};
             if (size_of_files(made, wires_.values) > settings_.cache.size) continue;
             const auto [pack, slot] = shared_slots.next(one.key);
@@ -160,8 +164,7 @@ private:
 
     bool take(listed_job& one, const found_result& found) {
         if (settings_.dry || is_own(found.pack)) {
-            if (!why_outputs_are_invalid(step_, found, wires_.values, wires_.digests).empty())
-                return false;
+            if (!check_.why_outputs_are_invalid(found).empty()) return false;
             list_.place(one, found.pack, found.slot);
             one.result = found.result;
             return true;
@@ -202,6 +205,7 @@ private:
     }
 
     resolver& wires_;
+    result_check& check_;
     task_plan& plan_;
     task_list& list_;
     const step_description& step_;

@@ -10,11 +10,13 @@ namespace stepbind::detail {
 class planner {
 public:
     const plan_settings settings;
+    pipeline_code code;
     run_status status{}; ///< What the tasks that run last are told.
 
     planner(resolver& wires, plan_settings given)
-        : settings(std::move(given)), wires_(wires), values_(wires.values),
-          program_(settings.program, wires.digests), own_(open_results(values_)),
+        : settings(std::move(given)),
+          code(wires.pipeline, wires.values, wires.digests, settings.program, settings.items),
+          wires_(wires), values_(wires.values), own_(open_results(values_)),
           shared_(settings.cache.folder.empty() ? nullptr
                                                 : open_results(values_, settings.cache.folder)) {}
 
@@ -25,11 +27,13 @@ public:
         const bool is_pure = uses_cache(wires_.pipeline.steps[task]);
         try {
             receipt_list latest = read_latest(values_, wires_.stored_name(task));
-            latest_reuse reuse(wires_, made, latest, settings);
+            result_check check(wires_.pipeline.steps[task], made.identity.owner, values_,
+                               wires_.digests);
+            latest_reuse reuse(wires_, made, latest, check, settings);
             reuse.decide();
             const bool may_write = !settings.dry && (made.is_changed || made.due_count() > 0);
             const descriptor held = may_write ? own_->lock(LOCK_SH) : descriptor();
-            placement places(wires_, made, *own_, cache(), settings);
+            placement places(wires_, made, *own_, cache(), check, settings);
             if (is_pure)
                 places.search_cache(
                     [&](std::size_t job) { return !reuse.forced_rerun_reason(job).empty(); });
@@ -114,10 +118,14 @@ public:
                                                   : shared_arguments(wires_, made),
                           .shared = made.shared_at,
                           .code = made.code,
-                          .scope = made.scope,
-                          .program =
-                              step.options.version.empty() ? program_.identify() : stamped_digest(),
-                          .external = made.external,
+                          .scope = made.identity.scope,
+                          .declaration = made.identity.declaration,
+                          .program = step.options.version.empty() ? code.program.identify()
+                                                                  : stamped_digest(),
+                          .dependencies = made.identity.files,
+                          .variables = made.identity.variables,
+                          .files = made.shared_files,
+                          .owner = made.identity.owner,
                           .run = run_,
                           .is_batched = node.is_map() && node.options.batch > 1,
                           .retries = node.options.retries,
@@ -132,10 +140,14 @@ public:
         return common;
     }
 
-    /// Whether a task's last results are from other code, which shows before its inputs are known.
-    bool has_new_code(std::size_t task) {
-        const std::string code = read_latest(values_, wires_.stored_name(task)).list.signature.code;
-        return !code.empty() && code != expansion(wires_, program_, ambiguous_, task).code();
+    /// How a task's code differs from that of its last results, which shows before its inputs are
+    /// known. Empty if it does not.
+    std::string what_code_changed(std::size_t task) {
+        const task_list had = read_latest(values_, wires_.stored_name(task)).list;
+        const step_code now = code.of(task);
+        return had.signature.code.empty() || had.signature.code == now.digest()
+                   ? ""
+                   : what_code_differs(had, now);
     }
 
     /// Warns if results cannot be kept. The cache never fails a run.
@@ -163,7 +175,7 @@ private:
     const result_store& cache() const { return shared_ != nullptr ? *shared_ : *own_; }
 
     task_plan& expand(std::size_t task) {
-        return wires_.plans[task].emplace(expansion(wires_, program_, ambiguous_, task).expand());
+        return wires_.plans[task].emplace(expansion(wires_, code.of(task), task).expand());
     }
 
     void require_selected_jobs(const task_plan& made) const {
@@ -236,8 +248,6 @@ private:
 
     resolver& wires_;
     const store_backend& values_;
-    program_code program_;
-    step_versions ambiguous_ = ambiguous_versions(wires_.pipeline);
     std::unique_ptr<result_store> own_;
     std::unique_ptr<result_store> shared_;
     std::string run_ = unique_name();

@@ -117,10 +117,7 @@ private:
         if (!status) fail_to("open", path);
         if (!is_file_or_folder(*status))
             fail({cite(path), " can be read only once; give a pipeline a file"});
-        if (S_ISDIR(status->st_mode) && values.keeps_files() &&
-            is_within(real_path(values.existing_work_folder()), real_path(path)))
-            fail({cite(path),
-                  " holds the store, which every task changes; give --store a folder outside it"});
+        if (S_ISDIR(status->st_mode)) refuse_folder_with_store(path, values);
         const auto is_below = [&](const std::string& folder) {
             return is_within(real_path(path),
                              real_path(join(values.existing_work_folder(), folder)));

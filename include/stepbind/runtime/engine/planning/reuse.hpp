@@ -5,6 +5,7 @@
 #include <stepbind/runtime/cache/logs.hpp>
 #include <stepbind/runtime/engine/planning/expansion.hpp>
 #include <stepbind/runtime/engine/planning/reasons.hpp>
+#include <stepbind/runtime/engine/planning/result_check.hpp>
 #include <stepbind/runtime/engine/planning/selection.hpp>
 
 namespace stepbind::detail {
@@ -15,20 +16,22 @@ struct plan_settings {
     bool force = false; ///< Whether to run every job, even one that has a result.
     bool dry = false;   ///< Whether nothing may be written.
     cache_settings cache{};
+    bool resume = false; ///< Whether a step that is not pure may keep its latest result.
+    /// What `run_cli` was given. Null if several steps are to run in one process.
+    const program_items* items = nullptr;
     task_selection selection{};
 };
 
-constexpr bool uses_cache(const step_description& step) {
-    return step.options.pure && step.options.cached;
-}
+inline constexpr std::string_view never_cached = "its step is never cached";
+inline constexpr std::string_view not_pure = "its step is not pure; .pure() would skip it";
 
 /// Gives each job one of the latest results, or a reason to run. It writes nothing.
 class latest_reuse {
 public:
-    latest_reuse(resolver& wires, task_plan& plan, receipt_list& latest,
+    latest_reuse(resolver& wires, task_plan& plan, receipt_list& latest, result_check& check,
                  const plan_settings& settings)
-        : wires_(wires), plan_(plan), list_(*plan.list), latest_(latest), had_(latest.list.jobs),
-          step_(wires.pipeline.steps[plan.task]), settings_(settings),
+        : wires_(wires), check_(check), plan_(plan), list_(*plan.list), latest_(latest),
+          had_(latest.list.jobs), step_(wires.pipeline.steps[plan.task]), settings_(settings),
           use_(settings.selection.use_of(plan.task)), only_job_(settings.selection.only_job(plan)),
           matches_(list_.jobs.size(), unmatched), is_taken_(had_.size()) {}
 
@@ -66,7 +69,7 @@ public:
         if (use_ == task_use::forced && only_job_.value_or(job) == job)
             return settings_.selection.reason;
         if (wires_.pipeline.graph.tasks[plan_.task].is_last) return "it runs last in every run";
-        return step_.options.cached || takes_any_code() ? "" : "its step is never cached";
+        return step_.options.cached || takes_any_code() ? "" : never_cached;
     }
 
     /// With `--only` for one element, the others do not run, and keep whatever result they had.
@@ -156,12 +159,18 @@ private:
             if (!forced.empty()) return forced;
             if (latest_.doubted.contains(std::string(old.key.view())))
                 return "its inputs were loaded with a warning";
-            std::string damage =
-                why_outputs_are_invalid(step_, {list_.packs[old.pack], old.slot, old.result},
-                                        wires_.values, wires_.digests);
-            if (!damage.empty()) return damage;
+            const found_result made{list_.packs[old.pack], old.slot, old.result};
+            std::string fault = check_.why_from_other_code(made);
+            if (!fault.empty() && !takes_any_code()) return fault;
+            plan_.has_other_imports = plan_.has_other_imports || !fault.empty();
+            if (!step_.options.pure && !settings_.resume && !takes_any_code())
+                return std::string(not_pure);
+            if (fault = check_.why_outputs_are_invalid(made); !fault.empty()) return fault;
             // The result keeps the key of the code that made it.
-            if (old.key != one.key) list_.signature.code = old.result.origin().code;
+            if (old.key != one.key) {
+                list_.signature.code = old.result.origin().code;
+                list_.code_parts = latest_.list.code_parts;
+            }
             one.key = old.key;
         }
         // Without a result it keeps its slot, which a job of an earlier plan may yet fill.
@@ -185,6 +194,7 @@ private:
     }
 
     resolver& wires_;
+    result_check& check_;
     task_plan& plan_;
     task_list& list_;
     const receipt_list& latest_;

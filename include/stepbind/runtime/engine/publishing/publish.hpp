@@ -198,7 +198,7 @@ private:
             if (const value_address at = source.at(i); !at.packed) {
                 const std::shared_ptr<stored_value> value = open_address(at, values_);
                 if (const auto* file = dynamic_cast<const stored_file*>(value.get()))
-                    all = digest({all, survey(*file).edits()}).text();
+                    all = digest({all, survey::edits_of(survey(*file).entries)}).text();
             }
         return all;
     } catch (const error& cause) {

@@ -18,7 +18,7 @@ public:
         const run_record& record = run_.record;
         if (!record.trace)
             fail(exit_code::bad_input, {"release 0.1.0 recorded it, and kept no earlier results"});
-        if (record.outcome != "done")
+        if (!record.has_published())
             fail(exit_code::bad_input,
                  {"it published nothing; its outcome is ", cite(record.outcome)});
         lists_ = read_run_lists(run_);

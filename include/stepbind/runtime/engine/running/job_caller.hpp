@@ -4,7 +4,8 @@
 
 #include <stepbind/runtime/cache/cache.hpp>
 #include <stepbind/runtime/cache/step_code.hpp>
-#include <stepbind/runtime/engine/planning/job.hpp>
+#include <stepbind/runtime/digests/imports.hpp>
+#include <stepbind/runtime/engine/running/job_dependencies.hpp>
 #include <stepbind/runtime/engine/running/job_inputs.hpp>
 #include <stepbind/runtime/engine/running/marks.hpp>
 #include <stepbind/runtime/run/serve.hpp>
@@ -37,7 +38,7 @@ public:
         try {
             if (!inputs_) prepare();
             if (is_stored()) return;
-            require_planned_script();
+            named_.emplace(next.files, digests_);
             require_listed(false);
             take_elements();
         } catch (...) {
@@ -61,11 +62,12 @@ private:
     void prepare() {
         const std::string program =
             step_.options.version.empty() ? program_.identify(common_.program).digest : "";
-        require_planned_script();
-        if (digest_of_code(step_, common_.scope, program, common_.external.digest) != common_.code)
+        if (program != common_.program.digest ||
+            digest_of_declaration(step_, common_.scope) != common_.declaration)
             fail(exit_code::bad_input,
                  {"the job was planned by other code; if the program was rebuilt, run it again, "
                   "and give every worker the same build and libraries"});
+        dependencies_.emplace(step_, common_, digests_);
         asked_.ports = common_arguments(common_, values_, digests_);
         require_own_job(asked_.ports.size() == step_.ports.size());
         for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
@@ -76,18 +78,6 @@ private:
         for (const std::size_t port : common_.mapped_ports)
             require_own_job(port < step_.ports.size() && !is_output(step_.ports[port].role));
         inputs_.emplace(step_, asked_.ports, common_.mapped_ports, values_, digests_);
-    }
-
-    /// Unlike this program's own code, a script can be edited while the job runs.
-    void require_planned_script() {
-        const external_description& code = step_.external;
-        if (program_.identify(code, common_.external).digest == common_.external.digest) return;
-        require_own_job(code.call != nullptr);
-        require_code_files(code);
-        fail(exit_code::bad_input,
-             {cite(code.words[0]), code.files.empty() ? "" : ", or a file that it depends on,",
-              " is not as it was when the job was planned; run it again, and give every worker the "
-              "same files"});
     }
 
     bool is_stored() try { return pack().has(job_->slot, job_->key); } catch (...) {
@@ -147,7 +137,9 @@ private:
     void store(std::span<const saved_output> saved) override {
         // A result must not be stored for inputs that it was not computed from.
         inputs_->verify();
-        require_planned_script();
+        dependencies_->verify();
+        named_->verify();
+        const import_list imports = list_imports(step_, std::exchange(import_report, {}), digests_);
         require_listed(true);
         job_result result;
         try {
@@ -155,10 +147,11 @@ private:
             for (std::size_t i = 0; i < saved.size(); ++i)
                 if (is_output(step_.ports[i].role))
                     outputs.push_back(draft_of(step_.ports[i], saved[i]));
-            result = pack().add(
-                job_->slot,
-                {job_->key, common_.code, common_.run, started_, seconds_since_1970() - started_},
-                outputs);
+            if (!imports.all.empty()) outputs.push_back(draft_of(imports));
+            result = pack().add(job_->slot,
+                                {job_->key, common_.code, common_.run, started_,
+                                 seconds_since_1970() - started_, common_.owner},
+                                outputs);
         } catch (...) {
             rethrow_at(exit_code::not_stored, {"storing the outputs"});
         }
@@ -178,6 +171,14 @@ private:
                 result_path(values_, concat({job_->replaced, "/", port.name,
                                              suffix_of(value->inner_format, value->format)})),
                 {files->usual_mode()});
+        return draft;
+    }
+
+    output_draft draft_of(const import_list& imports) {
+        const std::unique_ptr<value_writer> out = staging().create();
+        out->write(imports.text());
+        output_draft draft{std::string(imports_output), out->close()};
+        draft.digest = digests_.digest_of_own(*draft.staged.open());
         return draft;
     }
 
@@ -203,6 +204,8 @@ private:
     mark_writer* marks_;
     request asked_;
     std::optional<job_inputs> inputs_;
+    std::optional<job_dependencies> dependencies_;
+    std::optional<watched_files> named_; ///< By the current job's elements.
     std::unique_ptr<result_store> own_ = open_results(values_);
     result_writer own_writer_{*own_, {common_.durable, common_.is_batched, &digests_}};
     std::unique_ptr<result_store> shared_;

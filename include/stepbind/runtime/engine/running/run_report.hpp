@@ -18,6 +18,7 @@ struct run_settings {
     bool in_process = false; ///< Whether jobs run in this process, one after another.
     /// The words of this run's command, to which `--only` can be added after the first two.
     std::vector<std::string> command{};
+    std::vector<std::string> resume_command{}; ///< Empty if the caller is the Python package.
 };
 
 struct task_progress {
@@ -121,6 +122,14 @@ public:
         report({text});
     }
 
+    /// For a shell, with a space before each word.
+    std::string spell_command(std::span<const std::string> words) const {
+        std::string text;
+        for (const std::string& word : words)
+            append(text, {" ", printable(shell_word(hide_in_word(word)))});
+        return text;
+    }
+
     void add_tasks_to(run_recording& recording) const {
         for (const task_progress& task : tasks) {
             task_record& added = recording.add_task({{},
@@ -171,10 +180,8 @@ private:
                 append(text, {"  the whole log is ", printable(failure.log), "\n"});
             std::vector<std::string> words = settings_.command;
             words.insert(words.begin() + 2, {"--only", failure.job});
-            text += "  to run it alone, in a debugger if you like:\n   ";
-            for (const std::string& word : words)
-                append(text, {" ", printable(shell_word(hide_in_word(word)))});
-            text += '\n';
+            append(text, {"  to run it alone, in a debugger if you like:\n   ",
+                          spell_command(words), "\n"});
         }
         if (failures.size() > most_failures_shown)
             append(text,

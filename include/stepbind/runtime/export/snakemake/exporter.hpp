@@ -23,11 +23,9 @@ inline std::string digest_of_all_code(const engine_call& call) {
         const std::string file = one.file_to_read(call.called_as);
         all.add({file.empty() ? one.build_id : content_digest(file, walk_tree)});
     }
-    for (const step_description& step : call.graph.steps) {
-        if (step.external.call == nullptr) continue;
-        for (const std::string& path : find_code_files(step.external))
+    for (const step_description& step : call.graph.steps)
+        for (const std::string& path : find_code_files(step))
             all.add({path.empty() ? "" : content_digest(path, walk_tree)});
-    }
     return all.text();
 }
 

@@ -1,0 +1,98 @@
+// The files and the variables that a step reads beside its ports, as far as it has said so.
+#pragma once
+
+#include <stepbind/runtime/digests/digester.hpp>
+#include <stepbind/runtime/external/finding.hpp>
+#include <stepbind/runtime/os/links.hpp>
+
+namespace stepbind::detail {
+
+constexpr bool uses_cache(const step_description& step) {
+    return step.options.pure && step.options.cached;
+}
+
+inline std::string quoted_name(std::string_view name) {
+    return concat({"`", printable(name, ""), "`"});
+}
+
+/// A file or a folder that counts by its content alone.
+inline std::shared_ptr<stored_file> open_dependency(const std::string& path) {
+    auto file = std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path, false);
+    file->format = file->inner_format = {};
+    file->hides_bytecode = true;
+    return file;
+}
+
+/// Every task changes such a folder, so its content could never be what a key says.
+inline void refuse_folder_with_store(const std::string& path, const store_backend& values) {
+    if (values.keeps_files() && leads_to_folder(path) &&
+        is_within(real_path(values.existing_work_folder()), real_path(path)))
+        fail(exit_code::bad_input,
+             {cite(path),
+              " holds the store, which every task changes; give --store a folder outside it"});
+}
+
+/// Its digest is empty if there is nothing at the path.
+inline value_address identify_dependency(const std::string& path, digester& digests) {
+    value_address at{value_address::form::path, path};
+    if (path.empty() || !status_of(path)) return at;
+    stamped_digest found = digests.identify(*open_dependency(path));
+    at.digest = std::move(found.digest);
+    at.stamp = std::move(found.stamp);
+    return at;
+}
+
+/// The files that a command's arguments name, also as `--config=FILE` or `@FILE`. A folder does not
+/// count, since `/tmp` or `.` is seldom something to read.
+inline name_list files_in_arguments(const step_description& step) {
+    name_list paths;
+    if (!step.is_external(external_kind::command)) return paths;
+    for (const std::string_view word : step.external.words.subspan(1))
+        for (const std::size_t start :
+             {std::size_t{0}, word.find('=') + 1, std::size_t{word.starts_with('@')}}) {
+            const std::string path(word.substr(start));
+            std::error_code unseen;
+            // What is in /proc or behind /dev/stdout differs in every process.
+            if (std::filesystem::is_regular_file(path, unseen) && !path.starts_with("/proc/") &&
+                !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
+                !is_one_of(path, step.files))
+                paths.push_back(path);
+        }
+    return sorted_set(std::move(paths));
+}
+
+struct dependency {
+    std::string label; ///< What a message calls it.
+    std::string path;  ///< Empty if it is missing.
+
+    bool operator==(const dependency&) const = default;
+};
+
+/// The files that count as a step's code, as this process finds them now.
+inline std::vector<dependency> find_dependencies(const step_description& step) {
+    std::vector<dependency> all;
+    const auto label_of = [](std::string_view name) { return "the file " + quoted_name(name); };
+    if (step.external.call != nullptr)
+        all.push_back({label_of(step.external.words[0]), find_script(step.external)});
+    if (step.is_external(external_kind::python))
+        all.push_back({"the Python interpreter", find_interpreter()});
+    for (const std::string_view name : step.files) {
+        const std::string path =
+            all.emplace_back(dependency{label_of(name), find_nearby(name)}).path;
+        // Nothing says which of the two the step opens.
+        if (const std::optional<file_status> here = status_of(std::string(name));
+            here && !is_same_file(status_of(path), *here))
+            all.push_back({label_of(name) + " in the working folder", absolute(std::string(name))});
+    }
+    // A command that is not pure may write to them.
+    for (const std::string& path : uses_cache(step) ? files_in_arguments(step) : name_list())
+        all.push_back({label_of(path), absolute(path)});
+    return all;
+}
+
+inline std::string digest_of_variable(std::string_view name) {
+    const char* const value = std::getenv(std::string(name).c_str());
+    return (value != nullptr ? digest({name, value}) : digest({name})).text();
+}
+
+} // namespace stepbind::detail

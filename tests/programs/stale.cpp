@@ -1,0 +1,88 @@
+// Steps that read more than their ports. Each one first obeys the test's orders, by its own name.
+#include "orders.hpp"
+
+#include <stepbind/stepbind.hpp>
+
+#include <fstream>
+#include <sstream>
+
+namespace sb = stepbind;
+namespace fs = std::filesystem;
+using sb::arg;
+
+namespace {
+
+constexpr auto text = sb::out<"text">;
+
+std::string content_of(const fs::path& path) {
+    std::ostringstream all;
+    all << std::ifstream(fs::is_directory(path) ? path / "a.txt" : path).rdbuf();
+    return all.str();
+}
+
+std::string read_file(const fs::path& path) {
+    obey("read");
+    std::string content = content_of(path);
+    obey("after");
+    return content;
+}
+
+std::string read_settings() {
+    const char* const site = std::getenv("SITE");
+    return read_file("config.txt") + (site != nullptr ? site : "nowhere");
+}
+
+struct Sources {
+    std::optional<fs::path> first;
+    std::map<std::string, std::vector<fs::path>> others;
+};
+
+std::string read_all(const Sources& sources) {
+    std::string all = sources.first ? read_file(*sources.first) : "";
+    for (const auto& [name, paths] : sources.others)
+        for (const fs::path& path : paths) all += content_of(path);
+    return all;
+}
+
+constexpr auto settings = sb::step<"settings">(read_settings, text);
+constexpr auto by_path = sb::step<"by_path">(read_file, sb::param<"path">("config.txt"), text);
+constexpr auto shout = sb::step<"shout">(
+    [](const std::string& given) {
+        obey("shout");
+        return given + "!";
+    },
+    sb::in<"text">, sb::out<"loud">);
+constexpr auto name_file =
+    sb::step<"name_file">([] { return fs::path("config.txt"); }, sb::out<"path">);
+constexpr auto shell = sb::step<"shell">(
+    sb::command<std::string()>("sh", "job.sh", "--config=config.txt", ".").stdout_to("text"), text);
+constexpr auto script =
+    sb::step<"script">(sb::python<std::string(int)>("script.py", "main"), sb::param<"n">(0), text);
+
+constexpr auto each = sb::pipeline<"each">([](sb::graph& g) {
+    const auto paths = g.param<std::vector<fs::path>>("paths");
+    g.output("texts", g.map("read", by_path, arg<"path"> = paths).batch(8)[text]);
+});
+constexpr auto scripts = sb::pipeline<"scripts">([](sb::graph& g) {
+    g.output("texts", g.map("script", script, arg<"n"> = {1, 2, 3}).batch(2)[text]);
+});
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return sb::run_cli(
+        argc, argv, sb::pipeline<"unmarked">(settings, shout),
+        sb::pipeline<"declared">(settings.depends_on("config.txt").pure().env("SITE")),
+        sb::pipeline<"declared_unmarked">(settings.env("SITE").depends_on("config.txt")),
+        sb::pipeline<"folder">(
+            sb::step<"folder">([] { return read_file("lib"); }, text).depends_on("lib"))
+            .pure(),
+        sb::pipeline<"path">(by_path).pure(), sb::pipeline<"path_unmarked">(by_path),
+        sb::pipeline<"wired_path">(name_file, by_path).pure(),
+        sb::pipeline<"nested">(sb::step<"nested">(read_all, sb::param<"sources">, text)).pure(),
+        each.pure(), sb::pipeline<"rate">(settings.version("1").pure()),
+        sb::pipeline<"shared_rate">(settings.version("1", "the lab").pure()),
+        sb::pipeline<"shell">(shell).pure(), sb::pipeline<"shell_unmarked">(shell),
+        sb::pipeline<"python">(script, shout).pure(), sb::pipeline<"python_unmarked">(script),
+        sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure());
+}
