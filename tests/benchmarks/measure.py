@@ -24,6 +24,7 @@ BENCHMARKS = [
     of_steps.from_python,
     of_pipelines.pipelines,
     of_pipelines.resuming,
+    of_pipelines.identities,
     of_pipelines.numbers,
     of_pipelines.images,
     of_pipelines.snakemake,

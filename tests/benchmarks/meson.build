@@ -11,4 +11,4 @@ benchmarks += executable('rows', 'rows.cpp', dependencies: [compiled_dep, simdjs
   build_by_default: false)
 benchmarks += executable('images', 'images.cpp', dependencies: [compiled_dep, opencv_dep],
   build_by_default: false)
-alias_target('benchmark-programs', benchmarks)
+alias_target('benchmark-programs', benchmarks, penguins)

@@ -7,8 +7,9 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from support import run
+from support import PENGUINS, penguins_csv, run
 from timing import (
+    HERE,
     PROGRAMS,
     WORK,
     build_with_release,
@@ -124,8 +125,38 @@ def resuming():
         )
 
 
+def identities():
+    release = build_with_release("examples/penguins/penguins.cpp")
+    with folder_on("disk") as folder, contextlib.chdir(folder):
+
+        def tune(program, store):
+            words = ["run", "tune", "--quiet", "--store", store, "--penguins", penguins_csv()]
+            return whole(program, *words)
+
+        def after_a_rebuild():
+            shutil.copy(PENGUINS, "rebuilt")
+            shutil.rmtree("again/.stepbind/digests", ignore_errors=True)
+            return tune("./rebuilt", "again")
+
+        compare(
+            "Resume the penguins' seven tasks with nothing to do",
+            {
+                "release 0.2.0": lambda: tune(release, "old"),
+                "stepbind::incremental": lambda: tune(PENGUINS, "s"),
+            },
+            rounds=201,
+        )
+        compare(
+            "The same, when no step's identity is known yet",
+            {"a resume": lambda: tune(PENGUINS, "s"), "after a rebuild": after_a_rebuild},
+            rounds=41,
+        )
+        assert run(PENGUINS, "run", "tune", "--penguins", penguins_csv(), "--dry-run").stderr == ""
+
+
 def numbers():
-    programs = {"stepbind": PROGRAMS / "numbers", "release 0.2.0": build_with_release("numbers")}
+    release = build_with_release(HERE / "numbers.cpp", "-static")
+    programs = {"stepbind": PROGRAMS / "numbers", "release 0.2.0": release}
     with folder_on("disk") as folder, contextlib.chdir(folder):
 
         def doubled(program, store, first, end):

@@ -61,12 +61,12 @@ def release_tree():
     return folder
 
 
-def build_with_release(name):
+def build_with_release(source, *linking):
     """With the flags of tests/benchmarks/run."""
-    tree = release_tree()
+    tree, name = release_tree(), Path(source).stem
     tuning = os.environ["STEPBIND_TUNING"].split()
-    flags = ["-std=c++20", "-O2", *tuning, "-DNDEBUG", "-DSTEPBIND_COMPILED", "-static"]
-    sources = [HERE / f"{name}.cpp", "include/stepbind/runtime.cpp"]
+    flags = ["-std=c++20", "-O2", *tuning, "-DNDEBUG", "-DSTEPBIND_COMPILED", *linking]
+    sources = [source, "include/stepbind/runtime.cpp"]
     if not (tree / name).exists():
         run("g++", *flags, "-Iinclude", *sources, "-o", name, cwd=tree)
     return tree / name

@@ -1,7 +1,7 @@
-// The targets that need zlib or simdjson.
+// The targets that need zlib, simdjson or a linker.
 #pragma once
 
-#include "targets.hpp"
+#include "executable_target.hpp"
 
 #include <stepbind/simdjson.hpp>
 #include <stepbind/zlib.hpp>
@@ -28,6 +28,7 @@ inline void compressed(std::string_view bytes) {
 
 inline std::vector<target> opt_in_targets() {
     return {
+        {"executable", executable, {}},
         {"fast_json", fast_json, json_tables},
         {"compressed",
          compressed,

@@ -17,6 +17,11 @@ target_link_libraries(hello PRIVATE stepbind::stepbind)
 add_executable(hello-compiled hello.cpp)
 target_link_libraries(hello-compiled PRIVATE stepbind::compiled)
 
+add_library(functions STATIC functions.cpp)
+target_link_libraries(functions PUBLIC stepbind::incremental)
+add_executable(pipeline pipeline.cpp)
+target_link_libraries(pipeline PRIVATE functions stepbind::incremental)
+
 if(TARGET stepbind::opencv)
   add_executable(image image.cpp)
   target_link_libraries(image PRIVATE stepbind::opencv)

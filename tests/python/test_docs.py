@@ -84,7 +84,8 @@ def test_the_snippets_of(page):
     shutil.copy(penguins_csv(), "penguins.csv")
     Path("include").symlink_to(ROOT / "include")
     Path("bin").mkdir()
-    Path("bin/g++").symlink_to(QUICK_COMPILER)
+    for name in ("g++", "c++"):
+        Path("bin", name).symlink_to(QUICK_COMPILER)
     for name in ("hello", "penguins", "regress", "cloud_jobs"):
         Path("bin", name).symlink_to(built(f"examples/{name}"))
     if page.name == "tutorial.md":

@@ -75,6 +75,14 @@ def assert_built_apart(program):
     return ["-O2" in one["command"].split() for one in commands if "runtime.cpp" in one["file"]]
 
 
+def assert_incremental(*build, program="build/pipeline"):
+    for edit in ("x + 1", "x + 2"):
+        Path("functions.cpp").write_text(Path("functions.cpp").read_text().replace("x + 1", edit))
+        run(*build)
+        done = run(program, "run", "both")
+    assert ("twice: cached" in done.stderr, done.stdout) == (True, "y: 6\nz: 8\n")
+
+
 def objects_built():
     return sorted(path.name for path in Path("build").rglob("*.cpp.o"))
 
@@ -93,10 +101,17 @@ def test_pkg_config(prefix, package):
     assert_runs("./hello")
 
 
+def test_pkg_config_gives_each_step_its_own_identity(prefix):
+    flags = f"$(PKG_CONFIG_PATH={prefix}/share/pkgconfig pkg-config --cflags --libs $0)"
+    line = f"$CXX -std=c++20 -c pipeline.cpp {flags} && g++ pipeline.o functions.cpp {flags}"
+    assert_incremental("sh", "-c", line, "stepbind-incremental", program="./a.out")
+
+
 def test_meson_with_it_installed(prefix):
     run("meson", "setup", "build", f"-Dpkg_config_path={prefix}/share/pkgconfig")
     run("meson", "compile", "-C", "build", "hello-compiled")
     assert assert_built_apart("build/hello-compiled") == []
+    assert_incremental("meson", "compile", "-C", "build", "pipeline")
 
 
 def test_cmake_with_it_installed(prefix):
@@ -104,12 +119,20 @@ def test_cmake_with_it_installed(prefix):
     run("cmake", "--build", "build")
     assert_runs("build/hello")
     assert assert_built_apart("build/hello-compiled") == [True]
+    assert_incremental("cmake", "--build", "build")
 
 
 def test_cmake_from_a_git_url(repository):
     configure_cmake(f"-DSTEPBIND_GIT=file://{repository}")
     run("cmake", "--build", "build", "--target", "hello-compiled")
     assert assert_built_apart("build/hello-compiled") == [True]
+    assert_incremental("cmake", "--build", "build", "--target", "pipeline")
+
+
+def test_cmake_with_another_linker_falls_back_on_the_whole_executable(repository):
+    configure_cmake(f"-DSTEPBIND_FOLDER={repository}", "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=gold")
+    run("cmake", "--build", "build", "--target", "pipeline")
+    assert "by GNU ld" in run("build/pipeline", "run", "both", "--dry-run").stderr
 
 
 def test_cmake_as_a_subdirectory_builds_the_runtime_only_if_it_is_used(repository):
@@ -147,7 +170,9 @@ def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     run("meson", "compile", "-C", "build")
     assert_runs("build/hello")
     assert assert_built_apart("build/hello-compiled") == [True]
-    assert objects_built() == ["hello.cpp.o", "hello.cpp.o", "include_stepbind_runtime.cpp.o"]
+    names = ["functions", "hello", "hello", "include_stepbind_runtime", "pipeline"]
+    assert objects_built() == [f"{name}.cpp.o" for name in names]
+    assert_incremental("meson", "compile", "-C", "build")
 
 
 def test_the_unit_tests_are_configured_without_python(repository):

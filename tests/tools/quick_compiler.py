@@ -15,6 +15,7 @@ from pathlib import Path
 # The first one on the path may be a link to this file.
 FOUND = filter(None, (shutil.which("g++", path=folder) for folder in os.get_exec_path()))
 GXX = next(path for path in FOUND if not Path(path).samefile(__file__))
+FOR_CODE = ("-std", "-fPI", "-ffunction-sections", "-fdata-sections", "-fmerge-constants")
 
 
 def call(*words, **options):
@@ -26,7 +27,7 @@ def compile_to(target, source, flags):
     """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
     with tempfile.TemporaryDirectory() as folder:
         call(GXX, *flags, "-O0", "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
-        for_code = sorted(flag for flag in flags if flag.startswith(("-std", "-fPI")))
+        for_code = sorted(flag for flag in flags if flag.startswith(FOR_CODE))
         call("ccache", GXX, *for_code, "-w", "-c", "source.ii", "-o", target, cwd=folder)
 
 

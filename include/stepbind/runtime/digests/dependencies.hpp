@@ -25,7 +25,7 @@ inline std::shared_ptr<stored_file> open_dependency(const std::string& path) {
 
 /// Every task changes such a folder, so its content could never be what a key says.
 inline void refuse_folder_with_store(const std::string& path, const store_backend& values) {
-    if (values.keeps_files() && leads_to_folder(path) &&
+    if (values.keeps_files() && !path.empty() &&
         is_within(real_path(values.existing_work_folder()), real_path(path)))
         fail(exit_code::bad_input,
              {cite(path),

@@ -22,9 +22,8 @@ inline descriptor wait_for_turn(const std::string& folder, std::string_view pipe
 
 /// The end of the message of a run that did not finish.
 inline std::string how_to_resume(const run_report& seen, const run_settings& settings) {
-    if (settings.in_process) return {};
-    if (settings.resume_command.empty()) return "; pass resume=True to go on from what succeeded";
-    return "; to go on from what succeeded:\n " + seen.spell_command(settings.resume_command);
+    if (settings.resume_command.empty()) return "\npass resume=True to go on from what succeeded";
+    return "\nto go on from what succeeded:\n " + seen.spell_command(settings.resume_command);
 }
 
 inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
@@ -47,11 +46,9 @@ inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
                 continue;
             const task_failure& first = seen.tasks[task].failures[0];
             if (settings.in_process && first.cause) std::rethrow_exception(first.cause);
-            fail(first.code, {wires.pipeline.name, ": task `", first.job, "` failed",
-                              how_to_resume(seen, settings)});
+            fail(first.code, {wires.pipeline.name, ": task `", first.job, "` failed"});
         }
-    if (signal_flags.stop != 0)
-        fail({wires.pipeline.name, ": interrupted", how_to_resume(seen, settings)});
+    if (signal_flags.stop != 0) fail({wires.pipeline.name, ": interrupted"});
 }
 
 /// `when_published` is called while it is still this run's turn.
@@ -94,7 +91,9 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     } catch (...) {
         finish(signal_flags.stop != 0 ? "interrupted" : "failed");
         wires.digests.remembered.save();
-        throw;
+        if (settings.in_process) throw;
+        const error cause = current_error();
+        fail(cause.code(), {cause.what(), how_to_resume(seen, settings)});
     }
     const bool has_other_code = std::ranges::any_of(seen.tasks, [](const task_progress& task) {
         return task.is == task_progress::state::reused;

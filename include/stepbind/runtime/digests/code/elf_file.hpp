@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/core/error.hpp>
+#include <stepbind/core/unicode.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 
 #ifdef __linux__

@@ -27,8 +27,8 @@ class linked_file {
 public:
     const elf_file& elf;
     std::vector<elf_symbol> symbols;
-    std::vector<elf_symbol> exported;     ///< What shared libraries can reach, sorted by name.
-    std::vector<std::uint64_t> resolvers; ///< The addresses of functions that the loader calls.
+    std::vector<elf_symbol> exported; ///< What shared libraries can reach, sorted by name.
+    std::vector<std::uint64_t> called_by_loader; ///< The addresses of functions.
 
     /// `standard_names` are the symbols that the shared C++ library has. It borrows both.
     linked_file(const elf_file& file, const std::set<std::string_view>& standard_names)
@@ -41,7 +41,7 @@ public:
         if (symbols.empty() || relocations_[elf.find(".eh_frame")].empty())
             fail({"the program is stripped; use `strip -g`, or none"});
         for (const elf_section& one : elf.sections)
-            if (one.is_loaded()) read_dynamic_relocations(one);
+            if (one.is_loaded()) read_what_the_loader_does(one);
         read_unwind_entries();
         for (const elf_symbol& one : elf.symbols(".dynsym"))
             if (one.section != 0 && !is_import(one)) exported.push_back(one);
@@ -138,12 +138,16 @@ private:
             fail({"the linker left out a relocation in ", printable(elf.at(section).name)});
     }
 
-    void read_dynamic_relocations(const elf_section& section) {
+    void read_what_the_loader_does(const elf_section& section) {
+        if (section.sh_type == SHT_DYNAMIC)
+            for (const Elf64_Dyn& one : section.entries<Elf64_Dyn>())
+                if (one.d_tag == DT_INIT || one.d_tag == DT_FINI)
+                    called_by_loader.push_back(one.d_un.d_ptr);
         if (section.sh_type == SHT_RELA)
             for (const Elf64_Rela& one : section.entries<Elf64_Rela>()) {
                 const auto type = ELF64_R_TYPE(one.r_info);
                 if (type == R_X86_64_IRELATIVE)
-                    resolvers.push_back(static_cast<std::uint64_t>(one.r_addend));
+                    called_by_loader.push_back(static_cast<std::uint64_t>(one.r_addend));
                 if (type == R_X86_64_COPY)
                     copied_.insert(one.r_offset);
                 else if (type != R_X86_64_NONE)

@@ -36,14 +36,13 @@ public:
         walk start_up(*this, true);
         start_up.add_text(file.elf.appended);
         start_up.add({file.elf.header.e_entry});
-        for (const std::string_view name :
-             {".preinit_array", ".init", ".init_array", ".fini_array", ".fini"})
+        for (const std::string_view name : {".preinit_array", ".init_array", ".fini_array"})
             start_up.add_section(file.elf.find(name));
         for (const elf_symbol& one : file.exported) {
             start_up.add_text(one.name);
             start_up.add_section(one.section);
         }
-        for (const std::uint64_t resolver : file.resolvers) start_up.add({resolver});
+        for (const std::uint64_t address : file.called_by_loader) start_up.add({address});
         for (const code_root& root : given.runtime) start_up.add(root);
         start_up_digest_ = start_up.finish();
         start_up_ = std::move(start_up.numbers);
