@@ -4,6 +4,7 @@
 #include <stepbind/runtime/digests/digester.hpp>
 #include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/os/links.hpp>
+#include <stepbind/runtime/run/request.hpp>
 
 namespace stepbind::detail {
 
