@@ -43,7 +43,7 @@ incremental_links = []
 if is_incremental
   section_flags = ['-ffunction-sections', '-fdata-sections']
   # With LTO, the linker compiles.
-  incremental_links = section_flags + ['-Wl,-dT,HEADERS/incremental.ld', '-Wl,@HEADERS/incremental.flags']
+  incremental_links = section_flags + ['-Wl,-LRUNTIME', '-Wl,-dT,HEADERS/incremental.ld', '-Wl,@HEADERS/incremental.flags']
   if cpp.get_id() == 'gcc'
     # Otherwise a function's code depends on its neighbours: they share their constants at -O0, and
     # a budget for inlining at -O2.
@@ -51,16 +51,12 @@ if is_incremental
   endif
 endif
 own_links = []
-installed_links = is_incremental ? ['-Wl,-L${libdir}'] : []
+installed_links = []
 foreach flag : incremental_links
-  own_links += flag.replace('HEADERS', meson.current_source_dir() / 'include/stepbind')
-  installed_links += flag.replace('HEADERS', '${includedir}/stepbind')
+  own_links += flag.replace('RUNTIME', meson.current_build_dir()).replace('HEADERS', meson.current_source_dir() / 'include/stepbind')
+  installed_links += flag.replace('RUNTIME', '${libdir}').replace('HEADERS', '${includedir}/stepbind')
 endforeach
-incremental_flags = declare_dependency(compile_args: section_flags, link_args: own_links)
-incremental_dep = declare_dependency(
-  link_args: '-Wl,-L' + meson.current_build_dir(), # For incremental.ld, which names the runtime.
-  dependencies: [incremental_flags, compiled_dep],
-)
+incremental_dep = declare_dependency(compile_args: section_flags, link_args: own_links, dependencies: compiled_dep)
 meson.override_dependency('stepbind-incremental', incremental_dep)
 
 # stepbind-arrow, stepbind-eigen and so on add what the opt-in headers need.

@@ -3,17 +3,17 @@
 if get_option('runtime_optimization') == '2'
   quick_dep = declare_dependency(
     compile_args: '-DSTEPBIND_COMPILED',
-    link_args: '-Wl,-L' + meson.current_build_dir(),
-    link_with: static_library('stepbind', '../include/stepbind/runtime.cpp',
+    link_with: static_library('unoptimised', '../include/stepbind/runtime.cpp',
       dependencies: stepbind_dep, override_options: ['optimization=0']),
     dependencies: stepbind_dep,
   )
 else
-  quick_dep = declare_dependency(link_args: '-Wl,-L' + meson.project_build_root(), dependencies: compiled_dep)
+  quick_dep = compiled_dep
 endif
 
 # The unit tests mirror include/, and need only doctest and the header of xxHash.
-unit = executable('unit',
+doctest_dep = dependency('doctest', include_type: 'system')
+unit_tests = static_library('unit_tests',
   'main.cpp',
   'support/checks.cpp',
   'support/command_line.cpp',
@@ -58,20 +58,27 @@ unit = executable('unit',
   'values/labels_test.cpp',
   'values/rows_test.cpp',
   'values/tensor_test.cpp',
-  # With the flags of stepbind-incremental, to show that they change no behaviour.
-  dependencies: [quick_dep, incremental_flags, dependency('doctest', include_type: 'system')],
+  dependencies: [quick_dep, doctest_dep],
   override_options: get_option('joined_tests') ? ['unity=on', 'unity_size=22'] : [],
-  cpp_args: [
+  cpp_args: section_flags + [
     '-Wno-missing-field-initializers', # Leaving fields out is the point of many tests.
     '-DSTEPBIND_TESTS="@0@"'.format(meson.current_source_dir()),
   ],
 )
+unit = executable('unit', link_whole: unit_tests, dependencies: quick_dep)
 test('unit', unit, suite: 'unit', timeout: 900)
 
 # The rest drive whole programs from Python.
 environments = get_option('python_environments')
 if environments.length() == 0
   subdir_done()
+endif
+
+# The flags of stepbind-incremental must change no behaviour. Only a static program can have this
+# many sections.
+if get_option('b_sanitize') == 'none'
+  test('unit, incremental', executable('unit_incremental', link_whole: unit_tests,
+    dependencies: incremental_dep, link_args: '-static', build_by_default: false), suite: 'slow', timeout: 900)
 endif
 
 steps = executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
@@ -92,7 +99,7 @@ readers = executable('readers', 'programs/readers.cpp', dependencies: [compiled_
 declarations = executable('declarations', 'programs/declarations.cpp', dependencies: [compiled_dep, arrow_dep])
 simdjson_agreement = executable('simdjson_agreement',
   'main.cpp', 'support/memory.cpp', 'simdjson/agreement_test.cpp',
-  dependencies: [quick_dep, simdjson_dep, dependency('doctest', include_type: 'system')],
+  dependencies: [quick_dep, simdjson_dep, doctest_dep],
   override_options: get_option('joined_tests') ? ['unity=on'] : [])
 test('simdjson', simdjson_agreement, suite: 'unit', timeout: 300)
 existing = executable('existing', 'programs/existing.cpp', dependencies: [compiled_dep, opencv_dep,

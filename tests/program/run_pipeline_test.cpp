@@ -15,12 +15,13 @@ std::vector<std::string>& calls() {
 }
 
 constexpr auto scale = sb::step<"scale">(
-    [](int x, int by) {
-        calls().push_back(std::to_string(x));
-        if (x < 0) throw negative("it is negative");
-        return x * by;
-    },
-    sb::in<"x">, sb::param<"by">, out<"y">);
+                           [](int x, int by) {
+                               calls().push_back(std::to_string(x));
+                               if (x < 0) throw negative("it is negative");
+                               return x * by;
+                           },
+                           sb::in<"x">, sb::param<"by">, out<"y">)
+                           .pure();
 
 constexpr auto tidy = sb::step<"tidy">([](const sb::run_status& status) {
     calls().emplace_back(status.succeeded ? "fine" : status.failed_tasks.at(0));

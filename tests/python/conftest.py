@@ -26,9 +26,10 @@ def orders(tmp_path, monkeypatch):
 
 @pytest.fixture
 def ran(orders):
-    """Runs a pipeline of `results`, and returns the steps that called their function."""
+    """Resumes a pipeline of `results`, and returns the steps that called their function."""
 
     def go(name, *flags, store="s", **options):
+        flags += () if "--force" in flags else ("--resume",)
         go.done = run(RESULTS, "run", "--store", store, "--no-sync", name, *flags, **options)
         return orders.take_ran()
 

@@ -11,7 +11,7 @@ MIB = 1 << 20
 
 
 def launch(name, *flags):
-    return start(RESULTS, "run", "--store", "s", "--no-sync", name, *flags)
+    return start(RESULTS, "run", "--store", "s", "--no-sync", "--resume", name, *flags)
 
 
 def put(path, text):
@@ -33,7 +33,7 @@ def firsts(folder):
 def bytes_read(name, *flags):
     """By the runner and all its jobs, less what starting a process takes. Mappings do not count."""
     script = '"$@" >/dev/null && cat /proc/$$/io'
-    words = [RESULTS, "run", "--store", "s", "--no-sync", "--quiet", name, *flags]
+    words = [RESULTS, "run", "--store", "s", "--no-sync", "--quiet", "--resume", name, *flags]
     return int(run("sh", "-c", script, "sh", *words).stdout.split()[1])
 
 
@@ -42,6 +42,6 @@ def ask(*words, program=RESULTS, **options):
 
 
 def run_jobs(task, *flags):
-    for entry in ask("plan", "--no-sync", "--task", task, *flags):
+    for entry in ask("plan", "--no-sync", "--resume", "--task", task, *flags):
         if entry["reason"]:
             run(RESULTS, "task", "run", "--store", "s", input=entry["job"])

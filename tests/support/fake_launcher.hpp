@@ -129,6 +129,7 @@ struct fake_engine : scratch_store {
                      fake_options options = {}) const {
         detail::request asked = request_by_name(pipeline);
         asked.durable = options.planning.durable = false;
+        options.planning.resume = true; // So that a step need not be pure to show what is reused.
         detail::resolver wires(pipeline, asked, *backend_of(store), false);
         detail::planner plans(wires, std::move(options.planning));
         const detail::run_settings settings{.in_process = true};

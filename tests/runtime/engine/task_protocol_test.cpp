@@ -47,7 +47,8 @@ struct engine : support::command_line {
           }) {}
 
     json plan(const std::string& task, const words& flags) const {
-        return json::parse(call(joined({"task", "plan", "--no-sync", "--task", task}, flags)));
+        return json::parse(
+            call(joined({"task", "plan", "--no-sync", "--resume", "--task", task}, flags)));
     }
 
     /// Runs what is due and publishes. Returns "NAME: REASON" for each job that ran.

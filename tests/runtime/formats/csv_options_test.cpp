@@ -118,8 +118,8 @@ TEST_CASE_FIXTURE(program, "options trim text, and choose the marks of a missing
 TEST_CASE_FIXTURE(program, "an option is part of a job's key") {
     const auto job_with = [&](const support::words& flags) {
         write("in.csv", "name,city\nA,NA\n");
-        const std::string plan = call(
-            support::joined({"task", "plan", "--task", "towns", "all", "--rows", "in.csv"}, flags));
+        const std::string plan = call(support::joined(
+            {"task", "plan", "--resume", "--task", "towns", "all", "--rows", "in.csv"}, flags));
         return sb::detail::parse_document(plan).items().at(0)["job"].text();
     };
     const support::words as_missing{"--read", "rows.missing=NA"};
