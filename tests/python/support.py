@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -67,6 +68,17 @@ def why(name, *flags, program=STALE, **options):
     """Why the pipeline's first task to run did; None if none ran."""
     log = step(program, name, *flags, **options).stderr
     return log.partition(": running, as ")[2].partition("\n")[0] or None
+
+
+def rebuilt(program):
+    """A copy with the same name and another digest."""
+    copy = Path("rebuilt", Path(program).name)
+    if not copy.exists():
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(program, copy)
+        with copy.open("ab") as file:
+            file.write(b"\0")
+    return copy
 
 
 def start(*words, env=None):

@@ -306,7 +306,7 @@ def test_retries_skip_bad_input_and_a_failure_shows_the_steps_message(client, or
     assert orders.take_ran() == ["left", "left", "right", "top"]
     orders.give("left", "bad-input")
     with pytest.raises(stepbind.dask.StepbindError, match="left: ordered to refuse") as caught:
-        stepbind.dask.run(PIPELINES, "diamond", client, **options)
+        stepbind.dask.run(PIPELINES, "diamond", client, resume=True, **options)
     assert (caught.value.exit_code, orders.take_ran(), stored("result")) == (3, ["left"], 124)
     orders.give("first", "hang")
     with pytest.raises(stepbind.dask.StepbindError, match="task `first` timed out"):
@@ -450,8 +450,11 @@ def test_a_batch_is_one_process_and_a_failure_loses_no_other_element(client, ord
     assert orders.processes("a") == orders.processes("b") != orders.processes("d")
     assert orders.take_ran() == list("abcde")
     orders.withdraw("b")
-    assert stepbind.dask.run(SHAPES, "sizes", client, **options).outputs["total"] == 15
-    assert orders.take_ran() == ["b", "sum"]
+    assert "pass resume=True" in str(failure.value)
+    resumed = stepbind.dask.run(SHAPES, "sizes", client, resume=True, **options)
+    assert (resumed.outputs["total"], orders.take_ran()) == (15, ["b", "sum"])
+    stepbind.dask.run(SHAPES, "sizes", client, **options)
+    assert orders.take_ran() == [*"abcde", "sum"]
 
 
 def test_a_garbage_collection_while_dask_samples_the_stacks_freezes_no_worker(client):

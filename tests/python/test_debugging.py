@@ -5,20 +5,10 @@ import os
 import pty
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-from support import PIPELINES, SHAPES, run, step, stored, unsanitized, write_files
-
-
-@pytest.fixture
-def rebuilt():
-    shutil.copy(PIPELINES, "rebuilt")
-    with open("rebuilt", "ab") as program:
-        program.write(b"\0")
-    return "./rebuilt"
+from support import PIPELINES, SHAPES, rebuilt, run, step, stored, unsanitized, write_files
 
 
 def last_run():
@@ -51,7 +41,7 @@ def test_only_runs_one_element_in_this_process(orders):
     assert 'has no element "c"' in run(*sizes, "measure[c]", code=2).stderr
     assert "did you mean measure?" in run(*sizes, "measur", code=2).stderr
     assert not Path("s/total.json").exists()
-    run(*sizes[:-1])
+    run(*sizes[:-1], "--resume")
     assert orders.take_ran() == ["0", "sum"]
 
 
@@ -64,25 +54,30 @@ def test_until_stops_after_a_task_and_publishes_nothing(orders):
     assert [task["outcome"] for task in last_run()["tasks"]] == ["done"] * 4 + ["not run"] * 4
 
 
-def test_from_reuses_other_codes_results_and_never_passes_them_for_new(orders, rebuilt):
+def test_from_reuses_other_codes_results_and_never_passes_them_for_new(orders):
     Path("s/x.json").write_text("1")
     step(PIPELINES, "diamond")
     orders.take_ran()
-    assert "right: reused" in step(rebuilt, "diamond", "--from", "left", "--dry-run").stdout
-    step(rebuilt, "diamond", "--from", "left", "--y", 20)
+    assert (
+        "right: reused" in step(rebuilt(PIPELINES), "diamond", "--from", "left", "--dry-run").stdout
+    )
+    step(rebuilt(PIPELINES), "diamond", "--from", "left", "--y", 20)
     assert (orders.take_ran(), stored("result")) == (["left"], 124)
     outcomes = {task["name"]: task["outcome"] for task in last_run()["tasks"]}
     assert outcomes == {"top": "cached", "left": "done", "right": "reused", "join": "done"}
-    assert step(rebuilt, "diamond", "--only", "join", "--y", 20).stdout == "sum: 124\n"
-    assert "right: running, as its code changed" in step(rebuilt, "diamond", "--y", 20).stderr
+    assert step(rebuilt(PIPELINES), "diamond", "--only", "join", "--y", 20).stdout == "sum: 124\n"
+    assert (
+        "right: running, as its code changed"
+        in step(rebuilt(PIPELINES), "diamond", "--y=20", "--resume").stderr
+    )
     assert orders.take_ran() == ["right"]
 
 
-def test_from_never_reuses_a_result_for_other_inputs(orders, rebuilt):
+def test_from_never_reuses_a_result_for_other_inputs(orders):
     Path("s/x.json").write_text("1")
     step(PIPELINES, "diamond")
     Path("s/x.json").write_text("2")
-    step(rebuilt, "diamond", "--from", "left")
+    step(rebuilt(PIPELINES), "diamond", "--from", "left")
     assert stored("result") == 116
 
 

@@ -47,7 +47,7 @@ def test_a_resume_looks_at_each_file_of_a_folder_once_and_writes_only_its_record
         Path(f"in/{i}").write_text(str(i))
     logged = {"LD_PRELOAD": built("tests/libinject.so"), "FAULT_LOG": "calls"}
     for _ in range(2):
-        run(RESULTS, "run", "passing", "--store", "s", "--folder", "in", env=logged)
+        run(RESULTS, "run", "passing", "--resume", "--store", "s", "--folder", "in", env=logged)
     calls = [line.split("\t") for line in Path("calls").read_text().splitlines()]
     assert [call[0] for call in calls if call[1].endswith("in/7")] == ["stat"]
     assert sum(call[0] in ("open", "pread") for call in calls) < 50
@@ -61,7 +61,7 @@ def test_only_an_element_that_is_put_in_front_runs(ran, name):
     put("s/xs.json", [1, 2, 3])
     ran(name)
     put("s/xs.json", [9, 1, 2, 3])
-    assert "would run 1 of 4 parts" in step(RESULTS, name, "--dry-run").stdout
+    assert "would run 1 of 4 parts" in step(RESULTS, name, "--resume", "--dry-run").stdout
     assert ran(name) == ["9"]
     assert run(RESULTS, "show", "--store", "s", f"{name}/scale/1/y").stdout == "2\n"
     put("s/xs.json", [3, 9, 2])

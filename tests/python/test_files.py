@@ -137,7 +137,7 @@ def test_an_element_goes_by_its_files_name_and_its_folders(orders):
     )
     orders.take_ran()
     Path("in/dogs").rename("in/bats")
-    step(SHAPES, "sizes", "--files", "in/**")
+    step(SHAPES, "sizes", "--files", "in/**", "--resume")
     assert (orders.take_ran(), stored("sizes")) == (["1.png", "sum"], [2, 1])
     shown = run(SHAPES, "show", "--store", "s", "sizes/measure/size").stdout
     assert shown == "bats/1.png: 2\ncats/1.png: 1\n"

@@ -46,7 +46,7 @@ def failure(name, script, *words, **options):
 
 
 def ran(*words):
-    step(FOREIGN, *words)
+    step(FOREIGN, *words, "--resume")
     record = json.loads(run(FOREIGN, "runs", "--store", "s", "--json").stdout)[0]
     return [task["name"] for task in record["tasks"] if task["jobs_run"]]
 
@@ -83,7 +83,7 @@ def test_a_script_that_changes_while_it_runs_leaves_no_result():
     Path("shift.py").write_text(
         "def shift(x, by):\n    open(__file__, 'a').write('#')\n    return x\n"
     )
-    assert '"shift.py", or a file' in step(FOREIGN, "chain", code=3).stderr
+    assert "shift.py changed while the pipeline ran" in step(FOREIGN, "chain", code=3).stderr
     assert not result_files("chain/script", "_results")[0].exists()
 
 
@@ -146,7 +146,6 @@ def test_a_script_is_found_beside_the_program_and_makes_files_in_scratch():
     done = step("bin/foreign", "draw")
     assert Path("s/figure.svg").read_text() == "red"
     assert not Path(done.stdout.splitlines()[0]).exists()
-    assert '.depends_on("bin/colours.py")' in done.stderr
 
 
 def test_a_script_beside_the_program_wins_over_a_strangers():
@@ -251,10 +250,8 @@ def test_a_named_tuple_goes_by_its_names():
     assert (stored("name"), stored("points")) == ("n", [])
 
 
-def test_a_pipeline_shows_the_warning_of_a_module_that_is_not_named():
-    Path("other.py").touch()
-    Path("shift.py").write_text("import other\nprint('chatter')\ndef shift(x, by):\n    return x\n")
-    assert step(FOREIGN, "chain", "--quiet").stderr == (
-        "script | shift: warning: an edit to other.py will not run this step again; add "
-        '.depends_on("other.py")\n'
+def test_a_pipeline_shows_only_the_warnings_that_a_step_prints():
+    Path("shift.py").write_text(
+        "print('chatter\\nshift: warning: few rows')\ndef shift(x, by):\n    return x\n"
     )
+    assert step(FOREIGN, "chain", "--quiet").stderr == "script | shift: warning: few rows\n"

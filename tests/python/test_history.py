@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import RESULTS, eventually, result_files, run, start, step, stored
+from support import RESULTS, eventually, rebuilt, result_files, run, start, step, stored
 
 HOSTILE = "</td><script>document.title='ran'</script><img src=x onerror=alert(1)> &amp; \"é'"
 
@@ -82,10 +82,7 @@ def test_a_diff_names_just_what_differs():
     np.save("s/x.npy", np.ones(4))
     edited = train()
     assert differences(first, edited) == ["input x", "task train read x", "task train made model"]
-    shutil.copy(RESULTS, "rebuilt")
-    with open("rebuilt", "ab") as program:
-        program.write(b"\0")
-    step("./rebuilt", "training")
+    step(rebuilt(RESULTS), "training")
     assert differences(edited, listed()[0]["id"]) == ["task train code"]
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -16,6 +15,7 @@ from support import (
     eventually,
     is_alive,
     penguins_csv,
+    rebuilt,
     result_files,
     run,
     start,
@@ -28,10 +28,11 @@ ALL = ["left", "right", "top"]
 
 @pytest.fixture
 def diamond(orders):
-    """Runs the diamond pipeline, and returns the tasks that called their function."""
+    """Resumes the diamond pipeline, and returns the tasks that called their function."""
     Path("s/x.json").write_text("1")
 
     def go(*flags, program=PIPELINES, **options):
+        flags += () if "--force" in flags else ("--resume",)
         go.done = step(program, "diamond", *flags, **options)
         return orders.take_ran()
 
@@ -39,7 +40,9 @@ def diamond(orders):
 
 
 def dry_run(*flags, **options):
-    lines = step(PIPELINES, "diamond", "--dry-run", *flags, **options).stdout.splitlines()
+    lines = step(
+        PIPELINES, "diamond", "--resume", "--dry-run", *flags, **options
+    ).stdout.splitlines()
     return dict(line.split(": ", 1) for line in lines)
 
 
@@ -87,10 +90,7 @@ def test_a_changed_default_is_noticed_even_under_a_declared_version(diamond):
 
 def test_a_rebuild_reruns_all_but_the_versioned_steps(diamond):
     diamond()
-    shutil.copy(PIPELINES, "rebuilt")
-    with open("rebuilt", "ab") as program:
-        program.write(b"\0")
-    assert diamond(program="./rebuilt") == ["left", "right"]
+    assert diamond(program=rebuilt(PIPELINES)) == ["left", "right"]
 
 
 def test_a_deleted_or_replaced_output_is_made_again(diamond):
@@ -160,7 +160,7 @@ def test_a_timeout_ends_a_task_and_what_is_ordered_after_it(orders):
 def test_a_step_can_opt_out_of_caching(orders):
     step(PIPELINES, "options")
     orders.take_ran()
-    step(PIPELINES, "options")
+    step(PIPELINES, "options", "--resume")
     assert orders.take_ran() == ['second "<b>\\ #1']
 
 
@@ -169,9 +169,9 @@ def test_a_task_runs_again_when_the_one_that_it_is_ordered_after_has(orders):
     orders.take_ran()
     assert (
         "third: would run, if `first` does"
-        in step(PIPELINES, "options", "--x=2", "--dry-run").stdout
+        in step(PIPELINES, "options", "--x=2", "--resume", "--dry-run").stdout
     )
-    step(PIPELINES, "options", "--x=2")
+    step(PIPELINES, "options", "--x=2", "--resume")
     assert "third" in orders.take_ran()
 
 
@@ -298,11 +298,11 @@ def test_a_map_redoes_only_the_missing_or_changed_parts(orders, four_parts):
     assert "task `negate[2.npy]` was killed" in step(PIPELINES, "negated", code=1).stderr
     assert orders.take_ran() == ["0", "1", "2", "3"]
     orders.withdraw("2")
-    step(PIPELINES, "negated")
+    step(PIPELINES, "negated", "--resume")
     assert orders.take_ran() == ["2"]
     assert np.array_equal(np.load("s/whole.npy"), -four_parts)
     np.save("s/x/1.npy", np.full((2, 2), 7.0))
-    step(PIPELINES, "negated")
+    step(PIPELINES, "negated", "--resume")
     assert orders.take_ran() == ["7"]
     assert np.load("s/y.parts/1.npy")[0, 0] == -7
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from results_program import MIB, ask, bytes_read, launch, put, run_jobs, save_parts
-from support import RESULTS, ROOT, built, eventually, run, start, step, stored, unsanitized
+from support import RESULTS, ROOT, built, eventually, rebuilt, run, start, step, stored, unsanitized
 
 
 def test_a_map_never_mixes_two_versions_of_its_list(ran, orders):
@@ -88,27 +88,21 @@ def test_a_job_does_not_start_on_another_value_than_its_key_names(orders):
     assert orders.take_ran() == []
 
 
-@pytest.fixture
-def rebuilt():
-    shutil.copy(RESULTS, "rebuilt")
-    with open("rebuilt", "ab") as program:
-        program.write(b"\0")
-    return "./rebuilt"
-
-
-def test_a_job_refuses_other_code_than_planned_it(orders, rebuilt):
+def test_a_job_refuses_other_code_than_planned_it(orders):
     (entry,) = ask("plan", "--task", "deploy", "deploying", "--v", "1")
-    refusal = run(rebuilt, "task", "run", "--store", "s", input=entry["job"], code=3).stderr
+    refusal = run(
+        rebuilt(RESULTS), "task", "run", "--store", "s", input=entry["job"], code=3
+    ).stderr
     assert refusal.startswith("deploy: the job was planned by other code")
     assert orders.take_ran() == []
     shutil.copy(RESULTS, "copy")
     run("./copy", "task", "run", "--store", "s", input=entry["job"])
-    run(rebuilt, "task", "publish", "--store", "s", "deploying", "--v", "1", code=3)
+    run(rebuilt(RESULTS), "task", "publish", "--store", "s", "deploying", "--v", "1", code=3)
 
 
-def test_a_dry_run_says_that_the_code_changed(ran, rebuilt):
+def test_a_dry_run_says_that_the_code_changed(ran):
     ran("filled")
-    assert step(rebuilt, "filled", "--dry-run").stdout == (
+    assert step(rebuilt(RESULTS), "filled", "--dry-run").stdout == (
         "fill: would run, as its code changed\ntimes: would run, as its code changed\n"
     )
 
@@ -252,7 +246,7 @@ def test_the_tasks_of_a_version_1_store_run_once_more(writer):
     assert (old["parameters"], old["outputs"], len(old["tasks"])) == ({"n": 4}, {}, 8)
     assert "task sum: done" in run(*manual, "runs", "show", old["id"], "--store", "old").stdout
     run(*manual, "runs", "restore", old["id"], "--store", "old", code=3)
-    wired = [*manual, "run", "wired", "--store", "old"]
+    wired = [*manual, "run", "wired", "--store", "old", "--resume"]
     assert "count: would run, as an earlier release" in run(*wired, "--dry-run").stdout
     run(*wired)
     assert "count: cached" in run(*wired, "--dry-run").stdout

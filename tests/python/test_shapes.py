@@ -25,7 +25,7 @@ def test_a_batch_is_one_process_and_each_element_has_its_own_result(sizes, order
     assert stored("sizes") == [1, 2, 3, 4, 5, 6, 7]
     orders.take_ran()
     Path("in/e").write_text("")
-    sizes()
+    sizes("--resume")
     assert (orders.take_ran(), stored("total")) == (["e", "sum"], 23)
 
 
@@ -50,7 +50,7 @@ def test_a_failing_element_loses_no_other(sizes, orders, order, name, what):
     assert f"| a line from {name}\n" in said
     assert orders.take_ran() == NAMES
     orders.withdraw(name)
-    sizes()
+    sizes("--resume")
     assert (orders.take_ran(), stored("total")) == ([name, "sum"], 28)
 
 
@@ -76,7 +76,7 @@ def test_the_last_argument_of_a_cross_varies_fastest(orders):
     step(SHAPES, "grid", "--ones", "[4, 5]")
     assert stored("numbers") == [14, 24, 34, 15, 25, 35]
     orders.take_ran()
-    step(SHAPES, "grid", "--ones", "[6, 5]")
+    step(SHAPES, "grid", "--ones", "[6, 5]", "--resume")
     assert orders.take_ran() == ["16", "26", "36", "sum"]
     step(SHAPES, "grid", "--ones", "[]")
     assert (stored("numbers"), stored("sum")) == ([], 0)

@@ -179,7 +179,9 @@ def test_a_superseded_value_stays_whole_for_its_reader(one):
 def test_a_pipeline_resumes_here(one, orders):
     one.put("x", 1)
     for expected in (["left", "right", "top"], []):
-        assert one.step("diamond", program=PIPELINES).stdout == "result: 114\nleft: 12\n"
+        assert (
+            one.step("diamond", "--resume", program=PIPELINES).stdout == "result: 114\nleft: 12\n"
+        )
         assert orders.take_ran() == expected
     one.step("fan", "--n", 3, program=PIPELINES)
     assert json.loads(bytes(one.get("list"))) == [200, 205, 210]
@@ -289,7 +291,7 @@ def test_pure_results_are_kept_in_the_daemon_and_restored(one, orders):
 def test_a_map_on_vineyard_follows_its_elements_and_drops_the_rest(one, orders):
     for xs, ran in (([1, 2, 3], ["1", "2", "3"]), ([9, 1, 2, 3], ["9"]), ([3], [])):
         one.put("xs", np.array(xs, dtype="int32"))
-        one.step("scaled", program=RESULTS)
+        one.step("scaled", "--resume", program=RESULTS)
         assert (orders.take_ran(), json.loads(bytes(one.get("ys")))) == (ran, [2 * x for x in xs])
     assert run(RESULTS, "show", "--store", one.daemon.store).stdout.count("scaled/scale/") == 1
 

@@ -128,7 +128,7 @@ def test_running_in_process():
 def test_pipelines_and_their_flags():
     assert "total: 10\n" in call("run simple")
     assert call("run wired --jobs 2 --label team=ml") == "total: 30\n"
-    assert "count: cached" in call("run wired --dry-run")
+    assert "count: cached" in call("run wired --dry-run --resume")
     assert "count: would run" in call("run wired --dry-run --force")
     assert call("show wired/sum/total") == "20\n"
     assert "numbers" in call("show --store stepbind-store")
@@ -210,7 +210,9 @@ def test_the_task_protocol():
             call(f"task run --store s --parent {os.getpid()}", input=entry["job"])
     (output,) = ask(f"task publish {flags}")
     assert_has(output, {"name": "total", "where": "s/total.json", "value": 9})
-    assert_has(ask(f"task plan --task count {flags}")[0], {"name": "count", "reason": None})
+    assert_has(
+        ask(f"task plan --resume --task count {flags}")[0], {"name": "count", "reason": None}
+    )
 
     ask("task put --store s mine p.json")
     assert Path(ask("task locate --store s mine")).read_text() == '{"n": 2}'

@@ -47,8 +47,9 @@ struct engine : support::command_line {
           }) {}
 
     json plan(const std::string& task, const words& flags) const {
-        return json::parse(
-            call(joined({"task", "plan", "--no-sync", "--resume", "--task", task}, flags)));
+        words line = joined({"task", "plan", "--no-sync", "--task", task}, flags);
+        if (flags.back() != "--force") line.emplace_back("--resume");
+        return json::parse(call(line));
     }
 
     /// Runs what is due and publishes. Returns "NAME: REASON" for each job that ran.
