@@ -113,6 +113,9 @@ private:
         return use_ == task_use::any_code || use_ == task_use::only_stored;
     }
 
+    /// Whether a step that is not pure keeps a result. `--only` for one element leaves the others.
+    bool keeps_latest() const { return settings_.resume || takes_any_code() || only_job_; }
+
     /// A listed job matches at most one new job. If a step is not pure, equal elements must each
     /// run.
     void match(function_ref<job_key(std::size_t)> key_of) {
@@ -163,8 +166,7 @@ private:
             std::string fault = check_.why_from_other_code(made);
             if (!fault.empty() && !takes_any_code()) return fault;
             plan_.has_other_imports = plan_.has_other_imports || !fault.empty();
-            if (!step_.options.pure && !settings_.resume && !takes_any_code())
-                return std::string(not_pure);
+            if (!step_.options.pure && !keeps_latest()) return std::string(not_pure);
             if (fault = check_.why_outputs_are_invalid(made); !fault.empty()) return fault;
             // The result keeps the key of the code that made it.
             if (old.key != one.key) {
