@@ -35,16 +35,18 @@ struct typed_step;
 } // namespace detail
 
 /// The type of `sb::step<"name">(...)`. `Codecs` is a tuple of those that `with` has added, and
-/// `Dependencies` an array of what `depends_on` and `env` have.
-template <fixed_string Name, class Function, class Codecs, class Dependencies, class... Ports>
+/// `Dependencies` counts what `depends_on` and `env` have named.
+template <fixed_string Name, class Function, class Codecs, std::size_t Dependencies, class... Ports>
 class [[nodiscard]] basic_step {
+    using dependency_list = std::array<detail::declared_dependency, Dependencies>;
+
 public:
     static constexpr std::string_view name = Name.view();
 
     detail::step_options options;
 
     constexpr basic_step(Function function, boost::hana::basic_tuple<Ports...> ports,
-                         Codecs codecs = {}, Dependencies dependencies = {},
+                         Codecs codecs = {}, dependency_list dependencies = {},
                          detail::step_options given = {})
         : options(given), function_(std::move(function)), ports_(std::move(ports)),
           codecs_(std::move(codecs)), dependencies_(dependencies) {}
@@ -113,32 +115,31 @@ private:
     }
 
     constexpr auto depending_on(std::same_as<detail::declared_dependency> auto... added) const {
-        constexpr std::size_t had = std::tuple_size_v<Dependencies>;
-        std::array<detail::declared_dependency, had + sizeof...(added)> all{};
+        constexpr std::size_t count = Dependencies + sizeof...(added);
+        std::array<detail::declared_dependency, count> all{};
         std::size_t next = 0;
         for (const detail::declared_dependency& one : dependencies_) all[next++] = one;
         ((all[next++] = added), ...);
-        return basic_step<Name, Function, Codecs, decltype(all), Ports...>(function_, ports_,
-                                                                           codecs_, all, options);
+        return basic_step<Name, Function, Codecs, count, Ports...>(function_, ports_, codecs_, all,
+                                                                   options);
     }
 
     // Private, so that nothing calls a step's code without the marker.
     Function function_;
     boost::hana::basic_tuple<Ports...> ports_;
     Codecs codecs_;
-    Dependencies dependencies_;
+    dependency_list dependencies_;
 };
 
 namespace detail {
 
 template <fixed_string Name, class Function, class... Ports>
-using new_step = basic_step<Name, Function, boost::hana::basic_tuple<>,
-                            std::array<declared_dependency, 0>, Ports...>;
+using new_step = basic_step<Name, Function, boost::hana::basic_tuple<>, 0, Ports...>;
 
 template <class T>
 inline constexpr bool is_step = false;
-template <fixed_string Name, class... Rest>
-inline constexpr bool is_step<basic_step<Name, Rest...>> = true;
+template <fixed_string Name, class Function, class Codecs, std::size_t Dependencies, class... Ports>
+inline constexpr bool is_step<basic_step<Name, Function, Codecs, Dependencies, Ports...>> = true;
 
 } // namespace detail
 
