@@ -41,9 +41,10 @@ BY_PATH = (
     ("file", "lines", "reason"),
     [
         ("helper.py", ["from helper import WORD"], "the module `helper`"),
-        ("kit/inner/deep.py", ["from kit.inner.deep import WORD"], "the module `kit`"),
+        ("kit/inner/deep.py", ["from kit.inner.deep import WORD"], "the package `kit`"),
         ("lib/x.py", ["import sys", "sys.path.append('lib')", "from x import WORD"], "lib/x.py`"),
         ("far/away.py", BY_PATH, "far/away.py`"),
+        ("h.py", ["import runpy", "WORD = runpy.run_path('h.py')['WORD']"], "h.py`"),
     ],
 )
 def test_an_edit_to_a_module_reruns_the_step(file, lines, reason):
@@ -100,6 +101,49 @@ def test_a_module_that_appears_or_shadows_another_reruns_the_step(monkeypatch):
         assert (why("python"), stored("loud")) == ("the module `extra` changed", f"{word}!")
     write("extra.py", "WORD = 'near'")
     assert (why("python"), stored("loud")) == ("the module `extra` changed", "near!")
+
+
+OPTIONAL = ("try:", "    from kit.part import WORD", "except ImportError:", "    WORD = 'old'")
+ON_PATH = ("import sys", "sys.path[:0] = ['my lib', 'more']")
+PLUG_INS = (
+    "import importlib, kit, pkgutil",
+    "last = max(one.name for one in pkgutil.iter_modules(kit.__path__))",
+    "WORD = importlib.import_module(f'kit.{last}').WORD",
+)
+
+
+@pytest.mark.parametrize(
+    ("lines", "old", "new"),
+    [
+        ((*ON_PATH, "from h import WORD"), "h.py", "my lib/h.py"),
+        ((*ON_PATH, "from h import WORD"), "more/h.py", "my lib/h.py"),
+        ((*ON_PATH, "from h import WORD"), "more/h.py", "more/h/__init__.py"),
+        ((*ON_PATH, *OPTIONAL), "more/kit/other.py", "more/kit/part.py"),
+        ((*ON_PATH, *OPTIONAL), "unused.py", "more/kit/part.py"),
+        (OPTIONAL, "unused.py", "kit/part.py"),
+        (PLUG_INS, "kit/a.py", "kit/b.py"),
+    ],
+)
+def test_a_new_module_in_a_folder_that_python_searched_reruns_the_step(lines, old, new):
+    script(*lines)
+    write(old, "WORD = 'old'")
+    why("python")
+    write("more/unrelated.py", "")
+    assert why("python") is None
+    write(new, "WORD = 'new'")
+    why("python")
+    assert stored("loud") == "new!"
+
+
+def test_a_second_checkout_searches_its_own_folders(monkeypatch):
+    write("bob/more/kit/part.py", "WORD = 'new'")
+    for name, word in {"ann": "old", "bob": "new"}.items():
+        Path(name).mkdir(exist_ok=True)
+        with monkeypatch.context() as patch:
+            patch.chdir(name)
+            script(*ON_PATH, *OPTIONAL)
+            why("python", "--cache", "../cache")
+            assert stored("loud") == f"{word}!"
 
 
 def test_only_the_element_that_imported_a_module_runs_again():

@@ -2,13 +2,19 @@
 
 `runtime/digests/imports.hpp` reads what this writes. It also runs this file by itself, so this
 imports nothing of the package.
+
+A name is a module's, or stands for a folder that no module's name leads to: `FOLDER/?` if an import
+searched it, and `FOLDER/*` if `pkgutil` listed it. It leads to a file, to nothing, or to a text
+that starts with "=".
 """
 
+import io
 import os
+import pkgutil
 import site
 import sys
 from collections.abc import Iterable, Sequence
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import FileFinder, SourceFileLoader, all_suffixes
 from importlib.util import cache_from_source
 from types import CodeType, ModuleType
 from typing import Any
@@ -49,12 +55,36 @@ def _finder_of(folder: str) -> FileFinder | None:
     return None
 
 
+def _modules_in(folder: str) -> list[str]:
+    try:
+        entries = os.listdir(folder)
+    except OSError:
+        return []
+    return sorted(
+        entry + ".package" * os.path.exists(f"{folder}/{entry}/__init__.py")
+        for entry in entries
+        if entry.endswith(tuple(all_suffixes())) or ("." not in entry and entry != "__pycache__")
+    )
+
+
+def _summary(name: str, modules: Iterable[str], asked: Iterable[str]) -> str:
+    """What a folder's name leads to. A search sees only the modules that it asks for."""
+    wanted = {one.rpartition(".")[2] for one in asked if not one.startswith("/")}
+    seen = (one for one in modules if name.endswith("*") or one.partition(".")[0] in wanted)
+    return _file_at(_folder_of(name)) or "=" + "/".join(seen)
+
+
+def _folder_of(name: str) -> str:
+    return os.path.dirname(name.replace("%20", " ").replace("%25", "%"))
+
+
 class _Locator:
     """Finds modules as `import` would, but runs none of their packages."""
 
     def __init__(self, finders: Sequence[Any]) -> None:
         self.finders = finders
         self.found: dict[str, tuple[str, list[Any]]] = {}
+        self.folders = {*map(os.path.abspath, sys.path)}
 
     def file_of(self, name: str) -> str:
         return self._find(name)[0]
@@ -77,7 +107,8 @@ class _Locator:
                         [*(spec.submodule_search_locations or [])],
                     )
                     break
-                folders += spec.submodule_search_locations or []
+                file, folders = "=", [*folders, *(spec.submodule_search_locations or [])]
+            self.folders.update(map(os.path.abspath, folders))
             self.found[name] = file, [*filter(None, map(_finder_of, folders))]
         return self.found[name]
 
@@ -87,7 +118,13 @@ def answer(script: str, names_file: str) -> None:
     sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
     locator = _Locator(sys.meta_path)
     with open(names_file, "r+b") as file:
-        paths = [locator.file_of(os.fsdecode(name)) for name in file.read().split()]
+        names = [*map(os.fsdecode, file.read().split(b" ")[:-1])]
+        paths = [
+            _summary(name, _modules_in(_folder_of(name)), names)
+            if name.startswith("/")
+            else locator.file_of(name)
+            for name in names
+        ]
         file.seek(0)
         file.truncate()
         file.write(_fields([_interpreter(), *paths]))
@@ -100,32 +137,62 @@ class Watch:
         self.path, self.finders = list(sys.path), list(sys.meta_path)
         self.asked: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
+        self.folders: dict[str, list[str]] = {}
         self._note_loaded()
         sys.meta_path.insert(0, self)
-        installed = tuple({sys.base_prefix + "/lib", *site.getsitepackages()})
-        usual = SourceFileLoader.get_code
+        self._watch_sources()
+        self._watch_listings()
 
-        # This also sees a module that is loaded by its path, with no finder.
+    def _watch_sources(self) -> None:
+        """Sees what is loaded by its path, with no finder."""
+        installed = tuple({sys.base_prefix + "/lib", *site.getsitepackages()})
+        usual_code, usual_open = SourceFileLoader.get_code, io.open_code
+
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
             self._note(loader.path)
             if loader.path.startswith(installed) and not _is_newer_than_bytecode(loader.path):
-                return usual(loader, name)
+                return usual_code(loader, name)
             # Python's cache of bytecode misses an edit that keeps the size within one second.
             return loader.source_to_code(loader.get_data(loader.path), loader.path)
 
+        # This is how `runpy` reads a script.
+        def open_code(path: str) -> Any:
+            self._note(path)
+            return usual_open(path)
+
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+        io.open_code = open_code
+
+    def _watch_listings(self) -> None:
+        listers = pkgutil.iter_importer_modules  # type: ignore[attr-defined]
+        usual = listers.dispatch(FileFinder)
+
+        def list_modules(finder: FileFinder, prefix: str = "") -> Any:
+            self._note_folder(finder.path, "*")
+            return usual(finder, prefix)
+
+        listers.register(FileFinder, list_modules)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        for folder in sys.path if path is None else path:
+            self._note_folder(folder, "?")
         others = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (one.find_spec(name, path, target) for one in others if hasattr(one, "find_spec"))
         spec = next(filter(None, specs), None)
-        self.asked[name] = self._note(spec.origin) if spec is not None else ""
+        self.asked[name] = "" if spec is None else self._note(spec.origin) or "="
         return spec
 
     def _note(self, path: Any) -> str:
         if (file := _file_at(path)) and file not in self.stamps:
             self.stamps[file] = _stamp(file)
         return file
+
+    def _note_folder(self, folder: Any, mark: str) -> None:
+        if (
+            isinstance(folder, str)
+            and (key := f"{os.path.abspath(folder)}/{mark}") not in self.folders
+        ):
+            self.folders[key] = _modules_in(os.path.dirname(key))
 
     def _note_loaded(self) -> None:
         for name, module in list(sys.modules.items()):
@@ -153,6 +220,15 @@ class Watch:
             has_appeared = bool(file) and not self.asked[name] and not own
             rows += [name, file, UNSURE if has_appeared else self.stamps.get(file, "")]
             left.pop(file, None)
+        names = rows[::3]
+        for key, modules in sorted(self.folders.items()):
+            folder, mark = os.path.split(key)
+            was_temporary = f"{folder}/".startswith(scratch + os.sep) or (
+                modules and not os.path.exists(folder)
+            )
+            if not was_temporary and (mark == "*" or folder not in locator.folders):
+                name = key.replace("%", "%25").replace(" ", "%20")
+                rows += [name, _summary(name, modules, names), ""]
         for file, stamp in sorted(left.items()):
             if os.path.exists(file) and not (
                 os.path.samefile(file, script) or file.startswith(scratch + os.sep)

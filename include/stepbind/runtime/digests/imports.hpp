@@ -11,16 +11,24 @@
 
 namespace stepbind::detail {
 
-/// A top-level package with those of its modules that were asked for, or else a file.
+/// A top-level package with those of its modules that were asked for, a folder that Python
+/// searched, or else a file.
 struct imported {
     std::string name;
     std::string digest{};
-    std::string modules{}; ///< Each ends in a space.
+    std::string modules{}; ///< The names to ask Python about. Each ends in a space.
+
+    std::string label() const {
+        if (modules.empty()) return "the file " + quoted_name(name);
+        if (name.starts_with('/')) return "the modules in " + quoted_name(parent_of(name));
+        return concat({std::ranges::count(modules, ' ') > 1 ? "the package " : "the module ",
+                       quoted_name(name)});
+    }
 };
 
 struct import_list {
     std::string interpreter{}; ///< Its version, and its environment's name.
-    /// Where the script was, if it reached a module by a path of its own making. From anywhere
+    /// Where the script was, if it looked for a module by a path of its own making. From anywhere
     /// else, that path might lead to another.
     std::string place{};
     std::vector<imported> all{};
@@ -46,6 +54,11 @@ inline std::string place_of_script(const step_description& step) {
     return digest({real_path(find_script(step.external)), working_folder()}).text();
 }
 
+/// For a path, or for a text that Python gave in its place.
+inline std::string digest_of_found(const std::string& found, digester& digests) {
+    return found.starts_with('=') ? found : identify_dependency(found, digests).digest;
+}
+
 /// `report` is what `_imports.py` wrote. Fails with exit 3 if a file has changed since it was read.
 inline import_list list_imports(const step_description& step, std::string_view report,
                                 digester& digests) {
@@ -53,18 +66,19 @@ inline import_list list_imports(const step_description& step, std::string_view r
     import_list list{next()};
     while (!report.empty()) {
         const std::string name = next(), path = next(), stamp = next();
-        const std::string content = identify_dependency(path, digests).digest;
+        const std::string content = digest_of_found(path, digests);
         const std::optional<file_status> now = status_of(path);
         const bool is_known = stamp != "?";
         if (is_known && !stamp.empty() &&
             (!now || stamp != concat({now->st_ino, " ", now->st_size, " ", modified_at(*now)})))
             refuse_changed(printable(path));
+        const bool is_folder = name.starts_with('/');
+        if (name.empty() || is_folder) list.place = place_of_script(step);
         if (name.empty()) {
-            list.place = place_of_script(step);
             list.all.push_back({path, content});
             continue;
         }
-        const std::string package = name.substr(0, name.find('.'));
+        const std::string package = is_folder ? name : name.substr(0, name.find('.'));
         if (list.all.empty() || list.all.back().name != package) list.all.push_back({package});
         imported& group = list.all.back();
         group.digest = digest({group.digest, is_known ? content : stamp}).text();
@@ -84,7 +98,7 @@ public:
     /// Empty if the call would read the same now.
     std::string what_changed(const import_list& list) {
         if (!list.place.empty() && list.place != place_of_script(step_))
-            return "it imports a module by its path, and last ran in another folder";
+            return "it looks for a module by a path of its own, and last ran in another folder";
         std::string names;
         for (const imported& one : list.all) names += one.modules;
         std::string_view found = step_.is_external(external_kind::python) ? locate(names) : "";
@@ -93,9 +107,7 @@ public:
             std::string now = one.modules.empty() ? content_of(one.name) : "";
             for (auto left = std::ranges::count(one.modules, ' '); left > 0; --left)
                 now = digest({now, content_of(std::string(take_until(found, '\0')))}).text();
-            if (now != one.digest)
-                return concat({one.modules.empty() ? "the file " : "the module ",
-                               quoted_name(one.name), " changed"});
+            if (now != one.digest) return one.label() + " changed";
         }
         return {};
     }
@@ -107,7 +119,7 @@ private:
     }
 
     const std::string& content_of(const std::string& path) {
-        if (!contents_.contains(path)) contents_[path] = identify_dependency(path, digests_).digest;
+        if (!contents_.contains(path)) contents_[path] = digest_of_found(path, digests_);
         return contents_[path];
     }
 
