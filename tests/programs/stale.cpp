@@ -3,12 +3,22 @@
 
 #include <stepbind/stepbind.hpp>
 
+#include <nlohmann/json.hpp>
+
 #include <fstream>
 #include <sstream>
 
 namespace sb = stepbind;
 namespace fs = std::filesystem;
 using sb::arg;
+
+struct Recipe {
+    std::vector<fs::path> paths;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, paths)
+
+template <>
+struct sb::codec<Recipe> : sb::nlohmann_json {};
 
 namespace {
 
@@ -56,6 +66,14 @@ constexpr auto name_file =
     sb::step<"name_file">([] { return fs::path("config.txt"); }, sb::out<"path">);
 constexpr auto shell = sb::step<"shell">(
     sb::command<std::string()>("sh", "job.sh", "--config=config.txt", ".").stdout_to("text"), text);
+constexpr auto line =
+    sb::step<"line">(sb::command<std::string(std::string)>("sh", "-c", "{line}").stdout_to("text"),
+                     sb::param<"line">, text);
+constexpr auto on_file = sb::step<"on_file">(
+    sb::command<sb::file(const sb::file&)>("sh", "job.sh", "{given}", "{made}.txt"),
+    sb::in<"given">, sb::out<"made">);
+constexpr auto follow = sb::step<"follow">(
+    [](const Recipe& recipe) { return read_file(recipe.paths.at(0)); }, sb::param<"recipe">, text);
 constexpr auto script =
     sb::step<"script">(sb::python<std::string(int)>("script.py", "main"), sb::param<"n">(0), text);
 
@@ -83,6 +101,8 @@ int main(int argc, char** argv) {
         each.pure(), sb::pipeline<"rate">(settings.version("1").pure()),
         sb::pipeline<"shared_rate">(settings.version("1", "the lab").pure()),
         sb::pipeline<"shell">(shell).pure(), sb::pipeline<"shell_unmarked">(shell),
-        sb::pipeline<"python">(script, shout).pure(), sb::pipeline<"python_unmarked">(script),
+        sb::pipeline<"line">(line).pure(), sb::pipeline<"on_file">(on_file),
+        sb::pipeline<"recipe">(follow).pure(), sb::pipeline<"python">(script, shout).pure(),
+        sb::pipeline<"python_unmarked">(script),
         sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure());
 }

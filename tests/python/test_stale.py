@@ -206,6 +206,45 @@ def test_a_file_that_a_commands_argument_names_is_part_of_it(words):
     assert stored("text") == "btwo"
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["recipe", "--recipe", '{"paths": ["config.txt"]}'],
+        ["line", "--line", "cat config.txt 2>errors.log"],
+        ["line", "--line", "true&&cat<'config.txt' 2> errors.log"],
+        ["line", "--line", "echo one two | grep -o -fconfig.txt"],
+    ],
+)
+def test_text_that_may_be_a_path_counts_if_it_names_a_file(words):
+    why(*words)
+    assert why(*words) is None
+    Path("config.txt").write_text("two")
+    assert why(*words) == f"a file that parameter `{words[0]}` names changed"
+    assert stored("text").strip() == "two"
+
+
+@pytest.mark.parametrize("words", [["shell"], ["shell_unmarked"], ["path", "--path", "job.sh"]])
+def test_an_output_never_takes_the_place_of_a_file_that_is_named(words):
+    Path("job.sh").write_text("printf a")
+    step(STALE, *words, "--out", "text=job.sh", code=2)
+    assert Path("job.sh").read_text() == "printf a"
+
+
+@pytest.mark.parametrize("script", ['mv "$1" "$2"', 'gzip "$1"; exit 1'])
+def test_an_input_that_a_failed_job_took_away_is_kept(script):
+    Path("job.sh").write_text(script)
+    said = step(STALE, "on_file", "--given", "config.txt", code=None).stderr
+    (kept,) = Path("s/.stepbind/displaced").glob("*/config.txt")
+    assert kept.read_text() == "one"
+    assert str(kept.parent) in said
+
+
+def test_a_pure_command_that_makes_a_file_in_its_arguments_is_told_which():
+    os.remove("config.txt")
+    Path("job.sh").write_text("echo more >>config.txt")
+    assert "the file `config.txt` has come or gone" in step(STALE, "shell", code=3).stderr
+
+
 def test_only_a_command_that_is_not_pure_may_write_to_such_a_file():
     Path("job.sh").write_text("echo more >>config.txt")
     step(STALE, "shell_unmarked")
@@ -231,6 +270,16 @@ def test_a_file_that_is_edited_and_restored_during_the_job_leaves_no_result(orde
 def test_a_file_that_comes_and_goes_in_a_declared_folder_leaves_no_result(orders):
     os.mkdir("lib")
     assert during(orders, "folder", lambda _: (Path("lib/x").touch(), os.remove("lib/x")))[1] == 3
+
+
+def test_a_broken_link_in_a_declared_folder_counts_as_no_file():
+    os.mkdir("lib")
+    why("folder")
+    os.symlink("me@host.123", "lib/.#a.txt")
+    os.symlink("../later", "lib/a.txt")
+    assert why("folder") is None
+    Path("later").write_text("here")
+    assert (why("folder"), stored("text")) == ("the folder `lib` changed", "here")
 
 
 def test_bytecode_in_a_declared_folder_does_not_count(orders):

@@ -21,7 +21,7 @@ public:
         if (by_path) times_ = read_path_times(file->opened_at(), *file);
         const survey files(*file, at.members);
         edits_ = survey::edits_of(files.entries);
-        if (file->hides_bytecode)
+        if (file->is_dependency)
             before_ = std::make_unique<const std::vector<survey::entry>>(files.entries);
         stamp_ = at.stamp;
         require_content(value, files);
@@ -82,7 +82,7 @@ private:
     name_list members_;
     digester& digests_;
     std::string edits_;
-    std::unique_ptr<const std::vector<survey::entry>> before_; ///< Null unless it hides bytecode.
+    std::unique_ptr<const std::vector<survey::entry>> before_; ///< Null unless it is a dependency.
     std::string stamp_;
     std::optional<path_times> times_;
 };

@@ -4,6 +4,7 @@
 #include <stepbind/runtime/cli/arguments.hpp>
 #include <stepbind/runtime/cli/mapped_lists.hpp>
 #include <stepbind/runtime/cli/read_flags.hpp>
+#include <stepbind/runtime/external/argument_files.hpp>
 #include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
@@ -38,6 +39,7 @@ public:
                     asked_.other_inputs.add(owner_.ports[i].label(), file_of_secret(source));
                 for (const value_address& at : asked_.ports[i].addresses)
                     if (at.is == value_address::form::path) refuse_url(at.where);
+                add_named_file(i);
                 expand_files(i);
             } catch (...) {
                 rethrow_at(exit_code::usage, {owner_.ports[i].label()});
@@ -117,6 +119,18 @@ private:
             (code.kind == external_kind::python || contains(code.words[0], '/')))
             add(code.words[0]);
         for (const std::string_view file : step.files) add(file);
+        for (const std::string& path : files_in_arguments(step))
+            asked_.other_inputs.add(reader, path);
+    }
+
+    void add_named_file(std::size_t port) {
+        name_list paths;
+        for (const value_address& at : asked_.ports[port].addresses)
+            if (at.is == value_address::form::text &&
+                without_optional(*owner_.ports[port].type).is_path)
+                add_if_file(paths, at.where);
+        for (const std::string& path : paths)
+            asked_.other_inputs.add(owner_.ports[port].label(), path);
     }
 
     document parse_parameter_file(std::string_view text) const try {

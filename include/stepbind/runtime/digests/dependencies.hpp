@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/digests/digester.hpp>
+#include <stepbind/runtime/external/argument_files.hpp>
 #include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/os/links.hpp>
 #include <stepbind/runtime/run/request.hpp>
@@ -20,7 +21,7 @@ inline std::string quoted_name(std::string_view name) {
 inline std::shared_ptr<stored_file> open_dependency(const std::string& path) {
     auto file = std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path, false);
     file->format = file->inner_format = {};
-    file->hides_bytecode = true;
+    file->is_dependency = true;
     return file;
 }
 
@@ -43,25 +44,6 @@ inline value_address identify_dependency(const std::string& path, digester& dige
     return at;
 }
 
-/// The files that a command's arguments name, also as `--config=FILE` or `@FILE`. A folder does not
-/// count, since `/tmp` or `.` is seldom something to read.
-inline name_list files_in_arguments(const step_description& step) {
-    name_list paths;
-    if (!step.is_external(external_kind::command)) return paths;
-    for (const std::string_view word : step.external.words.subspan(1))
-        for (const std::size_t start :
-             {std::size_t{0}, word.find('=') + 1, std::size_t{word.starts_with('@')}}) {
-            const std::string path(word.substr(start));
-            std::error_code unseen;
-            // What is in /proc or behind /dev/stdout differs in every process.
-            if (std::filesystem::is_regular_file(path, unseen) && !path.starts_with("/proc/") &&
-                !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
-                !is_one_of(path, step.files))
-                paths.push_back(path);
-        }
-    return sorted_set(std::move(paths));
-}
-
 struct dependency {
     std::string label; ///< What a message calls it.
     std::string path;  ///< Empty if it is missing.
@@ -78,12 +60,14 @@ inline std::vector<dependency> find_dependencies(const step_description& step) {
     if (step.is_external(external_kind::python))
         all.push_back({"the Python interpreter", find_interpreter()});
     for (const std::string_view name : step.files) {
-        const std::string path =
-            all.emplace_back(dependency{label_of(name), find_nearby(name)}).path;
+        const std::string path = find_nearby(name);
+        const std::string label =
+            leads_to_folder(path) ? "the folder " + quoted_name(name) : label_of(name);
+        all.push_back({label, path});
         // Nothing says which of the two the step opens.
         if (const std::optional<file_status> here = status_of(std::string(name));
             here && !is_same_file(status_of(path), *here))
-            all.push_back({label_of(name) + " in the working folder", absolute(std::string(name))});
+            all.push_back({label + " in the working folder", absolute(std::string(name))});
     }
     // A command that is not pure may write to them.
     for (const std::string& path : uses_cache(step) ? files_in_arguments(step) : name_list())

@@ -41,15 +41,14 @@ public:
         const file_status opened = status_of(value.file());
         const auto add = [&](const std::string& name, const file_status& status) {
             if (name.empty() && !is_same_file(status, opened)) refuse_changed(value.label);
-            const std::size_t hidden =
-                value.hides_bytecode ? (name + "/").find("/__pycache__/") : name.npos;
-            hidden == name.npos ? entries.push_back({name, status})
-                                : with_bytecode.push_back(name.substr(0, hidden));
+            entries.push_back({name, status});
         };
         if (S_ISREG(opened.st_mode))
             add({}, opened);
         else if (!value.is_folder())
             fail({value.label, " is neither a file nor a folder"});
+        else if (value.is_dependency)
+            walk_dependency(add, {});
         else if (members.empty())
             walk_tree(value.opened_at(), add);
         for (const std::string& name : members) {
@@ -90,6 +89,20 @@ public:
     }
 
 private:
+    /// Leaves out each `__pycache__`, which Python writes at any import, and each broken link, such
+    /// as an editor's lock.
+    void walk_dependency(function_ref<void(const std::string&, const file_status&)> add,
+                         const std::string& below) {
+        const std::string path = value_.opened_at() + below;
+        const std::optional<file_status> status = status_of(path);
+        if (!status && !below.empty()) return;
+        if (!status || !S_ISDIR(status->st_mode)) return walk_tree(value_.opened_at(), add, below);
+        add(below, *status);
+        for (const std::string& name : list_folder(path))
+            name == "__pycache__" ? with_bytecode.push_back(below)
+                                  : walk_dependency(add, concat({below, "/", name}));
+    }
+
     const stored_file& value_;
 };
 

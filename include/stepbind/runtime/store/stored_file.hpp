@@ -39,8 +39,7 @@ inline owned_bytes map_privately(const descriptor& file, std::size_t size, std::
 class stored_file final : public stored_value {
 public:
     std::shared_ptr<edit_watch> watch; ///< If set, it is told of each file that is read.
-    /// Whether a `__pycache__` in it is no part of it, since Python writes one at any import.
-    bool hides_bytecode = false;
+    bool is_dependency = false;        ///< If so, `survey` leaves out what tools drop into it.
 
     /// `may_be_linked` is whether only stepbind writes here, so that a hard link is as good as a
     /// copy. `pins` is given for a value that a commit may replace while it is being read.

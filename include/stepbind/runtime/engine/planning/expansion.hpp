@@ -120,7 +120,7 @@ private:
     std::string add_shared_files(const port_description& port, wire_value given) {
         given.as_one.reset();
         const std::vector<value_address> files =
-            plan_.files.find(port, given.as_argument(), wires_.values, wires_.digests);
+            plan_.files.find(step_, port, given.as_argument(), wires_.values, wires_.digests);
         plan_.shared_files.insert(plan_.shared_files.end(), files.begin(), files.end());
         return named_files::digest_of(files);
     }

@@ -6,10 +6,17 @@
 
 namespace stepbind::detail {
 
+/// A command may take any text for a path, and so may a type's own `from_json`.
+inline bool may_be_path(const step_description& step, const schema& type) {
+    return type.is_path || (type.has_own_json && type.saveable) ||
+           (step.is_external(external_kind::command) && type.kind == kind::text && !type.is_secret);
+}
+
 inline bool names_files(const step_description& step, const port_description& port) {
     return uses_cache(step) && port.role == port_role::parameter &&
-           any_nested(*port.type, [](const schema& nested) {
-               return nested.is_path || (nested.key != nullptr && nested.key->is_path);
+           any_nested(*port.type, [&](const schema& nested) {
+               return may_be_path(step, nested) ||
+                      (nested.key != nullptr && may_be_path(step, *nested.key));
            });
 }
 
@@ -18,15 +25,24 @@ inline std::string files_entry(const port_description& port) {
     return concat({port.name, "/files"});
 }
 
-inline void add_paths(name_list& paths, value_ref value) {
+inline void add_paths(name_list& paths, const document& tree) {
+    add_if_file(paths, tree.key());
+    if (tree.is(document::form::text)) add_if_file(paths, tree.text());
+    for (const document& item : tree.items()) add_paths(paths, item);
+}
+
+inline void add_paths(name_list& paths, const step_description& step, value_ref value) {
     const schema& type = *value.type;
     if (type.is_path) return void(paths.emplace_back(type.get_text(value.object)));
-    if (type.kind == kind::variant) return add_paths(paths, value.held());
-    for (const member& child : type.members) add_paths(paths, value.at(child));
+    if (may_be_path(step, type))
+        return type.has_own_json ? add_paths(paths, to_document(value))
+                                 : add_files_in_argument(paths, type.get_text(value.object));
+    if (type.kind == kind::variant) return add_paths(paths, step, value.held());
+    for (const member& child : type.members) add_paths(paths, step, value.at(child));
     if (type.kind == kind::optional || type.kind == kind::list || type.kind == kind::map)
         type.each(value.object, [&](const void* key, const void* element) {
-            if (type.key != nullptr) add_paths(paths, {type.key, key});
-            add_paths(paths, {type.element, element});
+            if (type.key != nullptr) add_paths(paths, step, {type.key, key});
+            add_paths(paths, step, {type.element, element});
         });
 }
 
@@ -34,15 +50,16 @@ inline void add_paths(name_list& paths, value_ref value) {
 class named_files {
 public:
     /// The files that `given` names at `port`. A missing one has an empty digest.
-    std::vector<value_address> find(const port_description& port, const port_argument& given,
-                                    const store_backend& values, digester& digests) try {
+    std::vector<value_address> find(const step_description& step, const port_description& port,
+                                    const port_argument& given, const store_backend& values,
+                                    digester& digests) try {
         keepalive kept;
         const box value = given.is_inline() || !given.is_given()
                               ? parse_inline(port, given)
                               : loader(file_formats, port.codecs, kept)
                                     .load(*port.type, *open_argument(given, values));
         name_list paths;
-        add_paths(paths, value.ref());
+        add_paths(paths, step, value.ref());
         std::vector<value_address> files;
         for (const std::string& path : sorted_set(std::move(paths))) {
             if (path.empty() || path == "/dev/null") continue;
@@ -62,7 +79,7 @@ public:
 
     static std::string digest_of(std::span<const value_address> files) {
         digest all;
-        for (const value_address& at : files) all.add({at.digest});
+        for (const value_address& at : files) all.add({at.where, at.digest});
         return all.text();
     }
 

@@ -45,8 +45,8 @@ struct task_plan {
             if (one.port == port) given.collection = one.gathers;
         for (std::size_t i = 0; i < dealt->ports.size(); ++i)
             if (dealt->ports[i] == port) given.add_element(dealt->element_at(job, i).address);
-        return files.find(wires.pipeline.steps[task].ports[port], given, wires.values,
-                          wires.digests);
+        const step_description& step = wires.pipeline.steps[task];
+        return files.find(step, step.ports[port], given, wires.values, wires.digests);
     }
 
     bool is_due(std::size_t job) const { return job < reasons.size() && reasons[job] != nullptr; }

@@ -47,6 +47,8 @@ public:
         try {
             serve(step_, asked_, values_);
         } catch (...) {
+            pack().discard();
+            inputs_->keep_lost_files(common_.durable);
             release();
             throw;
         }

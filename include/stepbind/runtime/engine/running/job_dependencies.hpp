@@ -52,21 +52,25 @@ public:
     void verify() {
         files_.verify();
         require_variables();
-        if (find_dependencies(step_) != found_) refuse_other_files();
+        const std::vector<dependency> now = find_dependencies(step_);
+        const auto [is, was] = std::ranges::mismatch(now, found_);
+        if (now != found_) refuse_other_files((now.size() > found_.size() ? is : was)->label);
     }
 
 private:
-    [[noreturn]] static void refuse_other_files() {
+    [[noreturn]] static void refuse_other_files(std::string_view which) {
         fail(exit_code::bad_input,
-             {"a file that it depends on, or that its arguments name, has come or gone since the "
-              "job was planned; run it again, and give every worker the same files"});
+             {which, " has come or gone since the job was planned; run it again, and give every "
+                     "worker the same files. A pure command must not write to a file that its "
+                     "arguments name"});
     }
 
     /// This process finds the step's own files by itself, as the call will.
     std::vector<value_address> planned_files(const job_common& common) const {
         require_code_files(step_);
         if (step_.is_external(external_kind::python)) require_interpreter();
-        if (found_.size() != common.dependencies.size()) refuse_other_files();
+        if (found_.size() != common.dependencies.size())
+            refuse_other_files("a file that it depends on");
         std::vector<value_address> all = common.files;
         for (std::size_t i = 0; i < found_.size(); ++i)
             all.push_back({.where = found_[i].path,

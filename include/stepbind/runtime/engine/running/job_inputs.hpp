@@ -6,6 +6,7 @@
 #include <stepbind/runtime/engine/planning/wire_value.hpp>
 #include <stepbind/runtime/formats/bundle/excerpt.hpp>
 #include <stepbind/runtime/results/latest.hpp>
+#include <stepbind/runtime/store/ownership.hpp>
 
 namespace stepbind::detail {
 
@@ -56,6 +57,26 @@ public:
                     !at.digest.empty() && !at.packed && !one.watched.contains(i))
                     watched_value(at, *open_address(at, values_), digests_, false);
         });
+    }
+
+    /// After a job has failed. If it moved an input to its outputs, the last copy went with those,
+    /// and only our descriptor still has it.
+    void keep_lost_files(bool durable) const try {
+        for (const input& one : ports_)
+            for (const auto& [i, watched] : one.watched) {
+                const auto* file = dynamic_cast<const stored_file*>(watched.held.get());
+                if (file == nullptr || one.given.at(i).is != value_address::form::path ||
+                    file->is_folder() || status_of(file->file()).st_nlink > 0 ||
+                    exists(file->opened_at()) || !exists(parent_of(file->opened_at())))
+                    continue;
+                const std::string folder = keep_displaced(
+                    file->opened_at(), values_.work_folder(), durable,
+                    [&](const std::string& to) { copy_file(file->file(), file->label, to); });
+                report({file->label, " was removed during the job, so a copy is kept in ",
+                        printable(folder), "; a step must not move or remove its input\n"});
+            }
+    } catch (const error& cause) {
+        report({"an input was removed during the job, and no copy is kept: ", cause.what(), "\n"});
     }
 
     /// After each job.
