@@ -18,13 +18,14 @@ inline std::optional<task_list> read_list(const store_backend& values,
 /// list before it runs a job. Release 0.1.0 does not, and shows by receipts that have no result.
 inline receipt_list read_latest(const store_backend& values, const std::string& task) {
     std::optional<task_list> list = read_list(values, task);
+    name_list older = older_names(values, task);
     const std::string first_job = list && list->is_map ? task + "/0" : task;
-    if (list && find_value(values, receipt_name(first_job)) != nullptr &&
+    if (list && std::ranges::find(older, receipt_name(first_job)) != older.end() &&
         !read_receipt(values, first_job).result)
         list.reset();
-    if (!list) return read_receipts(values, task);
+    if (!list) return read_receipts(values, task, std::move(older));
     list->read_results(values);
-    return {std::move(*list)};
+    return {.list = std::move(*list), .has_leftovers = !older.empty()};
 }
 
 /// The PIPELINE/TASK of every task that the store knows.

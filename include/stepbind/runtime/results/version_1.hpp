@@ -74,6 +74,7 @@ struct receipt_list {
     name_list names{};               ///< All that the older release stored for the task.
     name_list without_result{};      ///< Of those, the receipts that have none.
     std::set<std::string> doubted{}; ///< The keys of results that have warnings.
+    bool has_leftovers = false;      ///< Whether a list has some of those beside it.
 };
 
 inline name_list older_names(const store_backend& values, const std::string& task) {
@@ -82,8 +83,10 @@ inline name_list older_names(const store_backend& values, const std::string& tas
     return names;
 }
 
-inline receipt_list read_receipts(const store_backend& values, const std::string& task) {
-    receipt_list found{.names = older_names(values, task)};
+/// `names` are the task's `older_names`.
+inline receipt_list read_receipts(const store_backend& values, const std::string& task,
+                                  name_list names) {
+    receipt_list found{.names = std::move(names)};
     std::ranges::sort(found.names, is_naturally_before);
     task_list& list = found.list;
     for (const std::string& name : found.names) {

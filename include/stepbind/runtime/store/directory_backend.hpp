@@ -124,6 +124,8 @@ private:
     struct snapshot {
         descriptor lock;
         pending_commit unfinished{}; ///< A decided commit that this reader cannot complete.
+        mutable std::optional<std::vector<std::string>>
+            listing{}; ///< Made when it is first needed.
     };
 
     void prepare_folder(bool durable) const {
@@ -170,8 +172,11 @@ private:
                 exists(staged))
                 return staged;
         }
-        std::vector<std::string> files = layout_.files_of(name);
-        if (files.empty() && !contains(name, '/')) files = layout_.unlisted_files_of(name);
+        const bool is_named = !contains(name, '/');
+        if (is_named && !state.listing) state.listing = layout_.short_listing();
+        std::vector<std::string> files =
+            is_named ? layout_.files_of(name, *state.listing) : layout_.files_of(name);
+        if (files.empty() && is_named) files = layout_.unlisted_files_of(name);
         if (files.size() > 1)
             fail({cite(files[0]), " and ", cite(files[1]), " in ", printable(layout_.root),
                   " have one name; remove the one that is out of date"});
@@ -184,8 +189,11 @@ private:
         if (path.empty()) return nullptr;
         auto value = std::make_shared<stored_file>(open_file(path, O_RDONLY | O_NONBLOCK), path,
                                                    contains(name, '/'), pins_);
-        value->is_own = [layout = directory_layout{absolute(layout_.root)}, name,
-                         file = absolute(path)] { return layout.holds_own_value(name, file); };
+        if (contains(name, '/'))
+            value->is_own = [] { return true; };
+        else
+            value->is_own = [layout = directory_layout{absolute(layout_.root)}, name,
+                             file = absolute(path)] { return layout.holds_own_value(name, file); };
         return value;
     }
 

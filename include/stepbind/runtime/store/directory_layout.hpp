@@ -48,7 +48,6 @@ struct directory_layout {
     /// Whether stepbind saved the file at `path` from a typed value. Releases before 0.3.0 left no
     /// note, and only the name shows that it is theirs.
     bool holds_own_value(const std::string& name, const std::string& path) const {
-        if (contains(name, '/')) return true;
         if (!exists(note_of(name))) return last_file_of(name) == file_name_of(path);
         const file_note note = file_note::read(note_of(name));
         return note.is_for_typed_value() && note.vouches_for(path);
@@ -56,8 +55,10 @@ struct directory_layout {
 
     /// The names in the store's own folder, if listing them is quicker than asking for each format.
     std::vector<std::string> short_listing() const {
-        const bool is_small = status_of(root).value().st_size <= 4096;
-        return is_small ? list_folder(root) : std::vector<std::string>();
+        const std::optional<file_status> status = status_of(root);
+        const bool is_quick =
+            status && status->st_size <= 4096 && ::access(root.c_str(), R_OK) == 0;
+        return is_quick ? list_folder(root) : std::vector<std::string>();
     }
 
     /// The names of the files and folders that have `name`'s stem. More than one is a conflict.

@@ -54,8 +54,8 @@ inline void print_partial_results(resolver& wires, const task_selection& chosen)
 inline void run_step_or_pipeline(const program& self, const pipeline_description& graph,
                                  const request& asked, const arguments& given) {
     if (graph.is_step) return run_alone(self, graph, asked, given);
-    run_settings settings{given.count("jobs", usable_cores()), given.pairs("label"),
-                          given.has("verbose"), given.has("only"),
+    run_settings settings{given.count("jobs", 0), given.pairs("label"), given.has("verbose"),
+                          given.has("only"),
                           given.without({"from", "until", "force", "out", "jobs", "verbose",
                                          "quiet", "deliver", "parent"})};
     settings.command.insert(settings.command.begin(), {self.called_as, "run"});

@@ -165,7 +165,7 @@ public:
                               const std::optional<task_plan>& made = wires_.plans[task];
                               return made && made->is_listed ? made->list.get() : nullptr;
                           });
-        own_->sweep_leftovers();
+        if (shared_ != nullptr) own_->sweep_leftovers(); // Trimming sweeps the cache itself.
         trim_cache(cache(), values_, settings.cache.size);
     } catch (const error& cause) {
         report({wires_.pipeline.name, ": the cache was not trimmed: ", cause.what(), "\n"});
@@ -217,7 +217,8 @@ private:
             values_.remove(latest.without_result, settings.durable);
         }
         if (made.is_changed) commit_list(made);
-        values_.remove(older_names(values_, task), settings.durable);
+        if (!latest.names.empty() || latest.has_leftovers)
+            values_.remove(older_names(values_, task), settings.durable);
     }
 
     void remove_unlisted(task_plan& made) const {

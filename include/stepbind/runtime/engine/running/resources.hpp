@@ -35,12 +35,12 @@ inline capacity capacity_for(const pipeline_description& pipeline) {
 
 class resource_pool {
 public:
-    /// `parallel` is the most batches at a time.
+    /// `parallel` is the most batches at a time, or zero for as many as there are cores.
     resource_pool(capacity all, std::size_t parallel)
         : parallel_(parallel), millicores_(1000 * all.cores), memory_(all.memory),
           gpu_count_(all.gpus.size()), free_gpus_(std::move(all.gpus)) {}
 
-    bool is_full() const { return processes_ >= parallel_ || used_.is_alone; }
+    bool is_full() const { return (processes_ > 0 && processes_ >= parallel_) || used_.is_alone; }
 
     bool fits(const task_options& wanted) const {
         if (processes_ == 0) return true;
@@ -56,6 +56,7 @@ public:
 
     /// It must fit.
     resource_claim take(const task_options& wanted) {
+        if (parallel_ == 0) parallel_ = usable_cores(); // A run with nothing to do need not ask.
         ++processes_;
         used_.is_alone = is_too_large(wanted);
         resource_claim claim{millicores_of(wanted), wanted.memory, {}, used_.is_alone};

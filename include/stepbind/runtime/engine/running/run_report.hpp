@@ -12,7 +12,7 @@ namespace stepbind::detail {
 inline constexpr std::size_t most_failures_shown = 3; ///< Of each task.
 
 struct run_settings {
-    std::size_t parallel = 1;
+    std::size_t parallel = 1; ///< Zero for as many as there are cores.
     document labels{};
     bool verbose = false;
     bool in_process = false; ///< Whether jobs run in this process, one after another.
