@@ -135,7 +135,7 @@ suites = {
   'writers': [steps, inject],
   'released': [manual],
   'rows': [data, data_arrow_first, steps],
-  'vineyard': [standardise, unit, data, pipelines, results, steps],
+  'vineyard': [standardise, unit, data, pipelines, results, stale, steps],
   'secrets': [secrets],
   'ownership_model': [ownership, inject],
   'declarations': [declarations],

@@ -2,6 +2,7 @@
 #include "orders.hpp"
 
 #include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -89,7 +90,7 @@ constexpr auto scripts = sb::pipeline<"scripts">([](sb::graph& g) {
 
 int main(int argc, char** argv) {
     return sb::run_cli(
-        argc, argv, sb::pipeline<"unmarked">(settings, shout),
+        argc, argv, sb::vineyard_store(), sb::pipeline<"unmarked">(settings, shout),
         sb::pipeline<"declared">(settings.depends_on("config.txt").pure().env("SITE")),
         sb::pipeline<"declared_unmarked">(settings.env("SITE").depends_on("config.txt")),
         sb::pipeline<"folder">(

@@ -25,6 +25,7 @@ from support import (
     DATA_STEPS,
     PIPELINES,
     RESULTS,
+    STALE,
     STANDARDISE,
     STEPS,
     built,
@@ -185,6 +186,15 @@ def test_a_pipeline_resumes_here(one, orders):
         assert orders.take_ran() == expected
     one.step("fan", "--n", 3, program=PIPELINES)
     assert json.loads(bytes(one.get("list"))) == [200, 205, 210]
+
+
+def test_a_python_step_runs_again_here_when_its_import_changes(one):
+    Path("script.py").write_text("import helper\ndef main(n):\n    return helper.WORD\n")
+    for word, outcome in (("a", "running"), ("a", "cached"), ("b", "running")):
+        Path("helper.py").write_text(f"WORD = '{word}'")
+        done = one.step("python", program=STALE)
+        assert f"script: {outcome}" in done.stderr
+        assert f"loud: {word}!" in done.stdout
 
 
 def test_each_failure_of_the_daemon_has_its_error(one):
