@@ -39,7 +39,8 @@ if(NOT TARGET stepbind::incremental)
       -ffunction-sections -fdata-sections # With LTO, the linker compiles.
       "LINKER:-L$<TARGET_FILE_DIR:stepbind_compiled>"
       "LINKER:-dT,${stepbind_include}/stepbind/incremental.ld"
-      "LINKER:@${stepbind_include}/stepbind/incremental.flags")
+      # With LINKER:, clang would read this file for itself.
+      "-Wl,@${stepbind_include}/stepbind/incremental.flags")
     list(TRANSFORM stepbind_linking PREPEND "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:")
     list(TRANSFORM stepbind_linking APPEND ">")
     # meson.build gives the reasons for g++'s own flags.

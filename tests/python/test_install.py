@@ -129,6 +129,16 @@ def test_cmake_from_a_git_url(repository):
     assert_incremental("cmake", "--build", "build", "--target", "pipeline")
 
 
+def test_cmake_with_clang(repository):
+    Path("unoptimised").write_text('exec "$@" -O0 -g0')
+    compiler = [
+        "-DCMAKE_CXX_COMPILER=clang++-19",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER=sh;{Path.cwd()}/unoptimised",
+    ]
+    configure_cmake(f"-DSTEPBIND_FOLDER={repository}", *compiler)
+    assert_incremental("cmake", "--build", "build", "--target", "pipeline")
+
+
 def test_cmake_with_another_linker_falls_back_on_the_whole_executable(repository):
     configure_cmake(f"-DSTEPBIND_FOLDER={repository}", "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=gold")
     run("cmake", "--build", "build", "--target", "pipeline")
