@@ -126,8 +126,7 @@ void add_origin(step_origin& origin, const Port& port) {
         if constexpr (has_nested_fields(schema_of<fallback>)) origin.add_data(port.fallback);
 }
 
-template <fixed_string Name, class Function, class... Codecs, std::size_t Dependencies,
-          class... Ports>
+template <fixed_string Name, class Function, class... Codecs, class Dependencies, class... Ports>
 struct typed_step<
     basic_step<Name, Function, hana::basic_tuple<Codecs...>, Dependencies, Ports...>> {
     using step_type =

@@ -35,10 +35,10 @@ struct typed_step;
 } // namespace detail
 
 /// The type of `sb::step<"name">(...)`. `Codecs` is a tuple of those that `with` has added, and
-/// `Dependencies` counts what `depends_on` and `env` have named.
-template <fixed_string Name, class Function, class Codecs, std::size_t Dependencies, class... Ports>
+/// `Dependencies::value` counts what `depends_on` and `env` have named.
+template <fixed_string Name, class Function, class Codecs, class Dependencies, class... Ports>
 class [[nodiscard]] basic_step {
-    using dependency_list = std::array<detail::declared_dependency, Dependencies>;
+    using dependency_list = std::array<detail::declared_dependency, Dependencies::value>;
 
 public:
     static constexpr std::string_view name = Name.view();
@@ -115,13 +115,13 @@ private:
     }
 
     constexpr auto depending_on(std::same_as<detail::declared_dependency> auto... added) const {
-        constexpr std::size_t count = Dependencies + sizeof...(added);
+        constexpr std::size_t count = Dependencies::value + sizeof...(added);
         std::array<detail::declared_dependency, count> all{};
         std::size_t next = 0;
         for (const detail::declared_dependency& one : dependencies_) all[next++] = one;
         ((all[next++] = added), ...);
-        return basic_step<Name, Function, Codecs, count, Ports...>(function_, ports_, codecs_, all,
-                                                                   options);
+        return basic_step<Name, Function, Codecs, std::integral_constant<std::size_t, count>,
+                          Ports...>(function_, ports_, codecs_, all, options);
     }
 
     // Private, so that nothing calls a step's code without the marker.
@@ -134,12 +134,13 @@ private:
 namespace detail {
 
 template <fixed_string Name, class Function, class... Ports>
-using new_step = basic_step<Name, Function, boost::hana::basic_tuple<>, 0, Ports...>;
+using new_step = basic_step<Name, Function, boost::hana::basic_tuple<>,
+                            std::integral_constant<std::size_t, 0>, Ports...>;
 
 template <class T>
 inline constexpr bool is_step = false;
-template <fixed_string Name, class Function, class Codecs, std::size_t Dependencies, class... Ports>
-inline constexpr bool is_step<basic_step<Name, Function, Codecs, Dependencies, Ports...>> = true;
+template <fixed_string Name, class... Rest>
+inline constexpr bool is_step<basic_step<Name, Rest...>> = true;
 
 } // namespace detail
 
