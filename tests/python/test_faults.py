@@ -278,7 +278,9 @@ def test_out_reaches_another_file_system(tmp_path):
     assert sorted(os.listdir(tmp_path / "new")) == ["array", "parts", "tree"]
 
 
-def test_a_recorded_name_loads_without_listing_the_folder():
+def test_a_recorded_name_loads_without_listing_a_large_folder():
+    for number in range(1000):
+        Path(f"s/other-{number}").touch()
     assert not [
         call for call in calls_of(read) if call[:2] == ["opendir", str(Path("s").resolve())]
     ]
