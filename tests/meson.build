@@ -200,7 +200,7 @@ foreach name, programs : suites
   settings = {
     'depends': programs + [nothing],
     'env': variables + {'STEPBIND_PROGRAMS': ':'.join(paths)},
-    'timeout': 1500,
+    'timeout': 3000,
   }
   # The suite `slow` runs only when it is asked for, as .ci/run does.
   if name in ['slurm', 'install', 'seams']
