@@ -15,11 +15,39 @@ using sb::arg;
 
 struct Recipe {
     std::vector<fs::path> paths;
+    std::string note;
+    std::vector<Recipe> parts;
+    const char* unset = nullptr;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, paths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, paths, note, parts)
+
+/// Its path is in no JSON, and it cannot be saved.
+struct Named {
+    fs::path path;
+};
+inline void from_json(const nlohmann::json& given, Named& named) {
+    named.path = given.at("stem").get<std::string>() + ".txt";
+}
+
+/// Only its JSON shows its path.
+class Sealed {
+public:
+    const fs::path& path() const { return path_; }
+    friend void from_json(const nlohmann::json& given, Sealed& into) { given.get_to(into.path_); }
+
+private:
+    fs::path path_;
+};
+
+struct Parcel {
+    Sealed sealed;
+    std::string note;
+};
 
 template <>
 struct sb::codec<Recipe> : sb::nlohmann_json {};
+template <>
+struct sb::codec<Named> : sb::nlohmann_json {};
 
 namespace {
 
@@ -75,6 +103,11 @@ constexpr auto on_file = sb::step<"on_file">(
     sb::in<"given">, sb::out<"made">);
 constexpr auto follow = sb::step<"follow">(
     [](const Recipe& recipe) { return read_file(recipe.paths.at(0)); }, sb::param<"recipe">, text);
+constexpr auto named = sb::step<"named">([](const Named& given) { return read_file(given.path); },
+                                         sb::param<"named">, text);
+constexpr auto unpack =
+    sb::step<"unpack">([](const Parcel& parcel) { return read_file(parcel.sealed.path()); },
+                       sb::param<"parcel">, text);
 constexpr auto script =
     sb::step<"script">(sb::python<std::string(int)>("script.py", "main"), sb::param<"n">(0), text);
 
@@ -103,7 +136,8 @@ int main(int argc, char** argv) {
         sb::pipeline<"shared_rate">(settings.version("1", "the lab").pure()),
         sb::pipeline<"shell">(shell).pure(), sb::pipeline<"shell_unmarked">(shell),
         sb::pipeline<"line">(line).pure(), sb::pipeline<"on_file">(on_file),
-        sb::pipeline<"recipe">(follow).pure(), sb::pipeline<"python">(script, shout).pure(),
+        sb::pipeline<"recipe">(follow).pure(), sb::pipeline<"from_stem">(named).pure(),
+        sb::pipeline<"parcel">(unpack).pure(), sb::pipeline<"python">(script, shout).pure(),
         sb::pipeline<"python_unmarked">(script),
         sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure());
 }

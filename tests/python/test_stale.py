@@ -182,6 +182,31 @@ def test_paths_count_wherever_they_are_in_a_parameter():
     assert stored("text") == "config.txtxy"
 
 
+@pytest.mark.parametrize(
+    ("words", "file"),
+    [
+        (["recipe", "--recipe", '{"paths": ["config.txt"]}'], "config.txt"),
+        (["recipe", "--recipe", '{"paths": ["lib"], "note": "."}'], "lib/a.txt"),
+        (["from_stem", "--named", '{"stem": "config"}'], "config.txt"),
+        (["parcel", "--parcel", '{"sealed": "config.txt", "note": "."}'], "config.txt"),
+        (["parcel", "--parcel", '{"sealed": "lib", "note": "lib"}'], "lib/a.txt"),
+    ],
+)
+def test_a_path_counts_in_a_type_with_its_own_json(words, file):
+    os.mkdir("lib")
+    why(*words)
+    assert why(*words) is None
+    Path(file).write_text("two")
+    assert why(*words) == f"a file that parameter `{words[1][2:]}` names changed"
+    assert stored("text") == "two"
+
+
+def test_hidden_text_that_may_be_the_stores_folder_is_refused():
+    refusal = step(STALE, "parcel", "--parcel", '{"sealed": ".", "note": ""}', code=3).stderr
+    assert 'parameter `parcel`: "." holds the store' in refusal
+    assert "cannot see the fields of Sealed" in refusal
+
+
 def test_only_the_element_whose_file_was_edited_runs(orders):
     for name in "xyz":
         Path(name).write_text(name)
@@ -209,7 +234,6 @@ def test_a_file_that_a_commands_argument_names_is_part_of_it(words):
 @pytest.mark.parametrize(
     "words",
     [
-        ["recipe", "--recipe", '{"paths": ["config.txt"]}'],
         ["line", "--line", "cat config.txt 2>errors.log"],
         ["line", "--line", "true&&cat<'config.txt' 2> errors.log"],
         ["line", "--line", "echo one two | grep -o -fconfig.txt"],

@@ -31,10 +31,10 @@ STEPBIND_DETAIL_LINKAGE kept_literal keep_literal(value_ref value) {
     return std::make_shared<const document>(to_document(value));
 }
 
-STEPBIND_DETAIL_LINKAGE void require_whole_literal(value_ref value, const schema& by_fields) {
+STEPBIND_DETAIL_LINKAGE void require_whole_literal(value_ref value) {
     if (!value.type->creatable || !value.type->fillable) return;
     const box loaded = build_parameter(*value.type, to_document(value));
-    for (const member& field : by_fields.members)
+    for (const member& field : value.type->by_fields->members)
         if (is_lost(field, value, loaded.ref()))
             fail(exit_code::usage,
                  {"a literal ", name_of(*value.type), " would lose `", field.name,

@@ -94,7 +94,6 @@ void describe_port(port_description& described, const Port& port) {
         if constexpr (has_nested_fields(schema_of<Value>) &&
                       requires { Value(evaluate(port.fallback)); }) {
             described.declared_default = &port.fallback;
-            if constexpr (json_may_hide_fields<Value>) described.by_fields = &fields_of<Value>;
             described.make_default = [](const void* erased) {
                 return box(schema_of<Value>, new Value(evaluate(as<fallback>(erased))));
             };

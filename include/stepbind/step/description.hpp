@@ -27,7 +27,6 @@ struct port_description : checked_port {
     /// For a struct, the default with whatever `fallback`, as JSON, leaves out of it.
     const void* declared_default = nullptr;
     box (*make_default)(const void* declared) = nullptr;
-    const schema* by_fields = nullptr; ///< For such a default with its own JSON, its fields.
     const void* rule = nullptr;
     std::string (*check)(const void* rule, const void* value) = nullptr;
 

@@ -14,26 +14,16 @@ struct pipeline_description;
 struct program_items;
 
 kept_literal keep_literal(value_ref value);
-/// Fails if its `to_json` leaves out one of the fields that `by_fields` has.
-void require_whole_literal(value_ref value, const schema& by_fields);
+/// Fails if its `to_json` leaves out one of its fields.
+void require_whole_literal(value_ref value);
 bool same_literal(const kept_literal& a, const kept_literal& b);
 /// For a message: the value as JSON, or else the name of its type.
 std::string spell_value(value_ref value);
 
-template <class T>
-concept json_may_hide_fields = uses_own_json<T> && !opaque_type<T> && std::is_class_v<T>;
-
-template <class T>
-inline constexpr schema fields_of = [] {
-    schema type{.name = schema_of<T>.name};
-    schema_traits<T>::describe(type);
-    return type;
-}();
-
 /// For a literal that reaches its step only as JSON.
 template <class T>
 kept_literal keep_whole_literal(const T& value) {
-    if constexpr (json_may_hide_fields<T>) require_whole_literal(ref_to(value), fields_of<T>);
+    if constexpr (json_may_hide_fields<T>) require_whole_literal(ref_to(value));
     return keep_literal(ref_to(value));
 }
 

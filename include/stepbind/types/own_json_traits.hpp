@@ -8,6 +8,16 @@
 namespace stepbind::detail {
 
 template <class T>
+concept json_may_hide_fields = uses_own_json<T> && !opaque_type<T> && std::is_class_v<T>;
+
+template <class T>
+inline constexpr schema fields_of = [] {
+    schema type{.name = qualified_name<T>};
+    schema_traits<T>::describe(type);
+    return type;
+}();
+
+template <class T>
 struct own_json_traits : leaf_traits {
     using tree = tree_of<T>;
     static constexpr bool writes = writes_own_json<T, tree>;
@@ -55,6 +65,7 @@ struct own_json_traits : leaf_traits {
         json_traits<tree>::describe(type);
         // As text with other names, an enum still fits a flag, a key and a table's cell.
         if constexpr (std::is_enum_v<T> && writes && reads) schema_traits<T>::describe(type);
+        if constexpr (json_may_hide_fields<T>) type.by_fields = &fields_of<T>;
         type.has_own_json = true;
         type.saveable = writes;
         type.fillable = reads;

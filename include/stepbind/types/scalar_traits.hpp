@@ -39,6 +39,8 @@ struct schema_traits<T> : leaf_traits {
         type.get_text = [](const void* object) -> std::string_view {
             if constexpr (path_like<T>)
                 return as<T>(object).native();
+            else if constexpr (std::is_pointer_v<T>)
+                return as<T>(object) != nullptr ? as<T>(object) : "";
             else
                 return as<T>(object);
         };

@@ -75,6 +75,8 @@ struct schema {
     const schema* key = nullptr;
     std::span<const member> members{};
     std::span<const enumerator> enumerators{};
+    /// For a class with its own JSON, the schema that it would have without. Null if it is opaque.
+    const schema* by_fields = nullptr;
 
     void* (*create)() = nullptr;
     void (*destroy)(void*) = nullptr;

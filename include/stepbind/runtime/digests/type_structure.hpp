@@ -13,7 +13,7 @@ inline void add_structure(std::string& text, const schema& type, std::set<const 
     if (!seen.insert(&type).second || same_type(type, schema_of<file>) ||
         same_type(type, schema_of<directory>))
         return;
-    // Of a type that only a codec or its own `to_json` looks into, the size is all that shows.
+    // Of a type whose fields are private, the size is all that shows.
     if (type.kind == kind::record || type.kind == kind::opaque || type.has_own_json) {
         append(text, {type.name, " ", type.size, "\n"});
         for (const member& field : type.members)
@@ -21,7 +21,7 @@ inline void add_structure(std::string& text, const schema& type, std::set<const 
     }
     for (const enumerator& one : type.enumerators) append(text, {one.name, "=", one.value, "\n"});
     for (const member& child : type.members) add_structure(text, *child.type, seen);
-    for (const schema* inner : {type.key, type.element})
+    for (const schema* inner : {type.key, type.element, type.by_fields})
         if (inner != nullptr) add_structure(text, *inner, seen);
 }
 

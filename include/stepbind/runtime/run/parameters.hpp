@@ -161,11 +161,12 @@ inline box value_of(const port_description& port, const document& tree) {
 
 /// A `from_json` that starts afresh loses what only the default has.
 inline void require_default_kept(const port_description& port, value_ref value) {
-    if (port.by_fields == nullptr || !port.type->creatable) return;
+    if (port.make_default == nullptr || port.type->by_fields == nullptr || !port.type->creatable)
+        return;
     const box declared = port.make_default(port.declared_default);
     const box reread = port.make_default(port.declared_default);
     fill_parameter(*port.type, reread, *port.fallback);
-    for (const member& field : port.by_fields->members)
+    for (const member& field : port.type->by_fields->members)
         if (is_lost(field, declared.ref(), reread.ref()) && is_lost(field, declared.ref(), value))
             fail({"from_json resets `", field.name,
                   "`, which the default has and to_json leaves out; give it too, or have "
