@@ -9,8 +9,18 @@
 
 namespace stepbind::detail {
 
+/// One for each port whose type's name does not say all.
+inline std::vector<code_part> structures_of(const step_description& step) {
+    std::vector<code_part> parts;
+    for (const port_description& port : step.ports)
+        if (std::string structure = digest_of_structure(*port.type); !structure.empty())
+            parts.push_back({"the type of " + port.label(), std::move(structure)});
+    return parts;
+}
+
 /// `scope` tells a step with a version from the program's others of that name and version.
-inline std::string digest_of_declaration(const step_description& step, std::string_view scope) {
+inline std::string digest_of_declaration(const step_description& step, std::string_view scope,
+                                         std::span<const code_part> structures) {
     digest all({step.name, step.options.version, "", scope});
     for (const port_description& port : step.ports) {
         all.add({port.name, port.type->name, port.allowed, port.entries.size()});
@@ -19,9 +29,7 @@ inline std::string digest_of_declaration(const step_description& step, std::stri
     for (const std::string_view word : step.external.words) all.add({word});
     if (step.external.call != nullptr)
         all.add({step.external.stdin_name, step.external.stdout_name});
-    for (const port_description& port : step.ports)
-        if (const std::string structure = digest_of_structure(*port.type); !structure.empty())
-            all.add({structure});
+    for (const code_part& structure : structures) all.add({structure.digest});
     return all.text();
 }
 
@@ -74,7 +82,8 @@ public:
             code.scope = only_for(task);
         if (has_version)
             code.owner = step.options.owner.empty() ? program.name() : step.options.owner;
-        code.declaration = digest_of_declaration(step, code.scope);
+        const std::vector<code_part> structures = structures_of(step);
+        code.declaration = digest_of_declaration(step, code.scope, structures);
         for (const dependency& file : find_dependencies(step)) {
             refuse_folder_with_store(file.path, values_);
             const value_address found = identify_dependency(file.path, digests_);
@@ -84,9 +93,7 @@ public:
         for (const std::string_view name : step.variables)
             code.parts.push_back({"the variable " + quoted_name(name),
                                   code.variables.emplace_back(digest_of_variable(name))});
-        for (const port_description& port : step.ports)
-            if (std::string structure = digest_of_structure(*port.type); !structure.empty())
-                code.parts.push_back({"the type of " + port.label(), std::move(structure)});
+        code.parts.insert(code.parts.end(), structures.begin(), structures.end());
         if (!has_version) add_machine_code(code.parts, task);
         return code;
     } catch (...) {

@@ -20,9 +20,7 @@ public:
         }
         if (by_path) times_ = read_path_times(file->opened_at(), *file);
         const survey files(*file, at.members);
-        edits_ = survey::edits_of(files.entries);
-        if (file->is_dependency)
-            before_ = std::make_unique<const std::vector<survey::entry>>(files.entries);
+        before_ = files.entries;
         stamp_ = at.stamp;
         require_content(value, files);
     }
@@ -40,10 +38,8 @@ public:
         }
         const survey files(*file, members_);
         // Making a `__pycache__` moves its folder's time.
-        require(files.with_bytecode.empty()
-                    ? survey::edits_of(files.entries) == edits_
-                    : survey::edits_of(files.entries, files.with_bytecode) ==
-                          survey::edits_of(*before_, files.with_bytecode));
+        require(survey::edits_of(files.entries, files.with_bytecode) ==
+                survey::edits_of(before_, files.with_bytecode));
         require_content(value, files);
     }
 
@@ -81,8 +77,7 @@ private:
     std::string digest_;
     name_list members_;
     digester& digests_;
-    std::string edits_;
-    std::unique_ptr<const std::vector<survey::entry>> before_; ///< Null unless it is a dependency.
+    std::vector<survey::entry> before_;
     std::string stamp_;
     std::optional<path_times> times_;
 };

@@ -55,12 +55,13 @@ struct dependency {
 inline std::vector<dependency> find_dependencies(const step_description& step) {
     std::vector<dependency> all;
     const auto label_of = [](std::string_view name) { return "the file " + quoted_name(name); };
-    if (step.external.call != nullptr)
-        all.push_back({label_of(step.external.words[0]), find_script(step.external)});
+    const name_list paths = find_code_files(step);
+    auto next = paths.begin();
+    if (step.external.call != nullptr) all.push_back({label_of(step.external.words[0]), *next++});
     if (step.is_external(external_kind::python))
         all.push_back({"the Python interpreter", find_interpreter()});
     for (const std::string_view name : step.files) {
-        const std::string path = find_nearby(name);
+        const std::string& path = *next++;
         const std::string label =
             leads_to_folder(path) ? "the folder " + quoted_name(name) : label_of(name);
         all.push_back({label, path});

@@ -47,11 +47,12 @@ public:
         try {
             serve(step_, asked_, values_);
         } catch (...) {
-            pack().discard();
+            pack().discard(); // An input that was moved to an output is lost only now.
             inputs_->keep_lost_files(common_.durable);
             release();
             throw;
         }
+        pack().discard();
         release();
     }
 
@@ -65,7 +66,8 @@ private:
         const std::string program =
             step_.options.version.empty() ? program_.identify(common_.program).digest : "";
         if (program != common_.program.digest ||
-            digest_of_declaration(step_, common_.scope) != common_.declaration)
+            digest_of_declaration(step_, common_.scope, structures_of(step_)) !=
+                common_.declaration)
             fail(exit_code::bad_input,
                  {"the job was planned by other code; if the program was rebuilt, run it again, "
                   "and give every worker the same build and libraries"});
@@ -122,7 +124,6 @@ private:
 
     void release() {
         inputs_->release();
-        pack().discard();
         digests_.remembered.save();
     }
 

@@ -67,8 +67,10 @@ private:
 
     /// This process finds the step's own files by itself, as the call will.
     std::vector<value_address> planned_files(const job_common& common) const {
-        require_code_files(step_);
-        if (step_.is_external(external_kind::python)) require_interpreter();
+        if (std::ranges::any_of(found_, [](const dependency& one) { return one.path.empty(); })) {
+            require_code_files(step_);
+            require_interpreter();
+        }
         if (found_.size() != common.dependencies.size())
             refuse_other_files("a file that it depends on");
         std::vector<value_address> all = common.files;
