@@ -146,6 +146,8 @@ suites = {
   'results': [manual, results],
   'stale': [stale],
   'imports': [stale],
+  'other_programs': [stale],
+  'file_systems': [stale],
   'elements': [results, inject],
   'notebook': [mixed],
   'kale': [regress, steps],

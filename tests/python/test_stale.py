@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import stepbind
-from support import STALE, eventually, run, start, step, stored, unsanitized, why
+from support import STALE, eventually, run, start, step, stored, why
 
 
 @pytest.fixture(autouse=True)
@@ -314,71 +314,3 @@ def test_bytecode_in_a_declared_folder_does_not_count(orders):
     assert os.listdir("lib/__pycache__")
     shutil.rmtree("lib/__pycache__")
     assert why("folder", "--cache", "cache") is None
-
-
-# ---- Programs and libraries
-
-
-@pytest.mark.parametrize(("name", "is_shared"), [("rate", False), ("shared_rate", True)])
-@pytest.mark.parametrize("store", ["s", "another"])
-def test_two_programs_share_a_versions_results_only_if_they_ask_to(name, is_shared, store):
-    other = shutil.copy(STALE, "./other")
-    why(name, "--cache", "cache")
-    Path("config.txt").write_text("two")
-    for _ in range(2):
-        run(other, "run", name, "--store", store, "--cache", "cache")
-        assert stepbind.load(store, "text") == ("onenowhere" if is_shared else "twonowhere")
-    assert why(name, "--cache", "cache") is None
-    assert stored("text") == "onenowhere"
-
-
-@unsanitized
-@pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_a_library_that_is_found_in_the_working_folder_counts(build_id):
-    variables = {"LD_LIBRARY_PATH": ":", "LD_PRELOAD": "libnear.so"}
-    for number in (1, 2):
-        flags = ["-shared", f"-Wl,--build-id={build_id}", "-xc", "-", "-o", "libnear.so"]
-        run("gcc", *flags, input=f"int number = {number};")
-        reason = why("path", env=variables)
-    assert reason == "the library `libnear.so` changed"
-    assert why("path", env=variables) is None
-
-
-# ---- File systems whose dates do not tell
-
-READ_DATA = f"{STALE} run path --store s --path mounted/data >/dev/null && head -c 2 s/text.json"
-
-
-def in_namespace(script):
-    return run("unshare", "--mount", *["--map-root-user"] * (os.getuid() != 0), "sh", "-ec", script)
-
-
-@pytest.mark.skipif(os.getuid() != 0, reason="only root may mount an image")
-def test_two_images_with_fixed_dates_are_told_apart():
-    for word in "ab":
-        os.mkdir(word)
-        Path(word, "data").write_text(word * 300_000)
-        run("mksquashfs", word, f"{word}.img", "-all-time", "0", "-mkfs-time", "0")
-    script = f"""mkdir mounted
-        for image in a b; do mount -o loop $image.img mounted; {READ_DATA}; umount mounted; done"""
-    assert in_namespace(script).stdout == '"a"b'
-
-
-def test_a_write_through_a_mapping_is_noticed_on_overlayfs():
-    Path("write.py").write_text(f"""
-import ctypes, os, subprocess
-with open("mounted/data", "w") as file:
-    file.write("a" * 300_000)
-descriptor = os.open("mounted/data", os.O_RDWR)
-mmap = ctypes.CDLL(None).mmap  # Python's own keeps a descriptor open.
-mmap.restype = ctypes.POINTER(ctypes.c_char)
-mapped = mmap(None, 4096, 3, 1, descriptor, 0)
-os.close(descriptor)
-for letter in b"bc":
-    mapped[0] = letter
-    subprocess.run("{READ_DATA}", shell=True, check=True)
-""")
-    script = f"""mkdir lower upper work mounted
-        mount -t overlay overlay -o lowerdir=lower,upperdir=upper,workdir=work mounted
-        {sys.executable} write.py"""
-    assert in_namespace(script).stdout == '"b"c'
