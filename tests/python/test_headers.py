@@ -1,6 +1,8 @@
 """The headers' layers, and that each compiles alone."""
 
+import functools
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -141,11 +143,13 @@ def test_the_top_level_is_as_designed():
     }
 
 
-def compile_alone(header, compiler):
-    """With nothing precompiled, which would hide a missing include."""
+def flags_for(header):
+    return [*STRICT, *(package_flags("--cflags") if layer_of(header) in OPT_IN else [])]
+
+
+def compile_alone(header, *compiler):
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
-    flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
-    run("ccache", compiler, *STRICT, *flags, "-fsyntax-only", "alone.cpp")
+    run(*compiler, *flags_for(header), "-fsyntax-only", "alone.cpp")
 
 
 @pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
@@ -153,30 +157,56 @@ def test_a_public_header_compiles_alone(header):
     compile_alone(header, "g++")
 
 
-def inner_headers_to_compile():
-    """A header that another one includes before all else is compiled alone there."""
-    inner = [header for header in CXX20_HEADERS if "/" in header]
-    first = {name.removeprefix("stepbind/") for one in inner for name in included_by(one)[:1]}
-    return [header for header in inner if header not in first]
+@functools.cache
+def all_included_by(header):
+    own = {name.removeprefix("stepbind/") for name in included_by(header)} & {*HEADERS}
+    return own.union(*map(all_included_by, own))
+
+
+@functools.cache
+def base_of(header):
+    """What is worth precompiling for a header: itself, or one that it includes. Anything else would
+    hide a missing include."""
+
+    def size(name):
+        return len(all_included_by(name))
+
+    best = max(sorted(map(base_of, all_included_by(header))), key=size, default=None)
+    return best if best and size(header) - size(best) < 12 + size(header) // 8 else header
+
+
+@pytest.fixture(scope="module")
+def precompiled(tmp_path_factory):
+    """Each from nothing, since clang 19 crashes on a chain of them."""
+    folder = tmp_path_factory.mktemp("precompiled")
+
+    @functools.cache
+    def make(header):
+        source = folder / header.replace("/", "-")
+        source.write_text(f"#include <stepbind/{header}>\n")
+        words = ["-fpch-instantiate-templates", "-x", "c++-header", source, "-o", f"{source}.pch"]
+        run("clang++-19", *flags_for(header), *words)
+        return f"{source}.pch"
+
+    yield make
+    shutil.rmtree(folder)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("header", inner_headers_to_compile())
-def test_an_inner_header_compiles_alone(header):
-    compile_alone(header, "clang++-19")
+@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" in header])
+def test_an_inner_header_compiles_alone(precompiled, header):
+    compile_alone(header, "clang++-19", "-include-pch", precompiled(base_of(header)))
 
 
 def test_two_translation_units_that_include_everything_link():
-    everything = "".join(
-        f"#include <stepbind/{name}>\n" for name in CXX20_HEADERS if name != "runtime.hpp"
+    Path("everything.cpp").write_text(
+        "".join(f"#include <stepbind/{name}>\n" for name in CXX20_HEADERS if name != "runtime.hpp")
+        + "inline int stop() { return stepbind::detail::signal_flags.stop; }\n"
+        + "[[gnu::weak]] int main() { return stop(); }\n"
     )
-    Path("a.cpp").write_text(everything + "int other(); int main() { return other(); }\n")
-    Path("b.cpp").write_text(
-        everything + "int other() { return stepbind::detail::signal_flags.stop; }\n"
-    )
-    for name in "ab":
-        run("ccache", "g++", *STRICT, *package_flags("--cflags"), "-c", f"{name}.cpp")
-    run("g++", "a.o", "b.o", *package_flags("--libs"))
+    run("ccache", "g++", *STRICT, *package_flags("--cflags"), "-c", "everything.cpp")
+    shutil.copy("everything.o", "again.o")
+    run("g++", "everything.o", "again.o", *package_flags("--libs"))
     run("./a.out")
 
 
