@@ -3,6 +3,7 @@
 #include "../support/memory.hpp"
 
 #include <boost/describe.hpp>
+#include <nlohmann/json.hpp>
 
 namespace existing_types_test {
 
@@ -104,6 +105,14 @@ TEST_CASE_FIXTURE(support::scratch_store,
     sb::save(store, "notes", notes{std::make_shared<std::string>("hello")}, text_file());
     CHECK(read("notes.bundle/0.note") == "hello");
     CHECK(*sb::load<notes>(store, "notes", text_file()).at(0).value_or(nullptr) == "hello");
+}
+
+struct Loose {
+    nlohmann::json extra;
+};
+
+TEST_CASE("a struct's only field may be one that converts to anything") {
+    CHECK(nlohmann::json::parse(again<Loose>(R"({"extra": [1]})")).dump() == R"({"extra":[1]})");
 }
 
 // A codec must still be able to save each of these, so none may stop the compiler.

@@ -93,8 +93,8 @@ inline constexpr std::size_t aggregate_size = count_aggregate<T>();
 
 template <class T>
 constexpr auto point_to_fields(T& object) {
-    return detail::point_to_fields(object,
-                                   std::integral_constant<std::size_t, aggregate_size<T>>());
+    constexpr std::size_t count = aggregate_size<std::remove_const_t<T>>;
+    return detail::point_to_fields(object, std::integral_constant<std::size_t, count>());
 }
 
 template <std::size_t I, class T>
