@@ -4,6 +4,7 @@
 #include <stepbind/stepbind.hpp>
 #include <stepbind/vineyard.hpp>
 
+#include <boost/describe.hpp>
 #include <nlohmann/json.hpp>
 
 #include <fstream>
@@ -39,15 +40,41 @@ private:
     fs::path path_;
 };
 
+/// Its path has a default, which only `to_json` shows.
+class Lining {
+public:
+    const fs::path& path() const { return path_; }
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(Lining, path_, layers_)
+
+private:
+    fs::path path_ = "config.txt";
+    int layers_ = 1;
+};
+
+/// The list of its fields leaves out its path.
+class Wrapping {
+public:
+    const fs::path& path() const { return path_; }
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Wrapping, path_, note_)
+
+private:
+    fs::path path_;
+    std::string note_;
+    BOOST_DESCRIBE_CLASS(Wrapping, (), (), (), (note_))
+};
+
 struct Parcel {
     Sealed sealed;
     std::string note;
+    std::optional<Lining> lining;
 };
 
 template <>
 struct sb::codec<Recipe> : sb::nlohmann_json {};
 template <>
 struct sb::codec<Named> : sb::nlohmann_json {};
+template <>
+struct sb::codec<Wrapping> : sb::nlohmann_json {};
 
 namespace {
 
@@ -105,9 +132,13 @@ constexpr auto follow = sb::step<"follow">(
     [](const Recipe& recipe) { return read_file(recipe.paths.at(0)); }, sb::param<"recipe">, text);
 constexpr auto named = sb::step<"named">([](const Named& given) { return read_file(given.path); },
                                          sb::param<"named">, text);
-constexpr auto unpack =
-    sb::step<"unpack">([](const Parcel& parcel) { return read_file(parcel.sealed.path()); },
-                       sb::param<"parcel">, text);
+constexpr auto unpack = sb::step<"unpack">(
+    [](const Parcel& parcel) {
+        return read_file(parcel.lining ? parcel.lining->path() : parcel.sealed.path());
+    },
+    sb::param<"parcel">, text);
+constexpr auto unwrap = sb::step<"unwrap">(
+    [](const Wrapping& given) { return read_file(given.path()); }, sb::param<"wrapping">, text);
 constexpr auto script =
     sb::step<"script">(sb::python<std::string(int)>("script.py", "main"), sb::param<"n">(0), text);
 
@@ -137,7 +168,7 @@ int main(int argc, char** argv) {
         sb::pipeline<"shell">(shell).pure(), sb::pipeline<"shell_unmarked">(shell),
         sb::pipeline<"line">(line).pure(), sb::pipeline<"on_file">(on_file),
         sb::pipeline<"recipe">(follow).pure(), sb::pipeline<"from_stem">(named).pure(),
-        sb::pipeline<"parcel">(unpack).pure(), sb::pipeline<"python">(script, shout).pure(),
-        sb::pipeline<"python_unmarked">(script),
+        sb::pipeline<"parcel">(unpack).pure(), sb::pipeline<"wrapped">(unwrap).pure(),
+        sb::pipeline<"python">(script, shout).pure(), sb::pipeline<"python_unmarked">(script),
         sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure());
 }

@@ -190,6 +190,12 @@ def test_paths_count_wherever_they_are_in_a_parameter():
         (["from_stem", "--named", '{"stem": "config"}'], "config.txt"),
         (["parcel", "--parcel", '{"sealed": "config.txt", "note": "."}'], "config.txt"),
         (["parcel", "--parcel", '{"sealed": "lib", "note": "lib"}'], "lib/a.txt"),
+        (["wrapped", "--wrapping", '{"path_": "config.txt", "note_": "."}'], "config.txt"),
+        (["parcel", "--parcel", '{"sealed": "", "note": "", "lining": {}}'], "config.txt"),
+        (
+            ["parcel", "--parcel", '{"sealed": "", "note": "config.txt", "lining": {}}'],
+            "config.txt",
+        ),
     ],
 )
 def test_a_path_counts_in_a_type_with_its_own_json(words, file):

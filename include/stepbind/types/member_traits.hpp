@@ -102,6 +102,7 @@ struct schema_traits<T> : decltype(record_traits<T>(std::make_index_sequence<fie
     static constexpr void describe(schema& type) {
         schema_traits::members_traits::describe(type);
         type.has_mutable_state = !const_throughout<T>;
+        type.may_have_more = !plain_aggregate<T>;
     }
 };
 

@@ -64,7 +64,7 @@ struct schema {
     bool is_secret = false;     ///< Its text says only where the secret is kept.
     bool is_path = false;       ///< A std::filesystem::path.
     bool is_month = false;      ///< A date that is always the first of its month.
-    bool may_have_more = false; ///< An enum that may have values beyond its `enumerators`.
+    bool may_have_more = false; ///< Its `enumerators` or `members` may not be all that it has.
     bool has_mutable_state =
         false;             ///< A struct with a `mutable` field, or members that we cannot see.
     bool is_fixed = false; ///< An array of `length` elements.

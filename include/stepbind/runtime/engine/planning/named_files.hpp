@@ -22,7 +22,7 @@ public:
         try {
             add_paths(named, port, given, values);
             return identify(sorted_set(std::move(named.paths)), values, digests);
-        } catch (const error& cause) {
+        } catch (const std::exception& cause) {
             const std::string way_out =
                 named.hidden != nullptr
                     ? concat(
@@ -50,9 +50,9 @@ private:
                                           .load(*port.type, *open_argument(given, values))
                                     : parse_inline(port, given);
         named.add(value.ref());
-        if (named.hidden != nullptr)
-            named.add_hidden(is_stored ? to_document(value.ref())
-                                       : settled_json(port, given, value.ref()));
+        // A `to_json` may leave out what was given, and some types have none.
+        if (named.hidden != nullptr && !is_stored)
+            named.add_hidden(settled_json(port, given, value.ref()));
     }
 
     std::vector<value_address> identify(const name_list& paths, const store_backend& values,
