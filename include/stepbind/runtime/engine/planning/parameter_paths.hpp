@@ -80,7 +80,7 @@ private:
         add_if_file(paths, tree.key());
         for (const document& item : tree.items()) add_unaccounted(item, accounted);
         if (!tree.is(document::form::text)) return;
-        const std::string text(tree.text());
+        const std::string& text = tree.text();
         std::error_code unseen;
         if (const auto field = accounted.find(text); field != accounted.end())
             accounted.erase(field);
