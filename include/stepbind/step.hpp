@@ -8,8 +8,8 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/step/codecs.hpp>
+#include <stepbind/step/context.hpp>
 #include <stepbind/step/step.hpp>
-#include <stepbind/values/context.hpp>
 #include <stepbind/values/file.hpp>
 #include <stepbind/values/labels.hpp>
 #include <stepbind/values/metrics.hpp>

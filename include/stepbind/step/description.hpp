@@ -2,8 +2,8 @@
 // on this.
 #pragma once
 
+#include <stepbind/step/context.hpp>
 #include <stepbind/step/step.hpp>
-#include <stepbind/values/context.hpp>
 
 #include <algorithm>
 

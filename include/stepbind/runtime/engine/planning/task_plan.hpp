@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stepbind/runtime/cache/step_code.hpp>
+#include <stepbind/runtime/digests/named_files.hpp>
 #include <stepbind/runtime/engine/planning/dealer.hpp>
-#include <stepbind/runtime/engine/planning/named_files.hpp>
 
 namespace stepbind::detail {
 

@@ -1,8 +1,8 @@
 // The files that a pure step's parameters name. They count by their content, as inputs do.
 #pragma once
 
-#include <stepbind/runtime/cache/watched_value.hpp>
-#include <stepbind/runtime/engine/planning/parameter_paths.hpp>
+#include <stepbind/runtime/digests/parameter_paths.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
 
 namespace stepbind::detail {
 
