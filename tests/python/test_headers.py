@@ -20,6 +20,7 @@ RUNTIME = [
     "run",
     "external",
     "digests",
+    "checkpoints",
     "results",
     "cache",
     "engine",

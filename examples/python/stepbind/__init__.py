@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._callee import scratch
+from ._callee import checkpoint, restore, scratch, stop_requested
 from ._errors import StepbindError
 from ._parts import Parts
 from ._program import Drawing, Program, Run
@@ -17,10 +17,13 @@ __all__ = [
     "Run",
     "Secret",
     "StepbindError",
+    "checkpoint",
     "load",
     "locate",
+    "restore",
     "save",
     "scratch",
+    "stop_requested",
 ]
 
 if TYPE_CHECKING:

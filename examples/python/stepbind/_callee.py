@@ -15,6 +15,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
+from ._checkpoints import Checkpoints, StopRequest
 from ._encode import fields_of
 from ._errors import FAILED, Misfit, StepbindError, explaining
 from ._imports import Watch
@@ -25,6 +26,8 @@ from ._workspace import new_folder
 from ._writing import is_path_for, write_value
 
 _root: Path | None = None
+_checkpoints: Checkpoints | None = None
+_stop = StopRequest()
 
 
 def scratch() -> Path:
@@ -32,8 +35,25 @@ def scratch() -> Path:
     if _root is None:
         return new_folder()
     # Not by `mkdtemp`, whose private mode would pass to an output. `_root` is in a private folder.
-    (folder := _root / uuid.uuid4().hex).mkdir()
+    (folder := _root / "scratch" / uuid.uuid4().hex).mkdir(parents=True)
     return folder
+
+
+def checkpoint(state: Any) -> None:
+    """Pickles a step's state in place of its last checkpoint. Each `Path` in it that leads into a
+    `scratch()` folder takes its files along. Outside a step, it does nothing."""
+    if _checkpoints is not None:
+        _checkpoints.save(state)
+
+
+def restore(default: Any = None) -> Any:
+    """The step's latest checkpoint, if this call may go on from one, and else `default`."""
+    return default if _checkpoints is None else _checkpoints.restore(default)
+
+
+def stop_requested() -> bool:
+    """Whether the step is to stop. Once it has asked, a signal no longer ends it at once."""
+    return _root is not None and bool(_stop)
 
 
 def _find_function(call: dict[str, Any]) -> Any:
@@ -139,7 +159,7 @@ def _explain(cause: BaseException, secrets: Collection[str]) -> str:
 
 
 def main(call_file: str, failure_file: str) -> int:
-    global _root
+    global _root, _checkpoints
     _root = Path(call_file).parent
     has_returned = False
     # Taken out of the environment, so that no process that the script starts inherits them.
@@ -147,7 +167,7 @@ def main(call_file: str, failure_file: str) -> int:
     secrets = {name: os.environ.pop(name) for name in names}
     try:
         call = json.loads(Path(call_file).read_bytes())
-        if call["version"] != 2:
+        if call["version"] != 3:
             raise StepbindError(
                 f"the package stepbind of {sys.executable} is not of the program's release; "
                 "install that one"
@@ -155,6 +175,7 @@ def main(call_file: str, failure_file: str) -> int:
         sys.argv = [call["script"]]
         sys.path.insert(0, os.path.dirname(os.path.realpath(call["script"])))
         imports = Watch()
+        _checkpoints = Checkpoints(_root, call["script"], imports)
         function = _find_function(call)
         status = [call["status"]] if "status" in call else []
         result = function(*status, *(_load(one, secrets) for one in call["arguments"]))

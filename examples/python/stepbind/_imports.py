@@ -138,6 +138,7 @@ class Watch:
         self.asked: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
         self.folders: dict[str, list[str]] = {}
+        self.reported: tuple[tuple[int, ...], bytes] = (), b""
         self._note_loaded()
         sys.meta_path.insert(0, self)
         self._watch_sources()
@@ -203,14 +204,32 @@ class Watch:
             if not is_frozen and (file := self._note(attributes.get("__file__"))):
                 self.asked.setdefault(name, file)
 
+    def seen(self) -> tuple[dict[str, str], list[str], dict[str, list[str]]]:
+        return self.asked, list(self.stamps), self.folders
+
+    def adopt(self, seen: tuple[dict[str, str], list[str], dict[str, list[str]]]) -> None:
+        """Counts what an earlier attempt had seen."""
+        self.asked, self.folders = seen[0] | self.asked, seen[2] | self.folders
+        for file in seen[1]:
+            self._note(file)
+
     def report(self, script: str, scratch: str) -> bytes:
         """The interpreter, and then a name, a path and a stamp for each module.
 
         A file that no name leads to, from where the script started, has an empty name.
         """
         self._note_loaded()
-        own = {*sys.path} - {*self.path}
-        sys.path[:] = self.path
+        counts = len(self.asked), len(self.stamps), len(self.folders)
+        if counts != self.reported[0]:
+            now, sys.path = sys.path, list(self.path)
+            try:
+                self.reported = counts, self._list(script, scratch, {*now} - {*self.path})
+            finally:
+                sys.path = now
+        return self.reported[1]
+
+    def _list(self, script: str, scratch: str, own: set[str]) -> bytes:
+        """`own` are the folders that the script has put on `sys.path`."""
         locator = _Locator(self.finders)
         rows, left = [], dict(self.stamps)
         for name in sorted(self.asked, key=lambda name: name.split(".")):

@@ -61,7 +61,8 @@ def _flags_for(name: str, value: Any) -> list[str]:
 class Program:
     """The program at `path`, or of that name on the PATH. It may be rebuilt while this is in use.
 
-    Pipelines keep their values in `store`. With `quiet`, no progress is shown. A struct comes back
+    Pipelines keep their values in `store`, and steps their checkpoints.
+    With `quiet`, no progress is shown. A struct comes back
     as a dict, or as the one among `classes` that has its name.
     """
 
@@ -113,12 +114,14 @@ class Program:
     def _function_for(self, first: Interface) -> Callable[..., Any]:
         def step(*arguments: Any, **keywords: Any) -> Any:
             interface = self._find("steps", first.name)
-            read = None if "read" in interface.arguments else keywords.pop("read", None)
+            names = {"read", "resume", "force"}.intersection(keywords) - interface.arguments.keys()
+            chosen = {"store": self.store} | {name: keywords.pop(name) for name in sorted(names)}
             try:
                 given = interface.signature.bind(*arguments, **keywords).arguments
             except TypeError as cause:
                 raise TypeError(f"{step.__name__}(): {cause}") from None
-            options = ["--no-sync", *self._options, *_flags_for("read", read)]
+            options = ["--no-sync", *self._options]
+            options += [flag for one in chosen.items() for flag in _flags_for(*one)]
             outputs = [*call(self.path, interface, given, options, self._classes)[0].values()]
             if len(outputs) > 1:
                 return interface.result_class(*outputs)

@@ -12,10 +12,11 @@ namespace stepbind {
 /// How a program ends.
 enum class exit_code {
     done = 0,
-    failed = 1,     ///< The function threw or was stopped.
-    usage = 2,      ///< Bad usage or a bad parameter.
-    bad_input = 3,  ///< An input is missing or unreadable.
-    not_stored = 4, ///< The outputs could not be stored.
+    failed = 1,      ///< The function threw or was stopped.
+    usage = 2,       ///< Bad usage or a bad parameter.
+    bad_input = 3,   ///< An input is missing or unreadable.
+    not_stored = 4,  ///< The outputs could not be stored.
+    out_of_date = 5, ///< `--check` found that a run would change something.
 };
 
 /// What stepbind throws. If another exception caused it, `std::rethrow_if_nested` gives that one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/graph/condition_checks.hpp>
+#include <stepbind/graph/gap_checks.hpp>
 #include <stepbind/graph/graph.hpp>
 
 namespace stepbind::detail {
@@ -15,7 +16,10 @@ struct graph_access {
         wiring wires(Pipeline::name, outermost);
         graph made(wires, recording, only);
         Pipeline::wire_up(made, pipeline);
-        if (std::is_constant_evaluated()) condition_checks(wires).run();
+        if (std::is_constant_evaluated()) {
+            condition_checks(wires).run();
+            check_gaps(wires);
+        }
         data = std::move(wires.graph);
         data.inputs = std::move(outermost.declared);
         data.outputs = std::move(outermost.outputs);
@@ -26,7 +30,8 @@ struct graph_access {
     static pipeline_recording record(const Pipeline& pipeline, std::size_t only = every_task) {
         pipeline_recording recording{{Pipeline::name, pipeline.options.doc}};
         run_wiring(&pipeline, &recording, recording.graph, only);
-        for (const named_wire& output : recording.graph.outputs) {
+        for (named_wire& output : recording.graph.outputs) {
+            output.given.has_gaps = may_have_gaps(recording.graph, output.given);
             port_description& port = recording.ports.emplace_back(
                 recording.steps[output.given.node].ports[output.given.port]);
             port.name = output.name;

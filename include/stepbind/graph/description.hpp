@@ -46,6 +46,8 @@ struct map_group {
     bool is_crossed = false;  ///< It has every combination of their elements.
     bool is_pipeline = false;
     bool is_by_position = false; ///< The names of its files do not count.
+    std::size_t allowed_failures = 0;
+    std::vector<std::string_view> arguments{}; ///< The name of each axis, at its `axis`.
 };
 
 struct named_wire {

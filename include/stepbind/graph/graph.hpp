@@ -164,7 +164,7 @@ private:
                             [[maybe_unused]] detail::task_form form) {
         task made(wiring_, name);
         made.range_.first = wiring_.graph.tasks.size();
-        made.is_map_ = form == detail::task_form::map;
+        made.form_ = form;
         if constexpr (detail::is_refused<Item>) {
             wiring_.silenced = true;
         } else if constexpr (pipeline_like<Item>) {

@@ -84,7 +84,7 @@ class task {
     detail::task_name name_;
     detail::task_range range_;
     bool is_pipeline_ = false;
-    bool is_map_ = false;     ///< It was added by `g.map` itself.
+    detail::task_form form_ = detail::task_form::single;
     std::size_t outputs_ = 0; ///< Which list of outputs is a nested pipeline's.
 
 public:
@@ -118,10 +118,24 @@ public:
     constexpr task by_position() const {
         if (range_.first == range_.end) return *this;
         const detail::task_node& node = wiring_->graph.tasks[range_.first];
-        if (is_map_)
+        if (form_ == detail::task_form::map)
             wiring_->graph.groups[node.group].is_by_position = true;
         else
             wiring_->refuse(name_, detail::sentence() << ".by_position is for g.map; remove it");
+        return *this;
+    }
+    /// Lets the run go on if up to `count` of a map's elements fail. Each leaves a gap, so its
+    /// outputs fit only a vector of optionals, an optional port of another map, or `g.output`.
+    constexpr task allow_failures(std::size_t count) const {
+        if (range_.first == range_.end) return *this;
+        const detail::task_node& node = wiring_->graph.tasks[range_.first];
+        if (detail::is_map(form_))
+            wiring_->graph.groups[node.group].allowed_failures = count;
+        else
+            wiring_->refuse(name_,
+                            detail::sentence()
+                                << ".allow_failures is for g.map and g.cross; remove it"
+                                << (node.is_map() ? ", or put it on the map of its pipeline" : ""));
         return *this;
     }
     /// Runs it only if `wanted`, a bool, is true. Otherwise it is skipped, and has no outputs.

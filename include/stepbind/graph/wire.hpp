@@ -26,7 +26,8 @@ struct wire {
     bool negative = false;
     std::uint64_t magnitude = 0;
     spread each = spread::whole;
-    std::size_t axis = 0; ///< Which of the map's arguments it is.
+    std::size_t axis = 0;  ///< Which of the map's arguments it is.
+    bool has_gaps = false; ///< For a pipeline's output, whether its map allows failures.
 
     constexpr bool has_source_of(const wire& other) const {
         return from == other.from && node == other.node && port == other.port;

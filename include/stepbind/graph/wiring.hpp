@@ -211,6 +211,9 @@ private:
                             std::string_view name) {
         given.each = wire::spread::by_axis;
         for (given.axis = 0; arguments[given.axis].name != name;) ++given.axis;
+        std::vector<std::string_view>& names = graph.groups.back().arguments;
+        names.resize(arguments.size());
+        names[given.axis] = name;
         std::vector<wire>& axes = graph.groups.back().axes;
         auto next = axes.begin();
         while (next != axes.end() && next->axis < given.axis) ++next;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/program/store.hpp>
+#include <stepbind/runtime/checkpoints/keeper.hpp>
 #include <stepbind/runtime/cli/dispatch.hpp>
 #include <stepbind/runtime/cli/in_process.hpp>
 #include <stepbind/runtime/external/command.hpp>
@@ -61,7 +62,9 @@ open_directory_store(const std::string& folder) {
 
 STEPBIND_DETAIL_LINKAGE void run_step(const step_description& step, const store_backend& values,
                                       std::span<const port_literal> arguments) {
-    serve(step, request_with(step, arguments), values);
+    request asked = request_with(step, arguments);
+    asked.checkpoints.emplace();
+    serve(step, asked, values);
 }
 
 STEPBIND_DETAIL_LINKAGE void save_value(const store_backend& values, std::string_view name,
@@ -77,6 +80,11 @@ STEPBIND_DETAIL_LINKAGE box load_value(const store_backend& values, std::string_
 
 STEPBIND_DETAIL_LINKAGE const row_streaming& streaming_of_rows() {
     static const streamed_rows instance;
+    return instance;
+}
+
+STEPBIND_DETAIL_LINKAGE const checkpoint_source& stored_checkpoints() {
+    static const stored_checkpoint_source instance;
     return instance;
 }
 

@@ -1,9 +1,11 @@
 // What a running step can ask of its surroundings.
 #pragma once
 
+#include <stepbind/step/format_choice.hpp>
 #include <stepbind/values/partitioned.hpp>
 #include <stepbind/values/rows.hpp>
 #include <stepbind/values/run_status.hpp>
+#include <stepbind/values/secret.hpp>
 #include <stepbind/values/tensor.hpp>
 
 #include <filesystem>
@@ -25,13 +27,33 @@ public:
     virtual const run_status& status() = 0;
     /// Where a Python step is to put the report of what it imported; null if nobody asks.
     virtual std::string* import_report() = 0;
+    /// `imports` is such a report, of what the step has imported so far.
+    virtual void checkpoint(value_ref value, const codec_set& codecs, std::string_view imports) = 0;
+    /// Empty if there is none.
+    virtual box restore(const schema& type, const codec_set& codecs) = 0;
 };
+
+/// A checkpoint is saved and loaded again, whichever of the two a call does.
+template <class T, class... Codecs>
+inline constexpr sentence checkpoint_verdict = [] {
+    if (holds_secret(schema_of<T>))
+        return sentence() << "stepbind: the checkpoint holds an sb::secret, which is never stored; "
+                             "leave it out";
+    for (const direction way : {direction::save, direction::load}) {
+        const sentence missing =
+            first_of({find_unchosen_json(schema_of<T>, codec_table<T, Codecs...>, way),
+                      find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, way)});
+        if (!missing.empty()) return sentence() << "stepbind: the checkpoint " << missing.view();
+    }
+    return sentence();
+}();
 
 } // namespace detail
 
 /// To get a context, make `sb::context&` your function's first parameter. It needs no port. Its
 /// members may be called from several threads. A default-constructed context is for calling the
-/// function directly: it reports nowhere, never asks to stop, and allocates in memory.
+/// function directly: it reports nowhere, never asks to stop, keeps no checkpoint, and allocates in
+/// memory.
 class context {
 public:
     context() = default;
@@ -44,7 +66,8 @@ public:
     }
 
     /// Whether SIGINT or SIGTERM has come. Once a step has asked, the first such signal no longer
-    /// ends the process: the function should tidy up and return or throw. Nothing is then stored.
+    /// ends the process: the function should tidy up or save a checkpoint, and then return or
+    /// throw. No output is then stored.
     bool stop_requested() { return host_ != nullptr && host_->stop_requested(); }
 
     /// An empty folder that is removed when the step ends.
@@ -83,11 +106,39 @@ public:
         return made;
     }
 
+    /// Saves the step's state in place of its last checkpoint, whole or not at all, trying `codecs`
+    /// first. All of a step's checkpoints have one type.
+    template <class T, class... Codecs>
+    void checkpoint([[maybe_unused]] const T& state, [[maybe_unused]] const Codecs&... codecs) {
+        if constexpr (detail::accepted<detail::checkpoint_verdict<T, Codecs...>>::value)
+            if (host_ != nullptr)
+                host_->checkpoint(detail::ref_to(state), codec_set_of<T>(codecs...), {});
+    }
+
+    /// The latest checkpoint that the same code saved for the same inputs, if this call may go on
+    /// from it.
+    template <class T, class... Codecs>
+    std::optional<T> restore([[maybe_unused]] const Codecs&... codecs) {
+        if constexpr (detail::accepted<detail::checkpoint_verdict<T, Codecs...>>::value)
+            if (host_ != nullptr)
+                if (detail::box found =
+                        host_->restore(detail::schema_of<T>, codec_set_of<T>(codecs...));
+                    found.get() != nullptr)
+                    return std::optional<T>(std::in_place, detail::unbox<T>(std::move(found)));
+        return std::nullopt;
+    }
+
     /// For the binding, which passes it to a function that takes one.
     friend const run_status& status_in(context& self) { return self.host_->status(); }
-    friend std::string* import_report_in(context& self) { return self.host_->import_report(); }
+    /// For a step in another process.
+    friend detail::step_host& host_of(context& self) { return *self.host_; }
 
 private:
+    template <class T, class... Codecs>
+    static detail::codec_set codec_set_of(const Codecs&... codecs) {
+        return {detail::codec_table<T, Codecs...>, {&codecs...}, detail::extras_of<Codecs...>()};
+    }
+
     template <class Core, class Typed>
     static Core& core_of(Typed& typed) {
         return detail::as<Core>(detail::schema_of<Typed>.data(&typed));

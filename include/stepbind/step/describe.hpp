@@ -132,6 +132,12 @@ struct typed_step<
         basic_step<Name, Function, hana::basic_tuple<Codecs...>, Dependencies, Ports...>;
     using bound = binding<Function, type_list<Codecs...>, Ports...>;
     static constexpr bool takes_status = signature_of<Function>::takes_status;
+    static constexpr bool may_checkpoint = [] {
+        if constexpr (is_external<Function>)
+            return Function::kind == external_kind::python;
+        else
+            return signature_of<Function>::takes_context;
+    }();
 
     template <class... Bound>
     static constexpr std::array<checked_port, sizeof...(Bound)>
@@ -171,6 +177,10 @@ struct typed_step<
                 takes_status};
         } else {
             described.call = &call;
+        }
+        if constexpr (may_checkpoint) {
+            described.checkpoints = &stored_checkpoints();
+            described.origin = origin_of(step);
         }
         for (const declared_dependency& one : step.dependencies_)
             (one.is_variable ? described.variables : described.files).push_back(one.name);

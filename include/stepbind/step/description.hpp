@@ -9,6 +9,7 @@
 
 namespace stepbind::detail {
 
+class checkpoint_source;
 class document;
 
 /// A default or a literal, as the runtime keeps it.
@@ -103,6 +104,8 @@ struct step_description : interface {
     void (*call)(const void* step, context&, box* values, result_receiver receive) = nullptr;
     step_origin origin{};
     external_description external{};
+    /// Null for a step that cannot save one, so that a header-only program need not compile it.
+    const checkpoint_source* checkpoints = nullptr;
     std::vector<std::string_view> files{};     ///< Those of `.depends_on`.
     std::vector<std::string_view> variables{}; ///< Those of `.env`.
 

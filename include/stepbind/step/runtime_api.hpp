@@ -44,6 +44,8 @@ format_extras extras_for() {
 void call_external(const step_description& step, context& surroundings, box* values,
                    result_receiver receive);
 
+const checkpoint_source& stored_checkpoints();
+
 struct port_literal {
     std::string_view port;
     kept_literal value;

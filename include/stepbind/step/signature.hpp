@@ -34,6 +34,7 @@ struct signature {
     using result = Result;
     static constexpr hana::basic_tuple<std::type_identity<Parameters>...> parameters{};
     static constexpr std::size_t parameter_count = sizeof...(Parameters);
+    static constexpr bool takes_context = false;
     static constexpr bool takes_status = false;
     static constexpr bool fills_a_parameter = (passing_of<Parameters>::writes || ...);
 
@@ -51,6 +52,8 @@ struct signature {
 
 template <class Result, class... Parameters>
 struct signature<Result, context&, Parameters...> : signature<Result, Parameters...> {
+    static constexpr bool takes_context = true;
+
     template <class... Arguments>
     static decltype(auto) call(auto& function, context& surroundings, Arguments&&... arguments) {
         return function(surroundings, std::forward<Arguments>(arguments)...);
@@ -75,6 +78,7 @@ struct signature<Result, Status, Parameters...> : signature<Result, Parameters..
 template <class Result, status_parameter Status, class... Parameters>
 struct signature<Result, context&, Status, Parameters...>
     : signature<Result, Status, Parameters...> {
+    static constexpr bool takes_context = true;
     template <class Function>
     static constexpr bool can_call = std::is_invocable_v<Function, context&, Status, Parameters...>;
 
@@ -92,6 +96,8 @@ struct member_signature : signature<Result, Object, Parameters...> {};
 template <class Result, class Object, class... Parameters>
 struct member_signature<Result, Object, context&, Parameters...>
     : signature<Result, Object, Parameters...> {
+    static constexpr bool takes_context = true;
+
     template <class Given, class... Arguments>
     static decltype(auto) call(auto& function, context& surroundings, Given&& object,
                                Arguments&&... arguments) {

@@ -12,7 +12,8 @@ struct run_status {
     bool succeeded = true;    ///< Every other task is done, up to date or skipped.
     bool interrupted = false; ///< SIGINT or SIGTERM stopped the run.
     std::vector<std::string> failed_tasks{};
-    std::string message{}; ///< What happened to the first of those.
+    std::string message{};                      ///< What happened to the first of those.
+    std::vector<std::string> failed_elements{}; ///< Those that `.allow_failures` let pass.
 };
 
 } // namespace stepbind

@@ -1,6 +1,7 @@
-// `gc`: removing displaced files.
+// `gc`: removing abandoned checkpoints and displaced files.
 #pragma once
 
+#include <stepbind/runtime/checkpoints/abandoned.hpp>
 #include <stepbind/runtime/cli/program.hpp>
 
 namespace stepbind::detail {
@@ -43,11 +44,25 @@ inline std::string collect_displaced(const store_backend& values, const argument
     return text;
 }
 
+/// Returns what to print.
+inline std::string collect_checkpoints(const store_backend& values, const arguments& given,
+                                       function_ref<bool(const std::string& path)> is_outdated) {
+    const name_list places = abandoned_checkpoints(
+        values, age_option(given).value_or(usual_checkpoint_age), is_outdated);
+    for (const std::string& place : given.has("dry-run") ? name_list() : places)
+        remove_checkpoints(place);
+    return places.empty()
+               ? ""
+               : concat({given.has("dry-run") ? "would remove " : "removed ", places.size(),
+                         " abandoned checkpoint", places.size() == 1 ? "\n" : "s\n"});
+}
+
 inline void gc_command(const program& self, word_list rest) {
     arguments given(rest, gc_options);
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     try {
+        print(collect_checkpoints(*values, given, [](const std::string&) { return false; }));
         print(collect_displaced(*values, given));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"gc"});

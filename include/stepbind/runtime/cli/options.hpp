@@ -18,9 +18,9 @@ inline constexpr option read_option{"read", "PORT.OPTION=VALUE",
 inline constexpr option no_sync_option{"no-sync", "", "do not wait for the disk"};
 inline constexpr option overwrite_option{
     "overwrite", "", "let an output replace an input, or whatever is at its --out path"};
-inline constexpr option force_option{"force", "", "run every task"};
-inline constexpr option resume_option{"resume", "",
-                                      "also skip steps that are not pure, if they are up to date"};
+inline constexpr option force_option{"force", "", "use no earlier result or checkpoint"};
+inline constexpr option resume_option{
+    "resume", "", "use the results and checkpoints of steps that are not pure too"};
 inline constexpr option cache_option{"cache", "DIR",
                                      "keep pure steps' results here, to share them"};
 inline constexpr option cache_size_option{"cache-size", "SIZE",
@@ -28,5 +28,10 @@ inline constexpr option cache_size_option{"cache-size", "SIZE",
 inline constexpr option rehash_option{"rehash", "", "read every file, even if it looks unchanged"};
 inline constexpr option label_option{"label", "KEY=VALUE", "add a label to the run's record",
                                      option::count::for_each_key};
+
+inline void refuse_force_with_resume(const arguments& given) {
+    if (given.has("force") && given.has("resume"))
+        bad_usage({"--force and --resume do not go together"});
+}
 
 } // namespace stepbind::detail

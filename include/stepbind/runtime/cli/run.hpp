@@ -17,11 +17,11 @@ inline constexpr option run_options[] = {
     no_sync_option,
     {"quiet", "", "show no progress"},
     overwrite_option,
+    force_option,
+    resume_option,
     {"help"},
     {"deliver", "DIR"},
     {"parent", "PID"},
-    force_option,
-    resume_option,
     {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"dry-run", "", "say what would run, and why"},
     {"verbose", "", "show what the tasks print"},
@@ -33,7 +33,7 @@ inline constexpr option run_options[] = {
     cache_size_option,
     rehash_option,
 };
-inline constexpr std::size_t step_option_count = 10;
+inline constexpr std::size_t step_option_count = 12;
 
 /// One line for each output: its value if that is brief, else where it went.
 inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
@@ -73,11 +73,14 @@ inline void report_stored_inputs(const interface& owner, const request& asked,
     }
 }
 
-inline void run_alone(const program& self, const pipeline_description& graph, const request& asked,
+inline void run_alone(const program& self, const pipeline_description& graph, const request& flags,
                       const arguments& given) {
     for (const option& one : std::span(run_options).subspan(step_option_count))
         if (given.has(one.name))
             bad_usage({graph.name, ": --", one.name, " is for pipelines, and this is a step"});
+    refuse_force_with_resume(given);
+    request asked = flags;
+    asked.checkpoints = {given.has("force"), given.has("resume"), self.called_as};
     if (!given.has("deliver")) {
         const std::shared_ptr<const store_backend> values = self.open_store(given);
         report_stored_inputs(graph, asked, *values);
@@ -87,6 +90,7 @@ inline void run_alone(const program& self, const pipeline_description& graph, co
     const auto plain = std::make_unique<std::optional<exchange_port>[]>(step.ports.size());
     for (std::size_t i = graph.input_count(); i < step.ports.size(); ++i)
         step.ports[i] = *plain[i].emplace(step.ports[i]);
+    if (step.checkpoints != nullptr) asked.checkpoints->store = self.open_store(given);
     serve(step, asked, directory_backend(given.value("deliver")));
 }
 

@@ -10,9 +10,11 @@ namespace stepbind::detail {
 
 class request_host final : public step_host {
 public:
+    /// `checkpoints` may be null.
     request_host(const step_description& step, const request& asked, const destinations& targets,
-                 const redactor& hidden)
-        : step_(step), asked_(asked), targets_(targets), hidden_(hidden) {}
+                 const redactor& hidden, checkpoint_keeper* checkpoints)
+        : step_(step), asked_(asked), targets_(targets), hidden_(hidden),
+          checkpoints_(checkpoints) {}
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
         const std::lock_guard guard(mutex_);
@@ -25,6 +27,18 @@ public:
 
     std::string* import_report() override {
         return asked_.hooks != nullptr ? &asked_.hooks->import_report : nullptr;
+    }
+
+    void checkpoint(value_ref value, const codec_set& codecs, std::string_view imports) override {
+        const std::lock_guard guard(checkpoint_mutex_);
+        require_checkpoint_type(*value.type);
+        if (checkpoints_ != nullptr) checkpoints_->save(value, codecs, imports);
+    }
+
+    box restore(const schema& type, const codec_set& codecs) override {
+        const std::lock_guard guard(checkpoint_mutex_);
+        require_checkpoint_type(type);
+        return checkpoints_ != nullptr ? checkpoints_->restore(type, codecs, *this) : box();
     }
 
     bool stop_requested() override {
@@ -85,7 +99,7 @@ public:
         const value_address& to = asked_.ports[port].addresses[0];
         try {
             return info.codecs.extras.rows->stage(
-                type, info.codecs, targets_.of(port)->create(),
+                type, info.codecs, [this, port] { return targets_.of(port)->create(); },
                 same_type(without_optional(*info.type), type) ? wanted_format(info, to) : "",
                 info.label());
         } catch (...) {
@@ -94,6 +108,16 @@ public:
     }
 
 private:
+    /// Otherwise the mistake would show only when a long run is to go on.
+    void require_checkpoint_type(const schema& type) {
+        if (const schema* const first = std::exchange(checkpoint_type_, &type);
+            first != nullptr && !same_type(*first, type))
+            fail(exit_code::usage,
+                 {"its checkpoint is a ", name_of(*first), " in one call and a ", name_of(type),
+                  " in another; give ctx.checkpoint and ctx.restore one type, such as a "
+                  "std::variant"});
+    }
+
     /// Which output a value is for shows only once the function returns. If this guess is wrong,
     /// saving copies it.
     std::size_t likely_port(function_ref<bool(const schema&)> matches,
@@ -110,6 +134,9 @@ private:
     const request& asked_;
     const destinations& targets_;
     const redactor& hidden_;
+    checkpoint_keeper* checkpoints_;
+    const schema* checkpoint_type_ = nullptr;
+    std::mutex checkpoint_mutex_;
     std::mutex mutex_;
     progress_display progress_;
     std::shared_ptr<workspace> scratch_;

@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/formats/json/writer.hpp>
 #include <stepbind/runtime/formats/table.hpp>
+#include <stepbind/runtime/run/checkpoint_source.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/packed_value.hpp>
 #include <stepbind/step/codecs.hpp>
@@ -104,6 +105,9 @@ public:
     /// Null unless the input's value, once loaded, is to serve the next job too.
     virtual kept_input* kept(std::size_t port) = 0;
     virtual void progress(std::size_t done, std::size_t total, std::string_view note) = 0;
+    virtual checkpoint_place place_of_checkpoints() const = 0;
+    /// Fails with exit 3 unless all that the job's key names is still as it was.
+    virtual void verify() = 0;
     /// Where the outputs are written.
     virtual transaction& staging() = 0;
     /// Makes a result of each port's staged output.
@@ -123,6 +127,7 @@ struct request {
     std::span<const schema* const> whole_types{};
     job_hooks* hooks = nullptr;
     run_status status{}; ///< For a task that runs last.
+    std::optional<checkpoint_rules> checkpoints{};
     /// Vets an output that is handed back, before anything is committed.
     void (*check_returned)(const port_description&, const document&) = nullptr;
 };

@@ -43,15 +43,18 @@ inline void call_in_this_process(const step_description& step, context& surround
 inline std::vector<saved_output> serve(const step_description& step, const request& asked,
                                        const store_backend& values) {
     redactor hidden;
+    std::unique_ptr<checkpoint_keeper> checkpoints;
     try {
         if (asked.hooks == nullptr) output_checks(step, asked, values).run();
+        if (step.checkpoints != nullptr && asked.checkpoints)
+            checkpoints = step.checkpoints->open(step, asked, values, hidden);
         loaded_inputs inputs(step, asked, values, hidden);
         destinations targets(step, asked, values);
         targets.expect_folders();
         std::vector<saved_output> saved;
         {
             const working_folder_guard started_in;
-            request_host host(step, asked, targets, hidden);
+            request_host host(step, asked, targets, hidden, checkpoints.get());
             context surroundings(host);
             call_in_this_process(
                 step, surroundings, inputs, [&](std::span<const void* const> results) {
@@ -73,8 +76,10 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
         // They would keep the workspace from being removed.
         for (saved_output& one : saved) one.staged = {};
         targets.commit();
+        if (checkpoints != nullptr) checkpoints->remove();
         return saved;
     } catch (...) {
+        if (checkpoints != nullptr) checkpoints->say_how_to_go_on();
         hidden.read_secrets(); // The step may have renewed one.
         hidden.rethrow_at(exit_code::failed, {asked.label.empty() ? step.name : asked.label});
     }

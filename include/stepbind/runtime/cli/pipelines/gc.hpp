@@ -37,12 +37,26 @@ inline std::string collect_results(const store_backend& values, const arguments&
                    "), leaving ", spell_size(found.results().kept_size), " in the cache\n"});
 }
 
+/// Whether a checkpoint's task has since been planned without its job, or has the job's result.
+inline bool is_outdated_checkpoint(const store_backend& values, const std::string& path) try {
+    const checkpoint_record record = read_checkpoint_record(path);
+    return !record.task.empty() &&
+           std::ranges::none_of(
+               read_latest(values, record.task).list.jobs,
+               [&](const listed_job& one) { return one.key.view() == record.key && !one.result; });
+} catch (const error&) {
+    return false;
+}
+
 inline void gc_results_command(const program& self, word_list rest) {
     arguments given(rest, gc_results_options);
     given.expect_end();
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     try {
         print(collect_results(*values, given));
+        print(collect_checkpoints(*values, given, [&](const std::string& path) {
+            return is_outdated_checkpoint(*values, path);
+        }));
         print(collect_displaced(*values, given));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {"gc"});

@@ -25,8 +25,7 @@ inline cache_settings cache_settings_of(const arguments& given) {
 }
 
 inline plan_settings plan_settings_of(const program& self, const arguments& given) {
-    if (given.has("force") && given.has("resume"))
-        bad_usage({"--force and --resume do not go together"});
+    refuse_force_with_resume(given);
     return {self.called_as,
             !given.has("no-sync"),
             given.has("force"),

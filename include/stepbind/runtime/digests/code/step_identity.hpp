@@ -148,6 +148,7 @@ private:
         };
         add(step.call);
         add(step.external.call);
+        add(step.checkpoints);
         add(step.origin.function);
         for (const std::string_view data : step.origin.data) add(data.data(), data.size());
         for (const void* function : step.origin.defaults) add(function);

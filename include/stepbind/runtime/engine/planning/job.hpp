@@ -8,13 +8,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 8;
-
-/// Which list a job was planned for.
-struct list_version {
-    std::string task{}; ///< Its name in the store.
-    std::string signature{};
-};
+inline constexpr unsigned job_version = 9;
 
 struct job_common {
     unsigned version = job_version;
@@ -37,8 +31,11 @@ struct job_common {
     std::optional<cache_settings>
         shared_cache{}; ///< Absent unless its result is to be copied there.
     std::string run{};
-    std::optional<run_status> status{};   ///< For a task that runs last.
-    std::optional<list_version> listed{}; ///< Absent if the step is pure.
+    std::optional<run_status> status{}; ///< For a task that runs last.
+    std::string signature{};   ///< Of the list that it was planned for. Empty if the step is pure.
+    std::string stored_name{}; ///< Its task's.
+    bool force = false;
+    bool resume = false;
     bool is_batched = false;
     unsigned retries = 0;
     std::int64_t timeout = 0; ///< In milliseconds; zero for none.

@@ -127,13 +127,15 @@ public:
                           .files = made.shared_files,
                           .owner = made.identity.owner,
                           .run = run_,
+                          .stored_name = wires_.stored_name(made.task),
+                          .force = settings.force,
+                          .resume = settings.resume,
                           .is_batched = node.is_map() && node.options.batch > 1,
                           .retries = node.options.retries,
                           .timeout = node.options.timeout.count()};
         if (made.dealt) common.mapped_ports = made.dealt->ports;
         if (uses_cache(step) && shared_ != nullptr) common.shared_cache = settings.cache;
-        if (!uses_cache(step))
-            common.listed = {wires_.stored_name(made.task), made.list->signature.key()};
+        if (!uses_cache(step)) common.signature = made.list->signature.key();
         if (node.is_last) common.status = status;
         for (const link& mapped : links_of(wires_.pipeline, made.task))
             if (mapped.mapped) common.ports[mapped.port].collection = mapped.gathers;

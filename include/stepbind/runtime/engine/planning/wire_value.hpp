@@ -1,6 +1,7 @@
 // What one wire carries: nothing, one value, or several that make one.
 #pragma once
 
+#include <stepbind/runtime/digests/as_seen.hpp>
 #include <stepbind/runtime/results/task_list.hpp>
 
 namespace stepbind::detail {
@@ -46,25 +47,6 @@ struct wire_value {
         return given;
     }
 };
-
-/// Adds the options that a value is read with to its digest.
-inline std::string digest_as_read(const port_description& port, const value_address& at,
-                                  const std::string& seen) {
-    const std::string options = port.codecs.extras.reading.options + at.reading.options;
-    return options.empty() ? seen : digest({seen, "read", options}).text();
-}
-
-/// The digest of all that a step can see of one value at `port`.
-inline std::string digest_as_seen(const port_description& port, const value_address& at) {
-    if (port.is_secret && at.where != "null") return digest({"secret"}).text();
-    if (at.is_inline()) return digest({"inline", at.where}).text();
-    // Only a codec can ask for a value's path.
-    std::string seen =
-        port.entries.empty() || at.name.empty() ? at.digest : digest({at.digest, at.name}).text();
-    // Hive folder names become columns, so hash them too.
-    if (contains(at.child, '/')) seen = digest({seen, "in", parent_of(at.child)}).text();
-    return digest_as_read(port, at, seen);
-}
 
 inline std::string digest_as_seen(const port_description& port, const wire_value& given) {
     if (given.collection == collection::none && given.is_given())

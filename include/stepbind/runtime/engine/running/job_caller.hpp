@@ -28,7 +28,8 @@ public:
           asked_{.durable = common_.durable,
                  .quiet = quiet,
                  .hooks = this,
-                 .status = common_.status.value_or(run_status())} {}
+                 .status = common_.status.value_or(run_status()),
+                 .checkpoints = checkpoint_rules{common_.force, common_.resume, called_as}} {}
 
     /// Stores the job's result, unless an earlier attempt has.
     void run(const job& next) {
@@ -91,14 +92,14 @@ private:
     /// The side effect of a job from an outdated plan would undo that of the task's latest run. If
     /// it `has_run` already, that run's result must not stand.
     void require_listed(bool has_run) {
-        if (!common_.listed) return;
+        if (common_.signature.empty()) return;
         std::string signature(digest_size, '\0');
         if (const std::shared_ptr<stored_value> text =
-                find_value(values_, list_name(common_.listed->task)))
+                find_value(values_, list_name(common_.stored_name)))
             text->read_at(0, signature.data(), signature.size());
-        if (signature == common_.listed->signature) return;
+        if (signature == common_.signature) return;
 
-        const task_list list = read_list(values_, common_.listed->task).value_or(task_list());
+        const task_list list = read_list(values_, common_.stored_name).value_or(task_list());
         const auto is_this_job = [&](const listed_job& one) {
             return one.key.view() == job_->key && one.pack != no_pack &&
                    list.packs[one.pack] == job_->pack;
@@ -137,11 +138,21 @@ private:
         if (marks_ != nullptr) marks_->progress(done, total, note);
     }
 
-    void store(std::span<const saved_output> saved) override {
-        // A result must not be stored for inputs that it was not computed from.
+    /// Equal jobs of a step that is not pure must each run, so its slot counts too.
+    checkpoint_place place_of_checkpoints() const override {
+        digest folder({job_->key, common_.owner});
+        if (!uses_cache(step_)) folder.add({job_->pack.where, job_->slot});
+        return {folder.text(), common_.run, common_.stored_name, job_->key};
+    }
+
+    void verify() override {
         inputs_->verify();
         dependencies_->verify();
         named_->verify();
+    }
+
+    void store(std::span<const saved_output> saved) override {
+        verify(); // A result must not be stored for inputs that it was not computed from.
         const import_list imports = list_imports(step_, std::exchange(import_report, {}), digests_);
         require_listed(true);
         job_result result;

@@ -45,6 +45,7 @@ public:
 
     /// Fails with exit 3 if an input has changed.
     void verify() {
+        const std::lock_guard guard(mutex_);
         for_each_port(step_, false, exit_code::bad_input, [&](std::size_t port) {
             input& one = ports_[port];
             for (auto& [i, file] : one.watched)
