@@ -85,6 +85,7 @@ steps = executable('steps', 'programs/steps.cpp', dependencies: compiled_dep)
 pipelines = executable('pipelines', 'programs/pipelines.cpp', dependencies: compiled_dep)
 results = executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 stale = executable('stale', 'programs/stale.cpp', dependencies: compiled_dep)
+long_jobs = executable('long_jobs', 'programs/long_jobs.cpp', dependencies: compiled_dep)
 shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
@@ -123,24 +124,27 @@ variables = {
 # Each suite, with all that it runs: nothing else is built for it. Slowest first, so that two cores
 # finish together.
 suites = {
-  'faults': [steps, results, inject],
+  'faults': [steps, results, long_jobs, inject],
   'incremental': [runtime],
   'refusals': [],
   'docs': [runtime, hello, penguins, regress, cloud_jobs],
   'headers': [],
   'snakemake': [exported, foreign, pipelines, shapes, steps],
   'exports': [penguins, exported, foreign, shapes],
-  'dask': [standardise, data, foreign, pipelines, results, shapes, steps, tables],
+  'dask': [standardise, data, foreign, long_jobs, pipelines, results, shapes, steps, tables],
   'ownership': [ownership, inject],
   'writers': [steps, inject],
   'released': [manual],
   'rows': [data, data_arrow_first, steps],
-  'vineyard': [standardise, unit, data, pipelines, results, stale, steps],
+  'vineyard': [standardise, unit, data, long_jobs, pipelines, results, stale, steps],
   'secrets': [secrets],
   'ownership_model': [ownership, inject],
   'declarations': [declarations],
   'pairing': [declarations],
   'slips': [shapes],
+  'checkpoints': [long_jobs],
+  'gaps': [long_jobs],
+  'sweeps': [long_jobs],
   'round_trips': [echoes],
   'results_model': [results],
   'results': [manual, results],
@@ -182,7 +186,7 @@ suites = {
   'limits': [steps],
   'debugging': [pipelines, shapes],
   'install': [],
-  'slurm': [exported],
+  'slurm': [exported, long_jobs],
   'seams': [],
 }
 

@@ -18,6 +18,14 @@ struct sb::codec<Model> {
 
 namespace {
 
+/// An image that could not be read has left a gap.
+std::pair<Dataset, Dataset> split_readable(const std::vector<std::optional<Sample>>& found) {
+    std::vector<Sample> samples;
+    for (const std::optional<Sample>& one : found)
+        if (one) samples.push_back(*one);
+    return split(samples);
+}
+
 /// Stands for whatever puts a model into service.
 void deploy(const Model& model, const std::string& folder) {
     std::filesystem::create_directories(folder);
@@ -28,16 +36,18 @@ void note_outcome(const sb::run_status& status, std::optional<double> accuracy,
                   const std::string& journal) {
     std::ofstream file(journal, std::ios::app);
     if (status.succeeded)
-        file << "done, with the accuracy " << accuracy.value_or(0) << '\n';
+        file << "done, with the accuracy " << accuracy.value_or(0);
     else
-        file << "not done: " << (status.interrupted ? "interrupted" : status.message) << '\n';
+        file << "not done: " << (status.interrupted ? "interrupted" : status.message);
+    for (const std::string& element : status.failed_elements) file << ", without " << element;
+    file << '\n';
     if (!file.flush()) throw std::runtime_error("cannot write to " + journal);
 }
 
 // clang-format off
 constexpr auto extract = sb::step<"extract">([](const sb::file& image) { return read_sample(image.path()); },
     in<"image">, out<"sample">).pure();
-constexpr auto split_up = sb::step<"split">(split, in<"samples">, out<"training">, out<"held_out">).pure();
+constexpr auto split_up = sb::step<"split">(split_readable, in<"samples">, out<"training">, out<"held_out">).pure();
 constexpr auto trial = sb::step<"trial">(try_fold,
     in<"data">, param<"c">, param<"gamma">, param<"fold">, out<"trial">).pure();
 constexpr auto best = sb::step<"choose">(choose, in<"trials">, out<"settings">).pure();
@@ -50,7 +60,7 @@ constexpr auto notify = sb::step<"notify">(note_outcome, in<"accuracy">, param<"
 
 constexpr auto digits = sb::pipeline<"digits">([](sb::graph& g) {
     const auto images = g.input<std::vector<sb::file>>("images").doc("files named DIGIT_NUMBER.png");
-    const auto samples = g.map("extract", extract, arg<"image"> = images).batch(256);
+    const auto samples = g.map("extract", extract, arg<"image"> = images).batch(256).allow_failures(10);
     const auto data = g.add("split", split_up, arg<"samples"> = samples[out<"sample">]);
 
     const auto cs = g.param<std::vector<double>>("cs", [] { return std::vector{1.0, 10.0}; });

@@ -33,6 +33,7 @@ DATA_STEPS, ECHOES, FOREIGN = (built(f"tests/{name}") for name in ("data", "echo
 PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise")
 CLOUD_JOBS = built("examples/cloud_jobs")
 DECLARATIONS, STALE = built("tests/declarations"), built("tests/stale")
+LONG_JOBS = built("tests/long_jobs")
 OWNERSHIP, SECRETS = built("tests/ownership"), built("tests/secrets")
 
 

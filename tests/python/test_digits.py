@@ -1,6 +1,7 @@
 """The digits example, on scikit-learn's data."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -44,10 +45,20 @@ def test_it_learns_the_digits_and_extracts_only_a_new_image():
     assert not Path("deployed").exists()
 
     Path("images/9_2002.png").write_text("no image")
-    assert "the file is no image" in step(DIGITS, "digits", "--images", "images", code=1).stderr
-    assert (
-        Path("journal.txt")
-        .read_text()
-        .splitlines()[-1]
-        .startswith("not done: task `extract[9_2002.png]`")
-    )
+    said = step(DIGITS, "digits", "--images", "images", "--quiet").stderr
+    assert "1 of 1799 elements failed" in said
+    assert re.search(r"extract\[9_2002.png\]: .*the file is no image", said)
+    assert jobs_run()["extract"] == ("gaps", 1) and stored("accuracy") > 0.95
+    assert Path("journal.txt").read_text().endswith(", without extract[9_2002.png]\n")
+
+
+def test_a_sweep_over_three_values_extracts_the_features_once():
+    run(sys.executable, ROOT / "examples/digits/write_images.py", "images")
+    flags = "--images images --least 1.1 --cs [10] --sweep gammas=[[0.001],[0.25],[5]] --json"
+    runs = json.loads(step(DIGITS, "digits", *flags.split()).stdout)
+    assert [one["sweep"]["values"]["gammas"] for one in runs] == [[0.001], [0.25], [5]]
+    assert sorted(one["tasks"][0]["jobs_run"] for one in runs) == [0, 0, 1797]
+    best = max(runs, key=lambda one: one["outputs"]["accuracy"])
+    assert not Path("s/model.yml").exists()
+    run(DIGITS, "runs", "restore", best["id"], "--store", "s")
+    assert stored("settings") == {"c": 10, "gamma": 0.25}

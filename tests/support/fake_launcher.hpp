@@ -135,7 +135,7 @@ struct fake_engine : scratch_store {
         const detail::run_settings settings{.in_process = true};
         detail::run_report seen(pipeline, true, settings, wires.hidden);
         fake_launcher fake(wires, std::move(options.script));
-        detail::runner(wires, plans, seen, fake, {options.machine, options.parallel}).run();
+        dispatch_alone(wires, plans, seen, fake, {options.machine, options.parallel});
         const bool was_stopped = detail::signal_flags.stop.exchange(0) != 0;
 
         fake_outcome seen_here{fake.events, {}, {}, {}};

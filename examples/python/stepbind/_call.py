@@ -61,6 +61,7 @@ def call(
     options: Sequence[str],
     classes: Classes,
     root: Path | None = None,
+    has_outputs: bool = True,
 ) -> tuple[dict[str, Any], Any]:
     """Returns the outputs by their names, and the record of a pipeline's run."""
     folder = new_folder(root)
@@ -107,7 +108,7 @@ def call(
         with contextlib.suppress(FileNotFoundError):  # A step with no outputs makes no folder.
             files = {name.partition(".")[0]: delivered / name for name in os.listdir(delivered)}
         outputs = {}
-        for port in interface.outputs:
+        for port in interface.outputs if has_outputs else ():
             with explaining(f"{interface.name}: {port.label}", NOT_STORED):
                 outputs[port.name] = reader.read(files[port.name], port.type)
         with explaining(interface.name, NOT_STORED):

@@ -10,18 +10,19 @@ from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 from ._call import call
-from ._errors import FAILED, NOT_STORED, USAGE, StepbindError, explaining
+from ._errors import NOT_STORED, USAGE, StepbindError, explaining
+from ._history import frame_of, sweep_flag
 from ._interface import Interface, python_name
 from ._layout import Layout
 from ._process import ask, printed_by
 from ._store import URL, StrPath
-from ._tables import NOT_FINITE, require, untyped_frame
 
 Outputs = TypeVar("Outputs")
 
 # The keywords of `Program.run`, and their flags.
 OPTIONS = {name: name for name in ("store", "force", "jobs", "cache", "read", "rehash", "verbose")}
 OPTIONS |= {"resume": "resume", "cache_size": "cache-size", "labels": "label", "sync": "no-sync"}
+OPTIONS |= {"on": "on"}
 
 
 @dataclass(frozen=True)
@@ -137,9 +138,33 @@ class Program:
 
         The keywords are the pipeline's ports. An input that is left out is found in the store.
         Unless a port has their name, `store`, `force`, `resume`, `jobs`, `sync`, `cache`,
-        `cache_size`, `rehash`, `verbose`, `labels` and `read` are the options of the `run` command.
+        `cache_size`, `rehash`, `verbose`, `labels`, `read` and `on` are the options of the `run`
+        command.
+        """
+        outputs, record = self._call(self._find("pipelines", pipeline), arguments, [])
+        return Run(record["id"], outputs, record)
+
+    def sweep(self, pipeline: str, values: Mapping[str, Iterable[Any]], /, **arguments: Any) -> Any:
+        """Runs the pipeline for every combination of `values`, and publishes nothing.
+
+        Each key is a parameter, or a field of one, as in "train.depth". The keywords are as for
+        `run`. Returns a DataFrame of the runs, with their values, metrics and brief outputs.
         """
         interface = self._find("pipelines", pipeline)
+        if not values:
+            raise StepbindError(f"{pipeline}: the sweep names no parameter", USAGE)
+        if twice := sorted({*map(python_name, values)} & arguments.keys()):
+            raise StepbindError(f"{pipeline}: `{twice[0]}` is both swept and given", USAGE)
+        flags = [sweep_flag(interface, name, its) for name, its in values.items()]
+        records = self._call(interface, arguments, flags)[1]
+        for record in records:
+            record |= {"labels": {}, "parameters": record["sweep"]["values"]}
+        return frame_of(records, ["id", "seconds", "outcome"])
+
+    def _call(
+        self, interface: Interface, arguments: Mapping[str, Any], sweeps: list[str]
+    ) -> tuple[dict[str, Any], Any]:
+        pipeline = interface.name
         ports = {name: value for name, value in arguments.items() if name in interface.arguments}
         options = {"store": self.store} | {
             name: value for name, value in arguments.items() if name not in ports
@@ -154,9 +179,8 @@ class Program:
             layout = Layout(Path(store).absolute(), durable=bool(options.get("sync", True)))
             with explaining(f"{pipeline}: the store {store}", NOT_STORED), layout.writing():
                 root = layout.staging
-        flags += self._options
-        outputs, record = call(self.path, interface, ports, flags, self._classes, root)
-        return Run(record["id"], outputs, record)
+        flags += self._options + sweeps
+        return call(self.path, interface, ports, flags, self._classes, root, not sweeps)
 
     def runs(self, pipeline: str | None = None, *, store: StrPath | None = None) -> Any:
         """A DataFrame of the recorded runs, newest first.
@@ -166,22 +190,7 @@ class Program:
         """
         words = [f"--store={os.fspath(store or self.store)}", *filter(None, [pipeline])]
         records = ask(self.path, "runs", "--json", *words)
-        fixed = ["id", "pipeline", "started", "seconds", "outcome"]
-        rows = [{name: record[name] for name in fixed} for record in records]
-        columns = {("", name): name for name in fixed}
-        for kind in ("labels", "parameters", "metrics", "outputs"):
-            for row, record in zip(rows, records, strict=True):
-                for name, value in record[kind].items():
-                    if kind == "outputs" and isinstance(value, dict):
-                        continue  # Its figures are among the metrics.
-                    free = f"{kind}.{name}" if name in columns.values() else name
-                    is_number = kind == "metrics" and value in NOT_FINITE
-                    row[columns.setdefault((kind, name), free)] = (
-                        float(value) if is_number else value
-                    )
-        with explaining("listing the runs", FAILED):
-            frame = untyped_frame(rows, list(columns.values()))
-            return frame.assign(started=require("pandas").to_datetime(frame["started"], utc=True))
+        return frame_of(records, ["id", "pipeline", "started", "seconds", "outcome"])
 
     def graph(self, pipeline: str) -> Drawing:
         """The pipeline's tasks and wires."""

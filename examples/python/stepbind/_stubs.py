@@ -28,6 +28,7 @@ class _Frame(Protocol):
     @property
     def columns(self) -> Any: ..."""
 _OPTIONS = {"store": PATH, "cache": PATH, "cache_size": "str", "jobs": "int"}
+_OPTIONS |= {"on": "Literal['slurm']"}
 _OPTIONS |= dict.fromkeys(("force", "resume", "sync", "rehash", "verbose"), "bool")
 _OPTIONS |= dict.fromkeys(("labels", "read"), "Mapping[str, str]")
 
@@ -45,10 +46,10 @@ def _step(interface: Interface, hints: Hints, steps: list[str]) -> str:
         default = "" if port.described["required"] else " = ..."
         words.append(f"{name}: {hints.beside(steps, hints.taken(port.type, port.role))}{default}")
     has_inputs = any(port.role == "input" for port in interface.arguments.values())
-    if has_inputs and "read" not in interface.arguments:
-        words += ["*"] * ("*" not in words) + [
-            f"read: {hints.beside(steps, _OPTIONS['read'])} = ..."
-        ]
+    for name in ["read"] * has_inputs + ["resume", "force"]:
+        if name not in interface.arguments:
+            words += ["*"] * ("*" not in words)
+            words.append(f"{name}: {hints.beside(steps, _OPTIONS[name])} = ...")
     outputs = {python_name(port.name): hints.returned(port.type) for port in interface.outputs}
     result = next(iter(outputs.values()), "None")
     if len(outputs) > 1:

@@ -3,11 +3,13 @@
 import json
 import os
 import queue
+import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future
@@ -41,24 +43,30 @@ class JobReport:
 class Result:
     """`outputs` has each output's value if it is a number or text, else where it is stored.
 
-    That of a skipped task is None.
+    That of a skipped task is None. `failed_elements` says what happened to those that left gaps.
     """
 
     outputs: dict[str, Any] = field(default_factory=dict)
     jobs: list[JobReport] = field(default_factory=list)
+    failed_elements: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class _Job:
     text: str
+    position: int
     report: JobReport
 
 
-def _ask_about_run(binary: str, store: str, parameters: str, arguments: tuple[str, ...]) -> Any:
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-        file.write(parameters)
-        file.flush()
-        return ask_here(binary, store, arguments[0], "--params", file.name, *arguments[1:])
+def _ask_about_run(
+    binary: str, store: str, files: Mapping[str, str], arguments: tuple[str, ...]
+) -> Any:
+    """`files` has the JSON for each option that takes a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        for option, text in files.items():
+            Path(folder, f"{option}.json").write_text(text)
+        options = [f"--{option}={folder}/{option}.json" for option in files]
+        return ask_here(binary, store, arguments[0], *options, *arguments[1:])
 
 
 class _Run:
@@ -81,6 +89,8 @@ class _Run:
                     self.dependents[upstream].append(name)
                     self.waits[name] += 1
         self.jobs_left: dict[str, int] = {}
+        # The failures that may yet become gaps, by their tasks and their positions.
+        self.gaps: dict[str, dict[int, tuple[str, StepbindError]]] = {}
         self.pending: dict[Future, tuple[str, Callable[[Any], None]]] = {}
         self.placed: dict[Future, Callable[[], None]] = {}
         self.finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
@@ -98,6 +108,9 @@ class _Run:
         finally:
             self.cluster.client.cancel(list(self.pending))
             self.fetcher.shutdown(wait=False)
+        self.failures += [
+            (task, failure) for task, gaps in self.gaps.items() for _, failure in gaps.values()
+        ]
         if self.failures:
             message = "\n".join(str(failure) for _, failure in self.failures[:5])
             message += "\npass resume=True to go on from what succeeded"
@@ -107,9 +120,10 @@ class _Run:
             self.result.outputs[output["name"]] = output["where"] if value is None else value
         return self.result
 
-    def ask(self, *command: str) -> Future:
+    def ask(self, *command: str, **files: str) -> Future:
         cluster, words = self.cluster, (*command, *self.words)
-        question = partial(_ask_about_run, cluster.binary, cluster.store, self.parameters, words)
+        files["params"] = self.parameters
+        question = partial(_ask_about_run, cluster.binary, cluster.store, files, words)
         return cluster.submit(question, priority=1)
 
     def watch(self, future: Future, task: str, then: Callable[[Any], None]) -> None:
@@ -166,12 +180,13 @@ class _Run:
     def start_jobs(self, task: str, jobs: list[dict[str, Any]]) -> None:
         self.jobs_left[task] = len(jobs) + 1
         by_location: dict[str, list[_Job]] = {}
-        for job in jobs:
+        for position, job in enumerate(jobs):
             report = JobReport(job["name"], job["location"])
             if job["reason"] is None:
                 self.finish_job(task, report)
             else:
-                by_location.setdefault(job["location"], []).append(_Job(job["job"], report))
+                due_job = _Job(job["job"], position, report)
+                by_location.setdefault(job["location"], []).append(due_job)
         size = self.tasks[task].get("batch", 1)
         for due in by_location.values():
             for first in range(0, len(due), size):
@@ -194,11 +209,14 @@ class _Run:
     def conclude(self, task: str, batch: list[_Job], endings: list[Ending]) -> None:
         for job, ended in zip(batch, endings, strict=True):
             report = replace(job.report, ran_at=ended.location, attempts=ended.attempts)
-            if ended.failure is None:
-                self.finish_job(task, report)
-            else:
+            if ended.failure is not None:
                 message = f"task `{report.name}` {ended.failure}:\n{ended.log.rstrip()}"
-                self.failures.append((task, StepbindError(message, ended.exit_code)))
+                failure = StepbindError(message, ended.exit_code)
+                if ended.gap is None:
+                    self.failures.append((task, failure))
+                    continue
+                self.gaps.setdefault(task, {})[job.position] = ended.gap, failure
+            self.finish_job(task, report)
 
     def finish_job(self, task: str, report: JobReport | None) -> None:
         if report is not None:
@@ -206,6 +224,19 @@ class _Run:
         self.jobs_left[task] -= 1
         if self.jobs_left[task] > 0:
             return
+        if task not in self.gaps:
+            self.go_on_from(task, {})
+            return
+        gaps = json.dumps({position: what for position, (what, _) in self.gaps[task].items()})
+        self.watch(
+            self.ask("gaps", "--task", task, gaps=gaps), task, partial(self.go_on_from, task)
+        )
+
+    def go_on_from(self, task: str, failed_elements: dict[str, str]) -> None:
+        self.gaps.pop(task, None)
+        self.result.failed_elements |= failed_elements
+        for name, what in failed_elements.items():
+            print(f"{name} failed, and left a gap: {what}", file=sys.stderr)
         for dependent in self.dependents[task]:
             self.waits[dependent] -= 1
             if self.waits[dependent] == 0:

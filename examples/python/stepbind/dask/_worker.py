@@ -81,6 +81,7 @@ class Ending:
     failure: str | None
     log: str
     location: str
+    gap: str | None = None
 
 
 def run_jobs(binary: str, store: str, jobs: Sequence[str]) -> list[Ending]:
@@ -110,6 +111,8 @@ def run_jobs(binary: str, store: str, jobs: Sequence[str]) -> list[Ending]:
         return [Ending(1, max(code, 1), failure, log, site.location)] * len(jobs)
     # A program may print something of its own before `main`.
     return [
-        Ending(one["attempts"], one["exit_code"], one["failure"], one["log"], site.location)
+        Ending(
+            one["attempts"], one["exit_code"], one["failure"], one["log"], site.location, one["gap"]
+        )
         for one in json.loads(answer[answer.rindex(b'[{"name":') :].partition(b"\n")[0])
     ]

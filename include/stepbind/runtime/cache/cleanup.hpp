@@ -4,7 +4,7 @@
 
 #include <stepbind/runtime/cache/eviction.hpp>
 #include <stepbind/runtime/cache/history.hpp>
-#include <stepbind/runtime/cache/logs.hpp>
+#include <stepbind/runtime/cache/lanes.hpp>
 
 #include <unordered_set>
 
@@ -26,7 +26,8 @@ public:
         : values_(values), cache_(cache), rules_(rules), knows_every_user_(!rules.is_shared) {
         choose_runs();
         for (const std::string& task : stored_tasks(values))
-            add_keys(needed_, read_latest(values, task).list);
+            if (!lanes_that_go_.contains(parent_of(task)))
+                add_keys(needed_, read_latest(values, task).list);
         results_.emplace(cache, values, rules.max_size.value_or(UINT64_MAX),
                          [&](const stored_pack& pack) { return is_unused(pack); });
         for (const stored_pack& pack : results_->dropped)
@@ -36,6 +37,9 @@ public:
     const eviction& results() const { return results_.value(); }
 
     void carry_out() const {
+        remove_lanes(values_, [&](std::string_view pipeline, std::string_view lane) {
+            return lanes_that_go_.contains(concat({pipeline, "@", lane}));
+        });
         // Results go first. In a shared cache, only a run's record shows that one is this store's.
         results().carry_out();
         for (const past_run& run : runs) remove_run(run);
@@ -55,6 +59,7 @@ private:
 
     void choose_runs() {
         std::map<std::string, std::size_t> newer_runs;
+        std::set<std::string> lanes;
         for (const std::string& path : record_paths(values_, {})) {
             std::optional<past_run> run = read_run(path);
             knows_every_user_ = knows_every_user_ && run;
@@ -75,6 +80,11 @@ private:
             } catch (const error&) {
                 knows_every_user_ = knows_every_user_ && goes;
             }
+            // A lane is its newest run's, and an unfinished one may be running.
+            if (const std::string lane =
+                    record.sweep ? record.pipeline + "@" + record.sweep->lane : "";
+                record.sweep && lanes.insert(lane).second && goes && record.outcome != "unfinished")
+                lanes_that_go_.insert(lane);
             if (goes) runs.push_back(std::move(*run));
         }
     }
@@ -137,6 +147,7 @@ private:
     cleanup_rules rules_;
     double now_ = seconds_since_1970();
     bool knows_every_user_;
+    std::set<std::string> lanes_that_go_;
     key_set needed_;
     key_set released_; ///< The keys of the runs that go.
     std::optional<eviction> results_;

@@ -12,11 +12,10 @@ inline std::string logs_folder(const store_backend& values, std::string_view pip
 inline std::string log_name(std::string_view task, const task_list& list, std::size_t position) {
     constexpr std::size_t longest_label = 150;
     if (!list.is_map) return concat({task, ".log"});
-    std::string label = list.jobs[position].label;
+    std::string label = list.title_of(position);
     std::ranges::replace(label, '/', '%');
-    return concat({task, ".",
-                   label.empty() || label.size() > longest_label ? piece(position) : piece(label),
-                   ".log"});
+    return concat(
+        {task, ".", label.size() > longest_label ? piece(position) : piece(label), ".log"});
 }
 
 /// A task's name may have dots, so a log belongs to a job only if some task lists that very name.

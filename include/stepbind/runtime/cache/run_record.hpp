@@ -32,7 +32,9 @@ struct task_record {
     std::size_t jobs_run = 0;
     std::size_t attempts = 0;
     std::optional<std::string> failure{}; ///< What happened to the first job that failed.
-    std::optional<task_trace> trace{};    ///< Absent if it was never planned.
+    /// Those that left gaps, with what happened to each.
+    std::optional<std::map<std::string, std::string>> failed_elements{};
+    std::optional<task_trace> trace{}; ///< Absent if it was never planned.
 };
 
 /// Where one of the pipeline's outputs came from.
@@ -52,6 +54,13 @@ struct run_trace {
     std::vector<published_record> published{};
 };
 
+/// For a run that is one combination of a sweep.
+struct sweep_record {
+    std::string id{};
+    std::string lane{}; ///< Its lists and its logs are under PIPELINE@LANE.
+    document values{};  ///< Of what was swept, by PORT or PORT.FIELD.
+};
+
 struct run_record {
     unsigned version = run_record_version;
     std::string pipeline{};
@@ -63,9 +72,11 @@ struct run_record {
     std::map<std::string, std::string> inputs{}; ///< Each one's path or name.
     std::vector<task_record> tasks{};
     std::optional<run_trace> trace{};
+    std::optional<sweep_record> sweep{};
 
     /// A run is `reused` if, with `--from`, it has published what other code made.
-    bool has_published() const { return outcome == "done" || outcome == "reused"; }
+    bool has_outputs() const { return is_one_of(outcome, {"done", "reused", "gaps"}); }
+    bool has_published() const { return has_outputs() && !sweep; }
 
     /// Null if it has no such task.
     const task_record* find_task(std::string_view name) const {

@@ -100,6 +100,7 @@ public:
         : values_(values), digests_(digests) {}
 
     std::shared_ptr<stored_value> open(const value_address& at) try {
+        if (at.is_inline()) return open_address(at, values_);
         if (!at.packed) return open_unchanged(at, values_, digests_);
         if (!pack_ || at.where != where_ || !pack_->has(*at.packed))
             pack_.emplace(result_path(values_, where_ = at.where));

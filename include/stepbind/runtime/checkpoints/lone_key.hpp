@@ -15,9 +15,8 @@ public:
              digester& digests)
         : step_(step), asked_(asked), values_(values), digests_(digests) {
         try {
+            note_surroundings();
             stamp_ = stamp_of_inputs();
-            // The step may change these, and its working folder, before it asks.
-            surroundings_ = digest_of_surroundings();
         } catch (const error& cause) {
             fault_ = cause.what();
         }
@@ -26,7 +25,9 @@ public:
     /// Fails if no key can say what the step was given.
     std::string text() {
         if (!fault_.empty()) fail({fault_});
-        digest all({digest_of_code(), surroundings_});
+        digest all({digest_of_code(), variables_});
+        for (const std::string& path : files_)
+            all.add({identify_dependency(path, digests_).digest});
         for_each_port(step_, false, exit_code::bad_input,
                       [&](std::size_t i) { all.add({digest_of_port(step_.ports[i], ports_[i])}); });
         verify();
@@ -45,19 +46,28 @@ private:
         return ports;
     }
 
+    /// Fails for a pipe, since opening one would take it from the step.
+    static bool is_there(const std::string& path) {
+        const std::optional<file_status> status = status_of(path);
+        if (status && !is_file_or_folder(*status))
+            fail({cite(path), " can be read only once; give the step a file"});
+        return status.has_value();
+    }
+
     /// Null for an input that the store lacks.
     std::shared_ptr<stored_value> open(const value_address& at) const {
-        // Opening a pipe would take it from the step.
-        if (const std::optional<file_status> status =
-                at.is == value_address::form::path ? status_of(at.where) : std::nullopt;
-            status && !is_file_or_folder(*status))
-            fail({cite(at.where), " can be read only once; give the step a file"});
+        if (at.is == value_address::form::path) is_there(at.where);
         return try_open_address(at, values_,
                                 [&](const std::string& name) { return find_value(values_, name); });
     }
 
     std::string stamp_of_inputs() const {
         digest all;
+        for (const std::string& path : files_) {
+            if (!is_there(path)) continue;
+            const std::shared_ptr<stored_file> file = open_dependency(path);
+            all.add({path, survey(*file).changes()});
+        }
         for_each_port(step_, false, exit_code::bad_input, [&](std::size_t i) {
             for (const value_address& at : ports_[i].addresses) {
                 const std::shared_ptr<stored_value> value = at.is_inline() ? nullptr : open(at);
@@ -72,18 +82,17 @@ private:
         return all.text();
     }
 
-    std::string digest_of_surroundings() const {
-        digest all;
-        for (const dependency& file : find_dependencies(step_))
-            all.add({identify_dependency(file.path, digests_).digest});
-        for (const std::string_view name : step_.variables) all.add({digest_of_variable(name)});
-        named_files files;
+    /// The step may change its variables and its working folder before it asks.
+    void note_surroundings() {
+        for (const dependency& file : find_dependencies(step_)) files_.push_back(file.path);
+        for (const std::string_view name : step_.variables) variables_ += digest_of_variable(name);
         for_each_port(step_, false, exit_code::bad_input, [&](std::size_t i) {
-            if (names_files(step_, step_.ports[i]))
-                all.add({named_files::digest_of(
-                    files.find(step_, step_.ports[i], ports_[i], values_, digests_))});
+            if (!names_files(step_, step_.ports[i])) return;
+            parameter_paths named(step_);
+            named_files::add_paths(named, step_.ports[i], ports_[i], values_);
+            for (const std::string& path : named.paths)
+                if (!path.empty() && path != "/dev/null") files_.push_back(absolute(path));
         });
-        return all.text();
     }
 
     std::string digest_of_code() const {
@@ -130,7 +139,8 @@ private:
     digester& digests_;
     std::vector<port_argument> ports_ = with_absolute_paths(asked_.ports);
     std::string stamp_;
-    std::string surroundings_;
+    name_list files_; ///< Those that it reads beside its inputs.
+    std::string variables_;
     std::string fault_; ///< Why there can be no key.
 };
 

@@ -73,6 +73,13 @@ public:
         std::optional<std::string> value;
     };
 
+    /// Whether a flag of this name gave a port, or a field of one, its value.
+    bool has_flag(std::string_view name) const {
+        return std::ranges::any_of(port_flags_,
+                                   [&](const std::string& one) { return same_name(one, name); });
+    }
+    void note_port_flag(const flag& given) { port_flags_.push_back(given.name); }
+
     bool at_end() const { return words_.empty(); }
 
     flag take_flag() {
@@ -142,6 +149,7 @@ private:
     std::vector<std::string_view> option_at_ =
         std::vector<std::string_view>(all_.size()); ///< Which option each word belongs to.
     std::size_t flag_start_ = 0;
+    name_list port_flags_;
     document options_;
     document no_pairs_{document::form::object};
 };

@@ -51,6 +51,7 @@ inline document describe_tasks(const pipeline_description& pipeline) {
              {"step", pipeline.steps[task].name},
              {"map", node.is_map()},
              {"batch", node.options.batch},
+             {"allow_failures", allowed_failures(pipeline, task)},
              {"conditional", !conditions_of(pipeline, task).empty()},
              {"finally", node.is_last},
              {"pure", pipeline.steps[task].options.pure},

@@ -68,6 +68,7 @@ private:
     void take(const arguments::flag& next) {
         const std::size_t i = port_of(next.name);
         if (i == owner_.ports.size()) return words_.take_option(next, port_names(owner_, false));
+        words_.note_port_flag(next);
         if (contains(next.name, '.')) {
             const bool is_bare = !words_.has_value(next);
             return add_edit(i, true, next.name,

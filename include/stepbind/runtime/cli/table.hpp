@@ -24,6 +24,7 @@ inline constexpr command commands[] = {
     {"gc", "", gc_command, gc_usage},
     {"task", "plan", needs_pipelines, nullptr, true},
     {"task", "run", needs_pipelines, nullptr, true},
+    {"task", "gaps", needs_pipelines, nullptr, true},
     {"task", "publish", needs_pipelines, nullptr, true},
     {"task", "put", task_put_command, nullptr, true},
     {"task", "locate", task_locate_command, nullptr, true},

@@ -23,6 +23,8 @@ inline constexpr option engine_options[] = {
     {"parent", "PID"},
     {"marks", "TOKEN"},
     {"supervise"},
+    {"queued"},
+    {"gaps", "FILE"},
     {"failed", "TASK=WHAT", "", option::count::for_each_key}};
 
 inline std::string next_value_name(arguments& given) {

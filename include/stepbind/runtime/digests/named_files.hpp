@@ -41,7 +41,6 @@ public:
         return all.text();
     }
 
-private:
     static void add_paths(parameter_paths& named, const port_description& port,
                           const port_argument& given, const store_backend& values) {
         keepalive kept;
@@ -55,6 +54,7 @@ private:
             named.add_hidden(settled_json(port, given, value.ref()));
     }
 
+private:
     std::vector<value_address> identify(const name_list& paths, const store_backend& values,
                                         digester& digests) {
         std::vector<value_address> files;

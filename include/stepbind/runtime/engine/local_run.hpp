@@ -1,11 +1,11 @@
-// One run of a pipeline on this machine: its turn, its tasks, its outputs and its record.
+// One run of a pipeline from this process: its turn, its tasks, its outputs and its record.
 #pragma once
 
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/engine/running/dispatcher.hpp>
 #include <stepbind/runtime/engine/running/in_process_launcher.hpp>
-#include <stepbind/runtime/engine/running/process_launcher.hpp>
-#include <stepbind/runtime/engine/running/runner.hpp>
+#include <stepbind/runtime/engine/running/slurm_launcher.hpp>
 
 namespace stepbind::detail {
 
@@ -26,40 +26,35 @@ inline std::string how_to_resume(const run_report& seen, const run_settings& set
     return "\nto go on from what succeeded:\n " + seen.spell_command(settings.resume_command);
 }
 
-inline void run_tasks(resolver& wires, planner& plans, run_report& seen,
-                      const run_settings& settings) {
-    if (settings.in_process) {
-        in_process_launcher here(wires.pipeline, wires.values, wires.hidden, plans.settings.program,
-                                 seen.is_quiet());
-        runner(wires, plans, seen, here, {{}, 1}).run();
-    } else {
-        process_launcher children(wires.values, wires.hidden, plans.settings.program);
-        runner(wires, plans, seen, children, {capacity_for(wires.pipeline), settings.parallel})
-            .run();
-    }
-    seen.close();
-    // One that runs last may have failed only because another did.
-    for (const bool is_last : {false, true})
-        for (std::size_t task = 0; task < seen.tasks.size(); ++task) {
-            if (seen.tasks[task].failures.empty() ||
-                wires.pipeline.graph.tasks[task].is_last != is_last)
-                continue;
-            const task_failure& first = seen.tasks[task].failures[0];
-            if (settings.in_process && first.cause) std::rethrow_exception(first.cause);
-            fail(first.code, {wires.pipeline.name, ": task `", first.job, "` failed"});
-        }
-    if (signal_flags.stop != 0) fail({wires.pipeline.name, ": interrupted"});
+/// Where a run's jobs go.
+struct job_site {
+    std::unique_ptr<launcher> launches;
+    resource_pool resources;
+};
+
+inline job_site site_for(resolver& wires, const std::string& program, const run_settings& settings,
+                         bool quiet) {
+    if (settings.in_process)
+        return {std::make_unique<in_process_launcher>(wires.pipeline, wires.values, wires.hidden,
+                                                      program, quiet),
+                {{}, 1}};
+    const auto this_machine = [&] {
+        return resource_pool(capacity_for(wires.pipeline), settings.parallel);
+    };
+    if (!settings.on_slurm)
+        return {std::make_unique<process_launcher>(wires.values, wires.hidden, program),
+                this_machine()};
+    // Steps that overlap are not held back by Slurm.
+    return {std::make_unique<slurm_launcher>(wires.values, wires.hidden, program),
+            find_slurm_place() == slurm_place::step ? this_machine()
+                                                    : resource_pool::elsewhere(settings.parallel)};
 }
 
-/// `when_published` is called while it is still this run's turn.
-inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, const request& asked,
-                                             const run_settings& settings,
-                                             function_ref<void(const past_run&)> when_published) {
+/// Checks that the store and the `--out` paths can be written, and waits for the run's turn.
+inline descriptor begin_turn(resolver& wires, const request& asked) {
     const pipeline_description& pipeline = wires.pipeline;
     wires.require_secrets(asked);
-    descriptor turn;
     try {
-        // Checks early that the `--out` paths can be written. Taking the lock checks the store.
         request to_paths = asked;
         for (std::size_t i = pipeline.input_count(); i < asked.ports.size(); ++i)
             if (value_address& to = to_paths.ports[i].addresses[0];
@@ -67,13 +62,47 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
                 to.is = value_address::form::json;
         const destinations writable(pipeline, to_paths, wires.values);
         wires.values.work_folder();
-        turn = wait_for_turn(runs_folder(wires.values, pipeline.name), pipeline.name);
+        return wait_for_turn(runs_folder(wires.values, pipeline.name), pipeline.name);
     } catch (...) {
         rethrow_at(exit_code::not_stored, {pipeline.name});
     }
+}
+
+/// For when no task runs any longer. Fails as the first of them did.
+inline void require_success(const pipeline_description& pipeline, const run_report& seen,
+                            const run_settings& settings) {
+    // One that runs last may have failed only because another did.
+    for (const bool is_last : {false, true})
+        for (std::size_t task = 0; task < seen.tasks.size(); ++task) {
+            if (seen.tasks[task].failures.empty() || pipeline.graph.tasks[task].is_last != is_last)
+                continue;
+            const task_failure& first = seen.tasks[task].failures[0];
+            if (settings.in_process && first.cause) std::rethrow_exception(first.cause);
+            fail(first.code, {pipeline.name, ": task `", first.job, "` failed"});
+        }
+    if (signal_flags.stop != 0) fail({pipeline.name, ": interrupted"});
+}
+
+inline std::string_view outcome_of_failure() {
+    return signal_flags.stop != 0 ? "interrupted" : "failed";
+}
+
+inline std::string_view outcome_of_success(const resolver& wires) {
+    const bool has_other_code =
+        std::ranges::any_of(wires.plans, [](const std::optional<task_plan>& plan) {
+            return plan && plan->has_other_code();
+        });
+    return has_gaps(wires) ? "gaps" : has_other_code ? "reused" : "done";
+}
+
+/// `when_recorded` is called after a success, while it is still this run's turn.
+inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, const request& asked,
+                                             const run_settings& settings,
+                                             function_ref<void(const past_run&)> when_recorded) {
+    const descriptor turn = begin_turn(wires, asked);
     plans.check_cache();
     const double started = seconds_since_1970();
-    run_report seen(pipeline, asked.quiet, settings, wires.hidden);
+    run_report seen(wires.pipeline, asked.quiet, settings, wires.hidden);
     wires.identify_inputs();
     wires.digests.remembered.save();
     run_recording recording(wires, settings.labels, plans.settings.cache.folder, started);
@@ -86,21 +115,23 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
         plans.clean_up();
     };
     try {
-        run_tasks(wires, plans, seen, settings);
+        {
+            const job_site site = site_for(wires, plans.settings.program, settings, asked.quiet);
+            dispatch_alone(wires, plans, seen, *site.launches, site.resources);
+        }
+        seen.close();
+        require_success(wires.pipeline, seen, settings);
         if (!is_partial) saved = publish(wires, asked);
     } catch (...) {
-        finish(signal_flags.stop != 0 ? "interrupted" : "failed");
+        finish(outcome_of_failure());
         wires.digests.remembered.save();
         if (settings.in_process) throw;
         const error cause = current_error();
         fail(cause.code(), {cause.what(), how_to_resume(seen, settings)});
     }
-    const bool has_other_code = std::ranges::any_of(seen.tasks, [](const task_progress& task) {
-        return task.is == task_progress::state::reused;
-    });
-    finish(is_partial ? "partial" : has_other_code ? "reused" : "done");
+    finish(is_partial ? "partial" : outcome_of_success(wires));
     is_partial ? wires.digests.remembered.save() : wires.digests.remembered.save_only_used();
-    if (!is_partial) when_published(recording.run);
+    when_recorded(recording.run);
     return saved;
 }
 

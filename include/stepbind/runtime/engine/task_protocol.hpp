@@ -1,4 +1,4 @@
-// The answers to `task plan` and `task publish`, through which another engine runs a
+// The answers to `task plan`, `task gaps` and `task publish`, through which another engine runs a
 // pipeline. docs/engines.md describes them.
 #pragma once
 
@@ -30,9 +30,16 @@ inline document plan_for_engine(resolver& wires, planner& plans, std::size_t tas
                                 const document& failures) {
     if (wires.pipeline.graph.tasks[task].is_last) {
         plans.status = status_from(wires.pipeline, failures);
-        plans.recall_what_there_is(feeders_of(wires.pipeline, task));
+        std::set<std::size_t> wanted = feeders_of(wires.pipeline, task);
+        for (std::size_t other = 0; other < wires.plans.size(); ++other)
+            if (allowed_failures(wires.pipeline, other) > 0) wanted.insert(other);
+        plans.recall_what_there_is(wanted);
         for (const document& failure : failures.items())
             wires.plans[find_task(wires.pipeline, failure.key())].reset();
+        for (const std::optional<task_plan>& plan : wires.plans)
+            if (plan)
+                for (const auto& [name, what] : failed_elements_of(wires.pipeline, *plan))
+                    plans.status.failed_elements.push_back(name);
     } else {
         plans.recall(upstream_of(wires.pipeline, task));
     }
@@ -57,6 +64,22 @@ inline document plan_for_engine(resolver& wires, planner& plans, std::size_t tas
     }
     wires.digests.remembered.save();
     return answer;
+}
+
+/// `failed` has the `gap` of each job that left no result, under its position. The answer has the
+/// same under the elements' names.
+inline document gaps_for_engine(resolver& wires, planner& plans, std::size_t task,
+                                const failed_jobs& failed) {
+    if (allowed_failures(wires.pipeline, task) == 0)
+        fail(exit_code::usage,
+             {"the task `", wires.pipeline.task_names[task], "` allows no failures"});
+    plans.recall({task}, task);
+    task_plan& made = wires.plans[task].value();
+    if (!failed.empty() && failed.rbegin()->first >= made.jobs().size())
+        fail(exit_code::usage, {"it has no job at the position ", failed.rbegin()->first});
+    plans.leave_gaps(made, failed);
+    const std::map<std::string, std::string> named = failed_elements_of(wires.pipeline, made);
+    return to_document(ref_to(named));
 }
 
 /// An engine does not say which jobs it ran, so those that started after the pipeline's last
@@ -86,12 +109,14 @@ inline void record_engine_run(resolver& wires, const planner& plans, const docum
             end = std::max(end, made.started + made.seconds);
             task.outcome = "done";
         }
+        if (plan->list->has_gaps()) task.outcome = "gaps";
+        task.jobs_run += plan->list->failures.size();
         task.attempts = task.jobs_run;
         task.seconds = end - first;
         task_record& added = recording.add_task(std::move(task), first - started);
         if (added.jobs_run > 0) added.trace->reason = plan->list->reason;
     }
-    recording.finish("done", saved);
+    recording.finish(has_gaps(wires) ? "gaps" : "done", saved);
 }
 
 inline document publish_for_engine(resolver& wires, planner& plans, const request& asked,

@@ -40,6 +40,8 @@ struct child_options {
     int errors = -1;
     /// Whether it ends when this process does. That saves a fork, which is slow in a large process.
     bool follows_parent = false;
+    /// Whether it gets SIGTERM, and time to give back what it holds elsewhere, before it is killed.
+    bool is_asked_to_end = false;
 };
 
 /// A child in a process group of its own. Nothing of that group outlives this object.
@@ -58,7 +60,8 @@ public:
     ~child_process() {
         // Until it is reaped, no other process can take its number. A keeper that has reported may
         // have been reaped already, if SIGCHLD is ignored.
-        if (!has_reported_) send(SIGKILL);
+        if (!has_reported_ && !options_.is_asked_to_end) send(SIGKILL);
+        news_ = descriptor();
         retrying([&] { return ::waitpid(leader_, nullptr, 0); });
     }
 
@@ -172,6 +175,7 @@ private:
         sigaddset(&mask, SIGCHLD);
         ::sigprocmask(SIG_UNBLOCK, &mask, nullptr);
         for (pollfd reader{0, 0, 0}; ::poll(&reader, 1, -1) <= 0;) continue;
+        if (options.is_asked_to_end && ::kill(child, SIGTERM) == 0) ::sleep(60);
         end_group(0, {});
     }
 

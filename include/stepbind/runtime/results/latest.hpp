@@ -37,6 +37,13 @@ inline name_list stored_tasks(const store_backend& values) {
     return sorted_set(std::move(tasks));
 }
 
+/// The same without those of sweeps, whose values are reached through their runs.
+inline name_list usual_tasks(const store_backend& values) {
+    name_list tasks = stored_tasks(values);
+    std::erase_if(tasks, [](const std::string& task) { return contains(task, '@'); });
+    return tasks;
+}
+
 /// A value between tasks, whose name is PIPELINE/TASK/PORT or PIPELINE/TASK/POSITION/PORT.
 using task_value_visitor = function_ref<void(const std::string& name, const value_address&)>;
 
@@ -62,7 +69,7 @@ inline void for_each_task_value(const store_backend& values, const std::string& 
 
 inline name_list task_value_names(const store_backend& values) {
     name_list names;
-    for (const std::string& task : stored_tasks(values))
+    for (const std::string& task : usual_tasks(values))
         for_each_task_value(values, task, [&](const std::string& name, const value_address&) {
             names.push_back(name);
         });

@@ -47,6 +47,7 @@ struct listed_job {
     std::uint32_t pack = no_pack; ///< Its place among the list's packs.
     std::uint32_t slot = 0;
     bool was_due = false; ///< Whether the task runs it, or ran it, rather than find its result.
+    bool is_gap = false;  ///< Its element has failed, here or earlier in its map, and may.
     extents index{};      ///< Of its part.
     std::string label{};  ///< Its element's name, if that has one.
     job_result result{};  ///< Empty until it is read from the pack.
@@ -61,13 +62,27 @@ struct task_heading {
     std::vector<pack_place> packs{};
     std::vector<pack_place> inputs{}; ///< Packs with what was too large to travel in its jobs.
     digests_by_name code_parts{};     ///< What its code was made of, to say which has changed.
+    std::map<std::size_t, std::string> failures{}; ///< What happened to the jobs that left gaps.
+    std::vector<name_list> titles{}; ///< For a cross, what each element of each list is called.
 };
 
 struct task_list : task_heading {
     std::vector<listed_job> jobs{};
 
     bool is_complete() const {
-        return std::ranges::all_of(jobs, [](const listed_job& one) { return bool(one.result); });
+        return std::ranges::all_of(jobs,
+                                   [](const listed_job& one) { return one.result || one.is_gap; });
+    }
+
+    bool has_gaps() const { return std::ranges::any_of(jobs, &listed_job::is_gap); }
+
+    /// What people call a job of a map: `3`, `a.png` or `cost=10,solver=2`.
+    std::string title_of(std::size_t job) const {
+        if (titles.empty()) return jobs[job].label.empty() ? concat({job}) : jobs[job].label;
+        std::string all;
+        for (auto axis = titles.rbegin(); axis != titles.rend(); job /= axis++->size())
+            all.insert(0, concat({axis->at(job % axis->size()), all.empty() ? "" : ","}));
+        return all;
     }
 
     void place(listed_job& one, const pack_place& pack, std::size_t slot) {
@@ -77,7 +92,9 @@ struct task_list : task_heading {
     }
 
     value_address address_of(const listed_job& one, std::string_view port) const {
-        value_address at = packs.at(one.pack).address_of(one.result, one.slot, port, is_map);
+        value_address at = one.is_gap
+                               ? value_address{value_address::form::json, "null"}
+                               : packs.at(one.pack).address_of(one.result, one.slot, port, is_map);
         at.index = one.index;
         at.label = one.label;
         return at;
@@ -88,8 +105,8 @@ struct task_list : task_heading {
         digest all;
         for (const listed_job& one : jobs) {
             const std::optional<result_output> made = one.result.output(port);
-            if (!made || !is_map) return made ? std::string(made->digest) : "";
-            all.add({made->digest});
+            if (!one.is_gap && (!made || !is_map)) return made ? std::string(made->digest) : "";
+            all.add({one.is_gap ? "gap" : made->digest});
         }
         return all.text();
     }
@@ -98,7 +115,7 @@ struct task_list : task_heading {
     void read_results(const store_backend& values) {
         std::vector<listed_job*> wanted;
         for (listed_job& one : jobs)
-            if (!one.result && one.pack != no_pack) wanted.push_back(&one);
+            if (!one.result && !one.is_gap && one.pack != no_pack) wanted.push_back(&one);
         std::ranges::sort(wanted, {},
                           [](const listed_job* one) { return std::pair(one->pack, one->slot); });
         for (auto first = wanted.begin(); first != wanted.end();) {
@@ -125,8 +142,8 @@ inline std::string list_name(std::string_view task) { return concat({task, "/_ke
 
 /// Leaves out the packs that no job is in, and names each of the others once.
 inline std::string list_text(const task_list& list) {
-    task_heading heading{list.signature, list.is_map,    list.is_skipped, list.reason, {},
-                         list.inputs,    list.code_parts};
+    task_heading heading = list;
+    heading.packs.clear();
     std::map<pack_place, std::size_t> known;
     std::vector<std::size_t> numbers(list.packs.size(), no_pack);
     std::string lines;
@@ -136,10 +153,12 @@ inline std::string list_text(const task_list& list) {
             if (is_new) heading.packs.push_back(found->first);
             numbers[one.pack] = found->second;
         }
-        append(lines,
-               {one.key.view(), " ", one.pack == no_pack ? piece("-") : piece(numbers[one.pack]),
-                " ", one.slot, one.was_due ? " due " : " found ", joined_numbers(one.index), " ",
-                one.label, "\n"});
+        append(lines, {one.key.view(), " ",
+                       one.pack == no_pack ? piece("-") : piece(numbers[one.pack]), " ", one.slot,
+                       one.is_gap    ? " gap "
+                       : one.was_due ? " due "
+                                     : " found ",
+                       joined_numbers(one.index), " ", one.label, "\n"});
     }
     return lines.insert(0, concat({list.signature.key(), "\n", json_of(heading), "\n"}));
 }
@@ -148,6 +167,7 @@ inline task_heading take_heading(std::string_view& text) {
     take_until(text, '\n');
     auto heading = parse_json_as<task_heading>(take_until(text, '\n'));
     for (const pack_place& pack : heading.packs) check_store_name(pack.where);
+    if (std::ranges::any_of(heading.titles, std::ranges::empty)) heading.titles.clear();
     return heading;
 }
 
@@ -160,7 +180,9 @@ inline task_list parse_list(std::string_view text) {
         if (!parse_all(take_until(line, ' '), one.pack) || one.pack >= list.packs.size())
             one.pack = no_pack;
         if (!parse_all(take_until(line, ' '), one.slot)) fail({"the list is damaged"});
-        one.was_due = take_until(line, ' ') == "due";
+        const std::string_view state = take_until(line, ' ');
+        one.was_due = state == "due";
+        one.is_gap = state == "gap";
         one.index = split_numbers(take_until(line, ' '));
         one.label = line;
     }

@@ -75,6 +75,11 @@ inline const map_group* group_of(const pipeline_description& pipeline, std::size
     return node.is_map() ? &pipeline.graph.groups[node.group] : nullptr;
 }
 
+inline std::size_t allowed_failures(const pipeline_description& pipeline, std::size_t task) {
+    const map_group* const group = group_of(pipeline, task);
+    return group != nullptr ? group->allowed_failures : 0;
+}
+
 /// The tasks whose outputs decide what `task` does.
 inline std::set<std::size_t> feeders_of(const pipeline_description& pipeline, std::size_t task) {
     std::set<std::size_t> feeders;
@@ -113,8 +118,9 @@ inline std::size_t find_task(const pipeline_description& pipeline, std::string_v
 
 /// How the results of a map make one value, if `port` is what it gives out through `from`.
 inline collection collected_as(const port_description& port, const wire& from) {
-    return from.many == collection::parts && !is_part(*port.stand_in) ? collection::list
-                                                                      : from.many;
+    return from.many == collection::parts && (!is_part(*port.stand_in) || from.has_gaps)
+               ? collection::list
+               : from.many;
 }
 
 /// The type of one of a pipeline's ports. An output of a map is a collection of its step's.
@@ -124,6 +130,8 @@ inline std::string type_of_port(const pipeline_description& pipeline, std::size_
                                 ? collection::none
                                 : collected_as(info, pipeline.published(port));
     if (many == collection::none) return name_of(*info.type);
+    if (pipeline.published(port).has_gaps)
+        return concat({"vector<optional<", name_of(without_optional(*info.type)), ">>"});
     return concat(
         {many == collection::parts ? "partitioned<" : "vector<", name_of(*info.type), ">"});
 }

@@ -165,7 +165,14 @@ public:
 private:
     void for_each_input(exit_code on_failure,
                         function_ref<void(std::size_t, const port_argument&)> visit) const {
-        for_each_port(step_, false, on_failure, [&](std::size_t i) { visit(i, asked_.ports[i]); });
+        for_each_port(step_, false, on_failure, [&](std::size_t i) {
+            try {
+                visit(i, asked_.ports[i]);
+            } catch (...) {
+                if (asked_.hooks != nullptr) asked_.hooks->blame(i);
+                throw;
+            }
+        });
     }
 
     void read_secret(std::size_t i, redactor& hidden) const {

@@ -18,15 +18,18 @@ inline document describe_published(const pipeline_description& pipeline, std::si
                                    const port_description& port) {
     const wire& from = pipeline.published(i);
     document type = describe_type(*port.type, port.codecs, direction::save);
+    const auto as_optional = [](const document& inner) {
+        return document::object(
+            {{"kind", "optional"}, {"name", inner["name"]}, {"element", inner}});
+    };
+    if (from.has_gaps && port.type->kind != kind::optional) type = as_optional(type);
     if (from.many != collection::none)
         type = document::object(
             {{"kind", collected_as(port, from) == collection::parts ? "partitioned" : "list"},
              {"name", type_of_port(pipeline, i)},
              {"collected", collected_format(port, from)},
              {"element", type}});
-    if (may_be_skipped(pipeline, from))
-        type = document::object({{"kind", "optional"}, {"name", type["name"]}, {"element", type}});
-    return type;
+    return may_be_skipped(pipeline, from) ? as_optional(type) : type;
 }
 
 } // namespace stepbind::detail

@@ -38,6 +38,7 @@ struct value_address {
     std::string name{};      ///< What a step that is given its path sees it called.
     bool is_renamed = false; ///< Whether that is not what its file is called.
     std::string label{};     ///< What people call the element that it is, or was made from.
+    std::string fault{};     ///< Why the element cannot be read, if that is known.
     /// One element of a bundle: its data as JSON, and the files of the bundle that this names.
     std::string excerpt{};
     std::vector<std::string> members{};
@@ -105,6 +106,8 @@ public:
     /// Null unless the input's value, once loaded, is to serve the next job too.
     virtual kept_input* kept(std::size_t port) = 0;
     virtual void progress(std::size_t done, std::size_t total, std::string_view note) = 0;
+    /// Hears which input could not be loaded.
+    virtual void blame(std::size_t port) = 0;
     virtual checkpoint_place place_of_checkpoints() const = 0;
     /// Fails with exit 3 unless all that the job's key names is still as it was.
     virtual void verify() = 0;

@@ -29,7 +29,7 @@ inline plan_settings plan_settings_of(const program& self, const arguments& give
     return {self.called_as,
             !given.has("no-sync"),
             given.has("force"),
-            given.has("dry-run"),
+            given.has("dry-run") || given.has("check"),
             cache_settings_of(given),
             given.has("resume"),
             &self};

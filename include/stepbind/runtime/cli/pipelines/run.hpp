@@ -1,12 +1,9 @@
 // `run` for a pipeline.
 #pragma once
 
-#include <stepbind/runtime/cli/pipelines/history/text.hpp>
 #include <stepbind/runtime/cli/pipelines/options.hpp>
+#include <stepbind/runtime/cli/pipelines/sweep.hpp>
 #include <stepbind/runtime/cli/run.hpp>
-#include <stepbind/runtime/engine/local_run.hpp>
-#include <stepbind/runtime/engine/planning/dry_run.hpp>
-#include <stepbind/runtime/engine/publishing/delivery.hpp>
 
 namespace stepbind::detail {
 
@@ -18,7 +15,13 @@ inline task_selection selection_of(const pipeline_description& graph, const argu
                                      {"only", "out"},
                                      {"until", "out"},
                                      {"only", "deliver"},
-                                     {"until", "deliver"}})
+                                     {"until", "deliver"},
+                                     {"only", "on"},
+                                     {"check", "out"},
+                                     {"sweep", "out"},
+                                     {"sweep", "only"},
+                                     {"sweep", "from"},
+                                     {"sweep", "until"}})
         if (given.has(one) && given.has(other))
             bad_usage({graph.name, ": --", one, " and --", other, " do not go together"});
     if (given.has("only")) return select_only(graph, given.value("only"));
@@ -51,36 +54,53 @@ inline void print_partial_results(resolver& wires, const task_selection& chosen)
     }
 }
 
-inline void run_step_or_pipeline(const program& self, const pipeline_description& graph,
-                                 const request& asked, const arguments& given) {
-    if (graph.is_step) return run_alone(self, graph, asked, given);
-    run_settings settings{given.count("jobs", 0), given.pairs("label"), given.has("verbose"),
-                          given.has("only"),
+inline run_settings run_settings_of(const program& self, const arguments& given) {
+    // Slurm holds back what has no room, and each waiting job is a process on this machine.
+    constexpr std::size_t usual_slurm_jobs = 64;
+    if (given.has("on") && given.value("on") != "slurm")
+        bad_usage({"--on takes slurm, found ", cite(given.value("on"))});
+    const bool is_scheduled = given.has("on") && find_slurm_place() != slurm_place::step;
+    run_settings settings{given.count("jobs", is_scheduled ? usual_slurm_jobs : 0),
+                          given.pairs("label"), given.has("verbose"), given.has("only"),
                           given.without({"from", "until", "force", "out", "jobs", "verbose",
-                                         "quiet", "deliver", "parent"})};
+                                         "quiet", "deliver", "parent", "on", "sweep", "json"})};
     settings.command.insert(settings.command.begin(), {self.called_as, "run"});
+    settings.on_slurm = given.has("on");
     if (!given.has("deliver")) {
         settings.resume_command = given.without({"force", "resume", "parent"});
         settings.resume_command.insert(settings.resume_command.begin(),
                                        {self.called_as, "run", "--resume"});
     }
+    return settings;
+}
+
+inline void run_step_or_pipeline(const program& self, const pipeline_description& graph,
+                                 const request& asked, const arguments& given) {
+    if (graph.is_step) return run_alone(self, graph, asked, given);
+    const run_settings settings = run_settings_of(self, given);
     plan_settings planning = plan_settings_of(self, given);
     planning.selection = selection_of(graph, given);
     if (planning.selection.is_only && planning.selection.ends.size() > 1) planning.items = nullptr;
     const std::shared_ptr<const store_backend> values = self.open_store(given);
+    if (settings.on_slurm && !values->keeps_files())
+        bad_usage({graph.name, ": --on slurm needs a store in a folder that every node has"});
+    if (settings.on_slurm && !planning.dry) slurm_launcher::require_srun();
+    if (given.has("sweep")) {
+        report_stored_inputs(graph, asked, *values);
+        return run_sweep(graph, asked, *values, std::move(planning), settings, given);
+    }
     check_outputs(graph, asked, *values);
     resolver wires(graph, asked, *values, given.has("rehash"));
     report_stored_inputs(graph, asked, *values);
     planner plans(wires, std::move(planning));
-    if (given.has("dry-run")) {
-        print(dry_run(graph, plans));
-        return report({asked.quiet ? "" : explain_identities(graph, plans)});
-    }
+    if (plans.settings.dry) return print_forecast(wires, plans, asked, given);
     const std::vector<saved_output> saved =
         run_locally(wires, plans, asked, settings, [&](const past_run& run) {
             if (given.has("deliver")) deliver(wires, run_as_json(run), given.value("deliver"));
+            if (given.has("json")) print(to_json(run_as_json(run), 2) + '\n', true);
         });
-    if (!given.has("deliver")) print_results(graph, saved);
+    if (given.has("deliver") || given.has("json")) return;
+    print_results(graph, saved);
     print_partial_results(wires, plans.settings.selection);
 }
 

@@ -13,14 +13,14 @@ inline std::string results_of_map(const store_backend& values, const std::string
     std::string text;
     for (std::size_t i = 0; list.is_map && i < list.jobs.size(); ++i) {
         const listed_job& one = list.jobs[i];
-        std::string shown = "no result";
+        std::string shown = one.is_gap ? "failed" : "no result";
         if (one.result) {
             const std::shared_ptr<stored_value> value =
                 open_address(list.address_of(one, file_name_of(name)), values);
             shown = value->format == "json" ? std::string(trim(content_of(*value)))
                                             : summary_of(*value);
         }
-        append(text, {one.label.empty() ? piece(i) : piece(one.label), ": ", shown, "\n"});
+        append(text, {list.title_of(i), ": ", shown, "\n"});
     }
     return text;
 }
@@ -28,7 +28,7 @@ inline std::string results_of_map(const store_backend& values, const std::string
 inline std::string show_any(const store_backend& values, const std::string& name) {
     if (name.empty()) {
         std::string text = show_named(values, name);
-        for (const std::string& task : stored_tasks(values))
+        for (const std::string& task : usual_tasks(values))
             for_each_task_value(values, task, [&](const std::string& its, const value_address& at) {
                 append_listing_row(text, its, at, values);
             });

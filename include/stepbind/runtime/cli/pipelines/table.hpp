@@ -17,6 +17,7 @@ inline constexpr command pipeline_commands[] = {
     {"gc", "", gc_results_command, gc_results_usage},
     {"task", "plan", task_plan_command, nullptr, true},
     {"task", "run", task_run_command, nullptr, true},
+    {"task", "gaps", task_gaps_command, nullptr, true},
     {"task", "publish", task_publish_command, nullptr, true},
 };
 

@@ -1,4 +1,4 @@
-// `task plan` and `task publish`. docs/engines.md describes them.
+// `task plan`, `task gaps` and `task publish`. docs/engines.md describes them.
 #pragma once
 
 #include <stepbind/runtime/cli/pipelines/options.hpp>
@@ -27,6 +27,15 @@ inline void task_plan_command(const program& self, word_list rest) {
             check_outputs(wires.pipeline, asked, wires.values);
             return plan_for_engine(wires, plans, find_task(wires.pipeline, given.value("task")),
                                    given.pairs("failed"));
+        });
+}
+
+inline void task_gaps_command(const program& self, word_list rest) {
+    answer_about_run(
+        self, rest, [](resolver& wires, planner& plans, const request&, const arguments& given) {
+            return gaps_for_engine(
+                wires, plans, find_task(wires.pipeline, given.value("task")),
+                parse_json_as<failed_jobs>(stored_file::open(given.value("gaps"))->bytes().view));
         });
 }
 

@@ -8,6 +8,30 @@
 
 namespace stepbind::detail {
 
+/// For `--queued`: the jobs end at an empty line. Standard input stays open after that, and its end
+/// is a request to stop.
+inline std::string receive_jobs(std::string_view token) {
+    // A scheduler carries the two streams apart, which would put the marks out of order.
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    mark_writer(token).ready();
+    const int input = ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    ::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO);
+    const auto read_more = [input](std::string& text) {
+        char bytes[4096];
+        const ssize_t got = retrying([&] { return ::read(input, bytes, sizeof bytes); });
+        text.append(bytes, static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+        return got > 0;
+    };
+    std::string text;
+    while (!text.ends_with("\n\n"))
+        if (!read_more(text)) fail({"stopped on request; nothing was stored"});
+    std::thread([read_more] {
+        for (std::string unused; read_more(unused);) unused.clear();
+        ::kill(::getpgrp() == ::getpid() ? 0 : ::getpid(), SIGTERM);
+    }).detach();
+    return text;
+}
+
 /// The jobs on standard input, and the step and the store that the first one names.
 class job_feed {
 public:
@@ -16,8 +40,9 @@ public:
     std::shared_ptr<const store_backend> values;
 
     job_feed(const program& self, const arguments& given)
-        : text_(read_to_end(STDIN_FILENO, "the job")), rest_(trim(text_)),
-          has_store_(given.has("store")) {
+        : text_(given.has("queued") ? receive_jobs(given.value("marks"))
+                                    : read_to_end(STDIN_FILENO, "the job")),
+          rest_(trim(text_)), has_store_(given.has("store")) {
         const bool is_batch = given.has("marks") || given.has("supervise");
         next = reader.read(is_batch ? take_until(rest_, '\n') : std::exchange(rest_, {}));
         first_ = reader.common;
@@ -59,7 +84,7 @@ private:
 inline void work_through(job_feed& jobs, const program& self, const arguments& given) {
     std::optional<mark_writer> marks;
     if (given.has("marks")) marks.emplace(given.value("marks"));
-    signal_flags.is_supervised = given.has("marks") && given.has("parent");
+    signal_flags.is_supervised = given.has("marks") && (given.has("parent") || given.has("queued"));
     std::optional<job_caller> caller;
     for (;; jobs.advance()) {
         exit_code code = exit_code::done;
@@ -72,6 +97,8 @@ inline void work_through(job_feed& jobs, const program& self, const arguments& g
                                marks ? &*marks : nullptr);
             caller->run(jobs.next);
         } catch (const error& cause) {
+            if (marks && caller && jobs.reader.common.allows_failures)
+                marks->blame(caller->is_elements_fault(cause), cause.what());
             if (jobs.is_last() || signal_flags.stop != 0) throw;
             marks->restore_streams();
             report({printable(cause.what()), "\n"});
@@ -89,7 +116,8 @@ struct job_report {
     unsigned attempts = 0;
     int exit_code = 1;
     std::optional<std::string> failure = "was stopped";
-    std::string log{}; ///< Its last lines, if it failed.
+    std::string log{};                ///< Its last lines, if it failed.
+    std::optional<std::string> gap{}; ///< What happened, if it failed and may leave a gap.
 };
 
 class report_collector final : public batch_listener {
@@ -98,7 +126,7 @@ public:
     bool has_ended = false;
 
     report_collector(const batch& jobs, const store_backend& values)
-        : logs_(logs_folder(values, jobs.common.pipeline)) {
+        : logs_(logs_folder(values, parent_of(jobs.common.stored_name))) {
         for (const job& one : jobs.jobs) {
             if (!places_.emplace(one.position, reports.size()).second)
                 bad_usage({one.name, ": the job is in its batch twice"});
@@ -112,6 +140,7 @@ public:
         entry.exit_code = static_cast<int>(ended.code);
         entry.failure = ended.is == attempt::outcome::done ? std::nullopt
                                                            : std::optional(printable(ended.what));
+        entry.gap = ended.gap;
         entry.log = entry.failure ? tail_of(join(logs_, one.log)) : "";
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/planning/map_layout.hpp>
+#include <stepbind/runtime/engine/planning/titles.hpp>
 #include <stepbind/runtime/engine/planning/wire_values.hpp>
 
 namespace stepbind::detail {
@@ -10,6 +11,7 @@ class dealt_map {
 public:
     /// The port that each of a job's elements is for. One that gathers several is here for each.
     std::vector<std::size_t> ports;
+    std::vector<name_list> titles; ///< Empty unless it is a cross.
 
     dealt_map(wire_values& wires, std::size_t task) {
         const map_group& group = *group_of(wires.pipeline, task);
@@ -30,6 +32,8 @@ public:
                     : columns_.emplace_back(
                           column_of(wires, task, {{.name = "elements", .type = axis.type}}, axis));
             axes.push_back(axis_of(its.label, its.elements));
+            if (group.is_crossed)
+                titles.push_back(titles_of(group.arguments[axis.axis], *axis.type, its.elements));
         }
         try {
             layout_.emplace(group, std::move(axes));
@@ -84,7 +88,9 @@ private:
     static column column_of(wire_values& wires, std::size_t task, const port_description& port,
                             const wire& from) {
         const map_group& group = *group_of(wires.pipeline, task);
-        column made{group.is_pipeline ? source_port(wires.pipeline, from).label() : port.label()};
+        column made{group.is_pipeline && from.from != wire::origin::literal
+                        ? source_port(wires.pipeline, from).label()
+                        : port.label()};
         made.is_shared = from.each == wire::spread::whole || wires.is_missing(from);
         if (made.is_shared) {
             const wire_value whole = wires.resolve(from, collection::none);

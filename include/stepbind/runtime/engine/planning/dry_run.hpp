@@ -5,8 +5,38 @@
 
 namespace stepbind::detail {
 
-inline std::string dry_run(const pipeline_description& pipeline, planner& plans) {
-    std::string text;
+/// `--dry-run --json` prints these.
+struct task_forecast {
+    std::string name{};
+    bool would_run = false;
+    bool finally = false;
+    std::string verdict{};
+    std::optional<std::size_t> jobs{}; ///< Absent until the tasks before it have run.
+    std::optional<std::size_t> jobs_due{};
+};
+
+struct run_forecast {
+    std::string pipeline{};
+    bool up_to_date = true;
+    std::vector<task_forecast> tasks{};
+    name_list stale_outputs{};   ///< The store has another value under these names,
+    name_list missing_outputs{}; ///< or none.
+
+    std::string text() const {
+        std::string lines;
+        for (const task_forecast& task : tasks)
+            append(lines, {task.name, ": ", task.verdict, "\n"});
+        for (const std::string& name : stale_outputs)
+            append(lines,
+                   {"output `", name, "` would be replaced, as the store has another value\n"});
+        for (const std::string& name : missing_outputs)
+            append(lines, {"output `", name, "` would be published from the cache\n"});
+        return lines;
+    }
+};
+
+inline run_forecast dry_run(const pipeline_description& pipeline, planner& plans) {
+    run_forecast all{std::string(pipeline.name)};
     std::vector<bool> runs(pipeline.steps.size());
     for (std::size_t task = 0; task < runs.size(); ++task) {
         std::string verdict;
@@ -34,20 +64,24 @@ inline std::string dry_run(const pipeline_description& pipeline, planner& plans)
         if (pipeline.graph.tasks[task].is_last) verdict = "would run last";
         if (!verdict.empty() && !conditions_of(pipeline, task).empty())
             verdict += ", if its condition holds";
+        task_forecast& forecast = all.tasks.emplace_back(task_forecast{pipeline.task_names[task]});
         std::string_view otherwise = "cached";
         if (verdict.empty()) {
             const task_plan& made = plans.plan(task);
             if (made.is_skipped) otherwise = "skipped";
             if (made.has_other_code()) otherwise = "reused";
-            if (const std::size_t all = made.jobs().size(), due = made.due_count(); due > 0)
-                verdict =
-                    concat({"would run", all > 1 ? concat({" ", due, " of ", all, " parts"}) : "",
-                            ", as ", made.first_reason()});
+            const std::size_t count = forecast.jobs.emplace(made.jobs().size());
+            if (const std::size_t due = forecast.jobs_due.emplace(made.due_count()); due > 0)
+                verdict = concat({"would run",
+                                  count > 1 ? concat({" ", due, " of ", count, " parts"}) : "",
+                                  ", as ", made.first_reason()});
         }
-        runs[task] = !verdict.empty();
-        append(text, {pipeline.task_names[task], ": ", runs[task] ? verdict : otherwise, "\n"});
+        runs[task] = forecast.would_run = !verdict.empty();
+        forecast.finally = pipeline.graph.tasks[task].is_last;
+        forecast.verdict = runs[task] ? verdict : otherwise;
+        if (runs[task] && !forecast.finally) all.up_to_date = false;
     }
-    return text;
+    return all;
 }
 
 /// Says where an edit reruns more than the steps that can reach it, and why.

@@ -21,6 +21,12 @@ inline element inline_element(const document& item) {
     return {{value_address::form::json, to_json(item)}};
 }
 
+/// For an element that cannot be read. Its job will fail, and the others can run.
+inline void note_fault(value_address& at, const error& cause) {
+    at.fault = printable(cause.what(), "");
+    at.digest = digest({"unreadable", at.where, at.child}).text();
+}
+
 /// The elements of one value. They are held in whichever form is smallest.
 struct element_list {
     std::vector<element> stored{};
@@ -39,8 +45,8 @@ struct element_list {
 class splitter {
 public:
     splitter(const port_description& port, const schema& whole_type, const value_address& at,
-             const store_backend& values, digester& digests)
-        : port_(port), type_(whole_type), at_(at), digests_(digests),
+             const store_backend& values, digester& digests, bool allows_faults)
+        : port_(port), type_(whole_type), at_(at), digests_(digests), allows_faults_(allows_faults),
           value_(open_address(at, values)) {}
 
     /// Fails with exit 3 unless all of them are from the version that the address names.
@@ -117,17 +123,19 @@ private:
     std::vector<element> of_parts(const partition& whole) const {
         std::vector<element> elements;
         for (const part& one : whole.parts) {
+            value_address at = inside(one.file, {});
             try {
                 const std::shared_ptr<stored_value> opened = one.open();
                 if (opened->format == "npy" && !opened->is_remote())
                     check_array_part(one, *opened, whole.number);
-                value_address at = inside(one.file, digests_.identify(*opened));
-                at.index = one.index;
-                at.location = one.location;
-                elements.push_back({std::move(at)});
+                at = inside(one.file, digests_.identify(*opened));
             } catch (...) {
-                rethrow_at({one.label()});
+                if (!allows_faults_) rethrow_at({one.label()});
+                note_fault(at, current_error());
             }
+            at.index = one.index;
+            at.location = one.location;
+            elements.push_back({std::move(at)});
         }
         return elements;
     }
@@ -197,6 +205,7 @@ private:
     const schema& type_;
     const value_address& at_;
     digester& digests_;
+    bool allows_faults_;
     std::shared_ptr<stored_value> value_;
     bool is_native_ = value_->native_parts().has_value();
 };
@@ -204,7 +213,7 @@ private:
 /// The elements of all that a map's `port` is given.
 inline element_list split_argument(wire_value whole, const port_description& port,
                                    const schema& type, const store_backend& values,
-                                   digester& digests) {
+                                   digester& digests, bool allows_faults = false) {
     element_list elements;
     if (whole.collection != collection::none) {
         elements.separate = std::move(whole);
@@ -214,7 +223,7 @@ inline element_list split_argument(wire_value whole, const port_description& por
         for (const document& item : list.items()) elements.as_json.push_back(to_json(item));
     } else {
         if (at.digest.empty()) at.digest = digests.identify(*open_address(at, values)).digest;
-        elements = splitter(port, type, at, values, digests).split();
+        elements = splitter(port, type, at, values, digests, allows_faults).split();
     }
     check_part_count(elements.size());
     return elements;

@@ -72,6 +72,8 @@ public:
             list.code_parts[part.label] = part.digest;
         list.jobs = list.is_map ? plan_.dealt.emplace(wires_, plan_.task).jobs()
                                 : std::vector<listed_job>(1);
+        if (!list.jobs.empty() && list.is_map) list.titles = std::move(plan_.dealt->titles);
+        inherit_gaps();
         make_keys();
         return std::move(plan_);
     }
@@ -134,6 +136,16 @@ private:
             for (const listed_job& one : wires_.plans[earlier].value().jobs())
                 runs.add({one.result.origin().run});
         return runs.text();
+    }
+
+    /// In a mapped pipeline, an element that has failed goes no further.
+    void inherit_gaps() const {
+        if (allowed_failures(pipeline_, plan_.task) == 0) return;
+        for (const std::size_t earlier : upstream_of(pipeline_, plan_.task)) {
+            if (group_of(pipeline_, earlier) != group_of(pipeline_, plan_.task)) continue;
+            for (std::size_t i = 0; const listed_job& one : wires_.plans[earlier].value().jobs())
+                plan_.jobs().at(i++).is_gap |= one.is_gap;
+        }
     }
 
     void make_keys() {

@@ -3,6 +3,7 @@
 // task's other jobs, a tab, and the rest. Both are JSON.
 #pragma once
 
+#include <stepbind/graph/description.hpp>
 #include <stepbind/runtime/cache/result_store.hpp>
 #include <stepbind/runtime/cache/watched_value.hpp>
 
@@ -36,6 +37,7 @@ struct job_common {
     std::string stored_name{}; ///< Its task's.
     bool force = false;
     bool resume = false;
+    bool allows_failures = false;
     bool is_batched = false;
     unsigned retries = 0;
     std::int64_t timeout = 0; ///< In milliseconds; zero for none.
@@ -59,6 +61,7 @@ struct batch {
     job_common common{};
     std::vector<job> jobs{};
     std::vector<std::string> gpus{};
+    task_options needs{};
 };
 
 /// A line that is not a batch's first may have an empty `common`.

@@ -3,9 +3,16 @@
 
 #include <stepbind/runtime/cache/eviction.hpp>
 #include <stepbind/runtime/engine/planning/copied_results.hpp>
+#include <stepbind/runtime/engine/planning/gaps.hpp>
 #include <stepbind/runtime/engine/planning/placement.hpp>
 
 namespace stepbind::detail {
+
+/// The keys of the pure jobs that the runs of a sweep have taken on.
+struct sibling_keys {
+    std::set<std::string, std::less<>> busy{};
+    std::set<std::string, std::less<>> finished{};
+};
 
 class planner {
 public:
@@ -22,7 +29,7 @@ public:
 
     /// The tasks that `task` waits for must have their results. This replaces the task's list, and
     /// so withdraws every result that it does not reuse before any job can have a side effect.
-    task_plan& plan(std::size_t task) {
+    task_plan& plan(std::size_t task, const sibling_keys* siblings = nullptr) {
         task_plan& made = expand(task);
         const bool is_pure = uses_cache(wires_.pipeline.steps[task]);
         try {
@@ -31,12 +38,20 @@ public:
                                wires_.digests);
             latest_reuse reuse(wires_, made, latest, check, settings);
             reuse.decide();
+            const auto key_of = [&](std::size_t job) { return made.jobs()[job].key.view(); };
+            for (std::size_t job = 0; siblings != nullptr && job < made.jobs().size(); ++job)
+                if (made.is_due(job) && is_pure && siblings->busy.contains(key_of(job))) {
+                    made.waits_for = key_of(job);
+                    return made;
+                }
             const bool may_write = !settings.dry && (made.is_changed || made.due_count() > 0);
             const descriptor held = may_write ? own_->lock(LOCK_SH) : descriptor();
             placement places(wires_, made, *own_, cache(), check, settings);
             if (is_pure)
-                places.search_cache(
-                    [&](std::size_t job) { return !reuse.forced_rerun_reason(job).empty(); });
+                places.search_cache([&](std::size_t job) {
+                    return !reuse.forced_rerun_reason(job).empty() &&
+                           (siblings == nullptr || !siblings->finished.contains(key_of(job)));
+                });
             if (settings.dry) return made;
 
             require_selected_jobs(made);
@@ -44,6 +59,7 @@ public:
             if (made.is_changed && made.list->is_map) reuse.move_logs();
             latest.list.jobs = std::vector<listed_job>();
             if (made.due_count() > 0) begin_running(made, latest.list);
+            if (made.due_count() > 0 && !is_pure && !wires_.lane.empty()) withdraw_usual_list(task);
             places.migrate();
             places.place_due_jobs();
             places.finish();
@@ -68,9 +84,20 @@ public:
         }
     }
 
+    /// For a task whose other jobs have their results. Fails if it may not have so many gaps.
+    void leave_gaps(task_plan& made, const failed_jobs& failed) const {
+        mark_gaps(wires_, made, failed);
+        try {
+            commit_list(made);
+        } catch (...) {
+            rethrow_at(exit_code::not_stored, {wires_.pipeline.task_names[made.task]});
+        }
+    }
+
     /// Loads the results of the `wanted` tasks and of all before them, and fails unless they match
     /// the current inputs. An outside engine needs this, since each of its calls is a new process.
-    void recall(std::set<std::size_t> wanted) {
+    /// Only the task `unfinished` may lack some.
+    void recall(std::set<std::size_t> wanted, std::size_t unfinished = every_task) {
         for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted))) {
             const std::string& name = wires_.pipeline.task_names[task];
             task_plan& made = expand(task);
@@ -78,7 +105,8 @@ public:
             const bool is_this_runs = std::ranges::equal(made.jobs(), latest.list.jobs, {},
                                                          &listed_job::key, &listed_job::key);
             if (!is_this_runs && made.jobs().empty()) continue;
-            if (is_this_runs ? !latest.list.is_complete() : latest.list.jobs.empty())
+            if (is_this_runs ? !latest.list.is_complete() && task != unfinished
+                             : latest.list.jobs.empty())
                 fail(exit_code::bad_input, {"the task `", name, "` has not run"});
             if (!is_this_runs)
                 fail(exit_code::bad_input,
@@ -91,8 +119,12 @@ public:
                 latest.list.jobs[i].index = std::move(made.jobs()[i].index);
             }
             latest.list.signature = made.list->signature;
+            latest.list.titles = std::move(made.list->titles);
             *made.list = std::move(latest.list);
             made.is_listed = latest.names.empty();
+            if (made.list->has_gaps() && allowed_failures(wires_.pipeline, task) == 0)
+                fail(exit_code::bad_input, {"the task `", name, "` has failed"});
+            require_few_gaps(wires_, task);
         }
     }
 
@@ -130,6 +162,7 @@ public:
                           .stored_name = wires_.stored_name(made.task),
                           .force = settings.force,
                           .resume = settings.resume,
+                          .allows_failures = allowed_failures(wires_.pipeline, made.task) > 0,
                           .is_batched = node.is_map() && node.options.batch > 1,
                           .retries = node.options.retries,
                           .timeout = node.options.timeout.count()};
@@ -160,13 +193,14 @@ public:
                 "\n"});
     }
 
-    /// For the end of a run: trims the cache, and removes the logs of elements that are gone.
-    void clean_up() const try {
-        remove_stale_logs(logs_folder(values_, wires_.pipeline.name), wires_.pipeline.task_names,
+    /// For the end of a run: removes the logs of elements that are gone, and trims the cache.
+    void clean_up(bool trims = true) const try {
+        remove_stale_logs(logs_folder(values_, wires_.home()), wires_.pipeline.task_names,
                           [&](std::size_t task) {
                               const std::optional<task_plan>& made = wires_.plans[task];
                               return made && made->is_listed ? made->list.get() : nullptr;
                           });
+        if (!trims) return;
         if (shared_ != nullptr) own_->sweep_leftovers(); // Trimming sweeps the cache itself.
         trim_cache(cache(), values_, settings.cache.size);
     } catch (const error& cause) {
@@ -186,6 +220,9 @@ private:
         if (const std::optional<std::size_t> only = chosen.only_job(made);
             only >= made.jobs().size())
             fail(exit_code::usage, {"it has no element ", cite(chosen.element)});
+        else if (only && made.jobs()[*only].is_gap)
+            fail(exit_code::bad_input,
+                 {"its element ", cite(chosen.element), " has failed in an earlier task"});
         for (std::size_t job = 0;
              chosen.use_of(made.task) == task_use::only_stored && job < made.jobs().size(); ++job)
             if (made.is_due(job))
@@ -203,6 +240,14 @@ private:
         // An engine may still have jobs of an earlier plan.
         if (latest.signature == made.list->signature) made.list->inputs = latest.inputs;
         if (made.is_changed) made.list->reason = made.first_reason();
+    }
+
+    /// A side effect in a sweep undoes that of the task's latest run outside it.
+    void withdraw_usual_list(std::size_t task) const {
+        const std::string usual = join(wires_.pipeline.name, wires_.pipeline.task_names[task]);
+        name_list names = older_names(values_, usual);
+        if (find_value(values_, list_name(usual)) != nullptr) names.push_back(list_name(usual));
+        if (!names.empty()) values_.remove(names, settings.durable);
     }
 
     void commit_list(const task_plan& made) const {

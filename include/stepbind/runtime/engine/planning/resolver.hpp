@@ -15,6 +15,7 @@ class resolver final : public wire_values {
 public:
     std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
     redactor hidden;                             ///< Knows the secrets of all tasks.
+    std::string lane{}; ///< In a sweep, what keeps this combination's lists and logs apart.
 
     /// Checks every parameter, for every task that takes it, and that every input is there.
     resolver(const pipeline_description& described, const request& asked,
@@ -53,15 +54,15 @@ public:
         std::vector<std::shared_ptr<stored_value>> opened(inputs_.size());
         values.read([&](finder find) {
             for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
-                if (is_one_value(inputs_[i]))
+                if (is_one_value(inputs_[i]) && inputs_[i].addresses[0].digest.empty())
                     opened[i] = try_open_address(inputs_[i].addresses[0], values, find);
             });
         });
         for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
-            if (is_one_value(inputs_[i]))
+            if (opened[i] != nullptr)
                 identify_input(inputs_[i].addresses[0], opened[i]);
             else
-                identify_files(inputs_[i]);
+                identify_files(i);
         });
     }
 
@@ -70,9 +71,12 @@ public:
                !(plans[from.node] && plans[from.node]->has_outputs());
     }
 
+    /// What its lists and its logs are kept under.
+    std::string home() const { return concat({pipeline.name, lane.empty() ? "" : "@", lane}); }
+
     /// A task's name in the store.
     std::string stored_name(std::size_t task) const {
-        return join(pipeline.name, pipeline.task_names[task]);
+        return join(home(), pipeline.task_names[task]);
     }
 
 private:
@@ -92,8 +96,14 @@ private:
     bool is_there(std::size_t input, former_outputs& former) {
         const port_description& port = pipeline.ports[input];
         port_argument& given = inputs_[input];
-        for (value_address& at : given.addresses)
-            if (at.is == value_address::form::path) prepare_for_jobs(at.where);
+        for (value_address& at : given.addresses) {
+            try {
+                if (at.is == value_address::form::path) prepare_for_jobs(at.where);
+            } catch (const error& cause) {
+                if (!may_have_faults(input) || status_of(at.where) || !is_utf8(at.where)) throw;
+                note_fault(at, cause);
+            }
+        }
         if (given.addresses.empty() || given.addresses[0].is != value_address::form::stored)
             return true;
         const std::string& name = given.addresses[0].where;
@@ -165,7 +175,6 @@ private:
     }
 
     void identify_input(value_address& at, const std::shared_ptr<stored_value>& value) {
-        if (value == nullptr) fail(exit_code::bad_input, {not_in_store(values, at.where)});
         stamped_digest found = digests.identify(*value);
         at.digest = std::move(found.digest);
         at.stamp = std::move(found.stamp);
@@ -178,15 +187,34 @@ private:
     }
 
     /// One at a time, since there may be more of them than descriptors.
-    void identify_files(port_argument& given) {
-        for (value_address& at : given.addresses)
-            if (!at.is_inline() && at.digest.empty()) identify_input(at, open_address(at, values));
+    void identify_files(std::size_t input) {
+        for (value_address& at : inputs_[input].addresses) {
+            try {
+                if (!at.is_inline() && at.digest.empty())
+                    identify_input(at, open_address(at, values));
+            } catch (const error& cause) {
+                if (!may_have_faults(input)) throw;
+                note_fault(at, cause);
+            }
+        }
+    }
+
+    /// Whether it is a list of files, of which a map may do without some.
+    bool may_have_faults(std::size_t input) const {
+        const auto runs_over_it = [&](const map_group& group) {
+            return group.allowed_failures > 0 &&
+                   std::ranges::any_of(group.axes, [&](const wire& axis) {
+                       return axis.has_source_of({wire::origin::input, input});
+                   });
+        };
+        return inputs_[input].collection != collection::none &&
+               std::ranges::any_of(pipeline.graph.groups, runs_over_it);
     }
 
     port_argument locate_input(std::size_t input) override {
         port_argument& given = inputs_[input];
         try {
-            identify_files(given);
+            identify_files(input);
         } catch (...) {
             rethrow_at(exit_code::bad_input, {pipeline.name, ": ", pipeline.ports[input].label()});
         }

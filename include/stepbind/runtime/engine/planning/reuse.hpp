@@ -38,7 +38,8 @@ public:
     void decide() {
         plan_.reasons.assign(list_.jobs.size(), nullptr);
         plan_.is_changed = list_.signature != latest_.list.signature ||
-                           list_.jobs.size() != had_.size() || !latest_.names.empty();
+                           list_.jobs.size() != had_.size() || !latest_.names.empty() ||
+                           list_.titles != latest_.list.titles;
         match([&](std::size_t job) { return list_.jobs[job].key; });
         const std::string changed =
             what_differs(step_, plan_, latest_,
@@ -50,14 +51,16 @@ public:
         std::size_t results_left = static_cast<std::size_t>(
             std::ranges::count_if(had_, [](const listed_job& one) { return bool(one.result); }));
         for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
+            plan_.is_changed = plan_.is_changed || matches_[job] != job;
+            keep_gap(job);
+            if (list_.jobs[job].is_gap) continue;
             std::string reason(forced_rerun_reason(job));
             if (matches_[job] != unmatched) reason = take_over(job, reason);
             if (list_.jobs[job].result)
                 --results_left;
             else
                 plan_.make_due(job, reason.empty() ? changed : reason);
-            plan_.is_changed =
-                plan_.is_changed || matches_[job] != job || list_.jobs[job].pack == no_pack;
+            plan_.is_changed = plan_.is_changed || list_.jobs[job].pack == no_pack;
         }
         plan_.has_dropped = results_left > 0;
         note_replaced();
@@ -84,7 +87,7 @@ public:
     /// An element without a name has its log under its position, which may have changed.
     void move_logs() const try {
         const std::string& task = wires_.pipeline.task_names[plan_.task];
-        const std::string folder = logs_folder(wires_.values, wires_.pipeline.name);
+        const std::string folder = logs_folder(wires_.values, wires_.home());
         name_list logs = list_folder(folder);
         std::erase_if(logs, [&](const std::string& name) { return !name.starts_with(task + "."); });
         std::vector<std::pair<std::string, std::string>> moves;
@@ -153,6 +156,20 @@ private:
         }
     }
 
+    /// An element that failed is tried again, unless `--only` is for something else.
+    void keep_gap(std::size_t job) {
+        listed_job& one = list_.jobs[job];
+        const listed_job* const old = matches_[job] != unmatched ? &had_[matches_[job]] : nullptr;
+        const auto failure = latest_.list.failures.find(matches_[job]);
+        if (failure != latest_.list.failures.end() &&
+            allowed_failures(wires_.pipeline, plan_.task) > 0 &&
+            (use_ == task_use::only_stored || only_job_.value_or(job) != job)) {
+            one = {old->key, old->pack, old->slot, false, true, one.index, one.label};
+            list_.failures[job] = failure->second;
+        }
+        plan_.is_changed = plan_.is_changed || (old != nullptr && old->is_gap != one.is_gap);
+    }
+
     /// Returns why the job runs nevertheless; empty if it need not.
     std::string take_over(std::size_t job, const std::string& forced) {
         listed_job& one = list_.jobs[job];
@@ -182,7 +199,8 @@ private:
             one.was_due = old.was_due;
             one.result = std::exchange(old.result, {});
         }
-        return !forced.empty() ? forced : one.result ? "" : std::string(left_no_result);
+        if (!forced.empty() || one.result) return forced;
+        return std::string(old.is_gap ? "an element failed in its last run" : left_no_result);
     }
 
     /// A new result gets the permissions of the one before it.

@@ -28,10 +28,14 @@ struct task_selection {
     /// or else its position. It is past the last job if the map has no such element.
     std::optional<std::size_t> only_job(const task_plan& plan) const {
         if (element.empty() || use_of(plan.task) != task_use::forced || plan.is_skipped) return {};
-        const auto named = std::ranges::find(plan.jobs(), element, &listed_job::label);
-        std::size_t position = static_cast<std::size_t>(named - plan.jobs().begin());
-        if (named == plan.jobs().end() && !parse_all(element, position)) return plan.jobs().size();
-        return position;
+        const std::size_t count = plan.jobs().size();
+        for (std::size_t job = 0; job < count; ++job)
+            if (const std::string& label = plan.jobs()[job].label;
+                label == element ||
+                (!plan.list->titles.empty() && plan.list->title_of(job) == element))
+                return job;
+        std::size_t position = 0;
+        return parse_all(element, position) ? position : count;
     }
 };
 

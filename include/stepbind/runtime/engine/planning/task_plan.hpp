@@ -24,9 +24,10 @@ struct task_plan {
     std::vector<const std::string*> reasons{}; ///< Why each job has to run; null if it need not.
     std::set<std::string> reason_texts{};
     std::map<std::size_t, std::string> replaced{}; ///< The folder of a job's previous result.
-    bool is_listed = false;                        ///< Whether the store has its list.
-    bool is_changed = false;                       ///< Whether the store had another list.
-    bool has_dropped = false;       ///< Whether that had a result which this one lacks.
+    std::string waits_for{};  ///< A key that another run is busy with. If set, nothing was planned.
+    bool is_listed = false;   ///< Whether the store has its list.
+    bool is_changed = false;  ///< Whether the store had another list.
+    bool has_dropped = false; ///< Whether that had a result which this one lacks.
     bool has_other_imports = false; ///< Whether it has a result that fails its check of code.
 
     std::vector<listed_job>& jobs() const { return list->jobs; }
@@ -68,7 +69,7 @@ struct task_plan {
 
     /// `train`, or for an element `scale[3]` or `detect[a.png]`.
     std::string name_of(const std::string& task_name, std::size_t job) const {
-        return list->is_map ? element_name(task_name, jobs()[job], job) : task_name;
+        return list->is_map ? concat({task_name, "[", list->title_of(job), "]"}) : task_name;
     }
 };
 

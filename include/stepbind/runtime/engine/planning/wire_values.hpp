@@ -51,7 +51,8 @@ public:
     element_list elements_of(std::size_t task, const port_description& port, const wire& from) try {
         wire_value whole = locate(from);
         if (from.many != collection::none) whole.collection = from.many;
-        return split_argument(std::move(whole), port, *from.type, values, digests);
+        return split_argument(std::move(whole), port, *from.type, values, digests,
+                              allowed_failures(pipeline, task) > 0);
     } catch (...) {
         rethrow_at(exit_code::bad_input, {pipeline.task_names[task], ": ", port.label()});
     }

@@ -17,8 +17,7 @@ inline void deliver_output(resolver& wires, std::size_t i, transaction& changes,
         port->entries.size() != declared.entries.size() || !wires.values.keeps_files();
     value_opener results(wires.values, wires.digests);
     const auto open = [&](const value_address& at) {
-        std::shared_ptr<stored_value> value =
-            at.is_inline() ? open_address(at, wires.values) : results.open(at);
+        std::shared_ptr<stored_value> value = results.open(at);
         if (auto* file = dynamic_cast<stored_file*>(value.get()); file != nullptr && !may_link)
             file->forgo_links();
         if (!converts || at.is_inline()) return value;
@@ -36,7 +35,15 @@ inline void deliver_output(resolver& wires, std::size_t i, transaction& changes,
     changes.assign(std::string(declared.name), out->close());
 }
 
-/// Commits the outputs to the store `folder`, with `record` as the value `_run`.
+/// Commits `changes`, with `record` as the value `_run`.
+inline void deliver_record(transaction& changes, const document& record) {
+    commit_value(changes, "_run", [&](value_writer& out) {
+        out.format = "json";
+        out.write(to_json(record));
+    });
+}
+
+/// Commits the outputs and the record to the store `folder`.
 inline void deliver(resolver& wires, const document& record, const std::string& folder) try {
     const directory_backend target(folder);
     const std::unique_ptr<transaction> changes = target.begin(false);
@@ -46,10 +53,7 @@ inline void deliver(resolver& wires, const document& record, const std::string& 
         is_within(real_path(folder), real_path(wires.values.existing_work_folder()));
     for_each_port(wires.pipeline, true, exit_code::not_stored,
                   [&](std::size_t i) { deliver_output(wires, i, *changes, may_link); });
-    commit_value(*changes, "_run", [&](value_writer& out) {
-        out.format = "json";
-        out.write(to_json(record));
-    });
+    deliver_record(*changes, record);
 } catch (...) {
     rethrow_at(exit_code::not_stored, {wires.pipeline.name, ": --deliver"});
 }

@@ -5,6 +5,7 @@
 #include <stepbind/runtime/engine/planning/wire_values.hpp>
 #include <stepbind/runtime/engine/publishing/collected.hpp>
 #include <stepbind/runtime/engine/publishing/link_guard.hpp>
+#include <stepbind/runtime/external/call.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
@@ -82,6 +83,19 @@ public:
         return std::move(saved_);
     } catch (...) {
         rethrow_at({pipeline_.name});
+    }
+
+    /// Whether `named`, which the store has under an output's name, is what would be published.
+    bool is_published(std::size_t i, stored_value& named) const {
+        if (!std::ranges::binary_search(outputs_, i)) return !target(i).is_removed;
+        const std::string found = digests_.identify(named).digest;
+        if (found == digests_.remembered.recall(question_about(i), false)) return true;
+        if (!values_.keeps_files()) return false;
+        if (sources_[i].collection == collection::none) return found == sources_[i].at(0).digest;
+        scratch_files copies(temporary_root());
+        const std::unique_ptr<value_writer> out = copies.create();
+        write(i, *out);
+        return found == digests_.digest_of_own(*out->close().open());
     }
 
 private:
@@ -195,7 +209,7 @@ private:
     std::string edit_stamp_of(const wire_value& source) const try {
         std::string all;
         for (std::size_t i = 0; i < source.count && values_.keeps_files(); ++i)
-            if (const value_address at = source.at(i); !at.packed) {
+            if (const value_address at = source.at(i); !at.packed && !at.is_inline()) {
                 const std::shared_ptr<stored_value> value = open_address(at, values_);
                 if (const auto* file = dynamic_cast<const stored_file*>(value.get()))
                     all = digest({all, survey::edits_of(survey(*file).entries)}).text();
@@ -248,12 +262,26 @@ inline std::vector<wire_value> published_values(wire_values& wires) {
     for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
         sources[i] = wires.resolve(pipeline.published(i),
                                    collected_as(pipeline.ports[i], pipeline.published(i)));
-        if (sources[i].count == 0 || !sources[i].at(0).digest.empty()) continue;
+        if (sources[i].count == 0 || !sources[i].at(0).digest.empty() ||
+            pipeline.published(i).has_gaps)
+            continue;
         port_argument handed = sources[i].as_argument(); // Another engine's files have no digests.
         for (value_address& at : handed.addresses) at = wires.identified(std::move(at));
         sources[i] = std::move(handed);
     }
     return sources;
+}
+
+/// What `publish` would return, for a run that is not to be published.
+inline std::vector<saved_output> brief_outputs(wire_values& wires) {
+    const std::vector<wire_value> sources = published_values(wires);
+    std::vector<saved_output> saved(sources.size());
+    for (std::size_t i = wires.pipeline.input_count(); i < saved.size(); ++i)
+        if (const port_description& port = wires.pipeline.ports[i];
+            sources[i].collection == collection::none && !sources[i].is_inline() &&
+            is_brief(*port.type))
+            saved[i].value = load_brief(port, sources[i].at(0), wires.values, wires.digests);
+    return saved;
 }
 
 /// Publishes a run whose tasks all have their results.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/history.hpp>
-#include <stepbind/runtime/engine/planning/resolver.hpp>
+#include <stepbind/runtime/engine/planning/gaps.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
 
 #include <cmath>
@@ -65,6 +65,8 @@ public:
         if (const std::optional<task_plan>& plan = wires_.plans[task]) {
             progress.trace = trace_of(*plan, wires_.pipeline.steps[task]);
             progress.trace->start = rounded(start);
+            if (!plan->list->failures.empty())
+                progress.failed_elements = failed_elements_of(wires_.pipeline, *plan);
             lists_ += run_list_entry(progress.name, list_text(*plan->list));
         }
         progress.seconds = rounded(progress.seconds);

@@ -18,7 +18,7 @@ public:
         const run_record& record = run_.record;
         if (!record.trace)
             fail(exit_code::bad_input, {"release 0.1.0 recorded it, and kept no earlier results"});
-        if (!record.has_published())
+        if (!record.has_outputs())
             fail(exit_code::bad_input,
                  {"it published nothing; its outcome is ", cite(record.outcome)});
         lists_ = read_run_lists(run_);
@@ -84,7 +84,7 @@ private:
             if (one.result) by_key.emplace(one.key.view(), &one);
         cache_search search(cache_, values_);
         for (std::size_t job = 0; job < list.jobs.size(); ++job) {
-            if (list.jobs[job].result) continue;
+            if (list.jobs[job].result || list.jobs[job].is_gap) continue;
             // Equal elements take the results for their key in turn.
             const auto here = by_key.lower_bound(list.jobs[job].key.view());
             const listed_job* kept = here != by_key.end() && here->second->key == list.jobs[job].key

@@ -25,6 +25,7 @@ public:
             if (is_last) caller_.finish();
         } catch (const error& cause) {
             code = cause.code();
+            listener.on_blame(caller_.is_elements_fault(cause), cause.what());
             listener.on_exception(std::current_exception());
         }
         if (is_last) return static_cast<int>(code);

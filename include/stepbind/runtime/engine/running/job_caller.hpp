@@ -34,6 +34,7 @@ public:
     /// Stores the job's result, unless an earlier attempt has.
     void run(const job& next) {
         job_ = &next;
+        is_elements_fault_ = false;
         asked_.label = printable(next.name);
         started_ = seconds_since_1970();
         try {
@@ -45,6 +46,8 @@ public:
         } catch (...) {
             rethrow_at({asked_.label});
         }
+        is_elements_fault_ = true;
+        if (marks_ != nullptr && common_.allows_failures) marks_->blame(true); // It may crash.
         try {
             serve(step_, asked_, values_);
         } catch (...) {
@@ -55,6 +58,12 @@ public:
         }
         pack().discard();
         release();
+    }
+
+    /// For what `run` threw: whether the job's element caused it, and not the run or the machine.
+    bool is_elements_fault(const error& cause) const {
+        return is_elements_fault_ && cause.code() != exit_code::not_stored &&
+               signal_flags.stop == 0;
     }
 
     /// After the last job.
@@ -132,6 +141,7 @@ private:
 
     std::shared_ptr<stored_value> open(std::size_t port) override { return inputs_->open(port); }
     kept_input* kept(std::size_t port) override { return inputs_->kept(port); }
+    void blame(std::size_t port) override { is_elements_fault_ = inputs_->is_mapped(port); }
     transaction& staging() override { return pack().staging(); }
 
     void progress(std::size_t done, std::size_t total, std::string_view note) override {
@@ -152,6 +162,8 @@ private:
     }
 
     void store(std::span<const saved_output> saved) override {
+        is_elements_fault_ = false;
+        if (marks_ != nullptr && common_.allows_failures) marks_->blame(false);
         verify(); // A result must not be stored for inputs that it was not computed from.
         const import_list imports = list_imports(step_, std::exchange(import_report, {}), digests_);
         require_listed(true);
@@ -226,6 +238,7 @@ private:
     std::optional<result_writer> shared_writer_;
     const job* job_ = nullptr;
     double started_ = 0;
+    bool is_elements_fault_ = false;
 };
 
 } // namespace stepbind::detail

@@ -11,8 +11,10 @@ struct task_failure {
     std::string what;
     exit_code code = exit_code::failed;
     std::string log{};
-    std::string inputs{};       ///< A line for each.
-    std::exception_ptr cause{}; ///< If it ran in this process.
+    std::string inputs{};             ///< A line for each.
+    std::exception_ptr cause{};       ///< If it ran in this process.
+    std::optional<std::string> gap{}; ///< What happened, if it may leave a gap.
+    std::size_t position = SIZE_MAX;  ///< Of its job, if that was launched.
 };
 
 inline std::string spell_address(const value_address& at, const store_backend& values) {

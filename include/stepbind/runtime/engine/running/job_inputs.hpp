@@ -43,6 +43,8 @@ public:
         return std::make_shared<gathered_value>([this, port] { return parts_of(port); });
     }
 
+    bool is_mapped(std::size_t port) const { return ports_[port].is_mapped; }
+
     /// Fails with exit 3 if an input has changed.
     void verify() {
         const std::lock_guard guard(mutex_);
@@ -140,6 +142,7 @@ private:
         // A part may be opened after the step has changed its working folder.
         if (!is_whole && at.is == value_address::form::path && !at.where.starts_with('/'))
             at.where = join(started_in_, at.where);
+        if (!at.fault.empty()) fail(exit_code::bad_input, {at.fault});
         if (at.is_inline()) return open_address(at, values_);
         const std::lock_guard guard(mutex_);
         if (at.packed) return packs_.open(at); // It is a copy, so nothing can change it.

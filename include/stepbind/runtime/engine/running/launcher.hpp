@@ -36,6 +36,7 @@ struct attempt {
     exit_code code = exit_code::done;
     run_clock::duration took{}; ///< Since its process started, or the previous job there ended.
     std::exception_ptr cause{}; ///< If it ran in this process.
+    std::optional<std::string> gap{}; ///< What happened, if it failed and may leave a gap.
 };
 
 /// Hears from one batch's supervisor.

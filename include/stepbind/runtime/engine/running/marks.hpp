@@ -30,6 +30,14 @@ public:
         next_ = {};
     }
 
+    /// Whether a failure of the current job would be its element's own, and what it is, if known.
+    void blame(bool is_elements, std::string_view message = {}) const {
+        constexpr std::size_t longest = 400;
+        write({"blame ", is_elements ? "1 " : "0 ", printable(message.substr(0, longest), "")});
+    }
+
+    void ready() const { write({"ready 0"}); }
+
     void progress(std::size_t done, std::size_t total, std::string_view note) {
         const auto now = std::chrono::steady_clock::now();
         if (now < next_) return;

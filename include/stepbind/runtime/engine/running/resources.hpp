@@ -40,10 +40,17 @@ public:
         : parallel_(parallel), millicores_(1000 * all.cores), memory_(all.memory),
           gpu_count_(all.gpus.size()), free_gpus_(std::move(all.gpus)) {}
 
+    /// For jobs that a scheduler finds room for, of which only the number counts.
+    static resource_pool elsewhere(std::size_t parallel) {
+        resource_pool pool({}, parallel);
+        pool.counts_needs_ = false;
+        return pool;
+    }
+
     bool is_full() const { return (processes_ > 0 && processes_ >= parallel_) || used_.is_alone; }
 
     bool fits(const task_options& wanted) const {
-        if (processes_ == 0) return true;
+        if (processes_ == 0 || !counts_needs_) return !is_full();
         const std::uint64_t cpus = millicores_of(wanted);
         // A task that does not say takes one core, of as many as --jobs allows.
         const std::uint64_t all_cpus =
@@ -58,6 +65,7 @@ public:
     resource_claim take(const task_options& wanted) {
         if (parallel_ == 0) parallel_ = usable_cores(); // A run with nothing to do need not ask.
         ++processes_;
+        if (!counts_needs_) return {};
         used_.is_alone = is_too_large(wanted);
         resource_claim claim{millicores_of(wanted), wanted.memory, {}, used_.is_alone};
         used_.millicores += claim.millicores;
@@ -73,6 +81,7 @@ public:
 
     void give_back(const resource_claim& claim) {
         --processes_;
+        if (!counts_needs_) return;
         used_.is_alone = false;
         used_.millicores -= claim.millicores;
         used_.memory -= claim.memory;
@@ -96,6 +105,7 @@ private:
     std::size_t gpu_count_ = 0;
     std::vector<std::string> free_gpus_;
     resource_claim used_;
+    bool counts_needs_ = true;
     std::size_t processes_ = 0;
     std::size_t unsized_ = 0; ///< The processes that asked for no CPUs.
 };

@@ -19,10 +19,12 @@ struct run_settings {
     /// The words of this run's command, to which `--only` can be added after the first two.
     std::vector<std::string> command{};
     std::vector<std::string> resume_command{}; ///< Empty if the caller is the Python package.
+    bool on_slurm = false;
+    std::string title{}; ///< In a sweep, the values of this run.
 };
 
 struct task_progress {
-    enum class state { waiting, running, done, cached, failed, skipped, reused };
+    enum class state { waiting, running, done, cached, failed, skipped, reused, gaps };
     state is = state::waiting;
     std::size_t jobs = 0;
     std::size_t jobs_left = 0;
@@ -32,13 +34,15 @@ struct task_progress {
     run_clock::time_point started{};
     run_clock::duration took{};
     std::vector<task_failure> failures{};
+    std::string why_no_gaps{}; ///< If its map allows failures, but not these.
+    std::map<std::string, std::string> failed_elements{}; ///< Those that left gaps.
     std::string note{};      ///< What its step last passed to `ctx.progress`.
     double in_processes = 0; ///< Its jobs' seconds, with the time to start processes.
     double in_jobs = 0;      ///< The same without it.
 
     std::string_view outcome() const {
-        constexpr std::string_view names[] = {"not run", "stopped", "done",  "cached",
-                                              "failed",  "skipped", "reused"};
+        constexpr std::string_view names[] = {"not run", "stopped", "done",   "cached",
+                                              "failed",  "skipped", "reused", "gaps"};
         return names[static_cast<int>(is)];
     }
 };
@@ -55,7 +59,8 @@ public:
     run_report(const pipeline_description& pipeline, bool quiet, const run_settings& settings,
                redactor& secrets)
         : tasks(pipeline.steps.size()), hidden(secrets), pipeline_(pipeline), settings_(settings),
-          quiet_(quiet), live_(!quiet && !settings.in_process && status_line::available()) {}
+          quiet_(quiet), live_(!quiet && !settings.in_process && settings.title.empty() &&
+                               status_line::available()) {}
 
     bool is_live() const { return live_; }
     bool is_quiet() const { return quiet_; }
@@ -66,13 +71,15 @@ public:
                                    ++tasks[task].warnings > limits::shown_warnings))
             return;
         line_.clear();
-        report({job, " | ", printable(line, "\t"), "\n"});
+        report({prefix(), job, " | ", printable(line, "\t"), "\n"});
     }
 
     run_status status() const {
         run_status now{std::string(pipeline_.name)};
         now.interrupted = signal_flags.stop != 0;
         for (std::size_t i = 0; i < tasks.size(); ++i) {
+            for (const auto& [name, what] : tasks[i].failed_elements)
+                now.failed_elements.push_back(name);
             if (tasks[i].failures.empty()) continue;
             now.failed_tasks.push_back(pipeline_.task_names[i]);
             const task_failure& first = tasks[i].failures[0];
@@ -85,7 +92,7 @@ public:
 
     /// A terminal shows these in its status line and closing table instead.
     void event(std::string_view job, pieces what) const {
-        if (!quiet_ && !live_) report({job, ": ", concat(what), "\n"});
+        if (!quiet_ && !live_) report({prefix(), job, ": ", concat(what), "\n"});
     }
 
     void redraw(const std::set<std::size_t>& running, std::size_t finished) {
@@ -99,27 +106,14 @@ public:
     /// The closing table, then each failure with the end of its log.
     void close() {
         line_.clear();
-        std::size_t width = 4;
-        for (const std::string& name : pipeline_.task_names) width = std::max(width, name.size());
-        std::string text = quiet_ ? "" : concat({padded("task", width + 2), "outcome  time\n"});
-        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i) {
-            const task_progress& task = tasks[i];
-            append(text, {padded(pipeline_.task_names[i], width + 2),
-                          task.attempts > 0 ? padded(task.outcome(), 9) + spell_seconds(task.took)
-                                            : std::string(task.outcome())});
-            if (task.jobs > 1 && task.attempts > 0)
-                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
-            text += '\n';
-        }
-        for (std::size_t i = 0; i < tasks.size() && !quiet_; ++i)
-            if (is_mostly_starting(i))
-                append(text,
-                       {"starting processes took most of the time of `", pipeline_.task_names[i],
-                        "`; add .batch(64) to run many elements in each\n"});
+        std::string text = quiet_ || !settings_.title.empty() ? "" : table();
         // A failure in this process is thrown instead.
-        for (const task_progress& task : tasks)
+        for (const task_progress& task : tasks) {
+            append_gaps(text, task);
             if (!settings_.in_process) append_failures(text, task.failures);
-        report({text});
+            if (!task.why_no_gaps.empty()) append(text, {task.why_no_gaps, "\n"});
+        }
+        if (!text.empty()) report({prefix(), text});
     }
 
     /// For a shell, with a space before each word.
@@ -144,6 +138,29 @@ public:
     }
 
 private:
+    std::string prefix() const { return settings_.title.empty() ? "" : settings_.title + ": "; }
+
+    std::string table() const {
+        std::size_t width = 4;
+        for (const std::string& name : pipeline_.task_names) width = std::max(width, name.size());
+        std::string text = concat({padded("task", width + 2), "outcome  time\n"});
+        for (std::size_t i = 0; i < tasks.size(); ++i) {
+            const task_progress& task = tasks[i];
+            append(text, {padded(pipeline_.task_names[i], width + 2),
+                          task.attempts > 0 ? padded(task.outcome(), 9) + spell_seconds(task.took)
+                                            : std::string(task.outcome())});
+            if (task.jobs > 1 && task.attempts > 0)
+                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
+            text += '\n';
+        }
+        for (std::size_t i = 0; i < tasks.size(); ++i)
+            if (is_mostly_starting(i))
+                append(text,
+                       {"starting processes took most of the time of `", pipeline_.task_names[i],
+                        "`; add .batch(64) to run many elements in each\n"});
+        return text;
+    }
+
     static std::string state_of(const task_progress& task) {
         const double seconds = in_seconds(run_clock::now() - task.started);
         const std::size_t left =
@@ -168,6 +185,19 @@ private:
         if (value == word.npos) return std::string(word);
         const std::size_t start = value == 0 ? 0 : value + 1;
         return concat({word.substr(0, start), hidden.hide(word.substr(start))});
+    }
+
+    /// Even a quiet run says so, since its exit code does not.
+    static void append_gaps(std::string& text, const task_progress& task) {
+        constexpr std::size_t most = 50;
+        const std::size_t count = task.failed_elements.size();
+        if (count > 0)
+            append(text, {count, " of ", task.jobs, " elements failed, and left ",
+                          count == 1 ? "a gap" : "gaps", ":\n"});
+        for (std::size_t i = 0; const auto& [name, what] : task.failed_elements)
+            if (i++ < most) append(text, {"  ", name, ": ", what, "\n"});
+        if (count > most)
+            append(text, {"  and ", count - most, " more, which `runs show` lists\n"});
     }
 
     void append_failures(std::string& text, std::span<const task_failure> failures) const {

@@ -12,23 +12,47 @@
 
 namespace stepbind::detail {
 
+/// What the runs of a sweep know of each other's pure jobs.
+struct sibling_jobs : sibling_keys {
+    std::map<std::string, task_failure, std::less<>> failed{};
+};
+
+/// A failure stops only what depends on it. dispatcher.hpp drives it.
 class runner {
 public:
+    /// `siblings` is null outside a sweep.
     runner(resolver& wires, planner& plans, run_report& seen, launcher& launches,
-           resource_pool resources)
+           resource_pool& resources, sibling_jobs* siblings = nullptr)
         : wires_(wires), pipeline_(wires.pipeline), plans_(plans),
           selection_(plans.settings.selection), report_(seen), launcher_(launches),
-          resources_(std::move(resources)), waits_(seen.tasks.size()),
-          dependents_(seen.tasks.size()) {}
+          resources_(resources), siblings_(siblings), waits_(seen.tasks.size()),
+          dependents_(seen.tasks.size()) {
+        begin_stage(false);
+    }
 
-    /// Runs all that can be run. A failure stops only what depends on it.
-    void run() {
-        run_stage(false);
+    /// Launches a batch or plans a task. False if it can do neither now.
+    bool advance() { return launch_next() || plan_next(); }
+
+    /// Whether any of its batches is running.
+    bool is_busy() {
+        launched_.remove_if([](const launched_batch& one) { return one.has_ended; });
+        return !launched_.empty();
+    }
+
+    bool has_work() const { return !ready_.empty() || !waiting_.empty() || !postponed_.empty(); }
+    bool is_live() const { return report_.is_live(); }
+    void redraw() { report_.redraw(active_, finished_); }
+
+    /// Gives up what has not started, and goes on to the tasks of `g.finally`. False if it has
+    /// done that before. It must not be busy.
+    bool begin_last_tasks() {
+        ready_.clear();
+        waiting_.clear();
+        postponed_.clear();
+        if (std::exchange(has_begun_last_, true)) return false;
         plans_.status = report_.status();
-        // The last tasks run after an interruption too, until there is another.
-        const int stop = signal_flags.stop.exchange(0);
-        run_stage(true);
-        if (stop != 0) signal_flags.stop = stop;
+        begin_stage(true);
+        return true;
     }
 
 private:
@@ -62,29 +86,11 @@ private:
         std::deque<std::size_t> positions{};
     };
 
-    void run_stage(bool of_last_tasks) {
-        begin_stage(of_last_tasks);
-        for (;;) {
-            while (signal_flags.stop == 0 && !resources_.is_full() &&
-                   (launch_next() || plan_next()))
-                continue;
-            if (launched_.empty()) return;
-            if (signal_flags.stop != 0) launcher_.stop();
-            report_.redraw(active_, finished_);
-            launcher_.wait(report_.is_live()
-                               ? std::optional<run_clock::duration>(std::chrono::seconds(1))
-                               : std::nullopt);
-            launched_.remove_if([](const launched_batch& one) { return one.has_ended; });
-        }
-    }
-
     void begin_stage(bool of_last_tasks) {
         const auto is_in_stage = [&](std::size_t task) {
             return pipeline_.graph.tasks[task].is_last == of_last_tasks &&
                    selection_.use_of(task) != task_use::left_out;
         };
-        ready_.clear();
-        waiting_.clear();
         for (std::size_t task = 0; task < waits_.size(); ++task) {
             if (!is_in_stage(task)) continue;
             for (const std::size_t upstream : upstream_of(pipeline_, task)) {
@@ -100,14 +106,29 @@ private:
         return pipeline_.graph.tasks[task].options;
     }
 
+    bool is_shared(std::size_t task) const {
+        return siblings_ != nullptr && uses_cache(pipeline_.steps[task]);
+    }
+
     bool plan_next() {
+        std::erase_if(postponed_, [&](const auto& one) {
+            if (siblings_->busy.contains(one.second)) return false;
+            ready_.push_back(one.first);
+            return true;
+        });
         if (ready_.empty()) return false;
         const std::size_t task = ready_.front();
         ready_.pop_front();
         task_progress& progress = report_.tasks[task];
         progress.started = run_clock::now();
         try {
-            queue_jobs(plans_.plan(task));
+            if (const task_plan& made = plans_.plan(task, siblings_); made.waits_for.empty()) {
+                queue_jobs(made);
+            } else {
+                postponed_.emplace(task, made.waits_for);
+                wires_.plans[task].reset();
+                return true;
+            }
         } catch (const error& cause) {
             progress.failures.push_back({.job = pipeline_.task_names[task],
                                          .what = concat({"could not start: ", cause.what()}),
@@ -127,10 +148,38 @@ private:
         // `--only` is for a debugger, which should stop at the first failure.
         if (selection_.is_only) due.common.retries = 0;
         for (std::size_t position = 0; position < progress.jobs; ++position)
-            if (made.is_due(position)) due.positions.push_back(position);
+            if (made.is_due(position) && claim(made, position)) due.positions.push_back(position);
+        if (due.positions.empty()) return;
         progress.jobs_left = due.positions.size();
         waiting_.emplace(made.task, std::move(due));
         report_.event(pipeline_.task_names[made.task], {"running, as ", made.first_reason()});
+    }
+
+    /// False for a job that has failed in another run of the sweep, and so fails here too.
+    bool claim(const task_plan& made, std::size_t position) {
+        if (!is_shared(made.task)) return true;
+        const std::string_view key = made.jobs()[position].key.view();
+        const auto failed = siblings_->failed.find(key);
+        if (failed == siblings_->failed.end()) {
+            siblings_->busy.emplace(key);
+            return true;
+        }
+        task_failure& failure = report_.tasks[made.task].failures.emplace_back(failed->second);
+        failure.job = made.name_of(pipeline_.task_names[made.task], position);
+        failure.position = position;
+        return false;
+    }
+
+    void tell_siblings(const task_plan& made, const task_progress& progress) const {
+        for (std::size_t position = 0; position < made.jobs().size(); ++position) {
+            if (!made.is_due(position)) continue;
+            const std::string key(made.jobs()[position].key.view());
+            siblings_->busy.erase(key);
+            siblings_->finished.insert(key);
+        }
+        for (const task_failure& failure : progress.failures)
+            if (failure.position < made.jobs().size())
+                siblings_->failed.emplace(made.jobs()[failure.position].key.view(), failure);
     }
 
     /// Launches a batch of the first task that fits, if any does.
@@ -142,7 +191,7 @@ private:
         waiting_jobs& due = next->second;
         launched_batch& launched =
             launched_.emplace_back(*this, task, resources_.take(options_of(task)));
-        batch jobs{due.common, {}, launched.claim.gpus};
+        batch jobs{due.common, {}, launched.claim.gpus, options_of(task)};
         for (; !due.positions.empty() && jobs.jobs.size() < options_of(task).batch;
              due.positions.pop_front())
             jobs.jobs.push_back(job_at(wires_, *wires_.plans[task], due.positions.front()));
@@ -170,11 +219,11 @@ private:
             break;
         case attempt::outcome::failed:
             progress.failures.push_back({one.name, ended.what, ended.code,
-                                         join(logs_folder(wires_.values, pipeline_.name), one.log),
+                                         join(logs_folder(wires_.values, wires_.home()), one.log),
                                          progress.failures.size() < most_failures_shown
                                              ? inputs_of(wires_, *wires_.plans[task], one)
                                              : "",
-                                         ended.cause});
+                                         ended.cause, ended.gap, one.position});
         }
         ++progress.jobs_run;
         if (--progress.jobs_left == 0) finish_task(task);
@@ -194,12 +243,39 @@ private:
         }
     }
 
+    /// `--only` is for a debugger, and lets nothing pass.
+    void leave_gaps(task_plan& made, task_progress& progress) const {
+        failed_jobs failed;
+        for (const task_failure& failure : progress.failures)
+            if (failure.gap) failed[failure.position] = *failure.gap;
+        if (failed.empty() || selection_.is_only) return;
+        if (failed.size() < progress.failures.size()) {
+            std::ranges::stable_partition(progress.failures,
+                                          [](const task_failure& one) { return !one.gap; });
+            progress.why_no_gaps = concat({"the failure of `", progress.failures[0].job,
+                                           "` is not its element's own, so it leaves no gap"});
+            return;
+        }
+        try {
+            plans_.leave_gaps(made, failed);
+            progress.failures.clear();
+            progress.failed_elements = failed_elements_of(pipeline_, made);
+        } catch (const error& cause) {
+            progress.why_no_gaps = cause.what();
+        }
+    }
+
     void finish_task(std::size_t task) {
         task_progress& progress = report_.tasks[task];
         std::optional<task_plan>& plan = wires_.plans[task];
-        if (plan) collect(*plan, progress);
+        if (plan) {
+            collect(*plan, progress);
+            if (is_shared(task)) tell_siblings(*plan, progress);
+            leave_gaps(*plan, progress);
+        }
         progress.is = !progress.failures.empty() ? state::failed
                       : plan->is_skipped         ? state::skipped
+                      : plan->list->has_gaps()   ? state::gaps
                       : plan->has_other_code()   ? state::reused
                       : progress.attempts > 0    ? state::done
                                                  : state::cached;
@@ -219,14 +295,17 @@ private:
     const task_selection& selection_;
     run_report& report_;
     launcher& launcher_;
-    resource_pool resources_;
+    resource_pool& resources_;
+    sibling_jobs* siblings_;
     std::vector<std::size_t> waits_;
     std::vector<std::vector<std::size_t>> dependents_;
     std::list<std::size_t> ready_;
-    std::map<std::size_t, waiting_jobs> waiting_; ///< By task.
+    std::map<std::size_t, waiting_jobs> waiting_;  ///< By task.
+    std::map<std::size_t, std::string> postponed_; ///< With the key that another run is busy with.
     std::list<launched_batch> launched_;
     std::set<std::size_t> active_;
     std::size_t finished_ = 0;
+    bool has_begun_last_ = false;
 };
 
 } // namespace stepbind::detail

@@ -24,6 +24,10 @@ public:
     virtual void on_job_end(int code) = 0;
     /// Comes before the end of a job that threw in this process.
     virtual void on_exception(std::exception_ptr cause) = 0;
+    /// Whether a failure of the current job is its element's own. `message` may be empty.
+    virtual void on_blame(bool is_elements, std::string_view message) = 0;
+    /// For a worker that was queued.
+    virtual void on_start() = 0;
 };
 
 /// Runs some jobs one after another. It is usually a process, and then nothing of that outlives it.
@@ -33,6 +37,8 @@ public:
     /// Passes on what has happened. Once it has ended, gives its exit code, or minus a signal.
     virtual std::optional<int> attend(worker_listener& listener) = 0;
     virtual void send(int signal) = 0;
+    /// Whether it is still waiting for a machine, which does not count against a timeout.
+    virtual bool is_queued() const { return false; }
     /// Readable when there is something to attend to; negative if there is nothing to wait on.
     virtual int outlet() const { return -1; }
 };
@@ -55,7 +61,7 @@ public:
                const store_backend& values, redactor& hidden)
         : batch_(std::move(given)), listener_(listener), workers_(workers), values_(values),
           hidden_(hidden), states_(batch_.jobs.size()),
-          logs_(logs_folder(values, batch_.common.pipeline)) {
+          logs_(logs_folder(values, parent_of(batch_.common.stored_name))) {
         for (std::size_t i = 0; i < states_.size(); ++i) queue_.push_back(i);
         start_worker();
     }
@@ -112,6 +118,10 @@ private:
         if (!current().log.empty()) make_folders(logs_);
         begin_job();
         worker_ = workers_.start_worker(batch_, {queue_.begin(), queue_.end()});
+        is_queued_ = worker_->is_queued();
+        if (!is_queued_) return;
+        deadline_ = run_clock::time_point::max();
+        listener_.on_progress("queued");
     } catch (const error& cause) {
         start_fault_ = cause.what();
     }
@@ -154,6 +164,19 @@ private:
 
     void on_exception(std::exception_ptr cause) override { cause_ = std::move(cause); }
 
+    void on_blame(bool is_elements, std::string_view message) override {
+        // The listing names the job already.
+        if (const std::string opening = current().name + ": "; message.starts_with(opening))
+            message.remove_prefix(opening.size());
+        blame_ = is_elements ? std::optional(hidden_.hide(message)) : std::nullopt;
+    }
+
+    void on_start() override {
+        is_queued_ = false;
+        listener_.on_progress({});
+        begin_job();
+    }
+
     void on_job_end(int code) override {
         if (queue_.size() == 1) return;
         // If it ended just as its time ran out, the signal is not the next job's fault.
@@ -182,20 +205,26 @@ private:
     }
 
     attempt failure(int status) {
-        const auto code = status >= 2 && status <= 4 && !has_timed_out_
+        const auto code = status >= 2 && status <= 4 && !has_timed_out_ && !is_queued_
                               ? static_cast<exit_code>(status)
                               : exit_code::failed;
         // A bad parameter or input fails the same way every time.
         const bool is_retried = states_[queue_.front()].failures++ < batch_.common.retries &&
                                 code != exit_code::usage && code != exit_code::bad_input;
         using enum attempt::outcome;
-        return {is_stopping_ || signal_flags.stop != 0 ? stopped
-                : is_retried                           ? retried
-                                                       : failed,
-                spell_failure(status), code};
+        attempt ended{is_stopping_ || signal_flags.stop != 0 ? stopped
+                      : is_retried                           ? retried
+                                                             : failed,
+                      spell_failure(status), code};
+        const bool was_cancelled = !is_told_to_stop_ && (status == -SIGTERM || status == -SIGINT);
+        if (ended.is == failed && batch_.common.allows_failures &&
+            (has_timed_out_ || (blame_ && !was_cancelled)))
+            ended.gap = printable(has_timed_out_ || blame_->empty() ? ended.what : *blame_, "");
+        return ended;
     }
 
     std::string spell_failure(int status) const {
+        if (is_queued_) return "was refused or cancelled before it started";
         if (has_timed_out_) return "timed out after " + spell_seconds(limit());
         if (status < 0)
             return concat({"was killed by signal ", -status, " (", ::strsignal(-status), ")"});
@@ -209,6 +238,7 @@ private:
         if (log()) log()->finish();
         ended.took = workers_.now() - started_;
         ended.cause = std::exchange(cause_, {});
+        blame_.reset();
         const job& one = current();
         ended.is == attempt::outcome::retried ? retries_.push_back(queue_.front()) : log().reset();
         queue_.pop_front();
@@ -240,10 +270,12 @@ private:
     std::unique_ptr<worker> worker_;   ///< Null if it could not be started,
     std::string start_fault_;          ///< and why.
     std::exception_ptr cause_;
-    std::string unshown_; ///< What may be the start of a secret.
-    std::string line_;    ///< The start of a line that has not ended yet.
+    std::optional<std::string> blame_; ///< Absent unless a failure would be the element's own.
+    std::string unshown_;              ///< What may be the start of a secret.
+    std::string line_;                 ///< The start of a line that has not ended yet.
     run_clock::time_point started_;
     run_clock::time_point deadline_;
+    bool is_queued_ = false;
     bool is_stopping_ = false;
     bool is_told_to_stop_ = false;
     bool has_timed_out_ = false;

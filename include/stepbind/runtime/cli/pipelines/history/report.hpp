@@ -104,11 +104,12 @@ inline std::string timeline_as_html(const past_run& run) {
     for (const task_record& task : record.tasks) {
         append(html, {"<tr><th>", as_html(task.name), "<td class=track>"});
         if (task.trace)
-            append(html,
-                   {"<div class=\"bar ",
-                    is_one_of(task.outcome, {"done", "failed", "stopped"}) ? task.outcome : "",
-                    "\" style=\"margin-left: ", percent(task.trace->start),
-                    "%; width: ", percent(task.seconds), "%\"></div>"});
+            append(html, {"<div class=\"bar ",
+                          task.outcome == "gaps"                                   ? "stopped"
+                          : is_one_of(task.outcome, {"done", "failed", "stopped"}) ? task.outcome
+                                                                                   : "",
+                          "\" style=\"margin-left: ", percent(task.trace->start),
+                          "%; width: ", percent(task.seconds), "%\"></div>"});
         append(html, {"<td>", as_html(task.outcome), "<td>",
                       task.attempts > 0 ? concat({task.seconds, "&nbsp;s"}) : "", "<td class=why>",
                       as_html(task.failure.value_or(task.trace ? task.trace->reason : "")), "\n"});

@@ -21,9 +21,9 @@ inline std::string as_cell(std::string_view text) {
     return line.substr(0, line.size() - rest.size()) + "...";
 }
 
-inline std::string list_as_text(std::span<const past_run> runs) {
+inline std::string tables_as_text(std::span<const run_table> tables) {
     std::string text;
-    for (const run_table& table : tabulate(runs)) {
+    for (const run_table& table : tables) {
         std::vector<std::string> lines(table.runs.size() + 1);
         std::map<std::string_view, std::size_t> uses;
         for (const auto& column : table.columns) ++uses[column.name];
@@ -44,6 +44,30 @@ inline std::string list_as_text(std::span<const past_run> runs) {
     return text;
 }
 
+inline std::string list_as_text(std::span<const past_run> runs) {
+    return tables_as_text(tabulate(runs));
+}
+
+/// What was swept, against the figures that came of it.
+inline std::string sweep_as_text(std::span<const past_run> runs) {
+    std::vector<run_table> tables = tabulate(runs);
+    for (run_table& table : tables) {
+        std::erase_if(table.columns, [](const run_table::column& one) {
+            return one.kind.empty() ? one.name == "started"
+                                    : is_one_of(one.kind, {"label", "parameter"});
+        });
+        auto place =
+            std::ranges::find_if_not(table.columns, std::ranges::empty, &run_table::column::kind);
+        for (const document& swept : runs[0].record.sweep.value().values.items()) {
+            place = table.columns.insert(place, {"parameter", swept.key()});
+            for (const past_run& run : runs)
+                place->cells.push_back(cell_text(run.record.sweep.value().values[swept.key()]));
+            ++place;
+        }
+    }
+    return tables_as_text(tables);
+}
+
 inline document run_as_json(const past_run& run) {
     const run_record& record = run.record;
     const run_trace trace = record.trace.value_or(run_trace());
@@ -61,17 +85,21 @@ inline document run_as_json(const past_run& run) {
             for (const document& field : part->items())
                 if (field.key() != "trace") entry.add(field.key(), field);
     }
-    return document::object({{"id", run.id()},
-                             {"pipeline", record.pipeline},
-                             {"started", spell_start(record)},
-                             {"seconds", record.seconds},
-                             {"outcome", record.outcome},
-                             {"labels", labels_of(record)},
-                             {"parameters", record.parameters},
-                             {"inputs", inputs},
-                             {"outputs", trace.outputs},
-                             {"metrics", trace.metrics},
-                             {"tasks", tasks}});
+    return document::object(
+        {{"id", run.id()},
+         {"pipeline", record.pipeline},
+         {"started", spell_start(record)},
+         {"seconds", record.seconds},
+         {"outcome", record.outcome},
+         {"sweep", record.sweep ? document::object(
+                                      {{"id", record.sweep->id}, {"values", record.sweep->values}})
+                                : document()},
+         {"labels", labels_of(record)},
+         {"parameters", record.parameters},
+         {"inputs", inputs},
+         {"outputs", trace.outputs},
+         {"metrics", trace.metrics},
+         {"tasks", tasks}});
 }
 
 /// A run as pairs of a description and a value. `runs show` prints them, and `runs diff` compares
@@ -110,6 +138,7 @@ inline std::string run_as_text(const past_run& run) {
     const auto add_line = [&](pieces line) { append(text, {printable(concat(line), ""), "\n"}); };
     add_line({"run ", run.id(), " of ", record.pipeline, ": ", record.outcome, ", started ",
               spell_start(record), ", took ", record.seconds, " s"});
+    if (record.sweep) add_line({"  one of the sweep ", record.sweep->id});
     for (const auto& [what, value] : facts_of(record)) add_line({"  ", what, ": ", value});
     for (const task_record& task : record.tasks) {
         text += '\n';
@@ -119,6 +148,9 @@ inline std::string run_as_text(const past_run& run) {
              task.jobs > 1 ? concat({" (ran ", task.jobs_run, " of ", task.jobs, " parts)"}) : ""});
         if (task.trace && !task.trace->reason.empty()) add_line({"  ran, as ", task.trace->reason});
         if (task.failure) add_line({"  ", *task.failure});
+        if (task.failed_elements)
+            for (const auto& [element, what] : *task.failed_elements)
+                add_line({"  ", element, ": ", what});
         if (task.trace)
             for (const auto& [what, value] : facts_of(*task.trace))
                 add_line({"  ", what, ": ", value});
