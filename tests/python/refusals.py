@@ -153,6 +153,48 @@ CASES = [
         ),
     ),
     wired("task `a`: .by_position is for g.map; remove it", 'g.add("a", make)«.by_position()|»;'),
+    wired(
+        "task `a`: .allow_failures is for g.map and g.cross; remove it",
+        'g.add("a", make)«.allow_failures(1)|»;',
+    ),
+    before(
+        'constexpr auto all = sb::step<"all">([](const std::vector<«int|std::optional<int>»>&) {}, in<"xs">);',
+        wired(
+            "task `b`: input `xs` takes an output of `a`, whose failed elements leave gaps; make it a std::vector<std::optional<int>>",
+            'auto a = g.map("a", add, arg<"a"> = {1, 2}, arg<"b"> = 1); g.add("b", all, arg<"xs"> = a[out<"sum">]); a.allow_failures(1);',
+        ),
+    ),
+    before(
+        'constexpr auto each = sb::step<"each">([](«int|std::optional<int>») {}, in<"x">);',
+        wired(
+            "task `b`: input `x` takes an output of `a`, whose failed elements leave gaps; make it a std::optional<int>",
+            'g.map("b", each, arg<"x"> = g.cross("a", add, arg<"a"> = {1, 2}, arg<"b"> = 1).allow_failures(1)[out<"sum">]);',
+        ),
+    ),
+    before(
+        'constexpr auto part = sb::step<"part">([](sb::tensor<int> x) { return x; }, in<"x">, out<"y">); '
+        'constexpr auto whole = sb::step<"whole">([](std::optional<sb::tensor<int>>) {}, in<"x">);',
+        wired(
+            "task `b`: input `x` takes an output of `a`, whose failed elements leave gaps; make it a std::vector<std::optional<tensor<int>>>",
+            'g.add("b", whole, arg<"x"> = g.map("a", part, arg<"x"> = g.input<sb::partitioned<sb::tensor<int>>>("x"))«.allow_failures(1)|»[out<"y">]);',
+        ),
+    ),
+    (
+        f"the checkpoint has no codec to save Handle; {DESCRIBE_CLASS}",
+        "void go(sb::context& ctx) { ctx.checkpoint(Handle()«|, handle_codec()»); }",
+    ),
+    (
+        "the checkpoint has no codec to load Written; give it a from_json",
+        "void go(sb::context& ctx) { ctx.checkpoint(«Written|Fit»()); }",
+    ),
+    (
+        "the checkpoint has no codec to save Read; give it a to_json",
+        "void go(sb::context& ctx) { ctx.restore<«Read|Fit»>(); }",
+    ),
+    (
+        "the checkpoint holds an sb::secret, which is never stored; leave it out",
+        "void go(sb::context& ctx) { ctx.checkpoint(«sb::secret|std::string»()); }",
+    ),
     by_name(
         "task `s`: input `wieght` is made by no step, and looks like the output `weight`; give both that name, or if they differ, wire the steps by handles",
         'sb::step<"w">(one, out<"weight">), sb::step<"s">([](std::optional<int>) {}, in<"«wieght|weight»">)',

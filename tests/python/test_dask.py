@@ -20,9 +20,11 @@ import pytest
 import stepbind.dask
 import watchdog
 from distributed import Client, Future
+from long_jobs import EPOCHS, give_texts, records
 from support import (
     DATA_STEPS,
     FOREIGN,
+    LONG_JOBS,
     PIPELINES,
     RESULTS,
     ROOT,
@@ -509,3 +511,28 @@ def test_python_steps_and_commands_run_on_dask():
     with Client(host="127.0.0.1", set_as_default=False, **options) as client:
         result = stepbind.dask.run(FOREIGN, "mapped", client, store="s", params={"xs": [1, 2, 3]})
     assert result.outputs["sum"] == 90
+
+
+@pytest.mark.parametrize("name", ["gappy", "gappy_batches"])
+def test_a_map_may_leave_gaps(name, client, orders, capsys):
+    give_texts("a", "bb", "ccc", "a")
+    orders.give("a", "crash")
+    made = stepbind.dask.run(LONG_JOBS, name, client, store="s")
+    assert made.failed_elements.keys() == {"measure[0]", "measure[3]"}
+    assert "measure[0] failed, and left a gap: was killed" in capsys.readouterr().err
+    assert (stored("lengths"), stored("total")) == ([None, 2, 3, None], 2005)
+    assert records()[0]["outcome"] == "gaps"
+    assert records()[0]["tasks"][0]["failed_elements"] == made.failed_elements
+    orders.give("bb", "throw")
+    with pytest.raises(stepbind.StepbindError, match="3 elements of `measure` have failed"):
+        stepbind.dask.run(LONG_JOBS, name, client, store="s", force=True)
+    orders.withdraw("a")
+    orders.withdraw("bb")
+    assert stepbind.dask.run(LONG_JOBS, name, client, store="s").outputs["total"] == 7
+
+
+def test_a_retry_goes_on_from_its_checkpoint(client, orders):
+    Path("s/seed.json").write_text("7")
+    orders.give("epoch2", "throw-once")
+    stepbind.dask.run(LONG_JOBS, "impure_training", client, store="s")
+    assert orders.take_ran() == sorted([*EPOCHS, "epoch2"])

@@ -1,17 +1,20 @@
 """Fails every file-system call of a commit and of its recovery in turn, and runs many at once."""
 
 import errno
+import json
 import os
 import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from faults import FAULTS, calls_of, each_fault, injected
-from support import RESULTS, ROOT, STEPS, run, step, stored
+from long_jobs import checkpoints, trained
+from support import LONG_JOBS, RESULTS, ROOT, STEPS, run, step, stored
 
 OLD, NEW = "1\n", "2\n"
 USED = ("", ".json", ".txt", ".md", ".npy", ".parts")  # The extensions of the values.
@@ -310,3 +313,46 @@ def test_a_store_of_format_version_1_opens():
         "raw": [0, 255],
     }
     assert run(STEPS, "show", "--store", "s", "diamond/top/sum").stdout == "2\n"
+
+
+@pytest.mark.parametrize("is_job", [False, True], ids=["lone step", "job"])
+def test_after_a_kill_at_any_call_of_a_checkpoint_the_result_is_the_same(is_job, orders, capsys):
+    """It starts from a checkpoint, so restoring one and replacing one are both covered."""
+    store = Path("s").resolve()
+    Path("s/seed.json").write_text("7")
+    words = ["--store", store, "training" if is_job else "train", "--epochs", 3 if is_job else 2]
+    # The library is part of the program's code, so every run needs it.
+    program = partial(run, LONG_JOBS, env=injected())
+    program("run", *words[2:], "--store=whole", "--seed=s/seed.json")
+    orders.give("epoch1", "crash")
+    program("run", *words, code=None)
+    orders.withdraw("epoch1")
+    if is_job:
+        (job,) = json.loads(program("task", "plan", *words, "--task=train").stdout)
+
+    def train(**options):
+        orders.take_ran()
+        # Sweeping what a killed step left would add calls.
+        shutil.rmtree(f"stepbind-work-{os.geteuid()}", ignore_errors=True)
+        if is_job:
+            return program("task", "run", input=job["job"], **options)
+        return program("run", *words, **options)
+
+    def faults_at(call):
+        is_of_a_checkpoint = "/checkpoints" in call[1] + call[2]
+        return (["kill"] if is_job else ["kill", errno.ENOSPC]) * is_of_a_checkpoint
+
+    kills = 0
+    for call, fault, done in each_fault(train, faults_at):
+        assert done.returncode == (-9 if fault == "kill" else 0), (call, done.stderr)
+        if fault == "kill":
+            kills += 1
+            ran_before, was_stored = orders.take_ran(), not checkpoints()
+            said = program("run", *words).stderr
+            assert "warning" not in said, call
+            lost = set(orders.take_ran()) & {"epoch0", *ran_before[:-1]}
+            assert was_stored or not lost, call
+        assert trained() == trained("whole"), (call, fault)
+    assert kills > 100
+    with capsys.disabled():
+        print(f"\ncheckpoints: {kills} kills")

@@ -80,10 +80,13 @@ public:
         ::rmdir(folder().c_str());
     }
 
-    void say_how_to_go_on() const override {
-        if (lone_ && (latest_ != nullptr || !restored_.empty()) && !rules_.called_as.empty())
-            say({"its checkpoint is kept; to go on from it, run it again",
-                 uses_cache(step_) ? rules_.force ? " without --force" : "" : " with --resume"});
+    std::string how_to_go_on() const override {
+        if (!lone_ || (latest_ == nullptr && restored_.empty()) || rules_.called_as.empty())
+            return {};
+        return concat(
+            {"\nto go on from its checkpoint, run it again", !uses_cache(step_) ? " with --resume"
+                                                             : rules_.force     ? " without --force"
+                                                                                : ""});
     }
 
 private:

@@ -34,8 +34,8 @@ public:
     virtual box restore(const schema& type, const codec_set& codecs, step_host& host) = 0;
     /// For when the step's outputs are stored.
     virtual void remove() = 0;
-    /// For when they are not.
-    virtual void say_how_to_go_on() const = 0;
+    /// For when they are not: a line for the end of the message, or nothing.
+    virtual std::string how_to_go_on() const = 0;
 };
 
 class checkpoint_source {

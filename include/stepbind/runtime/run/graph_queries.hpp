@@ -80,6 +80,15 @@ inline std::size_t allowed_failures(const pipeline_description& pipeline, std::s
     return group != nullptr ? group->allowed_failures : 0;
 }
 
+/// Whether a map that allows failures runs over one of the pipeline's inputs.
+inline bool may_lose_elements(const pipeline_description& pipeline, std::size_t input) {
+    for (const map_group& group : pipeline.graph.groups)
+        for (const wire& axis : group.axes)
+            if (group.allowed_failures > 0 && axis.has_source_of({wire::origin::input, input}))
+                return true;
+    return false;
+}
+
 /// The tasks whose outputs decide what `task` does.
 inline std::set<std::size_t> feeders_of(const pipeline_description& pipeline, std::size_t task) {
     std::set<std::size_t> feeders;

@@ -79,9 +79,13 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
         if (checkpoints != nullptr) checkpoints->remove();
         return saved;
     } catch (...) {
-        if (checkpoints != nullptr) checkpoints->say_how_to_go_on();
         hidden.read_secrets(); // The step may have renewed one.
-        hidden.rethrow_at(exit_code::failed, {asked.label.empty() ? step.name : asked.label});
+        try {
+            hidden.rethrow_at(exit_code::failed, {asked.label.empty() ? step.name : asked.label});
+        } catch (const error& cause) {
+            if (checkpoints == nullptr) throw;
+            restate(cause.code(), {cause.what(), checkpoints->how_to_go_on()});
+        }
     }
 }
 

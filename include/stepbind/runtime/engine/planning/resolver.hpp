@@ -201,14 +201,7 @@ private:
 
     /// Whether it is a list of files, of which a map may do without some.
     bool may_have_faults(std::size_t input) const {
-        const auto runs_over_it = [&](const map_group& group) {
-            return group.allowed_failures > 0 &&
-                   std::ranges::any_of(group.axes, [&](const wire& axis) {
-                       return axis.has_source_of({wire::origin::input, input});
-                   });
-        };
-        return inputs_[input].collection != collection::none &&
-               std::ranges::any_of(pipeline.graph.groups, runs_over_it);
+        return inputs_[input].collection != collection::none && may_lose_elements(pipeline, input);
     }
 
     port_argument locate_input(std::size_t input) override {
