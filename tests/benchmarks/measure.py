@@ -21,6 +21,7 @@ BENCHMARKS = [
     of_formats.csv_files,
     of_formats.archives,
     of_formats.streaming,
+    of_steps.checkpoints,
     of_steps.from_python,
     of_pipelines.pipelines,
     of_pipelines.resuming,

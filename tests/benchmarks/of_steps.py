@@ -80,6 +80,27 @@ def small_steps():
         )
 
 
+def checkpoints():
+    with folder_on("disk") as top:
+
+        def contenders(*flags):
+            return {
+                title: partial(timed, WORK, "timed", "run", "--store", top / name, *flags, name)
+                for title, name in {"as an output": "save", "as a checkpoint": "checkpoint"}.items()
+            }
+
+        for title, flags in {"durable": [], "--no-sync": ["--no-sync"]}.items():
+            compare(
+                f"Save 512 MiB in place of the last, {title}",
+                contenders(*flags),
+                rounds=15,
+                before=os.sync,
+                answer=not_compared,
+            )
+        (saved,) = (top / "checkpoint").rglob("*.npy")
+        assert saved.read_bytes() == (top / "save/x.npy").read_bytes()
+
+
 def from_python():
     with folder_on("disk") as top:
         compare(

@@ -48,6 +48,12 @@ constexpr auto sum = sb::step<"sum">(sum_of, sb::in<"x">, out<"sum">);
 constexpr auto transform =
     sb::step<"transform">(affine, sb::in<"x">, sb::param<"threads">(1), out<"y">);
 constexpr auto save = sb::step<"save">(prepared, out<"x">);
+/// It ends as a killed step would, since success would remove the checkpoint.
+constexpr auto checkpoint = sb::step<"checkpoint">([](sb::context& ctx) {
+    report_time([&] { ctx.checkpoint(prepared()); });
+    std::fflush(stdout);
+    std::_Exit(0);
+});
 constexpr auto save_two =
     sb::step<"save_two">([] { return std::tie(prepared(), prepared()); }, out<"x">, out<"y">);
 constexpr auto sixteen = sb::step<"sixteen">(
@@ -119,12 +125,13 @@ constexpr auto transform_list = sb::pipeline<"transform_list">([](sb::graph& g) 
 });
 
 int run(int argc, char** argv) {
-    return sb::run_cli(
-        argc, argv, sb::vineyard_store(), sum, transform, save, save_two, sixteen, increment,
-        last_name, last_number, sum_archived, chain<"chain20", 20>, chain<"chain100", 100>,
-        chain<"chain1000", 1000>, each<"transform_each", transform>, each<"grind_each", grind>,
-        sb::pipeline<"transform_task">(transform).pure(), transform_list.pure(),
-        take<"any", nlohmann::json>, take<"table", std::vector<Row>>, take<"doubles", Array>);
+    return sb::run_cli(argc, argv, sb::vineyard_store(), sum, transform, save, checkpoint, save_two,
+                       sixteen, increment, last_name, last_number, sum_archived,
+                       chain<"chain20", 20>, chain<"chain100", 100>, chain<"chain1000", 1000>,
+                       each<"transform_each", transform>, each<"grind_each", grind>,
+                       sb::pipeline<"transform_task">(transform).pure(), transform_list.pure(),
+                       take<"any", nlohmann::json>, take<"table", std::vector<Row>>,
+                       take<"doubles", Array>);
 }
 
 } // namespace

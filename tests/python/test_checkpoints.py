@@ -244,3 +244,20 @@ def test_a_python_step_may_save_one_after_it_is_asked_to_stop(script):
 def test_outside_a_step_python_keeps_none():
     stepbind.checkpoint(1)
     assert (stepbind.restore(), stepbind.restore(5), stepbind.stop_requested()) == (None, 5, False)
+
+
+def test_a_python_step_that_alone_was_asked_to_stop_stores_nothing():
+    Path("train.py").write_text(
+        "import os, stepbind\ndef train(epochs):\n    stepbind.stop_requested()\n"
+        "    os.kill(os.getpid(), 15)\n    return 0 if stepbind.stop_requested() else epochs\n"
+    )
+    assert "stopped on request" in step(LONG_JOBS, "python_train", code=1).stderr
+
+
+def test_one_that_cannot_be_restored_for_now_is_kept(orders):
+    stop_at_the_third_epoch("train", orders)
+    Path("file").touch()
+    said = step(LONG_JOBS, "train", env={"TMPDIR": Path("file").resolve()}, code=1).stderr
+    assert "its checkpoint cannot be restored" in said and "--force" in said
+    step(LONG_JOBS, "train")
+    assert orders.take_ran() == EPOCHS[2:]

@@ -5,6 +5,7 @@ import io
 import json
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import daemons
@@ -23,6 +24,7 @@ import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
 from support import (
     DATA_STEPS,
+    LONG_JOBS,
     PIPELINES,
     RESULTS,
     STALE,
@@ -374,6 +376,29 @@ def test_pandas_own_kinds_of_column_are_converted_or_refused_before_the_name_cha
         assert rows() == kept
     put(id=pd.Categorical([5, 6, 5, 6]), mass=pd.array([0.5, None, 1, 2], "Float64"))
     assert rows() == [[5, 0.5, None], [6, None, None], [5, 1, None], [6, 2, None]]
+
+
+def test_checkpoints_gaps_and_sweeps(one, orders):
+    for name, value in {"seed": 7, "x": 9, "texts": ["a", "bb"], "weights": [1]}.items():
+        Path(f"{name}.json").write_text(json.dumps(value))
+    go = partial(one.step, program=LONG_JOBS)
+    orders.give("epoch2", "throw-once")
+    go("training", "--seed=seed.json")
+    assert orders.take_ran() == ["epoch0", "epoch1", "epoch2", "epoch2", "epoch3"]
+    assert one.get("weights").tolist() == [30, 34]
+
+    orders.give("a", "throw")
+    orders.give("fill2", "throw")
+    Path("ws.json").write_text("[1]")
+    assert "total: 1002" in go("gappy", "--texts=texts.json", "--weights=ws.json").stdout
+    made = stepbind.Program(LONG_JOBS, store=one.daemon.store).run("chains").outputs["tensors"]
+    assert [tensor is None for tensor in made] == [True, False, False, False]
+
+    orders.take_ran()
+    runs = json.loads(go("tuned", "--x=x.json", "--sweep=rate=[1,2]", "--json").stdout)
+    assert orders.take_ran() == ["extract", "fit1", "fit1"]
+    restored = run(LONG_JOBS, "runs", "restore", runs[1]["id"], "--store", one.daemon.store)
+    assert "loss: 20.5" in restored.stdout
 
 
 if __name__ == "__main__":

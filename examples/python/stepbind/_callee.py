@@ -180,6 +180,8 @@ def main(call_file: str, failure_file: str) -> int:
         status = [call["status"]] if "status" in call else []
         result = function(*status, *(_load(one, secrets) for one in call["arguments"]))
         has_returned = True
+        if _stop.has_come:  # The result may be partial.
+            raise StepbindError("stopped on request; nothing was stored")
         for value, output in zip(_values_in(result, call), call["outputs"], strict=True):
             _save(value, output)
         if call["reports_imports"]:

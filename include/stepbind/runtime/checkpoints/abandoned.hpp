@@ -34,10 +34,4 @@ inline name_list abandoned_checkpoints(const store_backend& values, double age,
     return places;
 }
 
-inline void remove_checkpoints(const std::string& place) {
-    for (const std::string& path : finished_checkpoints(place)) remove_whole(path);
-    sweep(place);
-    ::rmdir(place.c_str());
-}
-
 } // namespace stepbind::detail

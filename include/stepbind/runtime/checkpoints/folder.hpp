@@ -27,6 +27,30 @@ inline std::string checkpoints_folder(const store_backend& values) {
     return join(values.existing_work_folder(), "checkpoints");
 }
 
+/// The paths of this user's finished checkpoints in `place`. The newest is first.
+inline name_list finished_checkpoints(const std::string& place) {
+    name_list paths;
+    for (const std::string& name : list_folder(place)) {
+        const std::string path = join(place, name);
+        if (const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
+            status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
+            exists(join(path, checkpoint_file)))
+            paths.insert(paths.begin(), path);
+    }
+    return paths;
+}
+
+/// Removes those in `place` that are older than the one at `kept`, or all of them.
+inline void remove_checkpoints(const std::string& place, const std::string& kept = {}) {
+    for (const std::string& path : finished_checkpoints(place)) {
+        if (!kept.empty() && path >= kept) continue;
+        remove_file(join(path, checkpoint_file)); // First, so that the rest may go in any order.
+        remove_tree(path);
+    }
+    sweep(place, kept);
+    if (kept.empty()) ::rmdir(place.c_str());
+}
+
 /// A checkpoint that is being written, or that its writer still holds.
 class checkpoint_draft final : public file_staging {
 public:
@@ -49,7 +73,6 @@ public:
             sync(place);
         }
         folder().keep(true);
-        sweep(place, folder().path());
     }
 
     std::string assign(const std::string&, const staged_value&) override { return {}; }
@@ -57,19 +80,6 @@ public:
     void prepare() override {}
     void commit() override {}
 };
-
-/// The paths of this user's finished checkpoints in `place`. The newest is first.
-inline name_list finished_checkpoints(const std::string& place) {
-    name_list paths;
-    for (const std::string& name : list_folder(place)) {
-        const std::string path = join(place, name);
-        if (const std::optional<file_status> status = status_of(path, AT_SYMLINK_NOFOLLOW);
-            status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
-            exists(join(path, checkpoint_file)))
-            paths.insert(paths.begin(), path);
-    }
-    return paths;
-}
 
 inline checkpoint_record read_checkpoint_record(const std::string& path) {
     auto record = parse_json_as<checkpoint_record>(

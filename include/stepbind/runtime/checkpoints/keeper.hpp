@@ -1,7 +1,7 @@
 // Saving and restoring the checkpoints of one call, for a pipeline's job or a lone step.
 //
-// A checkpoint only saves time. So one that cannot be saved or read never fails the step, and one
-// that might not be this call's is never used.
+// A checkpoint only saves time. So one that cannot be saved, or is damaged, never fails the step,
+// and one that might not be this call's is never used.
 #pragma once
 
 #include <stepbind/runtime/checkpoints/folder.hpp>
@@ -40,8 +40,9 @@ public:
             draft->finish({digest_of_type(*value.type), staged.file, own_name_of(value),
                            digest({content, list}).text(), place().run, place().task, place().key},
                           list);
-            release_earlier();
             latest_ = std::move(draft);
+            is_kept_ = true;
+            remove_checkpoints(folder(), latest_->folder().path());
         } catch (...) {
             // It may be a shortage of disk that passes, so the next one is tried too.
             if (!std::exchange(is_warned_, true))
@@ -58,31 +59,34 @@ public:
             say({"warning: it gets no checkpoints: ", cause.what()});
         }
         for (const std::string& path : found) {
+            const std::optional<checkpoint_record> record = checked_record(path, type);
+            if (!record) continue;
             try {
-                const checkpoint_record record = read_checkpoint_record(path);
-                if (!may_take(record)) return {};
-                box value = load(path, record, type, codecs);
+                box value = load(path, *record, type, codecs);
                 regrow(value.ref(), host);
-                if (latest_ == nullptr) restored_ = path;
-                if (latest_ == nullptr && !asked_.quiet) say({"going on from its checkpoint"});
+                if (!std::exchange(is_kept_, true) && !asked_.quiet)
+                    say({"going on from its checkpoint"});
                 return value;
             } catch (...) {
-                say({"warning: a checkpoint is not used: ", current_error().what()});
+                // It is whole, so starting anew would throw it away for what may be a full disk.
+                if (!is_withdrawn(path))
+                    restate(exit_code::failed,
+                            {"its checkpoint cannot be restored: ", current_error().what(),
+                             "; to start anew, pass --force"});
             }
         }
         return {};
     }
 
-    void remove() override {
-        if (!place_) return;
-        release_earlier();
-        sweep(folder());
-        ::rmdir(folder().c_str());
+    void remove() override try {
+        latest_.reset();
+        if (place_) remove_checkpoints(folder());
+    } catch (const error&) {
+        return; // `gc` tries again.
     }
 
     std::string how_to_go_on() const override {
-        if (!lone_ || (latest_ == nullptr && restored_.empty()) || rules_.called_as.empty())
-            return {};
+        if (!lone_ || !is_kept_ || rules_.called_as.empty()) return {};
         return concat(
             {"\nto go on from its checkpoint, run it again", !uses_cache(step_) ? " with --resume"
                                                              : rules_.force     ? " without --force"
@@ -144,29 +148,47 @@ private:
         return import_list_;
     }
 
-    box load(const std::string& path, const checkpoint_record& record, const schema& type,
-             const codec_set& codecs) {
+    /// An equal job that is running may replace one at any time.
+    static bool is_withdrawn(const std::string& path) {
+        return !exists(join(path, checkpoint_file));
+    }
+
+    /// Nothing unless the step may go on from the checkpoint at `path`.
+    std::optional<checkpoint_record> checked_record(const std::string& path,
+                                                    const schema& type) try {
+        checkpoint_record record = read_checkpoint_record(path);
+        if (!may_take(record)) return {};
         if (record.type != digest_of_type(type)) fail({"it has another type"});
         const std::string imports_path = join(path, checkpoint_imports_file);
         const std::string imports =
             exists(imports_path) ? std::string(stored_file::open(imports_path)->bytes().view) : "";
+        const std::string content =
+            digests().identify(*stored_file::open(join(path, record.file))).digest;
+        if (digest({content, imports}).text() != record.digest) fail({"it is damaged"});
+        if (imports.empty()) return record;
+        const std::string change =
+            import_check(step_, digests()).what_changed(import_list::parse(imports));
+        if (!change.empty()) fail({change});
+        return record;
+    } catch (const shortage&) {
+        throw;
+    } catch (const error& cause) {
+        if (!is_withdrawn(path)) say({"warning: a checkpoint is not used: ", cause.what()});
+        return {};
+    }
+
+    box load(const std::string& path, const checkpoint_record& record, const schema& type,
+             const codec_set& codecs) {
         // A value with a codec may keep its path, and the step may write there.
-        const std::string value_path = codecs.entries.empty()
-                                           ? join(path, record.file)
-                                           : private_copy(join(path, record.file));
-        const std::shared_ptr<stored_value> value = stored_file::open(value_path);
+        const std::shared_ptr<stored_value> value =
+            stored_file::open(codecs.entries.empty() ? join(path, record.file)
+                                                     : private_copy(join(path, record.file)));
         value->is_own = [] { return true; };
-        if (digest({digests().identify(*value).digest, imports}).text() != record.digest)
-            fail({"it is damaged"});
-        if (const std::string change =
-                imports.empty()
-                    ? ""
-                    : import_check(step_, digests()).what_changed(import_list::parse(imports));
-            !change.empty())
-            fail({change});
         value->own_name = record.name;
         kept_.push_back(value);
-        return loader(file_formats, with_rows(codecs), kept_).load(type, *value);
+        box loaded = loader(file_formats, with_rows(codecs), kept_).load(type, *value);
+        if (is_withdrawn(path)) fail({"it was replaced"}); // A folder may then have lacked files.
+        return loaded;
     }
 
     std::string private_copy(const std::string& path) {
@@ -175,13 +197,6 @@ private:
         const std::string copy = join(folder->path(), file_name_of(path));
         copy_tree(path, copy, [](const file_status&) { return false; });
         return copy;
-    }
-
-    /// A sweep would leave these where there are no locks.
-    void release_earlier() {
-        if (!restored_.empty()) remove_tree(std::exchange(restored_, {}));
-        if (latest_ != nullptr) latest_->folder().keep(false);
-        latest_.reset();
     }
 
     const step_description& step_;
@@ -195,11 +210,11 @@ private:
     std::optional<digester> digests_;
     std::optional<lone_key> lone_;
     std::optional<checkpoint_place> place_;
-    std::unique_ptr<checkpoint_draft> latest_;
-    std::string restored_; ///< The path of the one that the step went on from, while it is kept.
+    std::unique_ptr<checkpoint_draft> latest_; ///< Its lock shows `gc` that the step is running.
     std::string import_report_;
     std::string import_list_;
     keepalive kept_;
+    bool is_kept_ = false; ///< Whether it has saved one, or gone on from one.
     bool is_warned_ = false;
 };
 

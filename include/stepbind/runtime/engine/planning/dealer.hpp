@@ -11,7 +11,6 @@ class dealt_map {
 public:
     /// The port that each of a job's elements is for. One that gathers several is here for each.
     std::vector<std::size_t> ports;
-    std::vector<name_list> titles; ///< Empty unless it is a cross.
 
     dealt_map(wire_values& wires, std::size_t task) {
         const map_group& group = *group_of(wires.pipeline, task);
@@ -32,8 +31,6 @@ public:
                     : columns_.emplace_back(
                           column_of(wires, task, {{.name = "elements", .type = axis.type}}, axis));
             axes.push_back(axis_of(its.label, its.elements));
-            if (group.is_crossed)
-                titles.push_back(titles_of(group.arguments[axis.axis], *axis.type, its.elements));
         }
         try {
             layout_.emplace(group, std::move(axes));
@@ -53,6 +50,17 @@ public:
                 append(one.label, {"#", used});
         }
         return all;
+    }
+
+    /// What each element of each list is called. Empty unless it is a cross.
+    std::vector<name_list> titles(const map_group& group, const redactor& hidden) const {
+        std::vector<name_list> all;
+        for (std::size_t i = 0; group.is_crossed && i < group.axes.size(); ++i)
+            if (const auto its = std::ranges::find(columns_, i, &column::axis);
+                its != columns_.end())
+                all.push_back(titles_of(group.arguments[group.axes[i].axis], *group.axes[i].type,
+                                        its->elements, hidden));
+        return all.size() == group.axes.size() ? all : std::vector<name_list>();
     }
 
     /// `which` is a place in `ports`.

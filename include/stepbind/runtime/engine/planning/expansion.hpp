@@ -72,7 +72,8 @@ public:
             list.code_parts[part.label] = part.digest;
         list.jobs = list.is_map ? plan_.dealt.emplace(wires_, plan_.task).jobs()
                                 : std::vector<listed_job>(1);
-        if (!list.jobs.empty() && list.is_map) list.titles = std::move(plan_.dealt->titles);
+        if (!list.jobs.empty() && list.is_map)
+            list.titles = plan_.dealt->titles(*group_of(pipeline_, plan_.task), wires_.hidden);
         inherit_gaps();
         make_keys();
         return std::move(plan_);
