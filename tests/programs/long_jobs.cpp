@@ -175,6 +175,18 @@ constexpr auto firsts = sb::pipeline<"firsts">([](sb::graph& g) {
                            .allow_failures(2)[out<"first">]);
 });
 
+constexpr auto copy = sb::step<"copy">([](const sb::file& note) { obey(note.path().stem()); return note; },
+    in<"note">, out<"copy">).pure();
+constexpr auto copies = sb::pipeline<"copies">([](sb::graph& g) {
+    g.output("copies", g.map("copy", copy, arg<"note"> = g.input<std::vector<sb::file>>("notes"))
+                           .allow_failures(1)[out<"copy">]);
+});
+constexpr auto count_files = sb::step<"count_files">([](const std::vector<sb::file>& all) { return all.size(); },
+    in<"copies">, out<"count">);
+constexpr auto count_present = sb::step<"count_present">([](const std::vector<std::optional<sb::file>>& all) {
+    return std::ranges::count_if(all, [](const auto& one) { return one.has_value(); });
+}, in<"copies">, out<"count">);
+
 constexpr auto extract = sb::step<"extract">([](int x) { obey("extract"); return x + 1; },
     in<"x">, out<"features">).pure();
 constexpr auto fitter = sb::step<"fit">(fit, in<"features">, param<"rate">(1.0), param<"tuning">([] { return Tuning(); }),
@@ -218,5 +230,6 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, impure_train, pure_train, counter, mixed, python_train, training,
                        impure_training, counting, python_training, hurried, twins, gappy,
-                       gappy_batches, chains, firsts, tuned, all_pure, ordered, grid, sized);
+                       gappy_batches, chains, firsts, copies, count_files, count_present, tuned,
+                       all_pure, ordered, grid, sized);
 }

@@ -39,7 +39,8 @@ def stop_at_the_third_epoch(name, orders, *flags, how="crash"):
 @pytest.mark.parametrize("name", PURE + IMPURE)
 def test_the_next_run_goes_on_and_success_removes_the_checkpoint(name, orders, expected):
     stop_at_the_third_epoch(name, orders)
-    step(LONG_JOBS, name, *["--resume"] * (name in IMPURE))
+    done = step(LONG_JOBS, name, *["--resume"] * (name in IMPURE))
+    assert "going on from its checkpoint" in done.stderr
     assert orders.take_ran() == EPOCHS[2:]
     assert trained() == expected
     assert os.listdir("s/.stepbind/checkpoints") == []
@@ -48,7 +49,7 @@ def test_the_next_run_goes_on_and_success_removes_the_checkpoint(name, orders, e
 @pytest.mark.parametrize("name", IMPURE)
 def test_a_step_that_is_not_pure_starts_anew_unless_it_is_resumed(name, orders, expected):
     assert "--resume" in stop_at_the_third_epoch(name, orders, how="throw")
-    assert "stop it now and add --resume" in step(LONG_JOBS, name).stderr
+    assert "only --resume goes on" in step(LONG_JOBS, name).stderr
     assert (orders.take_ran(), trained(), checkpoints()) == (EPOCHS, expected, [])
 
 
@@ -91,7 +92,8 @@ def test_none_is_saved_once_an_input_has_changed(name, orders):
     eventually(lambda: orders.processes("epoch2"))
     Path("s/seed.json").write_text("88")
     orders.withdraw("epoch2")
-    assert "a checkpoint was not saved" in running.communicate()[1]
+    said = running.communicate()[1]
+    assert "a checkpoint was not saved" in said if name == "train" else running.returncode == 3
     (kept,) = checkpoints()
     assert json.loads(next(kept.glob("*/_value.json")).read_text())["epoch"] == 2
 
@@ -239,6 +241,19 @@ def test_a_python_step_may_save_one_after_it_is_asked_to_stop(script):
     Path("pause").unlink()
     step(LONG_JOBS, "python_training")
     assert (Path("epochs").read_text(), stored("total")) == ("0123", 104)
+
+
+def test_a_python_state_keeps_a_scratch_path_that_is_text_and_refuses_a_link(script):
+    Path("train.py").write_text(
+        "import os, stepbind\ndef train(epochs):\n"
+        "    if state := stepbind.restore():\n        return os.path.getsize(state + '/a')\n"
+        "    (folder := stepbind.scratch()).joinpath('a').write_text('abc')\n"
+        "    if epochs == 0:\n        (folder / 'b').symlink_to('a')\n"
+        "    stepbind.checkpoint(str(folder))\n    os._exit(9)\n"
+    )
+    step(LONG_JOBS, "python_train", code=1)
+    assert step(LONG_JOBS, "python_train").stdout == "total: 3\n"
+    assert "come back as a copy" in step(LONG_JOBS, "python_train", "--epochs=0", code=1).stderr
 
 
 def test_outside_a_step_python_keeps_none():

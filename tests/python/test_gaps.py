@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import stepbind
 from long_jobs import give_texts, records
-from support import LONG_JOBS, eventually, run, start, step, stored
+from support import LONG_JOBS, eventually, run, start, step, stored, write_files
 
 BOTH = pytest.mark.parametrize("name", ["gappy", "gappy_batches"])
 
@@ -126,6 +126,25 @@ def test_a_file_that_cannot_be_read_leaves_a_gap():
     said = run(*words).stderr
     assert "first[b.npy]: " in said and "Permission denied" in said
     assert stored("firsts") == [1, None, None, 1]
+
+
+def test_a_gap_among_files_never_passes_for_a_file(orders):
+    write_files("notes/a.txt", "notes/b.txt", "notes/c.txt")
+    orders.give("b", "throw")
+    step(LONG_JOBS, "copies", "--notes=notes")
+    assert [one and one.name for one in stepbind.load("s", "copies")] == ["a.txt", None, "c.txt"]
+    assert step(LONG_JOBS, "count_present").stdout == "count: 2\n"
+    step(LONG_JOBS, "copies", "--notes=notes", "--out=copies=out")
+    for flags in ([], ["--copies=out"], ["--copies=out/[a-c]*"]):
+        assert "the gap that a failed" in step(LONG_JOBS, "count_files", *flags, code=3).stderr
+
+
+def test_a_broken_link_in_a_folder_leaves_a_gap_and_a_mistyped_folder_does_not():
+    write_files("notes/a.txt")
+    Path("notes/b.txt").symlink_to("gone")
+    assert "copy[b.txt]: " in step(LONG_JOBS, "copies", "--notes=notes").stderr
+    for words in (["--notes=nots"], ["--notes=notes/b.txt"], ["--notes=notes/a*", "--notes=nots"]):
+        step(LONG_JOBS, "copies", *words, code=3)
 
 
 @pytest.mark.parametrize("words", [["kfp", "--image=x"], ["cwl"], ["snakemake"]])

@@ -83,7 +83,10 @@ def test_a_side_effect_that_a_task_waits_for_is_its_own_combinations():
         runs = sweep("ordered", "--sweep=n=[1,2,3]", "--jobs=3", *flags)
         assert [one["outputs"]["seen"] for one in runs] == [1, 2, 3]
     assert stored("seen") == 7
-    step(LONG_JOBS, "ordered", "--n=7", "--resume")
+    run(LONG_JOBS, "gc", "--store=s")
+    run(LONG_JOBS, "runs", "restore", records()[-1]["id"], "--store=s")
+    assert "a sweep has run its step" in step(LONG_JOBS, "ordered", "--n=7", "--resume").stderr
+    step(LONG_JOBS, "ordered", "--n=7", "--resume", "--check")
     assert Path("n.txt").read_text() == "7"
 
 
@@ -118,6 +121,12 @@ def test_the_results_of_earlier_sweeps_do_not_pile_up():
 def test_a_slip_is_refused_before_anything_runs(flags, message, orders):
     assert message in step(LONG_JOBS, "tuned", *flags.split(), code=2).stderr
     assert orders.take_ran() == []
+
+
+def test_a_whole_struct_is_swept_without_showing_its_secret():
+    done = step(LONG_JOBS, "tuned", '--sweep=tuning=[{"depth": 3}, {"token": "hunter2"}]')
+    assert "hunter2" not in done.stdout + done.stderr + json.dumps(records())
+    assert [one["metrics"]["loss"] for one in records()] == [10.5, 11.5]
 
 
 def test_python_gets_a_data_frame():

@@ -40,7 +40,7 @@ def scratch() -> Path:
 
 
 def checkpoint(state: Any) -> None:
-    """Pickles a step's state in place of its last checkpoint. Each `Path` in it that leads into a
+    """Pickles a step's state in place of its last checkpoint. Each path in it that leads into a
     `scratch()` folder takes its files along. Outside a step, it does nothing."""
     if _checkpoints is not None:
         _checkpoints.save(state)

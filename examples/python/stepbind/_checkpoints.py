@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from ._errors import FAILED, explaining
+from ._errors import FAILED, Misfit, explaining
 from ._imports import Watch
 
 
@@ -27,16 +27,23 @@ class _Pickler(pickle.Pickler):
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.scratch, self.folder = scratch, folder
 
-    def persistent_id(self, obj: Any) -> str | None:
-        if not isinstance(obj, Path) or not obj.is_relative_to(self.scratch):
+    def persistent_id(self, obj: Any) -> tuple[str, bool] | None:
+        """Its place below the scratch folder, and whether it is text."""
+        is_text = isinstance(obj, str)
+        if not (obj.startswith(f"{self.scratch}/") if is_text else isinstance(obj, Path)):
             return None
-        inside = obj.relative_to(self.scratch)
+        if not (path := Path(os.path.abspath(obj))).is_relative_to(self.scratch):
+            return None
+        for link in filter(os.path.islink, [path, *path.rglob("*")] if path.is_dir() else [path]):
+            if link.resolve().is_relative_to(self.scratch.resolve()):
+                raise Misfit(f"the link {link} would come back as a copy; name its target instead")
+        inside = path.relative_to(self.scratch)
         (self.folder / inside).parent.mkdir(parents=True, exist_ok=True)
-        if obj.is_dir():
-            shutil.copytree(obj, self.folder / inside, dirs_exist_ok=True)
-        elif obj.exists():
-            shutil.copy(obj, self.folder / inside)
-        return os.fspath(inside)
+        if path.is_dir():
+            shutil.copytree(path, self.folder / inside, dirs_exist_ok=True)
+        elif path.exists():
+            shutil.copy(path, self.folder / inside)
+        return os.fspath(inside), is_text
 
 
 class _Unpickler(pickle.Unpickler):
@@ -44,8 +51,9 @@ class _Unpickler(pickle.Unpickler):
         super().__init__(file)
         self.scratch = scratch
 
-    def persistent_load(self, pid: str) -> Path:
-        return self.scratch / pid
+    def persistent_load(self, pid: tuple[str, bool]) -> Path | str:
+        path = self.scratch / pid[0]
+        return os.fspath(path) if pid[1] else path
 
 
 class Checkpoints:

@@ -59,6 +59,8 @@ class Reader:
 
     def read(self, path: Path, declared: Type = ANY) -> Any:
         self.frames |= {path / below: dtypes for below, dtypes in declared.frames.items()}
+        if path.suffix == ".stepbind-gap":
+            return None
         if declared.kind == "optional":
             is_small_json = path.suffix == ".json" and path.is_file() and path.stat().st_size < 8
             is_null = is_small_json and path.read_bytes().strip() == b"null"

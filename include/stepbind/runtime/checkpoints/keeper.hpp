@@ -7,6 +7,7 @@
 #include <stepbind/runtime/checkpoints/folder.hpp>
 #include <stepbind/runtime/checkpoints/lone_key.hpp>
 #include <stepbind/runtime/checkpoints/regrowth.hpp>
+#include <stepbind/runtime/checkpoints/state_check.hpp>
 #include <stepbind/runtime/digests/imports.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
 
@@ -29,6 +30,12 @@ public:
 
     void save(value_ref value, const codec_set& codecs, std::string_view imports) override {
         try {
+            state_check().run(value);
+        } catch (...) {
+            rethrow_at(exit_code::usage, {"its checkpoint"});
+        }
+        bool is_doomed = false;
+        try {
             auto draft = std::make_unique<checkpoint_draft>(made_folder(), asked_.durable);
             draft->listeners = &digests();
             const std::unique_ptr<value_writer> out = draft->create();
@@ -36,7 +43,9 @@ public:
             const staged_value staged = out->close();
             const std::string& list = list_of(imports);
             const std::string content = digests().digest_of_own(*staged.open());
+            is_doomed = !lone_; // A job whose inputs have changed can store no result either.
             lone_ ? lone_->verify() : asked_.hooks->verify();
+            is_doomed = false;
             draft->finish({digest_of_type(*value.type), staged.file, own_name_of(value),
                            digest({content, list}).text(), place().run, place().task, place().key},
                           list);
@@ -44,6 +53,7 @@ public:
             is_kept_ = true;
             remove_checkpoints(folder(), latest_->folder().path());
         } catch (...) {
+            if (is_doomed) throw;
             // It may be a shortage of disk that passes, so the next one is tried too.
             if (!std::exchange(is_warned_, true))
                 say({"warning: a checkpoint was not saved: ", current_error().what()});
@@ -64,8 +74,7 @@ public:
             try {
                 box value = load(path, *record, type, codecs);
                 regrow(value.ref(), host);
-                if (!std::exchange(is_kept_, true) && !asked_.quiet)
-                    say({"going on from its checkpoint"});
+                if (!std::exchange(is_kept_, true) && !asked_.quiet) say({going_on_notice});
                 return value;
             } catch (...) {
                 // It is whole, so starting anew would throw it away for what may be a full disk.
@@ -135,8 +144,8 @@ private:
     bool may_take(const checkpoint_record& record) {
         if (record.run == place().run) return true;
         if (!rules_.force && !rules_.resume && !uses_cache(step_) && !rules_.called_as.empty())
-            say({"warning: starting anew, as its step is not pure; to go on from the checkpoint "
-                 "of an earlier run, stop it now and add --resume"});
+            say({"warning: starting anew, as its step is not pure; only --resume goes on from the "
+                 "checkpoint of an earlier run"});
         return !rules_.force && (rules_.resume || uses_cache(step_));
     }
 

@@ -68,6 +68,9 @@ private:
               tasks(*wires, plans, seen, *all.site_->launches, all.site_->resources,
                     &all.siblings_) {
             wires->hidden.read_secrets();
+            // The launcher hides what every run's jobs print.
+            for (std::size_t i = 0; i < wires->pipeline.input_count(); ++i)
+                all.first_->hidden.add(wires->pipeline.ports[i], wires->given(i));
             recording.run.record.sweep = {all.id_, wires->lane, all.all_.values_at(at)};
             write_run(recording.run);
         }
@@ -80,12 +83,18 @@ private:
         return its;
     }
 
-    /// Each open run holds its plans, so no more are open than can keep the cores busy.
+    /// A run is opened only while a core is idle, as when the others wait for one shared task. Each
+    /// holds its inputs' addresses, which may be many.
+    std::size_t most_open_runs() const {
+        if (!planning_.selection.uses.empty()) return 1;
+        std::size_t addresses = 1;
+        for (const port_argument& given : all_.base().ports) addresses += given.addresses.size();
+        return std::max(settings_.parallel > 0 ? settings_.parallel : usable_cores(),
+                        std::min<std::size_t>(256, limits::parts / 4 / addresses));
+    }
+
     runner* open_next() override {
-        const std::size_t most = !planning_.selection.uses.empty() ? 1
-                                 : settings_.parallel > 0          ? 2 * settings_.parallel
-                                                                   : 2 * cores_;
-        if (next_ == all_.size() || open_.size() >= most) return nullptr;
+        if (next_ == all_.size() || open_.size() >= most_open_) return nullptr;
         return &open_.emplace_back(*this, next_++).tasks;
     }
 
@@ -114,7 +123,7 @@ private:
     const run_settings& settings_;
     std::unique_ptr<resolver> first_; ///< For what all the runs have in common.
     std::string id_ = xxh3().add(unique_name()).text().substr(0, 10);
-    std::size_t cores_ = usable_cores();
+    std::size_t most_open_ = most_open_runs();
     sibling_jobs siblings_;
     std::list<open_run> open_;
     std::optional<job_site> site_; ///< Its workers must end before the runs that they report to.

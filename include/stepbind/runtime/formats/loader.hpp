@@ -13,6 +13,10 @@ namespace stepbind::detail {
 /// What loaded values still point into. It lives until the step ends.
 using keepalive = std::vector<std::shared_ptr<void>>;
 
+/// The extension of what stands for a failed element in a folder. As `.json` it would pass for a
+/// file of the user's.
+inline constexpr std::string_view gap_format = "stepbind-gap";
+
 class loader {
 public:
     /// `label` opens the messages of parts and rows that fail after `load` has returned.
@@ -56,6 +60,10 @@ public:
     }
 
     box load(const schema& type, stored_value& value) const {
+        if (value.format == gap_format) {
+            if (type.kind == kind::optional) return box(type);
+            fail({"it is the gap that a failed element left; take a std::optional"});
+        }
         if (has_new_flags(value)) return flagged_for(value).load(type, value);
         if (type.kind == kind::optional && !has_codec(type, codecs(), direction::load))
             return load_into_optional(type, value);

@@ -63,6 +63,7 @@ struct task_heading {
     std::vector<pack_place> inputs{}; ///< Packs with what was too large to travel in its jobs.
     digests_by_name code_parts{};     ///< What its code was made of, to say which has changed.
     std::map<std::size_t, std::string> failures{}; ///< What happened to the jobs that left gaps.
+    bool is_undone = false;          ///< A sweep has since run its step, which is not pure.
     std::vector<name_list> titles{}; ///< For a cross, what each element of each list is called.
 };
 

@@ -9,6 +9,8 @@ namespace stepbind::detail {
 class redactor;
 struct request;
 
+inline constexpr std::string_view going_on_notice = "going on from its checkpoint";
+
 /// Which checkpoints one call has.
 struct checkpoint_place {
     std::string folder{}; ///< A digest of all that decides what the call does.

@@ -111,10 +111,10 @@ private:
             const port_description& port = pipeline_.ports[axis.port];
             const document named = document::object(
                 {{port.name, parse_document(wires->given(axis.port).addresses.at(0).where)}});
-            const document& value = field_of(named[port.name], axis.field());
+            const document value = field_of(wires->hidden.hide_in(named)[port.name], axis.field());
             if (holds_secret(*port.type) ||
-                to_json(field_of(wires->hidden.hide_in(named)[port.name], axis.field())) !=
-                    to_json(value))
+                (value.is(document::form::text) &&
+                 value.text() != field_of(named[port.name], axis.field()).text()))
                 fail(exit_code::usage,
                      {pipeline_.name, ": --sweep: ", cite(axis.name),
                       " is a secret, or is called like one, so no table may show it"});

@@ -59,7 +59,7 @@ public:
             if (made.is_changed && made.list->is_map) reuse.move_logs();
             latest.list.jobs = std::vector<listed_job>();
             if (made.due_count() > 0) begin_running(made, latest.list);
-            if (made.due_count() > 0 && !is_pure && !wires_.lane.empty()) withdraw_usual_list(task);
+            if (made.due_count() > 0 && !is_pure && !wires_.lane.empty()) undo_usual_list(task);
             places.migrate();
             places.place_due_jobs();
             places.finish();
@@ -243,16 +243,21 @@ private:
     }
 
     /// A side effect in a sweep undoes that of the task's latest run outside it.
-    void withdraw_usual_list(std::size_t task) const {
+    void undo_usual_list(std::size_t task) const {
         const std::string usual = join(wires_.pipeline.name, wires_.pipeline.task_names[task]);
-        name_list names = older_names(values_, usual);
-        if (find_value(values_, list_name(usual)) != nullptr) names.push_back(list_name(usual));
-        if (!names.empty()) values_.remove(names, settings.durable);
+        if (std::optional<task_list> list = read_list(values_, usual); !list)
+            values_.remove(older_names(values_, usual), settings.durable);
+        else if (!std::exchange(list->is_undone, true))
+            commit_list(usual, *list);
+    }
+
+    void commit_list(const std::string& task, const task_list& list) const {
+        commit_value(*values_.begin(settings.durable), list_name(task),
+                     [&](value_writer& out) { out.write(list_text(list)); });
     }
 
     void commit_list(const task_plan& made) const {
-        commit_value(*values_.begin(settings.durable), list_name(wires_.stored_name(made.task)),
-                     [&](value_writer& out) { out.write(list_text(*made.list)); });
+        commit_list(wires_.stored_name(made.task), *made.list);
     }
 
     /// Also removes what an older release stored for the task. That is not part of the commit,

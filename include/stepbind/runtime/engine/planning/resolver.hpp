@@ -100,7 +100,9 @@ private:
             try {
                 if (at.is == value_address::form::path) prepare_for_jobs(at.where);
             } catch (const error& cause) {
-                if (!may_have_faults(input) || status_of(at.where) || !is_utf8(at.where)) throw;
+                if (!may_have_faults(input) || !exists(at.where) || status_of(at.where) ||
+                    !is_utf8(at.where))
+                    throw;
                 note_fault(at, cause);
             }
         }
@@ -199,9 +201,11 @@ private:
         }
     }
 
-    /// Whether it is a list of files, of which a map may do without some.
+    /// Whether it is a list of files, of which a map may do without some. A path that the user
+    /// spelled out may be a slip, or stand for a whole folder.
     bool may_have_faults(std::size_t input) const {
-        return inputs_[input].collection != collection::none && may_lose_elements(pipeline, input);
+        return inputs_[input].collection != collection::none &&
+               inputs_[input].order == list_order::incidental && may_lose_elements(pipeline, input);
     }
 
     port_argument locate_input(std::size_t input) override {

@@ -48,6 +48,8 @@ public:
 
         list_.packs = latest_.list.packs;
         list_.reason = latest_.list.reason;
+        list_.is_undone = latest_.list.is_undone && (takes_any_code() || only_job_);
+        plan_.is_changed = plan_.is_changed || list_.is_undone != latest_.list.is_undone;
         std::size_t results_left = static_cast<std::size_t>(
             std::ranges::count_if(had_, [](const listed_job& one) { return bool(one.result); }));
         for (std::size_t job = 0; job < list_.jobs.size(); ++job) {
@@ -184,6 +186,7 @@ private:
             if (!fault.empty() && !takes_any_code()) return fault;
             plan_.has_other_imports = plan_.has_other_imports || !fault.empty();
             if (!step_.options.pure && !keeps_latest()) return std::string(not_pure);
+            if (latest_.list.is_undone && !list_.is_undone) return "a sweep has run its step since";
             if (fault = check_.why_outputs_are_invalid(made); !fault.empty()) return fault;
             // The result keeps the key of the code that made it.
             if (old.key != one.key) {

@@ -16,8 +16,15 @@ inline void write_as_parts(const wire_value& given, const port_description& port
     for (std::size_t i = 0; i < given.count; ++i) {
         const value_address at = given.at(i);
         part& one = whole.parts.emplace_back(part_at(at, i));
-        one.open = [&, i] { return open(given.at(i)); };
+        one.open = [&, i] {
+            const value_address its = given.at(i);
+            std::shared_ptr<stored_value> value = open(its);
+            if (its.is_inline()) value->format = gap_format;
+            return value;
+        };
         one.file = at.is_renamed ? at.name : keeps_names || at.label.size() > 200 ? "" : at.label;
+        if (at.is_inline() && keeps_names && !at.label.empty() && at.label.size() <= 200)
+            one.file = concat({short_stem_of(at.label), ".", gap_format});
         std::ranges::replace(one.file, '/', '-');
     }
     // A result has no shape for a tensor that a codec made of another type.

@@ -31,6 +31,7 @@ struct task_progress {
     std::size_t jobs_run = 0;
     std::size_t attempts = 0;
     std::size_t warnings = 0;
+    std::size_t restores = 0;
     run_clock::time_point started{};
     run_clock::duration took{};
     std::vector<task_failure> failures{};
@@ -65,11 +66,13 @@ public:
     bool is_live() const { return live_; }
     bool is_quiet() const { return quiet_; }
 
-    /// A line that a job printed. A task's first few warnings are shown even without `--verbose`.
+    /// A line that a job printed. A task's first few notices are shown even without `--verbose`.
     void echo(std::size_t task, std::string_view job, std::string_view line) {
-        if (!settings_.verbose && (line.find(": warning: ") == line.npos ||
-                                   ++tasks[task].warnings > limits::shown_warnings))
-            return;
+        const bool is_shown = line.find(": warning: ") != line.npos
+                                  ? ++tasks[task].warnings <= limits::shown_warnings
+                                  : !quiet_ && line.ends_with(going_on_notice) &&
+                                        ++tasks[task].restores <= limits::shown_warnings;
+        if (!settings_.verbose && !is_shown) return;
         line_.clear();
         report({prefix(), job, " | ", printable(line, "\t"), "\n"});
     }

@@ -6,16 +6,12 @@
 #include <stepbind/runtime/engine/running/launcher.hpp>
 #include <stepbind/runtime/engine/running/resources.hpp>
 #include <stepbind/runtime/engine/running/run_report.hpp>
+#include <stepbind/runtime/engine/running/siblings.hpp>
 
 #include <deque>
 #include <list>
 
 namespace stepbind::detail {
-
-/// What the runs of a sweep know of each other's pure jobs.
-struct sibling_jobs : sibling_keys {
-    std::map<std::string, task_failure, std::less<>> failed{};
-};
 
 /// A failure stops only what depends on it. dispatcher.hpp drives it.
 class runner {
@@ -157,29 +153,13 @@ private:
 
     /// False for a job that has failed in another run of the sweep, and so fails here too.
     bool claim(const task_plan& made, std::size_t position) {
-        if (!is_shared(made.task)) return true;
-        const std::string_view key = made.jobs()[position].key.view();
-        const auto failed = siblings_->failed.find(key);
-        if (failed == siblings_->failed.end()) {
-            siblings_->busy.emplace(key);
-            return true;
-        }
-        task_failure& failure = report_.tasks[made.task].failures.emplace_back(failed->second);
+        const task_failure* const failed =
+            is_shared(made.task) ? siblings_->claim(made.jobs()[position].key.view()) : nullptr;
+        if (failed == nullptr) return true;
+        task_failure& failure = report_.tasks[made.task].failures.emplace_back(*failed);
         failure.job = made.name_of(pipeline_.task_names[made.task], position);
         failure.position = position;
         return false;
-    }
-
-    void tell_siblings(const task_plan& made, const task_progress& progress) const {
-        for (std::size_t position = 0; position < made.jobs().size(); ++position) {
-            if (!made.is_due(position)) continue;
-            const std::string key(made.jobs()[position].key.view());
-            siblings_->busy.erase(key);
-            siblings_->finished.insert(key);
-        }
-        for (const task_failure& failure : progress.failures)
-            if (failure.position < made.jobs().size())
-                siblings_->failed.emplace(made.jobs()[failure.position].key.view(), failure);
     }
 
     /// Launches a batch of the first task that fits, if any does.
@@ -270,7 +250,7 @@ private:
         std::optional<task_plan>& plan = wires_.plans[task];
         if (plan) {
             collect(*plan, progress);
-            if (is_shared(task)) tell_siblings(*plan, progress);
+            if (is_shared(task)) siblings_->release(*plan, progress.failures);
             leave_gaps(*plan, progress);
         }
         progress.is = !progress.failures.empty() ? state::failed
