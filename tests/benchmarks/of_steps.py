@@ -83,18 +83,22 @@ def small_steps():
 def checkpoints():
     with folder_on("disk") as top:
 
-        def contenders(*flags):
-            return {
-                title: partial(timed, WORK, "timed", "run", "--store", top / name, *flags, name)
-                for title, name in {"as an output": "save", "as a checkpoint": "checkpoint"}.items()
-            }
+        def best_of_three(name, flags):
+            """On a virtual machine, every second large write may wait for the host's memory."""
+
+            def once():
+                os.sync()
+                return timed(WORK, "timed", "run", "--store", top / name, *flags, name)
+
+            return min(once() for _ in range(3))
 
         for title, flags in {"durable": [], "--no-sync": ["--no-sync"]}.items():
             compare(
                 f"Save 512 MiB in place of the last, {title}",
-                contenders(*flags),
-                rounds=15,
-                before=os.sync,
+                {
+                    "as an output": partial(best_of_three, "save", flags),
+                    "as a checkpoint": partial(best_of_three, "checkpoint", flags),
+                },
                 answer=not_compared,
             )
         (saved,) = (top / "checkpoint").rglob("*.npy")

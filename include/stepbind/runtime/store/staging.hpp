@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/npy/file.hpp>
+#include <stepbind/runtime/os/parallel.hpp>
 #include <stepbind/runtime/os/permissions.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
@@ -77,9 +78,8 @@ private:
                 file_ = open_file(path(), O_WRONLY | O_CREAT | O_EXCL);
                 if (staging_.listeners != nullptr) listener_ = staging_.listeners->listen();
             }
+            if (bytes.size() >= std::size_t{1} << 24) return write_large(bytes);
             if (listener_ != nullptr) listener_->add(bytes);
-            // Reserving a large write's blocks in one go makes it markedly faster on ext4.
-            if (bytes.size() >= std::size_t{1} << 24) reserve_ahead(file_, bytes.size());
             write_all(file_.get(), bytes, "the value");
         }
         std::string path() override {
@@ -129,6 +129,22 @@ private:
         }
 
     private:
+        /// The listener reads the bytes while the kernel copies them.
+        void write_large(std::string_view bytes) {
+            // Reserving the blocks in one go makes it markedly faster on ext4.
+            reserve_ahead(file_, bytes.size());
+            std::exception_ptr failure;
+            in_parallel(listener_ != nullptr ? 2 : 1, [&](std::size_t thread) {
+                if (thread > 0) return listener_->add(bytes);
+                try {
+                    write_all(file_.get(), bytes, "the value");
+                } catch (...) {
+                    failure = std::current_exception();
+                }
+            });
+            if (failure) std::rethrow_exception(failure);
+        }
+
         bool take_allocated(const raw_tensor& array) {
             const descriptor file = try_open(array.home, O_RDONLY);
             if (!file) return false;
