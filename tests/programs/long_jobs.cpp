@@ -95,14 +95,16 @@ sb::tensor<double> filled(int x) {
     return made;
 }
 
-sb::metrics fit(int features, double rate, Tuning tuning, Solver solver) {
+sb::metrics fit(int features, double rate, const Tuning& tuning, Solver solver) {
     obey("fit" + std::to_string(tuning.depth));
     return {{"loss",
              features * rate + tuning.depth * tuning.decay + (solver == Solver::sgd ? 100 : 0)}};
 }
 
 void note_gaps(const sb::run_status& status) {
-    std::ofstream file("status.txt");
+    const char* const orders = std::getenv("TEST_ORDERS");
+    if (orders == nullptr) return;
+    std::ofstream file(std::string(orders) + "/status.txt");
     for (const std::string& name : status.failed_elements) file << name << ' ';
     file << status.succeeded;
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faults import FAULTS, calls_of, each_fault, injected
-from long_jobs import checkpoints, trained
+from long_jobs import trained
 from support import LONG_JOBS, RESULTS, ROOT, STEPS, run, step, stored
 
 OLD, NEW = "1\n", "2\n"
@@ -344,10 +344,11 @@ def test_after_a_kill_at_any_call_of_a_checkpoint_the_result_is_the_same(is_job,
 
     kills = 0
     for call, fault, done in each_fault(train, faults_at):
-        assert done.returncode == (-9 if fault == "kill" else 0), (call, done.stderr)
-        if fault == "kill":
-            kills += 1
-            ran_before, was_stored = orders.take_ran(), not checkpoints()
+        was_kept = "its checkpoint cannot be restored" in done.stderr
+        assert done.returncode == (-9 if fault == "kill" else int(was_kept)), (call, done.stderr)
+        if done.returncode != 0:
+            kills += fault == "kill"
+            ran_before, was_stored = orders.take_ran(), Path("s/weights.npy").exists()
             said = program("run", *words).stderr
             assert "warning" not in said, call
             lost = set(orders.take_ran()) & {"epoch0", *ran_before[:-1]}

@@ -33,7 +33,7 @@ def test_a_failed_element_leaves_a_gap_and_is_tried_again(name, order, what, ord
     orders.give("bb", order)
     assert f"  measure[1]: {what}\n" in step(LONG_JOBS, name, "--quiet").stderr
     assert (stored("lengths"), stored("negated")) == ([1, None, 3, 4], [-1, 0, -3, -4])
-    assert (stored("total"), Path("status.txt").read_text()) == (1008, "measure[1] 1")
+    assert (stored("total"), Path("orders/status.txt").read_text()) == (1008, "measure[1] 1")
     (record,) = records()
     assert (record["outcome"], record["tasks"][0]["outcome"]) == ("gaps", "gaps")
     assert record["tasks"][0]["failed_elements"] == {"measure[1]": what}

@@ -51,10 +51,10 @@ inline void export_command(const program& self, word_list rest) {
     check_declared_secrets(graph);
     for (std::size_t task = 0; task < graph.steps.size() && chosen.execute != nullptr; ++task)
         if (allowed_failures(graph, task) > 0)
-            bad_usage({graph.name, ": task `", graph.task_names[task],
-                       "` has .allow_failures, which export ", chosen.name,
-                       " cannot express; have its step return a std::optional instead, or "
-                       "run it locally, on Slurm or on Dask"});
+            bad_usage(
+                {graph.name, ": task `", graph.task_names[task],
+                 "` has .allow_failures, which export ", chosen.name, " cannot express; ",
+                 "have its step return a std::optional, or run it locally, on Slurm or on Dask"});
     print(exporter_for(self, chosen, graph).write(graph, options));
 }
 

@@ -114,8 +114,8 @@ private:
             first != nullptr && !same_type(*first, type))
             fail(exit_code::usage,
                  {"its checkpoint is a ", name_of(*first), " in one call and a ", name_of(type),
-                  " in another; give ctx.checkpoint and ctx.restore one type, such as a "
-                  "std::variant"});
+                  " in another; ",
+                  "give ctx.checkpoint and ctx.restore one type, such as a std::variant"});
     }
 
     /// Which output a value is for shows only once the function returns. If this guess is wrong,

@@ -98,7 +98,7 @@ private:
         return asked;
     }
 
-    static const document& field_of(const document& whole, std::string_view path) {
+    static document field_of(const document& whole, std::string_view path) {
         if (path.empty()) return whole;
         const std::string key = find_child(nullptr, whole, take_until(path, '.')).first;
         return field_of(whole[key], path);
