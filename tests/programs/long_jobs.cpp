@@ -1,6 +1,8 @@
 // Steps that save checkpoints, maps that allow failures, and pipelines to sweep.
 #include "orders.hpp"
 
+#include <stepbind/vineyard.hpp>
+
 #include <numeric>
 
 namespace sb = stepbind;
@@ -230,8 +232,8 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, impure_train, pure_train, counter, mixed, python_train, training,
-                       impure_training, counting, python_training, hurried, twins, gappy,
-                       gappy_batches, chains, firsts, copies, count_files, count_present, tuned,
-                       all_pure, ordered, grid, sized);
+    return sb::run_cli(argc, argv, sb::vineyard_store(), impure_train, pure_train, counter, mixed,
+                       python_train, training, impure_training, counting, python_training, hurried,
+                       twins, gappy, gappy_batches, chains, firsts, copies, count_files,
+                       count_present, tuned, all_pure, ordered, grid, sized);
 }

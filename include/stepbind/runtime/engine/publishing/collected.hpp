@@ -16,12 +16,7 @@ inline void write_as_parts(const wire_value& given, const port_description& port
     for (std::size_t i = 0; i < given.count; ++i) {
         const value_address at = given.at(i);
         part& one = whole.parts.emplace_back(part_at(at, i));
-        one.open = [&, i] {
-            const value_address its = given.at(i);
-            std::shared_ptr<stored_value> value = open(its);
-            if (its.is_inline()) value->format = gap_format;
-            return value;
-        };
+        if (!at.is_inline()) one.open = [&, i] { return open(given.at(i)); };
         one.file = at.is_renamed ? at.name : keeps_names || at.label.size() > 200 ? "" : at.label;
         if (at.is_inline() && keeps_names && !at.label.empty() && at.label.size() <= 200)
             one.file = concat({short_stem_of(at.label), ".", gap_format});
@@ -35,7 +30,12 @@ inline void write_as_parts(const wire_value& given, const port_description& port
     }
     write_parts(
         std::move(whole), *port.stand_in, out,
-        [](const part& one, value_writer& child) { child.adopt(*one.open()); }, keeps_names);
+        [](const part& one, value_writer& child) {
+            if (one.open) return child.adopt(*one.open());
+            child.format = gap_format;
+            child.write("null\n");
+        },
+        keeps_names);
 }
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
