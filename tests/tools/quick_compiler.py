@@ -25,10 +25,12 @@ def call(*words, **options):
 
 def compile_to(target, source, flags):
     """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
+    # A user's runtime is always optimised. Otherwise its sections alone come near GNU ld's limit.
+    level = "-O1" if source.endswith("runtime.cpp") and "-ffunction-sections" in flags else "-O0"
     with tempfile.TemporaryDirectory() as folder:
-        call(GXX, *flags, "-O0", "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
+        call(GXX, *flags, level, "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
         for_code = sorted(flag for flag in flags if flag.startswith(FOR_CODE))
-        call("ccache", GXX, *for_code, "-w", "-c", "source.ii", "-o", target, cwd=folder)
+        call("ccache", GXX, *for_code, level, "-w", "-c", "source.ii", "-o", target, cwd=folder)
 
 
 def main(words):

@@ -101,20 +101,26 @@ private:
         // `run_cli` has one step of each name, but `sb::run` may be given any number.
         const bool is_named = !asked_.checkpoints->called_as.empty();
         const auto place_of = [&](const void* pointer) {
-            std::string place = pointer == nullptr || is_named ? "none" : program.place_of(pointer);
-            if (place.empty())
-                fail({"its step holds data, and is made while the program runs; declare it as a "
-                      "constexpr variable at namespace scope"});
-            return place;
+            return pointer == nullptr || is_named ? "none" : program.place_of(pointer);
         };
         const std::string holder = place_of(step_.origin.holder);
+        if (holder.empty())
+            fail({"its step holds data, and is made while the program runs; declare it as a "
+                  "constexpr variable at namespace scope"});
+        // Where modules have no known addresses, a function goes by its distance from one of ours.
+        const auto place_of_code = [&](const void* pointer) {
+            const std::string place = place_of(pointer);
+            return !place.empty() ? place
+                                  : concat({reinterpret_cast<std::uintptr_t>(pointer) -
+                                            reinterpret_cast<std::uintptr_t>(&is_there)});
+        };
         if (!step_.options.version.empty())
             return all
                 .add({step_.options.owner.empty() ? program.name() : step_.options.owner, holder})
                 .text();
         return all
-            .add({program.identify().digest, holder, place_of(step_.origin.function),
-                  place_of(reinterpret_cast<const void*>(step_.call))})
+            .add({program.identify().digest, holder, place_of_code(step_.origin.function),
+                  place_of_code(reinterpret_cast<const void*>(step_.call))})
             .text();
     }
 

@@ -230,8 +230,10 @@ private:
             if (failure.gap) failed[failure.position] = *failure.gap;
         if (failed.empty() || selection_.is_only) return;
         if (failed.size() < progress.failures.size()) {
-            std::ranges::stable_partition(progress.failures,
-                                          [](const task_failure& one) { return !one.gap; });
+            // The run's message and its exit code are those of the first.
+            std::swap(
+                progress.failures[0],
+                *std::ranges::find_if(progress.failures, [](const auto& one) { return !one.gap; }));
             progress.why_no_gaps = concat({"the failure of `", progress.failures[0].job,
                                            "` is not its element's own, so it leaves no gap"});
             return;
