@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""g++ at -O0, for the tests that build as a user would.
+"""g++ with little optimisation, for the tests that build as a user would.
 
 They compile the same code from many folders, in commands that also link or that read standard
 input. ccache can share none of that, so it is given the preprocessed text, which has no paths.
@@ -26,7 +26,7 @@ def call(*words, **options):
 def compile_to(target, source, flags):
     """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
     # A user's runtime is always optimised. Otherwise its sections alone come near GNU ld's limit.
-    level = "-O1" if source.endswith("runtime.cpp") and "-ffunction-sections" in flags else "-O0"
+    level = "-O1" if source.endswith("runtime.cpp") else "-O0"
     with tempfile.TemporaryDirectory() as folder:
         call(GXX, *flags, level, "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
         for_code = sorted(flag for flag in flags if flag.startswith(FOR_CODE))
