@@ -12,7 +12,7 @@ BARE = ["-Dexamples=false", "-Dauto_features=disabled"]
 
 @pytest.fixture(scope="module", autouse=True)
 def quick_compiler():
-    """The tests check that the runtime is to be optimised. Doing so fully would take much longer."""
+    """The tests check that the runtime is to be optimised. Doing so fully would be slow."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CXX", str(QUICK_COMPILER))
         yield
