@@ -189,7 +189,8 @@ TEST_CASE_FIXTURE(program, "a wrong command gets the nearest right one") {
     CHECK(refusal({"params"}) == "2: unknown command \"params\"; did you mean run params?\n");
     CHECK(refusal({"task", "locat"}) ==
           "2: task: unknown command \"locat\"; did you mean locate?\n");
-    CHECK_HAS(refusal({"task"}), "2: task: unknown command \"\"; there are plan, run, gaps, publish");
+    CHECK_HAS(refusal({"task"}),
+              "2: task: unknown command \"\"; there are plan, run, gaps, publish");
     CHECK_HAS(refusal({"export", "svg", "params"}), "2: export: unknown format \"svg\"; there are");
     CHECK_HAS(refusal({"export", "kfp", "params"}), "2: export kfp needs --image");
     CHECK_HAS(refusal({"task", "plan", "params"}), "2: prog has no pipelines");
