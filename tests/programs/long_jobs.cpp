@@ -138,6 +138,10 @@ constexpr auto python_training = sb::pipeline<"python_training">(python_train);
 constexpr auto hurried = sb::pipeline<"hurried">([](sb::graph& g) {
     g.output("total", g.add("count", impure_counter).timeout(2s).retries(1)[out<"total">]);
 });
+constexpr auto trainings = sb::pipeline<"trainings">([](sb::graph& g) {
+    g.output("weights", g.map("train", pure_train, arg<"seed"> = g.input<int>("seed"), arg<"epochs"> = {3, 4})
+                            .allow_failures(2)[out<"weights">]);
+});
 constexpr auto twins = sb::pipeline<"twins">([](sb::graph& g) {
     g.output("weights", g.map("train", impure_train, arg<"seed"> = {1, 1})[out<"weights">]);
 });
@@ -234,6 +238,6 @@ constexpr auto sized = sb::pipeline<"sized">([](sb::graph& g) {
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, sb::vineyard_store(), impure_train, pure_train, counter, mixed,
                        python_train, training, impure_training, counting, python_training, hurried,
-                       twins, gappy, gappy_batches, chains, firsts, copies, count_files,
+                       trainings, twins, gappy, gappy_batches, chains, firsts, copies, count_files,
                        count_present, tuned, all_pure, ordered, grid, sized);
 }

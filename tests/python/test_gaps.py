@@ -82,6 +82,17 @@ def test_a_bad_input_that_all_share_leaves_no_gaps(name):
     assert not Path("s/lengths.json").exists()
 
 
+def test_a_shared_input_that_a_checkpoint_finds_changed_leaves_no_gaps(orders):
+    Path("s/seed.json").write_text("7")
+    orders.give("epoch2", "hang")
+    running = start(LONG_JOBS, "run", "--store=s", "trainings", "--jobs=2")
+    eventually(lambda: len(orders.processes("epoch2")) == 2)
+    Path("s/seed.json").write_text("88")
+    orders.withdraw("epoch2")
+    running.communicate()
+    assert running.returncode == 3 and not Path("s/weights.parts").exists()
+
+
 def test_a_job_that_someone_ends_leaves_no_gap(orders):
     orders.give("bb", "hang")
     running = start(LONG_JOBS, "run", "--store", "s", "gappy")

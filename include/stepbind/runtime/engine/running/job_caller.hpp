@@ -156,9 +156,12 @@ private:
     }
 
     void verify() override {
+        // A checkpoint calls this from inside the step, where a failure would pass for a gap.
+        const bool was_elements_fault = std::exchange(is_elements_fault_, false);
         inputs_->verify();
         dependencies_->verify();
         named_->verify();
+        is_elements_fault_ = was_elements_fault;
     }
 
     void store(std::span<const saved_output> saved) override {
