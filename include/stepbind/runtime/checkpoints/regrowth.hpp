@@ -8,9 +8,6 @@
 namespace stepbind::detail {
 
 inline void regrow_rows(value_ref value, step_host& host) {
-    const auto store_of = [](value_ref rows) -> std::shared_ptr<row_store>& {
-        return as<std::shared_ptr<row_store>>(const_cast<void*>(rows.data()));
-    };
     std::shared_ptr<row_store> growing = host.stage_rows(*value.type);
     if (growing == nullptr) growing = store_of(box(*value.type).ref());
     const std::shared_ptr<row_store> restored = std::exchange(store_of(value), growing);

@@ -3,6 +3,7 @@
 // files.
 #pragma once
 
+#include <stepbind/runtime/external/call.hpp>
 #include <stepbind/runtime/os/links.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/runtime/text/type_names.hpp>
@@ -28,10 +29,6 @@ public:
     }
 
 private:
-    static bool is_file(const schema& type) {
-        return same_type(type, schema_of<file>) || same_type(type, schema_of<directory>);
-    }
-
     /// Nobody can tell copies of a constant apart.
     static bool may_be_shared(const schema& type) {
         return type.kind == kind::optional && !type.may_be_absent &&
@@ -40,7 +37,7 @@ private:
     }
 
     static bool needs_a_look(const schema& type) {
-        return is_file(type) || may_be_shared(type) || type.kind == kind::text ||
+        return is_passed_path(type) || may_be_shared(type) || type.kind == kind::text ||
                type.kind == kind::rows;
     }
 
@@ -59,13 +56,13 @@ private:
                 fail({"it holds the path ", cite(text),
                       ", which another attempt does not have; make that an sb::file or an "
                       "sb::directory"});
-        } else if (is_file(type)) {
+        } else if (is_passed_path(type)) {
             const std::filesystem::path& path = same_type(type, schema_of<file>)
                                                     ? as<file>(value.object).path()
                                                     : as<directory>(value.object).path();
             if (!path.empty()) files_.push_back(join(real_path(path), ""));
         } else if (type.kind == kind::rows) {
-            note_shared(type, as<std::shared_ptr<row_store>>(value.data()).get());
+            note_shared(type, store_of(value).get());
         } else if (!is_lazy(type) && any_nested(type, needs_a_look)) {
             if (may_be_shared(type)) note_shared(*type.element, value.held().object);
             visit_inside(value);

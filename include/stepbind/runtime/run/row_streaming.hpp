@@ -126,11 +126,6 @@ public:
             std::make_shared<staged_rows>(*type.element, codecs, std::move(create), wanted, label);
         return staged->can_stream() ? staged : nullptr;
     }
-
-private:
-    static std::shared_ptr<row_store>& store_of(value_ref rows) {
-        return as<std::shared_ptr<row_store>>(const_cast<void*>(rows.data()));
-    }
 };
 
 } // namespace stepbind::detail

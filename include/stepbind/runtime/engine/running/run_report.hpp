@@ -64,7 +64,6 @@ public:
                                status_line::available()) {}
 
     bool is_live() const { return live_; }
-    bool is_quiet() const { return quiet_; }
 
     /// A line that a job printed. A task's first few notices are shown even without `--verbose`.
     void echo(std::size_t task, std::string_view job, std::string_view line) {

@@ -25,6 +25,11 @@ public:
                                              const std::string& label) const = 0;
 };
 
+/// Where the rows of an `sb::rows` are.
+inline std::shared_ptr<row_store>& store_of(value_ref rows) {
+    return as<std::shared_ptr<row_store>>(const_cast<void*>(rows.data()));
+}
+
 inline void for_each_row(row_store& rows, element_visitor visit) {
     const std::unique_ptr<batch_reader> reader = rows.read();
     for (value_ref batch = reader->next(); batch.object != nullptr; batch = reader->next())
