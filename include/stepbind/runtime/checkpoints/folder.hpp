@@ -6,7 +6,7 @@
 
 #include <stepbind/runtime/digests/digester.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
-#include <stepbind/runtime/store/staging.hpp>
+#include <stepbind/runtime/store/nameless_staging.hpp>
 
 namespace stepbind::detail {
 
@@ -52,15 +52,13 @@ inline void remove_checkpoints(const std::string& place, const std::string& kept
 }
 
 /// A checkpoint that is being written, or that its writer still holds.
-class checkpoint_draft final : public file_staging {
+class checkpoint_draft final : public nameless_staging {
 public:
     /// `place` has the checkpoints of one call.
-    checkpoint_draft(const std::string& place, bool durable) : file_staging(place, durable, false) {
+    checkpoint_draft(const std::string& place, bool durable) : nameless_staging(place, durable) {
         // Python's are pickles, which nobody else may write. Any may come from private inputs.
         folder().make_private();
     }
-
-    using file_staging::folder;
 
     /// From here on, it outlives this process.
     void finish(const checkpoint_record& record, std::string_view imports) {
@@ -74,11 +72,6 @@ public:
         }
         folder().keep(true);
     }
-
-    std::string assign(const std::string&, const staged_value&) override { return {}; }
-    void remove(const std::string&) override {}
-    void prepare() override {}
-    void commit() override {}
 };
 
 inline checkpoint_record read_checkpoint_record(const std::string& path) {

@@ -5,8 +5,8 @@
 #include <stepbind/runtime/engine/planning/wire_values.hpp>
 #include <stepbind/runtime/engine/publishing/collected.hpp>
 #include <stepbind/runtime/engine/publishing/link_guard.hpp>
-#include <stepbind/runtime/external/call.hpp>
 #include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/runtime/store/nameless_staging.hpp>
 
 namespace stepbind::detail {
 
@@ -92,7 +92,7 @@ public:
         if (found == digests_.remembered.recall(question_about(i), false)) return true;
         if (!values_.keeps_files()) return false;
         if (sources_[i].collection == collection::none) return found == sources_[i].at(0).digest;
-        scratch_files copies(temporary_root());
+        nameless_staging copies(temporary_root());
         const std::unique_ptr<value_writer> out = copies.create();
         write(i, *out);
         return found == digests_.digest_of_own(*out->close().open());
