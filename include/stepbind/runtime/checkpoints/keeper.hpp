@@ -10,6 +10,7 @@
 #include <stepbind/runtime/checkpoints/state_check.hpp>
 #include <stepbind/runtime/digests/imports.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
+#include <stepbind/runtime/store/anchored_store.hpp>
 
 namespace stepbind::detail {
 
@@ -18,12 +19,7 @@ public:
     stored_checkpoint_keeper(const step_description& step, const request& asked,
                              const store_backend& values, const redactor& hidden)
         : step_(step), asked_(asked), rules_(*asked.checkpoints), hidden_(hidden),
-          // The step may change its working folder.
-          anchored_(values.keeps_files()
-                        ? std::make_unique<directory_backend>(absolute(values.address()))
-                        : nullptr),
-          values_(anchored_ != nullptr ? *anchored_ : values),
-          home_(rules_.store != nullptr ? *rules_.store : values_),
+          anchored_(anchored(values)), home_(rules_.store != nullptr ? *rules_.store : values_),
           root_(absolute(checkpoints_folder(home_))) {
         if (asked.hooks == nullptr) lone_.emplace(step, asked, values_, digests());
     }
@@ -212,8 +208,8 @@ private:
     const request& asked_;
     const checkpoint_rules& rules_;
     const redactor& hidden_;
-    std::unique_ptr<const store_backend> anchored_;
-    const store_backend& values_;
+    std::shared_ptr<const store_backend> anchored_;
+    const store_backend& values_ = *anchored_;
     const store_backend& home_;
     std::string root_;
     std::optional<digester> digests_;

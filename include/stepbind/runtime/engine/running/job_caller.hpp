@@ -9,6 +9,7 @@
 #include <stepbind/runtime/engine/running/job_inputs.hpp>
 #include <stepbind/runtime/engine/running/marks.hpp>
 #include <stepbind/runtime/run/serve.hpp>
+#include <stepbind/runtime/store/anchored_store.hpp>
 
 namespace stepbind::detail {
 
@@ -17,12 +18,7 @@ public:
     /// `marks` may be null.
     job_caller(const step_description& step, job_common common, const store_backend& values,
                const std::string& called_as, bool quiet, mark_writer* marks)
-        : step_(step), common_(std::move(common)),
-          // The step may change its working folder, and then load a part.
-          anchored_(values.keeps_files()
-                        ? std::make_unique<directory_backend>(absolute(values.address()))
-                        : nullptr),
-          values_(anchored_ != nullptr ? *anchored_ : values),
+        : step_(step), common_(std::move(common)), anchored_(anchored(values)),
           digests_(values_, common_.pipeline, digest_trust::only_own),
           program_(called_as, digests_), marks_(marks),
           asked_{.durable = common_.durable,
@@ -226,8 +222,8 @@ private:
 
     const step_description& step_;
     job_common common_;
-    std::unique_ptr<const store_backend> anchored_;
-    const store_backend& values_;
+    std::shared_ptr<const store_backend> anchored_;
+    const store_backend& values_ = *anchored_;
     digester digests_;
     program_code program_;
     mark_writer* marks_;
