@@ -2,6 +2,7 @@
 // growing, and they no longer need the checkpoint, which the next one replaces.
 #pragma once
 
+#include <stepbind/runtime/formats/nested_values.hpp>
 #include <stepbind/runtime/formats/rows/streaming.hpp>
 #include <stepbind/step/context.hpp>
 
@@ -33,11 +34,7 @@ inline void regrow(value_ref value, step_host& host) {
     if (!any_nested(type, is_lazy)) return;
     if (type.kind == kind::rows) return regrow_rows(value, host);
     if (type.kind == kind::partitioned) return regrow_parts(value, host);
-    if (type.kind == kind::variant) return regrow(value.held(), host);
-    if (type.each != nullptr)
-        type.each(value.object,
-                  [&](const void*, const void* element) { regrow({type.element, element}, host); });
-    for (const member& child : type.members) regrow(value.at(child), host);
+    for_each_nested(value, [&](value_ref nested, std::string_view) { regrow(nested, host); });
 }
 
 } // namespace stepbind::detail

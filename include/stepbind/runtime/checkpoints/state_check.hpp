@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stepbind/runtime/external/call.hpp>
+#include <stepbind/runtime/formats/nested_values.hpp>
 #include <stepbind/runtime/os/links.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
 #include <stepbind/runtime/text/type_names.hpp>
@@ -65,23 +66,10 @@ private:
             note_shared(type, store_of(value).get());
         } else if (!is_lazy(type) && any_nested(type, needs_a_look)) {
             if (may_be_shared(type)) note_shared(*type.element, value.held().object);
-            visit_inside(value);
+            check_nesting(++depth_);
+            for_each_nested(value, [&](value_ref nested, std::string_view) { visit(nested); });
+            --depth_;
         }
-    }
-
-    void visit_inside(value_ref value) {
-        const schema& type = *value.type;
-        check_nesting(++depth_);
-        if (type.kind == kind::variant) {
-            visit(value.held());
-        } else {
-            if (type.each != nullptr)
-                type.each(value.object, [&](const void*, const void* element) {
-                    visit({type.element, element});
-                });
-            for (const member& child : type.members) visit(value.at(child));
-        }
-        --depth_;
     }
 
     bool is_temporary(std::string_view path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/core/error.hpp>
+#include <stepbind/runtime/formats/nested_values.hpp>
 #include <stepbind/types/schema_queries.hpp>
 
 namespace stepbind::detail {
@@ -15,19 +16,14 @@ inline void enforce_type_rules(value_ref value) {
     if (is_lazy(type) || !has_type_rules(type)) return;
     if (type.check_rule != nullptr)
         if (const std::string fault = type.check_rule(value.object); !fault.empty()) fail({fault});
-    if (type.kind == kind::variant) return enforce_type_rules(value.held());
-    if (type.each != nullptr)
-        type.each(value.object, [&](const void*, const void* element) {
-            enforce_type_rules({type.element, element});
-        });
-    for (const member& child : type.members) {
+    for_each_nested(value, [](value_ref nested, std::string_view field) {
         try {
-            enforce_type_rules(value.at(child));
+            enforce_type_rules(nested);
         } catch (...) {
-            if (child.name.empty()) throw;
-            rethrow_at({"field `", child.name, "`"});
+            if (field.empty()) throw;
+            rethrow_at({"field `", field, "`"});
         }
-    }
+    });
 }
 
 } // namespace stepbind::detail
