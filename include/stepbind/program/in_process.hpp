@@ -46,14 +46,8 @@ inline constexpr sentence run_verdict<Step, Arguments...> =
               check_arguments<Arguments...>(about("step", Step::name), typed_step<Step>::ports)});
 
 template <class T, direction Way, class... Codecs>
-inline constexpr sentence value_verdict = [] {
-    if (holds_secret(schema_of<T>))
-        return sentence() << "stepbind: the value holds an sb::secret, which is never stored";
-    const sentence missing =
-        first_of({find_unchosen_json(schema_of<T>, codec_table<T, Codecs...>, Way),
-                  find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, Way)});
-    return missing.empty() ? missing : sentence() << "stepbind: the value " << missing.view();
-}();
+inline constexpr sentence value_verdict =
+    check_storable("value", schema_of<T>, codec_table<T, Codecs...>, Way);
 
 } // namespace detail
 

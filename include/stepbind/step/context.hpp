@@ -33,18 +33,25 @@ public:
     virtual box restore(const schema& type, const codec_set& codecs) = 0;
 };
 
+/// For a value that is no port's. `what` is what the sentence calls it.
+constexpr sentence check_storable(std::string_view what, const schema& type, codec_entries codecs,
+                                  direction way) {
+    const sentence why =
+        holds_secret(type)
+            ? sentence() << "holds an sb::secret, which is never stored; leave it out"
+            : first_of(
+                  {find_unchosen_json(type, codecs, way), find_missing_codec(type, codecs, way)});
+    return why.empty() ? why : sentence() << "stepbind: the " << what << " " << why.view();
+}
+
 /// A checkpoint is saved and loaded again, whichever of the two a call does.
 template <class T, class... Codecs>
 inline constexpr sentence checkpoint_verdict = [] {
-    if (holds_secret(schema_of<T>))
-        return sentence() << "stepbind: the checkpoint holds an sb::secret, which is never stored; "
-                             "leave it out";
-    for (const direction way : {direction::save, direction::load}) {
-        const sentence missing =
-            first_of({find_unchosen_json(schema_of<T>, codec_table<T, Codecs...>, way),
-                      find_missing_codec(schema_of<T>, codec_table<T, Codecs...>, way)});
-        if (!missing.empty()) return sentence() << "stepbind: the checkpoint " << missing.view();
-    }
+    for (const direction way : {direction::save, direction::load})
+        if (const sentence why =
+                check_storable("checkpoint", schema_of<T>, codec_table<T, Codecs...>, way);
+            !why.empty())
+            return why;
     return sentence();
 }();
 
