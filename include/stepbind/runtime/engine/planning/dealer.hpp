@@ -123,10 +123,4 @@ private:
     std::optional<map_layout> layout_;
 };
 
-/// What messages call the job at `position` of a map.
-inline std::string element_name(std::string_view task, const listed_job& one,
-                                std::size_t position) {
-    return concat({task, "[", one.label.empty() ? piece(position) : piece(one.label), "]"});
-}
-
 } // namespace stepbind::detail

@@ -14,7 +14,6 @@ namespace stepbind::detail {
 class resolver final : public wire_values {
 public:
     std::vector<std::optional<task_plan>> plans; ///< For each task, once it is planned.
-    redactor hidden;                             ///< Knows the secrets of all tasks.
     std::string lane{}; ///< In a sweep, what keeps this combination's lists and logs apart.
 
     /// Checks every parameter, for every task that takes it, and that every input is there.

@@ -11,6 +11,7 @@ public:
     const pipeline_description& pipeline;
     const store_backend& values;
     digester digests;
+    redactor hidden; ///< Knows the secrets of all tasks.
 
     /// Whether the task that would make a wire's value was skipped, or has failed.
     virtual bool is_missing(const wire& from) const = 0;

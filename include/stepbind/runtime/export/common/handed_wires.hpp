@@ -20,6 +20,7 @@ public:
                 handed_.push_back({from, is_parameter
                                              ? settled_parameter(graph, from.node, find(from))
                                              : find(from)});
+                if (is_parameter) hidden.add(port, handed_.back().value);
             } catch (...) {
                 rethrow_at(is_parameter ? exit_code::usage : exit_code::bad_input,
                            {graph.name, ": ",

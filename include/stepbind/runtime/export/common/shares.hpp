@@ -44,7 +44,12 @@ public:
     std::size_t split(std::size_t task, const std::string& root) {
         std::optional<dealt_map> dealt;
         if (wires_.is_wanted(task)) dealt.emplace(wires_, task);
-        const std::vector<listed_job> jobs = dealt ? dealt->jobs() : std::vector<listed_job>();
+        task_list list;
+        if (dealt) {
+            list.jobs = dealt->jobs();
+            list.titles = dealt->titles(*group_of(wires_.pipeline, task), wires_.hidden);
+        }
+        const std::vector<listed_job>& jobs = list.jobs;
         const std::string& name = wires_.pipeline.task_names[task];
         const std::size_t batch = wires_.pipeline.graph.tasks[task].options.batch;
         share_place where{unique_name(), 0,
@@ -57,8 +62,8 @@ public:
                 share_folder share{where};
                 for (; next < jobs.size() && share.calls.size() < batch; ++next) {
                     const listed_job& one = jobs[next];
-                    dealt_call& call = share.calls.emplace_back(
-                        dealt_call{element_name(name, one, next), one.label, one.index});
+                    dealt_call& call = share.calls.emplace_back(dealt_call{
+                        concat({name, "[", list.title_of(next), "]"}), one.label, one.index});
                     for (std::size_t i = 0; i < dealt->ports.size(); ++i)
                         call.elements.push_back(place(dealt->ports[i], dealt->element_at(next, i)));
                 }
