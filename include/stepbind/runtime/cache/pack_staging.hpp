@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cache/result_store.hpp>
-#include <stepbind/runtime/store/staging.hpp>
+#include <stepbind/runtime/store/nameless_staging.hpp>
 
 namespace stepbind::detail {
 
@@ -37,18 +37,14 @@ public:
     mode_t usual_mode() { return files().folder().usual_mode(); }
 
 private:
-    struct staged_files final : file_staging {
-        using file_staging::file_staging, file_staging::folder, file_staging::path_of;
+    struct staged_files final : nameless_staging {
+        using nameless_staging::nameless_staging;
 
         void expect_folder() override {
             if (!can_rename_folders())
                 fail({"the file system of ", printable(parent_of(folder().path())),
                       " cannot rename folders; keep the store elsewhere"});
         }
-        std::string assign(const std::string& name, const staged_value&) override { return name; }
-        void remove(const std::string&) override {}
-        void prepare() override {}
-        void commit() override {}
     };
 
     /// Holds a value's bytes, until it proves too large or turns out to need a path.

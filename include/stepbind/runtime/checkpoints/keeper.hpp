@@ -30,30 +30,31 @@ public:
         } catch (...) {
             rethrow_at(exit_code::usage, {"its checkpoint"});
         }
-        bool is_doomed = false;
-        try {
-            auto draft = std::make_unique<checkpoint_draft>(made_folder(), asked_.durable);
+        std::unique_ptr<checkpoint_draft> draft;
+        checkpoint_record record{digest_of_type(*value.type), {}, own_name_of(value)};
+        const bool is_written = succeeds([&] {
+            draft = std::make_unique<checkpoint_draft>(made_folder(), asked_.durable);
             draft->listeners = &digests();
             const std::unique_ptr<value_writer> out = draft->create();
             saver(file_formats, with_rows(codecs)).save(value, *out);
             const staged_value staged = out->close();
-            const std::string& list = list_of(imports);
-            const std::string content = digests().digest_of_own(*staged.open());
-            is_doomed = !lone_; // A job whose inputs have changed can store no result either.
-            lone_ ? lone_->verify() : asked_.hooks->verify();
-            is_doomed = false;
-            draft->finish({digest_of_type(*value.type), staged.file, own_name_of(value),
-                           digest({content, list}).text(), place().run, place().task, place().key},
-                          list);
+            record.file = staged.file;
+            record.digest =
+                digest({digests().digest_of_own(*staged.open()), list_of(imports)}).text();
+            if (lone_) lone_->verify();
+        });
+        if (!is_written) return;
+        // A job whose inputs have changed can store no result either, so that fails the step.
+        if (!lone_) asked_.hooks->verify();
+        succeeds([&] {
+            record.run = place().run;
+            record.task = place().task;
+            record.key = place().key;
+            draft->finish(record, list_of(imports));
             latest_ = std::move(draft);
             is_kept_ = true;
             remove_checkpoints(folder(), latest_->folder().path());
-        } catch (...) {
-            if (is_doomed) throw;
-            // It may be a shortage of disk that passes, so the next one is tried too.
-            if (!std::exchange(is_warned_, true))
-                say({"warning: a checkpoint was not saved: ", current_error().what()});
-        }
+        });
     }
 
     box restore(const schema& type, const codec_set& codecs, step_host& host) override {
@@ -112,6 +113,16 @@ private:
     void say(pieces what) const {
         report({asked_.label.empty() ? step_.name : asked_.label, ": ",
                 printable(hidden_.hide(concat(what))), "\n"});
+    }
+
+    /// The cause may be a shortage of disk that passes, so the next checkpoint is tried too.
+    bool succeeds(function_ref<void()> saving) try {
+        saving();
+        return true;
+    } catch (...) {
+        if (!std::exchange(is_warned_, true))
+            say({"warning: a checkpoint was not saved: ", current_error().what()});
+        return false;
     }
 
     digester& digests() {

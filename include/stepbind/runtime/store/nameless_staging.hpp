@@ -7,8 +7,9 @@ namespace stepbind::detail {
 
 class nameless_staging : public file_staging {
 public:
-    explicit nameless_staging(const std::string& root, bool durable = false)
-        : file_staging(root, durable, false) {}
+    explicit nameless_staging(const std::string& root, bool durable = false,
+                              bool makes_links = false)
+        : file_staging(root, durable, makes_links) {}
 
     using file_staging::folder;
     using file_staging::path_of;
