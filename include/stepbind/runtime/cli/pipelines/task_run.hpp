@@ -126,7 +126,7 @@ public:
     bool has_ended = false;
 
     report_collector(const batch& jobs, const store_backend& values)
-        : logs_(logs_folder(values, parent_of(jobs.common.stored_name))) {
+        : logs_(logs_folder(values, jobs.common.home)) {
         for (const job& one : jobs.jobs) {
             if (!places_.emplace(one.position, reports.size()).second)
                 bad_usage({one.name, ": the job is in its batch twice"});

@@ -9,7 +9,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 9;
+inline constexpr unsigned job_version = 10;
 
 struct job_common {
     unsigned version = job_version;
@@ -33,14 +33,17 @@ struct job_common {
         shared_cache{}; ///< Absent unless its result is to be copied there.
     std::string run{};
     std::optional<run_status> status{}; ///< For a task that runs last.
-    std::string signature{};   ///< Of the list that it was planned for. Empty if the step is pure.
-    std::string stored_name{}; ///< Its task's.
+    std::string signature{}; ///< Of the list that it was planned for. Empty if the step is pure.
+    std::string home{};      ///< What its task's list and logs are kept under.
+    std::string task_name{};
     bool force = false;
     bool resume = false;
     bool allows_failures = false;
     bool is_batched = false;
     unsigned retries = 0;
     std::int64_t timeout = 0; ///< In milliseconds; zero for none.
+
+    std::string stored_name() const { return join(home, task_name); }
 };
 
 struct job {

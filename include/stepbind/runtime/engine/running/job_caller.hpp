@@ -100,11 +100,11 @@ private:
         if (common_.signature.empty()) return;
         std::string signature(digest_size, '\0');
         if (const std::shared_ptr<stored_value> text =
-                find_value(values_, list_name(common_.stored_name)))
+                find_value(values_, list_name(common_.stored_name())))
             text->read_at(0, signature.data(), signature.size());
         if (signature == common_.signature) return;
 
-        const task_list list = read_list(values_, common_.stored_name).value_or(task_list());
+        const task_list list = read_list(values_, common_.stored_name()).value_or(task_list());
         const auto is_this_job = [&](const listed_job& one) {
             return one.key.view() == job_->key && one.pack != no_pack &&
                    list.packs[one.pack] == job_->pack;
@@ -148,7 +148,7 @@ private:
     checkpoint_place place_of_checkpoints() const override {
         digest folder({job_->key, common_.owner});
         if (!uses_cache(step_)) folder.add({job_->pack.where, job_->slot});
-        return {folder.text(), common_.run, common_.stored_name, job_->key};
+        return {folder.text(), common_.run, common_.stored_name(), job_->key};
     }
 
     void verify() override {

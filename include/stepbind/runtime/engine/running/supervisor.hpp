@@ -61,7 +61,7 @@ public:
                const store_backend& values, redactor& hidden)
         : batch_(std::move(given)), listener_(listener), workers_(workers), values_(values),
           hidden_(hidden), states_(batch_.jobs.size()),
-          logs_(logs_folder(values, parent_of(batch_.common.stored_name))) {
+          logs_(logs_folder(values, batch_.common.home)) {
         for (std::size_t i = 0; i < states_.size(); ++i) queue_.push_back(i);
         start_worker();
     }
