@@ -215,7 +215,7 @@ private:
         const auto copy = std::make_shared<const Step>(step);
         recording_->step_copies.push_back(copy);
         detail::step_description& described =
-            recording_->steps.emplace_back(detail::typed_step<Step>::describe(*copy));
+            recording_->steps.emplace_back(detail::typed_step<Step>::describe_task(*copy));
         described.options.pure = described.options.pure || all_pure_;
         described.options.cached = described.options.cached && form != detail::task_form::last;
         described.origin = detail::typed_step<Step>::origin_of(step);

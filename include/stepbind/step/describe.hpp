@@ -162,8 +162,8 @@ struct typed_step<
     }
     static constexpr sentence verdict = check(bound::ports);
 
-    /// The description borrows `step`.
-    static step_description describe(const step_type& step) {
+    /// The description borrows `step`. A pipeline's task gets its origin from the pipeline.
+    static step_description describe_task(const step_type& step) {
         step_description described{{Name.view(), step.options.doc}, step.options, &step};
         if constexpr (is_external<Function>) {
             described.files.assign(step.function_.files.begin(), step.function_.files.end());
@@ -178,10 +178,7 @@ struct typed_step<
         } else {
             described.call = &call;
         }
-        if constexpr (may_checkpoint) {
-            described.checkpoints = &stored_checkpoints();
-            described.origin = origin_of(step);
-        }
+        if constexpr (may_checkpoint) described.checkpoints = &stored_checkpoints();
         for (const declared_dependency& one : step.dependencies_)
             (one.is_variable ? described.variables : described.files).push_back(one.name);
         hana::for_each(bound::ports, [&]<class Bound>(const Bound&) {
@@ -195,6 +192,13 @@ struct typed_step<
                            [&](const auto& added) { port.codecs.objects.push_back(&added); });
         });
         described.add_extras(extras_of<Codecs...>());
+        return described;
+    }
+
+    /// For a lone step, whose code needs an identity only for its checkpoints.
+    static step_description describe(const step_type& step) {
+        step_description described = describe_task(step);
+        if constexpr (may_checkpoint) described.origin = origin_of(step);
         return described;
     }
 
