@@ -22,7 +22,9 @@ RUNTIME = [
     "digests",
     "checkpoints",
     "results",
+    "records",
     "cache",
+    "remote",
     "engine",
     "export",
     "cli",
@@ -116,7 +118,9 @@ def test_the_front_end_reads_neither_the_runtime_nor_a_json_parser(header, flags
 
 def test_a_program_of_steps_includes_no_engine():
     def is_for_pipelines(path):
-        return re.search(r"/stepbind/(runtime/(engine|cache|cli/pipelines)/|graph/wiring)", path)
+        return re.search(
+            r"/stepbind/(runtime/(engine|records|cache|remote|cli/pipelines)/|graph/wiring)", path
+        )
 
     assert [path for path in all_read_for("cli.hpp") if is_for_pipelines(path)] == []
     assert any(map(is_for_pipelines, all_read_for("stepbind.hpp")))

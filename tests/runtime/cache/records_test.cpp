@@ -1,6 +1,6 @@
 #include "../../support/checks.hpp"
 
-#include <stepbind/runtime/cache/run_record.hpp>
+#include <stepbind/runtime/records/run_record.hpp>
 
 namespace detail = sb::detail;
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <stepbind/runtime/cache/eviction.hpp>
-#include <stepbind/runtime/cache/history.hpp>
 #include <stepbind/runtime/cache/lanes.hpp>
+#include <stepbind/runtime/records/past_run.hpp>
 
 #include <unordered_set>
 

@@ -5,7 +5,7 @@
 #include <stepbind/runtime/cli/pipelines/history/text.hpp>
 #include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/run.hpp>
-#include <stepbind/runtime/engine/publishing/restore.hpp>
+#include <stepbind/runtime/engine/history/restore.hpp>
 
 namespace stepbind::detail {
 

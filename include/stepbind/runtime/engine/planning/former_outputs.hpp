@@ -2,9 +2,9 @@
 // renamed, such a value would pass for a current one.
 #pragma once
 
-#include <stepbind/runtime/cache/history.hpp>
 #include <stepbind/runtime/digests/digester.hpp>
 #include <stepbind/runtime/os/links.hpp>
+#include <stepbind/runtime/records/past_run.hpp>
 #include <stepbind/runtime/run/graph_queries.hpp>
 #include <stepbind/runtime/run/request.hpp>
 

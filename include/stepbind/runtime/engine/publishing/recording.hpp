@@ -1,9 +1,9 @@
 // Making the record of a run from its plans.
 #pragma once
 
-#include <stepbind/runtime/cache/history.hpp>
 #include <stepbind/runtime/engine/planning/gaps.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/records/past_run.hpp>
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 // Runs against their parameters and figures, as the list and the report both show them.
 #pragma once
 
-#include <stepbind/runtime/cache/history.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/records/past_run.hpp>
 
 namespace stepbind::detail {
 

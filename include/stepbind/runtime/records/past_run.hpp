@@ -2,10 +2,10 @@
 // `TIME.keys`, with the lists that its tasks had. Those may be long, and listing runs skips them.
 #pragma once
 
-#include <stepbind/runtime/cache/run_record.hpp>
 #include <stepbind/runtime/digests/digest.hpp>
 #include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/runtime/os/workspace.hpp>
+#include <stepbind/runtime/records/run_record.hpp>
 #include <stepbind/runtime/run/redactor.hpp>
 #include <stepbind/runtime/store/backend.hpp>
 
