@@ -15,19 +15,20 @@ extern "C" char** environ; // NOLINT(readability-redundant-declaration): only gl
 
 namespace stepbind::detail {
 
-/// This process's environment as `exec` takes it, with the NAME=VALUE of `changes`. The result
-/// points into those.
+/// This process's environment as `exec` takes it, with the NAME=VALUE of `changes`, and without
+/// those that are only a NAME. The result points into `changes`.
 inline std::vector<char*> environment_with(std::vector<std::string>& changes) {
     std::vector<char*> variables;
     for (char** next = environ; *next != nullptr; ++next) {
         const std::string_view variable = *next;
         const auto replaces = [&](const std::string& change) {
-            return change.starts_with(variable.substr(0, variable.find('=') + 1));
+            return change.substr(0, change.find('=')) == variable.substr(0, variable.find('='));
         };
         if (std::none_of(changes.begin(), changes.end(), replaces)) variables.push_back(*next);
     }
-    const std::vector<char*> added = as_argv(changes);
-    variables.insert(variables.end(), added.begin(), added.end());
+    for (std::string& change : changes)
+        if (contains(change, '=')) variables.push_back(change.data());
+    variables.push_back(nullptr);
     return variables;
 }
 

@@ -30,7 +30,8 @@ struct result_origin {
     std::string_view run{}; ///< Tells the run that made it from any other.
     double started = 0;     ///< In seconds since 1970.
     double seconds = 0;
-    std::string_view owner{}; ///< For a step with a version, whose version it is.
+    std::string_view owner{};  ///< For a step with a version, whose version it is.
+    std::string_view commit{}; ///< Of the checkout that the program lay in, if any.
 };
 
 /// A result has this beside its ports' outputs if its call has a list of what it imported.
@@ -61,7 +62,7 @@ public:
 
     explicit job_result(const result_origin& origin) {
         add_fields({origin.key, origin.code, origin.run, std::llround(origin.started * 1e6),
-                    std::llround(origin.seconds * 1e6), origin.owner});
+                    std::llround(origin.seconds * 1e6), origin.owner, origin.commit});
     }
 
     void add(const result_output& output) {
@@ -76,7 +77,7 @@ public:
     result_origin origin() const {
         std::string_view rest = text_;
         return {next(rest), next(rest), next(rest), seconds_in(next(rest)), seconds_in(next(rest)),
-                next(rest)};
+                next(rest), next(rest)};
     }
 
     void for_each_output(function_ref<void(const result_output&)> visit) const {
@@ -100,7 +101,7 @@ public:
     }
 
 private:
-    static constexpr int origin_fields = 6;
+    static constexpr int origin_fields = 7;
 
     static std::string_view next(std::string_view& rest) { return take_until(rest, '\0'); }
 

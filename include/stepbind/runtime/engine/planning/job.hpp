@@ -32,6 +32,7 @@ struct job_common {
     std::optional<cache_settings>
         shared_cache{}; ///< Absent unless its result is to be copied there.
     std::string run{};
+    std::string commit{};
     std::optional<run_status> status{}; ///< For a task that runs last.
     std::string signature{}; ///< Of the list that it was planned for. Empty if the step is pure.
     std::string home{};      ///< What its task's list and logs are kept under.

@@ -18,7 +18,9 @@ class planner {
 public:
     const plan_settings settings;
     pipeline_code code;
-    run_status status{}; ///< What the tasks that run last are told.
+    run_status status{};                   ///< What the tasks that run last are told.
+    const std::string run = unique_name(); ///< Marks the results of the jobs that it plans.
+    std::string commit{};                  ///< Empty until it has handed out a job.
 
     planner(resolver& wires, plan_settings given)
         : settings(std::move(given)),
@@ -142,6 +144,7 @@ public:
     job_common common_of(const task_plan& made) {
         const step_description& step = wires_.pipeline.steps[made.task];
         const task_node& node = wires_.pipeline.graph.tasks[made.task];
+        commit = settings.source->commit();
         job_common common{.pipeline = std::string(wires_.pipeline.name),
                           .task = made.task,
                           .store = is_utf8(values_.address()) ? values_.address() : "",
@@ -158,7 +161,8 @@ public:
                           .variables = made.identity.variables,
                           .files = made.shared_files,
                           .owner = made.identity.owner,
-                          .run = run_,
+                          .run = run,
+                          .commit = commit,
                           .home = wires_.home(),
                           .task_name = wires_.pipeline.task_names[made.task],
                           .force = settings.force,
@@ -304,7 +308,6 @@ private:
     const store_backend& values_;
     std::unique_ptr<result_store> own_;
     std::unique_ptr<result_store> shared_;
-    std::string run_ = unique_name();
     bool is_swept_ = false;
 };
 

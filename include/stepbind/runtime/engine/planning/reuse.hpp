@@ -7,6 +7,7 @@
 #include <stepbind/runtime/engine/planning/reasons.hpp>
 #include <stepbind/runtime/engine/planning/result_check.hpp>
 #include <stepbind/runtime/engine/planning/selection.hpp>
+#include <stepbind/runtime/records/checkout.hpp>
 
 namespace stepbind::detail {
 
@@ -20,6 +21,7 @@ struct plan_settings {
     /// What `run_cli` was given. Null if several steps are to run in one process.
     const program_items* items = nullptr;
     task_selection selection{};
+    std::shared_ptr<checkout> source = std::make_shared<checkout>(); ///< One for a whole sweep.
 };
 
 inline constexpr std::string_view never_cached = "its step is never cached";

@@ -175,7 +175,7 @@ private:
             if (!imports.all.empty()) outputs.push_back(draft_of(imports));
             result = pack().add(job_->slot,
                                 {job_->key, common_.code, common_.run, started_,
-                                 seconds_since_1970() - started_, common_.owner},
+                                 seconds_since_1970() - started_, common_.owner, common_.commit},
                                 outputs);
         } catch (...) {
             rethrow_at(exit_code::not_stored, {"storing the outputs"});
