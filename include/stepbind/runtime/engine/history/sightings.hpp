@@ -1,0 +1,223 @@
+// Finding, among the records of runs, where some content was made.
+#pragma once
+
+#include <stepbind/runtime/engine/history/history.hpp>
+
+namespace stepbind::detail {
+
+/// A place where a run had some content.
+struct sighting {
+    const past_run* run;
+    const task_record* task;
+    std::string port;
+    std::string output{};                        ///< Empty if the run did not publish it.
+    std::string member{};                        ///< Its path in that output, if that is a folder.
+    std::string element{};                       ///< Its title, if it is one result of a map,
+    std::optional<maker_record> element_maker{}; ///< and who made that.
+
+    std::span<const maker_record> makers() const {
+        return element_maker ? std::span(&*element_maker, 1) : task->makers();
+    }
+
+    /// Whether the run made it, rather than reused it.
+    bool is_fresh() const {
+        return task->lineage() != nullptr
+                   ? std::ranges::any_of(makers(), &maker_record::is_this_run)
+                   : task->jobs_run > 0;
+    }
+
+    /// Equal for two sightings of one result.
+    std::string identity() const {
+        if (element_maker) return concat({element_maker->run, " ", task->name, " ", port});
+        // Release 0.2.0 did not record who made a result, but its key is the same.
+        const task_trace& trace = task->trace.value();
+        return concat(
+            {trace.lineage ? trace.lineage->results : key_parts{trace.code, trace.read}.key(), " ",
+             port});
+    }
+};
+
+/// A file or a folder, by what survives a copy: not its name, its extension or its execute bit.
+class sought_content {
+public:
+    sought_content(stored_value& value, digester& digests) {
+        known_.insert(digests.identify(value).digest);
+        if (const auto* packed = dynamic_cast<const packed_value*>(&value))
+            hash_ = xxh3().add(packed->content).text();
+        else if (dynamic_cast<const stored_file*>(&value) != nullptr)
+            (value.is_folder() ? listing_.emplace() : hash_) = listing_of(value, digests);
+        hash_.resize(std::min(hash_.size(), digest_size));
+    }
+
+    /// For a value of which only the digest is known.
+    explicit sought_content(const std::string& digest) : known_{digest} {}
+
+    /// From now on, it also knows the digests that the file would have with this suffix.
+    void try_suffix(const std::string& suffix) {
+        if (hash_.empty() || !suffixes_.insert(suffix).second) return;
+        for (const bool is_runnable : {false, true})
+            known_.insert(digest_of_file(suffix, hash_, is_runnable));
+    }
+
+    bool has_digest(const std::string& digest) const { return known_.contains(digest); }
+
+    bool has_digest_starting(std::string_view start) const {
+        const auto next = known_.lower_bound(start);
+        return next != known_.end() && next->starts_with(start);
+    }
+
+    /// Its paths in a folder. An empty one is for the folder as a whole.
+    name_list places_in(std::string_view listing) const {
+        name_list paths;
+        if (listing_) add_folders(listing, paths);
+        if (!hash_.empty() && listing.find(hash_) != listing.npos)
+            for_each_listed_file(listing, [&](std::string_view hash, std::string_view path) {
+                if (hash == hash_) paths.emplace_back(path);
+            });
+        return paths;
+    }
+
+private:
+    void add_folders(std::string_view listing, name_list& paths) const {
+        if (listing_->empty()) return;
+        const std::string_view first = listing_->c_str();
+        for_each_listed_file(listing, [&](std::string_view hash, std::string_view path) {
+            if (!first.starts_with(hash) || !path.ends_with(first.substr(digest_size))) return;
+            const std::string_view start = path.substr(0, path.size() + digest_size - first.size());
+            if (!start.empty() && !start.ends_with('/')) return;
+            std::string inside;
+            for_each_listed_file(
+                listing, [&](std::string_view its_hash, std::string_view its_path) {
+                    if (its_path.starts_with(start))
+                        add_to_listing(inside, its_hash, its_path.substr(start.size()));
+                });
+            if (inside == *listing_)
+                paths.emplace_back(start.substr(0, start.size() - (start.empty() ? 0 : 1)));
+        });
+    }
+
+    std::set<std::string, std::less<>> known_;
+    std::set<std::string> suffixes_;
+    std::string hash_;                   ///< Of a file's bytes.
+    std::optional<std::string> listing_; ///< Of a folder.
+};
+
+/// Each search gives the newest run's first.
+class content_search {
+public:
+    /// It borrows all of these.
+    content_search(const history& all, std::span<const past_run> runs, sought_content& sought)
+        : all_(all), runs_(runs), sought_(sought) {
+        for (const past_run& run : runs)
+            for (const published_record& output : published_by(run)) {
+                if (output.content) sought.try_suffix(output.content->suffix);
+                if (output.element_suffix) sought.try_suffix(*output.element_suffix);
+            }
+    }
+
+    static std::span<const published_record> published_by(const past_run& run) {
+        return run.record.trace ? run.record.trace->published : std::span<const published_record>();
+    }
+
+    /// As all of an output, or of what a task made. This needs only the records.
+    std::vector<sighting> as_a_whole() const {
+        std::vector<sighting> found;
+        for (const past_run& run : runs_) {
+            for (const published_record& output : published_by(run))
+                if (output.content && sought_.has_digest(output.content->digest))
+                    add(found, run, output);
+            for (const task_record& task : run.record.tasks)
+                if (task.trace)
+                    for (const auto& [port, made] : task.trace->made)
+                        if (sought_.has_digest(made)) found.push_back(at_port(run, task, port));
+        }
+        return found;
+    }
+
+    /// As a part of a published folder, or as one result of a map.
+    std::vector<sighting> as_a_part() {
+        all_.bring_details(runs_);
+        std::vector<sighting> found;
+        for (const past_run& run : runs_) {
+            const std::size_t before = found.size();
+            for (const published_record& output : published_by(run))
+                if (output.content && output.content->is_folder)
+                    for (const std::string& member : places_in(run, output.content->digest)) {
+                        sought_.try_suffix(suffix_of(inner_format_of(member), format_of(member)));
+                        add(found, run, output, member);
+                    }
+            for (const task_record& task : run.record.tasks)
+                if (task.lineage() != nullptr && task.lineage()->map_outputs)
+                    add_elements(found, before, run, task);
+        }
+        return found;
+    }
+
+    static sighting at_port(const past_run& run, const task_record& task, const std::string& port) {
+        for (const published_record& output : published_by(run))
+            if (output.task == task.name && output.port == port)
+                return {&run, &task, port, output.name};
+        return {&run, &task, port};
+    }
+
+private:
+    struct element {
+        std::string port;
+        std::string title;
+        std::size_t maker;
+    };
+
+    static void add(std::vector<sighting>& found, const past_run& run,
+                    const published_record& output, const std::string& member = {}) {
+        if (const task_record* task = run.record.find_task(output.task);
+            task != nullptr && task->trace)
+            found.push_back({&run, task, output.port, output.name, member});
+    }
+
+    const name_list& places_in(const past_run& run, const std::string& digest) {
+        static const name_list none;
+        if (const auto known = places_.find(digest); known != places_.end()) return known->second;
+        const std::optional<std::string> listing = read_listing(run.history(), digest);
+        return listing ? places_[digest] = sought_.places_in(*listing) : none;
+    }
+
+    /// The first of a map's results that has the content.
+    std::optional<element> find_element(const past_run& run, const task_record& task) const try {
+        const run_details details(run);
+        for (std::size_t job = 0; const job_trace& one : details.jobs_of(task.name)) {
+            for (std::size_t i = 0; const std::string& port : task.lineage()->map_outputs.value())
+                if (const std::size_t at = mark_digits * i++;
+                    at < one.mark.size() &&
+                    sought_.has_digest_starting(one.mark.substr(at, mark_digits)))
+                    return element{port, details.list_of(task.name).title_of(job), one.maker};
+            ++job;
+        }
+        return {};
+    } catch (const error&) {
+        return {};
+    }
+
+    /// `found` has the run's other sightings from `first` on, which this makes more exact.
+    void add_elements(std::vector<sighting>& found, std::size_t first, const past_run& run,
+                      const task_record& task) {
+        const auto [known, is_new] = elements_.try_emplace(task.lineage()->results);
+        if (is_new) known->second = find_element(run, task);
+        const std::optional<element>& one = known->second;
+        if (!one || one->maker >= task.makers().size()) return;
+        const auto member = std::find_if(
+            found.begin() + static_cast<std::ptrdiff_t>(first), found.end(),
+            [&](const sighting& other) { return other.task == &task && other.port == one->port; });
+        sighting& exact =
+            member != found.end() ? *member : found.emplace_back(at_port(run, task, one->port));
+        exact.element_maker = task.makers()[one->maker];
+        exact.element = one->title;
+    }
+
+    const history& all_;
+    std::span<const past_run> runs_;
+    sought_content& sought_;
+    std::map<std::string, name_list> places_;                ///< By the digest of a folder.
+    std::map<std::string, std::optional<element>> elements_; ///< By the digest of a map's results.
+};
+
+} // namespace stepbind::detail
