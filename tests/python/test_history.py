@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from study import Person, commit, in_checkout, write_notes
 from support import RESULTS, eventually, rebuilt, result_files, run, start, step, stored
 
 HOSTILE = "</td><script>document.title='ran'</script><img src=x onerror=alert(1)> &amp; \"é'"
@@ -73,7 +74,9 @@ def test_a_run_shows_what_each_task_read_and_made_and_why_it_ran():
 
 def test_a_diff_names_just_what_differs():
     def differences(a, b):
-        return [line.split(":")[0] for line in runs("diff", a, b).stdout.splitlines()]
+        lines = runs("diff", a, b).stdout.splitlines()
+        # The copy that stands for a rebuild is outside this checkout.
+        return [line.split(":")[0] for line in lines if not line.startswith("commit")]
 
     first, same = train(), train()
     assert differences(first, same) == ["nothing differs"]
@@ -81,7 +84,7 @@ def test_a_diff_names_just_what_differs():
     assert "parameter by: 2 -> 4\nmetric loss: 0.5 -> 0.25\n" in runs("diff", first, other).stdout
     np.save("s/x.npy", np.ones(4))
     edited = train()
-    assert differences(first, edited) == ["input x", "task train read x", "task train made model"]
+    assert differences(first, edited) == ["input x", "task train made model"]
     step(rebuilt(RESULTS), "training")
     assert differences(edited, listed()[0]["id"]) == ["task train code"]
 
@@ -147,7 +150,7 @@ def test_an_unreadable_record_is_left_out_with_a_warning_and_gc_leaves_it(damage
     ("words", "message"),
     [
         ("show", "name a run by its id"),
-        ("show zz", 'no run in s has the id "zz"'),
+        ("show zz", 'no run in s has the id or the tag "zz"'),
         ("trainig", "did you mean training"),
         ("../runs", "no step or pipeline"),
     ],
@@ -198,6 +201,7 @@ def test_the_report_sorts_and_keeps_users_text_as_text(page, orders):
     assert HOSTILE in names
     assert (page.title(), page.locator("script").count()) == ("Runs", 1)
     assert page.locator("img, b").count() == 0
+    assert HOSTILE in page.locator("option").all_text_contents()
 
     assert column("by") == ["2", "3", "20", "100", "9"]
     page.get_by_role("button", name="by").click()
@@ -210,3 +214,38 @@ def test_the_report_sorts_and_keeps_users_text_as_text(page, orders):
     track = page.locator(".track").first.bounding_box()
     assert 0 < page.locator(".bar").first.bounding_box()["width"] <= track["width"]
     assert events == ["request"]
+
+
+@pytest.mark.slow
+def test_the_report_shows_tags_commits_a_plot_and_images_that_can_do_nothing(page):
+    ann, its_commit = Person(program=in_checkout()), commit("one")
+    trap = "<script>top.document.title='ran'</script><image href='http://127.0.0.1:9/x'/>"
+    for rate in (0.5, 2, 1):
+        ann("runs", "tag", ann.study("--rate", rate, "--title", trap), f"rate-{rate}")
+    ann.study("--rate", 1, "--title", trap)
+    write_notes('"><b>', *range(14))
+    Path('notes/"><b>.txt').write_text("x")
+    ann.run("cards", "--notes", "notes")
+    Path("report.html").write_text(ann("runs", "report").stdout)
+    events = []
+    for kind in ("dialog", "pageerror", "console"):
+        page.on(kind, lambda _, kind=kind: events.append(kind))
+    page.on("request", lambda asked: asked.url.startswith("data:") or events.append("request"))
+    page.goto(f"file://{os.path.abspath('report.html')}")
+
+    assert page.locator("td", has_text="rate-2").count() == 1
+    assert page.locator("td", has_text=its_commit[:12]).count() == 5
+    widths = page.locator("img").evaluate_all("all => all.map(one => one.naturalWidth)")
+    assert widths == [160] * (12 + 4) and page.locator("img[data-same]").count() == 1
+    assert "any more are left out" in page.locator("figcaption").nth(12).text_content()
+
+    def dots():
+        places = "all => all.map(one => [one.cx.baseVal.value, -one.cy.baseVal.value])"
+        return sorted(page.locator("circle").evaluate_all(places))
+
+    (left, top), (middle, centre), _, (right, bottom) = dots()
+    assert (middle - left) / (right - left) == pytest.approx((1 - 0.5) / (2 - 0.5), abs=0.01)
+    assert (centre - bottom) / (top - bottom) == pytest.approx((0.5 - 0.2) / (0.8 - 0.2), abs=0.01)
+    page.get_by_label("against").select_option("title")
+    assert len({x for x, _ in dots()}) == 1
+    assert (page.title(), page.locator("b").count(), events) == ("Runs", 0, ["request"])

@@ -55,27 +55,34 @@ public:
         : cache_(cache), values_(values) {}
 
     /// It borrows `key`.
-    void want(const job_key& key, std::size_t job) { wanted_.emplace_back(key.view(), job); }
+    void want(const job_key& key, std::size_t job) {
+        wanted_.emplace_back(key.view(), job);
+        ++left_;
+    }
 
     /// Offers the newest results first. A cache that cannot be read has none.
     void run(std::string_view code, taker take) try {
-        if (wanted_.empty()) return;
-        left_ = wanted_.size();
+        if (left_ == 0) return;
         std::vector<pack_place> packs;
         add_packs(packs, code);
         for (const auto& [key, job] : wanted_) add_packs(packs, key);
         const std::optional<pack_place> older = cache_.version_1_folder();
         if (packs.empty() && !older) return;
 
-        std::ranges::sort(wanted_);
         std::ranges::sort(packs, std::greater(), id_of);
         packs.erase(std::unique(packs.begin(), packs.end()), packs.end());
-        for (const pack_place& pack : packs)
-            if (left_ > 0) search(pack, take);
+        run_in(packs, take);
         for (const auto& [key, job] : wanted_)
             if (older && job != taken) search_version_1({older->is, join(older->where, key)}, take);
     } catch (const error&) {
         return;
+    }
+
+    /// The same for packs that are not in the cache.
+    void run_in(std::span<const pack_place> packs, taker take) {
+        std::ranges::sort(wanted_);
+        for (const pack_place& pack : packs)
+            if (left_ > 0) search(pack, take);
     }
 
 private:
@@ -116,8 +123,7 @@ private:
 
     void offer(const found_result& found, taker take) {
         for (wish& one : wishes_for(found.result.key())) {
-            if (one.second == taken) continue;
-            if (!take(one.second, found)) return;
+            if (one.second == taken || !take(one.second, found)) continue;
             one.second = taken;
             --left_;
         }
@@ -157,7 +163,8 @@ private:
 /// Copies a result to a slot. It checks the copies, since the originals may change or go at any
 /// time, and gives none if they are not what the result says. Fails if the pack cannot be written.
 inline job_result copy_result(const found_result& from, pack_writer& to, std::size_t slot,
-                              const store_backend& values, digester& digests) {
+                              const store_backend& values, digester& digests,
+                              bool is_for_tag = false) {
     to.discard();
     std::vector<output_draft> copies;
     bool is_intact = true;
@@ -168,7 +175,10 @@ inline job_result copy_result(const found_result& from, pack_writer& to, std::si
                 fail({"the result is damaged"});
             const std::shared_ptr<stored_value> original =
                 open_address(from.address_of(made.port), values);
-            if (const auto* file = dynamic_cast<stored_file*>(original.get())) survey{*file};
+            if (auto* file = dynamic_cast<stored_file*>(original.get())) {
+                survey{*file};
+                if (is_tagged(from.pack) != is_for_tag) file->forgo_links();
+            }
             out->adopt(*original);
             copies.push_back({std::string(made.port), out->close(), std::string(made.digest),
                               std::string(made.shape), std::string(made.name)});

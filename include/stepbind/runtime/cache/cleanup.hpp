@@ -1,10 +1,12 @@
-// Removing old run records, and the results and logs that nothing needs. It touches no named value
-// and no task's latest results, so it is safe beside a running pipeline.
+// Removing old run records, and the results and logs that nothing needs. It touches no named value,
+// no tagged run and no task's latest results, so it is safe beside a running pipeline.
 #pragma once
 
 #include <stepbind/runtime/cache/eviction.hpp>
 #include <stepbind/runtime/cache/lanes.hpp>
-#include <stepbind/runtime/records/past_run.hpp>
+#include <stepbind/runtime/records/listings.hpp>
+#include <stepbind/runtime/records/run_details.hpp>
+#include <stepbind/runtime/records/tags.hpp>
 
 #include <unordered_set>
 
@@ -14,7 +16,7 @@ struct cleanup_rules {
     std::optional<std::size_t> keep_runs{}; ///< Of each pipeline.
     std::optional<double> older_than{};     ///< In seconds.
     std::optional<std::uint64_t> max_size{};
-    bool is_shared = false; ///< Whether other stores may use the cache.
+    std::string shared_history{}; ///< That of the cache, if other stores may use it.
 };
 
 class cleanup {
@@ -23,8 +25,9 @@ public:
     std::size_t result_count = 0;
 
     cleanup(const store_backend& values, const result_store& cache, const cleanup_rules& rules)
-        : values_(values), cache_(cache), rules_(rules), knows_every_user_(!rules.is_shared) {
+        : values_(values), cache_(cache), rules_(rules), knows_every_user_(!is_shared()) {
         choose_runs();
+        if (is_shared()) choose_shared_runs();
         for (const std::string& task : stored_tasks(values))
             if (!lanes_that_go_.contains(parent_of(task)))
                 add_keys(needed_, read_latest(values, task).list);
@@ -42,7 +45,10 @@ public:
         });
         // Results go first. In a shared cache, only a run's record shows that one is this store's.
         results().carry_out();
+        for (const past_run& run : shared_runs_) remove_run(run);
         for (const past_run& run : runs) remove_run(run);
+        remove_unused(values_.existing_work_folder(), *open_results(values_));
+        if (is_shared()) remove_unused(rules_.shared_history, cache_);
         cache_.sweep_leftovers();
         remove_unlisted_task_packs();
         remove_logs();
@@ -57,29 +63,87 @@ private:
 
     bool is_old(double time) const { return rules_.older_than && now_ - time > *rules_.older_than; }
 
+    bool is_shared() const { return !rules_.shared_history.empty(); }
+
+    static double end_of(const run_record& record) {
+        return record.trace ? record.trace->ended
+                            : static_cast<double>(record.started.time_since_epoch().count()) +
+                                  record.seconds;
+    }
+
+    static std::set<std::string> tagged_runs(const std::string& history) {
+        std::set<std::string> names;
+        for (const run_tag& tag : read_tags(history)) names.insert(tag.run);
+        return names;
+    }
+
+    void note_keys(const past_run& run, bool goes) try {
+        const run_details details(run);
+        for (const task_record& task : run.record.tasks)
+            if (task.trace) add_keys(goes ? released_ : needed_, details.list_of(task.name));
+    } catch (const error&) {
+        knows_every_user_ = knows_every_user_ && goes;
+    }
+
+    /// The cache's copy of a run goes with the store's. Another store's run goes only by its age.
+    void choose_shared_runs() {
+        const std::set<std::string> tagged = tagged_runs(rules_.shared_history);
+        std::map<std::string, bool> own; // Whether each goes.
+        for (const std::string& path : record_paths(values_.existing_work_folder()))
+            own[std::string(stem_of(path))];
+        for (const past_run& run : runs) own[run.name()] = true;
+        for (const std::string& path : record_paths(rules_.shared_history)) {
+            std::optional<past_run> run = read_run(path);
+            if (!run) continue;
+            const auto here = own.find(run->name());
+            const bool goes = !tagged.contains(run->name()) &&
+                              (here != own.end() ? here->second : is_old(end_of(run->record)));
+            note_keys(*run, goes);
+            if (goes) shared_runs_.push_back(std::move(*run));
+        }
+    }
+
+    /// Removes the listings that no run has, and the packs of a tagging that was killed. A listing
+    /// is written before its run's record, and a pack before its tag, so new ones stay.
+    void remove_unused(const std::string& history, const result_store& results) const {
+        constexpr double day = 24 * 60 * 60;
+        const std::set<std::string> tagged = tagged_runs(history);
+        for (const stored_pack& pack : results.list_tagged())
+            if (!tagged.contains(std::string(tagged_run_of(pack.place))) &&
+                now_ - pack.last_used > day)
+                results.drop(pack.place);
+        const std::string folder = parent_of(listing_path(history, ""));
+        std::set<std::string> unused;
+        for (const std::string& name : list_folder(folder))
+            if (const std::optional<file_status> status = status_of(join(folder, name));
+                is_digest(name) && status &&
+                now_ - static_cast<double>(modified_at(*status)) / 1e9 > day)
+                unused.insert(name);
+        for (const std::string& path : unused.empty() ? name_list() : record_paths(history)) {
+            const std::optional<past_run> run = read_run(path);
+            if (!run || (run->record.outcome == "unfinished" && now_ - end_of(run->record) < day))
+                return;
+            for (const std::string& digest : listings_of(run->record)) unused.erase(digest);
+        }
+        for (const std::string& name : unused) remove_file(join(folder, name));
+    }
+
     void choose_runs() {
+        const std::set<std::string> tagged = tagged_runs(values_.existing_work_folder());
         std::map<std::string, std::size_t> newer_runs;
         std::set<std::string> lanes;
-        for (const std::string& path : record_paths(values_, {})) {
+        for (const std::string& path : record_paths(values_.existing_work_folder())) {
             std::optional<past_run> run = read_run(path);
             knows_every_user_ = knows_every_user_ && run;
             if (!run) continue;
             const run_record& record = run->record;
             const std::size_t newer = newer_runs[record.pipeline]++;
-            const double ended =
-                record.trace ? record.trace->ended
-                             : static_cast<double>(record.started.time_since_epoch().count()) +
-                                   record.seconds;
             const bool may_be_running = newer == 0 && record.outcome == "unfinished";
-            const bool goes = !may_be_running && (rules_.keep_runs || rules_.older_than) &&
+            const bool goes = !may_be_running && !tagged.contains(run->name()) &&
+                              (rules_.keep_runs || rules_.older_than) &&
                               newer >= rules_.keep_runs.value_or(0) &&
-                              (!rules_.older_than || is_old(ended));
-            try {
-                for (const auto& [task, list] : read_run_lists(*run))
-                    add_keys(goes ? released_ : needed_, list);
-            } catch (const error&) {
-                knows_every_user_ = knows_every_user_ && goes;
-            }
+                              (!rules_.older_than || is_old(end_of(record)));
+            note_keys(*run, goes);
             // A lane is its newest run's, and an unfinished one may be running.
             if (const std::string lane =
                     record.sweep ? record.pipeline + "@" + record.sweep->lane : "";
@@ -121,7 +185,7 @@ private:
             for (const std::string& name : own->names_in(join(task_packs, task)))
                 packs.push_back(own->place_of(concat({task_packs, "/", task, "/", name})));
         // A task that is being planned has written packs that it has yet to list.
-        const descriptor held = rules_.is_shared ? own->lock(LOCK_EX) : descriptor();
+        const descriptor held = is_shared() ? own->lock(LOCK_EX) : descriptor();
         const std::set<pack_place> listed = listed_packs(values_);
         for (const pack_place& pack : packs)
             if (!listed.contains(pack)) own->drop(pack);
@@ -149,7 +213,8 @@ private:
     bool knows_every_user_;
     std::set<std::string> lanes_that_go_;
     key_set needed_;
-    key_set released_; ///< The keys of the runs that go.
+    key_set released_;                  ///< The keys of the runs that go.
+    std::vector<past_run> shared_runs_; ///< Those that go.
     std::optional<eviction> results_;
 };
 

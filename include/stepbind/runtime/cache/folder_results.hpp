@@ -45,12 +45,7 @@ public:
     }
 
     std::vector<stored_pack> list() const override {
-        std::vector<stored_pack> packs;
-        for (const std::string& folder : list_folder(root_))
-            if (folder.size() == 2)
-                for (const std::string& name : names_in(folder))
-                    if (is_digest(name.substr(0, digest_size)))
-                        packs.push_back(measure({place_of(join(folder, name))}));
+        std::vector<stored_pack> packs = list_packs(false);
         for (const std::string& key : list_folder(path_of({.where = version_1_})))
             if (is_digest(key))
                 packs.push_back(
@@ -58,6 +53,8 @@ public:
         std::ranges::sort(packs, {}, &stored_pack::last_used);
         return packs;
     }
+
+    std::vector<stored_pack> list_tagged() const override { return list_packs(true); }
 
     void drop(const pack_place& pack) const override {
         const std::string path = path_of(pack);
@@ -122,6 +119,16 @@ private:
 
     std::string index_of(const stored_pack& pack) const {
         return join(path_of(pack.place), pack.is_version_1 ? "_result.json" : pack_file);
+    }
+
+    std::vector<stored_pack> list_packs(bool of_tagged_runs) const {
+        std::vector<stored_pack> packs;
+        for (const std::string& folder : list_folder(root_))
+            for (const std::string& name : folder.size() == 2 ? names_in(folder) : name_list())
+                if (const pack_place pack = place_of(join(folder, name));
+                    is_digest(name.substr(0, digest_size)) && is_tagged(pack) == of_tagged_runs)
+                    packs.push_back(measure({pack}));
+        return packs;
     }
 
     bool has_packs() const {

@@ -70,6 +70,8 @@ public:
                                               const pack_options& options) const = 0;
     /// The packs of the cache, least recently used first.
     virtual std::vector<stored_pack> list() const = 0;
+    /// Those of tagged runs, which `list` leaves out.
+    virtual std::vector<stored_pack> list_tagged() const { return {}; }
     virtual void drop(const pack_place& pack) const = 0;
     /// Drops one result's files, and leaves the pack.
     virtual void drop_slot(const pack_place&, std::size_t /*slot*/, const job_result&) const {}
@@ -101,6 +103,23 @@ inline pack_place cached_place(const result_store& cache, std::string_view diges
 inline std::string_view id_of(const pack_place& pack) {
     const std::string_view name = file_name_of(pack.where);
     return name.substr(name.find('-') + 1);
+}
+
+// A tagged run has a copy of each task's results, in a pack that is never evicted. Nothing else is
+// a hard link to its files, so no edit to an output reaches them. Its id sorts as the oldest, so
+// that a run takes it only if the cache has no other copy.
+inline constexpr std::string_view tagged_prefix = "0tagged.";
+
+inline pack_place tagged_place(const result_store& cache, std::string_view digest,
+                               std::string_view run, std::size_t task) {
+    return cached_place(cache, digest, concat({tagged_prefix, run, ".", task}));
+}
+
+inline bool is_tagged(const pack_place& pack) { return id_of(pack).starts_with(tagged_prefix); }
+
+/// The name of the run that a tagged pack is for.
+inline std::string_view tagged_run_of(const pack_place& pack) {
+    return stem_of(id_of(pack).substr(tagged_prefix.size()));
 }
 
 inline job_result result_of(const result_origin& origin, std::span<const output_draft> outputs) {

@@ -22,9 +22,11 @@ inline constexpr option force_option{"force", "", "use no earlier result or chec
 inline constexpr option resume_option{
     "resume", "", "use the results and checkpoints of steps that are not pure too"};
 inline constexpr option cache_option{"cache", "DIR",
-                                     "keep pure steps' results here, to share them"};
+                                     "share pure steps' results, and runs, through this folder"};
 inline constexpr option cache_size_option{"cache-size", "SIZE",
                                           "the most that the cache may hold (default 10G)"};
+inline constexpr option remote_option{"remote", "REMOTE",
+                                      "share results and runs through this rclone remote"};
 inline constexpr option rehash_option{"rehash", "", "read every file, even if it looks unchanged"};
 inline constexpr option label_option{"label", "KEY=VALUE", "add a label to the run's record",
                                      option::count::for_each_key};

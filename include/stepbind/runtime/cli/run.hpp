@@ -36,26 +36,30 @@ inline constexpr option run_options[] = {
     label_option,
     cache_option,
     cache_size_option,
+    remote_option,
     rehash_option,
 };
 inline constexpr std::size_t step_option_count = 12;
 
-/// One line for each output: its value if that is brief, else where it went.
+/// An output's `value` if that is brief, else `where` it went.
+inline void append_result(std::string& text, std::string_view name, std::string_view where,
+                          const document& value) {
+    if (value.is(document::form::object))
+        for (const document& figure : value.items())
+            append(text, {figure.key(), ": ", figure.text(), "\n"});
+    else if (!is_printed(value))
+        append(text, {name, ": ", where, "\n"});
+    else
+        append(text, {name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
+                      value.text().ends_with('\n') ? "" : "\n"});
+}
+
 inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
     std::string text;
     for (std::size_t i = 0; i < saved.size(); ++i) {
-        const port_description& port = owner.ports[i];
-        const document& value = saved[i].value;
         if (saved[i].where == "/dev/stdout") return;
-        if (saved[i].where.empty()) continue;
-        if (value.is(document::form::object))
-            for (const document& figure : value.items())
-                append(text, {figure.key(), ": ", figure.text(), "\n"});
-        else if (!is_printed(value))
-            append(text, {port.name, ": ", saved[i].where, "\n"});
-        else
-            append(text, {port.name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
-                          value.text().ends_with('\n') ? "" : "\n"});
+        if (!saved[i].where.empty())
+            append_result(text, owner.ports[i].name, saved[i].where, saved[i].value);
     }
     print(printable(text), true);
 }

@@ -21,6 +21,7 @@ inline constexpr command commands[] = {
     {"export", "", export_command, export_usage},
     {"show", "", show_command, show_usage},
     {"runs", "", needs_pipelines},
+    {"why", "", needs_pipelines},
     {"gc", "", gc_command, gc_usage},
     {"task", "plan", needs_pipelines, nullptr, true},
     {"task", "run", needs_pipelines, nullptr, true},

@@ -7,25 +7,16 @@
 namespace stepbind::detail {
 
 inline constexpr option engine_options[] = {
-    store_option,
-    out_option,
-    params_option,
-    read_option,
-    no_sync_option,
-    overwrite_option,
-    force_option,
-    resume_option,
-    label_option,
-    cache_option,
-    cache_size_option,
-    rehash_option,
-    {"task", "TASK"},
-    {"parent", "PID"},
-    {"marks", "TOKEN"},
-    {"supervise"},
-    {"queued"},
-    {"gaps", "FILE"},
-    {"failed", "TASK=WHAT", "", option::count::for_each_key}};
+    store_option,      out_option,
+    params_option,     read_option,
+    no_sync_option,    overwrite_option,
+    force_option,      resume_option,
+    label_option,      cache_option,
+    cache_size_option, remote_option,
+    rehash_option,     {"task", "TASK"},
+    {"parent", "PID"}, {"marks", "TOKEN"},
+    {"supervise"},     {"queued"},
+    {"gaps", "FILE"},  {"failed", "TASK=WHAT", "", option::count::for_each_key}};
 
 inline std::string next_value_name(arguments& given) {
     std::string name = given.next_word();

@@ -17,6 +17,12 @@ struct stamped_digest {
     std::string stamp{};
 };
 
+/// The digest of a value that is one file, whose bytes have this `hash`.
+inline std::string digest_of_file(std::string_view suffix, std::string_view hash,
+                                  bool is_runnable) {
+    return digest({suffix, "", hash, is_runnable ? "runnable" : ""}).text();
+}
+
 /// Several threads may use one.
 class digester final : public listener_factory {
 public:
@@ -56,6 +62,20 @@ public:
         return found.digest == expected ? found.stamp : std::string();
     }
 
+    /// Visits each file of a value that it has identified, with the hash of that file's bytes.
+    void for_each_file(stored_value& value,
+                       function_ref<void(std::string_view path, std::string_view hash)> visit) {
+        const survey files(dynamic_cast<const stored_file&>(value));
+        const bool heavy = files.is_heavy();
+        const std::lock_guard guard(mutex_);
+        for (const auto& one : files.entries) {
+            if (!S_ISREG(one.status.st_mode)) continue;
+            file_digest found = remembered.of_seen(one.status);
+            if (found.text.empty()) found = content_of(files, one, source::anyone, heavy);
+            visit(std::string_view(one.name).substr(one.name.empty() ? 0 : 1), found.text);
+        }
+    }
+
     /// Whether some value with this digest was seen with a file that not everyone may read.
     bool was_private(const std::string& digest) {
         const std::lock_guard guard(mutex_);
@@ -88,9 +108,8 @@ private:
             return combine(value, survey(*file), from);
         // The same as it would have as a file.
         if (const auto* packed = dynamic_cast<const packed_value*>(&value))
-            return {digest({suffix_of(value.inner_format, value.format), "",
-                            xxh3().add(packed->content).text(), ""})
-                        .text()};
+            return {digest_of_file(suffix_of(value.inner_format, value.format),
+                                   xxh3().add(packed->content).text(), false)};
         return {digest({"object", value.lasting_id()}).text()};
     }
 

@@ -1,6 +1,7 @@
 // One run of a pipeline from this process: its turn, its tasks, its outputs and its record.
 #pragma once
 
+#include <stepbind/runtime/engine/history/sharing.hpp>
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/engine/running/dispatcher.hpp>
@@ -62,7 +63,8 @@ inline descriptor begin_turn(resolver& wires, const request& asked) {
                 to.is = value_address::form::json;
         const destinations writable(pipeline, to_paths, wires.values);
         wires.values.work_folder();
-        return wait_for_turn(runs_folder(wires.values, pipeline.name), pipeline.name);
+        return wait_for_turn(runs_folder(wires.values.existing_work_folder(), pipeline.name),
+                             pipeline.name);
     } catch (...) {
         rethrow_at(exit_code::not_stored, {pipeline.name});
     }
@@ -105,13 +107,14 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     run_report seen(wires.pipeline, asked.quiet, settings, wires.hidden);
     wires.identify_inputs();
     wires.digests.remembered.save();
-    run_recording recording(wires, settings.labels, plans.settings.cache.folder, started);
+    run_recording recording(wires, plans, settings.notes, started);
     write_run(recording.run); // This record remains if the run is killed.
     const bool is_partial = plans.settings.selection.is_partial();
-    std::vector<saved_output> saved;
+    published_outputs outputs;
     const auto finish = [&](std::string_view outcome) {
         seen.add_tasks_to(recording);
-        recording.finish(outcome, saved);
+        recording.finish(outcome, outputs);
+        share_runs({&recording.run, 1}, wires, plans.settings);
         plans.clean_up();
     };
     try {
@@ -121,7 +124,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
         }
         seen.close();
         require_success(wires.pipeline, seen, settings);
-        if (!is_partial) saved = publish(wires, asked);
+        if (!is_partial) outputs = publish(wires, asked);
     } catch (...) {
         finish(outcome_of_failure());
         wires.digests.remembered.save();
@@ -132,7 +135,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
     finish(is_partial ? "partial" : outcome_of_success(wires));
     is_partial ? wires.digests.remembered.save() : wires.digests.remembered.save_only_used();
     when_recorded(recording.run);
-    return saved;
+    return std::move(outputs.saved);
 }
 
 /// The work of `sb::run`.

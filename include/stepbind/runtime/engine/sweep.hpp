@@ -42,8 +42,9 @@ public:
         site_.emplace(site_for(*first_, planning_.program, settings_, all_.base().quiet));
         dispatcher(*this, *site_->launches, site_->resources).run();
         site_.reset();
-        plans.clean_up();
         for (auto& [position, ended] : ended_) runs.push_back(std::move(ended));
+        share_runs(runs, *first_, planning_);
+        plans.clean_up();
         if (signal_flags.stop != 0) failure_.emplace(concat({pipeline.name, ": interrupted"}));
         if (!failure_) return;
         const run_report seen(pipeline, true, settings_, first_->hidden);
@@ -61,13 +62,12 @@ private:
         runner tasks;
 
         open_run(sweep_run& all, std::size_t at)
-            : position(at), settings(all.settings_at(at)), wires(all.all_.resolver_at(at)),
+            : position(at), settings(all.settings_at(at)), wires(all.resolver_at(at)),
               plans(*wires, all.planning_),
               seen(wires->pipeline, all.all_.base().quiet, settings, wires->hidden),
-              recording(*wires, settings.labels, plans.settings.cache.folder, seconds_since_1970()),
+              recording(*wires, plans, settings.notes, seconds_since_1970()),
               tasks(*wires, plans, seen, *all.site_->launches, all.site_->resources,
                     &all.siblings_) {
-            wires->hidden.read_secrets();
             // The launcher hides what every run's jobs print.
             for (std::size_t i = 0; i < wires->pipeline.input_count(); ++i)
                 all.first_->hidden.add(wires->pipeline.ports[i], wires->given(i));
@@ -75,6 +75,12 @@ private:
             write_run(recording.run);
         }
     };
+
+    std::unique_ptr<resolver> resolver_at(std::size_t position) const {
+        std::unique_ptr<resolver> wires = all_.resolver_at(position);
+        wires->hidden.read_secrets();
+        return wires;
+    }
 
     run_settings settings_at(std::size_t position) const {
         run_settings its = settings_;
@@ -105,7 +111,8 @@ private:
         one->seen.add_tasks_to(one->recording);
         try {
             require_success(first_->pipeline, one->seen, one->settings);
-            one->recording.finish(outcome_of_success(*one->wires), brief_outputs(*one->wires));
+            one->recording.finish(outcome_of_success(*one->wires),
+                                  unpublished_outputs(*one->wires));
         } catch (const error& cause) {
             one->recording.finish(outcome_of_failure(), {});
             if (!failure_)

@@ -2,6 +2,7 @@
 // pipeline. docs/engines.md describes them.
 #pragma once
 
+#include <stepbind/runtime/engine/history/sharing.hpp>
 #include <stepbind/runtime/engine/planning/planner.hpp>
 #include <stepbind/runtime/engine/publishing/recording.hpp>
 
@@ -84,8 +85,8 @@ inline document gaps_for_engine(resolver& wires, planner& plans, std::size_t tas
 
 /// An engine does not say which jobs it ran, so those that started after the pipeline's last
 /// recorded run count as this one's.
-inline void record_engine_run(resolver& wires, const planner& plans, const document& labels,
-                              std::span<const saved_output> saved) {
+inline void record_engine_run(resolver& wires, planner& plans, const run_notes& notes,
+                              const published_outputs& outputs) {
     const std::optional<past_run> last = last_run(wires.values, std::string(wires.pipeline.name));
     const double since = last && last->record.trace ? last->record.trace->ended : 0;
     const auto ran = [&](const listed_job& one) {
@@ -96,7 +97,7 @@ inline void record_engine_run(resolver& wires, const planner& plans, const docum
     for (const std::optional<task_plan>& plan : wires.plans)
         for (const listed_job& one : plan->jobs())
             if (ran(one)) started = std::min(started, one.result.origin().started);
-    run_recording recording(wires, labels, plans.settings.cache.folder, started);
+    run_recording recording(wires, plans, notes, started);
     for (std::optional<task_plan>& plan : wires.plans) {
         task_record task{.outcome = plan->is_skipped ? "skipped" : "cached",
                          .jobs = plan->jobs().size()};
@@ -113,23 +114,25 @@ inline void record_engine_run(resolver& wires, const planner& plans, const docum
         task.jobs_run += plan->list->failures.size();
         task.attempts = task.jobs_run;
         task.seconds = end - first;
-        task_record& added = recording.add_task(std::move(task), first - started);
+        task_record& added = recording.add_task(std::move(task), first - started, ran);
         if (added.jobs_run > 0) added.trace->reason = plan->list->reason;
     }
-    recording.finish(has_gaps(wires) ? "gaps" : "done", saved);
+    recording.finish(has_gaps(wires) ? "gaps" : "done", outputs);
+    share_runs({&recording.run, 1}, wires, plans.settings);
 }
 
 inline document publish_for_engine(resolver& wires, planner& plans, const request& asked,
-                                   const document& labels) {
+                                   const run_notes& notes) {
     const pipeline_description& pipeline = wires.pipeline;
     check_outputs(pipeline, asked, wires.values);
     wires.identify_inputs();
     std::set<std::size_t> all;
     while (all.size() < pipeline.steps.size()) all.insert(all.size());
     plans.recall(std::move(all));
-    const std::vector<saved_output> saved = publish(wires, asked);
+    const published_outputs outputs = publish(wires, asked);
+    const std::vector<saved_output>& saved = outputs.saved;
     wires.hidden.read_secrets();
-    record_engine_run(wires, plans, labels, saved);
+    record_engine_run(wires, plans, notes, outputs);
     for (std::optional<task_plan>& plan : wires.plans) plans.collect(*plan);
     plans.clean_up();
     wires.digests.remembered.save();

@@ -12,7 +12,8 @@ struct staged_value {
     std::string file{};     ///< Its name in its folder or workspace.
     opener open{};
     document type{};         ///< As `describe` gives it, for a store to record beside the name.
-    std::string publisher{}; ///< Likewise, the pipeline whose output it is.
+    std::string publisher{}; ///< Likewise, the pipeline whose output it is,
+    std::string results{};   ///< and the digest of the results that it was published from.
 };
 
 /// A value being written: as bytes, at a path or as a folder, but only one of those.

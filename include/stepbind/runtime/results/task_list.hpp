@@ -112,6 +112,17 @@ struct task_list : task_heading {
         return all.text();
     }
 
+    /// Tells these results from any others, even from those with the same keys and outputs.
+    std::string digest_of_results() const {
+        digest all({signature.key()});
+        std::string_view last;
+        for (const listed_job& one : jobs)
+            if (const std::string_view run = one.result.origin().run;
+                std::exchange(last, run) != run)
+                all.add({run});
+        return all.text();
+    }
+
     /// Gives each job that lacks a result the one in its slot, if that is there by now.
     void read_results(const store_backend& values) {
         std::vector<listed_job*> wanted;

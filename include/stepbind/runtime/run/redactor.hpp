@@ -20,6 +20,19 @@ inline std::string source_of_secret(const port_description& port, const port_arg
     return {};
 }
 
+/// `text` without the password of any URL in it, as in `postgres://ann:***@host`.
+inline std::string hide_passwords(std::string text) {
+    for (std::size_t at = 0; (at = text.find("://", at)) != text.npos;) {
+        at += 3;
+        const std::string_view authority =
+            std::string_view(text).substr(at, text.find_first_of("/?# \"\n", at) - at);
+        if (const std::size_t colon = authority.find(':'), end = authority.rfind('@');
+            colon < end && end != authority.npos)
+            text.replace(at + colon + 1, end - colon - 1, redacted);
+    }
+    return text;
+}
+
 class redactor {
 public:
     /// Takes note of what `port` is given, if that is to be hidden.
@@ -98,7 +111,8 @@ public:
     /// `tree` without its hidden texts, and without any text that is called like a secret.
     document hide_in(const document& tree, bool is_hidden = false) const {
         if (tree.is(document::form::text))
-            return is_hidden && !tree.text().empty() ? std::string(redacted) : hide(tree.text());
+            return is_hidden && !tree.text().empty() ? std::string(redacted)
+                                                     : hide_passwords(hide(tree.text()));
         if (tree.items().empty()) return tree;
         document copy;
         for (const document& item : tree.items()) {
@@ -107,6 +121,19 @@ public:
                                           : copy.add(item.key(), std::move(shown));
         }
         return copy;
+    }
+
+    /// The words of a command line, fit to be printed.
+    name_list hide_in_command(std::span<const std::string> words) const {
+        name_list shown;
+        for (const std::string& word : words) {
+            const std::size_t start = word.starts_with("--") ? word.find('=') + 1 : 0;
+            shown.push_back(
+                start == 0 && word.starts_with("--")
+                    ? printable(word)
+                    : printable(word.substr(0, start) + hide_in_value(word.substr(start))));
+        }
+        return shown;
     }
 
     /// From a handler: like `rethrow_at`, with the secrets hidden.
@@ -124,6 +151,20 @@ public:
 
 private:
     static constexpr std::size_t shortest = 4;
+
+    /// A flag's value may be JSON, or KEY=VALUE.
+    std::string hide_in_value(const std::string& value) const {
+        if (const std::size_t equals = value.find('=');
+            equals != value.npos && is_named_like_a_secret(value.substr(0, equals)))
+            return concat({value.substr(0, equals + 1), redacted});
+        try {
+            const document tree =
+                is_named_like_a_secret(value, true) ? parse_document(value) : document();
+            if (std::string shown = to_json(hide_in(tree)); shown != to_json(tree)) return shown;
+        } catch (const error&) { // NOLINT(bugprone-empty-catch): it is plain text.
+        }
+        return hide_passwords(hide(value));
+    }
 
     void add_texts(const document& tree, bool is_hidden) {
         if (is_hidden && tree.is(document::form::text)) add_text(tree.text());

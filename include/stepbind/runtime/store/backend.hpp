@@ -108,6 +108,11 @@ public:
     virtual std::optional<std::string> publisher_of(const std::string& /*name*/) const {
         return {};
     }
+    /// The digest of the results that were last saved under this name, or empty if something else
+    /// was. Nothing if the store has no note of that.
+    virtual std::optional<std::string> results_under(const std::string& /*name*/) const {
+        return {};
+    }
     /// Takes a name away from its value, which is kept. The notice says that it `is_now` something.
     virtual void set_aside(const std::string& name, std::string_view is_now) const {
         remove({&name, 1}, true);

@@ -93,6 +93,12 @@ public:
         return file_note::read(layout_.note_of(name)).publisher_of(join(layout_.root, file));
     }
 
+    std::optional<std::string> results_under(const std::string& name) const override {
+        if (!exists(layout_.note_of(name))) return {};
+        return file_note::read(layout_.note_of(name))
+            .results_at(join(layout_.root, layout_.last_file_of(name)));
+    }
+
     void set_aside(const std::string& name, std::string_view is_now) const override {
         const descriptor held = lock_for_writing(layout_, true);
         const std::string file = layout_.last_file_of(name);

@@ -24,7 +24,8 @@ public:
     std::string assign(const std::string& name, const staged_value& value) override {
         check_store_name(name);
         pending_.values.add(name, value.file);
-        staged_.push_back({.type = value.type, .publisher = value.publisher});
+        staged_.push_back(
+            {.type = value.type, .publisher = value.publisher, .results = value.results});
         const std::string target =
             join(layout_.folder_of(name), pending_commit::final_name(name, value.file));
         // Now rather than in the commit, so that the cache's copy gets them too.

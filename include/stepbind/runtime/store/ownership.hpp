@@ -23,7 +23,8 @@ public:
         : tree_(document::object({{"file", printable(name, "")},
                                   {"fingerprint", fingerprint_of(staged, true)},
                                   {"type", value.type},
-                                  {"pipeline", value.publisher}})),
+                                  {"pipeline", value.publisher},
+                                  {"results", value.results}})),
           staged_inode_(inode_of(staged)) {}
 
     /// A damaged note vouches for nothing.
@@ -58,6 +59,11 @@ public:
         return !entry["pipeline"].text().empty() && describes(entry, path)
                    ? entry["pipeline"].text()
                    : "";
+    }
+
+    /// The digest of the results that were published at `path`, which may have been edited since.
+    std::string results_at(const std::string& path) const {
+        return entry_for(path)["results"].text();
     }
 
     /// Whether stepbind wrote what is at `path`, and nobody has changed it since.
@@ -105,6 +111,7 @@ private:
                                          {"fingerprint", (*entry)["fingerprint"]},
                                          {"type", (*entry)["type"]},
                                          {"pipeline", (*entry)["pipeline"]},
+                                         {"results", (*entry)["results"]},
                                          {"inode", inode_of(file)}});
         return {};
     }

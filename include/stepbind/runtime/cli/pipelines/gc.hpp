@@ -14,7 +14,9 @@ inline constexpr option gc_results_options[] = {
 inline cleanup_rules cleanup_rules_of(const arguments& given) {
     cleanup_rules rules{.older_than = age_option(given),
                         .max_size = size_option(given, "max-size"),
-                        .is_shared = given.has("cache")};
+                        .shared_history = given.has("cache")
+                                              ? history_in_cache(cache_settings_of(given).folder)
+                                              : ""};
     if (given.has("keep-runs") && !parse_all(given.value("keep-runs"), rules.keep_runs.emplace()))
         bad_usage({"--keep-runs takes a number from 0 up, found ", cite(given.value("keep-runs"))});
     return rules;
@@ -25,7 +27,10 @@ inline std::string collect_results(const store_backend& values, const arguments&
     const std::unique_ptr<result_store> cache =
         open_results(values, cache_settings_of(given).folder);
     const cleanup found(values, *cache, rules);
-    if (!given.has("dry-run")) found.carry_out();
+    if (!given.has("dry-run")) {
+        found.carry_out();
+        remove_tree(remote_store::mirror_in(values));
+    }
     const std::string_view verb = given.has("dry-run") ? "would remove" : "removed";
     std::string text;
     for (const past_run& run : found.runs)

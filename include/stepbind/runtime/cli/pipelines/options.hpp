@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>
-#include <stepbind/runtime/engine/planning/reuse.hpp>
+#include <stepbind/runtime/engine/publishing/recording.hpp>
 #include <stepbind/runtime/text/sizes.hpp>
 
 namespace stepbind::detail {
@@ -18,21 +18,46 @@ inline std::optional<std::uint64_t> size_option(const arguments& given, std::str
 
 inline cache_settings cache_settings_of(const arguments& given) {
     const std::string folder = given.value("cache");
-    if (given.has("cache") && (folder.empty() || is_url(folder) || !is_utf8(folder)))
+    if (is_url(folder) || (folder.find(':') < folder.find('/') && !exists(folder)))
+        bad_usage({"--cache takes a folder; to use a bucket or a server, give --remote"});
+    if (given.has("cache") && (folder.empty() || !is_utf8(folder)))
         bad_usage({"--cache takes a folder, found ", cite(folder)});
     return {folder.empty() ? folder : absolute(folder),
             size_option(given, "cache-size").value_or(default_cache_size)};
 }
 
-inline plan_settings plan_settings_of(const program& self, const arguments& given) {
+inline plan_settings plan_settings_of(const program& self, const arguments& given,
+                                      std::string_view pipeline, const store_backend& values) {
     refuse_force_with_resume(given);
-    return {self.called_as,
-            !given.has("no-sync"),
-            given.has("force"),
-            given.has("dry-run") || given.has("check"),
-            cache_settings_of(given),
-            given.has("resume"),
-            &self};
+    plan_settings settings{self.called_as,
+                           !given.has("no-sync"),
+                           given.has("force"),
+                           given.has("dry-run") || given.has("check"),
+                           cache_settings_of(given),
+                           given.has("resume"),
+                           &self};
+    if (given.has("remote"))
+        settings.remote =
+            std::make_shared<run_remote>(given.value("remote"), values, settings.dry, pipeline);
+    return settings;
+}
+
+/// The program's name, `run` and `words`, without the credentials that a remote may spell out.
+inline name_list run_command_of(const program& self, const arguments& given,
+                                const name_list& words) {
+    redactor hidden;
+    hide_parameters_of_remote(given.value("remote"), hidden);
+    name_list command{self.called_as, "run"};
+    for (const std::string& word : words)
+        command.push_back(given.has("remote") && word.ends_with(given.value("remote"))
+                              ? hidden.hide(word)
+                              : word);
+    return command;
+}
+
+inline run_notes run_notes_of(const program& self, const arguments& given) {
+    return {given.pairs("label"),
+            run_command_of(self, given, given.without({"deliver", "parent"}))};
 }
 
 inline const entry_point& find_pipeline(const program& self, std::string_view name) {

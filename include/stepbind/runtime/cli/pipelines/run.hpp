@@ -60,16 +60,17 @@ inline run_settings run_settings_of(const program& self, const arguments& given)
     if (given.has("on") && given.value("on") != "slurm")
         bad_usage({"--on takes slurm, found ", cite(given.value("on"))});
     const bool is_scheduled = given.has("on") && find_slurm_place() != slurm_place::step;
-    run_settings settings{given.count("jobs", is_scheduled ? usual_slurm_jobs : 0),
-                          given.pairs("label"), given.has("verbose"), given.has("only"),
-                          given.without({"from", "until", "force", "out", "jobs", "verbose",
-                                         "quiet", "deliver", "parent", "on", "sweep", "json"})};
-    settings.command.insert(settings.command.begin(), {self.called_as, "run"});
+    run_settings settings{
+        given.count("jobs", is_scheduled ? usual_slurm_jobs : 0), run_notes_of(self, given),
+        given.has("verbose"), given.has("only"),
+        run_command_of(self, given,
+                       given.without({"from", "until", "force", "out", "jobs", "verbose", "quiet",
+                                      "deliver", "parent", "on", "sweep", "json"}))};
     settings.on_slurm = given.has("on");
     if (!given.has("deliver")) {
-        settings.resume_command = given.without({"force", "resume", "parent"});
-        settings.resume_command.insert(settings.resume_command.begin(),
-                                       {self.called_as, "run", "--resume"});
+        settings.resume_command =
+            run_command_of(self, given, given.without({"force", "resume", "parent"}));
+        settings.resume_command.insert(settings.resume_command.begin() + 2, "--resume");
     }
     return settings;
 }
@@ -78,10 +79,10 @@ inline void run_step_or_pipeline(const program& self, const pipeline_description
                                  const request& asked, const arguments& given) {
     if (graph.is_step) return run_alone(self, graph, asked, given);
     const run_settings settings = run_settings_of(self, given);
-    plan_settings planning = plan_settings_of(self, given);
+    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    plan_settings planning = plan_settings_of(self, given, graph.name, *values);
     planning.selection = selection_of(graph, given);
     if (planning.selection.is_only && planning.selection.ends.size() > 1) planning.items = nullptr;
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
     if (settings.on_slurm && !values->keeps_files())
         bad_usage({graph.name, ": --on slurm needs a store in a folder that every node has"});
     if (settings.on_slurm && !planning.dry) slurm_launcher::require_srun();

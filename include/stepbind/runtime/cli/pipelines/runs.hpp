@@ -1,32 +1,44 @@
-// `runs ...`: the history of a store's runs.
+// `runs ...`: the history of runs.
 #pragma once
 
+#include <stepbind/runtime/cli/pipelines/history/differences.hpp>
+#include <stepbind/runtime/cli/pipelines/history/opening.hpp>
 #include <stepbind/runtime/cli/pipelines/history/report.hpp>
-#include <stepbind/runtime/cli/pipelines/history/text.hpp>
-#include <stepbind/runtime/cli/pipelines/options.hpp>
 #include <stepbind/runtime/cli/run.hpp>
 #include <stepbind/runtime/engine/history/restore.hpp>
+#include <stepbind/runtime/engine/history/sharing.hpp>
+#include <stepbind/runtime/engine/history/tagging.hpp>
 
 namespace stepbind::detail {
 
-inline constexpr option listing_options[] = {store_option, {"json"}};
-inline constexpr option restore_options[] = {store_option, cache_option, no_sync_option};
-inline constexpr option any_runs_options[] = {store_option, cache_option, no_sync_option, {"json"}};
+inline constexpr option history_options[] = {store_option, cache_option, remote_option};
+inline constexpr option listing_options[] = {store_option, cache_option, remote_option, {"json"}};
+inline constexpr option restore_options[] = {
+    store_option, cache_option, remote_option, no_sync_option, {"to", "DIR"}};
+inline constexpr option any_runs_options[] = {store_option,   cache_option,  remote_option,
+                                              no_sync_option, {"to", "DIR"}, {"json"}};
 
-/// The runs of the pipeline that the next word names, or of all.
-inline std::vector<past_run> read_chosen_runs(const program& self, arguments& given) {
-    const std::string pipeline = given.next_word();
+/// The words after the verb, of which there are `count`. Those that are missing are empty.
+inline name_list take_operands(arguments& given, std::size_t count) {
+    given.next_word();
+    name_list words(count);
+    for (std::string& word : words) word = given.next_word();
     given.expect_end();
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
+    return words;
+}
+
+inline std::vector<past_run> runs_of(const program& self, const history& all,
+                                     const std::string& pipeline) {
     // Another program's runs are shown too.
-    if (!pipeline.empty() && !(is_valid_name(pipeline) && exists(runs_folder(*values, pipeline))))
-        find_pipeline(self, pipeline);
-    return read_runs(*values, pipeline);
+    if (!pipeline.empty() && !all.has_pipeline(pipeline)) find_pipeline(self, pipeline);
+    return all.runs(pipeline);
 }
 
 inline void list_runs(const program& self, word_list rest) {
     arguments given(rest, listing_options);
-    const std::vector<past_run> runs = read_chosen_runs(self, given);
+    const std::string pipeline = given.next_word();
+    given.expect_end();
+    const std::vector<past_run> runs = runs_of(self, opened_history(self, given).all, pipeline);
     if (!given.has("json"))
         return runs.empty() ? report({"no runs are recorded\n"}) : print(list_as_text(runs));
     document list(document::form::list);
@@ -36,62 +48,116 @@ inline void list_runs(const program& self, word_list rest) {
 
 inline void show_run(const program& self, word_list rest) {
     arguments given(rest, listing_options);
-    given.next_word();
-    const std::string id = given.next_word();
-    given.expect_end();
-    const past_run run = find_run(*self.open_store(given), id);
+    const name_list words = take_operands(given, 1);
+    const past_run run = opened_history(self, given).all.find(words[0]);
     print(given.has("json") ? to_json(run_as_json(run), 2) + '\n' : run_as_text(run));
 }
 
 inline void diff_runs(const program& self, word_list rest) {
-    arguments given(rest, {&store_option, 1});
-    given.next_word();
-    const std::string first = given.next_word();
-    const std::string second = given.next_word();
-    given.expect_end();
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
-    print(differences_as_text(find_run(*values, first), find_run(*values, second)));
+    arguments given(rest, history_options);
+    const name_list words = take_operands(given, 2);
+    const opened_history opened(self, given);
+    print(run_differences(opened.all.find(words[0]), opened.all.find(words[1])).text());
 }
 
 inline void report_runs(const program& self, word_list rest) {
-    arguments given(rest, {&store_option, 1});
-    given.next_word();
-    print(report_as_html(read_chosen_runs(self, given)));
+    arguments given(rest, history_options);
+    const name_list words = take_operands(given, 1);
+    const opened_history opened(self, given);
+    print(report_as_html(opened.all, runs_of(self, opened.all, words[0])));
 }
 
 inline void restore_run(const program& self, word_list rest) {
     arguments given(rest, restore_options);
     given.next_word();
     const std::string id = given.next_word();
-    given.expect_end();
-    const std::shared_ptr<const store_backend> values = self.open_store(given);
-    const past_run run = find_run(*values, id);
-    cache_settings cache = cache_settings_of(given);
-    if (!given.has("cache") && run.record.trace) cache.folder = run.record.trace->cache;
+    name_list names;
+    for (std::string name; !(name = given.next_word()).empty();) names.push_back(name);
+    const std::string folder = given.value("to");
+    if (given.has("to") && (folder.empty() || is_url(folder)))
+        bad_usage({"--to takes a folder, found ", cite(folder)});
+    const opened_history opened(self, given, true);
+    const past_run run = opened.all.find(id);
+    std::string text;
     try {
-        const pipeline_description pipeline = find_pipeline(self, run.record.pipeline).graph();
-        print_results(pipeline,
-                      restoration(pipeline, run, *values, *open_results(*values, cache.folder))
-                          .restore(!given.has("no-sync")));
+        restoration restored(opened.all, run, names);
+        given.has("to") ? restored.into_folder(folder, !given.has("no-sync"))
+                        : restored.into_store(!given.has("no-sync"));
+        for (const restoration::output& one : restored.outputs)
+            if (!one.where.empty())
+                append_result(text, one.recorded->name, one.where,
+                              given.has("to")
+                                  ? document()
+                                  : run.record.trace.value().outputs[one.recorded->name]);
     } catch (...) {
-        rethrow_at({"run ", run.id()});
+        rethrow_at(exit_code::not_stored, {"run ", run.id()});
+    }
+    print(printable(text), true);
+}
+
+inline void push_to_remote(const history& all, const past_run& run) try {
+    const std::size_t count = push_run(all, run);
+    print(concat({"pushed run ", run.id(), " with ", count, count == 1 ? " result" : " results",
+                  " that the remote lacked\n"}),
+          true);
+} catch (...) {
+    rethrow_at(exit_code::not_stored, {"run ", run.id()});
+}
+
+inline void tag_run(const program& self, word_list rest) {
+    arguments given(rest, history_options);
+    const name_list words = take_operands(given, 2);
+    if (words[1].empty()) bad_usage({"give a run and a name, as in `runs tag ID paper`"});
+    check_tag(words[1]);
+    const opened_history opened(self, given, true);
+    past_run run = opened.all.find(words[0]);
+    try {
+        tagging(opened.all, run).tag(words[1]);
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {"run ", run.id()});
+    }
+    print(concat({"run ", run.id(), " has the tag ", words[1], "\n"}), true);
+    run.tags.push_back(words[1]);
+    if (opened.remote != nullptr) push_to_remote(opened.all, run);
+}
+
+inline void untag_run(const program& self, word_list rest) {
+    arguments given(rest, history_options);
+    const name_list words = take_operands(given, 1);
+    const opened_history opened(self, given);
+    try {
+        print(concat(
+                  {"run ", untag(opened.all, words[0]), " no longer has the tag ", words[0], "\n"}),
+              true);
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {"untag"});
     }
 }
 
+inline void push_command(const program& self, word_list rest) {
+    arguments given(rest, history_options);
+    const name_list words = take_operands(given, 1);
+    if (!given.has("remote"))
+        bad_usage({"say where to, as in `runs push ID --remote lab:bucket/cache`"});
+    const opened_history opened(self, given);
+    push_to_remote(opened.all, opened.all.find(words[0]));
+}
+
 inline void runs_command(const program& self, word_list rest) {
+    constexpr std::pair<std::string_view, void (*)(const program&, word_list)> verbs[] = {
+        {"show", show_run}, {"diff", diff_runs},  {"restore", restore_run}, {"report", report_runs},
+        {"tag", tag_run},   {"untag", untag_run}, {"push", push_command}};
     // Options may come before the verb, as they may before a pipeline's name.
-    const std::string verb = arguments(rest, any_runs_options).next_word();
-    const auto execute = verb == "show"      ? show_run
-                         : verb == "diff"    ? diff_runs
-                         : verb == "restore" ? restore_run
-                         : verb == "report"  ? report_runs
-                                             : list_runs;
-    execute(self, rest);
+    const std::string word = arguments(rest, any_runs_options).next_word();
+    for (const auto& [verb, execute] : verbs)
+        if (verb == word) return execute(self, rest);
+    list_runs(self, rest);
 }
 
 inline std::string runs_usage() {
-    return "runs [--store DIR] [PIPELINE] [--json]\nruns show ID | diff ID ID | restore ID | "
-           "report [PIPELINE]";
+    return "runs [--store DIR] [--cache DIR] [--remote REMOTE] [PIPELINE] [--json]\n"
+           "runs show ID | diff ID ID | report [PIPELINE] | restore ID [--to DIR] [OUTPUT]...\n"
+           "runs tag ID NAME | untag NAME | push ID --remote REMOTE";
 }
 
 } // namespace stepbind::detail

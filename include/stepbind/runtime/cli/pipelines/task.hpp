@@ -16,7 +16,9 @@ inline void answer_about_run(
     const request asked = read_ports(given, pipeline);
     const std::shared_ptr<const store_backend> values = self.open_store(given);
     resolver wires(pipeline, asked, *values, given.has("rehash"));
-    planner plans(wires, plan_settings_of(self, given));
+    plan_settings settings = plan_settings_of(self, given, pipeline.name, *values);
+    settings.plans_one_task = true;
+    planner plans(wires, std::move(settings));
     print(to_json(answer(wires, plans, asked, given)) + '\n');
 }
 
@@ -42,8 +44,8 @@ inline void task_gaps_command(const program& self, word_list rest) {
 inline void task_publish_command(const program& self, word_list rest) {
     answer_about_run(
         self, rest,
-        [](resolver& wires, planner& plans, const request& asked, const arguments& given) {
-            return publish_for_engine(wires, plans, asked, given.pairs("label"));
+        [&](resolver& wires, planner& plans, const request& asked, const arguments& given) {
+            return publish_for_engine(wires, plans, asked, run_notes_of(self, given));
         });
 }
 

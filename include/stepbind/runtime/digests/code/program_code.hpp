@@ -21,14 +21,15 @@ public:
     program_code(std::string called_as, digester& digests)
         : called_as_(std::move(called_as)), digests_(digests) {}
 
-    /// The executable's file name.
-    std::string name() const {
-        const std::string path = link_target("/proc/self/exe");
-        std::string_view name = file_name_of(path.empty() ? called_as_ : path);
+    /// The executable's.
+    std::string path() const {
+        std::string found = link_target("/proc/self/exe");
         constexpr std::string_view replaced = " (deleted)"; // After a rebuild.
-        if (name.ends_with(replaced)) name.remove_suffix(replaced.size());
-        return printable(name, "");
+        if (found.ends_with(replaced)) found.resize(found.size() - replaced.size());
+        return found.empty() ? called_as_ : found;
     }
+
+    std::string name() const { return printable(file_name_of(path()), ""); }
 
     /// By the executable's content, and the libraries' build ids or, if they have none, their
     /// content. If `planned` has the stamp that the files have now, they are not read.

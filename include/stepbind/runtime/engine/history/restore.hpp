@@ -1,115 +1,174 @@
-// Giving the outputs of an earlier run their names again.
+// Giving the outputs of an earlier run their names again, without its pipeline.
 #pragma once
 
-#include <stepbind/runtime/cache/cache.hpp>
-#include <stepbind/runtime/engine/publishing/recording.hpp>
+#include <stepbind/runtime/engine/history/run_results.hpp>
+#include <stepbind/runtime/engine/publishing/collected.hpp>
+#include <stepbind/runtime/store/nameless_staging.hpp>
+#include <stepbind/runtime/text/suggest.hpp>
 
 namespace stepbind::detail {
 
+/// Release 0.2.0 recorded only the name of a map's type. The rest shows in its results.
+inline collected_form collected_form_from(const published_record& output, const task_list& list) {
+    const auto all_end_in = [&](std::string_view suffix) {
+        return std::ranges::all_of(list.jobs, [&](const listed_job& one) {
+            return one.result.output(output.port).value().suffix == suffix;
+        });
+    };
+    const std::string_view type = output.type;
+    const std::size_t start = type.find('<') + 1;
+    const bool are_parts = type.starts_with("partitioned<");
+    return {.are_parts = are_parts,
+            .format = !are_parts && all_end_in(".json") ? "json" : "parts",
+            .part_type = std::string(type.substr(start, type.size() - start - 1)),
+            .is_tensor = are_parts && all_end_in(".npy"),
+            .has_shapes = !are_parts || !all_end_in(".npy")};
+}
+
 class restoration {
 public:
-    restoration(const pipeline_description& pipeline, const past_run& run,
-                const store_backend& values, const result_store& cache)
-        : pipeline_(pipeline), run_(run), values_(values), cache_(cache),
-          digests_(values, pipeline.name, digest_trust::all) {}
+    struct output {
+        const published_record* recorded;
+        wire_value source{}; ///< Not given if its task was skipped.
+        output_form form{};
+        std::string where{}; ///< Once it is restored.
+    };
+    std::vector<output> outputs;
 
-    /// All of them together, or fails with exit 3 and changes nothing.
-    std::vector<saved_output> restore(bool durable) {
-        const run_record& record = run_.record;
-        if (!record.trace)
-            fail(exit_code::bad_input, {"release 0.1.0 recorded it, and kept no earlier results"});
-        if (!record.has_outputs())
-            fail(exit_code::bad_input,
-                 {"it published nothing; its outcome is ", cite(record.outcome)});
-        lists_ = read_run_lists(run_);
-        std::vector<wire_value> sources(pipeline_.ports.size());
-        for (const published_record& output : record.trace->published) {
-            try {
-                const std::size_t i = pipeline_.find(output.name, true);
-                if (i == sources.size() || type_of_port(pipeline_, i) != output.type)
-                    fail({"it was a ", output.type, ", and ", pipeline_.name,
-                          " has no such output now"});
-                sources[i] =
-                    find_output(output, collected_as(pipeline_.ports[i], pipeline_.published(i)));
-            } catch (...) {
-                rethrow_at(exit_code::bad_input, {"output ", cite(output.name)});
-            }
+    /// Finds the results for the outputs called `names`, or for all. Fails with exit 3 if one is
+    /// gone.
+    restoration(const history& all, const past_run& run, const name_list& names)
+        : run_(restorable(run)), values_(all.values),
+          digests_(values_, run.record.pipeline, digest_trust::all),
+          results_(run, values_, all.cache_of(run), all.remote, digests_) {
+        name_list known;
+        for (const published_record& one : run.record.trace.value().published) {
+            known.push_back(one.name);
+            if (names.empty() || std::ranges::count(names, one.name) > 0) outputs.push_back({&one});
         }
-        request asked = request_by_name(pipeline_);
-        asked.durable = durable;
-        std::vector<saved_output> saved =
-            publication(pipeline_, asked, std::move(sources), values_, digests_).publish();
+        for (const std::string& name : names)
+            if (std::ranges::count(known, name) == 0)
+                fail(exit_code::usage, {"it has no output ", cite(name), suggest(name, known)});
+        output_forms forms = results_.details.outputs();
+        for_each(exit_code::bad_input, [&](output& one) {
+            one.form = std::move(forms[one.recorded->name]);
+            find_source(one);
+        });
+    }
+
+    /// All of them together.
+    void into_store(bool durable) {
+        const std::unique_ptr<transaction> changes = values_.begin(durable);
+        for_each(exit_code::not_stored, [&](output& one) {
+            if (!one.source.is_given()) return changes->remove(one.recorded->name);
+            staged_value staged = stage(one, *changes);
+            staged.type = one.form.type;
+            staged.publisher = run_.record.pipeline;
+            staged.results = run_.results_of(*run_.record.find_task(one.recorded->task));
+            one.where = changes->assign(one.recorded->name, staged);
+        });
+        copy_run(run_, values_.work_folder()); // So that `why` knows a teammate's run here too.
+        changes->prepare();
+        changes->commit();
         digests_.remembered.save();
-        return saved;
+    }
+
+    /// As plain files. It replaces nothing, so it fails if one is there with other content.
+    void into_folder(const std::string& folder, bool durable) {
+        make_folders(folder, durable);
+        nameless_staging files(folder, durable);
+        std::vector<std::pair<std::string, std::string>> moves;
+        for_each(exit_code::not_stored, [&](output& one) {
+            if (!one.source.is_given()) return;
+            const staged_value staged = stage(one, files);
+            const std::shared_ptr<stored_value> value = staged.open();
+            one.where =
+                join(folder, one.recorded->name + suffix_of(value->inner_format, value->format));
+            if (!exists(one.where))
+                moves.emplace_back(files.path_of(staged.file), one.where);
+            else if (!status_of(one.where) ||
+                     digests_.identify(*stored_file::open(one.where)).digest !=
+                         digests_.digest_of_own(*value))
+                fail({cite(one.where), " is there already, with other content; move it away, or "
+                                       "choose another folder"});
+        });
+        for (const auto& [from, to] : moves) {
+            if (durable) sync_trees({from});
+            rename_path(from, to);
+        }
+        if (durable) sync(folder);
     }
 
 private:
-    wire_value find_output(const published_record& output, collection many) {
-        const task_record* task = run_.record.find_task(output.task);
-        if (task != nullptr && task->outcome == "skipped")
-            return port_argument::to(value_address::form::json, "null");
-        if (task == nullptr || !task->trace || !task->trace->made.contains(output.port) ||
-            !is_store_name(output.task) || !lists_.contains(output.task))
-            fail({"the run's record is damaged"});
-        const auto list = std::make_shared<task_list>(lists_.at(output.task));
-        list->is_map = many != collection::none;
-        list->read_results(values_);
-        for (listed_job& one : list->jobs)
-            if (one.result &&
-                !is_intact({list->packs[one.pack], one.slot, one.result}, output.port))
-                one.result = {};
-        if (!list->is_complete()) find_by_key(*list, output, task->trace->code);
-        if (!list->is_complete())
-            fail({"its result is no longer kept: its step is not pure, or the cache's copy was "
-                  "dropped or edited"});
-        if (list->digest_of(output.port) != task->trace->made.at(output.port))
-            fail({"a later run on the same inputs gave another result, which replaced it"});
-        wire_value found(list, output.port);
-        found.collection = many;
-        found.has_indices = many == collection::parts;
-        return found;
+    static const past_run& restorable(const past_run& run) {
+        if (!run.record.trace) require_ended(run);
+        if (!run.record.has_outputs())
+            fail(exit_code::bad_input,
+                 {"it published nothing; its outcome is ", cite(run.record.outcome)});
+        return run;
     }
 
-    /// For results that are not where the run left them, or that release 0.2.0 made.
-    void find_by_key(task_list& list, const published_record& output, std::string_view code) {
-        const auto take = [&](std::size_t job, const found_result& found) {
-            if (!is_intact(found, output.port)) return false;
-            list.place(list.jobs[job], found.pack, found.slot);
-            list.jobs[job].result = found.result;
-            return true;
-        };
-        const task_list latest = read_latest(values_, join(pipeline_.name, output.task)).list;
-        std::multimap<std::string_view, const listed_job*> by_key;
-        for (const listed_job& one : latest.jobs)
-            if (one.result) by_key.emplace(one.key.view(), &one);
-        cache_search search(cache_, values_);
-        for (std::size_t job = 0; job < list.jobs.size(); ++job) {
-            if (list.jobs[job].result || list.jobs[job].is_gap) continue;
-            // Equal elements take the results for their key in turn.
-            const auto here = by_key.lower_bound(list.jobs[job].key.view());
-            const listed_job* kept = here != by_key.end() && here->second->key == list.jobs[job].key
-                                         ? by_key.extract(here).mapped()
-                                         : nullptr;
-            if (kept == nullptr || !take(job, {latest.packs[kept->pack], kept->slot, kept->result}))
-                search.want(list.jobs[job].key, job);
+    void for_each(exit_code on_failure, function_ref<void(output&)> visit) {
+        for (output& one : outputs) {
+            try {
+                visit(one);
+            } catch (...) {
+                rethrow_at(on_failure, {"output ", cite(one.recorded->name)});
+            }
         }
-        search.run(code, take);
     }
 
-    bool is_intact(const found_result& made, const std::string& port) try {
-        if (const value_address at = made.address_of(port); !at.packed)
-            open_unchanged(at, values_, digests_);
-        return true;
-    } catch (const error&) {
-        return false;
+    std::shared_ptr<task_list> list_of(const task_record& task) {
+        std::shared_ptr<task_list>& list = lists_[task.name];
+        if (list != nullptr) return list;
+        name_list ports;
+        for (const output& one : outputs)
+            if (one.recorded->task == task.name) ports.push_back(one.recorded->port);
+        std::size_t missing = 0;
+        list = std::make_shared<task_list>(results_.find(task, ports, missing));
+        if (missing > 0) refuse_lost_result(task);
+        return list;
     }
 
-    const pipeline_description& pipeline_;
+    void find_source(output& one) {
+        const published_record& recorded = *one.recorded;
+        const task_record* const task = run_.record.find_task(recorded.task);
+        if (task == nullptr || !is_valid_name(recorded.name)) fail({"the run's record is damaged"});
+        if (task->outcome == "skipped") return;
+        if (!task->trace) fail({"the run's record is damaged"});
+        const std::shared_ptr<task_list> list = list_of(*task);
+        require_recorded_output(*list, *task, recorded.port);
+        one.source = wire_value(list, recorded.port);
+        if (!list->is_map) return;
+        if (task->lineage() == nullptr) one.form.collected = collected_form_from(recorded, *list);
+        if (!one.form.collected) fail({"the run's record is damaged"});
+        one.source.has_indices = one.form.collected->are_parts;
+        one.source.collection = one.source.has_indices ? collection::parts : collection::list;
+    }
+
+    /// Always a copy, so that an edit to it reaches no result.
+    staged_value stage(const output& one, transaction& changes) {
+        value_opener results(values_, digests_);
+        const auto open = [&](const value_address& at) {
+            std::shared_ptr<stored_value> value = results.open(at);
+            if (auto* file = dynamic_cast<stored_file*>(value.get())) file->forgo_links();
+            return value;
+        };
+        const std::unique_ptr<value_writer> out = changes.create();
+        if (one.form.collected)
+            write_collected(one.source, *one.form.collected, open, *out);
+        else
+            out->adopt(*open(one.source.at(0)));
+        // A result may have been edited while it was copied.
+        for (std::size_t i = 0; i < one.source.count; ++i) results.open(one.source.at(i));
+        return out->close();
+    }
+
     const past_run& run_;
     const store_backend& values_;
-    const result_store& cache_;
     digester digests_;
-    lists_by_task lists_;
+    run_results results_;
+    std::map<std::string, std::shared_ptr<task_list>> lists_; ///< By task.
 };
 
 } // namespace stepbind::detail

@@ -64,7 +64,8 @@ private:
     bool is_from_last_run(const std::string& name) {
         if (!last_) {
             last_.emplace();
-            for (const std::string& path : record_paths(values_, std::string(pipeline_.name)))
+            for (const std::string& path :
+                 record_paths(values_.existing_work_folder(), std::string(pipeline_.name)))
                 if (const auto run = read_run(path); run && run->record.has_published()) {
                     last_ = run->record;
                     break;

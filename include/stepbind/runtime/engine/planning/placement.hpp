@@ -52,21 +52,35 @@ public:
                          : 1),
           writer_(own, {settings.durable, pack_size_ > 1, &wires.digests}) {}
 
-    /// Gives a due job the cache's result, unless it `is_forced`.
-    void search_cache(function_ref<bool(std::size_t job)> is_forced) {
-        cache_search search(cache_, wires_.values);
-        for (std::size_t job = 0; job < list_.jobs.size(); ++job)
-            if (plan_.is_due(job) && !is_forced(job)) search.want(list_.jobs[job].key, job);
+    /// Gives a due job the cache's result, or else the remote's, unless it `is_forced`. `codes`
+    /// gives those that the remote should be asked about together with this task's.
+    void search_cache(function_ref<bool(std::size_t job)> is_forced,
+                      function_ref<name_list()> codes) {
         std::optional<pack_place> last_used;
-        search.run(plan_.code, [&](std::size_t job, const found_result& found) {
-            if (!check_.why_from_other_code(found).empty() || !take(list_.jobs[job], found))
-                return false;
-            plan_.reasons[job] = nullptr;
-            plan_.is_changed = true;
-            list_.jobs[job].was_due = false;
+        const auto take_cached = [&](std::size_t job, const found_result& found) {
+            if (!reuse(job, found)) return false;
             if (!settings_.dry && std::exchange(last_used, found.pack) != found.pack)
                 cache_.note_use(found.pack);
             return true;
+        };
+        search_for_due(cache_, is_forced).run(plan_.code, take_cached);
+        // A shared cache may have been emptied since a run was tagged.
+        if (&cache_ != &own_)
+            search_for_due(own_, is_forced)
+                .run(plan_.code, [&](std::size_t job, const found_result& found) {
+                    return is_tagged(found.pack) && reuse(job, found);
+                });
+        if (settings_.remote == nullptr || due_results(is_forced).empty()) return;
+        settings_.remote->attempt("going on without fetching results", [&](remote_store& remote) {
+            if (!remote.has_surveyed(plan_.code)) remote.survey(codes());
+            remote.fetch(plan_.code, due_results(is_forced),
+                         [&](std::span<const pack_place> packs) {
+                             search_for_due(own_, is_forced)
+                                 .run_in(packs, [&](std::size_t job, const found_result& found) {
+                                     return reuse(job, found);
+                                 });
+                             return due_results(is_forced);
+                         });
         });
     }
 
@@ -150,6 +164,31 @@ public:
     }
 
 private:
+    cache_search search_for_due(const result_store& where,
+                                function_ref<bool(std::size_t)> is_forced) const {
+        cache_search search(where, wires_.values);
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job)
+            if (plan_.is_due(job) && !is_forced(job)) search.want(list_.jobs[job].key, job);
+        return search;
+    }
+
+    std::vector<result_name> due_results(function_ref<bool(std::size_t)> is_forced) const {
+        std::vector<result_name> names;
+        for (std::size_t job = 0; job < list_.jobs.size(); ++job)
+            if (plan_.is_due(job) && !is_forced(job))
+                names.push_back({std::string(list_.jobs[job].key.view())});
+        return names;
+    }
+
+    bool reuse(std::size_t job, const found_result& found) {
+        if (!check_.why_from_other_code(found).empty() || !take(list_.jobs[job], found))
+            return false;
+        plan_.reasons[job] = nullptr;
+        plan_.is_changed = true;
+        list_.jobs[job].was_due = false;
+        return true;
+    }
+
     bool is_own(const pack_place& pack) const {
         const pack_place root = own_.place_of("");
         return pack.is == root.is && pack.where.starts_with(root.where) &&
@@ -163,7 +202,7 @@ private:
     }
 
     bool take(listed_job& one, const found_result& found) {
-        if (settings_.dry || is_own(found.pack)) {
+        if (settings_.dry || (is_own(found.pack) && !is_tagged(found.pack))) {
             if (!check_.why_outputs_are_invalid(found).empty()) return false;
             list_.place(one, found.pack, found.slot);
             one.result = found.result;

@@ -50,10 +50,12 @@ public:
             const descriptor held = may_write ? own_->lock(LOCK_SH) : descriptor();
             placement places(wires_, made, *own_, cache(), check, settings);
             if (is_pure)
-                places.search_cache([&](std::size_t job) {
-                    return !reuse.forced_rerun_reason(job).empty() &&
-                           (siblings == nullptr || !siblings->finished.contains(key_of(job)));
-                });
+                places.search_cache(
+                    [&](std::size_t job) {
+                        return !reuse.forced_rerun_reason(job).empty() &&
+                               (siblings == nullptr || !siblings->finished.contains(key_of(job)));
+                    },
+                    [&] { return codes_to_come(made); });
             if (settings.dry) return made;
 
             require_selected_jobs(made);
@@ -214,6 +216,20 @@ public:
 
 private:
     const result_store& cache() const { return shared_ != nullptr ? *shared_ : *own_; }
+
+    /// The code of a task, and of the later pure ones if this process is to plan them too.
+    name_list codes_to_come(const task_plan& made) {
+        name_list codes{made.code};
+        for (std::size_t task = 0; !settings.plans_one_task && task < wires_.plans.size(); ++task) {
+            try {
+                if (!wires_.plans[task] && uses_cache(wires_.pipeline.steps[task]))
+                    codes.push_back(code.of(task).digest());
+            } catch (const error&) {
+                continue; // Planning that task says why.
+            }
+        }
+        return codes;
+    }
 
     task_plan& expand(std::size_t task) {
         return wires_.plans[task].emplace(expansion(wires_, code.of(task), task).expand());

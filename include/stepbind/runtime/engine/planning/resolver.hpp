@@ -70,6 +70,10 @@ public:
                !(plans[from.node] && plans[from.node]->has_outputs());
     }
 
+    std::string results_of(std::size_t task) const override {
+        return plans[task] ? plans[task]->list->digest_of_results() : "";
+    }
+
     /// What its lists and its logs are kept under.
     std::string home() const { return concat({pipeline.name, lane.empty() ? "" : "@", lane}); }
 

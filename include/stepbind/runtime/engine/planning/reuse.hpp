@@ -8,6 +8,7 @@
 #include <stepbind/runtime/engine/planning/result_check.hpp>
 #include <stepbind/runtime/engine/planning/selection.hpp>
 #include <stepbind/runtime/records/checkout.hpp>
+#include <stepbind/runtime/remote/run_remote.hpp>
 
 namespace stepbind::detail {
 
@@ -22,6 +23,8 @@ struct plan_settings {
     const program_items* items = nullptr;
     task_selection selection{};
     std::shared_ptr<checkout> source = std::make_shared<checkout>(); ///< One for a whole sweep.
+    std::shared_ptr<run_remote> remote{}; ///< Likewise. Null without `--remote`.
+    bool plans_one_task = false;          ///< As for an outside engine.
 };
 
 inline constexpr std::string_view never_cached = "its step is never cached";

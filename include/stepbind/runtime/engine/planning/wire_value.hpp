@@ -14,6 +14,7 @@ struct wire_value {
     std::function<value_address(std::size_t)> make{};
     bool has_indices = true; ///< False in a list, whose elements are no parts on a grid.
     std::optional<value_address> as_one{}; ///< What stands for them all in a job, if anything can.
+    std::string results{}; ///< For one that is to be published, the digest of its task's results.
 
     wire_value() = default;
 

@@ -16,6 +16,9 @@ public:
     /// Whether the task that would make a wire's value was skipped, or has failed.
     virtual bool is_missing(const wire& from) const = 0;
 
+    /// The digest of a task's results. Empty if another engine keeps them.
+    virtual std::string results_of(std::size_t /*task*/) const { return {}; }
+
     /// Whether a task's conditions hold.
     bool is_wanted(std::size_t task) {
         for (const wire& given : conditions_of(pipeline, task)) {

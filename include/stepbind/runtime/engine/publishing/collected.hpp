@@ -2,12 +2,24 @@
 #pragma once
 
 #include <stepbind/runtime/engine/planning/wire_value.hpp>
+#include <stepbind/runtime/records/run_details.hpp>
 #include <stepbind/runtime/run/published_type.hpp>
 
 namespace stepbind::detail {
 
-inline void write_as_parts(const wire_value& given, const port_description& port,
-                           address_opener open, value_writer& out) {
+/// For the output of a map, which `port` gives out through `from`.
+inline collected_form collected_form_of(const port_description& port, const wire& from) {
+    const part_description type = describe_part(*port.stand_in);
+    return {collected_as(port, from) == collection::parts,
+            std::string(collected_format(port, from)),
+            type.name,
+            type.is_tensor,
+            std::string(names_of(type.number).numpy),
+            !type.is_tensor || port.type->kind == kind::tensor};
+}
+
+inline void write_as_parts(const wire_value& given, const collected_form& form, address_opener open,
+                           value_writer& out) {
     // A file keeps its own name. Anything else is named after the element that it was made from.
     bool keeps_names = false;
     for (std::size_t i = 0; i < given.count && !keeps_names; ++i)
@@ -22,14 +34,13 @@ inline void write_as_parts(const wire_value& given, const port_description& port
             one.file = concat({short_stem_of(at.label), ".", gap_format});
         std::ranges::replace(one.file, '/', '-');
     }
-    // A result has no shape for a tensor that a codec made of another type.
-    if (whole.collection == collection::parts && port.stand_in->kind == kind::tensor &&
-        port.type->kind != kind::tensor) {
+    if (whole.collection == collection::parts && !form.has_shapes) {
         for (part& one : whole.parts) one.shape.clear();
         measure_tensor_parts(whole);
     }
+    const dtype number = form.dtype.empty() ? whole.number : dtype_named(form.dtype);
     write_parts(
-        std::move(whole), *port.stand_in, out,
+        std::move(whole), {form.part_type, form.is_tensor, number}, out,
         [](const part& one, value_writer& child) {
             if (one.open) return child.adopt(*one.open());
             child.format = gap_format;
@@ -39,9 +50,9 @@ inline void write_as_parts(const wire_value& given, const port_description& port
 }
 
 /// The results of a map as one value: parts, one JSON list, or a folder of other files.
-inline void write_collected(const wire_value& given, const port_description& port, const wire& from,
+inline void write_collected(const wire_value& given, const collected_form& form,
                             address_opener open, value_writer& out) {
-    if (collected_format(port, from) == "parts") return write_as_parts(given, port, open, out);
+    if (form.format == "parts") return write_as_parts(given, form, open, out);
     out.format = "json";
     output_buffer text(out);
     json_writer list(text);

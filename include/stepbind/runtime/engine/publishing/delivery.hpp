@@ -29,7 +29,7 @@ inline void deliver_output(resolver& wires, std::size_t i, transaction& changes,
     };
     const std::unique_ptr<value_writer> out = changes.create();
     if (source.collection != collection::none)
-        write_collected(source, *port, from, open, *out);
+        write_collected(source, collected_form_of(*port, from), open, *out);
     else
         out->adopt(*open(source.at(0)));
     changes.assign(std::string(declared.name), out->close());

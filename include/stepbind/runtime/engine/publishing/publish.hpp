@@ -5,6 +5,7 @@
 #include <stepbind/runtime/engine/planning/wire_values.hpp>
 #include <stepbind/runtime/engine/publishing/collected.hpp>
 #include <stepbind/runtime/engine/publishing/link_guard.hpp>
+#include <stepbind/runtime/records/listings.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 #include <stepbind/runtime/store/nameless_staging.hpp>
 
@@ -49,6 +50,12 @@ inline document load_brief(const port_description& port, const value_address& at
     return to_document(loaded.ref());
 }
 
+/// For each of a pipeline's ports.
+struct published_outputs {
+    std::vector<saved_output> saved{};
+    std::vector<std::optional<content_record>> contents{};
+};
+
 /// Gives stored values the names, or the paths, that a request has for a pipeline's outputs.
 class publication {
 public:
@@ -68,19 +75,19 @@ public:
         }
     }
 
-    std::vector<saved_output> publish() && try {
+    published_outputs publish() && try {
         for_each([&](std::size_t i) {
             questions_[i] = question_about(i);
             if (sources_[i].collection == collection::none && is_brief(*pipeline_.ports[i].type))
                 saved_[i].value =
                     load_brief(pipeline_.ports[i], sources_[i].at(0), values_, digests_);
         });
-        if (is_done_already()) return std::move(saved_);
+        if (is_done_already()) return {std::move(saved_), std::move(contents_)};
         commit();
         for (const std::size_t i : outputs_)
             if (target(i).is == value_address::form::stored)
                 vouch_for(target(i), values_, digests_);
-        return std::move(saved_);
+        return {std::move(saved_), std::move(contents_)};
     } catch (...) {
         rethrow_at({pipeline_.name});
     }
@@ -155,11 +162,15 @@ private:
             for (const std::size_t i : outputs_) named[i] = find(target(i).where);
         });
         for (const std::size_t i : outputs_) {
-            if (named[i] == nullptr || digests_.identify(*named[i]).digest !=
-                                           digests_.remembered.recall(questions_[i], false))
+            const std::string wanted = digests_.remembered.recall(questions_[i], false);
+            // Its note must lead `why` to this run's results, even if others gave the same bytes.
+            if (named[i] == nullptr || digests_.identify(*named[i]).digest != wanted ||
+                values_.results_under(target(i).where).value_or(sources_[i].results) !=
+                    sources_[i].results)
                 return false;
             if (is_more_readable(*named[i], sources_[i])) return false;
             saved_[i].where = named[i]->label;
+            note_content(i, *named[i], wanted);
         }
         return true;
     } catch (const error&) {
@@ -185,23 +196,35 @@ private:
         });
         for_each([&](std::size_t i) {
             const bool is_named = target(i).is == value_address::form::stored;
-            if (is_named) targets.of(i)->listeners = &digests_;
             const std::string edits = edit_stamp_of(sources_[i]);
+            targets.of(i)->listeners = &digests_;
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
             const bool is_verbatim = write(i, *out);
             check_extension(target(i), out->inner_format, out->format);
             staged_value staged = out->close();
             staged.type = describe_published(pipeline_, i, pipeline_.ports[i]);
             staged.publisher = pipeline_.name;
+            staged.results = sources_[i].results;
             if (!edits.empty() && edit_stamp_of(sources_[i]) != edits)
                 refuse_changed("its task's result");
-            if (is_named)
-                digests_.remembered.remember(questions_[i],
-                                             is_verbatim ? sources_[i].at(0).digest
-                                                         : digests_.digest_of_own(*staged.open()));
+            const std::shared_ptr<stored_value> value = staged.open();
+            const std::string made =
+                is_verbatim ? sources_[i].at(0).digest : digests_.digest_of_own(*value);
+            if (is_named) digests_.remembered.remember(questions_[i], made);
+            // Listing the source reads nothing again, even if it was copied.
+            note_content(i,
+                         is_verbatim && value->is_folder()
+                             ? *open_address(sources_[i].at(0), values_)
+                             : *value,
+                         made);
             saved_[i].where = targets.of(i)->assign(target(i).where, staged);
         });
         targets.commit();
+    }
+
+    void note_content(std::size_t i, stored_value& value, const std::string& digest) {
+        if (!sources_[i].results.empty())
+            contents_[i] = record_content(value, digest, values_, digests_);
     }
 
     /// Shows whether a file was edited while it was copied, without reading it again. Empty if
@@ -226,7 +249,8 @@ private:
         value_opener results(values_, digests_);
         const auto open = [&](const value_address& at) { return links.vetted(results.open(at)); };
         if (sources_[i].collection != collection::none) {
-            write_collected(sources_[i], port, pipeline_.published(i), open, out);
+            write_collected(sources_[i], collected_form_of(port, pipeline_.published(i)), open,
+                            out);
             return false;
         }
         const std::shared_ptr<stored_value> value = open(sources_[i].at(0));
@@ -252,6 +276,7 @@ private:
     digester& digests_;
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
+    std::vector<std::optional<content_record>> contents_{saved_.size()};
     name_list questions_ = name_list(saved_.size());
 };
 
@@ -262,6 +287,7 @@ inline std::vector<wire_value> published_values(wire_values& wires) {
     for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
         sources[i] = wires.resolve(pipeline.published(i),
                                    collected_as(pipeline.ports[i], pipeline.published(i)));
+        sources[i].results = wires.results_of(pipeline.published(i).node);
         if (sources[i].count == 0 || !sources[i].at(0).digest.empty() ||
             pipeline.published(i).has_gaps)
             continue;
@@ -272,21 +298,38 @@ inline std::vector<wire_value> published_values(wire_values& wires) {
     return sources;
 }
 
-/// What `publish` would return, for a run that is not to be published.
-inline std::vector<saved_output> brief_outputs(wire_values& wires) {
+/// What `publish` would return, for a run that is not to be published. A map's folder has no
+/// content until it is written, and its files are known by their results.
+inline published_outputs unpublished_outputs(wire_values& wires) {
+    const pipeline_description& pipeline = wires.pipeline;
     const std::vector<wire_value> sources = published_values(wires);
-    std::vector<saved_output> saved(sources.size());
-    for (std::size_t i = wires.pipeline.input_count(); i < saved.size(); ++i)
-        if (const port_description& port = wires.pipeline.ports[i];
-            sources[i].collection == collection::none && !sources[i].is_inline() &&
-            is_brief(*port.type))
-            saved[i].value = load_brief(port, sources[i].at(0), wires.values, wires.digests);
-    return saved;
+    published_outputs all;
+    all.saved.resize(sources.size());
+    all.contents.resize(sources.size());
+    value_opener results(wires.values, wires.digests);
+    const auto open = [&](const value_address& at) { return results.open(at); };
+    for (std::size_t i = pipeline.input_count(); i < sources.size(); ++i) {
+        const port_description& port = pipeline.ports[i];
+        if (sources[i].is_inline()) continue;
+        if (sources[i].collection == collection::none) {
+            const value_address at = sources[i].at(0);
+            all.contents[i] = record_content(*open(at), at.digest, wires.values, wires.digests);
+            if (is_brief(*port.type))
+                all.saved[i].value = load_brief(port, at, wires.values, wires.digests);
+        } else if (const collected_form form = collected_form_of(port, pipeline.published(i));
+                   form.format == "json") {
+            nameless_staging copies(temporary_root());
+            const std::unique_ptr<value_writer> out = copies.create();
+            write_collected(sources[i], form, open, *out);
+            all.contents[i] = {wires.digests.digest_of_own(*out->close().open()), ".json"};
+        }
+    }
+    return all;
 }
 
 /// Publishes a run whose tasks all have their results.
-inline std::vector<saved_output> publish(wire_values& wires, const request& asked) {
-    std::vector<saved_output> saved =
+inline published_outputs publish(wire_values& wires, const request& asked) {
+    published_outputs outputs =
         publication(wires.pipeline, asked, published_values(wires), wires.values, wires.digests)
             .publish();
     try {
@@ -294,7 +337,7 @@ inline std::vector<saved_output> publish(wire_values& wires, const request& aske
     } catch (...) {
         rethrow_at(exit_code::not_stored, {wires.pipeline.name, ": moving a former output aside"});
     }
-    return saved;
+    return outputs;
 }
 
 } // namespace stepbind::detail

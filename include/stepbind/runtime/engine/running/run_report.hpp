@@ -13,7 +13,7 @@ inline constexpr std::size_t most_failures_shown = 3; ///< Of each task.
 
 struct run_settings {
     std::size_t parallel = 1; ///< Zero for as many as there are cores.
-    document labels{};
+    run_notes notes{};
     bool verbose = false;
     bool in_process = false; ///< Whether jobs run in this process, one after another.
     /// The words of this run's command, to which `--only` can be added after the first two.
@@ -121,8 +121,8 @@ public:
     /// For a shell, with a space before each word.
     std::string spell_command(std::span<const std::string> words) const {
         std::string text;
-        for (const std::string& word : words)
-            append(text, {" ", printable(shell_word(hide_in_word(word)))});
+        for (const std::string& word : hidden.hide_in_command(words))
+            append(text, {" ", shell_word(word)});
         return text;
     }
 
@@ -180,13 +180,6 @@ private:
         const task_progress& seen = tasks[task];
         return pipeline_.graph.tasks[task].options.batch == 1 && seen.jobs_run >= 8 &&
                seen.failures.empty() && 2 * seen.in_jobs < seen.in_processes;
-    }
-
-    std::string hide_in_word(std::string_view word) const {
-        const std::size_t value = word.starts_with("--") ? word.find('=') : 0;
-        if (value == word.npos) return std::string(word);
-        const std::size_t start = value == 0 ? 0 : value + 1;
-        return concat({word.substr(0, start), hidden.hide(word.substr(start))});
     }
 
     /// Even a quiet run says so, since its exit code does not.

@@ -48,9 +48,10 @@ private:
         request asked = request_by_name(graph_);
         asked.durable = false;
         const directory_backend plain(folder_);
-        add_outputs(
-            graph_,
-            publication(graph_, asked, published_values(wires), plain, wires.digests).publish());
+        add_outputs(graph_,
+                    publication(graph_, asked, published_values(wires), plain, wires.digests)
+                        .publish()
+                        .saved);
     }
 };
 

@@ -20,7 +20,7 @@ public:
         });
         if (job_.is == publish) {
             const request asked = request_for_outputs();
-            return note_outputs(detail::publish(wires, asked));
+            return note_outputs(detail::publish(wires, asked).saved);
         }
         const std::string results = join(store_, results_place(graph_, job_.task));
         const std::string shares = join(store_, shares_place(graph_, job_.task));

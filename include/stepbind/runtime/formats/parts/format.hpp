@@ -17,7 +17,7 @@ inline box read_partitioned(const format_input& in) {
 inline void write_partitioned(const format_output& to) {
     const auto& whole = as<partition>(to.value.data());
     const schema& part_type = *to.value.type->element;
-    write_parts(whole, part_type, to.out, [&](const part& one, value_writer& child) {
+    write_parts(whole, describe_part(part_type), to.out, [&](const part& one, value_writer& child) {
         if (one.held != nullptr)
             to.nested.save(one.held->ref(), child);
         else if (one.staged_as == saved_format(part_type, to.nested.codecs()))

@@ -11,13 +11,23 @@ inline std::string part_stem(std::size_t position, bool are_tensors) {
     return are_tensors ? concat({position}) : "part." + zero_padded(position, 6);
 }
 
+/// What a manifest says of its parts' type.
+struct part_description {
+    std::string name;
+    bool is_tensor = false;
+    dtype number{};
+};
+
+inline part_description describe_part(const schema& type) {
+    return {name_of(type), type.kind == kind::tensor, type.number};
+}
+
 /// Stores arranged parts. `write_part` fills the member for each one. The elements of a list are
 /// named by their `file`, if they have one: wholly with `keeps_names`, and else with its stem.
-inline void write_parts(partition whole, const schema& part_type, value_writer& folder,
+inline void write_parts(partition whole, const part_description& part_type, value_writer& folder,
                         function_ref<void(const part&, value_writer&)> write_part,
                         bool keeps_names = false) {
-    const bool are_tensors =
-        whole.collection == collection::parts && part_type.kind == kind::tensor;
+    const bool are_tensors = whole.collection == collection::parts && part_type.is_tensor;
     const std::vector<extents> sizes = whole.collection == collection::parts
                                            ? arrange(whole.parts, are_tensors)
                                            : std::vector<extents>();
@@ -27,7 +37,7 @@ inline void write_parts(partition whole, const schema& part_type, value_writer& 
                     whole.collection == collection::list ? "list"
                     : are_tensors                        ? "tensor"
                                                          : "table",
-                    name_of(part_type),
+                    part_type.name,
                     {},
                     whole_shape(sizes),
                     {}};

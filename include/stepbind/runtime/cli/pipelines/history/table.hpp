@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/json/writer.hpp>
+#include <stepbind/runtime/records/checkout.hpp>
 #include <stepbind/runtime/records/past_run.hpp>
 
 namespace stepbind::detail {
@@ -51,10 +52,17 @@ struct run_table {
     std::vector<const past_run*> runs{};
     std::vector<column> columns{};
 
-    run_table(std::string name, std::vector<const past_run*> its_runs)
+    run_table(std::string name, std::vector<const past_run*> its_runs, bool with_commits)
         : pipeline(std::move(name)), runs(std::move(its_runs)) {
         for (const char* heading : {"id", "started", "seconds", "outcome"})
             columns.push_back({{}, heading});
+        add_if_any("tags", [](const past_run& run) { return run.tags; });
+        if (with_commits)
+            add_if_any("commit", [](const past_run& run) {
+                name_list commits = run.record.commits();
+                for (std::string& commit : commits) commit = short_commit(commit);
+                return commits;
+            });
         std::array<std::vector<column>, 4> kinds;
         std::array<std::map<std::string, std::size_t>, 4> places;
         for (std::size_t row = 0; row < runs.size(); ++row) {
@@ -76,10 +84,22 @@ struct run_table {
         for (std::vector<column>& some : kinds)
             std::ranges::move(some, std::back_inserter(columns));
     }
+
+private:
+    void add_if_any(const char* heading, function_ref<name_list(const past_run&)> items_of) {
+        column added{{}, heading};
+        for (const past_run* run : runs) {
+            std::string& cell = added.cells.emplace_back();
+            for (const std::string& item : items_of(*run))
+                append(cell, {cell.empty() ? "" : ",", item});
+        }
+        if (!std::ranges::all_of(added.cells, std::ranges::empty))
+            columns.push_back(std::move(added));
+    }
 };
 
 /// One table for each pipeline. They borrow `runs`.
-inline std::vector<run_table> tabulate(std::span<const past_run> runs) {
+inline std::vector<run_table> tabulate(std::span<const past_run> runs, bool with_commits) {
     name_list pipelines; // In the order of their newest runs.
     std::map<std::string, std::vector<const past_run*>> by_pipeline;
     for (const past_run& run : runs) {
@@ -88,7 +108,7 @@ inline std::vector<run_table> tabulate(std::span<const past_run> runs) {
     }
     std::vector<run_table> tables;
     for (const std::string& name : pipelines)
-        tables.emplace_back(name, std::move(by_pipeline[name]));
+        tables.emplace_back(name, std::move(by_pipeline[name]), with_commits);
     return tables;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/pipelines/history/table.hpp>
+#include <stepbind/runtime/text/shell.hpp>
 
 namespace stepbind::detail {
 
@@ -45,12 +46,12 @@ inline std::string tables_as_text(std::span<const run_table> tables) {
 }
 
 inline std::string list_as_text(std::span<const past_run> runs) {
-    return tables_as_text(tabulate(runs));
+    return tables_as_text(tabulate(runs, false));
 }
 
 /// What was swept, against the figures that came of it.
 inline std::string sweep_as_text(std::span<const past_run> runs) {
-    std::vector<run_table> tables = tabulate(runs);
+    std::vector<run_table> tables = tabulate(runs, false);
     for (run_table& table : tables) {
         std::erase_if(table.columns, [](const run_table::column& one) {
             return one.kind.empty() ? one.name == "started"
@@ -68,6 +69,17 @@ inline std::string sweep_as_text(std::span<const past_run> runs) {
     return tables_as_text(tables);
 }
 
+/// A key has a value's digest as the step sees it, perhaps with its name or its reading options.
+/// This gives the value's own, which is the one that its maker shows.
+inline digests_by_name digests_read(const run_record& record, const task_record& task) {
+    digests_by_name read = task.trace.value().read;
+    for (auto& [port, seen] : read)
+        if (const name_list sources = task.sources_of(port); sources.size() == 1)
+            if (std::string own = record.digest_of_source(sources[0]); !own.empty())
+                seen = std::move(own);
+    return read;
+}
+
 inline document run_as_json(const past_run& run) {
     const run_record& record = run.record;
     const run_trace trace = record.trace.value_or(run_trace());
@@ -83,14 +95,22 @@ inline document run_as_json(const past_run& run) {
         document& entry = tasks.push(document::form::object);
         for (const document* part : {&whole, &whole["trace"]})
             for (const document& field : part->items())
-                if (field.key() != "trace") entry.add(field.key(), field);
+                if (!is_one_of(field.key(), {"trace", "lineage"})) entry.add(field.key(), field);
+        if (!task.trace) continue;
+        const digests_by_name read = digests_read(record, task);
+        entry.at("read").assign(to_document(ref_to(read)));
+        entry.add("from", whole["trace"]["lineage"]["from"]);
     }
+    const name_list commits = record.commits();
     return document::object(
         {{"id", run.id()},
          {"pipeline", record.pipeline},
          {"started", spell_start(record)},
          {"seconds", record.seconds},
          {"outcome", record.outcome},
+         {"tags", to_document(ref_to(run.tags))},
+         {"commits", to_document(ref_to(commits))},
+         {"launch", to_document(ref_to(record.launch))},
          {"sweep", record.sweep ? document::object(
                                       {{"id", record.sweep->id}, {"values", record.sweep->values}})
                                 : document()},
@@ -102,17 +122,34 @@ inline document run_as_json(const past_run& run) {
          {"tasks", tasks}});
 }
 
-/// A run as pairs of a description and a value. `runs show` prints them, and `runs diff` compares
-/// them.
+/// Pairs of a description and a value.
 using run_facts = std::vector<std::pair<std::string, std::string>>;
 
 inline std::string_view short_digest(std::string_view whole) { return whole.substr(0, 12); }
 
-inline run_facts facts_of(const run_record& record) {
+inline run_facts values_of(const run_record& record) {
     run_facts facts;
     for (const auto& [kind, values] : named_values_of(record))
         for (const document& value : values.items())
             facts.emplace_back(concat({kind, " ", value.key()}), to_json(value));
+    return facts;
+}
+
+inline run_facts facts_of(const launch_record& launch) {
+    std::string command;
+    for (const std::string& word : launch.command)
+        append(command, {command.empty() ? "" : " ", shell_word(word)});
+    run_facts facts{
+        {"folder", concat({launch.folder, " on ", launch.host})},
+        {"program", concat({launch.program, " (", short_digest(launch.program_digest), ")"})}};
+    if (!command.empty()) facts.emplace(facts.begin(), "command", command);
+    return facts;
+}
+
+inline run_facts facts_of(const run_record& record) {
+    run_facts facts = record.launch ? facts_of(*record.launch) : run_facts();
+    for (const std::string& commit : record.commits()) facts.emplace_back("commit", commit);
+    std::ranges::move(values_of(record), std::back_inserter(facts));
     for (const auto& [name, where] : record.inputs) {
         const bool has_digest = record.trace && record.trace->inputs.contains(name);
         facts.emplace_back(
@@ -123,12 +160,24 @@ inline run_facts facts_of(const run_record& record) {
     return facts;
 }
 
-inline run_facts facts_of(const task_trace& task) {
-    run_facts facts{{"code", std::string(short_digest(task.code))}};
-    for (const auto& [port, read] : task.read)
-        facts.emplace_back("read " + port, short_digest(read));
-    for (const auto& [port, made] : task.made)
+/// For a task that was planned.
+inline run_facts facts_of(const run_record& record, const task_record& task) {
+    const task_trace& trace = task.trace.value();
+    run_facts facts{{"code", std::string(short_digest(trace.code))}};
+    for (const auto& [port, read] : digests_read(record, task)) {
+        const name_list sources = task.sources_of(port);
+        std::string from;
+        for (const std::string& source : sources)
+            if (!source.starts_with('=')) append_item(from, {source});
+        facts.emplace_back("read " + port,
+                           concat({short_digest(read), from.empty() ? "" : " from ", from}));
+    }
+    for (const auto& [port, made] : trace.made)
         facts.emplace_back("made " + port, short_digest(made));
+    for (const maker_record& maker : task.makers())
+        if (!maker.is_this_run && !maker.commit.empty())
+            facts.emplace_back("reused from commit", maker.commit);
+    facts.erase(std::unique(facts.begin(), facts.end()), facts.end());
     return facts;
 }
 
@@ -138,6 +187,7 @@ inline std::string run_as_text(const past_run& run) {
     const auto add_line = [&](pieces line) { append(text, {printable(concat(line), ""), "\n"}); };
     add_line({"run ", run.id(), " of ", record.pipeline, ": ", record.outcome, ", started ",
               spell_start(record), ", took ", record.seconds, " s"});
+    for (const std::string& tag : run.tags) add_line({"  tag: ", tag});
     if (record.sweep) add_line({"  one of the sweep ", record.sweep->id});
     for (const auto& [what, value] : facts_of(record)) add_line({"  ", what, ": ", value});
     for (const task_record& task : record.tasks) {
@@ -152,38 +202,10 @@ inline std::string run_as_text(const past_run& run) {
             for (const auto& [element, what] : *task.failed_elements)
                 add_line({"  ", element, ": ", what});
         if (task.trace)
-            for (const auto& [what, value] : facts_of(*task.trace))
+            for (const auto& [what, value] : facts_of(record, task))
                 add_line({"  ", what, ": ", value});
     }
     return text;
-}
-
-inline std::string differences_as_text(const past_run& first, const past_run& second) {
-    std::vector<std::string> order;
-    std::map<std::string, std::array<std::string, 2>> sides;
-    for (std::size_t side = 0; const run_record* record : {&first.record, &second.record}) {
-        const auto add = [&](const std::string& what, const std::string& value) {
-            const auto [entry, is_new] =
-                sides.try_emplace(what, std::array<std::string, 2>{"none", "none"});
-            if (is_new) order.push_back(what);
-            entry->second[side] = value;
-        };
-        add("pipeline", record->pipeline);
-        add("outcome", record->outcome);
-        for (const auto& [what, value] : facts_of(*record)) add(what, value);
-        for (const task_record& task : record->tasks)
-            if (task.trace)
-                for (const auto& [what, value] : facts_of(*task.trace))
-                    add(concat({"task ", task.name, " ", what}), value);
-        ++side;
-    }
-    std::string text;
-    for (const std::string& what : order)
-        if (const auto& [before, after] = sides.at(what); before != after)
-            append(text, {printable(concat({what, ": ", before, " -> ", after}), ""), "\n"});
-    if (!first.record.trace || !second.record.trace)
-        return text + "release 0.1.0 recorded no digests, so content and code may differ too\n";
-    return text.empty() ? "nothing differs\n" : text;
 }
 
 } // namespace stepbind::detail
