@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from ._call import call
 from ._errors import NOT_STORED, USAGE, StepbindError, explaining
-from ._history import frame_of, sweep_flag
+from ._history import History, frame_of, sweep_flag
 from ._interface import Interface, python_name
 from ._layout import Layout
 from ._process import ask, printed_by
@@ -22,7 +22,7 @@ Outputs = TypeVar("Outputs")
 # The keywords of `Program.run`, and their flags.
 OPTIONS = {name: name for name in ("store", "force", "jobs", "cache", "read", "rehash", "verbose")}
 OPTIONS |= {"resume": "resume", "cache_size": "cache-size", "labels": "label", "sync": "no-sync"}
-OPTIONS |= {"on": "on"}
+OPTIONS |= {"on": "on", "remote": "remote"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _flags_for(name: str, value: Any) -> list[str]:
     return [] if value is None else [f"{flag}={value}"]
 
 
-class Program:
+class Program(History):
     """The program at `path`, or of that name on the PATH. It may be rebuilt while this is in use.
 
     Pipelines keep their values in `store`, and steps their checkpoints.
@@ -138,8 +138,8 @@ class Program:
 
         The keywords are the pipeline's ports. An input that is left out is found in the store.
         Unless a port has their name, `store`, `force`, `resume`, `jobs`, `sync`, `cache`,
-        `cache_size`, `rehash`, `verbose`, `labels`, `read` and `on` are the options of the `run`
-        command.
+        `cache_size`, `rehash`, `verbose`, `labels`, `read`, `on` and `remote` are the options of
+        the `run` command.
         """
         outputs, record = self._call(self._find("pipelines", pipeline), arguments, [])
         return Run(record["id"], outputs, record)
@@ -181,16 +181,6 @@ class Program:
                 root = layout.staging
         flags += self._options + sweeps
         return call(self.path, interface, ports, flags, self._classes, root, not sweeps)
-
-    def runs(self, pipeline: str | None = None, *, store: StrPath | None = None) -> Any:
-        """A DataFrame of the recorded runs, newest first.
-
-        Each label, parameter, metric and brief output is a column. If two share a name, the later
-        ones in that order have their kind before it, as in "outputs.rate".
-        """
-        words = [f"--store={os.fspath(store or self.store)}", *filter(None, [pipeline])]
-        records = ask(self.path, "runs", "--json", *words)
-        return frame_of(records, ["id", "pipeline", "started", "seconds", "outcome"])
 
     def graph(self, pipeline: str) -> Drawing:
         """The pipeline's tasks and wires."""

@@ -270,6 +270,7 @@ def run(
     sync: bool = True,
     cache: StrPath | None = None,
     cache_size: str | None = None,
+    remote: str | None = None,
     rehash: bool = False,
     labels: Mapping[str, str] | None = None,
 ) -> Result:
@@ -278,8 +279,8 @@ def run(
     Every worker needs `binary` at the same path. An input that `inputs` gives no path for is found
     in the store by name. A list of files takes a folder, a pattern or a list of those.
     A failure stops only what depends on it, and then raises StepbindError.
-    `force`, `resume`, `read`, `cache`, `cache_size`, `rehash` and `labels` are the options of the
-    program's `run` command, as in `read={"rows.missing": "?"}`.
+    `force`, `resume`, `read`, `cache`, `cache_size`, `remote`, `rehash` and `labels` are the
+    options of the program's `run` command, as in `read={"rows.missing": "?"}`.
     """
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
@@ -291,6 +292,8 @@ def run(
         words.append(f"--cache={absolute(cache)}")
     if cache_size is not None:
         words.append(f"--cache-size={cache_size}")
+    if remote is not None:
+        words.append(f"--remote={absolute(remote) if remote.startswith('.') else remote}")
     words += [f"--read={option}={text}" for option, text in (read or {}).items()]
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
     for name, given in (inputs or {}).items():
