@@ -357,3 +357,28 @@ def test_after_a_kill_at_any_call_of_a_checkpoint_the_result_is_the_same(is_job,
     assert kills > 100
     with capsys.disabled():
         print(f"\ncheckpoints: {kills} kills")
+
+
+def test_a_full_disk_while_a_checkpoint_is_saved_keeps_the_one_before(orders):
+    Path("s/seed.json").write_text("7")
+    program = partial(run, LONG_JOBS, "run", "--store", Path("s").resolve(), "train", "--epochs", 3)
+    orders.give("epoch1", "crash")
+    program(code=None, env=injected())
+    orders.withdraw("epoch1")
+
+    def save_one_and_crash(**options):
+        orders.give("epoch2", "crash")
+        shutil.rmtree(f"stepbind-work-{os.geteuid()}", ignore_errors=True)
+        return program(**{**options, "code": None})
+
+    unsaved = 0
+    for call, _, done in each_fault(
+        save_one_and_crash, lambda call: [errno.ENOSPC] * ("/checkpoints" in call[1] + call[2])
+    ):
+        if "a checkpoint was not saved" in done.stderr:
+            unsaved += 1
+            orders.withdraw("epoch2")
+            orders.take_ran()
+            program(env=injected())
+            assert "epoch0" not in orders.take_ran(), call
+    assert unsaved > 20
