@@ -88,6 +88,9 @@ pipelines = executable('pipelines', 'programs/pipelines.cpp', dependencies: comp
 results = executable('results', 'programs/results.cpp', dependencies: compiled_dep)
 stale = executable('stale', 'programs/stale.cpp', dependencies: compiled_dep)
 long_jobs = executable('long_jobs', 'programs/long_jobs.cpp', dependencies: compiled_dep)
+history = executable('history', 'programs/history.cpp', dependencies: compiled_dep)
+history_later = executable('history_later', 'programs/history.cpp', dependencies: compiled_dep,
+  cpp_args: '-DA_MONTH_LATER')
 shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
@@ -176,7 +179,10 @@ suites = {
   'datasets': [data, tables],
   'files': [shapes],
   'tables': [steps, tables],
-  'history': [results],
+  'history': [history, results],
+  'tracing': [history, results, stale],
+  'tags': [history, history_later, results],
+  'remote': [history, results],
   'arrays': [steps],
   'permissions': [ownership],
   'reading_damage': [readers],
@@ -189,6 +195,7 @@ suites = {
   'debugging': [pipelines, shapes],
   'install': [],
   'slurm': [exported, long_jobs],
+  's3': [history, results],
   'seams': [],
 }
 
@@ -202,8 +209,8 @@ foreach name, programs : suites
   endforeach
   python = find_program(environments[name == 'vineyard' ? 2 : 0] / 'bin/python')
   file = files(name == 'released' ? 'released/0.2.0/test_release.py' : 'python/test_' + name + '.py')
-  # Two of them isolate themselves before they start pytest.
-  words = name in ['vineyard', 'slurm'] ? [file] : ['-m', 'pytest', file]
+  # Some isolate themselves before they start pytest.
+  words = name in ['vineyard', 'slurm', 's3'] ? [file] : ['-m', 'pytest', file]
   words += ['-q', '-rs', '-p', 'no:cacheprovider']
   settings = {
     'depends': programs + [nothing],
@@ -211,7 +218,7 @@ foreach name, programs : suites
     'timeout': 3000,
   }
   # The suite `slow` runs only when it is asked for, as .ci/run does.
-  if name in ['slurm', 'install', 'seams']
+  if name in ['slurm', 's3', 'install', 'seams']
     test(name, python, args: words, suite: 'slow', kwargs: settings)
   else
     test(name, python, args: words + ['-m', 'not slow'], suite: name, kwargs: settings)

@@ -8,7 +8,7 @@ build_packages=(g++ meson ninja-build pkg-config ccache libboost1.81-dev nlohman
 test_packages=("${build_packages[@]}" clang-19 doctest-dev libxxhash-dev libeigen3-dev
     libopencv-dev libjpeg-dev libtiff-dev libprotobuf-dev libexpected-dev libsimdjson-dev zlib1g-dev
     libcurl4-openssl-dev cmake gdb git graphviz time locales etcd-server iproute2 xz-utils zip unzip rsync
-    squashfs-tools)
+    squashfs-tools rclone)
 
 # Installs those of the given Debian 12 packages that are missing. Elsewhere, lists them.
 install_packages() {
@@ -64,6 +64,19 @@ unpacked_slurm() {
     echo "$folder"
 }
 
+# Prints the folder of an environment that has these packages of conda-forge's, making it if need be.
+conda_environment() {
+    local folder=$cache/$1
+    if [[ ! -e $folder/complete ]]; then
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${@:2}" >&2 &&
+            touch "$folder/complete" || return 1
+    fi
+    echo "$folder"
+}
+
+# An S3 server, and a newer rclone than Debian's.
+s3_environment() { conda_environment seaweedfs-4.18 seaweedfs=4.18 rclone=1.73.3; }
+
 stage() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
 tracked() { git ls-files --cached --others --exclude-standard "$@"; }
@@ -108,11 +121,8 @@ unit_tests() {
 
 # Runs a pytest file with conda-forge's g++ 16, and its newest Boost and nlohmann_json.
 test_with_cxx26() {
-    local newest=$cache/gcc16
-    if [[ ! -e $newest/complete ]]; then
-        micromamba create --quiet --yes --prefix "$newest" --channel conda-forge gxx=16 libboost-headers nlohmann_json
-        touch "$newest/complete"
-    fi
+    local newest
+    newest=$(conda_environment gcc16 gxx=16 libboost-headers nlohmann_json) || return 1
     STEPBIND_CXX26="$newest/bin/g++ -std=c++26 -freflection -isystem $newest/include" \
         "$(python_environment peers)/bin/python" -B -m pytest -q -p no:cacheprovider -m 'not slow' "$1"
 }
