@@ -11,6 +11,7 @@ if __name__ == "__main__":
     daemons.isolate()
 
 import of_formats
+import of_history
 import of_pipelines
 import of_steps
 
@@ -30,6 +31,8 @@ BENCHMARKS = [
     of_pipelines.images,
     of_pipelines.snakemake,
     of_pipelines.parts,
+    of_history.remotes,
+    of_history.tracing,
     of_steps.vineyard_store,
     of_steps.compiling,
     of_formats.refusals,

@@ -1,6 +1,6 @@
 # Built only by tests/benchmarks/run.
 benchmarks = []
-foreach name : ['empty', 'by_hand', 'yardsticks', 'numbers', 'trivial', 'workloads']
+foreach name : ['empty', 'by_hand', 'yardsticks', 'files', 'numbers', 'trivial', 'workloads']
   benchmarks += executable(name, name + '.cpp', dependencies: compiled_dep,
     link_args: ['-static', '-Wl,--gc-sections'], build_by_default: false)
 endforeach
