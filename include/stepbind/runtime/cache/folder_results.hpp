@@ -44,6 +44,12 @@ public:
         return std::make_unique<folder_pack_writer>(pack, root_, path_of(pack), options, is_own_);
     }
 
+    void move_in(const std::string& folder, const pack_place& pack) const override {
+        if (!pack.where.starts_with(task_packs)) usage_.add({size_on_disk(folder)});
+        make_folders(parent_of(path_of(pack)));
+        rename_path(folder, path_of(pack));
+    }
+
     std::vector<stored_pack> list() const override {
         std::vector<stored_pack> packs = list_packs(false);
         for (const std::string& key : list_folder(path_of({.where = version_1_})))

@@ -68,6 +68,8 @@ public:
     virtual std::optional<pack_place> version_1_folder() const = 0;
     virtual std::unique_ptr<pack_writer> open(const pack_place& pack,
                                               const pack_options& options) const = 0;
+    /// Takes over a folder that is a whole pack of that name. Only a store of files can.
+    virtual void move_in(const std::string& /*folder*/, const pack_place&) const {}
     /// The packs of the cache, least recently used first.
     virtual std::vector<stored_pack> list() const = 0;
     /// Those of tagged runs, which `list` leaves out.

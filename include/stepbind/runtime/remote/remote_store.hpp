@@ -17,17 +17,17 @@ inline std::string archives_folder(std::string_view code) {
     return concat({"/archives-v1/", is_digest(code) ? code : "none"});
 }
 
-/// Packs that last as long as this does.
-struct fetched_packs {
-    std::shared_ptr<workspace> folder{};
-    std::vector<pack_place> packs{};
+/// Where fetched results go.
+struct fetch_target {
+    /// Null to leave them in temporary packs, which last as long as the remote's object.
+    const result_store* results = nullptr;
+    std::function<pack_place()> new_pack{};
 };
 
 class remote_store {
 public:
     const rclone transfers;
-    bool keeps_packs =
-        false; ///< Whether what `fetch` offers is used where it is, and so must last.
+    false; ///< Whether what `fetch` offers is used where it is, and so must last.
 
     /// It keeps copies of indexes and records in the store, unless it `leaves_store_alone`.
     remote_store(std::string address, const store_backend& values, bool leaves_store_alone)
@@ -99,7 +99,7 @@ public:
 
     /// Offers the `wanted` results to `use`, which returns those that it still wants. One with an
     /// empty mark is any for its key. That takes one call, unless some result will not do.
-    void fetch(const std::string& code, std::vector<result_name> wanted,
+    void fetch(const std::string& code, std::vector<result_name> wanted, const fetch_target& target,
                function_ref<std::vector<result_name>(std::span<const pack_place>)> use) {
         for (std::set<result_name> offered;;) {
             std::map<std::string, std::set<result_name>> by_archive;
@@ -108,9 +108,7 @@ public:
                     result != nullptr)
                     by_archive[archive].insert(*result);
             if (by_archive.empty()) return;
-            const fetched_packs fetched = unpack(by_archive, offered);
-            wanted = use(fetched.packs);
-            if (keeps_packs) kept_.push_back(fetched.folder);
+            wanted = use(unpack(by_archive, target, offered));
         }
     }
 
@@ -170,10 +168,13 @@ private:
         return best;
     }
 
-    fetched_packs unpack(const std::map<std::string, std::set<result_name>>& by_archive,
-                         std::set<result_name>& offered) {
-        fetched_packs fetched{scratch()};
-        const std::string& root = fetched.folder->path();
+    /// Nothing waits for the disk, since a result is checked whenever it is used.
+    std::vector<pack_place> unpack(const std::map<std::string, std::set<result_name>>& by_archive,
+                                   const fetch_target& target, std::set<result_name>& offered) {
+        const std::shared_ptr<workspace> arrivals = scratch();
+        if (target.results == nullptr) kept_.push_back(arrivals);
+        const std::string& root = arrivals->path();
+        std::vector<pack_place> packs;
         name_list archives;
         for (const auto& one : by_archive) archives.push_back(one.first);
         transfers.download(archives, root);
@@ -185,12 +186,9 @@ private:
                 files_.erase(one.first); // So its results are pushed again.
                 continue;
             }
-            const std::string folder = join(root, fetched.folder->fresh_name());
-            // A place inside the store lets its files be linked, and not copied.
-            const pack_place& pack = fetched.packs.emplace_back(
-                pack_place{.where = leaves_store_alone_ ? folder
-                                                        : concat({".staging/", file_name_of(root),
-                                                                  "/", file_name_of(folder)})});
+            const std::string folder = join(root, arrivals->fresh_name());
+            const pack_place& pack = packs.emplace_back(
+                target.results != nullptr ? target.new_pack() : pack_place{.where = folder});
             unpack_archive(
                 stored_file::open(path)->bytes().view,
                 [&](const job_result& result) {
@@ -199,8 +197,9 @@ private:
                 pack, folder);
             offered.insert(one.second.begin(), one.second.end());
             remove_file(path);
+            if (target.results != nullptr) target.results->move_in(folder, pack);
         }
-        return fetched;
+        return packs;
     }
 
     const store_backend& values_;

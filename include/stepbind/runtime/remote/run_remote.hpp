@@ -10,9 +10,7 @@ public:
     /// It borrows `pipeline`.
     run_remote(std::string address, const store_backend& values, bool is_dry,
                std::string_view pipeline)
-        : store_(std::move(address), values, is_dry), pipeline_(pipeline) {
-        store_.keeps_packs = is_dry;
-    }
+        : store_(std::move(address), values, is_dry), pipeline_(pipeline) {}
 
     /// If `use` fails, this warns that the run goes on `without` something. It then leaves the
     /// remote alone for some minutes, so that each task need not wait for it in turn.

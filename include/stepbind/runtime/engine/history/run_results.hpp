@@ -31,7 +31,6 @@ public:
         : details(run), run_(run), values_(values), remote_(remote), digests_(digests) {
         stores_.push_back(open_results(values));
         if (!cache.empty()) stores_.push_back(open_results(values, cache));
-        if (remote != nullptr) remote->keeps_packs = true;
     }
 
     using job_test = function_ref<bool(const result_name&)>;
@@ -159,7 +158,7 @@ private:
             };
             if (left.empty()) return;
             remote.survey(filing_codes(owner.run_.record));
-            remote.fetch(filing_code(task), lacking(), [&](std::span<const pack_place> packs) {
+            remote.fetch(filing_code(task), lacking(), {}, [&](std::span<const pack_place> packs) {
                 search_in(*owner.stores_[0])
                     .run_in(packs, [&](std::size_t job, const found_result& found) {
                         return take(job, found);

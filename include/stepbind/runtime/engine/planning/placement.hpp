@@ -20,13 +20,15 @@ public:
         : results_(results), size_(pack_size), code_(std::move(code)), task_(std::move(task)) {}
 
     std::pair<const pack_place&, std::size_t> next(const job_key& key) {
-        if (used_ % size_ == 0) {
-            const std::string id = concat({id_, ".", used_ / size_});
-            pack_ = task_.empty()
-                        ? cached_place(results_, size_ > 1 ? code_ : key.view(), id)
-                        : results_.place_of(concat({folder_of_task(task_), "/task-", id}));
-        }
+        if (used_ % size_ == 0) pack_ = new_pack(size_ > 1 ? code_ : key.view());
         return {pack_, used_++ % size_};
+    }
+
+    /// In the cache, it is found by `digest`.
+    pack_place new_pack(std::string_view digest) {
+        const std::string id = concat({id_, ".", packs_++});
+        return task_.empty() ? cached_place(results_, digest, id)
+                             : results_.place_of(concat({folder_of_task(task_), "/task-", id}));
     }
 
 private:
@@ -35,6 +37,7 @@ private:
     std::string code_;
     std::string task_;
     std::string id_ = unique_name();
+    std::size_t packs_ = 0;
     std::size_t used_ = 0;
     pack_place pack_;
 };
@@ -70,18 +73,13 @@ public:
                 .run(plan_.code, [&](std::size_t job, const found_result& found) {
                     return is_tagged(found.pack) && reuse(job, found);
                 });
-        if (settings_.remote == nullptr || due_results(is_forced).empty()) return;
-        settings_.remote->attempt("going on without fetching results", [&](remote_store& remote) {
-            if (!remote.has_surveyed(plan_.code)) remote.survey(codes());
-            remote.fetch(plan_.code, due_results(is_forced),
-                         [&](std::span<const pack_place> packs) {
-                             search_for_due(own_, is_forced)
-                                 .run_in(packs, [&](std::size_t job, const found_result& found) {
-                                     return reuse(job, found);
-                                 });
-                             return due_results(is_forced);
-                         });
-        });
+        if (settings_.remote != nullptr && !due_results(is_forced).empty())
+            settings_.remote->attempt("going on without fetching results",
+                                      [&](remote_store& remote) {
+                                          if (!remote.has_surveyed(plan_.code))
+                                              remote.survey(codes());
+                                          fetch(remote, is_forced);
+                                      });
     }
 
     /// Moves the latest results of an older release into packs. Their files are linked.
@@ -178,6 +176,19 @@ private:
             if (plan_.is_due(job) && !is_forced(job))
                 names.push_back({std::string(list_.jobs[job].key.view())});
         return names;
+    }
+
+    void fetch(remote_store& remote, function_ref<bool(std::size_t)> is_forced) {
+        const fetch_target target{settings_.dry ? nullptr : &own_,
+                                  [&] { return copies_.new_pack(plan_.code); }};
+        remote.fetch(plan_.code, due_results(is_forced), target,
+                     [&](std::span<const pack_place> packs) {
+                         search_for_due(own_, is_forced)
+                             .run_in(packs, [&](std::size_t job, const found_result& found) {
+                                 return reuse(job, found);
+                             });
+                         return due_results(is_forced);
+                     });
     }
 
     bool reuse(std::size_t job, const found_result& found) {
