@@ -27,7 +27,6 @@ struct fetch_target {
 class remote_store {
 public:
     const rclone transfers;
-    false; ///< Whether what `fetch` offers is used where it is, and so must last.
 
     /// It keeps copies of indexes and records in the store, unless it `leaves_store_alone`.
     remote_store(std::string address, const store_backend& values, bool leaves_store_alone)
