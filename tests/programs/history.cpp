@@ -84,6 +84,19 @@ constexpr auto rolls = sb::pipeline<Name>([](sb::graph& g) {
     g.output("ys", g.map("roll", roll, arg<"x"> = g.input<std::vector<int>>("xs"))[out<"y">]);
 });
 
+constexpr auto gated = sb::pipeline<"gated">([](sb::graph& g) {
+    g.output("y", g.add("roll", roll.pure(), arg<"x"> = 1).when(g.param<bool>("wanted"))[out<"y">]);
+});
+
+constexpr auto ping = sb::step<"ping">(
+    [](const std::string& url) -> int { throw std::runtime_error("cannot reach " + url); },
+    in<"url">, out<"time">);
+
+constexpr auto pings = sb::pipeline<"pings">([](sb::graph& g) {
+    g.output("times", g.map("ping", ping, arg<"url"> = g.param<std::vector<std::string>>("urls"))
+                          .allow_failures(1)[out<"time">]);
+});
+
 struct Login {
     std::string user;
     std::string password;
@@ -108,8 +121,9 @@ int main(int argc, char** argv) {
 #ifdef A_MONTH_LATER
     return sb::run_cli(argc, argv, study);
 #else
-    return sb::run_cli(argc, argv, study, draw, cards.pure(), sb::pipeline<"shipping">(ship).pure(),
-                       rolls<"rolls">, rolls<"pure_rolls">.pure(),
-                       sb::pipeline<"signing_in">(sign_in), sb::pipeline<"framing">(frame));
+    return sb::run_cli(argc, argv, study, draw, gated, pings, cards.pure(),
+                       sb::pipeline<"shipping">(ship).pure(), rolls<"rolls">,
+                       rolls<"pure_rolls">.pure(), sb::pipeline<"signing_in">(sign_in),
+                       sb::pipeline<"framing">(frame));
 #endif
 }

@@ -156,9 +156,9 @@ def test_python_passes_the_remote_on(orders):
     one, other = (stepbind.Program(HISTORY, store=name, quiet=True) for name in "ab")
     first = one.run("study", points=[1.0], remote="./far")
     orders.take_ran()
-    other.run("study", points=[1.0], remote="./far")
+    other.run("study", points=[1.0], remote=Path("far"))
     assert orders.take_ran() == ["draw"]
     local = one.run("study", points=[2.0])
-    one.push(local.id, remote="./far")
+    one.push(local.id, remote=Path("far"))
     assert {first.id, local.id} < set(other.runs(remote="./far")["id"])
     assert other.why("a/figure.svg", remote="./far")["run"] == local.id

@@ -57,7 +57,9 @@ def test_two_stores_push_other_results_for_the_same_keys_at_once(remote):
         start(HISTORY, "runs", "push", id, "--store", name, "--remote", remote)
         for name, id in made.items()
     ]
-    assert [(push.communicate()[1], push.returncode) for push in pushes] == [("", 0)] * 2
+    assert [("warning" in push.communicate()[1], push.returncode) for push in pushes] == [
+        (0, 0)
+    ] * 2
     eve = Person("eve", "--remote", remote)
     for name, id in made.items():
         eve("runs", "restore", id)

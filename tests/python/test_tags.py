@@ -125,6 +125,12 @@ def test_restoring_to_a_folder_replaces_nothing_and_does_all_or_nothing():
     said = me.refusal("runs", "restore", made, "--to", "out", code=4)
     assert "is there already" in said and tree("out").keys() == {".", "figure.svg"}
     assert Path("out/figure.svg").read_text() == "mine"
+    Path("pipes").mkdir()
+    os.mkfifo("pipes/figure.svg")
+    assert (
+        "is there already" in me("runs", "restore", made, "--to=pipes", code=4, timeout=20).stderr
+    )
+    assert "stepbind's own" in me.refusal("runs", "restore", made, "--to=s/.stepbind/x", code=2)
     for _ in range(2):
         me("runs", "restore", made, "scores", "--to", "out")
     assert sorted(os.listdir("out")) == ["figure.svg", "scores.json"]
@@ -164,6 +170,8 @@ def test_a_teammate_sees_traces_and_restores_what_is_in_the_cache():
     assert tree("bob/figure.svg") == tree("gone/figure.svg")
     assert Person("bob").why("figure")["run"] == made
     assert "is the tag of run" in bob.refusal("runs", "tag", bob.study(), "paper", code=2)
+    assert "another store's" in bob.refusal("runs", "untag", "paper", code=2)
+    bob("runs", "tag", made, "paper")
     bob("runs", "untag", "paper")
     assert tagged_files("cache") == []
 
@@ -189,3 +197,25 @@ def test_gc_removes_old_listings_that_no_run_has_and_what_a_killed_tagging_left(
         me("gc", "--keep-runs", 1)
         assert (len(os.listdir("s/.stepbind/listings")), not tagged_files()) == (2 - is_old, is_old)
     assert me.why("site/bin/go")["run"] == last
+
+
+@pytest.mark.parametrize("cache", [[], ["--cache", "cache"]], ids=["own", "shared"])
+def test_a_run_that_is_tagged_beside_a_gc_is_kept_or_the_tag_fails(cache):
+    ann = Person("s", *cache)
+    write_site()
+    for i in range(15):
+        Path("site/nothing").write_text(str(i))
+        made = ann.run("shipping", "--folder", "site")
+        ann.run("shipping", "--folder", "site/bin")
+        with start(ann.program, "gc", "--keep-runs=1", "--store=s", *cache) as cleaning:
+            is_tagged = ann("runs", "tag", made, f"v{i}", code=None).returncode == 0
+            cleaning.communicate()
+        assert cleaning.returncode == 0
+        assert (ann("runs", "restore", f"v{i}", code=None).returncode == 0) == is_tagged
+
+
+def test_another_runs_file_does_not_pass_for_a_skipped_output():
+    with_it, without = (me.run("gated", "--wanted", one) for one in ("true", "false"))
+    me("runs", "restore", with_it, "--to", "out")
+    assert "was skipped" in me.refusal("runs", "restore", without, "y", "--to", "new")
+    assert "is there already" in me.refusal("runs", "restore", without, "--to", "out", code=4)

@@ -53,6 +53,37 @@ def test_a_record_has_no_credentials_and_no_environment():
     assert "--url=postgres://ann:***@db/x" in me.runs()[0]["launch"]["command"]
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "pg://ann:SECRET@db/x?token=SECRET",
+        "pg://ann:SECRET/SECRET@db/x",
+        "https://SECRET@host/x.git",
+        "https://host/x?api_key=SECRET&a=1&X-Amz-Signature=SECRET",
+    ],
+)
+@pytest.mark.parametrize("count", [1, 2], ids=["a gap", "a failure"])
+def test_the_credentials_in_a_url_are_in_no_part_of_a_record(url, count):
+    me.run("pings", "--urls", json.dumps([url] * count).replace("/", "\\/"), code=count - 1)
+    records = [path.read_text() for path in Path("s/.stepbind/runs/pings").glob("*.*")]
+    assert any("cannot reach" in text for text in records)
+    assert not any("SECRET" in text for text in records)
+
+
+def test_a_url_without_credentials_is_recorded_whole():
+    urls = ["ssh://git@host/x", "https://host:8080/pkg@1?page=2", "file:///a:b@c"]
+    me.run("pings", "--urls", json.dumps(urls), code=1)
+    assert me.runs()[0]["parameters"]["urls"] == urls
+
+
+@pytest.mark.parametrize("hidden", ["--api_token=abcd", "--url=pg://ann:abcd@db"])
+def test_a_recorded_command_does_not_run_with_its_stars(hidden):
+    flags = {"--key": "env:HOME", "--api_token": "", "--url": "x", "--login": '{"user": "ann"}'}
+    flags.pop(hidden.partition("=")[0])
+    me.run("signing_in", hidden, *(word for pair in flags.items() for word in pair))
+    assert "in place of ***" in run(*me.runs()[0]["launch"]["command"], code=2).stderr
+
+
 def test_a_result_keeps_the_commit_that_made_it_and_a_new_commit_reruns_nothing(orders):
     ann, env = Person(program=in_checkout()), counting("git")
     first = commit("one")
@@ -101,6 +132,20 @@ def test_the_chain_goes_on_through_another_pipelines_output():
     (given,) = me.why("width")["inputs"]
     assert given["made_by"][0]["run"] == drawn
     assert given["made_by"][0]["inputs"][0]["where"] == "points.json"
+
+
+def test_the_chain_follows_the_very_result_that_the_store_had():
+    first = me.study("--rate", 2)
+    me("runs", "tag", first, "first")
+    Path("points.json").write_text("[12]")
+    me.study("--rate", 1)
+    me("runs", "restore", first)
+    me.run("framing")
+    assert me.why("width")["inputs"][0]["made_by"][0]["run"] == first
+    Path("slope.json").write_text("12")
+    me("run", "draw", "--slope", "slope.json")
+    me.run("framing")
+    assert me.why("width")["inputs"][0]["made_by"] == []
 
 
 def test_values_between_tasks_and_converted_outputs_are_known():
@@ -161,6 +206,22 @@ def test_a_maps_file_is_traced_to_the_run_and_the_commit_of_its_own_element():
             assert (answer["commits"], answer["run"]) == ([its_commit], its_run)
             assert (answer["member"], answer["element"]) == (f"{name}.svg", f"{name}.txt")
     assert len(ann.why("cards")["commits"]) == 3
+
+
+def test_equal_files_in_a_folder_are_not_taken_for_each_other():
+    made = {}
+    for name in "ab":
+        write_notes(name)
+        Path(f"notes/{name}.txt").write_text("same")
+        made[name] = me.run("cards", "--notes", "notes")
+    for name, its_run in made.items():
+        answer = me.why(f"s/cards.parts/{name}.svg")
+        assert [answer[key] for key in ("member", "element", "run")] == [
+            f"{name}.svg",
+            f"{name}.txt",
+            its_run,
+        ]
+    assert me.why(shutil.copy("s/cards.parts/b.svg", "x"))["element"] == "a.txt or 1 more"
 
 
 def test_a_folder_and_what_is_in_it_are_found_without_their_execute_bits():

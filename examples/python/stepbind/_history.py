@@ -19,7 +19,13 @@ class Places(TypedDict, total=False):
 
     store: StrPath | None
     cache: StrPath | None
-    remote: str | None
+    remote: StrPath | None
+
+
+def spell_remote(remote: StrPath) -> str:
+    """A `Path` is always a folder, though it drops its leading "./"."""
+    is_folder = isinstance(remote, os.PathLike) or remote.startswith(".")
+    return os.path.abspath(remote) if is_folder else os.fspath(remote)
 
 
 class History:
@@ -32,6 +38,8 @@ class History:
         if unknown := sorted(places.keys() - Places.__annotations__):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         given: dict[str, Any] = {**places, "store": places.get("store") or self.store}
+        if given.get("remote") is not None:
+            given["remote"] = spell_remote(given["remote"])
         return [f"--{name}={os.fspath(at)}" for name, at in given.items() if at is not None]
 
     def runs(self, pipeline: str | None = None, **places: Unpack[Places]) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from ._call import call
 from ._errors import NOT_STORED, USAGE, StepbindError, explaining
-from ._history import History, frame_of, sweep_flag
+from ._history import History, frame_of, spell_remote, sweep_flag
 from ._interface import Interface, python_name
 from ._layout import Layout
 from ._process import ask, printed_by
@@ -54,6 +54,8 @@ def _flags_for(name: str, value: Any) -> list[str]:
         if value not in (True, False):
             raise StepbindError(f"`{name}` is True or False, found {value!r}", USAGE)
         return [flag] if bool(value) != (name == "sync") else []
+    if name == "remote" and value is not None:
+        value = spell_remote(value)
     if isinstance(value, Mapping):
         return [f"{flag}={key}={text}" for key, text in value.items()]
     return [] if value is None else [f"{flag}={value}"]

@@ -28,7 +28,7 @@ class _Frame(Protocol):
     @property
     def columns(self) -> Any: ..."""
 _OPTIONS = {"store": PATH, "cache": PATH, "cache_size": "str", "jobs": "int"}
-_OPTIONS |= {"on": "Literal['slurm']", "remote": "str"}
+_OPTIONS |= {"on": "Literal['slurm']", "remote": PATH}
 _OPTIONS |= dict.fromkeys(("force", "resume", "sync", "rehash", "verbose"), "bool")
 _OPTIONS |= dict.fromkeys(("labels", "read"), "Mapping[str, str]")
 

@@ -16,6 +16,7 @@ from distributed import Client, Future
 
 from .._encode import Encoder
 from .._errors import USAGE, StepbindError, explaining
+from .._history import spell_remote
 from .._interface import python_name
 from .._process import ask
 from .._secret import source_of
@@ -270,7 +271,7 @@ def run(
     sync: bool = True,
     cache: StrPath | None = None,
     cache_size: str | None = None,
-    remote: str | None = None,
+    remote: StrPath | None = None,
     rehash: bool = False,
     labels: Mapping[str, str] | None = None,
 ) -> Result:
@@ -293,7 +294,7 @@ def run(
     if cache_size is not None:
         words.append(f"--cache-size={cache_size}")
     if remote is not None:
-        words.append(f"--remote={absolute(remote) if remote.startswith('.') else remote}")
+        words.append(f"--remote={spell_remote(remote)}")
     words += [f"--read={option}={text}" for option, text in (read or {}).items()]
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
     for name, given in (inputs or {}).items():

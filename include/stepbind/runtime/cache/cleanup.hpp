@@ -25,7 +25,9 @@ public:
     std::size_t result_count = 0;
 
     cleanup(const store_backend& values, const result_store& cache, const cleanup_rules& rules)
-        : values_(values), cache_(cache), rules_(rules), knows_every_user_(!is_shared()) {
+        : values_(values), cache_(cache), rules_(rules), knows_every_user_(!is_shared()),
+          own_tags_(lock_tags(values.existing_work_folder())),
+          shared_tags_(is_shared() ? lock_tags(rules.shared_history) : descriptor()) {
         choose_runs();
         if (is_shared()) choose_shared_runs();
         for (const std::string& task : stored_tasks(values))
@@ -211,6 +213,8 @@ private:
     cleanup_rules rules_;
     double now_ = seconds_since_1970();
     bool knows_every_user_;
+    descriptor own_tags_;
+    descriptor shared_tags_;
     std::set<std::string> lanes_that_go_;
     key_set needed_;
     key_set released_;                  ///< The keys of the runs that go.

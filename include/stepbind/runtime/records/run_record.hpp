@@ -111,6 +111,8 @@ struct run_trace {
     document outputs{document::form::object}; ///< Those that are brief.
     document metrics{document::form::object}; ///< Every figure of an `sb::metrics`.
     std::vector<published_record> published{};
+    /// What the store's notes said of the inputs that were there: the results that each was from.
+    std::optional<digests_by_name> input_results{};
 };
 
 /// For a run that is one combination of a sweep.

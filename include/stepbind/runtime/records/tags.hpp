@@ -48,6 +48,15 @@ inline std::set<run_tag> read_tags(std::string_view history) {
     return tags;
 }
 
+/// Tagging and `gc` take turns, so that no run is removed while it is being tagged. There is no
+/// lock where nothing may be written.
+inline descriptor lock_tags(const std::string& history) {
+    const std::string path = join(history, "tags.lock");
+    descriptor file = try_open(path, O_RDWR | O_CREAT);
+    if (file) retrying([&] { return ::flock(file.get(), LOCK_EX); });
+    return file;
+}
+
 inline void write_tag(const std::string& history, const run_tag& tag) {
     const std::string path = history + tag.path();
     if (exists(path)) return;

@@ -25,8 +25,6 @@ public:
         return false;
     }
 
-    std::string shown() const { return store_.transfers.shown(); }
-
 private:
     using clock = std::chrono::steady_clock;
 

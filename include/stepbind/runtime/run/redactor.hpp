@@ -3,13 +3,11 @@
 #pragma once
 
 #include <stepbind/runtime/os/links.hpp>
-#include <stepbind/runtime/run/parameters.hpp>
+#include <stepbind/runtime/run/url_credentials.hpp>
 
 #include <set>
 
 namespace stepbind::detail {
-
-inline constexpr std::string_view redacted = "***";
 
 /// Where the secret that `port` is given is kept; empty if it is given none, or none that is valid.
 inline std::string source_of_secret(const port_description& port, const port_argument& given) try {
@@ -18,19 +16,6 @@ inline std::string source_of_secret(const port_description& port, const port_arg
     return held.object != nullptr ? std::string(held.type->get_text(held.object)) : "";
 } catch (const error&) {
     return {};
-}
-
-/// `text` without the password of any URL in it, as in `postgres://ann:***@host`.
-inline std::string hide_passwords(std::string text) {
-    for (std::size_t at = 0; (at = text.find("://", at)) != text.npos;) {
-        at += 3;
-        const std::string_view authority =
-            std::string_view(text).substr(at, text.find_first_of("/?# \"\n", at) - at);
-        if (const std::size_t colon = authority.find(':'), end = authority.rfind('@');
-            colon < end && end != authority.npos)
-            text.replace(at + colon + 1, end - colon - 1, redacted);
-    }
-    return text;
 }
 
 class redactor {
@@ -112,7 +97,7 @@ public:
     document hide_in(const document& tree, bool is_hidden = false) const {
         if (tree.is(document::form::text))
             return is_hidden && !tree.text().empty() ? std::string(redacted)
-                                                     : hide_passwords(hide(tree.text()));
+                                                     : hide_url_credentials(hide(tree.text()));
         if (tree.items().empty()) return tree;
         document copy;
         for (const document& item : tree.items()) {
@@ -136,6 +121,14 @@ public:
         return shown;
     }
 
+    /// A command from a record or a message must not run with its stars for the secret.
+    static void refuse_stars(const port_description& port, const port_argument& given) {
+        if (given.is_inline() && given.addresses[0].where.find(redacted) != std::string::npos &&
+            has_stars(given_json(*port.type, given.addresses[0]),
+                      is_named_like_a_secret(port.name)))
+            fail({"it has a secret that was hidden; give the real one in place of ", redacted});
+    }
+
     /// From a handler: like `rethrow_at`, with the secrets hidden.
     [[noreturn]] void rethrow_at(exit_code code, pieces place) const {
         const error cause = current_error();
@@ -154,16 +147,32 @@ private:
 
     /// A flag's value may be JSON, or KEY=VALUE.
     std::string hide_in_value(const std::string& value) const {
-        if (const std::size_t equals = value.find('=');
-            equals != value.npos && is_named_like_a_secret(value.substr(0, equals)))
-            return concat({value.substr(0, equals + 1), redacted});
         try {
             const document tree =
-                is_named_like_a_secret(value, true) ? parse_document(value) : document();
+                value.find_first_of("[{\"") != value.npos ? parse_document(value) : document();
             if (std::string shown = to_json(hide_in(tree)); shown != to_json(tree)) return shown;
         } catch (const error&) { // NOLINT(bugprone-empty-catch): it is plain text.
         }
-        return hide_passwords(hide(value));
+        std::string shown = hide_url_credentials(hide(value));
+        const std::size_t equals = value.find('=');
+        if (shown == redacted || equals == value.npos || value.find_first_of(":[{\" ") < equals)
+            return shown;
+        const std::string key = value.substr(0, equals);
+        if (hide(key) != key || !shown.starts_with(key + "=")) return shown;
+        const std::string rest = value.substr(equals + 1);
+        return concat(
+            {key, "=", is_named_like_a_secret(key) ? std::string(redacted) : hide_in_value(rest)});
+    }
+
+    static bool has_stars(const document& tree, bool is_hidden) {
+        std::string text = tree.text();
+        if (const std::size_t at = text.find(redacted); at != text.npos)
+            return is_hidden ? text == redacted
+                             : hide_url_credentials(text.replace(at, redacted.size(), "x")) ==
+                                   tree.text();
+        return std::ranges::any_of(tree.items(), [&](const document& item) {
+            return has_stars(item, is_hidden || is_named_like_a_secret(item.key()));
+        });
     }
 
     void add_texts(const document& tree, bool is_hidden) {

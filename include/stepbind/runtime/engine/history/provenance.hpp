@@ -220,7 +220,12 @@ private:
         const auto earlier =
             std::span(runs_).subspan(static_cast<std::size_t>(&reader - runs_.data()) + 1);
         std::vector<sighting> found = content_search(all_, earlier, sought).as_a_whole();
-        std::erase_if(found, [](const sighting& one) { return one.output.empty(); });
+        const digests_by_name noted =
+            reader.record.trace.value().input_results.value_or(digests_by_name());
+        std::erase_if(found, [&](const sighting& one) {
+            return one.output.empty() ||
+                   (noted.contains(input) && noted.at(input) != one.run->results_of(*one.task));
+        });
         if (found.empty() || ++explained_ > most_runs) return {};
         return {explain(found)};
     }

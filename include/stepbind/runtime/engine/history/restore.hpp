@@ -40,7 +40,8 @@ public:
     restoration(const history& all, const past_run& run, const name_list& names)
         : run_(restorable(run)), values_(all.values),
           digests_(values_, run.record.pipeline, digest_trust::all),
-          results_(run, values_, all.cache_of(run), all.remote, digests_) {
+          results_(run, values_, all.cache_of(run), all.remote, digests_),
+          has_names_(!names.empty()) {
         name_list known;
         for (const published_record& one : run.record.trace.value().published) {
             known.push_back(one.name);
@@ -75,18 +76,24 @@ public:
 
     /// As plain files. It replaces nothing, so it fails if one is there with other content.
     void into_folder(const std::string& folder, bool durable) {
+        if (is_within(real_path(folder), real_path(values_.existing_work_folder())))
+            fail(exit_code::usage, {cite(folder), " is in stepbind's own folder; choose another"});
+        if (has_names_)
+            for_each(exit_code::bad_input, [](const output& one) {
+                if (!one.source.is_given()) fail({"the run has none, as its task was skipped"});
+            });
         make_folders(folder, durable);
         nameless_staging files(folder, durable);
         std::vector<std::pair<std::string, std::string>> moves;
         for_each(exit_code::not_stored, [&](output& one) {
-            if (!one.source.is_given()) return;
+            if (!one.source.is_given()) return refuse_stand_in(folder, one.recorded->name);
             const staged_value staged = stage(one, files);
             const std::shared_ptr<stored_value> value = staged.open();
             one.where =
                 join(folder, one.recorded->name + suffix_of(value->inner_format, value->format));
             if (!exists(one.where))
                 moves.emplace_back(files.path_of(staged.file), one.where);
-            else if (!status_of(one.where) ||
+            else if (!is_file_or_folder(status_of(one.where).value_or(file_status())) ||
                      digests_.identify(*stored_file::open(one.where)).digest !=
                          digests_.digest_of_own(*value))
                 fail({cite(one.where), " is there already, with other content; move it away, or "
@@ -106,6 +113,15 @@ private:
             fail(exit_code::bad_input,
                  {"it published nothing; its outcome is ", cite(run.record.outcome)});
         return run;
+    }
+
+    /// For an output whose task was skipped.
+    static void refuse_stand_in(const std::string& folder, const std::string& name) {
+        for (const std::string& file : list_folder(folder))
+            if (short_stem_of(file) == name)
+                fail({"the run skipped it, and ", cite(join(folder, file)),
+                      " is there already, which would pass for it; move it away, or choose another "
+                      "folder"});
     }
 
     void for_each(exit_code on_failure, function_ref<void(output&)> visit) {
@@ -168,6 +184,7 @@ private:
     const store_backend& values_;
     digester digests_;
     run_results results_;
+    bool has_names_;
     std::map<std::string, std::shared_ptr<task_list>> lists_; ///< By task.
 };
 

@@ -190,9 +190,10 @@ inline void require_recorded_output(task_list& list, const task_record& task,
     fail(exit_code::bad_input,
          {"its result is no longer kept, as ",
           task.lineage() != nullptr && !task.lineage()->is_pure
-              ? "its step is not pure, and only a tag keeps more than the latest of those"
+              ? "its step is not pure, and a store keeps only the latest of those without a tag"
               : "it was dropped from the cache or edited",
-          "; if the run was shared, give that --cache or --remote"});
+          "; a store that still has it can share it with `runs push`, or with `runs tag` and a "
+          "--cache"});
 }
 
 /// For keeping or sharing a run. Fails if one of its outputs needs the task's `missing` results,

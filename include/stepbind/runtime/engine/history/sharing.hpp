@@ -73,9 +73,10 @@ inline void share_runs(std::span<const past_run> runs, resolver& wires,
         push.send();
     };
     if (signal_flags.stop != 0 || !settings.remote->attempt("the upload failed", send))
-        report({pipeline.name, ": warning: the remote lacks this run; to send it later: runs push ",
-                runs.size() == 1 ? runs[0].id() : "ID", " --remote ", settings.remote->shown(),
-                "\n"});
+        report({pipeline.name,
+                ": warning: the remote lacks this run; to send it later, give the same --remote to "
+                "`runs push ",
+                runs.size() == 1 ? runs[0].id() : "ID", "`\n"});
 }
 
 } // namespace stepbind::detail

@@ -47,6 +47,7 @@ public:
         else if (dynamic_cast<const stored_file*>(&value) != nullptr)
             (value.is_folder() ? listing_.emplace() : hash_) = listing_of(value, digests);
         hash_.resize(std::min(hash_.size(), digest_size));
+        if (const auto* file = dynamic_cast<const stored_file*>(&value)) path_ = file->opened_at();
     }
 
     /// For a value of which only the digest is known.
@@ -74,7 +75,24 @@ public:
             for_each_listed_file(listing, [&](std::string_view hash, std::string_view path) {
                 if (hash == hash_) paths.emplace_back(path);
             });
+        // Of several with its content, those that it is called like come first.
+        std::ranges::sort(paths, {}, [&](const std::string& path) {
+            return std::pair(path_.ends_with("/" + path) ? SIZE_MAX - 1 - path.size() : SIZE_MAX,
+                             std::string_view(path));
+        });
         return paths;
+    }
+
+    /// If it lies in the folder of a map's results, its place among them.
+    std::optional<std::size_t> position() const try {
+        const std::string index = join(parent_of(path_), manifest_file);
+        if (path_.empty() || !S_ISREG(status_of(index).value_or(file_status()).st_mode)) return {};
+        const std::vector<part> parts = read_manifest(stored_file::open(index)->bytes().view).parts;
+        const auto found = std::ranges::find(parts, file_name_of(path_), &part::file);
+        return found != parts.end() ? std::optional<std::size_t>(found - parts.begin())
+                                    : std::nullopt;
+    } catch (const error&) {
+        return {};
     }
 
 private:
@@ -98,6 +116,7 @@ private:
 
     std::set<std::string, std::less<>> known_;
     std::set<std::string> suffixes_;
+    std::string path_;
     std::string hash_;                   ///< Of a file's bytes.
     std::optional<std::string> listing_; ///< Of a folder.
 };
@@ -137,6 +156,7 @@ public:
     /// As a part of a published folder, or as one result of a map.
     std::vector<sighting> as_a_part() {
         all_.bring_details(runs_);
+        position_ = sought_.position();
         std::vector<sighting> found;
         for (const past_run& run : runs_) {
             const std::size_t before = found.size();
@@ -181,16 +201,31 @@ private:
         return listing ? places_[digest] = sought_.places_in(*listing) : none;
     }
 
-    /// The first of a map's results that has the content.
+    /// Which of a map's results has the content. If several may be the one, it has a maker only if
+    /// they agree.
     std::optional<element> find_element(const past_run& run, const task_record& task) const try {
         const run_details details(run);
-        for (std::size_t job = 0; const job_trace& one : details.jobs_of(task.name)) {
-            for (std::size_t i = 0; const std::string& port : task.lineage()->map_outputs.value())
-                if (const std::size_t at = mark_digits * i++;
-                    at < one.mark.size() &&
-                    sought_.has_digest_starting(one.mark.substr(at, mark_digits)))
-                    return element{port, details.list_of(task.name).title_of(job), one.maker};
-            ++job;
+        const std::vector<job_trace> jobs = details.jobs_of(task.name);
+        for (std::size_t i = 0; const std::string& port : task.lineage()->map_outputs.value()) {
+            const std::size_t at = mark_digits * i++;
+            std::vector<std::size_t> equal;
+            for (std::size_t job = 0; job < jobs.size(); ++job)
+                if (at < jobs[job].mark.size() &&
+                    sought_.has_digest_starting(jobs[job].mark.substr(at, mark_digits)))
+                    equal.push_back(job);
+            if (equal.empty()) continue;
+            if (position_ && std::ranges::binary_search(equal, *position_)) equal = {*position_};
+            const task_list list = details.list_of(task.name);
+            if (list.jobs.size() != jobs.size()) return {};
+            const std::size_t maker = jobs[equal[0]].maker;
+            return element{
+                port,
+                concat({list.title_of(equal[0]),
+                        equal.size() > 1 ? concat({" or ", equal.size() - 1, " more"}) : ""}),
+                std::ranges::all_of(equal,
+                                    [&](std::size_t job) { return jobs[job].maker == maker; })
+                    ? maker
+                    : SIZE_MAX};
         }
         return {};
     } catch (const error&) {
@@ -203,19 +238,20 @@ private:
         const auto [known, is_new] = elements_.try_emplace(task.lineage()->results);
         if (is_new) known->second = find_element(run, task);
         const std::optional<element>& one = known->second;
-        if (!one || one->maker >= task.makers().size()) return;
+        if (!one) return;
         const auto member = std::find_if(
             found.begin() + static_cast<std::ptrdiff_t>(first), found.end(),
             [&](const sighting& other) { return other.task == &task && other.port == one->port; });
         sighting& exact =
             member != found.end() ? *member : found.emplace_back(at_port(run, task, one->port));
-        exact.element_maker = task.makers()[one->maker];
+        if (one->maker < task.makers().size()) exact.element_maker = task.makers()[one->maker];
         exact.element = one->title;
     }
 
     const history& all_;
     std::span<const past_run> runs_;
     sought_content& sought_;
+    std::optional<std::size_t> position_;
     std::map<std::string, name_list> places_;                ///< By the digest of a folder.
     std::map<std::string, std::optional<element>> elements_; ///< By the digest of a map's results.
 };

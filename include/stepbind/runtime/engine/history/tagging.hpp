@@ -27,18 +27,30 @@ public:
             fail(exit_code::usage, {"a tag needs a store in a folder, since ",
                                     printable(all_.values.address()), " keeps nothing for good"});
         const std::string cache = all_.cache_of(run_);
-        std::set<run_tag> tags = all_.tags;
-        if (!cache.empty()) tags.merge(read_tags(history_in_cache(cache)));
-        for (const run_tag& other : tags)
-            if (other.name == name && other.run != run_.name())
-                fail(exit_code::usage, {cite(name), " is the tag of run ", id_of_run(other.run),
-                                        "; choose another, or first run `runs untag ", name, "`"});
-        keep_in(*open_results(all_.values), all_.values.work_folder(), name, true);
+        const std::string own = all_.values.work_folder();
+        const descriptor own_tags = lock_tags(own);
+        if (!cache.empty()) make_folders(history_in_cache(cache));
+        const descriptor shared_tags =
+            cache.empty() ? descriptor() : lock_tags(history_in_cache(cache));
+        if (!exists(run_.path)) fail(exit_code::bad_input, {"`gc` has just removed it"});
+        refuse_taken(name, read_tags(own), concat({", or first run `runs untag ", name, "`"}));
+        std::set<run_tag> others = all_.tags;
+        if (!cache.empty()) others.merge(read_tags(history_in_cache(cache)));
+        refuse_taken(name, others, ", as that is another store's tag");
+        keep_in(*open_results(all_.values), own, name, true);
         if (!cache.empty())
             keep_in(*open_results(all_.values, cache), history_in_cache(cache), name, false);
     }
 
 private:
+    void refuse_taken(const std::string& name, const std::set<run_tag>& tags,
+                      std::string_view advice) const {
+        for (const run_tag& other : tags)
+            if (other.name == name && other.run != run_.name())
+                fail(exit_code::usage, {cite(name), " is the tag of run ", id_of_run(other.run),
+                                        "; choose another", advice});
+    }
+
     /// The tag is written last, so that it always has all that it promises.
     void keep_in(const result_store& store, const std::string& its_history, const std::string& name,
                  bool is_first) try {
@@ -86,19 +98,21 @@ private:
     digester digests_;
 };
 
-/// Removes a tag from each place that has it. Where runs in several places have it, only the
-/// nearest run loses it. Returns that run's id.
+/// Removes one of the store's own tags from each place that has it. Returns the id of its run.
 inline std::string untag(const history& all, const std::string& name) {
     const std::string own = all.values.existing_work_folder();
-    std::set<run_tag> tags = read_tags(own);
-    if (std::ranges::count(tags, name, &run_tag::name) == 0) tags = all.tags;
-    std::erase_if(tags, [&](const run_tag& tag) { return tag.name != name; });
-    if (tags.empty())
-        fail(exit_code::usage, {"no run in ", all.where(), " has the tag ", cite(name)});
-    if (tags.size() > 1)
-        fail(exit_code::usage, {"more than one run in ", all.where(), " has the tag ", cite(name),
-                                "; untag it from the store that tagged the one to lose it"});
-    const run_tag& tag = *tags.begin();
+    const std::set<run_tag> own_tags = read_tags(own);
+    const auto found = std::ranges::find(own_tags, name, &run_tag::name);
+    if (found == own_tags.end()) {
+        const auto other = std::ranges::find(all.tags, name, &run_tag::name);
+        if (other == all.tags.end())
+            fail(exit_code::usage, {"no run in ", all.where(), " has the tag ", cite(name)});
+        fail(exit_code::usage, {cite(name),
+                                " is another store's tag; to remove it all the same, first make it "
+                                "yours too, with `runs tag ",
+                                id_of_run(other->run), " ", name, "`"});
+    }
+    const run_tag& tag = *found;
     if (const std::string path = concat({"/", shared_history_name, tag.path()});
         all.remote != nullptr && all.remote->files().contains(path))
         all.remote->transfers.remove(path);
@@ -108,6 +122,7 @@ inline std::string untag(const history& all, const std::string& name) {
             cache = all.cache_of(*run);
     for (const std::string& folder : sorted_set({cache, ""})) {
         const std::string its_history = folder.empty() ? own : history_in_cache(folder);
+        const descriptor held = lock_tags(its_history);
         remove_file(its_history + tag.path());
         release_results(*open_results(all.values, folder), its_history, tag.run);
     }

@@ -25,6 +25,7 @@ public:
         for_each_input(port_role::parameter, exit_code::usage, [&](std::size_t i) {
             hidden.add(pipeline.ports[i], inputs_[i]);
             inputs_[i] = settled_parameter(pipeline, i, inputs_[i]);
+            if (asked.ports[i].is_given()) redactor::refuse_stars(pipeline.ports[i], inputs_[i]);
             if (!asked.ports[i].is_given())
                 former.refuse_default(std::string(pipeline.ports[i].name));
         });

@@ -31,7 +31,8 @@ public:
         made.lineage = {uses_cache(step_), list.digest_of_results(), sources(), dependencies()};
         if (list.is_map) made.lineage->map_outputs = outputs();
         const std::string& name = pipeline_.task_names[plan_.task];
-        details += details_entry(name, list_text(list));
+        details +=
+            details_entry(name, list.failures.empty() ? list_text(list) : without_failures(list));
         details += details_entry(name + "/jobs", trace_jobs(made.lineage->makers, is_own_work));
         if (step_.external.call != nullptr)
             details += details_entry(name + "/imports", json_of(imports()));
@@ -39,6 +40,12 @@ public:
     }
 
 private:
+    /// The record has them, with their credentials hidden.
+    static std::string without_failures(task_list list) {
+        list.failures.clear();
+        return list_text(list);
+    }
+
     std::string spell_value(std::string_view port, const document& value) const {
         constexpr std::size_t longest = 1000;
         const std::string text =

@@ -67,6 +67,7 @@ public:
                 record.inputs[name] = printable(given.addresses[0].where);
                 record.trace->inputs[name] = given.addresses[0].digest;
                 list_if_folder(given.addresses[0]);
+                note_results(name, given.addresses[0]);
             }
         }
         record.parameters = wires.hidden.hide_in(record.parameters);
@@ -86,7 +87,9 @@ public:
             progress.trace = task_tracer(wires_, task).trace(is_own_work, details_);
             progress.trace->start = rounded(start);
             if (!plan->list->failures.empty())
-                progress.failed_elements = failed_elements_of(wires_.pipeline, *plan);
+                for (auto& [element, what] :
+                     progress.failed_elements.emplace(failed_elements_of(wires_.pipeline, *plan)))
+                    what = hide_url_credentials(what);
             for (const maker_record& maker : progress.makers())
                 if (maker.is_this_run) run.record.launch->commit = maker.commit;
         }
@@ -138,6 +141,14 @@ private:
                 add_to_listing(listing, at.digest,
                                at.name.empty() ? file_name_of(at.where) : at.name);
         return listing;
+    }
+
+    void note_results(const std::string& input, const value_address& at) {
+        const std::optional<std::string> results = at.is == value_address::form::stored
+                                                       ? wires_.values.results_under(at.where)
+                                                       : std::nullopt;
+        std::optional<digests_by_name>& all = run.record.trace.value().input_results;
+        if (results) (all ? *all : all.emplace())[input] = *results;
     }
 
     void list_if_folder(const value_address& at) const try {

@@ -135,7 +135,8 @@ public:
                                                      task.jobs_run,
                                                      task.attempts},
                                                     in_seconds(task.started - start_));
-            if (!task.failures.empty()) added.failure = printable(task.failures[0].what);
+            if (!task.failures.empty())
+                added.failure = printable(hide_url_credentials(task.failures[0].what));
         }
     }
 

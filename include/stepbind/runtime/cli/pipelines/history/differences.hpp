@@ -71,7 +71,7 @@ private:
                 add({what, ": ", before, " -> ", after});
     }
 
-    /// Names the files that differ between two folders or lists. False if it can name none.
+    /// Names the files that differ between two folders or lists. False if one has no listing.
     bool add_files(const std::string& what, const std::string& old_digest,
                    const std::string& new_digest) {
         constexpr std::size_t most = 100;
@@ -90,7 +90,9 @@ private:
             if (count++ < most) add({what, ": ", how, " ", path});
         });
         if (count > most) add({what, ": and ", count - most, " more files"});
-        return count > 0;
+        if (count == 0)
+            add({what, ": the same files, but for their order, execute bits or empty folders"});
+        return true;
     }
 
     void add_inputs() {

@@ -21,6 +21,8 @@ struct opened_history {
           all(*values, cache_settings_of(given).folder, remote.get()) {
         if (!all.cache.empty() && !exists(all.cache))
             report({"the cache ", printable(all.cache), " does not exist\n"});
+        if (remote != nullptr && remote->files().empty())
+            report({"the remote ", remote->transfers.shown(), " has no runs yet\n"});
     } catch (const error& cause) {
         restate(cause.code() > exit_code::failed ? cause.code() : exit_code::bad_input,
                 {cause.what()});
