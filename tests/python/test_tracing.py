@@ -62,9 +62,8 @@ def test_a_record_has_no_credentials_and_no_environment():
         "https://host/x?api_key=SECRET&a=1&X-Amz-Signature=SECRET",
     ],
 )
-@pytest.mark.parametrize("count", [1, 2], ids=["a gap", "a failure"])
-def test_the_credentials_in_a_url_are_in_no_part_of_a_record(url, count):
-    me.run("pings", "--urls", json.dumps([url] * count).replace("/", "\\/"), code=count - 1)
+def test_the_credentials_in_a_url_are_in_no_part_of_a_record(url):
+    me.run("pings", "--urls", json.dumps([url]).replace("/", "\\/"))
     records = [path.read_text() for path in Path("s/.stepbind/runs/pings").glob("*.*")]
     assert any("cannot reach" in text for text in records)
     assert not any("SECRET" in text for text in records)

@@ -61,7 +61,10 @@ public:
     void into_store(bool durable) {
         const std::unique_ptr<transaction> changes = values_.begin(durable);
         for_each(exit_code::not_stored, [&](output& one) {
-            if (!one.source.is_given()) return changes->remove(one.recorded->name);
+            if (!one.source.is_given()) {
+                if (!was_also_input(one.recorded->name)) changes->remove(one.recorded->name);
+                return;
+            }
             staged_value staged = stage(one, *changes);
             staged.type = one.form.type;
             staged.publisher = run_.record.pipeline;
@@ -113,6 +116,21 @@ private:
             fail(exit_code::bad_input,
                  {"it published nothing; its outcome is ", cite(run.record.outcome)});
         return run;
+    }
+
+    /// Whether the run read the value of this name, which it then left alone if it skipped the
+    /// output.
+    bool was_also_input(const std::string& name) const {
+        const run_record& record = run_.record;
+        if (!record.inputs.contains(name)) return false;
+        const std::string& where = record.inputs.at(name);
+        const std::string path =
+            record.launch && !where.starts_with('/') ? join(record.launch->folder, where) : where;
+        return where == name ||
+               std::ranges::any_of(values_.files_in_the_way(name, false),
+                                   [&](const std::string& stored) {
+                                       return is_within(real_path(path), real_path(stored));
+                                   });
     }
 
     /// For an output whose task was skipped.
