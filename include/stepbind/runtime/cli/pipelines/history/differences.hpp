@@ -96,8 +96,7 @@ private:
     }
 
     void add_inputs() {
-        const run_trace before = old_.record.trace.value_or(run_trace());
-        const run_trace after = new_.record.trace.value_or(run_trace());
+
         for_each_change(old_.record.inputs, new_.record.inputs,
                         [&](const std::string& name, std::string_view how) {
                             if (how != "changed")
