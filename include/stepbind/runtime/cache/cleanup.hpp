@@ -3,8 +3,8 @@
 #pragma once
 
 #include <stepbind/runtime/cache/eviction.hpp>
+#include <stepbind/runtime/cache/history_leftovers.hpp>
 #include <stepbind/runtime/cache/lanes.hpp>
-#include <stepbind/runtime/records/listings.hpp>
 #include <stepbind/runtime/records/run_details.hpp>
 #include <stepbind/runtime/records/tags.hpp>
 
@@ -49,8 +49,8 @@ public:
         results().carry_out();
         for (const past_run& run : shared_runs_) remove_run(run);
         for (const past_run& run : runs) remove_run(run);
-        remove_unused(values_.existing_work_folder(), *open_results(values_));
-        if (is_shared()) remove_unused(rules_.shared_history, cache_);
+        remove_leftovers(values_.existing_work_folder(), *open_results(values_));
+        if (is_shared()) remove_leftovers(rules_.shared_history, cache_);
         cache_.sweep_leftovers();
         remove_unlisted_task_packs();
         remove_logs();
@@ -66,18 +66,6 @@ private:
     bool is_old(double time) const { return rules_.older_than && now_ - time > *rules_.older_than; }
 
     bool is_shared() const { return !rules_.shared_history.empty(); }
-
-    static double end_of(const run_record& record) {
-        return record.trace ? record.trace->ended
-                            : static_cast<double>(record.started.time_since_epoch().count()) +
-                                  record.seconds;
-    }
-
-    static std::set<std::string> tagged_runs(const std::string& history) {
-        std::set<std::string> names;
-        for (const run_tag& tag : read_tags(history)) names.insert(tag.run);
-        return names;
-    }
 
     void note_keys(const past_run& run, bool goes) try {
         const run_details details(run);
@@ -99,35 +87,10 @@ private:
             if (!run) continue;
             const auto here = own.find(run->name());
             const bool goes = !tagged.contains(run->name()) &&
-                              (here != own.end() ? here->second : is_old(end_of(run->record)));
+                              (here != own.end() ? here->second : is_old(run->record.ended()));
             note_keys(*run, goes);
             if (goes) shared_runs_.push_back(std::move(*run));
         }
-    }
-
-    /// Removes the listings that no run has, and the packs of a tagging that was killed. A listing
-    /// is written before its run's record, and a pack before its tag, so new ones stay.
-    void remove_unused(const std::string& history, const result_store& results) const {
-        constexpr double day = 24 * 60 * 60;
-        const std::set<std::string> tagged = tagged_runs(history);
-        for (const stored_pack& pack : results.list_tagged())
-            if (!tagged.contains(std::string(tagged_run_of(pack.place))) &&
-                now_ - pack.last_used > day)
-                results.drop(pack.place);
-        const std::string folder = parent_of(listing_path(history, ""));
-        std::set<std::string> unused;
-        for (const std::string& name : list_folder(folder))
-            if (const std::optional<file_status> status = status_of(join(folder, name));
-                is_digest(name) && status &&
-                now_ - static_cast<double>(modified_at(*status)) / 1e9 > day)
-                unused.insert(name);
-        for (const std::string& path : unused.empty() ? name_list() : record_paths(history)) {
-            const std::optional<past_run> run = read_run(path);
-            if (!run || (run->record.outcome == "unfinished" && now_ - end_of(run->record) < day))
-                return;
-            for (const std::string& digest : listings_of(run->record)) unused.erase(digest);
-        }
-        for (const std::string& name : unused) remove_file(join(folder, name));
     }
 
     void choose_runs() {
@@ -144,7 +107,7 @@ private:
             const bool goes = !may_be_running && !tagged.contains(run->name()) &&
                               (rules_.keep_runs || rules_.older_than) &&
                               newer >= rules_.keep_runs.value_or(0) &&
-                              (!rules_.older_than || is_old(end_of(record)));
+                              (!rules_.older_than || is_old(record.ended()));
             note_keys(*run, goes);
             // A lane is its newest run's, and an unfinished one may be running.
             if (const std::string lane =

@@ -140,6 +140,12 @@ struct run_record {
     bool has_outputs() const { return is_one_of(outcome, {"done", "reused", "gaps"}); }
     bool has_published() const { return has_outputs() && !sweep; }
 
+    /// In seconds since 1970.
+    double ended() const {
+        return trace ? trace->ended
+                     : static_cast<double>(started.time_since_epoch().count()) + seconds;
+    }
+
     /// Null if it has no such task.
     const task_record* find_task(std::string_view name) const {
         for (const task_record& task : tasks)

@@ -48,6 +48,13 @@ inline std::set<run_tag> read_tags(std::string_view history) {
     return tags;
 }
 
+/// The names of their records.
+inline std::set<std::string> tagged_runs(std::string_view history) {
+    std::set<std::string> names;
+    for (const run_tag& tag : read_tags(history)) names.insert(tag.run);
+    return names;
+}
+
 /// Tagging and `gc` take turns, so that no run is removed while it is being tagged. There is no
 /// lock where nothing may be written.
 inline descriptor lock_tags(const std::string& history) {

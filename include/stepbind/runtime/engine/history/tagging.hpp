@@ -8,9 +8,7 @@ namespace stepbind::detail {
 /// Drops a run's tagged packs, unless it has a tag in `its_history`.
 inline void release_results(const result_store& results, const std::string& its_history,
                             const std::string& run) {
-    if (std::ranges::any_of(read_tags(its_history),
-                            [&](const run_tag& tag) { return tag.run == run; }))
-        return;
+    if (tagged_runs(its_history).contains(run)) return;
     for (const stored_pack& pack : results.list_tagged())
         if (tagged_run_of(pack.place) == run) results.drop(pack.place);
 }
