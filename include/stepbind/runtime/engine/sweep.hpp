@@ -5,6 +5,7 @@
 #include <stepbind/runtime/cache/lanes.hpp>
 #include <stepbind/runtime/engine/local_run.hpp>
 #include <stepbind/runtime/engine/planning/combinations.hpp>
+#include <stepbind/runtime/engine/publishing/unpublished.hpp>
 
 namespace stepbind::detail {
 
