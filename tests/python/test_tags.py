@@ -180,6 +180,7 @@ def test_gc_takes_a_stores_own_records_from_the_cache_and_spares_a_teammates():
     ann, bob = Person("ann", "--cache", "cache"), Person("bob", "--cache", "cache")
     ann.study()
     kept = bob.study()
+    ann("runs", "restore", kept, "scores")
     ann("gc", "--keep-runs", 0)
     assert Person("eve", "--cache", "cache").ids() == [kept]
     Person("eve", "--cache", "cache")("runs", "restore", kept, "scores")

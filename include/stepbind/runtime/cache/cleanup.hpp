@@ -81,7 +81,8 @@ private:
         std::map<std::string, bool> own; // Whether each goes.
         for (const std::string& path : record_paths(values_.existing_work_folder()))
             own[std::string(stem_of(path))];
-        for (const past_run& run : runs) own[run.name()] = true;
+        for (const past_run& run : runs)
+            if (!exists(run.guest_path())) own[run.name()] = true;
         for (const std::string& path : record_paths(rules_.shared_history)) {
             std::optional<past_run> run = read_run(path);
             if (!run) continue;

@@ -105,4 +105,14 @@ inline void copy_run(const past_run& run, const std::string& history) {
     }
 }
 
+/// Copies a run to the store, so that it is known there without the place that it came from.
+inline void take_in_run(const past_run& run, const store_backend& values) {
+    const std::string history = values.work_folder();
+    const past_run here{history + files_of_run(run).back(), {}};
+    if (exists(here.path)) return;
+    make_folders(parent_of(here.path));
+    write_file(here.guest_path(), {});
+    copy_run(run, history);
+}
+
 } // namespace stepbind::detail

@@ -26,6 +26,9 @@ struct past_run {
     std::string history() const { return parent_of(parent_of(parent_of(path))); }
     std::string details_path() const { return concat({parent_of(path), "/", name(), ".keys"}); }
 
+    /// A file that is there if the run is another store's, and was only restored or tagged here.
+    std::string guest_path() const { return concat({parent_of(path), "/", name(), ".guest"}); }
+
     /// For one of its tasks that was planned: the digest that tells its results from any others.
     std::string results_of(const task_record& task) const {
         return task.lineage() != nullptr ? task.lineage()->results
@@ -90,6 +93,7 @@ inline std::optional<past_run> last_run(const store_backend& values, const std::
 inline void remove_run(const past_run& run) {
     remove_file(run.details_path());
     remove_file(run.path);
+    remove_file(run.guest_path());
 }
 
 /// If the record cannot be written, this only warns: the run's outputs are already stored.

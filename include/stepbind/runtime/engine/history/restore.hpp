@@ -71,7 +71,7 @@ public:
             staged.results = run_.results_of(*run_.record.find_task(one.recorded->task));
             one.where = changes->assign(one.recorded->name, staged);
         });
-        copy_run(run_, values_.work_folder()); // So that `why` knows a teammate's run here too.
+        take_in_run(run_, values_);
         changes->prepare();
         changes->commit();
         digests_.remembered.save();

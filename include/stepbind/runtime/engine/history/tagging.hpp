@@ -51,20 +51,20 @@ private:
 
     /// The tag is written last, so that it always has all that it promises.
     void keep_in(const result_store& store, const std::string& its_history, const std::string& name,
-                 bool is_first) try {
+                 bool is_own) try {
         run_results results(run_, all_.values, all_.cache_of(run_), all_.remote, digests_);
         for (std::size_t i = 0; i < run_.record.tasks.size(); ++i) {
             const task_record& task = run_.record.tasks[i];
             if (!task.trace) continue;
             std::size_t missing = 0;
             task_list list = results.find(task, {}, missing);
-            if (is_first) check_missing(run_, task, missing);
+            if (is_own) check_missing(run_, task, missing);
             if (missing == 0)
                 for (const auto& [port, made] : task.trace->made)
                     require_recorded_output(list, task, port);
             copy_results(list, store, tagged_place(store, filing_code(task), run_.name(), i));
         }
-        copy_run(run_, its_history);
+        is_own ? take_in_run(run_, all_.values) : copy_run(run_, its_history);
         for (const std::string& file : files_of_run(run_)) {
             if (!exists(its_history + file)) continue;
             sync(its_history + file);
