@@ -45,7 +45,8 @@ h3 { margin: 1.6rem 0 .3rem; font-size: 1rem; }
 .plot circle.tagged { fill: #d9731e; }
 .images { display: flex; flex-wrap: wrap; gap: 1rem; margin-top: .5rem; }
 figure { margin: 0; }
-figure img { display: block; max-width: 22rem; max-height: 14rem; background: white; }
+figure img { display: block; max-width: 22rem; max-height: 14rem; background: white;
+             border: 1px solid var(--line); }
 </style>
 <h1>Runs</h1>
 )html";
