@@ -180,7 +180,7 @@ suites = {
   'files': [shapes],
   'tables': [steps, tables],
   'history': [history, results],
-  'tracing': [history, results, stale],
+  'tracing': [history, results],
   'tags': [history, history_later, results],
   'remote': [history, results],
   'arrays': [steps],

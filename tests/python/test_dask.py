@@ -372,6 +372,19 @@ def test_a_result_does_not_stand_after_a_later_attempt_on_dask(client, orders, o
     assert [job.attempts for job in deploy(1).jobs] == [1]
 
 
+def test_dask_fetches_from_a_remote_and_sends_its_run_there(client, orders):
+    Path("xs.json").write_text("[1]")
+    words = ["run", "pure_scaled", "--store=other", "--xs=xs.json", "--remote=./far"]
+    run(RESULTS, *words)
+    Path("xs.json").write_text("[1, 2]")
+    given = {"store": "s", "inputs": {"xs": "xs.json"}, "remote": "./far"}
+    stepbind.dask.run(RESULTS, "pure_scaled", client, **given)
+    run(RESULTS, *words)
+    assert orders.take_ran() == ["1", "2"]
+    answer = json.loads(run(RESULTS, "why", "ys", "--store=s", "--remote=./far", "--json").stdout)
+    assert len({one["run"] for one in answer["tasks"][0]["made_in"]} - {None}) == 2
+
+
 def test_dask_shares_a_cache_with_the_local_runner_and_records_its_runs(client, orders):
     Path("xs.json").write_text("[1, 2]")
     run(RESULTS, "run", "pure_scaled", "--store", "other", "--xs", "xs.json", "--cache", "shared")

@@ -1,5 +1,6 @@
 """A Python step runs again when its interpreter changes, or a module that its call imported."""
 
+import json
 import os
 import shutil
 import sys
@@ -56,6 +57,9 @@ def test_an_edit_to_a_module_reruns_the_step(file, lines, reason):
     write(file, "WORD = 'b'")
     assert why("python").endswith(f"{reason} changed")
     assert stored("loud") == "b!"
+    new, old, _ = json.loads(run(STALE, "runs", "--store=s", "--json").stdout)
+    differences = run(STALE, "runs", "diff", old["id"], new["id"], "--store=s").stdout
+    assert any("code: changed" in line and reason in line for line in differences.splitlines())
     write(file, "WORD = 'a'")
     assert why("python") is None
     assert stored("loud") == "a!"
