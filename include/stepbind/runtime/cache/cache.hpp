@@ -176,8 +176,8 @@ inline job_result copy_result(const found_result& from, pack_writer& to, std::si
             const std::shared_ptr<stored_value> original =
                 open_address(from.address_of(made.port), values);
             if (auto* file = dynamic_cast<stored_file*>(original.get())) {
-                survey{*file};
                 if (is_tagged(from.pack) != is_for_tag) file->forgo_links();
+                survey{*file};
             }
             out->adopt(*original);
             copies.push_back({std::string(made.port), out->close(), std::string(made.digest),

@@ -181,9 +181,8 @@ private:
             const std::string path = root + one.first;
             if (!is_as_named(path, file_name_of(path).substr(0, digest_size))) {
                 report({"warning: the remote ", transfers.shown(), " has a damaged ",
-                        one.first.substr(1),
-                        ", which is not used; once that is deleted, `runs push` sends its results "
-                        "again\n"});
+                        one.first.substr(1), ", which is not used; ",
+                        "once that is deleted, `runs push` sends its results again\n"});
                 files_.erase(one.first); // So its results are pushed again.
                 continue;
             }

@@ -39,7 +39,7 @@ public:
         const std::string history = concat({"/", shared_history_name});
         const name_list files = files_of_run(run);
         for (const std::string& file : files) {
-            const std::string to = (&file == &files.back() ? last_ : first_) + history + file;
+            const std::string to = concat({&file == &files.back() ? last_ : first_, history, file});
             if (!exists(run.history() + file) || exists(to)) continue;
             make_folders(parent_of(to));
             copy_file(open_file(run.history() + file, O_RDONLY), file, to);

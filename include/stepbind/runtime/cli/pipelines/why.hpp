@@ -102,7 +102,7 @@ inline std::string value_around(const store_backend& values, const std::string& 
     if (inside == root || !is_within(inside, root)) return {};
     while (parent_of(inside) != root) inside = parent_of(inside);
     const std::string_view file = file_name_of(inside);
-    const std::string name(file.substr(0, file.find('.')));
+    std::string name(file.substr(0, file.find('.')));
     for (const std::string& stored :
          is_valid_name(name) ? values.files_in_the_way(name, false) : name_list())
         if (file_name_of(stored) == file) return name;

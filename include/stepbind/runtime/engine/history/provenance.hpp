@@ -93,8 +93,8 @@ public:
                                                 " was given it as the input `", name, "`"});
         fail(exit_code::bad_input,
              {"no run in ", all_.where(), " made a ", value.is_folder() ? "folder" : "file",
-              " with this content; a copy that was saved again, even with other line endings, has "
-              "other content"});
+              " with this content; ",
+              "a copy that was saved again, even with other line endings, has other content"});
     }
 
     /// For an output that was restored from a run which recorded no content for it. Nothing for any

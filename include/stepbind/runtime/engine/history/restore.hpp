@@ -38,7 +38,7 @@ public:
     /// Finds the results for the outputs called `names`, or for all. Fails with exit 3 if one is
     /// gone.
     restoration(const history& all, const past_run& run, const name_list& names)
-        : run_(restorable(run)), values_(all.values),
+        : run_(*restorable(&run)), values_(all.values),
           digests_(values_, run.record.pipeline, digest_trust::all),
           results_(run, values_, all.cache_of(run), all.remote, digests_),
           has_names_(!names.empty()) {
@@ -110,11 +110,11 @@ public:
     }
 
 private:
-    static const past_run& restorable(const past_run& run) {
-        if (!run.record.trace) require_ended(run);
-        if (!run.record.has_outputs())
+    static const past_run* restorable(const past_run* run) {
+        if (!run->record.trace) require_ended(*run);
+        if (!run->record.has_outputs())
             fail(exit_code::bad_input,
-                 {"it published nothing; its outcome is ", cite(run.record.outcome)});
+                 {"it published nothing; its outcome is ", cite(run->record.outcome)});
         return run;
     }
 

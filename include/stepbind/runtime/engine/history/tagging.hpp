@@ -105,10 +105,9 @@ inline std::string untag(const history& all, const std::string& name) {
         const auto other = std::ranges::find(all.tags, name, &run_tag::name);
         if (other == all.tags.end())
             fail(exit_code::usage, {"no run in ", all.where(), " has the tag ", cite(name)});
-        fail(exit_code::usage, {cite(name),
-                                " is another store's tag; to remove it all the same, first make it "
-                                "yours too, with `runs tag ",
-                                id_of_run(other->run), " ", name, "`"});
+        fail(exit_code::usage,
+             {cite(name), " is another store's tag; to remove it all the same, ",
+              "first make it yours too, with `runs tag ", id_of_run(other->run), " ", name, "`"});
     }
     const run_tag& tag = *found;
     if (const std::string path = concat({"/", shared_history_name, tag.path()});
