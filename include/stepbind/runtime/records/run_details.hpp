@@ -1,7 +1,7 @@
 // The long part of a run's record, which listing runs skips. It is a file of named entries:
 //
 //     TASK         the task's list
-//     TASK/jobs    for each job, the mark of its result and which of the task's makers made that
+//     TASK/jobs    for each job, the imprint of its result and which of the task's makers made that
 //     TASK/imports for a step in another language, the digests of what it imported
 //     /outputs     what it takes to publish the outputs without their pipeline
 #pragma once
@@ -10,24 +10,25 @@
 
 namespace stepbind::detail {
 
-inline constexpr std::size_t mark_digits = 16;
+inline constexpr std::size_t imprint_digits = 16;
 
-/// Tells apart results that have one key. Two with the same mark can stand for each other. It has
-/// the start of each output's digest, so a file can be looked up by it.
-inline std::string mark_of(const job_result& result) {
-    std::string mark;
+/// Tells apart results that have one key. Two with the same imprint can stand for each other. It
+/// has the start of each output's digest, so a file can be looked up by it.
+inline std::string imprint_of(const job_result& result) {
+    std::string imprint;
     std::string names(result.origin().owner);
     result.for_each_output([&](const result_output& made) {
-        mark += made.digest.substr(0, mark_digits);
+        imprint += made.digest.substr(0, imprint_digits);
         names += made.name;
     });
-    if (!names.empty() || mark.empty()) mark += xxh3().add(names).text().substr(0, mark_digits);
-    return mark;
+    if (!names.empty() || imprint.empty())
+        imprint += xxh3().add(names).text().substr(0, imprint_digits);
+    return imprint;
 }
 
 /// The result that one job of a run had.
 struct job_trace {
-    std::string_view mark; ///< Empty if it had none.
+    std::string_view imprint; ///< Empty if it had none.
     std::size_t maker = SIZE_MAX;
 };
 

@@ -30,7 +30,7 @@ struct task_lineage {
     std::map<std::string, name_list> from{};
     name_list depends_on{}; ///< Its script, and the files and variables that it declares.
     std::vector<maker_record> makers{};
-    std::optional<name_list> map_outputs{}; ///< For a map, in the order of its results' marks.
+    std::optional<name_list> map_outputs{}; ///< For a map, in the order of its results' imprints.
 };
 
 /// The task in one of those sources; empty if it is no task's output.

@@ -10,13 +10,13 @@ namespace stepbind::detail {
 /// A result as an index names it.
 struct result_name {
     std::string key;
-    std::string mark{};
+    std::string imprint{};
 
     auto operator<=>(const result_name&) const = default;
 };
 
 inline result_name name_of_result(const job_result& result) {
-    return {std::string(result.key()), mark_of(result)};
+    return {std::string(result.key()), imprint_of(result)};
 }
 
 class archive_writer {

@@ -1,8 +1,8 @@
 // What a remote holds, and fetching from it.
 //
 //     /archives-v1/CODE/DIGEST-SIZE          an archive of results that one code made
-//     /archives-v1/CODE/TIME-DIGEST.index    a line `KEY MARK ARCHIVE` for each result of one push
-//     /history-v1/                           as in a shared cache
+//     /archives-v1/CODE/TIME-DIGEST.index    a line `KEY IMPRINT ARCHIVE` for each result of one
+//     push /history-v1/                           as in a shared cache
 //
 // No file ever changes, and whoever fetches one checks it. So pushes need no lock, and one that is
 // killed leaves only files that nobody uses.
@@ -97,7 +97,7 @@ public:
     }
 
     /// Offers the `wanted` results to `use`, which returns those that it still wants. One with an
-    /// empty mark is any for its key. That takes one call, unless some result will not do.
+    /// empty imprint is any for its key. That takes one call, unless some result will not do.
     void fetch(const std::string& code, std::vector<result_name> wanted, const fetch_target& target,
                function_ref<std::vector<result_name>(std::span<const pack_place>)> use) {
         for (std::set<result_name> offered;;) {
@@ -158,7 +158,7 @@ private:
         const auto& known = archives_.at(code);
         for (auto one = known.lower_bound(wish);
              one != known.end() && one->first.key == wish.key &&
-             (wish.mark.empty() || one->first.mark == wish.mark);
+             (wish.imprint.empty() || one->first.imprint == wish.imprint);
              ++one)
             if (std::string archive = whole_archive_among(one->second);
                 !archive.empty() && !offered.contains(one->first) &&

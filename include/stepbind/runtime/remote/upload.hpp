@@ -69,7 +69,7 @@ private:
         if (!archive_) return;
         const std::string name = archive_->finish(first_ + archives_folder(code_));
         for (const result_name& result : archive_->results)
-            append(indexes_[code_], {result.key, " ", result.mark, " ", name, "\n"});
+            append(indexes_[code_], {result.key, " ", result.imprint, " ", name, "\n"});
         staged_size_ += archive_->size();
         archive_.reset();
     }

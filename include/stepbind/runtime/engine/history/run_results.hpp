@@ -44,7 +44,7 @@ public:
         const task_list listed = search.list;
         for (std::size_t job = 0; job < listed.jobs.size(); ++job)
             if (!listed.jobs[job].is_gap &&
-                (search.jobs.empty() || !search.name_at(job).mark.empty()) &&
+                (search.jobs.empty() || !search.name_at(job).imprint.empty()) &&
                 wanted(search.name_at(job)))
                 search.left.insert(job);
         const auto number = static_cast<std::size_t>(&task - run_.record.tasks.data());
@@ -76,7 +76,7 @@ private:
 
         result_name name_at(std::size_t job) const {
             return {std::string(list.jobs[job].key.view()),
-                    job < jobs.size() ? std::string(jobs[job].mark) : ""};
+                    job < jobs.size() ? std::string(jobs[job].imprint) : ""};
         }
 
         bool take(std::size_t job, const found_result& found) {
@@ -90,7 +90,7 @@ private:
         }
 
         bool has_outputs_of(std::size_t job, const job_result& result) const {
-            return jobs.empty() || mark_of(result) == jobs.at(job).mark;
+            return jobs.empty() || imprint_of(result) == jobs.at(job).imprint;
         }
 
         bool is_intact(const found_result& found) const try {

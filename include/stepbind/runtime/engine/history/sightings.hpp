@@ -124,11 +124,11 @@ private:
         const run_details details(run);
         const std::vector<job_trace> jobs = details.jobs_of(task.name);
         for (std::size_t i = 0; const std::string& port : task.lineage()->map_outputs.value()) {
-            const std::size_t at = mark_digits * i++;
+            const std::size_t at = imprint_digits * i++;
             std::vector<std::size_t> equal;
             for (std::size_t job = 0; job < jobs.size(); ++job)
-                if (at < jobs[job].mark.size() &&
-                    sought_.has_digest_starting(jobs[job].mark.substr(at, mark_digits)))
+                if (at < jobs[job].imprint.size() &&
+                    sought_.has_digest_starting(jobs[job].imprint.substr(at, imprint_digits)))
                     equal.push_back(job);
             if (equal.empty()) continue;
             if (position_ && std::ranges::binary_search(equal, *position_)) equal = {*position_};

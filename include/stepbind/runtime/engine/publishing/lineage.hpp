@@ -98,7 +98,7 @@ private:
                 if (is_new)
                     makers.push_back(
                         {std::string(origin.run), std::string(origin.commit), is_own_work(one)});
-                append(lines, {mark_of(one.result), " ", place->second});
+                append(lines, {imprint_of(one.result), " ", place->second});
             }
             lines += '\n';
         }
