@@ -3,8 +3,6 @@
 
 #include <stepbind/runtime/os/child_process.hpp>
 
-#include <array>
-
 namespace stepbind::detail {
 
 struct captured_run {
@@ -12,15 +10,6 @@ struct captured_run {
     std::string output{};
     std::string errors{};
 };
-
-/// Appends what a pipe holds now. False if that is nothing.
-inline bool drain(const descriptor& pipe, std::string& text) {
-    const std::size_t before = text.size();
-    std::array<char, 16 << 10> buffer{};
-    for (ssize_t got = 0; (got = ::read(pipe.get(), buffer.data(), buffer.size())) > 0;)
-        text.append(buffer.data(), static_cast<std::size_t>(got));
-    return text.size() > before;
-}
 
 /// Ends the tool, and fails, if a stop is requested or it prints no output for as long as
 /// `patience`.
@@ -36,8 +25,11 @@ inline captured_run capture(child_options tool, std::optional<std::chrono::secon
     captured_run ended;
     for (clock::time_point last_heard = clock::now();;) {
         const std::optional<int> status = child.status(std::chrono::milliseconds(50), output);
-        if (drain(output, ended.output)) last_heard = clock::now();
-        drain(errors, ended.errors);
+        drain_pipe(output, [&](std::string_view bytes) {
+            ended.output += bytes;
+            last_heard = clock::now();
+        });
+        drain_pipe(errors, [&](std::string_view bytes) { ended.errors += bytes; });
         if (status) {
             ended.status = *status;
             return ended;

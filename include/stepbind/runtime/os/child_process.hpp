@@ -6,6 +6,7 @@
 // the program ends, or when the pipe on which it would report that loses its reader.
 #pragma once
 
+#include <stepbind/core/function_ref.hpp>
 #include <stepbind/runtime/os/process.hpp>
 
 #include <spawn.h>
@@ -30,6 +31,18 @@ inline std::vector<char*> environment_with(std::vector<std::string>& changes) {
         if (contains(change, '=')) variables.push_back(change.data());
     variables.push_back(nullptr);
     return variables;
+}
+
+/// Passes on what a child's pipe holds now, up to a pipe's largest size, so that no process holds
+/// up the rest. False once nothing more can come.
+inline bool drain_pipe(const descriptor& pipe, function_ref<void(std::string_view)> consume) {
+    char bytes[1 << 16];
+    for (int turn = 0; turn < 16; ++turn) {
+        const ssize_t got = retrying([&] { return ::read(pipe.get(), bytes, sizeof bytes); });
+        if (got <= 0) return got < 0 && errno == EAGAIN;
+        consume({bytes, static_cast<std::size_t>(got)});
+    }
+    return true;
 }
 
 struct child_options {

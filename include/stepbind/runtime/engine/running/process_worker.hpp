@@ -59,21 +59,13 @@ protected:
     virtual void on_ready(worker_listener&) {}
 
 private:
-    /// Reads up to a pipe's largest size, so that no process holds up the rest.
     void drain(worker_listener& listener) {
-        char bytes[1 << 16];
-        for (int turn = 0; turn < 16 && printed_; ++turn) {
-            const ssize_t got =
-                retrying([&] { return ::read(printed_.get(), bytes, sizeof bytes); });
-            if (got < 0 && errno == EAGAIN) break;
-            if (got <= 0)
-                printed_ = descriptor();
-            else
-                marks_.read(
-                    {bytes, static_cast<std::size_t>(got)},
-                    [&](std::string_view text) { listener.on_output(text); },
-                    [&](std::string_view mark) { pass_on(mark, listener); });
-        }
+        const auto read = [&](std::string_view bytes) {
+            marks_.read(
+                bytes, [&](std::string_view text) { listener.on_output(text); },
+                [&](std::string_view mark) { pass_on(mark, listener); });
+        };
+        if (printed_ && !drain_pipe(printed_, read)) printed_ = descriptor();
     }
 
     void pass_on(std::string_view mark, worker_listener& listener) {
