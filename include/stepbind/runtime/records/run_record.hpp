@@ -140,6 +140,10 @@ struct run_record {
     bool has_outputs() const { return is_one_of(outcome, {"done", "reused", "gaps"}); }
     bool has_published() const { return has_outputs() && !sweep; }
 
+    std::span<const published_record> published() const {
+        return trace ? trace->published : std::span<const published_record>();
+    }
+
     /// In seconds since 1970.
     double ended() const {
         return trace ? trace->ended

@@ -80,11 +80,14 @@ public:
         std::vector<sighting> found = keep_noted(search.as_a_whole());
         if (found.empty()) found = keep_noted(search.as_a_part());
         if (!found.empty()) return explain(found);
-        if (results && !with_results(*results).empty())
-            fail(exit_code::bad_input, {"it has been edited since run ",
-                                        with_results(*results)[0].run->id(), " saved it"});
-        if (results)
-            fail(exit_code::bad_input, {"the run that saved it has no record in ", all_.where()});
+        if (results) {
+            const std::vector<sighting> savers = with_results(*results);
+            if (savers.empty())
+                fail(exit_code::bad_input,
+                     {"the run that saved it has no record in ", all_.where()});
+            fail(exit_code::bad_input,
+                 {"it has been edited since run ", savers[0].run->id(), " saved it"});
+        }
         for (const past_run& run : runs_)
             for (const auto& [name, digest] :
                  run.record.trace ? run.record.trace->inputs : digests_by_name())
@@ -103,7 +106,7 @@ public:
         std::vector<sighting> found = with_results(results);
         std::erase_if(found, [&](const sighting& one) {
             return one.output != name ||
-                   std::ranges::any_of(content_search::published_by(*one.run),
+                   std::ranges::any_of(one.run->record.published(),
                                        [&](const published_record& output) {
                                            return output.name == name && output.content;
                                        });

@@ -45,21 +45,17 @@ public:
     content_search(const history& all, std::span<const past_run> runs, sought_content& sought)
         : all_(all), runs_(runs), sought_(sought) {
         for (const past_run& run : runs)
-            for (const published_record& output : published_by(run)) {
+            for (const published_record& output : run.record.published()) {
                 if (output.content) sought.try_suffix(output.content->suffix);
                 if (output.element_suffix) sought.try_suffix(*output.element_suffix);
             }
-    }
-
-    static std::span<const published_record> published_by(const past_run& run) {
-        return run.record.trace ? run.record.trace->published : std::span<const published_record>();
     }
 
     /// As all of an output, or of what a task made. This needs only the records.
     std::vector<sighting> as_a_whole() const {
         std::vector<sighting> found;
         for (const past_run& run : runs_) {
-            for (const published_record& output : published_by(run))
+            for (const published_record& output : run.record.published())
                 if (output.content && sought_.has_digest(output.content->digest))
                     add(found, run, output);
             for (const task_record& task : run.record.tasks)
@@ -77,7 +73,7 @@ public:
         std::vector<sighting> found;
         for (const past_run& run : runs_) {
             const std::size_t before = found.size();
-            for (const published_record& output : published_by(run))
+            for (const published_record& output : run.record.published())
                 if (output.content && output.content->is_folder)
                     for (const std::string& member : places_in(run, output.content->digest)) {
                         sought_.try_suffix(suffix_of(inner_format_of(member), format_of(member)));
@@ -91,7 +87,7 @@ public:
     }
 
     static sighting at_port(const past_run& run, const task_record& task, const std::string& port) {
-        for (const published_record& output : published_by(run))
+        for (const published_record& output : run.record.published())
             if (output.task == task.name && output.port == port)
                 return {&run, &task, port, output.name};
         return {&run, &task, port};

@@ -52,11 +52,9 @@ private:
         name_list order;
         std::map<std::string, std::array<std::string, 2>> sides;
         for (std::size_t side = 0; const run_record* record : {&old_.record, &new_.record}) {
-            name_list commits = record->commits();
-            for (std::string& commit : commits) commit = short_commit(commit);
             run_facts facts{{"pipeline", record->pipeline},
                             {"outcome", record->outcome},
-                            {"commit", listed(sorted_set(commits))}};
+                            {"commit", listed(sorted_set(short_commits_of(*record)))}};
             std::ranges::move(values_of(*record), std::back_inserter(facts));
             for (const auto& [what, value] : facts) {
                 const auto [entry, is_new] =

@@ -39,8 +39,7 @@ public:
 
     std::vector<run_image> images_of(const past_run& run) {
         images_.clear();
-        for (const published_record& output :
-             run.record.trace ? run.record.trace->published : std::span<const published_record>()) {
+        for (const published_record& output : run.record.published()) {
             const task_record* const task = run.record.find_task(output.task);
             if (task == nullptr || !task->trace || !has_images(run, output)) continue;
             first_ = images_.size();

@@ -44,8 +44,8 @@ inline std::string timeline_as_html(const past_run& run) {
     };
     std::string notes;
     for (const std::string& tag : run.tags) append_item(notes, {tag});
-    for (const std::string& commit : record.commits())
-        append_item(notes, {"commit ", short_commit(commit)});
+    for (const std::string& commit : short_commits_of(record))
+        append_item(notes, {"commit ", commit});
     std::string html =
         concat({"<h3 id=\"run-", run.id(), "\">", run.id(), ": ", as_html(record.outcome), ", ",
                 record.seconds, " s <small>", as_html(notes),

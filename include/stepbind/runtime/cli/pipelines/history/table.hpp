@@ -16,6 +16,12 @@ inline std::string spell_start(const run_record& record) {
     return iso_8601(load_moment(ref_to(record.started)));
 }
 
+inline name_list short_commits_of(const run_record& record) {
+    name_list commits = record.commits();
+    for (std::string& commit : commits) commit = short_commit(commit);
+    return commits;
+}
+
 inline document labels_of(const run_record& record) {
     document labels(document::form::object);
     for (const auto& [key, text] : record.labels) labels.add(key, text);
@@ -58,11 +64,7 @@ struct run_table {
             columns.push_back({{}, heading});
         add_if_any("tags", [](const past_run& run) { return run.tags; });
         if (with_commits)
-            add_if_any("commit", [](const past_run& run) {
-                name_list commits = run.record.commits();
-                for (std::string& commit : commits) commit = short_commit(commit);
-                return commits;
-            });
+            add_if_any("commit", [](const past_run& run) { return short_commits_of(run.record); });
         std::array<std::vector<column>, 4> kinds;
         std::array<std::map<std::string, std::size_t>, 4> places;
         for (std::size_t row = 0; row < runs.size(); ++row) {
