@@ -1,8 +1,8 @@
 // What a remote holds, and fetching from it.
 //
 //     /archives-v1/CODE/DIGEST-SIZE          an archive of results that one code made
-//     /archives-v1/CODE/TIME-DIGEST.index    a line `KEY IMPRINT ARCHIVE` for each result of one
-//     push /history-v1/                           as in a shared cache
+//     /archives-v1/CODE/TIME-DIGEST.index    which results one push put in which archives
+//     /history-v1/                           as in a shared cache
 //
 // No file ever changes, and whoever fetches one checks it. So pushes need no lock, and one that is
 // killed leaves only files that nobody uses.
@@ -16,6 +16,8 @@ namespace stepbind::detail {
 inline std::string archives_folder(std::string_view code) {
     return concat({"/archives-v1/", is_digest(code) ? code : "none"});
 }
+
+inline std::string remote_history() { return concat({"/", shared_history_name}); }
 
 /// Where fetched results go.
 struct fetch_target {
@@ -37,12 +39,12 @@ public:
     }
 
     /// Learns which results of these codes the remote has, and perhaps what its history has. It
-    /// asks only about what is new.
+    /// asks about each code only once.
     void survey(const name_list& codes, bool with_history = false) {
         name_list folders;
         for (const std::string& code : sorted_set(codes))
             if (!has_surveyed(code)) folders.push_back(archives_folder(code));
-        if (with_history && !has_history_) folders.push_back(concat({"/", shared_history_name}));
+        if (with_history) folders.push_back(remote_history());
         if (folders.empty()) return;
         remote_listing found = transfers.list(folders);
         name_list indexes;
@@ -52,7 +54,6 @@ public:
         bring(indexes);
         for (const std::string& code : codes) archives_[code];
         for (const std::string& path : indexes) read_index(path);
-        has_history_ = has_history_ || with_history;
     }
 
     bool has_surveyed(const std::string& code) const { return archives_.contains(code); }
@@ -204,7 +205,6 @@ private:
 
     const store_backend& values_;
     bool leaves_store_alone_;
-    bool has_history_ = false;
     std::string mirror_;
     remote_listing files_;
     std::map<std::string, std::map<result_name, name_list>> archives_; ///< By code.

@@ -36,7 +36,7 @@ public:
 
     /// The run must have ended.
     void add(const past_run& run) {
-        const std::string history = concat({"/", shared_history_name});
+        const std::string history = remote_history();
         const name_list files = files_of_run(run);
         for (const std::string& file : files) {
             const std::string to = concat({&file == &files.back() ? last_ : first_, history, file});

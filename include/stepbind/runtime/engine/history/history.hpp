@@ -95,7 +95,7 @@ private:
 
     void add_remote() {
         remote->survey({}, true);
-        const std::string runs = runs_folder(concat({"/", shared_history_name}));
+        const std::string runs = runs_folder(remote_history());
         for (const auto& [path, size] : remote->files()) {
             if (parent_of(parent_of(path)) + "/" == runs && is_record_name(file_name_of(path)))
                 paths_.try_emplace(std::string(stem_of(path)), remote->mirror() + path);

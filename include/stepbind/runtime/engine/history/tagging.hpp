@@ -110,7 +110,7 @@ inline std::string untag(const history& all, const std::string& name) {
               "first make it yours too, with `runs tag ", id_of_run(other->run), " ", name, "`"});
     }
     const run_tag& tag = *found;
-    if (const std::string path = concat({"/", shared_history_name, tag.path()});
+    if (const std::string path = remote_history() + tag.path();
         all.remote != nullptr && all.remote->files().contains(path))
         all.remote->transfers.remove(path);
     std::string cache = all.cache;
