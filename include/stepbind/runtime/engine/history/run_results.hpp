@@ -41,12 +41,14 @@ public:
                    std::size_t& missing) {
         task_search search{*this, task, ports, details.list_of(task.name),
                            details.jobs_of(task.name)};
-        const task_list listed = search.list;
-        for (std::size_t job = 0; job < listed.jobs.size(); ++job)
-            if (!listed.jobs[job].is_gap &&
+        for (std::size_t job = 0; job < search.list.jobs.size(); ++job)
+            if (!search.list.jobs[job].is_gap &&
                 (search.jobs.empty() || !search.name_at(job).imprint.empty()) &&
                 wanted(search.name_at(job)))
                 search.left.insert(job);
+        missing = 0;
+        if (search.left.empty()) return std::move(search.list);
+        const task_list listed = search.list;
         const auto number = static_cast<std::size_t>(&task - run_.record.tasks.data());
         // Tagged packs come first: only tags can share their files.
         for (const auto& store : stores_)

@@ -195,9 +195,11 @@ private:
             if (target(i).is_removed) targets.of(i)->remove(target(i).where);
         });
         for_each([&](std::size_t i) {
-            const bool is_named = target(i).is == value_address::form::stored;
+            // Another engine's output at a path is neither remembered nor recorded.
+            const bool needs_digest =
+                target(i).is == value_address::form::stored || !sources_[i].results.empty();
             const std::string edits = edit_stamp_of(sources_[i]);
-            targets.of(i)->listeners = &digests_;
+            if (needs_digest) targets.of(i)->listeners = &digests_;
             const std::unique_ptr<value_writer> out = targets.of(i)->create();
             const bool is_verbatim = write(i, *out);
             check_extension(target(i), out->inner_format, out->format);
@@ -207,19 +209,21 @@ private:
             staged.results = sources_[i].results;
             if (!edits.empty() && edit_stamp_of(sources_[i]) != edits)
                 refuse_changed("its task's result");
-            const std::shared_ptr<stored_value> value = staged.open();
-            const std::string made =
-                is_verbatim ? sources_[i].at(0).digest : digests_.digest_of_own(*value);
-            if (is_named) digests_.remembered.remember(questions_[i], made);
-            // Listing the source reads nothing again, even if it was copied.
-            note_content(i,
-                         is_verbatim && value->is_folder()
-                             ? *open_address(sources_[i].at(0), values_)
-                             : *value,
-                         made);
+            if (needs_digest) note_staged(i, *staged.open(), is_verbatim);
             saved_[i].where = targets.of(i)->assign(target(i).where, staged);
         });
         targets.commit();
+    }
+
+    void note_staged(std::size_t i, stored_value& value, bool is_verbatim) {
+        const std::string made =
+            is_verbatim ? sources_[i].at(0).digest : digests_.digest_of_own(value);
+        if (target(i).is == value_address::form::stored)
+            digests_.remembered.remember(questions_[i], made);
+        // Listing the source reads nothing again, even if it was copied.
+        note_content(
+            i, is_verbatim && value.is_folder() ? *open_address(sources_[i].at(0), values_) : value,
+            made);
     }
 
     void note_content(std::size_t i, stored_value& value, const std::string& digest) {
