@@ -91,10 +91,14 @@ inline name_list files_of_run(const past_run& run) {
     return files;
 }
 
-/// Copies a run that has ended to another history, unless that has it.
-inline void copy_run(const past_run& run, const std::string& history) {
-    for (const std::string& file : files_of_run(run)) {
-        const std::string to = history + file;
+/// Copies a run that has ended to another history, unless that has it. Its record goes to
+/// `for_record` instead, if that is given.
+inline void copy_run(const past_run& run, const std::string& history,
+                     const std::string& for_record = {}) {
+    const name_list files = files_of_run(run);
+    for (const std::string& file : files) {
+        const std::string to =
+            (&file == &files.back() && !for_record.empty() ? for_record : history) + file;
         const descriptor from =
             exists(to) ? descriptor() : try_open(run.history() + file, O_RDONLY);
         if (!from) continue;

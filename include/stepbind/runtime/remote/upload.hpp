@@ -37,13 +37,7 @@ public:
     /// The run must have ended.
     void add(const past_run& run) {
         const std::string history = remote_history();
-        const name_list files = files_of_run(run);
-        for (const std::string& file : files) {
-            const std::string to = concat({&file == &files.back() ? last_ : first_, history, file});
-            if (!exists(run.history() + file) || exists(to)) continue;
-            make_folders(parent_of(to));
-            copy_file(open_file(run.history() + file, O_RDONLY), file, to);
-        }
+        copy_run(run, first_ + history, last_ + history);
         for (const std::string& tag : run.tags) write_tag(last_ + history, {tag, run.name()});
     }
 
