@@ -62,7 +62,7 @@ public:
         const std::unique_ptr<transaction> changes = values_.begin(durable);
         for_each(exit_code::not_stored, [&](output& one) {
             if (!one.source.is_given()) {
-                if (!was_also_input(one.recorded->name)) changes->remove(one.recorded->name);
+                if (!was_left_alone(*one.recorded)) changes->remove(one.recorded->name);
                 return;
             }
             staged_value staged = stage(one, *changes);
@@ -118,19 +118,12 @@ private:
         return run;
     }
 
-    /// Whether the run read the value of this name, which it then left alone if it skipped the
-    /// output.
-    bool was_also_input(const std::string& name) const {
-        const run_record& record = run_.record;
-        if (!record.inputs.contains(name)) return false;
-        const std::string& where = record.inputs.at(name);
-        const std::string path =
-            record.launch && !where.starts_with('/') ? join(record.launch->folder, where) : where;
-        return where == name ||
-               std::ranges::any_of(values_.files_in_the_way(name, false),
-                                   [&](const std::string& stored) {
-                                       return is_within(real_path(path), real_path(stored));
-                                   });
+    /// A record of release 0.2.0 tells only what the input of that name was called.
+    bool was_left_alone(const published_record& skipped) const {
+        const auto input = run_.record.inputs.find(skipped.name);
+        return skipped.is_left_alone.value_or(input != run_.record.inputs.end() &&
+                                              short_stem_of(file_name_of(input->second)) ==
+                                                  skipped.name);
     }
 
     /// For an output whose task was skipped.

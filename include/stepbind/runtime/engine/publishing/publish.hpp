@@ -54,6 +54,7 @@ inline document load_brief(const port_description& port, const value_address& at
 struct published_outputs {
     std::vector<saved_output> saved{};
     std::vector<std::optional<content_record>> contents{};
+    std::vector<std::optional<bool>> left_alone{}; ///< Known for an output that was skipped.
 };
 
 /// Gives stored values the names, or the paths, that a request has for a pipeline's outputs.
@@ -64,9 +65,11 @@ public:
     publication(const pipeline_description& pipeline, request asked,
                 std::vector<wire_value> sources, const store_backend& values, digester& digests)
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
-          values_(values), digests_(digests), saved_(pipeline.ports.size()) {
+          values_(values), digests_(digests), saved_(pipeline.ports.size()),
+          left_alone_(saved_.size()) {
         for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
-            if (!sources_[i].is_given() || (sources_[i].is_inline() && is_also_input(i)))
+            if (sources_[i].is_inline()) left_alone_[i] = is_also_input(i);
+            if (!sources_[i].is_given() || left_alone_[i].value_or(false))
                 asked_.ports[i] = port_argument::to(value_address::form::json, {});
             else if (sources_[i].is_inline())
                 asked_.ports[i].addresses[0].is_removed = true;
@@ -82,12 +85,13 @@ public:
                 saved_[i].value =
                     load_brief(pipeline_.ports[i], sources_[i].at(0), values_, digests_);
         });
-        if (is_done_already()) return {std::move(saved_), std::move(contents_)};
+        if (is_done_already())
+            return {std::move(saved_), std::move(contents_), std::move(left_alone_)};
         commit();
         for (const std::size_t i : outputs_)
             if (target(i).is == value_address::form::stored)
                 vouch_for(target(i), values_, digests_);
-        return {std::move(saved_), std::move(contents_)};
+        return {std::move(saved_), std::move(contents_), std::move(left_alone_)};
     } catch (...) {
         rethrow_at({pipeline_.name});
     }
@@ -281,6 +285,7 @@ private:
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
     std::vector<std::optional<content_record>> contents_{saved_.size()};
+    std::vector<std::optional<bool>> left_alone_;
     name_list questions_ = name_list(saved_.size());
 };
 
