@@ -71,8 +71,11 @@ public:
                !(plans[from.node] && plans[from.node]->has_outputs());
     }
 
-    std::string results_of(std::size_t task) const override {
-        return plans[task] ? plans[task]->list->digest_of_results() : "";
+    /// It is worked out once, so ask only after the task's jobs have ended.
+    std::string results_of(std::size_t task) override {
+        if (plans[task] && results_[task].empty())
+            results_[task] = plans[task]->list->digest_of_results();
+        return results_[task];
     }
 
     /// What its lists and its logs are kept under.
@@ -232,6 +235,7 @@ private:
     }
 
     std::vector<port_argument> inputs_;
+    name_list results_ = name_list(plans.size());
 };
 
 } // namespace stepbind::detail

@@ -17,7 +17,7 @@ public:
     virtual bool is_missing(const wire& from) const = 0;
 
     /// The digest of a task's results. Empty if another engine keeps them.
-    virtual std::string results_of(std::size_t /*task*/) const { return {}; }
+    virtual std::string results_of(std::size_t /*task*/) { return {}; }
 
     /// Whether a task's conditions hold.
     bool is_wanted(std::size_t task) {

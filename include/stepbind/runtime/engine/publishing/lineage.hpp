@@ -28,7 +28,8 @@ public:
                     is_output(port.role) && !plan_.is_skipped ? list.digest_of(port.name) : "";
                 !all.empty())
                 made.made[std::string(port.name)] = std::move(all);
-        made.lineage = {uses_cache(step_), list.digest_of_results(), sources(), dependencies()};
+        made.lineage = {uses_cache(step_), wires_.results_of(plan_.task), sources(),
+                        dependencies()};
         if (list.is_map) made.lineage->map_outputs = outputs();
         const std::string& name = pipeline_.task_names[plan_.task];
         details +=
