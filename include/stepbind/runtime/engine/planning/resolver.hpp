@@ -59,12 +59,16 @@ public:
             });
         });
         for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
+            if (opened[i] != nullptr && !opened[i]->is_folder()) plain_files_.insert(i);
             if (opened[i] != nullptr)
                 identify_input(inputs_[i].addresses[0], opened[i]);
             else
                 identify_files(i);
         });
     }
+
+    /// False if `identify_inputs` found it to be one file.
+    bool may_be_folder(std::size_t input) const { return !plain_files_.contains(input); }
 
     bool is_missing(const wire& from) const override {
         return from.from == wire::origin::task &&
@@ -235,6 +239,7 @@ private:
     }
 
     std::vector<port_argument> inputs_;
+    std::set<std::size_t> plain_files_;
     name_list results_ = name_list(plans.size());
 };
 

@@ -66,7 +66,7 @@ public:
             } else if (given.is_given()) {
                 record.inputs[name] = printable(given.addresses[0].where);
                 record.trace->inputs[name] = given.addresses[0].digest;
-                list_if_folder(given.addresses[0]);
+                if (wires.may_be_folder(i)) list_if_folder(given.addresses[0]);
                 note_results(name, given.addresses[0]);
             }
         }
