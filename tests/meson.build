@@ -137,6 +137,7 @@ suites = {
   'snakemake': [exported, foreign, pipelines, shapes, steps],
   'exports': [penguins, exported, foreign, shapes],
   'dask': [standardise, data, foreign, long_jobs, pipelines, results, shapes, steps, tables],
+  'dask_results': [results],
   'ownership': [ownership, inject],
   'writers': [steps, inject],
   'released': [manual],

@@ -7,7 +7,6 @@ import os
 import shutil
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask.array as da
@@ -18,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import stepbind.dask
-import watchdog
+from dask_cluster import in_background
 from distributed import Client, Future
 from long_jobs import EPOCHS, give_texts, records
 from support import (
@@ -42,6 +41,8 @@ from support import (
     write_scripts,
 )
 
+pytest_plugins = ["dask_cluster"]
+
 CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
 
 
@@ -58,52 +59,6 @@ def npy_stack(folder):
 def frame_of(parts):
     frame = pd.DataFrame({"id": range(2 * parts), "mass": 0.5, "name": ["a", None] * parts})
     return dd.from_pandas(frame, npartitions=parts)
-
-
-def in_background(function, *arguments, **options):
-    """Unlike a pool that is used with `with`, it lets a test fail while the call hangs."""
-    return ThreadPoolExecutor().submit(function, *arguments, **options)
-
-
-def two_worker_processes(tmp_path_factory):
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    options |= {"local_directory": str(tmp_path_factory.mktemp("dask")), "preload": "watchdog"}
-    return Client(host="127.0.0.1", set_as_default=False, **options)
-
-
-@pytest.fixture(autouse=True)
-def no_worker_freezes(tmp_path_factory):
-    yield
-    for folder in tmp_path_factory.getbasetemp().glob("dask*"):
-        if stacks := watchdog.take_stacks(folder):
-            pytest.fail(f"a worker froze:\n{stacks}", pytrace=False)
-
-
-def taking_orders(client, orders):
-    def use_orders(folder=str(orders.folder)):
-        os.environ["TEST_ORDERS"] = folder
-
-    client.wait_for_workers(2, timeout=120)
-    client.register_worker_callbacks(use_orders)
-    return client
-
-
-@pytest.fixture(scope="module")
-def cluster_client(tmp_path_factory):
-    with two_worker_processes(tmp_path_factory) as made:
-        yield made
-
-
-@pytest.fixture
-def client(cluster_client, orders):
-    return taking_orders(cluster_client, orders)
-
-
-@pytest.fixture
-def own_client(tmp_path_factory, orders):
-    """For a test that kills workers."""
-    with two_worker_processes(tmp_path_factory) as made:
-        yield taking_orders(made, orders)
 
 
 def test_an_npy_stack_loads_as_it_is_and_dask_opens_ours():
@@ -357,48 +312,6 @@ def test_a_worker_refuses_a_job_that_the_program_planned_before_its_rebuild(clie
     assert len(orders.take_ran()) == 2
     stepbind.dask.run("./program", "scaled", client, store="s")
     assert orders.take_ran() == list("1234")
-
-
-@pytest.mark.parametrize("order", ["crash", "throw"])
-def test_a_result_does_not_stand_after_a_later_attempt_on_dask(client, orders, order):
-    def deploy(v):
-        return stepbind.dask.run(RESULTS, "deploying", client, store="s", params={"v": v})
-
-    deploy(1)
-    orders.give("deploy", order)
-    with pytest.raises(stepbind.dask.StepbindError):
-        deploy(2)
-    orders.withdraw("deploy")
-    assert [job.attempts for job in deploy(1).jobs] == [1]
-
-
-def test_dask_fetches_from_a_remote_and_sends_its_run_there(client, orders):
-    Path("xs.json").write_text("[1]")
-    words = ["run", "pure_scaled", "--store=other", "--xs=xs.json", "--remote=./far"]
-    run(RESULTS, *words)
-    Path("xs.json").write_text("[1, 2]")
-    given = {"store": "s", "inputs": {"xs": "xs.json"}, "remote": "./far"}
-    stepbind.dask.run(RESULTS, "pure_scaled", client, **given)
-    run(RESULTS, *words)
-    assert orders.take_ran() == ["1", "2"]
-    answer = json.loads(run(RESULTS, "why", "ys", "--store=s", "--remote=./far", "--json").stdout)
-    assert len({one["run"] for one in answer["tasks"][0]["made_in"]} - {None}) == 2
-
-
-def test_dask_shares_a_cache_with_the_local_runner_and_records_its_runs(client, orders):
-    Path("xs.json").write_text("[1, 2]")
-    run(RESULTS, "run", "pure_scaled", "--store", "other", "--xs", "xs.json", "--cache", "shared")
-    orders.take_ran()
-    options = {"inputs": {"xs": "xs.json"}, "cache": "shared", "cache_size": "1M", "rehash": True}
-    for by, ran in ((2, []), (3, ["1", "2"]), (2, [])):
-        given = {"params": {"by": by}, "labels": {"on": "dask"}, **options}
-        stepbind.dask.run(RESULTS, "pure_scaled", client, store="s", **given)
-        assert (orders.take_ran(), stored("ys")) == (ran, [by, 2 * by])
-    runs = json.loads(run(RESULTS, "runs", "--store", "s", "--json").stdout)
-    assert [one["tasks"][0]["reason"] for one in runs] == ["", "parameter `by` changed", ""]
-    assert runs[0]["labels"] == {"on": "dask"}
-    run(RESULTS, "runs", "restore", runs[1]["id"], "--store", "s")
-    assert stored("ys") == [3, 6]
 
 
 def test_a_request_that_no_one_worker_can_meet_is_an_error_that_names_it(tmp_path):
