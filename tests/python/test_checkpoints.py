@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -276,3 +277,26 @@ def test_one_that_cannot_be_restored_for_now_is_kept(orders):
     assert "its checkpoint cannot be restored" in said and "--force" in said
     step(LONG_JOBS, "train")
     assert orders.take_ran() == EPOCHS[2:]
+
+
+@pytest.mark.parametrize("second", [signal.SIGTERM, signal.SIGINT])
+def test_only_a_second_ctrl_c_keeps_a_step_from_tidying_up(orders, second):
+    """A scheduler sends SIGTERM to every process of a job, and a wrapper passes on its own."""
+    orders.give("pause", "")
+    with start(LONG_JOBS, "run", "--store=s", "count") as child:
+        eventually(lambda: orders.processes("began"))
+        while child.poll() is None:
+            child.send_signal(second)
+            time.sleep(0.01)
+    assert child.returncode == (1 if second == signal.SIGTERM else -signal.SIGINT)
+    assert len(checkpoints()) == (second == signal.SIGTERM)
+
+
+def test_a_run_whose_every_process_gets_sigterm_twice_keeps_its_checkpoint(orders):
+    orders.give("pause", "")
+    with start(LONG_JOBS, "run", "--store=s", "counting") as runner:
+        (job,) = eventually(lambda: orders.processes("began"))
+        for pid in (job, runner.pid, runner.pid):
+            os.kill(pid, signal.SIGTERM)
+            time.sleep(0.02)
+    assert len(checkpoints()) == 1

@@ -14,8 +14,6 @@ struct signal_state {
     std::atomic<int> stop{0};           ///< The signal that asked for one.
     std::atomic<pid_t> serving{0};      ///< The process that is in the middle of a command.
     std::atomic<int> wake{-1};          ///< A pipe to write to on any signal.
-    /// Whether a supervisor sends SIGKILL in the end. A scheduler may send SIGTERM to both.
-    std::atomic<bool> is_supervised{false};
 };
 
 inline signal_state signal_flags; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
@@ -73,10 +71,10 @@ inline void wake_on_signal(int) {
     errno = saved;
 }
 
-/// The first request to stop is noted if someone listens; any other ends the process.
+/// A request to stop is noted if someone listens. Only a second Ctrl-C then ends the process, since
+/// a scheduler sends SIGTERM to every process of a job, and each may pass it on.
 inline void note_stop(int number) {
-    if (signal_flags.listening && (signal_flags.stop.exchange(number) == 0 ||
-                                   (number == SIGTERM && signal_flags.is_supervised)))
+    if (signal_flags.listening && (signal_flags.stop.exchange(number) == 0 || number == SIGTERM))
         return wake_on_signal(number);
     std::signal(number, SIG_DFL);
     block_signal(number, false);
@@ -129,7 +127,7 @@ struct program_signals {
     program_signals& operator=(const program_signals&) = delete;
     ~program_signals() {
         signal_flags.serving = 0;
-        signal_flags.listening = signal_flags.is_supervised = false;
+        signal_flags.listening = false;
         signal_flags.stop = 0;
     }
 };

@@ -84,7 +84,6 @@ private:
 inline void work_through(job_feed& jobs, const program& self, const arguments& given) {
     std::optional<mark_writer> marks;
     if (given.has("marks")) marks.emplace(given.value("marks"));
-    signal_flags.is_supervised = given.has("marks") && (given.has("parent") || given.has("queued"));
     std::optional<job_caller> caller;
     for (;; jobs.advance()) {
         exit_code code = exit_code::done;
