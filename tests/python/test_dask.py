@@ -244,6 +244,29 @@ def test_what_get_returns_is_computed_by_a_worker_that_restarts_meanwhile(own_cl
     assert np.array_equal(client.compute(lazy, optimize_graph=False).result(120), array)
 
 
+@pytest.mark.parametrize("make", [lambda: array_in(((2, 2),)), lambda: frame_of(2)[["id"]]])
+def test_what_get_returned_never_has_the_values_of_a_later_put(client, make):
+    stepbind.dask.put(PIPELINES, "m", make(), client, store="s")
+    lazy = stepbind.dask.get(PIPELINES, "m", client, store="s")
+    stepbind.dask.put(PIPELINES, "m", lazy * 10, client, store="s")
+    with pytest.raises(stepbind.StepbindError, match="has changed since get was called"):
+        client.compute(lazy).result()
+    again = client.compute(stepbind.dask.get(PIPELINES, "m", client, store="s")).result()
+    assert np.ravel(again).tolist() == [0, 10, 20, 30]
+
+
+def test_the_elements_that_a_lost_worker_had_stored_do_not_run_again(own_client, orders):
+    write_files(*(f"in/{name}" for name in "abc"))
+    orders.give("c", "hang-once")
+    given = {"store": "s", "inputs": {"files": "in"}}
+    running = in_background(stepbind.dask.run, SHAPES, "retried", own_client, **given)
+    (child,) = eventually(lambda: orders.processes("c"))
+    eventually(lambda: not (orders.folder / "c").exists())
+    os.kill(state_and_parent(state_and_parent(child)[1])[1], signal.SIGKILL)
+    running.result(timeout=120)
+    assert orders.take_ran() == list("abcc")
+
+
 def test_a_cancelled_future_ends_its_child(client, orders):
     Path("s/x.json").write_text("1")
     orders.give("top", "hang")

@@ -15,6 +15,7 @@ from ._program import ask_here
 from ._worker import site_of
 
 Part = dict[str, Any]
+Stamp = tuple[int, ...]
 
 
 def plain_array(value: Any) -> Any:
@@ -44,9 +45,36 @@ def discard(draft: str) -> None:
     shutil.rmtree(draft, ignore_errors=True)
 
 
+def _stamp_of(path: Path) -> Stamp:
+    """It changes if the file or the folder is edited, replaced or removed."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _require_unchanged(path: Path, stamp: Stamp) -> None:
+    if not stamp or _stamp_of(path) != stamp:
+        raise StepbindError(
+            f"{path} has changed since get was called; call get again for the new value, or "
+            "persist the old one before you replace it",
+            exit_code=3,
+        )
+
+
 def list_parts(binary: str, store: str, name: str) -> tuple[list[Part], Any]:
     """The parts, each with a `file` that `read_part` takes, and the dtype if they are tensors."""
     path = Path(ask_here(binary, store, "locate", name))
+    whole = _stamp_of(path)
+    parts, dtype = _parts_in(path)
+    for part in parts:
+        part["file"] = Path(part["file"]), _stamp_of(Path(part["file"]))
+    _require_unchanged(path, whole)
+    return parts, dtype
+
+
+def _parts_in(path: Path) -> tuple[list[Part], Any]:
     if path.suffix == ".npy":
         array = np.load(path, mmap_mode="r")
         return [{"file": str(path), "index": [0] * array.ndim, "shape": array.shape}], array.dtype
@@ -63,12 +91,19 @@ def list_parts(binary: str, store: str, name: str) -> tuple[list[Part], Any]:
     return manifest["parts"], np.dtype(manifest["dtype"]) if manifest.get("dtype") else None
 
 
-def read_part(store: str, file: str) -> Any:
-    suffix = Path(file).suffix
+def read_part(store: str, file: tuple[Path, Stamp]) -> Any:
+    try:
+        return _read(file[0])
+    finally:
+        _require_unchanged(*file)
+
+
+def _read(file: Path) -> Any:
+    suffix = file.suffix
     if suffix == ".npy":
         return np.load(file, allow_pickle=False)
     if suffix == ".json":
-        return pd.DataFrame(json.loads(Path(file).read_text()))
+        return pd.DataFrame(json.loads(file.read_text()))
     if suffix not in (".parquet", ".arrow"):
         raise StepbindError(f"{file} is not .npy, .parquet, .arrow or .json", exit_code=3)
     return pd.read_parquet(file) if suffix == ".parquet" else pd.read_feather(file)

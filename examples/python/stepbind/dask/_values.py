@@ -54,7 +54,7 @@ def _checked(part: Part, dtype: Any, array: Any) -> Any:
 def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbind-store") -> Any:
     """The tensor or table `name` as a lazy Dask array or dataframe, one chunk for each part.
 
-    Compute it before the name is given to another value.
+    If the value is replaced in a folder before it is computed, computing it raises StepbindError.
     """
     cluster = Cluster(binary, client, store)
     backend = _backend(cluster)
