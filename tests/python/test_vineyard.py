@@ -5,6 +5,7 @@ import io
 import json
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -80,6 +81,33 @@ def pair():
         scheduler = {"cls": Scheduler, "options": {"host": "127.0.0.1", "dashboard": False}}
         cluster = stack.enter_context(SpecCluster(workers, scheduler))
         yield [Session(daemon) for daemon in instances], stack.enter_context(Client(cluster))
+
+
+def test_a_step_never_reads_the_outputs_of_two_runs(one):
+    def write(generations):
+        for generation in generations:
+            one.step("write_set", "--generation", generation)
+
+    write([0])
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write, range(first, 120, 2)) for first in (0, 1)]
+        seen = []
+        while not all(writer.done() for writer in writers):
+            seen.append(one.step("read_set").stdout.split())
+        assert [writer.result() for writer in writers] == [None, None]
+    assert [found for found in seen if len(found) != 1] == []
+    assert len({found[0] for found in seen}) > 1
+
+
+def test_a_commit_that_was_cut_short_is_refused_until_the_step_runs_again(one):
+    one.step("write_set", "--generation", 1)
+    array = one.client.get_name("array")
+    one.client.put_name(array, f"_replacing/array/{array!r}")
+    one.put("number", 2)
+    impatient = {"STEPBIND_VINEYARD_TIMEOUT": "300ms"}
+    assert "`array` is being replaced" in one.step("read_set", env=impatient, code=3).stderr
+    one.step("write_set", "--generation", 3)
+    assert one.step("read_set").stdout == "3\n"
 
 
 def test_the_store_suite_passes_here_too(one):

@@ -5,6 +5,8 @@
 #include <stepbind/vineyard/runtime_api.hpp>
 #include <stepbind/vineyard/transaction.hpp>
 
+#include <thread>
+
 namespace stepbind::detail::vineyard {
 
 class backend final : public store_backend {
@@ -13,10 +15,22 @@ public:
         : socket_(socket.empty() ? environment("VINEYARD_IPC_SOCKET") : std::move(socket)) {}
 
     void read(function_ref<void(finder)> visit) const override {
-        visit([&](const std::string& name) -> std::shared_ptr<stored_value> {
-            const std::optional<object_id> id = daemon()->get_name(name);
-            return id ? stored_object::open(daemon(), *id) : nullptr;
-        });
+        const auto deadline = std::chrono::steady_clock::now() + patience();
+        for (;; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+            named_ids seen;
+            visit([&](const std::string& name) -> std::shared_ptr<stored_value> {
+                const std::optional<object_id> id =
+                    seen.emplace_back(name, daemon()->get_name(name)).second;
+                return id ? stored_object::open(daemon(), *id) : nullptr;
+            });
+            const std::string unsettled = unsettled_name(*daemon(), seen);
+            if (unsettled.empty()) return;
+            if (std::chrono::steady_clock::now() > deadline)
+                fail(exit_code::bad_input,
+                     {"`", unsettled,
+                      "` is being replaced together with other values, and that "
+                      "has not ended; if the step that saves it was killed, run it again"});
+        }
     }
     std::vector<std::string> names(bool between_tasks) const override {
         std::vector<std::string> names = daemon()->names();
@@ -25,7 +39,7 @@ public:
         return names;
     }
     std::unique_ptr<transaction> begin(bool /*durable*/) const override {
-        return std::make_unique<object_transaction>(daemon());
+        return std::make_unique<object_transaction>(daemon(), work_folder());
     }
     std::vector<std::string> names_under(const std::string& prefix) const override {
         std::vector<std::string> names = daemon()->names();

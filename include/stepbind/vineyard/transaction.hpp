@@ -4,13 +4,15 @@
 #include <stepbind/runtime/store/backend.hpp>
 #include <stepbind/runtime/store/stored_file.hpp>
 #include <stepbind/step/format_choice.hpp>
+#include <stepbind/vineyard/commits.hpp>
 #include <stepbind/vineyard/native_data.hpp>
 
 namespace stepbind::detail::vineyard {
 
 class object_transaction final : public transaction {
 public:
-    explicit object_transaction(std::shared_ptr<client> daemon) : maker_(std::move(daemon)) {}
+    object_transaction(std::shared_ptr<client> daemon, std::string work_folder)
+        : maker_(std::move(daemon)), work_folder_(std::move(work_folder)) {}
 
     std::unique_ptr<value_writer> create() override;
 
@@ -33,19 +35,17 @@ public:
     }
     void remove(const std::string& name) override {
         check_store_name(name);
-        removed_.push_back(name);
+        names_.emplace(names_.begin(), name, std::nullopt);
     }
     void prepare() override {
-        for (const auto& [name, id] : names_) maker_.daemon()->persist(id);
+        for (const auto& [name, id] : names_)
+            if (id) maker_.daemon()->persist(*id);
     }
     void commit() override {
-        for (const std::string& name : removed_)
-            if (maker_.daemon()->get_name(name)) maker_.daemon()->drop_name(name);
-        for (const auto& [name, id] : names_) {
-            // Kept first: if the reply is lost, the name may be set all the same.
-            maker_.keep(id);
-            maker_.daemon()->put_name(id, name);
-        }
+        // Kept first: if a reply is lost, the name may be set all the same.
+        for (const auto& [name, id] : names_)
+            if (id) maker_.keep(*id);
+        set_names(*maker_.daemon(), names_, work_folder_);
     }
 
 private:
@@ -75,8 +75,8 @@ private:
     object_maker maker_;
     std::mutex mutex_;
     std::map<std::string, blob> allocated_;
-    std::vector<std::pair<std::string, object_id>> names_;
-    std::vector<std::string> removed_;
+    named_ids names_;
+    std::string work_folder_;
 };
 
 class object_writer final : public value_writer {
