@@ -1,6 +1,8 @@
 // Components that launch labelled Vertex AI jobs, with the parameters of Kubeflow's ML Engine ones.
 #include "vertex.hpp"
 
+#include <random>
+
 using Text = const std::string&;
 using Texts = const std::vector<std::string>&;
 using Token = const std::optional<sb::secret>&;
@@ -22,9 +24,10 @@ struct Launch {
         const char* of_run = std::getenv("VERTEX_AI_PIPELINES_RUN_LABELS");
         request["labels"] = Json::parse(of_run != nullptr && *of_run != '\0' ? of_run : "{}");
         request["labels"].update(Json(std::map(labels.begin(), labels.end())));
-        // Made from the request, so that a retry of the step arrives at the same one.
+        // Only a retry of the step arrives at the same one.
         const std::string name =
-            id.empty() ? id_prefix + std::to_string(checksum(request.dump())) : id;
+            id.empty() ? id_prefix + std::to_string(checksum(request.dump() + name_of_run(ctx)))
+                       : id;
         request["displayName"] = name;
         request["labels"][id_label] = std::to_string(checksum(name));
         if (request["labels"].size() > 64)
@@ -37,6 +40,23 @@ struct Launch {
         const sb::secret access = token ? *token : sb::secret("env:GOOGLE_OAUTH_ACCESS_TOKEN");
         return Vertex(ctx, connection, access, region, std::chrono::seconds(wait_interval))
             .run("projects/" + project + "/locations/" + region + "/" + collection, request);
+    }
+
+    /// The same in every attempt of one run, and in no other run.
+    std::string name_of_run(sb::context& ctx) const {
+        if (print_only) return {};
+        // Each attempt has a pod, whose name is its run's with a number at the end.
+        if (const char* const found = std::getenv("KFP_POD_NAME")) {
+            const std::string pod = found;
+            return pod.substr(0, pod.rfind('-'));
+        }
+        if (const char* const labels_of_run = std::getenv("VERTEX_AI_PIPELINES_RUN_LABELS"))
+            return labels_of_run;
+        std::random_device random;
+        std::string name = ctx.restore<std::string>().value_or(std::to_string(random()) + "-" +
+                                                               std::to_string(random()));
+        ctx.checkpoint(name);
+        return name;
     }
 
     static std::uint64_t checksum(Text text) {
@@ -108,12 +128,30 @@ train_job(sb::context& ctx, Text project, Text region, Text python_module, Texts
             job.value("/jobSpec/baseOutputDirectory/outputUriPrefix"_json_pointer, "")};
 }
 
+/// A batch prediction can succeed without some of its instances. Another attempt would pay for the
+/// same result, so this is bad input, which is not retried.
+void require_few_failures(const Json& job, int allowed) {
+    const Json reasons = job.value("partialFailures", Json::array());
+    const Json counts = job.value("completionStats", Json::object());
+    const long long incomplete = std::stoll(counts.value("incompleteCount", "0"));
+    const long long lost = std::stoll(counts.value("failedCount", "0")) + incomplete;
+    const bool is_partial = !reasons.empty() || job.at("state") != "JOB_STATE_SUCCEEDED";
+    const bool is_counted = incomplete >= 0 && (lost > 0 || !is_partial);
+    if (is_counted && lost <= allowed) return;
+    throw sb::error(job.at("name").get<std::string>() + " made no prediction for " +
+                        (is_counted ? std::to_string(lost) : "an unknown number") +
+                        " of its instances (" +
+                        job.value("/partialFailures/0/message"_json_pointer, "no reason given") +
+                        "); correct the input" + (is_counted ? ", or raise allowed_failures" : ""),
+                    sb::exit_code::bad_input);
+}
+
 std::pair<std::string, std::string>
 prediction_job(sb::context& ctx, Text project, Text region, Text model, Texts input_paths,
                Text input_format, Text output_path, Text output_format, Text machine_type,
                const Json& prediction_input, Text id_prefix, const sb::gcp_labels& labels,
                int wait_interval, const Connection& connection, bool print_only, Text serving_image,
-               Token token) {
+               int allowed_failures, Token token) {
     Json request{{"inputConfig",
                   {{"instancesFormat", input_format}, {"gcsSource", {{"uris", input_paths}}}}},
                  {"outputConfig",
@@ -134,6 +172,7 @@ prediction_job(sb::context& ctx, Text project, Text region, Text model, Texts in
     const Json job =
         Launch{project, region, id_prefix, "", labels, wait_interval, connection, token, print_only}
             .run(ctx, "batchPredictionJobs", request);
+    if (!print_only) require_few_failures(job, allowed_failures);
     return {job.value("name", ""), job.value("/outputInfo/gcsOutputDirectory"_json_pointer, "")};
 }
 
@@ -196,8 +235,11 @@ constexpr auto batch_predict =
             .check(an_object)
             .doc("merged into the BatchPredictionJob"),
         prefix, labels, interval, connection, print_only,
-        sb::param<"serving_image_uri">("").doc("for a model in Cloud Storage"), token,
-        sb::out<"job_id">.doc("the job's resource name"), sb::out<"output_dir">)
+        sb::param<"serving_image_uri">("").doc("for a model in Cloud Storage"),
+        sb::param<"allowed_failures">(0)
+            .check(sb::at_least(0))
+            .doc("instances that may get no prediction"),
+        token, sb::out<"job_id">.doc("the job's resource name"), sb::out<"output_dir">)
         .doc("Runs a batch prediction job");
 
 int main(int argc, char** argv) { return sb::run_cli(argc, argv, train, batch_predict); }

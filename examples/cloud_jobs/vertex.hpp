@@ -48,7 +48,7 @@ public:
             bad_parameter("the endpoint must use https, or it would expose the token");
     }
 
-    /// Returns the job once it has succeeded. A stop request cancels it.
+    /// Returns the job once it has succeeded, wholly or in part. A stop request cancels it.
     Json run(const std::string& collection, const Json& request) {
         Json job = submit_once(collection, request);
         const std::string name = job.at("name");
@@ -63,12 +63,12 @@ public:
             }
             if (!has_ended(job)) call(name + ":cancel", "{}");
         } catch (const std::exception& cause) {
-            throw std::runtime_error(cause.what() + (". The job " + name) +
-                                     " still runs; run this step again to wait for it");
+            throw std::runtime_error(
+                cause.what() + (". The job " + name) +
+                " still runs; retry this step, or run it with --resume, to wait for it");
         }
         if (!has_ended(job)) throw std::runtime_error("cancelled " + name);
-        report_failures(job);
-        if (state_of(job) != "SUCCEEDED")
+        if (!has_results(job))
             throw std::runtime_error(name + " ended as " + state_of(job) + ": " +
                                      job.value("/error/message"_json_pointer, "no reason given"));
         return job;
@@ -80,20 +80,11 @@ private:
     static std::string state_of(const Json& job) {
         return job.value("state", "JOB_STATE_PENDING").substr(std::size("JOB_STATE"));
     }
+    static bool has_results(const Json& job) { return state_of(job).ends_with("SUCCEEDED"); }
     static bool has_ended(const Json& job) {
         return std::set<std::string>{"SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED",
                                      "EXPIRED"}
             .contains(state_of(job));
-    }
-
-    /// A batch prediction can succeed without some of its instances.
-    static void report_failures(const Json& job) {
-        const std::string opening = job.at("name").get<std::string>() + ": warning: ";
-        for (const Json& failure : job.value("partialFailures", Json::array()))
-            std::cerr << opening << failure.value("message", Json("no reason given")) << '\n';
-        if (const Json count = job.value("/completionStats/failedCount"_json_pointer, Json("0"));
-            count != "0")
-            std::cerr << opening << "the count of instances that failed is " << count << '\n';
     }
 
     /// Every page, since one may be empty and yet not the last.
@@ -117,8 +108,8 @@ private:
         std::set<Json> failed_before;
         for (int attempt = 0;; ++attempt) {
             for (const Json& job : list_all(search, collection.substr(collection.rfind('/') + 1))) {
-                const bool is_lost = (has_ended(job) && state_of(job) != "SUCCEEDED") ||
-                                     state_of(job) == "CANCELLING";
+                const bool is_lost =
+                    (has_ended(job) && !has_results(job)) || state_of(job) == "CANCELLING";
                 if (attempt == 0 && is_lost) failed_before.insert(job.at("name"));
                 if (!failed_before.contains(job.at("name"))) return job;
             }

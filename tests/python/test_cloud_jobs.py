@@ -176,8 +176,20 @@ def test_it_backs_off_and_never_submits_twice(service):
     service.gets = [503]
     service.posts = [(429, False), (500, True)]
     run(*command(service, *TRAIN))
-    run(*command(service, *TRAIN))
     assert (len(service.jobs), service.posts, service.gets) == (1, [], [])
+
+
+def test_only_a_retry_of_the_same_run_reuses_a_job(service):
+    def jobs_after(*flags, **options):
+        run(*command(service, *TRAIN, *flags), **options)
+        return len(service.jobs)
+
+    assert [jobs_after(), jobs_after()] == [1, 2]
+    service.posts = [(403, True)]
+    assert [jobs_after(code=1), jobs_after("--resume")] == [3, 3]
+    pods = ["train-a7x-impl-11", "train-a7x-impl-22", "train-k2p-impl-11"]
+    assert [jobs_after(env={"KFP_POD_NAME": pod}) for pod in pods] == [4, 4, 5]
+    assert [jobs_after("--job_id=mine"), jobs_after("--job_id=mine")] == [6, 6]
 
 
 def test_a_failed_job_fails_the_step_and_a_retry_replaces_it(service):
@@ -231,15 +243,27 @@ def test_a_token_that_expires_is_read_again_and_any_exit_says_that_the_job_runs(
     assert "answered 403: busy. The job projects/p/locations/r/customJobs/0 still runs" in errors
 
 
-def test_a_model_in_storage_needs_an_image_and_partial_failures_are_reported(service):
-    flags = ["batch_predict", "--model_path=gs://b/m", '--input_paths=["gs://b/in"]']
-    flags += ["--input_data_format=csv", "--output_path=gs://b/out"]
-    assert "needs a serving_image_uri" in run(*command(service, *flags), code=2).stderr
-    service.partial_failures = [{"message": "b.csv is unreadable"}]
-    errors = run(*command(service, *flags, "--serving_image_uri=serve:1")).stderr
+PREDICT = ["batch_predict", "--model_path=gs://b/m", '--input_paths=["gs://b/in"]']
+PREDICT += ["--input_data_format=csv", "--output_path=gs://b/out"]
+
+
+def test_a_model_in_storage_needs_an_image(service):
+    assert "needs a serving_image_uri" in run(*command(service, *PREDICT), code=2).stderr
+    run(*command(service, *PREDICT, "--serving_image_uri=serve:1"))
     assert service.jobs[0].unmanaged_container_model.container_spec.image_uri == "serve:1"
-    assert 'warning: "b.csv is unreadable"' in errors
-    assert 'instances that failed is "1"' in errors
+
+
+@pytest.mark.parametrize("state", ["SUCCEEDED", "PARTIALLY_SUCCEEDED"])
+def test_failed_predictions_fail_the_step_once_unless_they_are_allowed(service, state):
+    service.outcome = JobState[f"JOB_STATE_{state}"]
+    service.partial_failures = [{"message": "b.csv is unreadable"}] * 2
+    words = command(service, *PREDICT, "--serving_image_uri=serve:1")
+    pod = {"KFP_POD_NAME": "predict-a7x-1"}
+    for flags in ([], ["--allowed_failures=1"]):
+        said = run(*words, *flags, env=pod, code=3).stderr
+        assert "2 of its instances" in said and "b.csv is unreadable" in said
+    run(*words, "--allowed_failures=2", env=pod)
+    assert (len(service.jobs), stored("output_dir")) == (1, "gs://b/out/1")
 
 
 @pytest.mark.parametrize(
