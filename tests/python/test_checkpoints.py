@@ -283,7 +283,7 @@ def test_one_that_cannot_be_restored_for_now_is_kept(orders):
 def test_only_a_second_ctrl_c_keeps_a_step_from_tidying_up(orders, second):
     """A scheduler sends SIGTERM to every process of a job, and a wrapper passes on its own."""
     orders.give("pause", "")
-    with start(LONG_JOBS, "run", "--store=s", "count") as child:
+    with start("env", "--default-signal=INT", LONG_JOBS, "run", "--store=s", "count") as child:
         eventually(lambda: orders.processes("began"))
         while child.poll() is None:
             child.send_signal(second)
