@@ -201,11 +201,8 @@ private:
 
     void expand_files(std::size_t port) {
         port_argument& given = asked_.ports[port];
-        if (!given.is_given() || given.addresses[0].is != value_address::form::path) return;
-        if (const port_description* reader = reader_of_files(owner_, port))
-            given = file_list(without_optional(*owner_.ports[port].type), *reader).expand(given);
-        else if (owner_.ports[port].role == port_role::input)
-            given = expand_parts(owner_.ports[port], given);
+        if (given.is_given() && given.addresses[0].is == value_address::form::path)
+            given = expand_paths(owner_, port, given);
     }
 
     void apply_field_edits(std::size_t port) {

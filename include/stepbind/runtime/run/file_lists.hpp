@@ -191,4 +191,14 @@ inline port_argument expand_parts(const port_description& port, port_argument gi
     return given;
 }
 
+/// What the paths or patterns stand for that one of the inputs of `graph` is `given`.
+inline port_argument expand_paths(const pipeline_description& graph, std::size_t input,
+                                  const port_argument& given) {
+    const port_description& port = graph.ports[input];
+    if (const port_description* reader = reader_of_files(graph, input))
+        return file_list(without_optional(*port.type), *reader).expand(given);
+    return port.role == port_role::input && given.addresses.size() == 1 ? expand_parts(port, given)
+                                                                        : given;
+}
+
 } // namespace stepbind::detail

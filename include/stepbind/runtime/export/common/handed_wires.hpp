@@ -17,10 +17,11 @@ public:
             const port_description& port = source_port(graph, from);
             const bool is_parameter = port.role == port_role::parameter;
             try {
-                handed_.push_back({from, is_parameter
-                                             ? settled_parameter(graph, from.node, find(from))
-                                             : find(from)});
-                if (is_parameter) hidden.add(port, handed_.back().value);
+                port_argument& given = handed_.emplace_back(entry{from, find(from)}).value;
+                // Kubeflow may carry a parameter as an artifact.
+                if (!is_parameter || (given.is_given() && !given.is_inline())) continue;
+                given = settled_parameter(graph, from.node, given);
+                hidden.add(port, given);
             } catch (...) {
                 rethrow_at(is_parameter ? exit_code::usage : exit_code::bad_input,
                            {graph.name, ": ",

@@ -1,6 +1,7 @@
 // The folder in which a job leaves its task's outputs for later jobs.
 #pragma once
 
+#include <stepbind/runtime/export/common/handed_output.hpp>
 #include <stepbind/runtime/export/common/step_call.hpp>
 
 namespace stepbind::detail {
@@ -14,8 +15,8 @@ struct share_place {
 };
 
 struct results_folder {
-    /// The outputs of one call of the step, by their ports. Their paths start from the folder.
-    using call = std::map<std::string, value_address>;
+    /// The outputs of one call of the step, by their ports.
+    using call = std::map<std::string, handed_output>;
 
     share_place share{};
     std::vector<call> calls{};
@@ -28,26 +29,18 @@ struct results_folder {
         write_atomically(index_in(folder), json_of(*this));
     }
 
-    /// Calls the step for one element of a map, which has `label` and `index`, or for a plain task.
+    /// Calls the step for one `element` of a map, or if that is null, for a plain task.
     void add_call(const std::string& folder, const step_description& step, request asked,
-                  bool is_element = false, const std::string& label = {},
-                  const extents& index = {}) {
-        const std::string inside = is_element ? concat({calls.size(), "/"}) : "";
+                  const element_id* element = nullptr) {
+        const std::string inside = element != nullptr ? concat({calls.size(), "/"}) : "";
         const std::vector<saved_output> saved =
-            serve_into(join(folder, inside), step, std::move(asked), index);
+            serve_into(join(folder, inside), step, std::move(asked),
+                       element != nullptr ? element->index : extents());
         call& made = calls.emplace_back();
-        for (std::size_t i = 0; i < saved.size(); ++i) {
-            if (!is_output(step.ports[i].role)) continue;
-            const std::string port(step.ports[i].name);
-            const bool keeps_name = is_element && !saved[i].name.empty();
-            made[port] = {.is = value_address::form::path,
-                          .where = concat({inside, file_name_of(saved[i].where)}),
-                          .index = index,
-                          .shape = saved[i].shape,
-                          .name = keeps_name ? saved[i].name : port,
-                          .is_renamed = keeps_name,
-                          .label = label};
-        }
+        for (std::size_t i = 0; i < saved.size(); ++i)
+            if (const port_description& port = step.ports[i]; is_output(port.role))
+                made[std::string(port.name)] = handed_output::of(
+                    port, saved[i], element, concat({inside, file_name_of(saved[i].where)}));
     }
 
     /// One output of a task, from the folders of all its jobs. It is not given if the task was
@@ -56,17 +49,17 @@ struct results_folder {
         port_argument all{.collection = many};
         std::string split;
         for (std::size_t i = 0; i < folders.size(); ++i) {
-            results_folder found = read(folders[i]);
+            const results_folder found = read(folders[i]);
             if (i == 0) split = found.share.split;
             if (found.share.split != split || found.share.position != i ||
                 found.share.count != folders.size())
                 refuse_other_run(folders[i]);
             if (found.share.is_skipped) return {};
-            for (call& one : found.calls) {
+            for (const call& one : found.calls) {
                 const auto output = one.find(std::string(port));
                 if (output == one.end()) refuse_other_run(folders[i]);
-                output->second.where = join(folders[i], output->second.where);
-                all.addresses.push_back(std::move(output->second));
+                all.addresses.push_back(
+                    output->second.address_at(join(folders[i], output->second.file)));
             }
         }
         return all;

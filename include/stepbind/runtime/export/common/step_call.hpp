@@ -5,14 +5,6 @@
 
 namespace stepbind::detail {
 
-/// For a step that is exported by itself: fills in the argument of each input and parameter.
-inline void find_inputs(const interface& step, exit_code on_failure, std::span<port_argument> ports,
-                        function_ref<port_argument(std::size_t)> find) try {
-    for_each_port(step, false, on_failure, [&](std::size_t i) { ports[i] = find(i); });
-} catch (...) {
-    rethrow_at({step.name});
-}
-
 /// Saves a step's outputs in a folder, as plain files with their ports' names. `asked` has its
 /// inputs, and those of its outputs that are to be handed back instead.
 inline std::vector<saved_output> serve_into(const std::string& folder, const step_description& step,

@@ -1,7 +1,7 @@
 // Running one job of an export: the runner's inputs become arguments, and the outcomes its outputs.
 #pragma once
 
-#include <stepbind/runtime/export/common/step_call.hpp>
+#include <stepbind/runtime/export/common/engine_job.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
 #include <stepbind/runtime/run/pipeline_parameters.hpp>
 
@@ -43,10 +43,10 @@ inline document without_null_fields(const schema& declared, const document& give
 }
 
 /// The job's working folder is thrown away afterwards, so its values are not synced to disk.
-class cwl_executor {
+class cwl_job : public engine_job {
 public:
-    cwl_executor(const pipeline_description& graph, const exported_job& job)
-        : graph_(graph), job_(job), ports_(graph, job) {
+    cwl_job(const pipeline_description& described, const exported_job& its)
+        : engine_job(described, its), ports_(graph, job) {
         // A runner wants to hear of every output, even from a task that is skipped.
         for (const std::string& name : ports_.outputs)
             if (!name.empty()) outputs_.add(name, {});
@@ -58,12 +58,10 @@ public:
         }
     }
 
-    void run_step() {
-        std::vector<port_argument> given(graph_.ports.size());
-        find_inputs(graph_, exit_code::bad_input, given,
-                    [&](std::size_t i) { return input({wire::origin::input, i}); });
-        call_step(std::move(given));
-        finish();
+    void finish() const try {
+        write_atomically("cwl.output.json", json_for_runner(outputs_));
+    } catch (...) {
+        rethrow_at(exit_code::not_stored, {graph.name, ": listing the outputs for the CWL runner"});
     }
 
 protected:
@@ -90,8 +88,8 @@ protected:
         using enum value_address::form;
         if (given.is(document::form::text)) return port_argument::to(text, given.text());
         const auto read = [&](std::string* dropped) {
-            const document fields = without_null_fields(*graph_.ports[input].type, given, dropped);
-            return settled_parameter(graph_, input, port_argument::to(json, to_json(fields)));
+            const document fields = without_null_fields(*graph.ports[input].type, given, dropped);
+            return settled_parameter(graph, input, port_argument::to(json, to_json(fields)));
         };
         std::string doubtful;
         port_argument whole = read(nullptr);
@@ -102,17 +100,15 @@ protected:
         return whole;
     }
 
-    port_argument input(const wire& from) const {
-        const document& given = inputs_[ports_.input_for(from)];
-        const port_description& port = graph_.ports[from.node];
-        const port_description* reader = reader_of_files(graph_, from.node);
+    port_argument input(std::size_t i) override {
+        const document& given = inputs_[ports_.input_for({wire::origin::input, i})];
+        const port_description& port = graph.ports[i];
         if (given && port.role == port_role::parameter && !is_json_in_text(port) &&
             any_nested(*port.type,
                        [](const schema& nested) { return nested.kind == kind::record; }))
-            return records(from.node, given);
-        if (reader == nullptr || !given) return one_value(port, given);
-        if (!given.is(document::form::list))
-            return file_list(without_optional(*port.type), *reader).expand(one_value(port, given));
+            return records(i, given);
+        if (!given || is_cwl_value(port)) return one_value(port, given);
+        if (!given.is(document::form::list)) return expand_paths(graph, i, one_value(port, given));
         // The runner puts each in a folder of its own, whose name means nothing.
         port_argument files{.collection = collection::list, .order = list_order::spelled_out};
         for (const document& item : given.items()) {
@@ -123,16 +119,13 @@ protected:
         return files;
     }
 
-    void call_step(std::vector<port_argument> given) {
-        const step_description& step = graph_.steps[job_.task];
-        request asked{.ports = std::move(given),
-                      .durable = false,
-                      .label = graph_.task_names[job_.task],
-                      .check_returned = check_value};
-        for (std::size_t i = 0; i < step.ports.size(); ++i)
-            if (is_output(step.ports[i].role) && is_cwl_value(step.ports[i]))
+    void call_step(request asked) override {
+        asked.durable = false;
+        asked.check_returned = check_value;
+        for (std::size_t i = 0; i < asked.ports.size(); ++i)
+            if (is_output(step().ports[i].role) && is_cwl_value(step().ports[i]))
                 asked.ports[i] = port_argument::to(value_address::form::json, {});
-        add_outputs(step, serve_into(folder_, step, std::move(asked)));
+        add_outputs(step(), serve_into(folder_, step(), std::move(asked)));
         if (!ports_.sequel.empty()) outputs_.at(ports_.sequel).assign(true);
     }
 
@@ -157,15 +150,6 @@ protected:
                trim(stored_file::open(path)->bytes().view) == "null";
     }
 
-    void finish() const try {
-        write_atomically("cwl.output.json", json_for_runner(outputs_));
-    } catch (...) {
-        rethrow_at(exit_code::not_stored,
-                   {graph_.name, ": listing the outputs for the CWL runner"});
-    }
-
-    const pipeline_description& graph_;
-    exported_job job_;
     cwl_ports ports_;
     std::string folder_ = "outputs";
     document inputs_;

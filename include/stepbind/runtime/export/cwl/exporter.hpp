@@ -28,7 +28,9 @@ inline exported_job cwl_job_of(const engine_call& call) {
 }
 
 inline void execute_cwl(const engine_call& call) {
-    cwl_executor(call.graph, cwl_job_of(call)).run_step();
+    cwl_job job(call.graph, cwl_job_of(call));
+    run_lone_step(job);
+    job.finish();
 }
 
 inline constexpr exporter cwl_exporter{

@@ -1,11 +1,9 @@
 // Running one rule of an exported Snakefile.
 #pragma once
 
-#include <stepbind/runtime/export/common/jobs.hpp>
-#include <stepbind/runtime/export/common/step_call.hpp>
+#include <stepbind/runtime/export/common/engine_job.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
-#include <stepbind/runtime/run/file_lists.hpp>
 
 namespace stepbind::detail {
 
@@ -25,13 +23,13 @@ inline document typed_config(const schema& declared, const document& value) {
     return given_json(declared, {value_address::form::text, value.text()});
 }
 
-class snakemake_executor {
+class snakemake_job : public engine_job {
 public:
     /// The `words` are `--store DIR`, `--share N`, `--value PORT=JSON`, `--input PORT PATH...` and
     /// `--output PORT PATH`.
-    snakemake_executor(const pipeline_description& graph, const exported_job& job,
-                       std::span<const std::string> words)
-        : graph_(graph), job_(job), values_(graph.ports.size()), paths_(graph.ports.size()) {
+    snakemake_job(const pipeline_description& described, const exported_job& its,
+                  std::span<const std::string> words)
+        : engine_job(described, its), values_(graph.ports.size()), paths_(graph.ports.size()) {
         const auto is_flag = [](std::string_view word) {
             return is_one_of(word, {"--store", "--share", "--value", "--input", "--output"});
         };
@@ -59,15 +57,13 @@ public:
             refuse_foreign_arguments();
     }
 
-    void run_step() const {
-        request asked = request_for_outputs();
-        find_inputs(graph_, exit_code::usage, asked.ports, [&](std::size_t i) { return input(i); });
-        note_outputs(serve(graph_.steps[0], asked, directory_backend(store_)));
+protected:
+    void call_step(request asked) override {
+        note_outputs(serve(step(), with_outputs(std::move(asked)), directory_backend(store_)));
     }
 
-protected:
-    port_argument input(std::size_t i) const {
-        const port_description& port = graph_.ports[i];
+    port_argument input(std::size_t i) override {
+        const port_description& port = graph.ports[i];
         const document configured = values_[i].empty() ? document() : parse_document(values_[i]);
         if (port.role == port_role::parameter)
             return values_[i].empty()
@@ -91,9 +87,8 @@ protected:
             add(configured.text());
             for (const document& word : configured.items()) add(word.text());
         }
-        const port_description* reader = reader_of_files(graph_, i);
-        if (reader != nullptr && (given.is_given() || paths_[i].empty()))
-            return file_list(without_optional(*port.type), *reader).expand(given);
+        if (given.is_given() || paths_[i].empty()) given = expand_paths(graph, i, given);
+        if (given.collection != collection::none) return given;
         if (given.addresses.size() > 1) fail({"it is given several paths, where one is wanted"});
         if (!given.is_given() && port.is_required()) fail({"no value was made or given for it"});
         return given;
@@ -106,11 +101,12 @@ protected:
         return is_absent ? port_argument() : port_argument::to(value_address::form::stored, name);
     }
 
-    request request_for_outputs() const {
-        request asked = request_by_name(graph_);
-        for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i)
-            if (!goes_to_store(i))
-                asked.ports[i] = port_argument::to(value_address::form::path, paths_[i][0]);
+    request with_outputs(request asked) const {
+        for (std::size_t i = graph.input_count(); i < graph.ports.size(); ++i)
+            asked.ports[i] = goes_to_store(i)
+                                 ? port_argument::to(value_address::form::stored,
+                                                     std::string(graph.ports[i].name))
+                                 : port_argument::to(value_address::form::path, paths_[i][0]);
         return asked;
     }
 
@@ -121,12 +117,12 @@ protected:
     }
 
     void note_outputs(const std::vector<saved_output>& saved) const try {
-        for (std::size_t i = graph_.input_count(); i < saved.size(); ++i) {
+        for (std::size_t i = graph.input_count(); i < saved.size(); ++i) {
             if (!goes_to_store(i)) continue;
             const std::string& made = saved[i].where;
-            const std::string witness = join(store_, witness_place(graph_.ports[i].name));
+            const std::string witness = join(store_, witness_place(graph.ports[i].name));
             make_folders(parent_of(witness));
-            replace_file(witness, concat({graph_.name, " ", witness_of(made, paths_[i][0])}));
+            replace_file(witness, concat({graph.name, " ", witness_of(made, paths_[i][0])}));
             // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],
@@ -134,17 +130,15 @@ protected:
                                      {{"file", file_name_of(made)}, {"run", unique_name()}})));
         }
     } catch (...) {
-        rethrow_at(exit_code::not_stored, {graph_.name});
+        rethrow_at(exit_code::not_stored, {graph.name});
     }
 
     /// An output goes elsewhere only if someone's own workflow has changed the rule.
     bool goes_to_store(std::size_t output) const {
         if (paths_[output].size() != 1) refuse_foreign_arguments();
-        return paths_[output][0] == concat({store_, "/", output_place(graph_, output)});
+        return paths_[output][0] == concat({store_, "/", output_place(graph, output)});
     }
 
-    const pipeline_description& graph_;
-    exported_job job_;
     std::string store_;
     std::string share_;
     name_list values_;             ///< For each port, what `config` has for it, as JSON.

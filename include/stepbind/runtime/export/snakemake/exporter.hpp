@@ -66,8 +66,10 @@ inline std::optional<exported_job> answer_or_take_job(const engine_call& call,
 
 inline void execute_snakemake(const engine_call& call) {
     std::span<const std::string> words = call.words;
-    if (const std::optional<exported_job> job = answer_or_take_job(call, words))
-        snakemake_executor(call.graph, *job, words).run_step();
+    if (const std::optional<exported_job> taken = answer_or_take_job(call, words)) {
+        snakemake_job job(call.graph, *taken, words);
+        run_lone_step(job);
+    }
 }
 
 inline constexpr exporter snakemake_exporter{"snakemake", export_snakemake,

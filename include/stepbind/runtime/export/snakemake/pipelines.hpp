@@ -2,57 +2,68 @@
 #pragma once
 
 #include <stepbind/runtime/engine/publishing/publish.hpp>
-#include <stepbind/runtime/export/common/shares.hpp>
+#include <stepbind/runtime/export/common/task_jobs.hpp>
 #include <stepbind/runtime/export/snakemake/exporter.hpp>
 
 namespace stepbind::detail {
 
-class snakemake_task_executor : snakemake_executor {
+class snakemake_task_job final : public snakemake_job {
 public:
-    using snakemake_executor::snakemake_executor;
+    using snakemake_job::snakemake_job;
 
-    void run_task() const {
-        using enum exported_job::kind;
-        const directory_backend store(store_);
-        handed_wires wires(graph_, job_, store, [&](const wire& from) {
-            return from.from == wire::origin::input ? current_input(from.node, store)
-                                                    : output_of_task(from);
-        });
-        if (job_.is == publish) {
-            const request asked = request_for_outputs();
-            return note_outputs(detail::publish(wires, asked).saved);
-        }
-        const std::string results = join(store_, results_place(graph_, job_.task));
-        const std::string shares = join(store_, shares_place(graph_, job_.task));
-        if (job_.is == split) share_writer(wires, false).split(job_.task, shares);
-        if (job_.is == share)
-            run_share(wires, job_.task, join(shares, share_), join(results, share_), true);
-        if (job_.is != run) return;
-        results_folder made{{.is_skipped = !wires.is_wanted(job_.task)}};
-        if (!made.share.is_skipped)
-            made.add_call(results, graph_.steps[job_.task],
-                          {.ports = wires.shared_arguments(job_.task),
-                           .label = graph_.task_names[job_.task]});
-        made.write(results);
-    }
+    void run() { run_task_job(*this, directory_backend(store_)); }
 
 private:
-    port_argument current_input(std::size_t i, const store_backend& store) const {
-        port_argument given = input(i);
-        if (!given.addresses.empty() && given.addresses[0].is == value_address::form::stored) {
-            digester digests(store, graph_.name, digest_trust::only_own);
-            former_outputs(graph_, store, digests).refuse_to_read(given.addresses[0].where);
-        }
-        return given;
+    std::string results() const { return join(store_, results_place(graph, job.task)); }
+    std::string shares() const { return join(store_, shares_place(graph, job.task)); }
+
+    /// A task saves into a folder of its own, so it gets a stored input by its path.
+    port_argument input(std::size_t i) override {
+        port_argument given = snakemake_job::input(i);
+        if (given.addresses.empty() || given.addresses[0].is != value_address::form::stored)
+            return given;
+        const directory_backend store(store_);
+        digester digests(store, graph.name, digest_trust::only_own);
+        former_outputs(graph, store, digests).refuse_to_read(given.addresses[0].where);
+        const std::shared_ptr<stored_value> value = open_address(given.addresses[0], store);
+        auto& file = dynamic_cast<stored_file&>(*value);
+        file.forgo_pin();
+        return port_argument::to(file.is_own() ? value_address::form::result
+                                               : value_address::form::path,
+                                 file.opened_at());
     }
 
-    port_argument output_of_task(const wire& from) const {
-        const std::string results = join(store_, results_place(graph_, from.node));
-        const std::string_view port = source_port(graph_, from).name;
+    void call_step(request asked) override {
+        results_folder made;
+        made.add_call(results(), step(), std::move(asked));
+        made.write(results());
+    }
+
+    void skip() override { results_folder{{.is_skipped = true}}.write(results()); }
+
+    void split(const share_writer& dealt) override { dealt.write(shares(), false); }
+
+    std::string share_path() override { return join(shares(), share_); }
+
+    void run_share(const share_reader& share) override {
+        const std::string folder = join(results(), share_);
+        results_folder made{share.where};
+        for (const dealt_call& call : share.calls)
+            made.add_call(folder, step(), share.request_for(call), &call.id);
+        made.write(folder);
+    }
+
+    void publish(handed_wires& wires) override {
+        note_outputs(detail::publish(wires, with_outputs(request_by_name(graph))).saved);
+    }
+
+    port_argument output_of_task(const wire& from) override {
+        const std::string results = join(store_, results_place(graph, from.node));
+        const std::string_view port = source_port(graph, from).name;
         if (from.many == collection::none)
             return results_folder::gather({results}, port, from.many);
         const share_place dealt =
-            share_folder::read(concat({store_, "/", shares_place(graph_, from.node), "/0"})).where;
+            share_folder::read(concat({store_, "/", shares_place(graph, from.node), "/0"})).where;
         name_list folders;
         for (std::size_t i = 0; i < dealt.count; ++i) folders.push_back(concat({results, "/", i}));
         if (results_folder::read(folders.at(0)).share.split != dealt.split)
@@ -64,7 +75,7 @@ private:
 inline void execute_snakemake_task(const engine_call& call) {
     std::span<const std::string> words = call.words;
     if (const std::optional<exported_job> job = answer_or_take_job(call, words))
-        snakemake_task_executor(call.graph, *job, words).run_task();
+        snakemake_task_job(call.graph, *job, words).run();
 }
 
 } // namespace stepbind::detail

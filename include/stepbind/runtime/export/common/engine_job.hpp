@@ -1,0 +1,68 @@
+// One job of an export, as its engine hands it over. Each engine says only where the job's values
+// are and where its outputs go.
+#pragma once
+
+#include <stepbind/runtime/export/common/jobs.hpp>
+#include <stepbind/runtime/export/common/step_call.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
+
+namespace stepbind::detail {
+
+class handed_wires;
+class share_reader;
+class share_writer;
+
+class engine_job {
+public:
+    const pipeline_description& graph;
+    const exported_job job;
+
+    engine_job(const pipeline_description& described, const exported_job& its)
+        : graph(described), job(its) {}
+    virtual ~engine_job() = default;
+
+    const step_description& step() const { return graph.steps[job.task]; }
+    const std::string& task_name() const { return graph.task_names[job.task]; }
+
+    /// What the run gave one of the graph's inputs or parameters.
+    virtual port_argument input(std::size_t port) = 0;
+    /// `asked` has no outputs yet.
+    virtual void call_step(request asked) = 0;
+
+    // The rest is only for a pipeline, whose jobs task_jobs.hpp runs.
+    /// It is not given if its task was skipped.
+    virtual port_argument output_of_task(const wire&) { refuse_foreign_arguments(); }
+    /// For a plain task whose condition is false.
+    virtual void skip() {}
+    virtual void split(const share_writer&) { refuse_foreign_arguments(); }
+    virtual std::string share_path() { refuse_foreign_arguments(); }
+    virtual void run_share(const share_reader&) { refuse_foreign_arguments(); }
+    virtual void publish(handed_wires&) { refuse_foreign_arguments(); }
+};
+
+/// For a step that was exported by itself.
+inline void run_lone_step(engine_job& one) {
+    request asked{.ports = std::vector<port_argument>(one.graph.ports.size())};
+    for (std::size_t i = 0; i < one.graph.input_count(); ++i) {
+        const port_description& port = one.graph.ports[i];
+        try {
+            asked.ports[i] = one.input(i);
+        } catch (...) {
+            rethrow_at(port.role == port_role::parameter ? exit_code::usage : exit_code::bad_input,
+                       {one.graph.name, ": ", port.label()});
+        }
+    }
+    one.call_step(std::move(asked));
+}
+
+/// For an engine whose jobs do not get the variables of whoever started the run. A variable that
+/// was dropped on the way would pass for one that is unset.
+inline void require_variables(const step_description& step, std::string_view way_out) {
+    for (const std::string_view name : step.variables)
+        if (std::getenv(std::string(name).c_str()) == nullptr)
+            fail(exit_code::usage,
+                 {step.name, ": the variable `", name, "` is not set where the job runs; ", way_out,
+                  ", even if it is empty"});
+}
+
+} // namespace stepbind::detail
