@@ -93,6 +93,7 @@ history_later = executable('history_later', 'programs/history.cpp', dependencies
   cpp_args: '-DA_MONTH_LATER')
 shapes = executable('shapes', 'programs/shapes.cpp', dependencies: compiled_dep)
 exported = executable('exported', 'programs/exported.cpp', dependencies: compiled_dep)
+awkward = executable('awkward', 'programs/awkward.cpp', dependencies: compiled_dep)
 tables = executable('tables', 'programs/tables.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
 foreign = executable('foreign', 'programs/foreign.cpp', dependencies: compiled_dep)
 ownership = executable('ownership', 'programs/ownership.cpp', dependencies: compiled_dep)

@@ -30,7 +30,9 @@ using sb::arg, sb::in, sb::out, sb::param;
 using numbers = std::vector<int>;
 using texts = std::vector<std::string>;
 
-constexpr const char* hazards = "it's \"$(x)\" ${y} {x} `z` \\$(w) \\\\\n  é𝄞 #1: no";
+constexpr const char* hazards =
+    "it's \"$(x)\" ${y} {x} `z` \\$(w) \\\\\n  é𝄞 #1: no"
+    " $$x^2$$ $(KFP_POD_NAME) {{ item.name }} {{steps.total}} {{=1+1}} {{$.pipeline_job_name}}\r\n";
 
 constexpr auto echo = sb::step<"echo">([](const std::string& text) { return text; },
                                        param<"text">(hazards).doc(hazards), out<"text">)

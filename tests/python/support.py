@@ -33,7 +33,7 @@ DATA_STEPS, ECHOES, FOREIGN = (built(f"tests/{name}") for name in ("data", "echo
 PENGUINS, STANDARDISE = built("examples/penguins"), built("examples/standardise")
 CLOUD_JOBS = built("examples/cloud_jobs")
 DECLARATIONS, STALE = built("tests/declarations"), built("tests/stale")
-LONG_JOBS = built("tests/long_jobs")
+LONG_JOBS, AWKWARD = built("tests/long_jobs"), built("tests/awkward")
 OWNERSHIP, SECRETS = built("tests/ownership"), built("tests/secrets")
 
 

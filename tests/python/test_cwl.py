@@ -1,13 +1,26 @@
-"""What is particular to `export cwl`. test_exports.py runs whole pipelines."""
+"""What is particular to `export cwl`. conformance.py has what every engine must do."""
 
 import json
 import math
+import os
 from pathlib import Path
 
 import pytest
 import yaml
-from engines import TOOLS, content, cwl_outputs, cwltool, export, exportable, write_json
-from support import DATA_STEPS, ECHOES, EXPORTED, FOREIGN, PENGUINS, PIPELINES, SHAPES, STEPS, run
+from engines import TOOLS, content, cwl_outputs, cwltool, export, exportable, run_engine, write_json
+from support import (
+    AWKWARD,
+    DATA_STEPS,
+    ECHOES,
+    EXPORTED,
+    FOREIGN,
+    PENGUINS,
+    PIPELINES,
+    SHAPES,
+    STEPS,
+    run,
+    write_files,
+)
 
 VALIDATE = """
 import sys, cwltool.main
@@ -23,6 +36,7 @@ def exported(name, *words):
 def test_cwltool_validates_every_export():
     paths = []
     for program in (
+        AWKWARD,
         EXPORTED,
         SHAPES,
         PIPELINES,
@@ -33,7 +47,7 @@ def test_cwltool_validates_every_export():
         PENGUINS,
     ):
         written, refused = exportable(program, "cwl")
-        assert all("g.finally" in why or ".retries" in why for why in refused.values()), refused
+        assert all("g.finally" in why for why in refused.values()), refused
         paths += written
     assert len(paths) > 60
     assert not any("Javascript" in path.read_text() for path in paths)
@@ -112,9 +126,47 @@ def test_a_runners_cache_never_gives_a_stale_result():
         assert json.loads(done.stdout) == {"text_": text}
 
 
-def test_retries_are_refused():
-    said = run(EXPORTED, "export", "cwl", "fragile", code=2).stderr
-    assert "fragile: task `times`: CWL cannot ask for retries" in said
+def test_each_element_has_its_own_retries_and_time_limit_and_bad_input_has_none(orders):
+    document = export(AWKWARD, "cwl", "retried")
+    for name, order in [("add1", "throw-once"), ("add2", "hang-once"), ("add3", "throw-once")]:
+        orders.give(name, order)
+    assert content(cwl_outputs(document, {})["sums"]["path"]) == [11, 12, 13]
+    assert orders.take_ran() == ["add1", "add1", "add2", "add2", "add3", "add3"]
+    orders.give("add2", "bad-input")
+    assert "add[1]: ordered to refuse" in cwltool(document, code=1).stderr
+    assert orders.take_ran() == ["add1", "add2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "told"),
+    [
+        ("maybe", {"count": "stepbind:null"}, "none none"),
+        ("spell", {"count": 1, "note": "stepbind:null"}, "1 none"),
+        ("spell", {"count": "stepbind:null", "note": "null"}, "none null"),
+    ],
+)
+def test_an_optional_parameter_with_a_default_can_be_made_empty(name, values, told):
+    assert cwl_outputs(export(AWKWARD, "cwl", name), values) == {"told": told}
+
+
+def test_one_file_keeps_the_name_of_its_folder():
+    write_files("it's 100%/1.txt")
+    given = {"file": Path("it's 100%/1.txt")}
+    assert cwl_outputs(export(AWKWARD, "cwl", "label"), given) == {"label": "it's 100%"}
+
+
+def test_in_a_container_only_a_step_that_is_not_pure_has_the_network():
+    """No container can run here, so this `docker` only notes what cwltool asks of it."""
+    Path("bin").mkdir()
+    note = f'echo "$@" >{Path("asked").absolute()}'
+    Path("bin/docker").write_text(f'#!/bin/sh\ntest "$1" = run && {note} && exit 1\necho [{{}}]\n')
+    Path("bin/docker").chmod(0o755)
+    path = {"PATH": f"{Path('bin').absolute()}:{os.environ['PATH']}"}
+    for name, is_cut_off in [("say", False), ("free_form", True)]:
+        document = export(AWKWARD, "cwl", name, "--image", "steps:1")
+        job = write_json("job.json", {"text": ""} if name == "say" else {})
+        run_engine("cwltool", "--disable-pull", document, job, env=path, code=1)
+        assert ("--net=none" in Path("asked").read_text()) == is_cut_off
 
 
 def test_the_command_stays_text():

@@ -83,7 +83,7 @@ inline void exported_task_command(const program& self, word_list rest) {
         const entry_point& entry = self.find(flags.next_word());
         const pipeline_description graph = with_read_flags(entry.graph(), flags.pairs("read"));
         return exporter_for(self, one, graph)
-            .execute({graph, flags.rest(), self.called_as, *self.open_store({{}, {}})});
+            .execute({graph, rest, flags.rest(), self.called_as, *self.open_store({{}, {}})});
     }
     bad_usage({"task: unknown command ", cite(verb), suggest(verb, verbs)});
 }

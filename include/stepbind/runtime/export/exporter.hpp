@@ -21,6 +21,7 @@ struct export_options {
 /// to.
 struct engine_call {
     const pipeline_description& graph;
+    std::span<const std::string> command; ///< All that follows `task`.
     std::span<const std::string> words;
     const std::string& called_as;
     const store_backend& placeholder_store; ///< For a call whose values all have paths.

@@ -189,7 +189,9 @@ private:
         // A job that was killed after it stored its result has nothing left to do. One that fails
         // by itself then, say in a destructor, may have left a side effect half done.
         const bool was_cut_short = status == -SIGKILL || (is_told_to_stop_ && status == -SIGTERM);
-        if (settle_result(status == 0 || was_cut_short)) return conclude({});
+        // Another engine keeps the result of a job that has no key.
+        if (current().key.empty() ? status == 0 : settle_result(status == 0 || was_cut_short))
+            return conclude({});
         if (!is_signal_stale_) conclude(failure(status));
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/common/engine_job.hpp>
+#include <stepbind/runtime/export/cwl/files.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
 #include <stepbind/runtime/run/pipeline_parameters.hpp>
 
@@ -65,11 +66,8 @@ public:
     }
 
 protected:
-    static std::string path_of(const document& object) {
-        if (object["path"].text().empty()) fail({"the CWL runner gave no path for it"});
-        return object["path"].text();
-    }
-
+    static constexpr std::string_view way_to_set_variables =
+        "set it, and give the runner --preserve-environment with its name";
     static document file_object(const std::string& path) {
         return document::object(
             {{"class", is_folder(path) ? "Directory" : "File"}, {"path", path}});
@@ -78,8 +76,8 @@ protected:
     static port_argument one_value(const port_description& port, const document& given) {
         using enum value_address::form;
         if (!given) return {};
-        if (port.is_secret) return port_argument::to(text, "file:" + path_of(given));
-        if (!is_cwl_value(port)) return port_argument::to(path, path_of(given));
+        if (port.is_secret) return port_argument::to(text, "file:" + staged_path_of(given));
+        if (!is_cwl_value(port)) return port_argument::to(path, staged_path_of(given));
         return is_json_in_text(port) ? port_argument::to(text, given.text())
                                      : port_argument::to(json, to_json(given));
     }
@@ -103,23 +101,24 @@ protected:
     port_argument input(std::size_t i) override {
         const document& given = inputs_[ports_.input_for({wire::origin::input, i})];
         const port_description& port = graph.ports[i];
+        if (is_null_ambiguous(graph, i) && given.text() == cwl_empty_word)
+            return port_argument::to(value_address::form::json, "null");
+        if (is_null_ambiguous(graph, i) && !given)
+            fail({"CWL does not tell whether it is empty or keeps its default; give a value",
+                  port.has_default ? ", such as the default " + to_json(*port.fallback) : "",
+                  ", or ", cwl_empty_word, " for none"});
         if (given && port.role == port_role::parameter && !is_json_in_text(port) &&
             any_nested(*port.type,
                        [](const schema& nested) { return nested.kind == kind::record; }))
             return records(i, given);
         if (!given || is_cwl_value(port)) return one_value(port, given);
-        if (!given.is(document::form::list)) return expand_paths(graph, i, one_value(port, given));
-        // The runner puts each in a folder of its own, whose name means nothing.
-        port_argument files{.collection = collection::list, .order = list_order::spelled_out};
-        for (const document& item : given.items()) {
-            value_address at{value_address::form::path, path_of(item)};
-            at.label = at.name = printable(file_name_of(at.where), "");
-            files.addresses.push_back(std::move(at));
-        }
-        return files;
+        if (given.is(document::form::list)) return files_.list_of(given);
+        return expand_paths(
+            graph, i, port_argument::to(value_address::form::path, files_.path_as_given(given)));
     }
 
     void call_step(request asked) override {
+        require_variables(step(), way_to_set_variables);
         asked.durable = false;
         asked.check_returned = check_value;
         for (std::size_t i = 0; i < asked.ports.size(); ++i)
@@ -152,6 +151,7 @@ protected:
 
     cwl_ports ports_;
     std::string folder_ = "outputs";
+    cwl_files files_;
     document inputs_;
     document outputs_{document::form::object};
 };

@@ -19,16 +19,16 @@ inline std::string export_cwl(const pipeline_description& graph, const export_op
     return cwl_text(graph, cwl_step_tool(graph, options));
 }
 
-inline exported_job cwl_job_of(const engine_call& call) {
-    std::span<const std::string> words = call.words;
-    take_layout(call.graph, words);
-    const exported_job job = take_job(call.graph, words);
+inline exported_job cwl_job_of(const pipeline_description& graph,
+                               std::span<const std::string> words) {
+    take_layout(graph, words);
+    const exported_job job = take_job(graph, words);
     if (!words.empty()) refuse_foreign_arguments();
     return job;
 }
 
 inline void execute_cwl(const engine_call& call) {
-    cwl_job job(call.graph, cwl_job_of(call));
+    cwl_job job(call.graph, cwl_job_of(call.graph, call.words));
     run_lone_step(job);
     job.finish();
 }

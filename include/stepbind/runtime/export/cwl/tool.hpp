@@ -73,7 +73,8 @@ inline void add_cwl_resources(document& tool, const task_options& asked) {
     if (asked.cpus > 0) amounts.add("coresMin", asked.cpus);
     if (asked.memory > 0) amounts.add("ramMin", divided_rounding_up(asked.memory, 1 << 20));
     if (amounts) tool.at("requirements").add("ResourceRequirement", amounts);
-    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0)
+    // With retries, the job applies the limit itself, to each attempt.
+    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0 && asked.retries == 0)
         tool.at("requirements").at("ToolTimeLimit").add("timelimit", seconds);
     // The standard has nothing for GPUs. cwltool and Toil know this, and insist on the versions.
     if (asked.gpus > 0)
@@ -104,6 +105,8 @@ inline document cwl_tool(const pipeline_description& graph, const exported_job& 
     tool.at("requirements").at("WorkReuse").add("enableReuse", false);
     if (!options.image.empty())
         tool.at("hints").at("DockerRequirement").add("dockerPull", options.image);
+    if (job.calls_step() && !graph.steps[job.task].options.pure)
+        tool.at("requirements").at("NetworkAccess").add("networkAccess", true);
     if (job.calls_step()) add_cwl_resources(tool, graph.graph.tasks[job.task].options);
     tool.add("inputs", document::form::object);
     tool.add("outputs", document::form::object);

@@ -17,13 +17,20 @@ inline bool survives_as_uri(std::string_view name) {
     });
 }
 
-inline document cwl_union(document first, const document& second) {
-    if (!first.is(document::form::list)) first = document::list({first});
-    if (!second.is(document::form::list))
-        first.push(second);
-    else
-        for (const document& item : second.items()) first.push(item);
-    return first;
+/// The types in a union, without the short form `T?`, which does not nest.
+inline document cwl_members(const document& type) {
+    if (type.text().ends_with('?'))
+        return document::list({"null", type.text().substr(0, type.text().size() - 1)});
+    return type.is(document::form::list) ? type : document::list({type});
+}
+
+inline document cwl_union(const document& first, const document& second) {
+    document all = cwl_members(first);
+    for (const document more = cwl_members(second); const document& item : more.items())
+        if (std::ranges::count(all.items(), to_json(item),
+                               [](const document& one) { return to_json(one); }) == 0)
+            all.push(item);
+    return all;
 }
 
 inline document cwl_optional(const document& type) {
@@ -35,13 +42,8 @@ inline document cwl_optional(const document& type) {
 }
 
 inline document cwl_array(const document& items) {
-    // The short forms do not nest.
-    const bool is_short = items.is(document::form::text) && items.text().ends_with('?');
     return document::object(
-        {{"type", "array"},
-         {"items", is_short
-                       ? document::list({"null", items.text().substr(0, items.text().size() - 1)})
-                       : items}});
+        {{"type", "array"}, {"items", items.text().ends_with('?') ? cwl_members(items) : items}});
 }
 
 inline document cwl_enum(const schema& type) {
@@ -100,6 +102,23 @@ inline bool has_optional_field(const schema& type) {
     });
 }
 
+/// What a run gives a parameter to make it empty, where null would not say so.
+inline constexpr std::string_view cwl_empty_word = "stepbind:null";
+
+/// A runner passes null both for a parameter that is null and for one that is left out. This says
+/// whether those two would give different values.
+inline bool is_null_ambiguous(const pipeline_description& graph, std::size_t input) {
+    const port_description& port = graph.ports[input];
+    if (port.role != port_role::parameter || port.type->kind != kind::optional || port.is_secret)
+        return false;
+    if (port.has_default) return static_cast<bool>(*port.fallback);
+    bool feeds_default = false;
+    for_each_reader(graph, input, [&](const port_description& reader, const link&) {
+        feeds_default = feeds_default || (reader.has_default && *reader.fallback);
+    });
+    return feeds_default;
+}
+
 inline document cwl_file_type(std::string_view format) {
     if (is_one_of(format, {"bundle", "parts"})) return "Directory";
     return is_one_of(format, {"json", "npy"}) ? "File" : document::list({"File", "Directory"});
@@ -124,6 +143,7 @@ inline document cwl_type_of(const port_description& port) {
 
 inline document cwl_type_of_input(const pipeline_description& graph, std::size_t input) {
     document type = cwl_type_of(graph.ports[input]);
+    if (is_null_ambiguous(graph, input)) return cwl_union(type, "string");
     if (reader_of_files(graph, input) == nullptr) return type;
     return cwl_union(type, cwl_array(document::list({"File", "Directory"})));
 }
@@ -156,13 +176,15 @@ inline document cwl_input(const pipeline_description& graph, std::size_t input) 
     if (fallback && is_json_in_text(port) &&
         !(fallback.is(document::form::text) && without_optional(*port.type).has_own_json))
         fallback = to_json(fallback);
-    if (!survives_as_default(fallback)) fallback = {};
+    if (!survives_as_default(fallback) || is_null_ambiguous(graph, input)) fallback = {};
     const document type = cwl_type_of_input(graph, input);
     document entry =
         document::object({{"type", port.has_default && !fallback ? cwl_optional(type) : type}});
     std::string doc(port.options.doc);
     if (is_json_in_text(port))
         append(doc, {doc.empty() ? "" : " ", "(", name_of(*port.type), ", as JSON)"});
+    if (is_null_ambiguous(graph, input))
+        append(doc, {doc.empty() ? "" : " ", "(give a value, or ", cwl_empty_word, " for none)"});
     if (!doc.empty()) entry.add("doc", doc);
     if (fallback) entry.add("default", fallback);
     return entry;

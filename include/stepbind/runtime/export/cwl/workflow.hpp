@@ -87,7 +87,6 @@ private:
                                                        : "boolean?");
 
         if (job.calls_step()) {
-            refuse_retries(job.task);
             add_condition(job.task, made.ports, tool, entry);
             last_of_task_[job.task] = added_.size();
         }
@@ -111,13 +110,6 @@ private:
             entry.add("when", concat({"$(inputs.", name, ")"}));
             return;
         }
-    }
-
-    void refuse_retries(std::size_t task) const {
-        if (graph_.graph.tasks[task].options.retries > 0)
-            fail(exit_code::usage,
-                 {graph_.name, ": task `", graph_.task_names[task],
-                  "`: CWL cannot ask for retries; remove .retries, and set them in the runner"});
     }
 
     const step& step_of(std::size_t task) const { return added_[last_of_task_[task]]; }

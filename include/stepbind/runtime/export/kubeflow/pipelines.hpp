@@ -14,7 +14,7 @@ inline std::string export_kfp_pipeline(const pipeline_description& graph,
 
 /// The words are `TASK [count] INPUT`.
 inline void execute_kfp_task(const engine_call& call) {
-    const auto& [graph, words, called_as, placeholder_store] = call;
+    const auto& [graph, command, words, called_as, placeholder_store] = call;
     const bool counts = words.size() == 3 && words[1] == "count";
     if (words.size() != (counts ? 3 : 2)) refuse_foreign_arguments();
     task_container(graph, find_task(graph, words[0]), words.back(), placeholder_store).run();

@@ -1,0 +1,209 @@
+// Small pipelines whose values, names and needs an engine could get wrong.
+#include "orders.hpp"
+
+#include <stepbind/stepbind.hpp>
+
+#include <nlohmann/json.hpp>
+
+namespace sb = stepbind;
+namespace fs = std::filesystem;
+
+struct Remark {
+    int id = 0;
+    std::string text;
+};
+
+namespace {
+
+using namespace std::chrono_literals;
+using sb::arg, sb::in, sb::out, sb::param;
+using files = std::vector<sb::file>;
+using remarks = std::vector<Remark>;
+using words = std::vector<std::string>;
+
+constexpr auto say =
+    sb::step<"say">([](const std::string& text) { return text; }, param<"text">, out<"said">);
+
+constexpr auto relayed = sb::pipeline<"relayed">([](sb::graph& g) {
+    const auto said = g.add("first", say, arg<"text"> = "$$x$$")[out<"said">];
+    g.output("first", said);
+    g.output("second", g.add("second", say, arg<"text"> = said)[out<"said">]);
+});
+
+constexpr auto spell = sb::step<"spell">(
+    [](std::optional<int> count, const std::optional<std::string>& note) {
+        return (count ? std::to_string(*count) : "none") + " " + note.value_or("none");
+    },
+    param<"count">(5), param<"note">("usual"), out<"told">);
+
+constexpr auto maybe = sb::pipeline<"maybe">([](sb::graph& g) {
+    g.output("told", g.add("spell", spell, arg<"count"> = g.param<std::optional<int>>("count", 9),
+                           arg<"note"> = std::optional<std::string>())[out<"told">]);
+});
+
+constexpr auto maybe_each = sb::pipeline<"maybe_each">([](sb::graph& g) {
+    g.output("told", g.map("spell", spell, arg<"count"> = g.param<std::optional<int>>("count"),
+                           arg<"note"> = {"a", "b"})
+                         .batch(2)[out<"told">]);
+});
+
+void write_tool(const fs::path& path) {
+    std::ofstream(path) << "#!/bin/sh\n";
+    fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+}
+
+/// Each entry's path, with `*` if it is executable or `/` if it is a folder.
+words entries_of(const sb::directory& folder) {
+    words all;
+    for (const fs::directory_entry& one : fs::recursive_directory_iterator(folder.path()))
+        all.push_back(one.path().lexically_relative(folder.path()).string() +
+                      (one.is_directory()                        ? "/"
+                       : ::access(one.path().c_str(), X_OK) == 0 ? "*"
+                                                                 : ""));
+    std::sort(all.begin(), all.end());
+    return all;
+}
+
+constexpr auto entries = sb::step<"entries">(entries_of, in<"folder">, out<"entries">).pure();
+
+constexpr auto tools = sb::pipeline<"tools">([](sb::graph& g) {
+    constexpr auto make = sb::step<"make">(
+        [](sb::context& ctx) {
+            const fs::path kit = ctx.scratch() / "kit";
+            fs::create_directories(kit / "empty");
+            std::ofstream(kit / "notes") << "x";
+            write_tool(kit / "tool");
+            write_tool(ctx.scratch() / "$$ {{=1+1}}.sh");
+            return std::pair(sb::directory(kit), files{sb::file(ctx.scratch() / "$$ {{=1+1}}.sh")});
+        },
+        out<"kit">, out<"scripts">);
+    constexpr auto pass =
+        sb::step<"pass">([](sb::file one) { return one; }, in<"script">, out<"same">);
+    constexpr auto look = sb::step<"look">(
+        [](const sb::directory& kit, const files& scripts) {
+            words all = entries_of(kit);
+            const fs::path& script = scripts.at(0).path();
+            all.push_back(script.filename().string() +
+                          (::access(script.c_str(), X_OK) == 0 ? "*" : ""));
+            return all;
+        },
+        in<"kit">, in<"scripts">, out<"seen">);
+    const auto made = g.add("make", make);
+    const auto passed = g.map("pass", pass, arg<"script"> = made[out<"scripts">]);
+    g.output("seen", g.add("look", look, arg<"kit"> = made[out<"kit">],
+                           arg<"scripts"> = passed[out<"same">])[out<"seen">]);
+});
+
+std::string folder_of(const sb::file& file) { return file.path().parent_path().filename(); }
+
+constexpr auto label = sb::step<"label">(folder_of, in<"file">, out<"label">);
+
+constexpr auto labelled = sb::pipeline<"labelled">([](sb::graph& g) {
+    constexpr auto label_all = sb::step<"label_all">(
+        [](const files& all) {
+            words labels;
+            for (const sb::file& one : all) labels.push_back(folder_of(one));
+            return labels;
+        },
+        in<"files">, out<"labels">);
+    const auto all = g.input<files>("files");
+    g.output("each", g.map("each", label, arg<"file"> = all).batch(2)[out<"label">]);
+    g.output("all", g.add("all", label_all, arg<"files"> = all)[out<"labels">]);
+});
+
+constexpr auto texts_of = sb::step<"texts_of">(
+    [](const remarks& rows) {
+        words all;
+        for (const Remark& row : rows) all.push_back(row.text);
+        return all;
+    },
+    in<"rows">, out<"texts">);
+
+constexpr auto remark = sb::step<"remark">(
+    [] { return remarks{{1, "=1+1"}, {2, "NA"}, {3, "'=x"}}; }, out<"rows">.via(sb::csv()));
+
+constexpr auto remarked = sb::pipeline<"remarked">(remark, texts_of);
+constexpr auto stored_remarks = sb::pipeline<"stored_remarks">(texts_of);
+
+constexpr auto add = sb::step<"add">(
+    [](int x, int y) {
+        obey("add" + std::to_string(x));
+        return x + y;
+    },
+    in<"x">, in<"y">, out<"sum">);
+
+constexpr auto stored = sb::pipeline<"stored">(add);
+
+/// All its elements share a number that a task made.
+constexpr auto shifted = sb::pipeline<"shifted">([](sb::graph& g) {
+    const auto by = g.add("by", add, arg<"x"> = 100, arg<"y"> = 0)[out<"sum">];
+    g.output("sums", g.map("a_map_whose_name_is_as_long_as_any_name_that_stepbind_will_take", add,
+                           arg<"x"> = g.param<std::vector<int>>("xs"), arg<"y"> = by)[out<"sum">]);
+});
+
+constexpr auto retried = sb::pipeline<"retried">([](sb::graph& g) {
+    g.output("sums", g.map("add", add, arg<"x"> = {1, 2, 3}, arg<"y"> = 10)
+                         .batch(3)
+                         .timeout(2s)
+                         .retries(1)[out<"sum">]);
+});
+
+constexpr auto gated = sb::pipeline<"gated">([](sb::graph& g) {
+    constexpr auto is_odd =
+        sb::step<"is_odd">([](int x) { return x % 2 == 1; }, param<"x">, out<"odd">);
+    const auto odd = g.add("gate", is_odd, arg<"x"> = g.param<int>("x"))[out<"odd">];
+    g.add("by_task", add, arg<"x"> = 1, arg<"y"> = 0).when(odd);
+    g.add("by_flag", add, arg<"x"> = 2, arg<"y"> = 0).when(g.param<bool>("wanted"));
+    g.output("odd", odd);
+});
+
+constexpr auto fresh = sb::pipeline<"fresh">([](sb::graph& g) {
+    const auto pure = g.add("pure", add.pure(), arg<"x"> = 1, arg<"y"> = 1)[out<"sum">];
+    g.output("sum", g.add("impure", add, arg<"x"> = pure, arg<"y"> = 1)[out<"sum">]);
+});
+
+constexpr auto versioned =
+    sb::pipeline<"versioned">(sb::step<"one">([] { return 1; }, out<"one">).pure().version("1"));
+
+constexpr auto greet = sb::step<"greet">(
+                           [] {
+                               const char* const name = std::getenv("TEST_NAME");
+                               return std::string(name != nullptr ? name : "unset");
+                           },
+                           out<"name">)
+                           .pure()
+                           .env("TEST_NAME");
+constexpr auto greeted = sb::pipeline<"greeted">(greet);
+
+std::string word_in(const fs::path& path) {
+    std::string word;
+    std::ifstream(path) >> word;
+    return word;
+}
+
+constexpr auto consulted = sb::pipeline<"consulted">([](sb::graph& g) {
+    constexpr auto declared =
+        sb::step<"declared">(
+            [] { return word_in(fs::read_symlink("/proc/self/exe").parent_path() / "word.txt"); },
+            out<"word">)
+            .pure()
+            .depends_on("word.txt");
+    constexpr auto named = sb::step<"named">(word_in, param<"path">, out<"word">).pure();
+    g.output("declared", g.add("declared", declared)[out<"word">]);
+    g.output("named", g.add("named", named, arg<"path"> = g.param<fs::path>("file"))[out<"word">]);
+});
+
+constexpr auto free_form =
+    sb::step<"free_form">([](const nlohmann::json& options,
+                             const std::string& title) { return options.dump() + title; },
+                          param<"options">([] { return nlohmann::json::object(); }),
+                          param<"title">(""), out<"told">)
+        .pure();
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return sb::run_cli(argc, argv, say, relayed, spell, maybe, maybe_each, entries, tools, label,
+                       labelled, remark, remarked, stored_remarks, stored, shifted, retried, gated,
+                       fresh, versioned, greeted, consulted, free_form);
+}
