@@ -1,5 +1,6 @@
-"""What is particular to `export snakemake`. test_exports.py runs whole pipelines."""
+"""What is particular to `export snakemake`. conformance.py has what every engine must do."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from engines import export, exportable, snakemake, values_in
 from support import (
+    AWKWARD,
     EXPORTED,
     FOREIGN,
     PIPELINES,
@@ -23,6 +25,11 @@ def results(*words, **values):
     return values_in(values.get("store", "stepbind-store"))
 
 
+def said(*words, **values):
+    done = snakemake(*words, values=values)
+    return done.stdout + done.stderr
+
+
 def refusal(*words, **values):
     done = snakemake(*words, values=values, code=1)
     return done.stdout + done.stderr
@@ -36,36 +43,35 @@ def test_snakemake_reads_every_export(program):
     assert len(snakemake("--list-rules").stdout.splitlines()) >= len(paths) > 5
 
 
+def displaced(pattern):
+    return [path.read_bytes() for path in Path("s/.stepbind/displaced").rglob(pattern)]
+
+
 @pytest.mark.parametrize("mine", ["y.json", "y.parts/notes.md"])
-def test_a_users_file_is_refused_where_snakemake_would_delete_it(mine):
-    name = "number" if mine == "y.json" else "parts"
-    export(STEPS, "snakemake", name)
-    np.save("x.npy", np.ones(2) if name == "parts" else 1.0)
+def test_a_users_file_is_kept_where_snakemake_would_delete_it(mine):
+    export(STEPS, "snakemake", "number" if mine == "y.json" else "parts")
+    np.save("x.npy", 1.0 if mine == "y.json" else np.ones(2))
     (path := Path("s", mine)).parent.mkdir(exist_ok=True)
     path.write_text("mine")
-    done = snakemake(values={"store": "s", "x": "x.npy"}, code=1)
-    assert ("Snakemake would delete" in done.stdout + done.stderr, path.read_text()) == (
-        True,
-        "mine",
-    )
-    run(STEPS, "run", name, "--store", "s", "--x", "x.npy")
+    snakemake("--dry-run", values={"store": "s", "x": "x.npy"})
+    assert (path.read_text(), displaced(path.name)) == ("mine", [])
     snakemake(values={"store": "s", "x": "x.npy"})
+    assert displaced(path.name) == [b"mine"]
 
 
 @pytest.mark.parametrize(("name", "edited"), [("doubles", "y.npy"), ("parts", "y.parts/0.npy")])
-def test_an_edited_output_is_refused_where_snakemake_would_delete_it(name, edited):
+def test_an_output_that_was_edited_in_place_is_kept_and_made_again(name, edited):
     export(STEPS, "snakemake", name)
-    values = {"store": "s", "x": "x.npy"}
+    values = {"store": "s", "x": "x.npy", "resume": True}
     for size in (100_000, 100_001):  # Snakemake's own changes to a large output are no edit.
         np.save("x.npy", np.ones(size))
         snakemake(values=values)
     with open(Path("s", edited), "r+b") as output:
         output.seek(500_000)
         output.write(b"mine")
-    np.save("x.npy", np.ones(2))
-    done = snakemake(values=values, code=1)
-    assert "Snakemake would delete" in done.stdout + done.stderr
-    assert b"mine" in Path("s", edited).read_bytes()
+    snakemake(values=values)
+    assert [b"mine" in kept for kept in displaced("*.npy")] == [True]
+    assert b"mine" not in Path("s", edited).read_bytes()
 
 
 def test_only_what_depends_on_a_change_runs_again(orders):
@@ -313,6 +319,73 @@ def test_a_job_is_ended_at_its_time_limit_and_retried(orders):
 
 def test_a_port_with_the_name_of_the_stores_key_is_refused():
     assert "shop: parameter `store`" in run(EXPORTED, "export", "snakemake", "shop", code=2).stderr
+
+
+def test_a_pipelines_inputs_come_from_the_store_as_they_were_saved():
+    export(AWKWARD, "snakemake", "stored")
+    Path("s/x.json").write_text("3")
+    Path("y.json").write_text("4")
+    assert results(store="s", y="y.json")["sum"] == 7
+    run(AWKWARD, "run", "--store=s", "remark")
+    export(AWKWARD, "snakemake", "stored_remarks")
+    assert results(store="s")["texts"] == ["=1+1", "NA", "'=x"]
+
+
+def test_a_whole_snakefile_refuses_an_unknown_key_and_an_included_one_does_not(orders):
+    export(EXPORTED, "snakemake", "counted")
+    assert "`fatcor` is not one of its keys; did you mean `factor`?" in refusal(
+        "--config", "fatcor=5"
+    )
+    assert orders.take_ran() == []
+    Path("own.smk").write_text('include: "Snakefile"\n')
+    assert results("--snakefile=own.smk", "counted", mine=1)["sum"] == 60
+
+
+def test_config_flags_arrive_as_they_were_typed():
+    export(AWKWARD, "snakemake", "free_form")
+    for title in ["a #1 ", "1.10", "1.1", "", "k: v", 'say "hi"']:
+        assert results("--config", f"title={title}")["told"] == "{}" + title
+    options = '{"a":[1,2.5,"3",true,null],"b":"x #y"}'
+    assert results("--config", f"options={options}")["told"] == options
+    for flag in ["options={a: 1}", "title='quoted'"]:
+        assert "put it in a config file" in refusal("--config", flag)
+    export(EXPORTED, "snakemake", "sum")
+    Path("a #1.json").write_text("[4]")
+    assert results("--config", "all=a #1.json")["sum"] == 4
+
+
+def entries_in(path):
+    return json.loads(Path(path).read_text())
+
+
+def test_an_edit_inside_a_folder_of_a_use_rule_is_noticed():
+    export(AWKWARD, "snakemake", "entries", to="entries.smk")
+    Path("Snakefile").write_text(
+        'include: "entries.smk"\nuse rule entries as mine with:\n'
+        '    input: folder="in/{name}"\n    output: entries="out/{name}.json"\n'
+    )
+    write_files("in/a/deep/x", "in/b/x")
+    snakemake("out/a.json", "out/b.json")
+    untouched = Path("out/b.json").stat().st_mtime_ns
+    write_files("in/a/deep/y")
+    snakemake("out/a.json", "out/b.json")
+    assert entries_in("out/a.json") == ["deep/", "deep/x", "deep/y"]
+    assert Path("out/b.json").stat().st_mtime_ns == untouched
+
+
+@pytest.mark.parametrize("is_made", [False, True], ids=["unused-rule", "used-rule"])
+def test_a_folder_that_a_rule_could_make_is_watched_and_shows_no_timestamp(is_made):
+    export(AWKWARD, "snakemake", "entries", to="entries.smk")
+    Path("Snakefile").write_text(
+        'include: "entries.smk"\nrule fetch:\n    output: directory("data/{name}")\n'
+        '    shell: "mkdir -p {output}/deep; touch {output}/deep/x"\n'
+    )
+    if not is_made:
+        write_files("data/a/deep/x")
+    assert results("entries", folder="data/a")["entries"] == ["deep/", "deep/x"]
+    assert "Nothing to be done" in said("entries", folder="data/a")
+    write_files("data/a/deep/y")
+    assert results("entries", folder="data/a")["entries"] == ["deep/", "deep/x", "deep/y"]
 
 
 def test_the_command_stays_text():

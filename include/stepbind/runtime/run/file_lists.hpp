@@ -178,11 +178,20 @@ private:
     port_argument found_{.collection = collection::list, .order = list_order::spelled_out};
 };
 
+inline const schema& part_type_of(const port_description& port) {
+    const schema& type = without_optional(*port.type);
+    return is_lazy(type) ? *type.element : type;
+}
+
+inline bool takes_pattern(const pipeline_description& graph, std::size_t input) {
+    return reader_of_files(graph, input) != nullptr || is_part(part_type_of(graph.ports[input]));
+}
+
 /// The parts that a pattern chooses, for an input that is one table or one partitioned value.
 /// Anything else is given back as it is.
 inline port_argument expand_parts(const port_description& port, port_argument given) {
     const schema& type = without_optional(*port.type);
-    const schema& part_type = is_lazy(type) ? *type.element : type;
+    const schema& part_type = part_type_of(port);
     const std::string& word = given.addresses[0].where;
     if (!is_part(part_type) || !has_wildcard(word) || exists(word)) return given;
     given = file_list(type, part_type, port).expand(given);

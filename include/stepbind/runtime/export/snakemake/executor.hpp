@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/common/engine_job.hpp>
-#include <stepbind/runtime/export/snakemake/places.hpp>
+#include <stepbind/runtime/export/snakemake/folder_views.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
 
 namespace stepbind::detail {
@@ -59,7 +59,9 @@ public:
 
 protected:
     void call_step(request asked) override {
-        note_outputs(serve(step(), with_outputs(std::move(asked)), directory_backend(store_)));
+        folder_views views(store_);
+        note_outputs(serve(step(), with_outputs(views.without_timestamps(step(), std::move(asked))),
+                           directory_backend(store_)));
     }
 
     port_argument input(std::size_t i) override {

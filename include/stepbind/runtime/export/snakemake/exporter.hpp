@@ -3,9 +3,6 @@
 
 #include <stepbind/runtime/export/snakemake/executor.hpp>
 #include <stepbind/runtime/export/snakemake/snakefile.hpp>
-#include <stepbind/runtime/external/finding.hpp>
-#include <stepbind/runtime/os/modules.hpp>
-#include <stepbind/runtime/os/process.hpp>
 #include <stepbind/runtime/os/streams.hpp>
 
 namespace stepbind::detail {
@@ -15,24 +12,23 @@ inline std::string export_snakemake(const pipeline_description& graph,
     return snakefile(graph, options).write();
 }
 
-/// The digest of the program, its libraries and its steps' scripts. Every rule has it among its
-/// `params`, so Snakemake runs it again when that changes.
+/// The digest of the program, and of the files and the variables that its steps declare. Every rule
+/// has it among its `params`, so Snakemake runs it again when that changes.
 inline std::string digest_of_all_code(const engine_call& call) {
-    digest all;
-    for (const loaded_module& one : loaded_modules()) {
-        const std::string file = one.file_to_read(call.called_as);
-        all.add({file.empty() ? one.build_id : content_digest(file, walk_tree)});
+    digest all({digest_of_program(call.called_as)});
+    for (const step_description& step : call.graph.steps) {
+        for (const dependency& file : find_dependencies(step))
+            all.add({file.path.empty() ? "" : content_digest(file.path, walk_tree)});
+        for (const std::string_view name : step.variables) all.add({digest_of_variable(name)});
     }
-    for (const step_description& step : call.graph.steps)
-        for (const std::string& path : find_code_files(step))
-            all.add({path.empty() ? "" : content_digest(path, walk_tree)});
     return all.text();
 }
 
 /// Whether something else has stored or changed an output since this export did. Snakemake deletes
-/// what a rule `declared` before the program could displace it, so a user's file there is refused.
+/// what a rule `declared` before the program could displace it. So if it `is_to_run`, a user's file
+/// there is copied now.
 inline bool is_replaced(const pipeline_description& graph, const std::string& store,
-                        const std::string& name, const std::string& declared) {
+                        const std::string& name, const std::string& declared, bool is_to_run) try {
     const directory_layout layout{store};
     const name_list values =
         is_marker(declared) ? layout.files_in_the_way(name, false) : name_list{declared};
@@ -42,11 +38,22 @@ inline bool is_replaced(const pipeline_description& graph, const std::string& st
     const std::string_view maker = take_until(witness, ' ');
     if (file && witness == witness_of(values.empty() ? "" : values[0], declared))
         return maker != graph.name;
-    if (!is_marker(declared) && !file_note::read(layout.note_of(name)).vouches_for(declared))
-        fail(exit_code::not_stored,
-             {graph.name, ": output `", name, "`: Snakemake would delete ", cite(declared),
-              ", which is not as stepbind wrote it; move it away"});
+    if (is_to_run && !is_marker(declared) &&
+        !file_note::read(layout.note_of(name)).vouches_for(declared)) {
+        const std::string folder = keep_displaced(
+            declared, directory_backend(store).work_folder(), true, [&](const std::string& to) {
+                copy_tree(declared, to, [](const file_status&) { return false; });
+                sync_trees({to});
+            });
+        report(
+            {printable(declared),
+             " is not as stepbind wrote it, and Snakemake will replace it, so a copy is kept in ",
+             printable(folder), "\n"});
+    }
     return true;
+} catch (...) {
+    rethrow_at(exit_code::not_stored, {graph.name, ": output `", name, "`: Snakemake would delete ",
+                                       cite(declared), "; move it away"});
 }
 
 /// Nothing if the words were one of the Snakefile's questions, which this answers.
@@ -56,8 +63,9 @@ inline std::optional<exported_job> answer_or_take_job(const engine_call& call,
     std::string answer;
     if (words.size() == 1 && words[0] == "code")
         answer = digest_of_all_code(call);
-    else if (words.size() == 4 && words[0] == "replaced")
-        answer = is_replaced(call.graph, words[1], words[2], words[3]) ? "yes" : "no";
+    else if (words.size() == 5 && words[0] == "replaced")
+        answer = is_replaced(call.graph, words[1], words[2], words[3], words[4] == "True") ? "yes"
+                                                                                           : "no";
     else
         return take_job(call.graph, words);
     write_all(STDOUT_FILENO, answer + '\n', "standard output");

@@ -35,7 +35,8 @@ private:
 
     void call_step(request asked) override {
         results_folder made;
-        made.add_call(results(), step(), std::move(asked));
+        made.add_call(results(), step(),
+                      folder_views(store_).without_timestamps(step(), std::move(asked)));
         made.write(results());
     }
 
@@ -49,7 +50,9 @@ private:
         const std::string folder = join(results(), share_);
         results_folder made{share.where};
         for (const dealt_call& call : share.calls)
-            made.add_call(folder, step(), share.request_for(call), &call.id);
+            made.add_call(folder, step(),
+                          folder_views(store_).without_timestamps(step(), share.request_for(call)),
+                          &call.id);
         made.write(folder);
     }
 

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <stepbind/runtime/digests/xxh3.hpp>
+#include <stepbind/runtime/export/common/code_identity.hpp>
 #include <stepbind/runtime/run/published_type.hpp>
 #include <stepbind/runtime/store/fingerprint.hpp>
 
 namespace stepbind::detail {
 
 inline constexpr std::string_view snakemake_folder = ".stepbind/snakemake/";
+
+inline constexpr std::string_view views_place = ".stepbind/snakemake/_views";
 
 /// Holds a task's results, or for a map one numbered folder of them for each share.
 inline std::string results_place(const pipeline_description& graph, std::size_t task) {
@@ -28,24 +31,6 @@ inline std::string marker_place(std::string_view output) {
 /// Holds the name of the export that last stored an output, a space, and the `witness_of` it.
 inline std::string witness_place(std::string_view output) {
     return concat({snakemake_folder, output, ".witness"});
-}
-
-/// Recognises an output after Snakemake has changed its dates and added a file of its own, which a
-/// fingerprint cannot.
-inline std::string content_digest(const std::string& path,
-                                  decltype(&walk_entries) walk = walk_entries) {
-    xxh3 hash;
-    walk(path,
-         [&](const std::string& below, const file_status& status) {
-             if (below == "/.snakemake_timestamp") return;
-             const bool is_file = S_ISREG(status.st_mode);
-             hash.add(concat({below, " ", is_file ? status.st_size : -1, "\n"}));
-             if (is_file)
-                 for_each_chunk(open_file(path + below, O_RDONLY), path,
-                                [&](std::string_view bytes) { hash.add(bytes); });
-         },
-         {});
-    return hash.text();
 }
 
 inline bool is_marker(std::string_view path) {

@@ -12,13 +12,20 @@ inline constexpr std::string_view snakefile_prelude = R"python(
 class _StepbindExport:
     """What the rules below need from `config`, the store and the program."""
 
-    import functools, glob, hashlib, json, os, subprocess, uuid
+    import difflib, functools, glob, hashlib, json, os, subprocess, sys, uuid
 
-    def __init__(self, program, name, layout):
+    def __init__(self, program, name, layout, keys, is_whole):
+        """`keys` says of each whether it is "text", "paths", "exact" JSON, or None."""
         self.call, self.name = [program, "task", "snakemake", name, layout], name
-        self.store = self.path("store", config.get("store", "stepbind-store")).rstrip("/")
+        self.keys = {"store": "text", "resume": None, **keys}
+        for key in config if is_whole else ():
+            if not any(self.is_alike(key, known) for known in self.keys):
+                near = [f"; did you mean `{one}`?" for one in self.difflib.get_close_matches(str(key), self.keys)]
+                self.refuse(key, "is not one of its keys" + (near or ["; to use it, include this file in your own"])[0])
+        self.store = self.path("store", [*self.given("store"), "stepbind-store"][0]).rstrip("/")
         if "{" in self.store or "}" in self.store or "://" in self.store:
             self.refuse("store", "must be a folder with no braces in its path")
+        self.resumes = "resume" not in keys and config.get("resume") is True
         self.always = self.uuid.uuid4().hex
         self.own_outputs = set()
         self.outputs = globals().setdefault("_stepbind_outputs", {})  # Of all included exports.
@@ -26,9 +33,38 @@ class _StepbindExport:
     def refuse(self, key, why):
         raise WorkflowError(f"{self.name}: `{key}` {why}")
 
+    def is_alike(self, key, other):
+        return str(key).replace("-", "_") == other.replace("-", "_")
+
     def given(self, key):
-        """A list with the key's value, or an empty one. `-` and `_` are alike."""
-        return [config[k] for k in config if str(k).replace("-", "_") == key.replace("-", "_")]
+        """A list with the key's value, or an empty one."""
+        return [self.as_typed(one, self.keys[key]) for one in config if self.is_alike(one, key)]
+
+    def as_typed(self, key, kind):
+        """`--config` reads a value as YAML without its types, which may change it."""
+        value, flags = config[key], workflow.config_settings
+        text = dict(flag.split("=", 1) for flag in flags.config_args or ()).get(key)
+        if text is None or (value != flags.config[key] and not isinstance(value, dict)):
+            return value
+        if text == repr(value) and not any(word.endswith(f"{key}={text}") for word in self.sys.argv):
+            return value  # It was given from Python.
+        is_list_or_dict = text.lstrip().startswith(("[", "{"))
+        if kind == "text" or (kind == "paths" and not isinstance(value, list)):
+            if len(text) < 2 or text[0] != text[-1] or text[0] not in "'\"":
+                return text
+        elif not is_list_or_dict and (not isinstance(value, str) or value == text):
+            return value
+        else:
+            try:
+                number = None if kind == "exact" else str
+                exact = self.json.loads(text, parse_int=number, parse_float=number)
+                return {**value, **exact} if isinstance(value, dict) else exact
+            except ValueError:
+                if kind != "exact" and " #" not in text:
+                    return value
+        if workflow.is_main_process:
+            self.refuse(key, "may be changed by --config; put it in a config file")
+        return value
 
     def path(self, key, path):
         if not isinstance(path, (str, self.os.PathLike)) or not str(path):
@@ -85,47 +121,85 @@ class _StepbindExport:
             return found if found or self.given(key) or not usual else [self.stored(usual)]
         return files
 
-    def stamps(self, key):
-        """The size, date and mode of each of an input's files that no rule makes."""
+    def stamps(self, places):
+        """The size, date and mode of each file, apart from those that are as a rule made them."""
         os, found = self.os, []
-        for place in self.places(key):
+        for place in places:
             for top in self.glob.glob(place, recursive=True) if self.is_pattern(place) else [place]:
-                if not any(rule.is_producer(top) for rule in workflow.rules):
-                    inside = os.walk(top, followlinks=True)
-                    found += [top] + [f"{at}/{name}" for at, a, b in inside for name in a + b]
-        files = ((path, os.stat(path)) for path in sorted(found) if os.path.isfile(path))
-        return sorted(found), [(path, s.st_size, s.st_mtime_ns, s.st_mode) for path, s in files]
+                made_at, timestamp = -1, f"{top}/.snakemake_timestamp"
+                if any(rule.is_producer(top) for rule in workflow.rules):
+                    if not os.path.isdir(top):
+                        continue
+                    made_at = os.stat(timestamp).st_mtime_ns if os.path.exists(timestamp) else -1
+                inside = os.walk(top, followlinks=True)
+                for path in [top] + [f"{at}/{name}" for at, a, b in inside for name in a + b]:
+                    if os.path.exists(path) and (s := os.stat(path)).st_mtime_ns > made_at:
+                        is_dated = made_at >= 0 or not os.path.isdir(path)
+                        found.append((path, s.st_size, s.st_mtime_ns, s.st_mode) if is_dated else (path,))
+        return sorted(found)
+
+    def inputs(self, wildcards, **job):
+        """Changes with the files that `use rule` gave. Snakemake would not compare it between runs
+        if this function named `input` as its argument."""
+        places = [path for path in job["input"] if "/.stepbind/snakemake/" not in path]
+        return self.hashlib.sha256(ascii(self.stamps(places)).encode()).hexdigest()
 
     def is_replaced(self, key):
-        """Whether something else has stored an output, or it was edited. That may be refused."""
+        """Whether something else has stored an output, or it was edited."""
         path = self.outputs[key]
-        if not self.os.path.exists(path):
-            return False
-        return self.ask("replaced", self.store, key, path).split()[-1] == "yes"
+        return self.os.path.exists(path) and self.ask("replaced", self.store, key, path, self.is_to_run) == "yes"
 
-    def memo(self, name):
+    @property
+    def is_to_run(self):
+        return workflow.executor_plugin is not None and not workflow.dryrun
+
+    def memo_path(self, name):
         path = self.stored(f".stepbind/snakemake/{self.name}/_requests/{name}")
         self.os.makedirs(self.os.path.dirname(path), exist_ok=True)
         open(path, "a").close()  # Before Snakemake lists the folder.
         return path
 
+    def memo(self, name, renew):
+        """A function for the text of a file, which `renew` may change once, from its old text.
+
+        The Snakemake of a job on a cluster only reads it, since that may see other libraries.
+        """
+        path = self.memo_path(name)
+
+        @self.functools.cache
+        def text():
+            with open(path, "r+") as file:
+                old = file.read()
+                new = renew(old) if workflow.is_main_process else old
+                if new != old:
+                    file.seek(0)
+                    file.truncate(file.write(new))
+            return new
+
+        return lambda wildcards: text()
+
+    @functools.cached_property
+    def code(self):
+        return self.memo(".code", lambda old: self.ask("code"))
+
+    @functools.cached_property
+    def run(self):
+        """Changes in each run, unless that resumes the last one."""
+        kept = self.memo(".run", lambda old: self.always if self.is_to_run and not self.resumes else old)
+        return lambda wildcards: kept(wildcards) if self.is_to_run or self.resumes else self.always
+
     @functools.cache
     def replacement(self, *outputs):
-        """Text that changes whenever one of the outputs has been replaced.
+        """Changes whenever one of the outputs has been replaced.
 
         It is among a rule's `params` too, which are kept where `use rule` gives other inputs.
         """
-        path = self.memo(".replaced")
 
-        @self.functools.cache
-        def refreshed():
+        def renew(old):
             replaced = [self.outputs[key] for key in outputs if self.is_replaced(key)]
-            if replaced:
-                with open(path, "w") as file:
-                    file.write(" ".join(str(self.os.stat(one).st_ctime_ns) for one in replaced))
-            with open(path) as file:
-                return file.read()
-        return lambda wildcards: refreshed()
+            return " ".join(str(self.os.stat(one).st_ctime_ns) for one in replaced) or old
+
+        return self.memo(".replaced", renew)
 
     def request(self, rule, parameters=(), inputs=(), outputs=()):
         """A file that is written again whenever the rule has to run again.
@@ -133,32 +207,24 @@ class _StepbindExport:
         Snakemake's own records may be missing, do not tell which value is which, and do not look
         into folders.
         """
-        path, replacement = self.memo(rule), self.replacement(*outputs)
+        replacement = self.replacement(*outputs) if outputs else lambda wildcards: ""
 
-        @self.functools.cache
-        def refreshed():
-            asked = [self.given(key) for key in (*parameters, *inputs)], [*map(self.stamps, inputs)]
-            facts = self.digest, asked, replacement(None) if outputs else ""
+        def renew(old):
+            values = [self.given(key) for key in (*parameters, *inputs)]
+            files = [self.stamps(self.places(key)) for key in inputs]
+            facts = self.code(None), values, files, replacement(None)
             state = self.hashlib.sha256(ascii(facts).encode()).hexdigest()
-            with open(path, "r+") as file:
-                if file.read(len(state)) != state:
-                    file.seek(0)
-                    file.write(f"{state} {self.always}\n")
-            return path
-        return lambda wildcards: refreshed()
+            return old if old.startswith(state) else f"{state} {self.always}"
+
+        path, text = self.memo_path(rule), self.memo(rule, renew)
+        return lambda wildcards: (text(wildcards), path)[1]
 
     def ask(self, *words):
-        done = self.subprocess.run([*self.call, *words], capture_output=True, text=True)
+        done = self.subprocess.run([*self.call, *map(str, words)], capture_output=True, text=True)
         if done.returncode != 0:
             raise WorkflowError(done.stderr)
-        return done.stdout
-
-    @functools.cached_property
-    def digest(self):
-        return self.ask("code").split()[-1]
-
-    def code(self, wildcards):
-        return self.digest
+        print(done.stderr, end="", file=self.sys.stderr)
+        return done.stdout.split()[-1]
 
     def stored(self, place):
         return f"{self.store}/{place}"

@@ -1,6 +1,7 @@
 // A step or a pipeline as a Snakefile, with one rule for each job.
 #pragma once
 
+#include <stepbind/runtime/export/common/code_identity.hpp>
 #include <stepbind/runtime/export/common/identifiers.hpp>
 #include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/common/yaml.hpp>
@@ -63,7 +64,8 @@ public:
             rules.insert(is_last(job) ? 0 : rules.size(), rule_for(job));
         return concat({heading(), "\n", snakefile_prelude, "\n\n", helper_, " = _StepbindExport(",
                        ascii_quoted(options_.command), ", ", ascii_quoted(graph_.name), ", ",
-                       ascii_quoted(layout_), ")\n", rules});
+                       ascii_quoted(layout_), ",\n    {", keys(),
+                       "},\n    is_whole=workflow.snakefile == workflow.main_snakefile)\n", rules});
     }
 
 private:
@@ -85,6 +87,8 @@ private:
                                    graph_.is_step ? "the step " : "the pipeline ", graph_.name,
                                    ".\n#\n# It reads these keys of `config`:\n"
                                    "#   store: where outputs land, by default stepbind-store\n"});
+        if (graph_.find("resume", false) == graph_.ports.size())
+            text += "#   resume: if true, a step that is not pure is skipped if it is up to date\n";
         for (const port_description& port : std::span(graph_.ports).first(graph_.input_count()))
             append(text,
                    {printable(
@@ -97,6 +101,24 @@ private:
                         ""),
                     "\n"});
         return text;
+    }
+
+    /// How the Snakefile is to read each port's `--config` flag.
+    std::string keys() const {
+        const auto needs_exact_json = [](const schema& type) {
+            return type.kind == detail::kind::json || type.kind == detail::kind::variant ||
+                   (type.kind == detail::kind::optional &&
+                    type.element->kind == detail::kind::text);
+        };
+        std::string entries;
+        for (const port_description& port : std::span(graph_.ports).first(graph_.input_count()))
+            append_item(entries,
+                        {ascii_quoted(port.name), ": ",
+                         port.role == port_role::input                             ? R"("paths")"
+                         : without_optional(*port.type).kind == detail::kind::text ? R"("text")"
+                         : any_nested(*port.type, needs_exact_json)                ? R"("exact")"
+                                                                                   : "None"});
+        return entries;
     }
 
     std::string rule_for(const exported_job& job) {
@@ -138,8 +160,9 @@ private:
         for (const std::string& word : words_for(graph_, job)) append(line, {" ", word});
         made.command = {line, " --store " + made.params.add("store", {helper_, ".store"})};
         made.params.add("code", {helper_, ".code"});
-        if (job.calls_step() && !graph_.steps[job.task].options.cached)
-            made.params.add("always", {helper_, ".always"});
+        if (job.calls_step() && !is_reusable_by_engine(graph_.steps[job.task]))
+            made.params.add("run",
+                            {helper_, graph_.steps[job.task].options.cached ? ".run" : ".always"});
     }
 
     void add_inputs(rule& made, const exported_job& job) const {
@@ -164,13 +187,11 @@ private:
             const std::string_view format = saved_format(*port.type, port.entries);
             const std::string usual =
                 concat({", ", ascii_quoted(concat({port.name, suffix_of("", format)}))});
-            append(
-                made.command.back(),
-                {" --input ", port.name, " ",
-                 made.input.add(
-                     port.name,
-                     {helper_, ".input(", key, port.is_required() ? usual : "",
-                      reader_of_files(graph_, from.node) != nullptr ? ", is_list=True)" : ")"})});
+            append(made.command.back(),
+                   {" --input ", port.name, " ",
+                    made.input.add(port.name,
+                                   {helper_, ".input(", key, port.is_required() ? usual : "",
+                                    takes_pattern(graph_, from.node) ? ", is_list=True)" : ")"})});
         }
         for (const std::size_t task : earlier) {
             const std::string place = results_place(graph_, task);
@@ -202,6 +223,7 @@ private:
         made.input.add("request", {helper_, ".request(", ascii_quoted(name),
                                    argument("parameters", parameters), argument("inputs", inputs),
                                    argument("outputs", outputs), ")"});
+        if (!inputs.empty()) made.params.add("inputs", {helper_, ".inputs"});
         if (!outputs.empty()) made.params.add("replaced", {helper_, ".replacement(", outputs, ")"});
     }
 
@@ -228,10 +250,17 @@ private:
 
     static std::string resources(const task_options& asked) {
         rule_section amounts("resources");
-        if (asked.memory > 0) amounts.add("mem_mb", {divided_rounding_up(asked.memory, 1'000'000)});
-        if (asked.gpus > 0) amounts.add("gpu", {asked.gpus});
+        // On a cluster, two processes of Snakemake's share the job's memory and time.
+        constexpr std::uint64_t own_megabytes = 300;
+        constexpr std::uint64_t own_minutes = 1;
+        if (asked.memory > 0)
+            amounts.add("mem_mb", {divided_rounding_up(asked.memory, 1'000'000) + own_megabytes});
+        if (asked.gpus > 0) {
+            amounts.add("gpu", {asked.gpus});
+            amounts.add("nodes", {1});
+        }
         if (const std::uint64_t seconds = seconds_allowed(asked))
-            amounts.add("runtime", {divided_rounding_up(seconds, 60)});
+            amounts.add("runtime", {divided_rounding_up(seconds, 60) + own_minutes});
         std::string text = amounts.text();
         if (asked.cpus > 0)
             append(text,

@@ -1,0 +1,60 @@
+// Snakemake puts a file of its own into each folder that a rule makes. A step that is given the
+// folder's path gets a copy without it, made of hard links where it can be.
+#pragma once
+
+#include <stepbind/runtime/export/snakemake/places.hpp>
+#include <stepbind/runtime/run/inputs.hpp>
+
+namespace stepbind::detail {
+
+class folder_views {
+public:
+    explicit folder_views(std::string store) : store_(std::move(store)) {}
+
+    /// The views last as long as this object.
+    request without_timestamps(const step_description& step, request asked) try {
+        for_each_port(step, false, exit_code::bad_input, [&](std::size_t i) {
+            if (step.ports[i].entries.empty()) return; // Only a codec sees a path.
+            for (value_address& at : asked.ports[i].addresses)
+                if (!at.is_inline()) replace(at);
+        });
+        return asked;
+    } catch (...) {
+        rethrow_at({step.name});
+    }
+
+private:
+    void replace(value_address& at) {
+        const directory_backend values(store_);
+        const std::shared_ptr<stored_value> value = try_open_address(
+            at, values, [&](const std::string& name) { return find_value(values, name); });
+        auto* const folder = dynamic_cast<stored_file*>(value.get());
+        if (folder == nullptr || !folder->is_folder()) return;
+        folder->forgo_pin();
+        const std::string path = real_path(folder->opened_at());
+        name_list timestamps;
+        walk_entries(path, [&](const std::string& below, const file_status&) {
+            if (below.ends_with(snakemake_timestamp)) timestamps.push_back(below);
+        });
+        if (timestamps.empty() || has_index(path)) return;
+        if (!views_) {
+            sweep(join(store_, views_place));
+            views_.emplace(join(store_, views_place)).make_private();
+        }
+        std::string view =
+            concat({views_->path(), "/", views_->fresh_name(),
+                    std::filesystem::path(folder->opened_at()).lexically_normal().native()});
+        if (view.ends_with('/')) view.pop_back();
+        make_folders(parent_of(view));
+        copy_tree(path, view, [](const file_status&) { return true; });
+        for (const std::string& below : timestamps) remove_file(view + below);
+        at.is = value_address::form::path;
+        at.where = std::move(view);
+        at.child = {};
+    }
+
+    std::string store_;
+    std::optional<workspace> views_;
+};
+
+} // namespace stepbind::detail
