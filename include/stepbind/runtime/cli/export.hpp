@@ -42,6 +42,7 @@ inline void export_command(const program& self, word_list rest) {
     export_options options{given.value("image"),
                            given.value("command", file_name_of(self.called_as)),
                            given.pairs("label"), given.pairs("secret"), given.has("import-inputs")};
+    options.called_as = self.called_as;
     if (chosen.usage.starts_with("--image") && options.image.empty())
         bad_usage(
             {"export ", chosen.name, " needs --image, the container image that has this program"});

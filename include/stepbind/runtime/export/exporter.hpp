@@ -15,6 +15,7 @@ struct export_options {
     document secrets{}; ///< Where each is mounted, by its name.
     bool imports_inputs = false;
     std::vector<std::string> read_words{}; ///< Each `--read`, for between `task EXPORTER` and NAME.
+    std::string called_as{};               ///< This program, which is exporting.
 };
 
 /// A call of `task EXPORTER [--read=...] NAME WORDS...`, which an engine makes as an export told it
