@@ -88,8 +88,12 @@ inline void flags(std::string_view bytes) {
 
 inline void executor(std::string_view bytes) {
     const detail::step_description info = described();
-    parse_parameters(info,
-                     detail::executor_input(bytes).to_request(info, detail::channels_of(info)));
+    const detail::executor_protocol input(bytes);
+    // Artifacts are left out, since reading one may touch whatever path it names.
+    for (const detail::channel& one : detail::channels_of(info))
+        if (const detail::document value = input.parameter(one))
+            detail::parse_inline(info.ports[one.port],
+                                 detail::given_as_parameter(*one.type, value));
 }
 
 inline void job(std::string_view bytes) { detail::job_reader().read(bytes); }

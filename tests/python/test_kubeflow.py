@@ -14,6 +14,7 @@ from kfp import compiler, components, dsl, kubernetes
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
 from kubeflow_rules import faults_of
 from support import (
+    AWKWARD,
     CLOUD_JOBS,
     DATA,
     FOREIGN,
@@ -27,6 +28,7 @@ from support import (
 )
 
 PROGRAMS = [
+    AWKWARD,
     STEPS,
     PIPELINES,
     SHAPES,
@@ -71,7 +73,7 @@ def execute(name, inputs, artifacts=(), parameters=(), program=STEPS, **options)
 def test_the_sdk_loads_and_strictly_parses_every_export(program):
     described = json.loads(run(program, "describe").stdout)
     for entry in described["steps"] + described["pipelines"]:
-        if entry["name"] in ("uncarriable", "gated", "placeholder", "two_defaults"):
+        if entry["name"] in ("gated", "two_defaults"):
             continue
         text = export(program, entry["name"], "--label", "team=Data.1").stdout
         spec, platform = yaml.safe_load_all(text)
@@ -93,7 +95,7 @@ def test_names_and_defaults_keep_their_types_through_pyyaml():
     assert awkward["outputDefinitions"]["parameters"]["on"] == {"parameterType": "BOOLEAN"}
     params = spec_of(STEPS, "params")[0]["root"]["inputDefinitions"]["parameters"]
     assert params["learning_rate"]["defaultValue"] == 3e-7
-    assert params["text"]["defaultValue"] == 'a "b": $(C) é😀'
+    assert params["text"]["defaultValue"] == r'stepbind:"a \"b\": \u0024(C) \u00e9\ud83d\ude00"'
     assert params["epochs"]["description"] == "passes"
 
 
@@ -113,9 +115,8 @@ def test_task_options_reach_the_spec():
 
 
 def test_what_kubeflow_cannot_express_is_refused_at_export():
-    assert "cannot carry 9007199254740993" in export(PIPELINES, "uncarriable", code=2).stderr
     assert 'has " "' in export(STEPS, "params", "--label", "a=b c", code=2).stderr
-    assert "for a placeholder" in export(SHAPES, "placeholder", code=2).stderr
+    assert "would change" in export(AWKWARD, "label", "--secret=a=/$$", code=2).stderr
     assert "an output of another task" in export(SHAPES, "gated", code=2).stderr
     assert "holds one step" in export(PIPELINES, "diamond", kind="kfp-v1", code=2).stderr
     assert "no lists of artifacts" in export(STEPS, "total", kind="kfp-v1", code=2).stderr
@@ -224,6 +225,9 @@ def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
     templates = yaml.safe_load(Path("workflow.yaml").read_text())["spec"]["templates"]
     containers = {one["name"]: one["container"] for one in templates if "container" in one}
     assert len(containers) == 7
+    staleness = "pipelines.kubeflow.org/max_cache_staleness"
+    (not_pure,) = (one for one in templates if one["name"] == "awkward")
+    assert not_pure["metadata"]["annotations"][staleness] == "P0D"
 
     def start(name):
         words = containers[name]["command"] + containers[name]["args"]
@@ -234,6 +238,7 @@ def test_the_v1_sdk_loads_and_compiles_our_components_and_their_commands_run():
     assert start("awkward") == {"on": "false", "text": "no\n", "sum": "1"}
     given = json.loads(start("params")["given"])
     assert (given["rate"], given["limit"], given["lists"]) == (3e-7, 5, {"k": [4]})
+    assert given["text"] == 'a "b": $(C) é😀'
 
 
 @needs_data
@@ -244,7 +249,9 @@ def test_v1_specs_meet_the_published_schema():
         (STEPS, "awkward"),
         (CLOUD_JOBS, "train"),
     ]:
-        jsonschema.validate(yaml.safe_load(export(program, name, kind="kfp-v1").stdout), schema)
+        spec = yaml.safe_load(export(program, name, kind="kfp-v1").stdout)
+        del spec["metadata"]  # The SDK has had it since after this schema was written.
+        jsonschema.validate(spec, schema)
 
 
 @needs_data
@@ -326,7 +333,7 @@ def test_importers_conditions_exit_tasks_and_secrets_are_as_the_sdk_writes_them(
     inner = sdk["components"]["comp-exit-handler-1"]["dag"]["tasks"]["condition-2"]
     (name,) = inner["inputs"]["parameters"]
     deploy = spec_of(SHAPES, "only_gated")[0]["root"]["dag"]["tasks"]["deploy"]
-    condition = inner["triggerPolicy"]["condition"].replace(name, "stepbind--when-1")
+    condition = inner["triggerPolicy"]["condition"].replace(name, "pipelinechannel--gate--good")
     assert deploy["triggerPolicy"]["condition"] == condition
 
 

@@ -1,6 +1,8 @@
 // Kubeflow's artifacts: where they are, and what stepbind notes on them.
 #pragma once
 
+#include <stepbind/runtime/export/common/handed_output.hpp>
+#include <stepbind/runtime/export/kubeflow/escapes.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
 namespace stepbind::detail {
@@ -19,8 +21,10 @@ inline constexpr std::string_view batch_key = "stepbind_batch";
 inline constexpr std::string_view skipped_key = "stepbind_skipped";
 /// An importer made it, of a path that means what it would on the command line.
 inline constexpr std::string_view imported_key = "stepbind_imported";
-/// The launcher uploads only files, so whoever reads the artifact makes these again.
+/// The launcher uploads only files, and not their modes, so whoever reads the artifact restores
+/// these. Each of the executables is a file, or a folder that has no other files.
 inline constexpr std::string_view empty_folders_key = "stepbind_empty_folders";
+inline constexpr std::string_view executables_key = "stepbind_executables";
 
 inline constexpr std::string_view members_file = "_members.json";
 
@@ -59,71 +63,99 @@ inline document shown_figures(const document& figures) {
     return shown;
 }
 
-/// By their paths from `root`, which is "" itself.
-inline document empty_folders_in(const std::string& root) {
-    document found;
-    if (is_folder(root))
-        walk_tree(root, [&](const std::string& below, const file_status& status) {
-            if (S_ISDIR(status.st_mode) && list_folder(root + below).empty()) found.push(below);
-        });
-    return found;
-}
-
-inline void restore_empty_folders(const document& artifact) {
-    const document& noted = artifact["metadata"][empty_folders_key];
-    const document folders = noted ? parse_document(noted.text()) : document();
-    for (const document& below : folders.items()) {
-        if (!below.text().empty() && !below.text().starts_with('/'))
-            fail({cite(below.text()), " is not a folder in the artifact"});
-        for (std::string_view rest = below.text(); !rest.empty();)
-            if (take_until(rest, '/') == "..") fail({cite(below.text()), " leads out of it"});
-        make_folders(local_path_of_artifact(artifact) + below.text());
+/// Adds to `found` by paths from `root`, which is "" itself. True if all the files `below` it are
+/// executable.
+inline bool find_executables(const std::string& root, const std::string& below, name_list& found) {
+    const std::size_t before = found.size();
+    const file_status status = status_of(root + below).value_or(file_status());
+    bool are_all = S_ISDIR(status.st_mode) || (status.st_mode & S_IXUSR) != 0;
+    for (const std::string& name :
+         S_ISDIR(status.st_mode) ? list_folder(root + below) : name_list())
+        are_all = find_executables(root, concat({below, "/", name}), found) && are_all;
+    if (are_all && (found.size() > before || !S_ISDIR(status.st_mode))) {
+        found.resize(before);
+        found.push_back(below);
     }
+    return are_all;
 }
 
-/// An entry of `members_file`, for the file that has its position as its name.
-inline document member_entry(std::string_view format, const extents& index, std::string_view name,
-                             std::string_view label) {
-    return document::object(
-        {{"format", format}, {"index", to_document(index)}, {"name", name}, {"label", label}});
+/// Notes what a bucket would lose of the artifact at `root`.
+inline void note_tree(const std::string& root, document& metadata) {
+    name_list empty;
+    walk_entries(root, [&](const std::string& below, const file_status& status) {
+        if (S_ISDIR(status.st_mode) && list_folder(root + below).empty()) empty.push_back(below);
+    });
+    name_list executables;
+    find_executables(root, "", executables);
+    if (!empty.empty()) metadata.add(empty_folders_key, json_of(empty));
+    if (!executables.empty()) metadata.add(executables_key, json_of(executables));
 }
 
-inline value_address named_address(std::string path, std::string format, extents index,
-                                   const std::string& name, const std::string& label) {
-    return {.is = value_address::form::path,
-            .where = std::move(path),
-            .format = std::move(format),
-            .index = std::move(index),
-            .name = name,
-            .is_renamed = !name.empty(),
-            .label = label};
+inline void restore_tree(const std::string& root, const document& metadata) {
+    const auto paths_under = [&](std::string_view key) {
+        name_list paths =
+            metadata[key] ? parse_json_as<name_list>(metadata[key].text()) : name_list();
+        for (std::string& below : paths) {
+            if (!below.empty() &&
+                (!below.starts_with('/') || (below + "/").find("/../") != std::string::npos))
+                fail({cite(below), " is not a path in the artifact"});
+            below.insert(0, root);
+        }
+        return paths;
+    };
+    for (const std::string& folder : paths_under(empty_folders_key)) make_folders(folder);
+    for (const std::string& path : paths_under(executables_key))
+        walk_entries(path, [&](const std::string& below, const file_status& status) {
+            if (S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR) == 0)
+                change_mode(path + below, (status.st_mode & 0777) | (status.st_mode & 0444) >> 2);
+        });
 }
 
-/// Adds the value that an artifact holds, or each of those in a batch.
-inline void add_addresses(const document& artifact, const port_description& port,
+/// The metadata of an artifact that holds one output. `value` is needed for metrics.
+inline document metadata_of(const port_description& port, const handed_output& made,
+                            const document& value) {
+    // `marshal_path` is Kale's key for a file's format. On metrics, any key shows as one.
+    document metadata =
+        is_metrics(*port.type)
+            ? shown_figures(value)
+            : document::object(
+                  {{"marshal_path", concat({"/tmp/marshal/", port.name, "_artifact",
+                                            made.format.empty() ? "" : ".", made.format})}});
+    if (!made.index.empty()) metadata.add(index_key, json_of(made.index));
+    if (!made.name.empty()) metadata.add(name_key, made.name);
+    if (!made.label.empty()) metadata.add(label_key, made.label);
+    return metadata;
+}
+
+/// Adds the value that an artifact holds, or each of those in a batch. Unless it
+/// `is_from_task` of the same pipeline, it is read as anyone's file.
+inline void add_addresses(const document& artifact, const schema& type, bool is_from_task,
                           std::vector<value_address>& addresses) {
-    restore_empty_folders(artifact);
-    const document& metadata = artifact["metadata"];
+    const document metadata = unescaped(artifact["metadata"]);
     const std::string path = local_path_of_artifact(artifact);
+    restore_tree(path, metadata);
     if (metadata[skipped_key]) {
         addresses.push_back({value_address::form::json, "null"});
     } else if (metadata[batch_key]) {
-        const document members = read_document(join(path, members_file));
-        for (std::size_t i = 0; const document& one : members.items())
-            addresses.push_back(named_address(concat({path, "/", i++}), one["format"].text(),
-                                              to_extents(one["index"]), one["name"].text(),
-                                              one["label"].text()));
-    } else if (is_metrics(*port.type) && !exists(path)) { // Python's metrics are only metadata.
+        for (const handed_output& one : parse_json_as<std::vector<handed_output>>(
+                 stored_file::open(join(path, members_file))->bytes().view)) {
+            check_child_name(one.file);
+            addresses.push_back(one.address_at(join(path, one.file)));
+        }
+    } else if (is_metrics(type) && !exists(path)) { // Python's metrics are only metadata.
         document figures(document::form::object);
         for (const document& entry : metadata.items())
             if (entry.is(document::form::number)) figures.add(entry.key(), entry);
         addresses.push_back({value_address::form::json, to_json(figures)});
     } else {
-        const document& index = metadata[index_key];
-        addresses.push_back(
-            named_address(path, format_of(metadata["marshal_path"].text()),
-                          index ? to_extents(parse_document(index.text())) : extents(),
-                          metadata[name_key].text(), metadata[label_key].text()));
+        const handed_output one{.format = format_of(metadata["marshal_path"].text()),
+                                .index = metadata[index_key]
+                                             ? parse_json_as<extents>(metadata[index_key].text())
+                                             : extents(),
+                                .name = metadata[name_key].text(),
+                                .label = metadata[label_key].text()};
+        addresses.push_back(one.address_at(path));
+        if (!is_from_task) addresses.back().is = value_address::form::path;
     }
 }
 

@@ -2,12 +2,10 @@
 // cannot drift from what the container reads.
 #pragma once
 
+#include <stepbind/runtime/export/kubeflow/escapes.hpp>
 #include <stepbind/runtime/run/outputs.hpp>
 
 namespace stepbind::detail {
-
-/// The `port` of a channel that no port takes: a condition, or a list that is only looped over.
-inline constexpr std::size_t no_port = SIZE_MAX;
 
 /// One input or output of a component.
 struct channel {
@@ -16,8 +14,7 @@ struct channel {
     detail::carrier carrier = carrier::artifact;
     const schema* type = nullptr; ///< Of the value that it carries.
     bool optional = false;
-    collection gathers = collection::none; ///< How it joins the other channels of its port.
-    bool mapped = false;                   ///< Each iteration of a loop takes its own share.
+    collection gathers = collection::none; ///< How its artifacts make one value.
 };
 
 inline carrier carrier_of(const port_description& port) {
@@ -113,14 +110,33 @@ inline void check_carriable(const port_description& port, const document& value)
     to_json(value); // Refuses text that is not UTF-8.
 }
 
-/// For a literal or a default, in which Kubeflow or Argo would put something else for such text.
-inline void check_no_placeholder(const document& value) {
-    for (const document& item : value.items()) check_no_placeholder(item);
-    for (const std::string_view opening :
-         {"{{$", "{{workflow.", "{{inputs.", "{{tasks.", "{{item", "{{pod."})
-        if (value.text().find(opening) != std::string::npos)
-            fail({"Kubeflow would take ", cite(value.text()),
-                  " for a placeholder; pass it as an artifact"});
+/// The reverse of `as_parameter_value`.
+inline std::string json_of_parameter(const schema& type, const document& value) {
+    return without_optional(type).kind == kind::variant && value.is(document::form::text)
+               ? value.text()
+               : to_json(value);
+}
+
+/// Whether a spec has a default for the port, which Kubeflow then fills in.
+inline bool shows_default(const port_description& port) {
+    return port.has_default && *port.fallback;
+}
+
+inline document default_in_spec(const port_description& port) {
+    return escaped(as_parameter_value(*port.type, *port.fallback), true);
+}
+
+/// What a run gave for a parameter. Text is read as a flag would be, so a dict and its JSON text
+/// give the same value.
+inline port_argument given_as_parameter(const schema& type, const document& value) {
+    refuse_dollars(value);
+    if (!value.is(document::form::text) || value.text().starts_with(escape_start))
+        return port_argument::to(value_address::form::json,
+                                 json_of_parameter(type, unescaped(value)));
+    const value_address typed{value_address::form::text, value.text()};
+    if (!is_one_of(parameter_type_of(type).v2, {"LIST", "STRUCT"})) return {{typed}};
+    return port_argument::to(value_address::form::json,
+                             to_json(unescaped(given_json(type, typed))));
 }
 
 /// A parameter as it stands in a file or a flag: text as it is, anything else as JSON.

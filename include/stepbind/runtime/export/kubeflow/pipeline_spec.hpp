@@ -58,8 +58,8 @@ private:
     bool takes(std::size_t input, bool last) const {
         for (std::size_t task = 0; task < names_.size(); ++task) {
             if (pipeline_.graph.tasks[task].is_last != last) continue;
-            for (const task_channels seen(pipeline_, task); const wire& from : seen.sources)
-                if (from.from == wire::origin::input && from.node == input) return true;
+            if (task_inputs(pipeline_, task).find({wire::origin::input, input}) != nullptr)
+                return true;
         }
         return false;
     }

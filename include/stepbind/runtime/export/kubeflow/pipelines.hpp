@@ -12,12 +12,19 @@ inline std::string export_kfp_pipeline(const pipeline_description& graph,
     return pipeline_spec_writer(graph, options).text();
 }
 
-/// The words are `TASK [count] INPUT`.
+/// The words are `TASK [count] [--code=DIGEST] INPUT`.
 inline void execute_kfp_task(const engine_call& call) {
-    const auto& [graph, command, words, called_as, placeholder_store] = call;
-    const bool counts = words.size() == 3 && words[1] == "count";
-    if (words.size() != (counts ? 3 : 2)) refuse_foreign_arguments();
-    task_container(graph, find_task(graph, words[0]), words.back(), placeholder_store).run();
+    using enum exported_job::kind;
+    if (call.words.size() < 2) refuse_foreign_arguments();
+    const std::size_t task = find_task(call.graph, call.words[0]);
+    const bool is_map = call.graph.graph.tasks[task].is_map();
+    const bool counts = is_map && call.words[1] == "count";
+    std::span<const std::string> words = call.words.subspan(counts ? 2 : 1);
+    take_code_word(call, task, words);
+    if (words.size() != 1) refuse_foreign_arguments();
+    task_container job(call, {counts ? split : is_map ? share : run, task}, words[0]);
+    run_task_job(job, call.placeholder_store);
+    job.finish();
 }
 
 } // namespace stepbind::detail

@@ -15,14 +15,15 @@ namespace stepbind::detail {
 class spec_document {
 public:
     document root;
+    code_words code;
 
-    explicit spec_document(const export_options& options) : options_(options) {
+    explicit spec_document(const export_options& options) : code(options), options_(options) {
         for (const document& label : options.labels.items())
             if (const std::string fault = label_fault(label.key(), label.text(), kubernetes_fault);
                 !fault.empty())
                 fail(exit_code::usage, {fault});
         for (const document& secret : options.secrets.items())
-            if (!secret.text().starts_with('/'))
+            if (!surviving(secret.text(), "mount it elsewhere").starts_with('/'))
                 fail(exit_code::usage, {"--secret ", printable(secret.key()),
                                         ": give the whole path of a folder to mount it at"});
     }
@@ -49,7 +50,8 @@ public:
 
     /// A name for a new task and its component. Argo gives each task several more, which begin with
     /// its own, so none may be another task's.
-    std::string claim(std::string name) {
+    std::string claim(const std::string& wanted_name) {
+        std::string name = short_enough(wanted_name);
         const auto derived = [](const std::string& own) {
             return concat(
                 {" ", own, " ", own, "-driver ", own, "-iteration ", own, "-", own, "-iterator "});
@@ -60,25 +62,21 @@ public:
                 if (is_word_in(take_until(rest, ' '), taken_)) return true;
             return false;
         };
-        while (is_taken()) name += "-task";
+        while (is_taken()) name = short_enough(name + "-task");
         taken_ += derived(name);
         return name;
     }
 
     /// Keeps tasks from having this name.
-    void reserve(std::string_view name) { append(taken_, {" ", name, " "}); }
+    void reserve(const std::string& name) { append(taken_, {" ", short_enough(name), " "}); }
 
     /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
     /// `inputs` are those of the spec's own that it takes.
-    document& add_container(const std::string& name, document component,
-                            std::initializer_list<std::string_view> arguments,
+    document& add_container(const std::string& name, document component, name_list arguments,
                             std::int64_t seconds = 0, const name_list& inputs = {}) {
         component.add("executorLabel", "exec-" + name);
         add_component(name, std::move(component));
-        document words = document::list({"task", "kfp"});
-        add_read_words(words, options_);
-        for (const std::string_view word : arguments) words.push(word);
-        words.push("{{$}}");
+        arguments.emplace_back("{{$}}");
         document pod;
         if (!options_.labels.items().empty()) pod.at("podMetadata").add("labels", options_.labels);
         if (seconds > 0) pod.add("activeDeadlineSeconds", seconds);
@@ -94,11 +92,7 @@ public:
         }
         if (pod) pods_.add("exec-" + name, pod);
         return executors_.add("exec-" + name, document::form::object)
-            .add(
-                "container",
-                document::object({{"image", options_.image},
-                                  {"command", document::list({literal_argument(options_.command)})},
-                                  {"args", words}}));
+            .add("container", container_of(options_, "kfp", arguments));
     }
 
     std::string text(const interface& owner) {
@@ -110,8 +104,8 @@ public:
                 {owner.name, " takes the artifact `", artifacts.items()[0].key(),
                  "`, so this spec is a component for other pipelines; to upload and run it as it "
                  "is, add --import-inputs\n"});
-        document info = document::object({{"name", kubeflow_name(owner.name)}});
-        if (!owner.doc.empty()) info.add("description", owner.doc);
+        document info = document::object({{"name", short_enough(kubeflow_name(owner.name))}});
+        if (!owner.doc.empty()) info.add("description", spaced_out(owner.doc));
         std::string yaml = to_yaml(
             document::object({{"pipelineInfo", info},
                               {"schemaVersion", "2.1.0"},

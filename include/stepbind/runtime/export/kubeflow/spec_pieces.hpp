@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/exporter.hpp>
+#include <stepbind/runtime/export/kubeflow/caching.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
 
 namespace stepbind::detail {
@@ -16,20 +17,27 @@ inline std::string kubeflow_name(std::string_view name) {
     return folded;
 }
 
-/// Kubernetes expands $(NAME) in a container's command, and halves $$.
-inline std::string literal_argument(std::string_view text) {
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
-    return escaped;
+/// Argo allows 128 characters for the name of a loop's template, which has its task's twice.
+inline std::string short_enough(const std::string& name) {
+    constexpr std::size_t longest = 56;
+    constexpr std::size_t digits = 8;
+    return name.size() <= longest
+               ? name
+               : kubeflow_name(concat({name.substr(0, longest - digits - 1), "-",
+                                       digest({name}).text().substr(0, digits)}));
 }
 
-inline void add_read_words(document& words, const export_options& options) {
-    for (const std::string& word : options.read_words) {
-        if (word.find("{{") != word.npos)
-            fail(exit_code::usage, {"Kubeflow would take the {{ in ", cite(word),
-                                    " for a placeholder; set the option in code, with .read"});
-        words.push(literal_argument(word));
-    }
+/// A container whose command is `PROGRAM task EXPORTER [--read=...] WORDS...`.
+inline document container_of(const export_options& options, std::string_view exporter,
+                             const name_list& words) {
+    document arguments = document::list({"task", exporter});
+    for (const std::string& word : options.read_words)
+        arguments.push(surviving(word, "set the option in code, with .read"));
+    for (const std::string& word : words) arguments.push(word);
+    return document::object(
+        {{"image", surviving(options.image, "give another --image")},
+         {"command", document::list({surviving(options.command, "give another --command")})},
+         {"args", arguments}});
 }
 
 inline const char* section_of(const channel& one) {
@@ -38,8 +46,8 @@ inline const char* section_of(const channel& one) {
 
 /// Kubeflow records and shows every parameter, so a secret's says what to type.
 inline std::string description_of(const port_description& port) {
-    const std::string_view doc = port.options.doc;
-    if (!port.is_secret) return std::string(doc);
+    std::string doc = spaced_out(port.options.doc);
+    if (!port.is_secret) return doc;
     return concat({doc, doc.empty() ? "" : "; ", secret_rule});
 }
 
@@ -47,10 +55,10 @@ inline document channel_definition(const channel& one, const port_description& p
     document definition(document::form::object);
     if (one.carrier == carrier::parameter) {
         definition.add("parameterType", parameter_type_of(*one.type).v2);
-        if (one.optional && port.has_default && *port.fallback) {
+        if (one.optional && shows_default(port)) {
             check_carriable(port, *port.fallback);
-            check_no_placeholder(*port.fallback);
-            definition.add("defaultValue", as_parameter_value(*one.type, *port.fallback));
+
+            definition.add("defaultValue", default_in_spec(port));
         }
     } else {
         definition.add("artifactType", document::object({{"schemaTitle", artifact_type_of(port)},

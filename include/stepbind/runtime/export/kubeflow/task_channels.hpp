@@ -1,18 +1,20 @@
 // A pipeline's task as a component of its own.
 //
-// Each input is carried the way its source is, so any wire that compiles can be exported. Gathered
-// handles are one input each, and so are a task's conditions and all the lists that it runs over.
+// It has one input for each wire that it reads, carried the way its source is, so any wire that
+// compiles can be exported. Literals stay in the program.
 #pragma once
 
+#include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
-#include <stepbind/runtime/run/graph_queries.hpp>
 
 namespace stepbind::detail {
 
 // Two dashes, so that no port has these names.
 inline constexpr std::string_view position_input = "stepbind--position";
-inline constexpr std::string_view positions_output = "stepbind--positions";
+inline constexpr std::string_view shares_artifact = "stepbind--shares";
 inline constexpr std::string_view status_input = "stepbind--status";
+/// kfp.local finds the items of a loop only under the name that the SDK would give them.
+inline constexpr std::string_view positions_output = "Output";
 
 inline bool has_last_task(const pipeline_description& pipeline) {
     return std::any_of(pipeline.graph.tasks.begin(), pipeline.graph.tasks.end(),
@@ -22,7 +24,6 @@ inline bool has_last_task(const pipeline_description& pipeline) {
 inline bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::size_t task);
 
 inline carrier carrier_of(const pipeline_description& pipeline, const wire& from) {
-    if (from.from == wire::origin::literal) return carrier::parameter;
     if (from.from == wire::origin::input) {
         // The back end keeps only the last artifact of a list that enters a pipeline or a loop.
         const carrier own = carrier_of(pipeline.ports[from.node]);
@@ -55,104 +56,84 @@ inline bool is_skipped_by_kubeflow(const pipeline_description& pipeline, std::si
                 return false;
     }
     return std::all_of(conditions.begin(), conditions.end(), [&](const wire& one) {
-        return carrier_of(pipeline, one) == carrier::parameter;
+        if (one.from == wire::origin::literal) return false;
+        // kfp.local takes a condition's name apart at these.
+        const std::string_view name = source_port(pipeline, one).name;
+        return carrier_of(pipeline, one) == carrier::parameter && name.find("--") == name.npos &&
+               name.find("-Output") == name.npos;
     });
 }
 
-class task_channels {
+inline channel output_channel_of(const pipeline_description& pipeline, std::size_t task,
+                                 std::size_t port) {
+    channel made = channel_of(pipeline.steps[task], port);
+    if (carrier_of(pipeline, {wire::origin::task, task, port}) != carrier::parameter)
+        made.carrier = carrier::artifact;
+    return made;
+}
+
+struct task_input {
+    wire from;
+    channel via;            ///< Its port is that of the wire's source.
+    bool is_dealt = false;  ///< In a map, the task that counts the elements reads it.
+    bool is_shared = false; ///< Each call of the step reads all of it.
+
+    /// The counting task hands on every other input. A list of artifacts or an absent value cannot
+    /// enter a loop, and kfp.local puts the loop's item in the place of an upstream parameter.
+    bool enters_loop() const { return is_shared && via.carrier == carrier::artifact; }
+    bool is_counted() const { return is_dealt || !enters_loop(); }
+};
+
+class task_inputs {
 public:
-    std::vector<channel> channels;
-    std::vector<wire> sources;           ///< One for each input; those come first.
-    std::vector<std::size_t> axes;       ///< The channel of each list that a map runs over.
-    std::vector<std::size_t> conditions; ///< The channel of each condition.
-    bool is_map;
+    std::vector<task_input> all;
 
-    task_channels(const pipeline_description& pipeline, std::size_t task)
-        : is_map(pipeline.graph.tasks[task].is_map()), pipeline_(pipeline),
-          step_(pipeline.steps[task]) {
-        for (const link& one : links_of(pipeline, task)) add_link(one);
-        if (is_map)
-            for (const wire& axis : group_of(pipeline, task)->axes) add_axis(axis);
-        for (const wire& given : conditions_of(pipeline, task)) {
-            conditions.push_back(channels.size());
-            add({concat({"stepbind--when-", conditions.size()}), no_port}, given);
+    task_inputs(const pipeline_description& pipeline, std::size_t task) : pipeline_(pipeline) {
+        for (const link& one : links_of(pipeline, task)) {
+            const std::string_view port = pipeline.steps[task].ports[one.port].name;
+            for (std::size_t i = 0; const wire& from : sources_of(pipeline, one.given))
+                add(from,
+                    one.given.from == wire::origin::gathered ? concat({port, "--", i++})
+                                                             : std::string(port),
+                    one.mapped);
         }
-        for (std::size_t i = 0; i < step_.ports.size(); ++i) {
-            if (!is_output(step_.ports[i].role)) continue;
-            channels.push_back(channel_of(step_, i));
-            if (carrier_of(pipeline, {wire::origin::task, task, i}) != carrier::parameter)
-                channels.back().carrier = carrier::artifact;
-        }
+        // A task of a mapped pipeline runs for each element even of the lists that it does not
+        // take.
+        if (const map_group* const group = group_of(pipeline, task))
+            for (const wire& axis : group->axes)
+                for (const wire& from : sources_of(pipeline, axis))
+                    add(from, concat({"stepbind--list-", all.size()}), true);
+        if (is_skipped_by_kubeflow(pipeline, task)) return;
+        for (std::size_t i = 0; const wire& from : conditions_of(pipeline, task))
+            add(from, concat({"stepbind--when-", ++i}), true);
     }
 
-    /// The port that an input comes from; for a literal, one of its type.
-    port_description source_port(std::size_t i) const {
-        const wire& from = sources[i];
-        if (from.from == wire::origin::literal) return {{.name = "literal", .type = from.type}};
-        return detail::source_port(pipeline_, from);
+    /// Null for a condition that Kubeflow checks.
+    const task_input* find(const wire& from) const {
+        const auto found = std::ranges::find_if(
+            all, [&](const task_input& one) { return one.from.has_source_of(from); });
+        return found != all.end() ? &*found : nullptr;
     }
-
-    /// The port that a channel belongs to, or else that which it comes from.
-    port_description port_of(std::size_t i) const {
-        return channels[i].port != no_port ? step_.ports[channels[i].port] : source_port(i);
-    }
-
-    /// Whether the task that counts a map's positions takes an input too.
-    bool is_counted(std::size_t i) const {
-        return channels[i].mapped || channels[i].port == no_port || is_packed(i);
-    }
-
-    /// A list of artifacts cannot enter a loop, so the counting task makes one artifact of it.
-    bool is_packed(std::size_t i) const {
-        return is_map && channels[i].carrier == carrier::artifact_list;
-    }
-    std::string packed_name(std::size_t i) const { return "stepbind--packed-" + channels[i].name; }
 
 private:
-    void add(channel made, const wire& from) {
-        made.carrier = carrier_of(pipeline_, from);
-        made.optional =
-            from.from == wire::origin::input && pipeline_.ports[from.node].may_be_absent;
-        if (made.type == nullptr) made.type = from.type;
-        // ML Metadata refuses to give one artifact to a task twice, so such channels share a name.
-        for (std::size_t i = 0; i < sources.size(); ++i)
-            if (made.carrier != carrier::parameter && sources[i].has_source_of(from))
-                made.name = channels[i].name;
-        channels.push_back(std::move(made));
-        sources.push_back(from);
-    }
-
-    void add_link(const link& one) {
-        const port_description& port = step_.ports[one.port];
-        const bool gathered = one.given.from == wire::origin::gathered;
-        for (std::size_t count = 0; const wire& from : sources_of(pipeline_, one.given)) {
-            const bool is_as_declared =
-                from.from == wire::origin::literal && !one.mapped && !gathered;
-            add({.name = gathered ? concat({port.name, "--", count++}) : std::string(port.name),
-                 .port = one.port,
-                 .type = is_as_declared ? port.type : from.type,
-                 .gathers = one.gathers,
-                 .mapped = one.mapped},
-                from);
-        }
-    }
-
-    /// A task of a mapped pipeline runs for each element even of the lists that it does not take.
-    void add_axis(const wire& axis) {
-        std::size_t i = 0;
-        while (i < sources.size() && !(channels[i].mapped && sources[i].axis == axis.axis &&
-                                       sources[i].each == wire::spread::by_axis))
-            ++i;
-        if (axis.from == wire::origin::gathered)
-            fail({"Kubeflow cannot loop over a list of handles; gather them with a step first"});
-        if (i == sources.size())
-            add({.name = concat({"stepbind--list-", axes.size()}), .port = no_port, .mapped = true},
-                axis);
-        axes.push_back(i);
+    /// Each wire once, since ML Metadata refuses to give one artifact to a task twice.
+    void add(const wire& from, std::string name, bool is_dealt) {
+        if (from.from != wire::origin::input && from.from != wire::origin::task) return;
+        const bool is_from_task = from.from == wire::origin::task;
+        const port_description& port = source_port(pipeline_, from);
+        const task_input* const known = find(from);
+        task_input& input =
+            known != nullptr
+                ? all[static_cast<std::size_t>(known - all.data())]
+                : all.emplace_back(task_input{
+                      from,
+                      {std::move(name), is_from_task ? from.port : from.node,
+                       carrier_of(pipeline_, from), port.type, !is_from_task && port.may_be_absent,
+                       is_from_task ? pipeline_.graph.tasks[from.node].many : collection::none}});
+        (is_dealt ? input.is_dealt : input.is_shared) = true;
     }
 
     const pipeline_description& pipeline_;
-    const step_description& step_;
 };
 
 } // namespace stepbind::detail

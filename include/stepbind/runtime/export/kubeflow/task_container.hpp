@@ -1,162 +1,174 @@
-// What the container of a pipeline's task does. A map is a loop over positions, each that of an
-// element or of a batch, and the same container first counts them.
+// What the container of a pipeline's task does. For a map, one container deals the elements into
+// shares and counts them, and a loop has an iteration for each.
 #pragma once
 
-#include <stepbind/runtime/export/common/jobs.hpp>
-#include <stepbind/runtime/export/kubeflow/task_inputs.hpp>
+#include <stepbind/runtime/export/common/task_jobs.hpp>
+#include <stepbind/runtime/export/kubeflow/job.hpp>
+#include <stepbind/runtime/export/kubeflow/task_channels.hpp>
 
 namespace stepbind::detail {
 
-/// About as many artifacts as fit in one argument, at some 600 bytes each.
-inline constexpr std::size_t most_collected = 200;
+/// As many artifacts as fit in one argument, at 1,000 bytes each, beside a task's other inputs.
+inline constexpr std::size_t most_collected = 125;
 
-class task_container {
+/// All of an input that a map's calls share, as the counting task hands it on.
+struct shared_input {
+    detail::collection collection = collection::none;
+    std::vector<parcel> values{};
+};
+
+class task_container final : public kubeflow_job {
 public:
-    task_container(const pipeline_description& pipeline, std::size_t task, std::string_view text,
-                   const store_backend& placeholder_store)
-        : pipeline_(pipeline), task_(task), step_(pipeline.steps[task]),
-          placeholder_store_(placeholder_store), input_(text),
-          inputs_(pipeline, task, input_, placeholder_store), seen_(inputs_.seen),
-          batch_(std::min(pipeline.graph.tasks[task].options.batch, limits::parts)) {}
-
-    void run() {
-        const document& position = input_.parameter(position_input);
-        if (seen_.is_map && !position) return count();
-        if (!inputs_.is_wanted()) return skip();
-        if (seen_.is_map) return run_at(std::min<std::size_t>(position.natural(), UINT32_MAX));
-        request asked = inputs_.at(0);
-        asked.status = status();
-        input_.write_output(step_, seen_.channels, serve(step_, asked, placeholder_store_));
-    }
+    using kubeflow_job::kubeflow_job;
 
 private:
-    const std::string& name() const { return pipeline_.task_names[task_]; }
+    port_argument input(std::size_t port) override { return find({wire::origin::input, port}); }
+    port_argument output_of_task(const wire& from) override { return find(from); }
 
-    void for_each_output(function_ref<void(std::size_t, const std::string& path)> visit) const {
-        for (const channel& one : std::span(seen_.channels).subspan(seen_.sources.size())) {
-            try {
-                if (one.carrier != carrier::parameter) visit(one.port, input_.path_for(one.name));
-            } catch (...) {
-                rethrow_at(exit_code::not_stored, {name(), ": ", step_.ports[one.port].label()});
-            }
-        }
+    port_argument find(const wire& from) const {
+        const task_input* const one = inputs_.find(from);
+        if (one == nullptr) return port_argument::to(value_address::form::json, "true");
+        if (job.is == exported_job::kind::share && !one->enters_loop()) return read_shared(*one);
+        if (from.from == wire::origin::input) return run_input(one->via);
+        if (one->via.carrier != carrier::parameter)
+            return kubeflow_.is_marked(one->via, skipped_key) ? port_argument()
+                                                              : kubeflow_.artifacts(one->via, true);
+        const document value = kubeflow_.parameter(one->via);
+        if (!value) refuse_foreign_arguments();
+        return port_argument::to(value_address::form::json,
+                                 json_of_parameter(*one->via.type, unescaped(value)));
+    }
+
+    channel output_channel(std::size_t port) const override {
+        return output_channel_of(graph, job.task, port);
+    }
+
+    document as_passed(std::size_t port, const document& value) const override {
+        const wire own{wire::origin::task, job.task, port};
+        bool is_read = false;
+        for (std::size_t later = job.task + 1; later < graph.steps.size(); ++later)
+            is_read = is_read || task_inputs(graph, later).find(own) != nullptr;
+        document passed = is_read ? escaped(value) : value;
+        for (const named_wire& output : graph.graph.outputs)
+            if (output.given.has_source_of(own) && to_json(passed) != to_json(value))
+                fail({"its $$, $( or {{ would change on its way to the next task, and it is the "
+                      "pipeline's output `",
+                      output.name, "` too; add .as_artifact() to the port"});
+        return passed;
     }
 
     /// Kubeflow tells only the state of all the other tasks together.
-    run_status status() const {
-        const std::string& state = input_.parameter(status_input)["state"].text();
-        run_status told{std::string(pipeline_.name)};
-        told.succeeded = state.empty() || is_one_of(state, {"COMPLETE", "SUCCEEDED"});
-        told.interrupted = is_one_of(state, {"CANCELED", "CANCELLED"});
-        if (!told.succeeded) told.message = "Kubeflow gives the other tasks' state as " + state;
-        return told;
+    void call_step(request asked) override {
+        const std::string& state = kubeflow_.parameter(status_input)["state"].text();
+        asked.status = {std::string(graph.name)};
+        asked.status.succeeded = state.empty() || is_one_of(state, {"COMPLETE", "SUCCEEDED"});
+        asked.status.interrupted = is_one_of(state, {"CANCELED", "CANCELLED"});
+        if (!asked.status.succeeded)
+            asked.status.message = "Kubeflow gives the other tasks' state as " + state;
+        kubeflow_job::call_step(std::move(asked));
     }
 
-    void skip() const {
-        report({name(), ": skipped\n"});
-        std::vector<saved_output> saved(step_.ports.size());
-        for_each_output([&](std::size_t port, const std::string& path) {
-            write_atomically(path, "null\n");
-            saved[port].format = "json";
-        });
-        input_.write_output(step_, seen_.channels, saved, document::object({{skipped_key, 1}}));
-    }
-
-    void run_at(std::size_t position) {
-        const std::size_t size = inputs_.count_elements();
-        if (position * batch_ >= std::max<std::size_t>(size, 1))
-            fail(exit_code::bad_input, {name(), ": it has no part ", position});
-        document placement = document::object({{position_key, position}});
-        if (batch_ == 1 && size > 0) {
-            placement.add(index_key, to_json(to_document(inputs_.index_at(position))));
-            if (const std::string label = inputs_.label_at(position); !label.empty())
-                placement.add(label_key, label);
-            return input_.write_output(step_, seen_.channels,
-                                       serve(step_, inputs_.at(position), placeholder_store_),
-                                       placement);
-        }
-        run_batch(position * batch_, std::min((position + 1) * batch_, size));
-        placement.add(batch_key, 1);
-        input_.write_output(step_, seen_.channels, std::vector<saved_output>(step_.ports.size()),
-                            placement);
-    }
-
-    /// Each output is a folder, with a file for each element.
-    void run_batch(std::size_t first, std::size_t end) {
-        std::vector<document> members(step_.ports.size(), document::form::list);
-        for (std::size_t position = first; position < end; ++position) {
-            request asked = inputs_.at(position);
-            for_each_output([&](std::size_t port, const std::string& path) {
-                asked.ports[port].addresses[0].where = concat({path, "/", position - first});
-            });
-            const std::vector<saved_output> saved = serve(step_, asked, placeholder_store_);
-            for (std::size_t i = 0; i < saved.size(); ++i)
-                members[i].push(member_entry(saved[i].format, inputs_.index_at(position),
-                                             saved[i].name, inputs_.label_at(position)));
-        }
-        for_each_output([&](std::size_t port, const std::string& path) {
-            write_atomically(join(path, members_file), to_json(members[port]));
+    void skip() override {
+        report({task_name(), ": skipped\n"});
+        for_each_output([&](const channel& one) {
+            write_atomically(kubeflow_.path_for(one.name), "null\n");
+            document metadata = metadata_of(step().ports[one.port], {.format = "json"}, {});
+            metadata.add(skipped_key, 1);
+            kubeflow_.add_artifact(one.name, std::move(metadata));
         });
     }
 
-    /// A loop has at least one iteration, since nothing can be collected from none.
-    void count() {
-        const std::size_t size = inputs_.is_wanted() ? inputs_.count_elements() : 0;
-        const std::size_t iterations = std::max<std::size_t>(divided_rounding_up(size, batch_), 1);
-        if (const std::size_t most = most_collected / std::max<std::size_t>(outputs_collected(), 1);
-            outputs_collected() > 0 && iterations > most)
+    void split(const share_writer& shares) override {
+        if (const std::size_t most = most_iterations(); shares.count() > most)
             fail(exit_code::usage,
-                 {name(), ": Kubeflow cannot collect the results of ", iterations,
+                 {task_name(), ": Kubeflow cannot collect the results of ", shares.count(),
                   " iterations, since they would not fit one command line; give the map .batch(",
-                  divided_rounding_up(size, most), ") or more"});
-        document whole;
+                  divided_rounding_up(shares.element_count(), most), ") or more"});
+        const std::string root = kubeflow_.path_for(shares_artifact);
+        remove_whole(root); // An earlier attempt may have written to a mounted bucket.
+        shares.write(root, true);
+        for (const task_input& one : inputs_.all)
+            if (one.is_shared && !one.enters_loop()) write_shared(one, join(root, folder_of(one)));
         document positions(document::form::list);
-        for (std::size_t i = 0; i < iterations; ++i) positions.push(i);
-        input_.add_parameter(whole, positions_output, positions);
-        std::set<std::string> packed;
-        for (std::size_t i = 0; i < seen_.sources.size(); ++i)
-            if (seen_.is_packed(i) && packed.insert(seen_.channels[i].name).second) pack(i, whole);
-        input_.finish(whole);
+        for (std::size_t i = 0; i < shares.count(); ++i) positions.push(i);
+        kubeflow_.add_parameter(positions_output, positions);
+        kubeflow_.add_artifact(shares_artifact, document::form::object);
     }
 
-    /// The most of this task's outputs that one other task takes.
-    std::size_t outputs_collected() const {
-        std::size_t most = 0;
-        for (std::size_t later = task_ + 1; later < pipeline_.steps.size(); ++later) {
-            const task_channels reader(pipeline_, later);
-            std::set<std::size_t> ports;
-            for (const wire& from : reader.sources)
-                if (from.from == wire::origin::task && from.node == task_) ports.insert(from.port);
-            most = std::max(most, ports.size());
+    /// A later task's command line has the artifacts of every map that it collects from.
+    std::size_t most_iterations() const {
+        std::size_t most = SIZE_MAX;
+        for (std::size_t later = job.task + 1; later < graph.steps.size(); ++later) {
+            std::size_t lists = 0;
+            bool collects = false;
+            for (const task_inputs its(graph, later); const task_input& one : its.all) {
+                if (one.via.carrier != carrier::artifact_list) continue;
+                ++lists;
+                collects = collects || one.from.node == job.task;
+            }
+            if (collects) most = std::min(most, std::max<std::size_t>(most_collected / lists, 1));
         }
         return most;
     }
 
-    void pack(std::size_t i, document& whole) {
-        const port_argument& all = inputs_.whole(i);
-        const std::string folder = input_.path_for(seen_.packed_name(i));
-        document members(document::form::list);
-        make_folders(folder);
-        for (const value_address& at : all.addresses) {
-            const std::string path = concat({folder, "/", members.items().size()});
-            at.is_inline() ? write_file(path, at.where)
-                           : copy_tree(at.where, path, [](const file_status&) { return true; });
-            members.push(
-                member_entry(at.is_inline() ? "json" : at.format, at.index, at.name, at.label));
-        }
-        write_atomically(join(folder, members_file), to_json(members));
-        input_.add_artifact(whole, seen_.packed_name(i),
-                            document::object({{all.is_inline() ? skipped_key : batch_key, 1}}));
+    static std::string folder_of(const task_input& one) { return "shared-" + one.via.name; }
+
+    void write_shared(const task_input& one, const std::string& folder) const try {
+        const port_argument given = find(one.from);
+        parcel_writer parcels(folder, placeholder_store_, true);
+        shared_input shared{given.collection};
+        for (const value_address& at : given.addresses) shared.values.push_back(parcels.add({at}));
+        write_atomically(join(folder, "_input.json"), json_of(shared));
+    } catch (...) {
+        rethrow_at(exit_code::bad_input, {task_name(), ": ", source_port(graph, one.from).label()});
     }
 
-    const pipeline_description& pipeline_;
-    std::size_t task_;
-    const step_description& step_;
-    const store_backend& placeholder_store_;
-    executor_input input_;
-    task_inputs inputs_;
-    const task_channels& seen_;
-    std::size_t batch_;
+    port_argument read_shared(const task_input& one) const {
+        const std::string folder = join(shares_root(), folder_of(one));
+        const auto shared = parse_json_as<shared_input>(
+            stored_file::open(join(folder, "_input.json"))->bytes().view);
+        port_argument given{.collection = shared.collection};
+        for (const parcel& value : shared.values)
+            given.addresses.push_back(value.address_in(folder));
+        return given;
+    }
+
+    std::string shares_root() const {
+        return kubeflow_
+            .artifacts({std::string(shares_artifact), 0, carrier::artifact, &schema_of<directory>},
+                       true)
+            .addresses.at(0)
+            .where;
+    }
+
+    std::string share_path() override {
+        return concat({shares_root(), "/", kubeflow_.parameter(position_input).natural()});
+    }
+
+    void run_share(const share_reader& share) override {
+        if (share.where.is_skipped) return skip();
+        if (graph.graph.tasks[job.task].options.batch == 1 && share.calls.size() == 1)
+            return add_outputs(call(share.request_for(share.calls[0])), &share.calls[0].id,
+                               share.where.position);
+        // Each output is a folder, with a file for each element.
+        std::vector<std::vector<handed_output>> members(step().ports.size());
+        for (std::size_t i = 0; const dealt_call& one : share.calls) {
+            const std::string file = concat({i++});
+            const std::vector<saved_output> saved = call(share.request_for(one), file);
+            for_each_output([&](const channel& out) {
+                members[out.port].push_back(
+                    handed_output::of(step().ports[out.port], saved[out.port], &one.id, file));
+            });
+        }
+        for_each_output([&](const channel& out) {
+            write_atomically(join(kubeflow_.path_for(out.name), members_file),
+                             json_of(members[out.port]));
+            kubeflow_.add_artifact(
+                out.name, document::object({{position_key, share.where.position}, {batch_key, 1}}));
+        });
+    }
+
+    task_inputs inputs_{graph, job.task};
 };
 
 } // namespace stepbind::detail

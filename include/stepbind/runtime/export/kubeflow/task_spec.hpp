@@ -11,101 +11,100 @@ public:
     /// `names` has the name in Kubeflow of each task.
     task_spec_writer(const pipeline_description& pipeline, std::size_t task, spec_document& spec,
                      std::span<const std::string> names, bool may_be_cached)
-        : pipeline_(pipeline), task_(task), spec_(spec), names_(names), seen_(pipeline, task),
-          cached_(may_be_cached && pipeline.steps[task].options.cached) {}
+        : pipeline_(pipeline), task_(task), spec_(spec), names_(names), inputs_(pipeline, task),
+          cached_(may_be_cached && is_cached_by_kubeflow(pipeline.steps[task])) {}
 
     /// Adds it to a DAG's `tasks`. One that runs last waits only for others that do.
     void add_to(document& tasks) {
         document outer = task_spec(names_[task_], cached_);
-        for (std::size_t i = 0; i < seen_.sources.size(); ++i) connect(outer, i);
         for (const std::size_t upstream : upstream_of(pipeline_, task_))
             if (is_last(upstream) == is_last(task_))
                 outer.at("dependentTasks").push(names_[upstream]);
-        if (seen_.is_map) {
-            add_loop(add_count(outer, tasks), outer);
-        } else {
-            document component = definitions();
-            if (is_last(task_)) {
-                component.at("inputDefinitions")
-                    .at("parameters")
-                    .at(status_input)
-                    .add("parameterType", "STRUCT");
-                pass_input(outer, {std::string(status_input), no_port, carrier::parameter},
-                           status_input);
-            }
-            add_work(names_[task_], std::move(component), outer);
-        }
-        if (is_skipped_by_kubeflow(pipeline_, task_))
-            outer.at("triggerPolicy").add("condition", condition());
+        pipeline_.graph.tasks[task_].is_map() ? add_loop(add_count(outer, tasks), outer)
+                                              : add_plain(outer);
         tasks.add(names_[task_], outer);
     }
 
 private:
     bool is_last(std::size_t task) const { return pipeline_.graph.tasks[task].is_last; }
 
-    std::string condition() const {
-        std::string all;
-        for (const std::size_t i : seen_.conditions)
-            append(all, {all.empty() ? "" : " && ", "inputs.parameter_values['",
-                         seen_.channels[i].name, "'] == true"});
-        return all;
+    static void define_parameter(document& component, std::string_view name,
+                                 std::string_view type) {
+        component.at("inputDefinitions").at("parameters").at(name).at("parameterType").assign(type);
     }
 
-    /// An input's artifact type is its source's.
-    document definition(std::size_t i, bool is_packed = false) const {
-        channel one = seen_.channels[i];
-        port_description port = seen_.port_of(i);
-        if (i < seen_.sources.size() && seen_.sources[i].from != wire::origin::literal) {
-            const port_description source = seen_.source_port(i);
-            port.type = source.type;
-            port.options.artifact_type = source.options.artifact_type;
-        }
-        port.has_default = false;
-        if (is_packed) one.carrier = carrier::artifact;
-        return channel_definition(one, port);
+    static document shares_definition() {
+        return channel_definition({}, {{.type = &schema_of<directory>}});
     }
 
-    void define(document& component, std::size_t i, bool is_packed = false) const {
-        const channel& one = seen_.channels[i];
-        component.at(i < seen_.sources.size() ? "inputDefinitions" : "outputDefinitions")
-            .at(section_of(one))
-            .at(one.name)
-            .assign(definition(i, is_packed));
-    }
-
-    document definitions() const {
+    /// A component that has the step's outputs.
+    document with_outputs() const {
         document component(document::form::object);
-        for (std::size_t i = 0; i < seen_.channels.size(); ++i)
-            define(component, i, seen_.is_packed(i));
+        for_each_port(pipeline_.steps[task_], true, exit_code::usage, [&](std::size_t i) {
+            const channel one = output_channel_of(pipeline_, task_, i);
+            component.at("outputDefinitions")
+                .at(section_of(one))
+                .add(one.name, channel_definition(one, pipeline_.steps[task_].ports[i]));
+        });
         return component;
     }
 
-    void connect(document& spec, std::size_t i) const try {
-        const channel& one = seen_.channels[i];
-        const wire& from = seen_.sources[i];
-        if (one.optional && (seen_.is_map || has_last_task(pipeline_)))
-            fail({"Kubeflow cannot pass a value that may be absent into ",
-                  seen_.is_map ? "a map" : "a pipeline that has a g.finally",
-                  "; make it required"});
-        if (from.from == wire::origin::input)
-            return pass_input(spec, one, pipeline_.ports[from.node].name);
-        document& entry = spec.at("inputs").at(section_of(one)).at(one.name);
-        if (from.from == wire::origin::task) {
-            if (is_last(task_))
-                fail({"Kubeflow cannot give a g.finally task an output of another task, which may "
-                      "have failed; leave it out"});
-            return entry.assign(
-                output_of(names_[from.node], seen_.source_port(i).name, one.carrier));
-        }
-        const document& literal = *pipeline_.literals[from.node];
-        const port_description port = seen_.port_of(i);
-        check_carriable(port, literal);
-        check_no_placeholder(literal);
-        if (!one.mapped && one.gathers == collection::none)
-            parse_inline(port, port_argument::to(value_address::form::json, to_json(literal)));
-        entry.at("runtimeValue").at("constant").assign(as_parameter_value(*one.type, literal));
+    /// Gives the input to a `component`, and to the `task` that runs it.
+    void take(const wire& from, const channel& one, document& component, document& task) const try {
+        port_description source = source_port(pipeline_, from);
+        source.has_default = false;
+        component.at("inputDefinitions")
+            .at(section_of(one))
+            .at(one.name)
+            .assign(channel_definition(one, source));
+        if (one.optional && has_last_task(pipeline_))
+            fail({"Kubeflow cannot pass a value that may be absent into a pipeline that has a "
+                  "g.finally; make it required"});
+        if (from.from == wire::origin::input) return pass_input(task, one, source.name);
+        if (is_last(task_))
+            fail({"Kubeflow cannot give a g.finally task an output of another task, which may "
+                  "have failed; leave it out"});
+        task.at("inputs")
+            .at(section_of(one))
+            .at(one.name)
+            .assign(output_of(names_[from.node], source.name, one.carrier));
     } catch (...) {
-        rethrow_at({seen_.port_of(i).label()});
+        rethrow_at({source_port(pipeline_, from).label()});
+    }
+
+    void add_plain(document& outer) {
+        document component = with_outputs();
+        for (const task_input& one : inputs_.all) take(one.from, one.via, component, outer);
+        if (is_last(task_)) {
+            define_parameter(component, status_input, "STRUCT");
+            pass_input(outer, {std::string(status_input), 0, carrier::parameter}, status_input);
+        }
+        if (is_skipped_by_kubeflow(pipeline_, task_)) add_condition(component, outer);
+        add_work(names_[task_], std::move(component), outer);
+    }
+
+    /// kfp.local finds a condition's value by its name, and not among the task's inputs.
+    void add_condition(document& component, document& outer) const {
+        std::string all;
+        for (const wire& from : conditions_of(pipeline_, task_)) {
+            const std::string name =
+                concat({"pipelinechannel--",
+                        from.from == wire::origin::task ? names_[from.node] + "--" : "",
+                        source_port(pipeline_, from).name});
+            take(from, {name, 0, carrier::parameter, &schema_of<bool>}, component, outer);
+            append(all,
+                   {all.empty() ? "" : " && ", "inputs.parameter_values['", name, "'] == true"});
+        }
+        outer.at("triggerPolicy").add("condition", all);
+    }
+
+    /// What follows `task kfp`.
+    name_list words(bool counts) const {
+        name_list all{std::string(pipeline_.name), pipeline_.task_names[task_]};
+        if (counts) all.emplace_back("count");
+        for (std::string& word : cached_ ? spec_.code.of(pipeline_, task_) : name_list())
+            all.push_back(std::move(word));
+        return all;
     }
 
     /// The container that calls the step, with the task's options.
@@ -114,11 +113,11 @@ private:
         // A time limit is for each element.
         const auto elements = static_cast<std::int64_t>(std::min(options.batch, limits::parts));
         name_list inputs;
-        for (const wire& from : seen_.sources)
-            if (from.from == wire::origin::input)
-                inputs.emplace_back(pipeline_.ports[from.node].name);
+        for (const task_input& one : inputs_.all)
+            if (one.from.from == wire::origin::input)
+                inputs.emplace_back(pipeline_.ports[one.from.node].name);
         document& container = spec_.add_container(
-            name, std::move(component), {pipeline_.name, pipeline_.task_names[task_]},
+            name, std::move(component), words(false),
             std::chrono::ceil<std::chrono::seconds>(options.timeout * elements).count(), inputs);
         if (options.cpus > 0)
             container.at("resources")
@@ -138,9 +137,8 @@ private:
                                                       {"backoffMaxDuration", "31536000s"}}));
     }
 
-    /// Returns its name. The back end takes equal containers for one component, so this one has a
-    /// word of its own.
-    std::string add_count(document& outer, document& tasks) {
+    /// Returns its name.
+    std::string add_count(const document& outer, document& tasks) {
         std::string name = spec_.claim(names_[task_] + "-count");
         document counter;
         document count = task_spec(name, cached_);
@@ -148,22 +146,11 @@ private:
             .at("parameters")
             .at(positions_output)
             .add("parameterType", "LIST");
-        for (std::size_t i = 0; i < seen_.sources.size(); ++i) {
-            if (!seen_.is_counted(i)) continue;
-            define(counter, i);
-            connect(count, i);
-            if (!seen_.is_packed(i)) continue;
-            counter.at("outputDefinitions")
-                .at("artifacts")
-                .at(seen_.packed_name(i))
-                .assign(definition(i, true));
-            outer.at("inputs")
-                .at("artifacts")
-                .at(seen_.channels[i].name)
-                .assign(output_of(name, seen_.packed_name(i), carrier::artifact));
-        }
+        counter.at("outputDefinitions").at("artifacts").add(shares_artifact, shares_definition());
+        for (const task_input& one : inputs_.all)
+            if (one.is_counted()) take(one.from, one.via, counter, count);
         if (outer["dependentTasks"]) count.add("dependentTasks", outer["dependentTasks"]);
-        spec_.add_container(name, counter, {pipeline_.name, pipeline_.task_names[task_], "count"});
+        spec_.add_container(name, counter, words(true));
         tasks.add(name, count);
         return name;
     }
@@ -171,49 +158,45 @@ private:
     /// Turns `outer` into a loop over the positions that the task `count` gives.
     void add_loop(const std::string& count, document& outer) {
         const std::string each_name = spec_.claim(names_[task_] + "-each");
-        document loop = definitions();
-        loop.at("inputDefinitions")
-            .at("parameters")
-            .at(position_input)
-            .add("parameterType", "NUMBER_INTEGER");
+        document loop = with_outputs();
         document each = task_spec(each_name, cached_);
-        add_work(each_name, loop, each);
-        pass_input(each, {std::string(position_input), no_port, carrier::parameter},
-                   position_input);
-        for (std::size_t i = 0; i < seen_.channels.size(); ++i) {
-            const channel& one = seen_.channels[i];
-            if (i < seen_.sources.size()) {
-                pass_input(each, one, one.name);
-            } else {
-                loop.at("outputDefinitions")
-                    .at("artifacts")
-                    .at(one.name)
-                    .add("isArtifactList", true);
-                pass_output(loop, one, each_name, one.name);
-            }
+        for (const task_input& one : inputs_.all) {
+            if (!one.enters_loop()) continue;
+            take(one.from, one.via, loop, outer);
+            pass_input(each, one.via, one.via.name);
         }
-        loop.at("dag").at("tasks").add(each_name, each);
-        loop.at("inputDefinitions")
-            .at("parameters")
-            .at(positions_output)
-            .add("parameterType", "LIST");
-        spec_.add_component(names_[task_], loop);
+        loop.at("inputDefinitions").at("artifacts").add(shares_artifact, shares_definition());
+        outer.at("inputs")
+            .at("artifacts")
+            .add(shares_artifact, output_of(count, shares_artifact, carrier::artifact));
+        pass_input(each, {std::string(shares_artifact)}, shares_artifact);
+        define_parameter(loop, position_input, "NUMBER_INTEGER");
+        pass_input(each, {std::string(position_input), 0, carrier::parameter}, position_input);
+        add_work(each_name, loop, each);
 
+        for_each_port(pipeline_.steps[task_], true, exit_code::usage, [&](std::size_t i) {
+            const channel one = output_channel_of(pipeline_, task_, i);
+            loop.at("outputDefinitions").at("artifacts").at(one.name).add("isArtifactList", true);
+            pass_output(loop, one, each_name, one.name);
+        });
+        loop.at("dag").at("tasks").add(each_name, each);
+        const std::string items = concat({"pipelinechannel--", count, "-", positions_output});
+        define_parameter(loop, items, "LIST");
+        spec_.add_component(names_[task_], loop);
         outer.at("inputs")
             .at("parameters")
-            .add(positions_output, output_of(count, positions_output, carrier::parameter));
+            .add(items, output_of(count, positions_output, carrier::parameter));
         outer.at("dependentTasks").push(count);
-        outer.add(
-            "parameterIterator",
-            document::object({{"items", document::object({{"inputParameter", positions_output}})},
-                              {"itemInput", position_input}}));
+        outer.add("parameterIterator",
+                  document::object({{"items", document::object({{"inputParameter", items}})},
+                                    {"itemInput", position_input}}));
     }
 
     const pipeline_description& pipeline_;
     std::size_t task_;
     spec_document& spec_;
     std::span<const std::string> names_;
-    task_channels seen_;
+    task_inputs inputs_;
     bool cached_;
 };
 

@@ -1,23 +1,25 @@
 // A step as a Kubeflow v1 component.yaml, and the flags that its container is started with.
 #pragma once
 
-#include <stepbind/runtime/export/kubeflow/executor.hpp>
+#include <stepbind/runtime/export/kubeflow/job.hpp>
 #include <stepbind/runtime/export/kubeflow/spec_document.hpp>
 
 namespace stepbind::detail {
 
-inline std::string export_v1_component(const step_description& step,
+inline std::string export_v1_component(const pipeline_description& graph,
                                        const export_options& options) {
+    const step_description& step = graph.steps[0];
     if (options.imports_inputs || !options.secrets.items().empty())
         fail(exit_code::usage, {"a v1 component.yaml can hold no importer and no secret; use kfp"});
     if (!options.labels.items().empty())
         fail(exit_code::usage,
              {"a v1 component cannot carry pod labels; add them in the pipeline that uses it"});
     document spec = document::object({{"name", step.name}});
-    if (!step.doc.empty()) spec.add("description", step.doc);
-    document words = document::list({"task", "kfp-v1"});
-    add_read_words(words, options);
-    words.push(step.name);
+    if (!step.doc.empty()) spec.add("description", spaced_out(step.doc));
+    name_list first = code_words(options).of(graph, 0);
+    first.emplace(first.begin(), step.name);
+    document container = container_of(options, "kfp-v1", first);
+    document& words = container.at("args");
     for (const channel& one : channels_of(step)) {
         const port_description& port = step.ports[one.port];
         const bool output = is_output(port.role);
@@ -37,9 +39,9 @@ inline std::string export_v1_component(const step_description& step,
             entry.add("type", port.options.artifact_type);
         if (const std::string doc = description_of(port); !doc.empty())
             entry.add("description", doc);
-        const bool shows_default = by_value && port.has_default && *port.fallback;
-        if (shows_default)
-            entry.add("default", parameter_text(as_parameter_value(*port.type, *port.fallback)));
+        const bool has_default = by_value && shows_default(port);
+        if (has_default)
+            entry.add("default", parameter_text(default_in_spec(port)));
         else if (one.optional)
             entry.add("optional", true);
 
@@ -54,20 +56,16 @@ inline std::string export_v1_component(const step_description& step,
         const document condition = document::object({{"isPresent", one.name}});
         // The schema allows one word in each branch.
         for (const document& word : flag.items())
-            words.push(!one.optional || shows_default
+            words.push(!one.optional || has_default
                            ? word
                            : document::object({{"if", document::object({{"cond", condition},
                                                                         {"then", word}})}}));
     }
-    if (!step.options.cached)
+    if (!is_cached_by_kubeflow(step))
         spec.at("metadata")
             .at("annotations")
             .add("pipelines.kubeflow.org/max_cache_staleness", "P0D");
-    spec.at("implementation")
-        .add("container",
-             document::object({{"image", options.image},
-                               {"command", document::list({literal_argument(options.command)})},
-                               {"args", words}}));
+    spec.at("implementation").add("container", container);
     return to_yaml(spec);
 }
 
@@ -87,14 +85,20 @@ inline void execute_v1_component(const step_description& step, std::span<const s
                  {step.name, ": these flags are not from its component.yaml; export it again"});
         const bool handed_back = output && carrier_of(step.ports[i]) == carrier::parameter;
         if (handed_back) parameter_files[i] = words[2];
-        asked.ports[i] = port_argument::to(handed_back             ? value_address::form::json
-                                           : words[0] == "--value" ? value_address::form::text
-                                                                   : value_address::form::path,
-                                           words[2]);
+        try {
+            asked.ports[i] = words[0] == "--value"
+                                 ? given_as_parameter(*step.ports[i].type, words[2])
+                                 : port_argument::to(handed_back ? value_address::form::json
+                                                                 : value_address::form::path,
+                                                     words[2]);
+        } catch (...) {
+            rethrow_at(exit_code::usage, {step.name, ": ", step.ports[i].label()});
+        }
     }
     for (std::size_t i = 0; i < step.ports.size(); ++i)
         if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
             fail(exit_code::usage, {step.name, ": ", step.ports[i].label(), " has no path"});
+    require_variables(step, way_to_set_pod_variables);
     const std::vector<saved_output> saved = serve(step, asked, placeholder_store);
     for (std::size_t i = 0; i < saved.size(); ++i) {
         const document& value = saved[i].value;
