@@ -28,15 +28,6 @@ inline const port_description& source_port(const pipeline_description& graph, co
                                             : graph.steps[from.node].ports[from.port];
 }
 
-/// For each of a task's ports, the type that a map runs over there; null if it does not.
-inline std::vector<const schema*> mapped_types(const pipeline_description& pipeline,
-                                               std::size_t task) {
-    std::vector<const schema*> types(pipeline.steps[task].ports.size());
-    for (const link& one : links_of(pipeline, task))
-        if (one.mapped) types[one.port] = one.given.type;
-    return types;
-}
-
 /// Visits each port of a task that is wired straight to one of the pipeline's inputs.
 inline void for_each_reader(const pipeline_description& pipeline, std::size_t input,
                             function_ref<void(const port_description&, const link&)> visit) {

@@ -100,29 +100,6 @@ inline std::optional<partition> parts_to_map(stored_value& value, const schema& 
     return parts;
 }
 
-/// Loads the one element or part that a task of a map takes.
-inline box load_element(const port_description& port, const schema& whole_type,
-                        std::size_t position, stored_value& value, const loader& values) {
-    if (const std::optional<partition> whole = parts_to_map(value, whole_type)) {
-        if (position >= whole->parts.size()) fail({"it has no part ", position});
-        return values.load(*port.type, *whole->parts[position].open());
-    }
-    const box list = values.load(whole_type, value);
-    const schema& element = *whole_type.element;
-    box chosen;
-    std::size_t seen = 0;
-    whole_type.each(list.get(), [&](const void*, const void* object) {
-        if (seen++ != position) return;
-        if (!same_type(element, *port.type))
-            chosen =
-                build(*port.type, [&](events& out) { to_events(out).send({&element, object}); });
-        else
-            chosen = box(element, element.move_out(const_cast<void*>(object)));
-    });
-    if (chosen.get() == nullptr) fail({"it has no element ", position});
-    return chosen;
-}
-
 /// The values of a step's inputs and parameters.
 class loaded_inputs {
 public:
@@ -244,9 +221,7 @@ private:
             const loader reader(
                 file_formats, std::move(codecs), owners,
                 concat({port.label(), ": ", value.label.empty() ? "" : value.label + ": "}));
-            values[i] = given.position ? load_element(port, *asked_.whole_types[i], *given.position,
-                                                      value, reader)
-                                       : reader.load(*port.type, value);
+            values[i] = reader.load(*port.type, value);
             enforce_rules(port, values[i].ref());
         } catch (...) {
             if (value.label.empty()) throw;

@@ -179,12 +179,9 @@ inline box default_of(const port_description& port) try {
     rethrow_at({"its default does not fit"});
 }
 
-/// What was given for a port, or for its element of a map, with any left-out fields filled in.
+/// What was given for a port, with any left-out fields filled in.
 inline document whole_json(const port_description& port, const port_argument& given) {
     document tree = given_json(*port.type, given.addresses[0]);
-    if (given.position && *given.position >= tree.items().size())
-        fail({"it has no element ", *given.position});
-    if (given.position) return tree.items()[*given.position];
     return port.fallback != nullptr ? completed(*port.type, tree, *port.fallback) : tree;
 }
 
@@ -194,7 +191,7 @@ inline box parse_unchecked(const port_description& port, const port_argument& gi
     if (!given.is_given() && port.is_required())
         fail({"no value was given, and it has no default; add --", port.name, " VALUE"});
     if (!given.is_given()) return port.has_default ? std::move(fallback) : box(*port.type);
-    if (given.position || has_nested_fields(*port.type)) {
+    if (has_nested_fields(*port.type)) {
         box value = value_of(port, whole_json(port, given));
         require_default_kept(port, value.ref());
         return value;

@@ -58,8 +58,6 @@ enum class list_order {
 struct port_argument {
     std::vector<value_address> addresses{};
     detail::collection collection = collection::none;
-    /// If set, the port takes only this element or part of what it is given.
-    std::optional<std::size_t> position{};
     list_order order = list_order::incidental;
 
     static port_argument to(value_address::form form, std::string where) {
@@ -126,8 +124,6 @@ struct request {
     bool has_engine_paths = false; ///< Whether an engine chose the outputs' paths, and owns them.
     document other_inputs{}; ///< Files that the run reads beside its ports', by what reads them.
     std::string label{};     ///< What messages call the step, if not its name.
-    /// For each port whose argument has a `position`, the type of all that it is given.
-    std::span<const schema* const> whole_types{};
     job_hooks* hooks = nullptr;
     run_status status{}; ///< For a task that runs last.
     std::optional<checkpoint_rules> checkpoints{};

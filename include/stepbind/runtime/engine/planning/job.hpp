@@ -9,7 +9,7 @@
 
 namespace stepbind::detail {
 
-inline constexpr unsigned job_version = 10;
+inline constexpr unsigned job_version = 11;
 
 struct job_common {
     unsigned version = job_version;

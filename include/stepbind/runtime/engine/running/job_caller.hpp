@@ -80,11 +80,9 @@ private:
         dependencies_.emplace(step_, common_, digests_);
         asked_.ports = common_arguments(common_, values_, digests_);
         require_own_job(asked_.ports.size() == step_.ports.size());
-        for (std::size_t i = 0; i < asked_.ports.size(); ++i) {
-            require_own_job(!asked_.ports[i].position);
+        for (std::size_t i = 0; i < asked_.ports.size(); ++i)
             if (is_output(step_.ports[i].role))
                 asked_.ports[i] = port_argument::to(value_address::form::result, {});
-        }
         for (const std::size_t port : common_.mapped_ports)
             require_own_job(port < step_.ports.size() && !is_output(step_.ports[port].role));
         inputs_.emplace(step_, asked_.ports, common_.mapped_ports, values_, digests_);
