@@ -117,10 +117,10 @@ constexpr auto texts_of = sb::step<"texts_of">(
         for (const Remark& row : rows) all.push_back(row.text);
         return all;
     },
-    in<"rows">, out<"texts">);
+    in<"rows">.read<"separator=;">(), out<"texts">);
 
-constexpr auto remark = sb::step<"remark">(
-    [] { return remarks{{1, "=1+1"}, {2, "NA"}, {3, "'=x"}}; }, out<"rows">.via(sb::csv()));
+constexpr auto remark = sb::step<"remark">([] { return remarks{{1, "=1+1"}, {2, "NA"}, {3, "é"}}; },
+                                           out<"rows">.via(sb::csv()));
 
 constexpr auto remarked = sb::pipeline<"remarked">(remark, texts_of);
 constexpr auto stored_remarks = sb::pipeline<"stored_remarks">(texts_of);

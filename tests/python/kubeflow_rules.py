@@ -1,12 +1,23 @@
 """What Kubeflow's 2.17 back end needs of a spec beyond what its SDK checks.
 
-These are read from its source, under backend/src/v2. The back end itself has never run here.
+These come from its source, under backend/src/v2, and from one trial of its compiler, driver and
+launcher with Argo 4.0.5's validation. The back end itself cannot run in these tests.
 """
 
 import json
+import re
 from collections import Counter
 
 EXIT = "ALL_UPSTREAM_TASKS_COMPLETED"
+# Argo trims the spaces. It evaluates an expression, and rejects a variable that it lacks.
+ARGO_TAG = re.compile(r"\{\{\s*(=|item|(steps|tasks|inputs|outputs|pod|workflow)\.)")
+
+
+def as_in_a_container(text):
+    """What Kubernetes makes of a container's argument."""
+    return re.sub(
+        r"\$\$|\$\(KFP_POD_NAME\)", lambda found: "$" if found[0] == "$$" else "pod", text
+    )
 
 
 def dags_of(spec):
@@ -40,6 +51,14 @@ def faults_of(spec, is_pipeline=True):
             yield from faults_of_task(task, spec["components"][component], tasks)
     if repeated(templates):
         yield "Argo would have two templates of one name"
+    if any(len(name) > 128 for name in templates):
+        yield "Argo rejects a template's name"
+    # All of it passes through Argo, and through the arguments of the drivers' containers.
+    text = json.dumps([spec["root"], spec["components"], executors])
+    if ARGO_TAG.search(text):
+        yield "Argo would take some text for a tag of its own"
+    if as_in_a_container(text) != text:
+        yield "Kubernetes would change some text"
 
 
 def faults_of_task(task, component, tasks):

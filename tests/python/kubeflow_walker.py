@@ -1,18 +1,20 @@
 """Runs an exported spec's tasks with their own commands.
 
-This is a stand-in for Kubeflow's back end, written from its source. It has only what our exports
-use, and fails where the back end would: it shows that the containers fit the spec, and no more.
+This is a stand-in for Kubeflow's back end, written from its source and from one trial of it. It has
+only what our exports use, and fails or changes a value where the back end would. It shows that the
+containers fit the spec, and no more.
 """
 
 import json
 import os
 import re
+import uuid
 from pathlib import Path
 
 import yaml
 from google.protobuf import json_format
 from kfp.pipeline_spec import pipeline_spec_pb2 as ir
-from kubeflow_rules import EXIT, faults_of
+from kubeflow_rules import ARGO_TAG, EXIT, as_in_a_container, faults_of
 from support import run
 
 
@@ -20,13 +22,40 @@ class TaskFailed(Exception):
     pass
 
 
+def through_a_pod(text):
+    if tag := ARGO_TAG.search(text):
+        raise TaskFailed(f"Argo takes {tag[0]} for its own")
+    return as_in_a_container(text)
+
+
+def as_uploaded(folder):
+    """A bucket keeps only files, and not their modes."""
+    for parent, folders, files in os.walk(folder, topdown=False):
+        for name in files:
+            os.chmod(Path(parent, name), 0o644)
+        for name in folders:
+            if not os.listdir(Path(parent, name)):
+                os.rmdir(Path(parent, name))
+
+
 class Walker:
-    def __init__(self, spec):
+    def __init__(self, spec, cache=None, start=run):
+        """`start` runs a container's command."""
         assert list(faults_of(spec)) == []
         self.spec = spec
+        self.cache = {} if cache is None else cache
+        self.start = start
         self.ran = []
 
-    def component(self, component, values):
+    def run(self, **values):
+        declared = self.spec["root"].get("inputDefinitions", {}).get("parameters", {})
+        for name, value in values.items():
+            is_text = declared[name]["parameterType"] == "STRING"
+            if value is None or is_text != isinstance(value, str):
+                raise TaskFailed(f"the API server rejects the value of {name}")
+        return self.component(self.spec["root"], json.loads(through_a_pod(json.dumps(values))))
+
+    def component(self, component, values, is_cached=False):
         for name, entry in component.get("inputDefinitions", {}).get("parameters", {}).items():
             if name not in values and "defaultValue" in entry:
                 values[name] = entry["defaultValue"]
@@ -35,8 +64,15 @@ class Walker:
         executor = self.spec["deploymentSpec"]["executors"][component["executorLabel"]]
         if importer := executor.get("importer"):
             uri = values[importer["artifactUri"]["runtimeParameter"]]
-            return {"artifact": [{"uri": uri, "metadata": importer["metadata"]}]}
-        return self.container(executor["container"], component, values)
+            imported = {"name": str(uuid.uuid4()), "uri": uri, "metadata": importer["metadata"]}
+            return {"artifact": [imported]}
+        container = executor["container"]
+        key = json.dumps(
+            [*map(container.get, ("image", "command", "args")), values], sort_keys=True
+        )
+        if not (is_cached and key in self.cache):
+            self.cache[key] = self.container(container, component, values)
+        return self.cache[key]
 
     def dag(self, dag, values):
         """A task that follows a skipped or a failed one is left out, unless it is an exit task."""
@@ -96,15 +132,16 @@ class Walker:
         return {key: [one[key][0] for one in runs] for key in keys}
 
     def attempts(self, task, component, given):
+        is_cached = task["cachingOptions"]["enableCache"]
         for _ in range(task.get("retryPolicy", {}).get("maxRetryCount", 0)):
             try:
-                return self.component(component, given)
+                return self.component(component, given, is_cached)
             except TaskFailed:
                 continue
-        return self.component(component, given)
+        return self.component(component, given, is_cached)
 
     def container(self, container, component, values):
-        self.ran.append(container["args"][3:-1])
+        self.ran.append([word for word in container["args"] if word[:2] != "--"][3:-1])
         folder = f"task{len(list(Path().glob('task*')))}"
         os.mkdir(folder)
         inputs, outputs = (component.get(f"{side}Definitions", {}) for side in ("input", "output"))
@@ -124,12 +161,13 @@ class Walker:
                 "outputFile": f"{folder}/executor.json",
             },
         }
-        text = json_format.MessageToJson(json_format.ParseDict(message, ir.ExecutorInput()))
-        words = [text if word == "{{$}}" else word for word in container["args"]]
-        if (done := run(*container["command"], *words, code=None)).returncode != 0:
-            raise TaskFailed(done.returncode, done.stderr)
-        # The launcher uploads only files.
-        run("find", folder, "-type", "d", "-empty", "-delete")
+        text = json_format.MessageToJson(
+            json_format.ParseDict(message, ir.ExecutorInput()), indent=None
+        )
+        words = [through_a_pod(text) if word == "{{$}}" else word for word in container["args"]]
+        if (done := self.start(*container["command"], *words, code=None)).returncode != 0:
+            raise TaskFailed(done.stderr)
+        as_uploaded(folder)
         answer = json_format.Parse(Path(folder, "executor.json").read_text(), ir.ExecutorOutput())
         answer = json_format.MessageToDict(answer)
         artifacts = {
@@ -138,23 +176,19 @@ class Walker:
         assert artifacts.keys() == made.keys()
         for (artifact,) in artifacts.values():  # The back end would wrap a list.
             assert list not in map(type, artifact["metadata"].values())
+            # An artifact then takes about 660 bytes of a command line, as it did in the trial.
+            artifact["metadata"]["store_session_info"] = "x" * 480
         return answer.get("parameterValues", {}) | artifacts
 
 
-def walker_of(program, name):
-    flags = ["--image", "i", "--command", program, "--import-inputs"]
-    return Walker(next(yaml.safe_load_all(run(program, "export", "kfp", name, *flags).stdout)))
+def exported_spec(program, name, *flags):
+    flags = ["--image", "i", "--command", program, "--import-inputs", *flags]
+    return run(program, "export", "kfp", name, *flags).stdout
+
+
+def walker_of(program, name, *flags, **options):
+    return Walker(next(yaml.safe_load_all(exported_spec(program, name, *flags))), **options)
 
 
 def walk(program, name, **values):
-    walker = walker_of(program, name)
-    return walker.component(walker.spec["root"], values)
-
-
-def values_in(artifacts):
-    """The JSON in each artifact, or in each member of a batch, in the order of the elements."""
-    paths = []
-    for one in sorted(artifacts, key=lambda one: one["metadata"].get("stepbind_position", 0)):
-        is_batch = "stepbind_batch" in one["metadata"]
-        paths += sorted(Path(one["uri"]).glob("[0-9]")) if is_batch else [Path(one["uri"])]
-    return [json.loads(path.read_text()) for path in paths]
+    return walker_of(program, name).run(**values)

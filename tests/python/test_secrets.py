@@ -238,7 +238,7 @@ def test_kubeflow_mounts_a_kubernetes_secret_in_the_pods_that_take_it(no_file_ha
     assert (mount["secretName"], default) == ("key", f"file:{mount['mountPath']}/value")
 
     spec, _ = yaml.safe_load_all(exported("native", f"--secret=key={no_file_has_it.parent}"))
-    assert Walker(spec).component(spec["root"], {}) == {"y": 2 * SIZE}
+    assert Walker(spec).run() == {"y": 2 * SIZE}
     loaded = components.load_component_from_text(exported("in_cpp"))
     assert loaded.component_spec.inputs["token"].default == "file:/var/run/stepbind/token/value"
     assert "cannot mount a secret" in ask("export", "kfp-v1", "in_cpp", "--image=i", code=2)
