@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "conformance")
 from support import RESULTS, Orders, run  # noqa: E402
 
 

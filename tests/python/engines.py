@@ -73,7 +73,7 @@ def cwl_file(path):
 
 
 def cwltool(*words, **options):
-    names = {"TEST_ORDERS", "STEPBIND_PYTHON", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
+    names = {"TEST_ORDERS", "TEST_NAME", "STEPBIND_PYTHON", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"}
     kept = (f"--preserve-environment={name}" for name in names & {*os.environ})
     return run_engine("cwltool", "--no-container", "--disable-color", *kept, *words, **options)
 
@@ -83,25 +83,10 @@ def cwl_outputs(document, values):
     return json.loads(cwltool("--outdir", "out", document, job).stdout)
 
 
-def in_cwltool(program, name, values):
-    outputs = cwl_outputs(export(program, "cwl", name), values)
-    return {
-        key: content(value["path"]) if isinstance(value, dict) and "path" in value else value
-        for key, value in outputs.items()
-        if value is not None
-    }
-
-
 def snakemake(*words, values=None, **options):
     config = ("--configfile", write_json("config.json", values)) if values else ()
     env = {"XDG_CACHE_HOME": Path("cache").absolute(), **options.pop("env", {})}
     return run_engine("snakemake", "--cores", "2", *words, *config, env=env, **options)
-
-
-def in_snakemake(program, name, values):
-    export(program, "snakemake", name)
-    snakemake(values=values)
-    return values_in("stepbind-store")
 
 
 def exportable(program, language):

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 import slurm
+from conformance import check, every_case
 from daemons import isolate
 from engines import export, locally, snakemake, values_in
-from support import EXPORTED, LONG_JOBS, ROOT, eventually, run, start, step, stored
+from runners import Slurm
+from support import AWKWARD, EXPORTED, LONG_JOBS, ROOT, eventually, run, start, step, stored
 
 MANUAL = """
 snakemake --executor slurm --jobs 4
@@ -21,20 +23,50 @@ def cluster():
         yield
 
 
-def test_snakemake_asks_slurm_for_what_each_task_needs():
-    export(EXPORTED, "snakemake", "counted")
-    snakemake(
+@every_case
+def test_case_of_the_conformance_table(case, orders, monkeypatch):
+    check(case, Slurm(), orders, monkeypatch)
+
+
+def snakemake_on_slurm(*words, **options):
+    done = snakemake(
         *MANUAL.split()[1:],
         "--slurm-no-account",
         *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "1"),
         *("--seconds-between-status-checks", "1"),
-        values={"count": 4, "factor": 3},
+        *words,
+        **options,
     )
+    return done.stdout + done.stderr
+
+
+def test_snakemake_asks_for_gpus_on_one_node():
+    """This node has none, so Slurm refuses the request."""
+    export(EXPORTED, "snakemake", "fragile")
+    said = snakemake_on_slurm("--verbose", code=1)
+    request = next(line for line in said.splitlines() if "sbatch call" in line)
+    assert "--gpus=1" in request and "--nodes=1" in request
+
+
+def test_snakemake_is_up_to_date_though_the_nodes_have_other_libraries():
+    Path("program").write_text(
+        f'#!/bin/sh\ntest -z "$SLURM_JOB_ID" || export LD_PRELOAD=libz.so.1\nexec {AWKWARD} "$@"\n'
+    )
+    Path("program").chmod(0o755)
+    export(Path("program").absolute(), "snakemake", "free_form")
+    snakemake_on_slurm("--config", "title=1.10 #2")
+    assert values_in("stepbind-store") == {"told": "{}1.10 #2"}
+    assert "Nothing to be done" in snakemake_on_slurm("--config", "title=1.10 #2")
+
+
+def test_snakemake_asks_slurm_for_what_each_task_needs():
+    export(EXPORTED, "snakemake", "counted")
+    snakemake_on_slurm(values={"count": 4, "factor": 3})
     assert values_in("stepbind-store") == locally(EXPORTED, "counted", {"count": 4, "factor": 3})
     jobs = slurm.jobs("%k", "%C", "%m", "%l", "%T")  # Comment, CPUs, memory, time limit, state.
     shares = [job[1:] for job in jobs if job[0].startswith("rule_counted_times_wildcards")]
-    assert shares == [("2", "315M", "4:00", "COMPLETED")] * 2
-    assert [job[1:3] for job in jobs if job[0] == "rule_counted_sum"] == [("1", "210M")]
+    assert shares == [("2", "615M", "5:00", "COMPLETED")] * 2
+    assert [job[1:3] for job in jobs if job[0] == "rule_counted_sum"] == [("1", "510M")]
 
 
 def test_dask_workers_from_slurm_have_what_the_tasks_need():

@@ -4,9 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+import engines
 import numpy as np
 import pytest
-from engines import export, exportable, snakemake, values_in
+from engines import export, exportable, values_in
 from support import (
     AWKWARD,
     EXPORTED,
@@ -18,6 +19,11 @@ from support import (
     write_files,
     write_scripts,
 )
+
+
+def snakemake(*words, values=(), **options):
+    """Few of these steps are pure, and most tests are about what does not run again."""
+    return engines.snakemake(*words, values={"resume": True, **dict(values)}, **options)
 
 
 def results(*words, **values):
@@ -62,7 +68,7 @@ def test_a_users_file_is_kept_where_snakemake_would_delete_it(mine):
 @pytest.mark.parametrize(("name", "edited"), [("doubles", "y.npy"), ("parts", "y.parts/0.npy")])
 def test_an_output_that_was_edited_in_place_is_kept_and_made_again(name, edited):
     export(STEPS, "snakemake", name)
-    values = {"store": "s", "x": "x.npy", "resume": True}
+    values = {"store": "s", "x": "x.npy"}
     for size in (100_000, 100_001):  # Snakemake's own changes to a large output are no edit.
         np.save("x.npy", np.ones(size))
         snakemake(values=values)
@@ -84,6 +90,16 @@ def test_only_what_depends_on_a_change_runs_again(orders):
     with open("program", "ab") as program:
         program.write(b"rebuilt")
     assert (results(factor=1)["sum"], orders.take_ran()) == (6, everything)
+
+
+def test_resume_goes_on_from_what_the_last_run_finished(orders):
+    export(EXPORTED, "snakemake", "counted")
+    snakemake(values={"resume": False, "count": 1})
+    orders.give("times1", "throw-once")
+    refusal(resume=False, count=1)
+    snakemake("--dry-run", values={"resume": False, "count": 1})
+    orders.take_ran()
+    assert (results(count=1)["sum"], orders.take_ran()) == (10, ["sum", "times1"])
 
 
 def test_an_edit_to_a_steps_script_is_noticed():
@@ -328,7 +344,7 @@ def test_a_pipelines_inputs_come_from_the_store_as_they_were_saved():
     assert results(store="s", y="y.json")["sum"] == 7
     run(AWKWARD, "run", "--store=s", "remark")
     export(AWKWARD, "snakemake", "stored_remarks")
-    assert results(store="s")["texts"] == ["=1+1", "NA", "'=x"]
+    assert results(store="s")["texts"] == ["=1+1", "NA", "é"]
 
 
 def test_a_whole_snakefile_refuses_an_unknown_key_and_an_included_one_does_not(orders):
