@@ -1,16 +1,10 @@
 """A real Dask cluster on loopback. Test files load it as a plugin."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import watchdog
 from distributed import Client
-
-
-def in_background(function, *arguments, **options):
-    """Unlike a pool that is used with `with`, it lets a test fail while the call hangs."""
-    return ThreadPoolExecutor().submit(function, *arguments, **options)
 
 
 def two_worker_processes(tmp_path_factory):

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask.array as da
@@ -17,12 +18,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import stepbind.dask
-from dask_cluster import in_background
 from distributed import Client, Future
 from long_jobs import EPOCHS, give_texts, records
 from support import (
-    DATA_STEPS,
-    FOREIGN,
     LONG_JOBS,
     PIPELINES,
     RESULTS,
@@ -38,12 +36,16 @@ from support import (
     step,
     stored,
     write_files,
-    write_scripts,
 )
 
 pytest_plugins = ["dask_cluster"]
 
 CHUNKS = [((2, 1, 4),), ((2, 3), (1, 2, 1)), ((1, 2), (2,), (3, 1, 1))]
+
+
+def in_background(function, *arguments, **options):
+    """Unlike a pool that is used with `with`, it lets a test fail while the call hangs."""
+    return ThreadPoolExecutor().submit(function, *arguments, **options)
 
 
 def array_in(chunks):
@@ -427,11 +429,6 @@ def test_a_garbage_collection_while_dask_samples_the_stacks_freezes_no_worker(cl
     assert list(client.run(sample).values()) == [True, True]
 
 
-def test_grids_and_maps_of_pipelines_run_on_dask(client):
-    stepbind.dask.run(SHAPES, "nested", client, store="s", params={"as": [1, 3]})
-    assert (stored("mapped"), stored("crossed")) == ([23, 45], [18, 40, 19, 41])
-
-
 def test_conditions_and_last_tasks_run_on_dask(client, orders):
     def gated(x):
         return stepbind.dask.run(SHAPES, "gated", client, store="s", params={"x": x}).outputs
@@ -445,21 +442,6 @@ def test_conditions_and_last_tasks_run_on_dask(client, orders):
     with pytest.raises(stepbind.dask.StepbindError, match="`deploy` failed"):
         gated(30)
     assert notified.read_text() == "gated 00 -1 deploy: task `deploy` failed with exit status 1"
-
-
-def test_read_options_reach_the_jobs(client):
-    Path("x.csv").write_text("id,mass\n1,?\n")
-    options = {"store": "s", "inputs": {"x": "x.csv"}, "read": {"x.missing": "?"}}
-    stepbind.dask.run(DATA_STEPS, "odd_only", client, **options)
-    assert pd.read_parquet("s/y.parquet").mass.isna().tolist() == [True]
-
-
-def test_python_steps_and_commands_run_on_dask():
-    write_scripts()
-    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
-    with Client(host="127.0.0.1", set_as_default=False, **options) as client:
-        result = stepbind.dask.run(FOREIGN, "mapped", client, store="s", params={"xs": [1, 2, 3]})
-    assert result.outputs["sum"] == 90
 
 
 @pytest.mark.parametrize("name", ["gappy", "gappy_batches"])

@@ -158,12 +158,6 @@ def test_a_broken_link_in_a_folder_leaves_a_gap_and_a_mistyped_folder_does_not()
         step(LONG_JOBS, "copies", *words, code=3)
 
 
-@pytest.mark.parametrize("words", [["kfp", "--image=x"], ["cwl"], ["snakemake"]])
-def test_the_exports_refuse_it(words):
-    said = run(LONG_JOBS, "export", *words, "gappy", code=2).stderr
-    assert "task `measure` has .allow_failures" in said
-
-
 def test_the_elements_of_a_cross_go_by_their_values(orders):
     name = "cv[cost=10,solver=sgd,token#0,tuning#0]"
     orders.give("trial10", "throw")

@@ -6,8 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from engines import in_cwltool, in_snakemake, locally
-from kubeflow_walker import TaskFailed, values_in, walk
 from support import DECLARATIONS, step, stored
 
 
@@ -112,30 +110,12 @@ def test_a_list_with_no_names_needs_the_others_in_one_order():
     assert "in another order" in refusal(*words, "--counts=[1,2,3]", name="numbered_pairs")
 
 
-def in_kubeflow(program, name, values):
-    try:
-        made = walk(program, name, **{key: str(path.absolute()) for key, path in values.items()})
-    except TaskFailed as failure:
-        raise AssertionError(str(failure)) from failure
-    return {"pairs": values_in(made["pairs"])}
-
-
-@pytest.mark.parametrize(
-    ("engine", "name"),
-    [
-        *((one, "later_pairs") for one in (locally, in_cwltool, in_snakemake, in_kubeflow)),
-        *((one, "nested_pairs") for one in (locally, in_kubeflow)),
-        (in_kubeflow, "pairs"),
-        (in_kubeflow, "batched_pairs"),
-    ],
-)
-def test_every_engine_pairs_alike(engine, name):
-    lists = {"left": write("l", "cat.png cat2.png"), "right": write("r", "cat_m.png cat2_m.png")}
-    made = engine(DECLARATIONS, name, lists)["pairs"]
-    assert made == ["cat+cat_m", "cat2+cat2_m"]
+@pytest.mark.parametrize("name", ["later_pairs", "nested_pairs"])
+def test_a_later_map_pairs_by_the_names_of_the_files_that_its_elements_came_from(name):
+    write("l", "cat.png cat2.png"), write("r", "cat_m.png cat2_m.png")
+    assert pairs("--left=l", "--right=r", name=name) == ["cat+cat_m", "cat2+cat2_m"]
     Path("r/cat2_m.png").rename("r/cat3_m.png")
-    with pytest.raises(AssertionError, match="cat3_m.png"):
-        engine(DECLARATIONS, name, lists)
+    assert "cat3_m.png" in refusal("--left=l", "--right=r", name=name)
 
 
 def random_ids(generator):

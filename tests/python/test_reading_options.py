@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 import stepbind
-import yaml
-from engines import run_engine
 from reading import READERS, loaded, plain, refused, write
+from runners import Cwl, Kubeflow, Snakemake
 from support import run, step, stored
 
 CITIES = "город,code\nМосква,-\n".encode("cp1251")
@@ -68,34 +67,7 @@ def test_an_option_that_could_have_no_effect_is_refused():
         assert "`missing` has no effect" in refused("countries", path, "missing=-")
 
 
-def export(kind, name, *more):
-    return run(READERS, "export", kind, name, "--command", READERS, *FLAGS, *more).stdout
-
-
-@BOTH
-def test_an_export_to_cwl_has_options(name):
-    write("tool.cwl", export("cwl", name))
-    write("job.json", json.dumps({"x": {"class": "File", "path": write("in.csv", CITIES)}}))
-    run_engine("cwltool", "--no-container", "tool.cwl", "job.json")
-    assert json.loads(Path("y.json").read_text()) == ROWS
-
-
-@BOTH
-def test_an_export_to_snakemake_has_options(name):
-    write("Snakefile", export("snakemake", name))
-    write("config.json", json.dumps({"store": "s", "x": write("in.csv", CITIES)}))
-    run_engine("snakemake", "--cores", "1", "--configfile", "config.json")
-    assert stored("y") == ROWS
-
-
-@BOTH
-def test_an_export_to_kubeflow_has_options(name):
-    spec = next(yaml.safe_load_all(export("kfp", name, "--image", "i")))
-    [container] = [one["container"] for one in spec["deploymentSpec"]["executors"].values()]
-    given = {
-        "inputs": {"artifacts": {"x": {"artifacts": [{"uri": write("in.csv", CITIES)}]}}},
-        "outputs": {"artifacts": {"y": {"artifacts": [{"uri": "y"}]}}, "outputFile": "out.json"},
-    }
-    words = [word.replace("$$", "$") for word in container["args"][:-1]]  # As Kubernetes does.
-    run(READERS, *words, json.dumps(given))
-    assert json.loads(Path("y").read_text()) == ROWS
+@pytest.mark.parametrize("engine", [Cwl, Snakemake, Kubeflow])
+def test_an_export_of_a_step_has_options(engine):
+    given = {"x": Path(write("in.csv", CITIES))}
+    assert engine().run(READERS, "countries", given, OPTIONS) == {"y": ROWS}
