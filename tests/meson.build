@@ -127,6 +127,8 @@ variables = {
   'MALLOC_PERTURB_': '0',
 }
 
+conforming = [awkward, declarations, exported, foreign, long_jobs, readers, secrets, shapes]
+
 # Each suite, with all that it runs: nothing else is built for it. Slowest first, so that two cores
 # finish together.
 suites = {
@@ -135,9 +137,10 @@ suites = {
   'refusals': [],
   'docs': [runtime, hello, penguins, regress, cloud_jobs],
   'headers': [],
-  'snakemake': [exported, foreign, pipelines, shapes, steps],
-  'exports': [penguins, exported, foreign, shapes],
-  'dask': [standardise, data, foreign, long_jobs, pipelines, results, shapes, steps, tables],
+  'conformance': conforming,
+  'snakemake': [awkward, exported, foreign, pipelines, shapes, steps],
+  'exports': [penguins, exported],
+  'dask': [standardise, long_jobs, pipelines, results, shapes, steps, tables],
   'dask_results': [results],
   'ownership': [ownership, inject],
   'writers': [steps, inject],
@@ -168,16 +171,16 @@ suites = {
   'foreign': [foreign],
   'mishaps': [manual, pipelines, results, steps],
   'package': [penguins, echoes, foreign, pipelines, shapes],
-  'kubeflow': [cloud_jobs, penguins, standardise, foreign, pipelines, shapes, steps],
+  'kubeflow': [awkward, cloud_jobs, penguins, standardise, foreign, pipelines, shapes, steps],
   'npz': [data, steps],
   'pipelines': [penguins, pipelines],
   'cache': [results],
   'python_store': [echoes],
   'cloud_jobs': [cloud_jobs],
   'shapes': [shapes],
-  'cwl': [penguins, data, echoes, exported, foreign, pipelines, shapes, steps],
+  'cwl': [awkward, penguins, data, echoes, exported, foreign, pipelines, shapes, steps],
   'cli': [hello, steps],
-  'kubeflow_runs': [penguins, foreign, pipelines, shapes],
+  'kubeflow_runs': [awkward, penguins, exported, pipelines, shapes],
   'datasets': [data, tables],
   'files': [shapes],
   'tables': [steps, tables],
@@ -196,7 +199,8 @@ suites = {
   'limits': [steps],
   'debugging': [pipelines, shapes],
   'install': [],
-  'slurm': [exported, long_jobs],
+  'slurm': conforming,
+  'image': [runtime, penguins],
   's3': [history, results],
   'seams': [],
 }
@@ -220,7 +224,7 @@ foreach name, programs : suites
     'timeout': 3000,
   }
   # The suite `slow` runs only when it is asked for, as .ci/run does.
-  if name in ['slurm', 's3', 'install', 'seams']
+  if name in ['slurm', 's3', 'image', 'install', 'seams']
     test(name, python, args: words, suite: 'slow', kwargs: settings)
   else
     test(name, python, args: words + ['-m', 'not slow'], suite: name, kwargs: settings)

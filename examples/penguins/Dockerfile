@@ -5,5 +5,8 @@ COPY include /src/include
 COPY examples/penguins /src
 RUN g++ -std=c++20 -O2 -static -I/src/include /src/penguins.cpp -o /penguins
 
-FROM debian:12-slim
+# The program is static, so its image needs nothing else.
+FROM scratch
+ENV PATH=/usr/local/bin
+WORKDIR /tmp
 COPY --from=build /penguins /usr/local/bin/penguins
