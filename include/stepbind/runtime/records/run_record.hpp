@@ -92,8 +92,9 @@ struct published_record {
     std::string port{};
     std::optional<content_record> content{};
     std::optional<std::string> element_suffix{}; ///< For a map, that of its first result.
-    /// For one that was skipped: whether the run read the value of its name, and so left it alone.
-    std::optional<bool> is_left_alone{};
+    /// For one that was skipped: whether the run read the stored value of its name, which must then
+    /// stay.
+    std::optional<bool> is_also_input{};
 };
 
 /// How a run was started. Other people read it, so it has no environment and no secret.

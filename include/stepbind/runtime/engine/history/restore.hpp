@@ -62,7 +62,7 @@ public:
         const std::unique_ptr<transaction> changes = values_.begin(durable);
         for_each(exit_code::not_stored, [&](output& one) {
             if (!one.source.is_given()) {
-                if (!was_left_alone(*one.recorded)) changes->remove(one.recorded->name);
+                if (!was_also_input(*one.recorded)) changes->remove(one.recorded->name);
                 return;
             }
             staged_value staged = stage(one, *changes);
@@ -119,9 +119,9 @@ private:
     }
 
     /// A record of release 0.2.0 tells only what the input of that name was called.
-    bool was_left_alone(const published_record& skipped) const {
+    bool was_also_input(const published_record& skipped) const {
         const auto input = run_.record.inputs.find(skipped.name);
-        return skipped.is_left_alone.value_or(input != run_.record.inputs.end() &&
+        return skipped.is_also_input.value_or(input != run_.record.inputs.end() &&
                                               short_stem_of(file_name_of(input->second)) ==
                                                   skipped.name);
     }

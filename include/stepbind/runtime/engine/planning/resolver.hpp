@@ -47,6 +47,7 @@ public:
 
     /// What one of the pipeline's own inputs was given.
     const port_argument& given(std::size_t input) const { return inputs_[input]; }
+    std::span<const port_argument> given() const { return inputs_; }
 
     /// Takes the digests of all inputs, those in the store as they are at one instant. Any other
     /// input's is taken when it is first needed.

@@ -50,11 +50,32 @@ inline document load_brief(const port_description& port, const value_address& at
     return to_document(loaded.ref());
 }
 
+/// Whether a run that was `given` its inputs read the value at `to`, as the input that has the name
+/// of `output`.
+inline bool is_also_input(const pipeline_description& pipeline,
+                          std::span<const port_argument> given, std::size_t output,
+                          const value_address& to, const store_backend& values) {
+    const std::size_t input = pipeline.find(pipeline.ports[output].name, false);
+    if (input == pipeline.ports.size() || pipeline.ports[input].role != port_role::input)
+        return false;
+    const auto files_at = [&](const value_address& at) {
+        return at.is == value_address::form::stored ? values.files_in_the_way(at.where, false)
+                                                    : std::vector{at.where};
+    };
+    for (const value_address& from : given[input].addresses) {
+        if (from.is_inline()) continue;
+        if (from.is == to.is && from.where == to.where) return true;
+        for (const std::string& read : files_at(from))
+            for (const std::string& stored : files_at(to))
+                if (is_within(real_path(read), real_path(stored))) return true;
+    }
+    return false;
+}
+
 /// For each of a pipeline's ports.
 struct published_outputs {
     std::vector<saved_output> saved{};
     std::vector<std::optional<content_record>> contents{};
-    std::vector<std::optional<bool>> left_alone{}; ///< Known for an output that was skipped.
 };
 
 /// Gives stored values the names, or the paths, that a request has for a pipeline's outputs.
@@ -65,11 +86,11 @@ public:
     publication(const pipeline_description& pipeline, request asked,
                 std::vector<wire_value> sources, const store_backend& values, digester& digests)
         : pipeline_(pipeline), asked_(std::move(asked)), sources_(std::move(sources)),
-          values_(values), digests_(digests), saved_(pipeline.ports.size()),
-          left_alone_(saved_.size()) {
+          values_(values), digests_(digests), saved_(pipeline.ports.size()) {
         for (std::size_t i = pipeline.input_count(); i < sources_.size(); ++i) {
-            if (sources_[i].is_inline()) left_alone_[i] = is_also_input(i);
-            if (!sources_[i].is_given() || left_alone_[i].value_or(false))
+            if (!sources_[i].is_given() ||
+                (sources_[i].is_inline() &&
+                 is_also_input(pipeline, asked_.ports, i, target(i), values)))
                 asked_.ports[i] = port_argument::to(value_address::form::json, {});
             else if (sources_[i].is_inline())
                 asked_.ports[i].addresses[0].is_removed = true;
@@ -85,13 +106,12 @@ public:
                 saved_[i].value =
                     load_brief(pipeline_.ports[i], sources_[i].at(0), values_, digests_);
         });
-        if (is_done_already())
-            return {std::move(saved_), std::move(contents_), std::move(left_alone_)};
+        if (is_done_already()) return {std::move(saved_), std::move(contents_)};
         commit();
         for (const std::size_t i : outputs_)
             if (target(i).is == value_address::form::stored)
                 vouch_for(target(i), values_, digests_);
-        return {std::move(saved_), std::move(contents_), std::move(left_alone_)};
+        return {std::move(saved_), std::move(contents_)};
     } catch (...) {
         rethrow_at({pipeline_.name});
     }
@@ -117,25 +137,6 @@ private:
     }
 
     const value_address& target(std::size_t i) const { return asked_.ports[i].addresses[0]; }
-
-    /// Whether the run read this output's earlier value, as the input of the same name.
-    bool is_also_input(std::size_t i) const {
-        const std::size_t input = pipeline_.find(pipeline_.ports[i].name, false);
-        if (input == sources_.size() || pipeline_.ports[input].role != port_role::input)
-            return false;
-        const auto files_at = [&](const value_address& at) {
-            return at.is == value_address::form::stored ? values_.files_in_the_way(at.where, false)
-                                                        : std::vector{at.where};
-        };
-        for (const value_address& from : asked_.ports[input].addresses) {
-            if (from.is_inline()) continue;
-            if (from.is == target(i).is && from.where == target(i).where) return true;
-            for (const std::string& read : files_at(from))
-                for (const std::string& stored : files_at(target(i)))
-                    if (is_within(real_path(read), real_path(stored))) return true;
-        }
-        return false;
-    }
 
     /// What the digest of this output is remembered by, once it is published.
     std::string question_about(std::size_t i) const {
@@ -285,7 +286,7 @@ private:
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
     std::vector<std::optional<content_record>> contents_{saved_.size()};
-    std::vector<std::optional<bool>> left_alone_;
+
     name_list questions_ = name_list(saved_.size());
 };
 

@@ -106,10 +106,13 @@ public:
         for (std::size_t i = pipeline.input_count(); i < saved.size(); ++i) {
             const wire& from = pipeline.published(i);
             const std::string name(pipeline.ports[i].name);
-            trace.published.push_back(
-                {name, type_of_port(pipeline, i), pipeline.task_names[from.node],
-                 std::string(source_port(pipeline, from).name), outputs.contents[i],
-                 element_suffix_of(from), outputs.left_alone[i]});
+            trace.published.push_back({name, type_of_port(pipeline, i),
+                                       pipeline.task_names[from.node],
+                                       std::string(source_port(pipeline, from).name),
+                                       outputs.contents[i], element_suffix_of(from)});
+            if (wires_.is_missing(from))
+                trace.published.back().is_also_input =
+                    is_also_input(pipeline, wires_.given(), i, {.where = name}, wires_.values);
             forms[name].type = describe_published(pipeline, i, pipeline.ports[i]);
             if (from.many != collection::none)
                 forms[name].collected = collected_form_of(pipeline.ports[i], from);
