@@ -101,11 +101,11 @@ def test_a_step_never_reads_the_outputs_of_two_runs(one):
 
 def test_a_commit_that_was_cut_short_is_refused_until_the_step_runs_again(one):
     one.step("write_set", "--generation", 1)
-    array = one.client.get_name("array")
-    one.client.put_name(array, f"_replacing/array/{array!r}")
     one.put("number", 2)
+    number = one.client.get_name("number")
+    one.client.put_name(number, f"_pending/number/{number!r}")
     impatient = {"STEPBIND_VINEYARD_TIMEOUT": "300ms"}
-    assert "`array` is being replaced" in one.step("read_set", env=impatient, code=3).stderr
+    assert "`number` was saved together" in one.step("read_set", env=impatient, code=3).stderr
     one.step("write_set", "--generation", 3)
     assert one.step("read_set").stdout == "3\n"
 

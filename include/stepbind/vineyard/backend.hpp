@@ -28,8 +28,8 @@ public:
             if (std::chrono::steady_clock::now() > deadline)
                 fail(exit_code::bad_input,
                      {"`", unsettled,
-                      "` is being replaced together with other values, and that "
-                      "has not ended; if the step that saves it was killed, run it again"});
+                      "` was saved together with other values, which are not all "
+                      "there yet; if the step that saves it was killed, run it again"});
         }
     }
     std::vector<std::string> names(bool between_tasks) const override {
@@ -39,7 +39,7 @@ public:
         return names;
     }
     std::unique_ptr<transaction> begin(bool /*durable*/) const override {
-        return std::make_unique<object_transaction>(daemon(), work_folder());
+        return std::make_unique<object_transaction>(daemon());
     }
     std::vector<std::string> names_under(const std::string& prefix) const override {
         std::vector<std::string> names = daemon()->names();

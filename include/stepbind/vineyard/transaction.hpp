@@ -11,8 +11,7 @@ namespace stepbind::detail::vineyard {
 
 class object_transaction final : public transaction {
 public:
-    object_transaction(std::shared_ptr<client> daemon, std::string work_folder)
-        : maker_(std::move(daemon)), work_folder_(std::move(work_folder)) {}
+    explicit object_transaction(std::shared_ptr<client> daemon) : maker_(std::move(daemon)) {}
 
     std::unique_ptr<value_writer> create() override;
 
@@ -29,14 +28,10 @@ public:
     }
 
     std::string assign(const std::string& name, const staged_value& value) override {
-        check_store_name(name);
-        names_.emplace_back(name, parse_id(value.file));
+        change(name, parse_id(value.file));
         return value.file;
     }
-    void remove(const std::string& name) override {
-        check_store_name(name);
-        names_.emplace(names_.begin(), name, std::nullopt);
-    }
+    void remove(const std::string& name) override { change(name, std::nullopt); }
     void prepare() override {
         for (const auto& [name, id] : names_)
             if (id) maker_.daemon()->persist(*id);
@@ -45,11 +40,17 @@ public:
         // Kept first: if a reply is lost, the name may be set all the same.
         for (const auto& [name, id] : names_)
             if (id) maker_.keep(*id);
-        set_names(*maker_.daemon(), names_, work_folder_);
+        set_names(*maker_.daemon(), names_);
     }
 
 private:
     friend class object_writer;
+
+    void change(const std::string& name, std::optional<object_id> id) {
+        check_store_name(name);
+        std::erase_if(names_, [&](const auto& earlier) { return earlier.first == name; });
+        names_.emplace_back(name, id);
+    }
 
     /// The daemon reuses memory without clearing it. Mapping all pages in one call is far cheaper
     /// than a fault for each.
@@ -76,7 +77,6 @@ private:
     std::mutex mutex_;
     std::map<std::string, blob> allocated_;
     named_ids names_;
-    std::string work_folder_;
 };
 
 class object_writer final : public value_writer {
