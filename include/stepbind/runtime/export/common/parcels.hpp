@@ -13,12 +13,14 @@ struct parcel {
 
     value_address address_in(const std::string& folder) const {
         value_address found = at;
-        if (is_inside) found.where = absolute(join(folder, at.where));
+        if (is_inside)
+            found.where =
+                std::filesystem::path(absolute(join(folder, at.where))).lexically_normal();
         return found;
     }
 };
 
-/// Fills one folder.
+/// Fills one folder, with each value once.
 class parcel_writer {
 public:
     /// `copies_files` is for an engine whose jobs see only what they are handed.
@@ -30,7 +32,9 @@ public:
         at.digest = at.stamp = {};
         if (!item.write && at.excerpt.empty() && (at.is_inline() || !copies_files_))
             return {std::move(at)};
-        const std::string inside = concat({files_++});
+        const auto [known, is_new] = written_.try_emplace(json_of(at) + item.content);
+        if (!is_new) return known->second;
+        const std::string inside = concat({written_.size()});
         if (at.is != value_address::form::result) at.is = value_address::form::path;
         if (item.write) {
             at.where = join(inside, write_element(join(folder_, inside), item));
@@ -42,7 +46,7 @@ public:
         } else {
             copy_stored(item.address, inside, at);
         }
-        return {std::move(at), true};
+        return known->second = {std::move(at), true};
     }
 
 private:
@@ -87,7 +91,7 @@ private:
     std::string folder_;
     const store_backend& values_;
     bool copies_files_;
-    std::size_t files_ = 0;
+    std::map<std::string, parcel> written_;
 };
 
 } // namespace stepbind::detail

@@ -27,6 +27,9 @@ struct share_folder {
     static std::string index_in(const std::string& folder) { return join(folder, "_share.json"); }
 };
 
+/// What the job for a share can see.
+enum class share_reach { every_file, all_shares, own_share };
+
 class share_writer {
 public:
     share_writer(handed_wires& wires, std::size_t task) : wires_(wires), task_(task) {
@@ -43,12 +46,20 @@ public:
         return std::max<std::size_t>(1, divided_rounding_up(element_count(), batch()));
     }
 
-    /// Writes the folders 0, 1, ... in `root`. `copies_files` is as for a `parcel_writer`.
-    void write(const std::string& root, bool copies_files) const try {
+    /// Writes the folders 0, 1, ... in `root`.
+    void write(const std::string& root, share_reach reach) const try {
+        parcel_writer common(join(root, "elements"), wires_.values,
+                             reach != share_reach::every_file);
         share_place where{unique_name(), 0, count(), !dealt_};
         for (std::size_t next = 0; where.position < where.count; ++where.position) {
             const std::string folder = concat({root, "/", where.position});
-            parcel_writer parcels(folder, wires_.values, copies_files);
+            parcel_writer own(folder, wires_.values, true);
+            const auto add = [&](const element& item) {
+                if (reach == share_reach::own_share) return own.add(item);
+                parcel added = common.add(item);
+                if (added.is_inside) added.at.where.insert(0, "../elements/");
+                return added;
+            };
             share_folder share{where};
             if (dealt_) share.ports = dealt_->ports;
             for (; dealt_ && next < element_count() && share.calls.size() < batch(); ++next) {
@@ -56,7 +67,7 @@ public:
                     dealt_call{concat({name(), "[", list_.title_of(next), "]"}),
                                {list_.jobs[next].label, list_.jobs[next].index}});
                 for (std::size_t i = 0; i < share.ports.size(); ++i)
-                    call.elements.push_back(parcels.add(dealt_->element_at(next, i)));
+                    call.elements.push_back(add(dealt_->element_at(next, i)));
             }
             write_atomically(share.index_in(folder), json_of(share));
         }

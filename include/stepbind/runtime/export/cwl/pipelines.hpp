@@ -47,7 +47,7 @@ private:
     }
 
     void split(const share_writer& shares) override {
-        shares.write(folder_, true);
+        shares.write(folder_, share_reach::own_share);
         for (std::size_t i = 0; i < shares.count(); ++i)
             outputs_.at(ports_.sequel).push(file_object(concat({folder_, "/", i})));
     }

@@ -13,20 +13,31 @@ inline bool is_cached_by_kubeflow(const step_description& step) {
            step.variables.empty();
 }
 
-/// The word of a task's command that stands for its code, and for its literals.
+/// The word of a task's command that stands for its code. Its wiring counts too, since a
+/// step's version says nothing of that.
 inline std::string code_word(const pipeline_description& graph, std::size_t task,
                              const std::string& program_digest) {
     const step_description& step = graph.steps[task];
     digest code({digest_of_declaration(step, "", structures_of(step)),
                  step.options.version.empty() ? program_digest : ""});
-    std::vector<wire> given = conditions_of(graph, task);
-    for (const link& one : links_of(graph, task)) given.push_back(one.given);
-    if (const map_group* const group = group_of(graph, task))
-        given.insert(given.end(), group->axes.begin(), group->axes.end());
-    for (const wire& one : given)
-        for (const wire& from : sources_of(graph, one))
-            code.add(
-                {from.from == wire::origin::literal ? to_json(*graph.literals[from.node]) : ""});
+    for (const port_description& port : step.ports)
+        code.add({port.has_default ? to_json(*port.fallback) : ""});
+    const auto add = [&](std::size_t use, const wire& given) {
+        for (const wire& from : sources_of(graph, given)) {
+            code.add({use, static_cast<int>(from.each),
+                      from.from == wire::origin::task ? graph.task_names[from.node] : ""});
+            if (from.from == wire::origin::literal) code.add({to_json(*graph.literals[from.node])});
+            if (from.from == wire::origin::input || from.from == wire::origin::task)
+                code.add({source_port(graph, from).name});
+        }
+    };
+    for (const link& one : links_of(graph, task)) add(one.port, one.given);
+    for (const wire& condition : conditions_of(graph, task)) add(step.ports.size(), condition);
+    if (const map_group* const group = group_of(graph, task)) {
+        code.add({group->is_crossed ? "cross" : "", group->is_by_position ? "by position" : "",
+                  graph.graph.tasks[task].options.batch});
+        for (const wire& axis : group->axes) add(step.ports.size(), axis);
+    }
     return "--code=" + code.text();
 }
 

@@ -86,7 +86,7 @@ private:
                   divided_rounding_up(shares.element_count(), most), ") or more"});
         const std::string root = kubeflow_.path_for(shares_artifact);
         remove_whole(root); // An earlier attempt may have written to a mounted bucket.
-        shares.write(root, true);
+        shares.write(root, share_reach::all_shares);
         for (const task_input& one : inputs_.all)
             if (one.is_shared && !one.enters_loop()) write_shared(one, join(root, folder_of(one)));
         document positions(document::form::list);

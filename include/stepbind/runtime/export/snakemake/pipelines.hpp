@@ -42,7 +42,9 @@ private:
 
     void skip() override { results_folder{{.is_skipped = true}}.write(results()); }
 
-    void split(const share_writer& dealt) override { dealt.write(shares(), false); }
+    void split(const share_writer& dealt) override {
+        dealt.write(shares(), share_reach::every_file);
+    }
 
     std::string share_path() override { return join(shares(), share_); }
 
