@@ -274,7 +274,9 @@ def test_a_cancelled_future_ends_its_child(client, orders):
     orders.give("top", "hang")
     running = in_background(stepbind.dask.run, PIPELINES, "diamond", client, store="s")
     (child,) = eventually(lambda: orders.processes("top"))
-    client.cancel([Future(key, client) for key in list(client.futures) if key.startswith("top")])
+    client.cancel(
+        [Future(key, client) for key in list(client.futures) if str(key).startswith("top")]
+    )
     eventually(lambda: not is_alive(child), seconds=20)
     assert running.exception(timeout=60) is not None
 

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import stepbind
-from engines import cwltool, export, in_cwltool, in_snakemake, write_json
+from engines import cwltool, export, write_json
 from kubeflow_walker import walk
+from runners import Cwl, Snakemake
 from support import DECLARATIONS, step, stored
 
 USUAL = {"rate": 0.5, "depth": 6}
@@ -48,11 +49,11 @@ def from_python(name, x):
 
 
 def from_cwl(name, x):
-    return in_cwltool(DECLARATIONS, name, {"x": x})["y"]
+    return Cwl().run(DECLARATIONS, name, {"x": x}, {})["y"]
 
 
 def from_snakemake(name, x):
-    return in_snakemake(DECLARATIONS, name, {"x": x})["y"]
+    return Snakemake().run(DECLARATIONS, name, {"x": x}, {})["y"]
 
 
 def from_kubeflow(name, x):

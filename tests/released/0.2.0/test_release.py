@@ -251,11 +251,10 @@ def test_exports():
 
 
 def test_specs_that_were_exported_earlier_still_run():
-    executor = {
-        "inputs": {"parameterValues": {"x": 6, "by": 7}},
-        "outputs": {"parameters": {"y": {"outputFile": "y"}}, "outputFile": "output.json"},
-    }
-    for words in ("times", "wired scale-1"):
+    outputs = {"parameters": {"y": {"outputFile": "y"}}, "outputFile": "output.json"}
+    # The task's spec had its literal, which is 1.
+    for words, x, by in (("times", 6, 7), ("wired scale-1", 42, 1)):
+        executor = {"inputs": {"parameterValues": {"x": x, "by": by}}, "outputs": outputs}
         call(f"task kfp {words}", json.dumps(executor))
         assert json.loads(Path("output.json").read_text())["parameterValues"] == {"y": 42}
         Path("output.json").unlink()
