@@ -1,7 +1,9 @@
 """What is particular to `export snakemake`. conformance.py has what every engine must do."""
 
 import json
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import engines
@@ -15,6 +17,7 @@ from support import (
     PIPELINES,
     SHAPES,
     STEPS,
+    eventually,
     run,
     write_files,
     write_scripts,
@@ -49,8 +52,8 @@ def test_snakemake_reads_every_export(program):
     assert len(snakemake("--list-rules").stdout.splitlines()) >= len(paths) > 5
 
 
-def displaced(pattern):
-    return [path.read_bytes() for path in Path("s/.stepbind/displaced").rglob(pattern)]
+def displaced(pattern, store="s"):
+    return [path.read_bytes() for path in Path(store, ".stepbind/displaced").rglob(pattern)]
 
 
 @pytest.mark.parametrize("mine", ["y.json", "y.parts/notes.md"])
@@ -80,6 +83,24 @@ def test_an_output_that_was_edited_in_place_is_kept_and_made_again(name, edited)
     assert b"mine" not in Path("s", edited).read_bytes()
 
 
+def test_a_file_that_comes_to_an_outputs_place_during_the_run_is_kept(orders):
+    export(AWKWARD, "snakemake", "fresh")
+    orders.give("add2", "hang")
+    running = ThreadPoolExecutor().submit(results, store="s")
+    eventually(lambda: orders.processes("add2"))
+    Path("s/sum.json").write_text("mine")
+    orders.withdraw("add2")
+    assert (running.result(), displaced("sum.json")) == ({"sum": 3}, [b"mine"])
+
+
+def test_an_edit_that_keeps_an_inputs_size_and_date_is_noticed():
+    export(EXPORTED, "snakemake", "sum")
+    for number in (1, 2):
+        Path("a.json").write_text(f"[{number}]")
+        os.utime("a.json", (1e9, 1e9))
+        assert results(all="a.json")["sum"] == number
+
+
 def test_only_what_depends_on_a_change_runs_again(orders):
     shutil.copy(EXPORTED, "program")
     export(Path("program").absolute(), "snakemake", "counted")
@@ -99,7 +120,9 @@ def test_resume_goes_on_from_what_the_last_run_finished(orders):
     refusal(resume=False, count=1)
     snakemake("--dry-run", values={"resume": False, "count": 1})
     orders.take_ran()
-    assert (results(count=1)["sum"], orders.take_ran()) == (10, ["sum", "times1"])
+    assert results("--config", "resume=true", count=1)["sum"] == 10
+    assert orders.take_ran() == ["sum", "times1"]
+    assert "`resume` must be true or false" in refusal(resume="yes")
 
 
 def test_an_edit_to_a_steps_script_is_noticed():
@@ -247,8 +270,8 @@ def test_a_rule_with_other_inputs_still_looks_after_its_output_in_the_store():
     done = snakemake("mine")
     assert "Nothing to be done" in done.stdout + done.stderr
     Path("stepbind-store/sum.json").write_text("7")
-    assert "Snakemake would delete" in refusal("mine", "--force")
-    assert Path("stepbind-store/sum.json").read_text() == "7"
+    assert results("mine")["sum"] == 3
+    assert displaced("sum.json", "stepbind-store") == [b"7"]
 
 
 def test_a_large_output_is_still_known_without_the_exports_working_folder():
@@ -314,7 +337,8 @@ def test_config_flags_are_read_by_the_declared_types():
 def test_text_that_yaml_has_changed_is_refused(line, said):
     export(EXPORTED, "snakemake", "typed")
     Path("config.yaml").write_text(f"items: []\n{line}\n")
-    assert said in refusal("--configfile", "config.yaml")
+    done = engines.snakemake("--configfile", "config.yaml", code=1)
+    assert said in done.stdout + done.stderr
 
 
 def test_a_missing_parameter_is_refused_before_anything_runs(orders):
@@ -363,7 +387,11 @@ def test_config_flags_arrive_as_they_were_typed():
         assert results("--config", f"title={title}")["told"] == "{}" + title
     options = '{"a":[1,2.5,"3",true,null],"b":"x #y"}'
     assert results("--config", f"options={options}")["told"] == options
-    for flag in ["options={a: 1}", "title='quoted'"]:
+    for options in ["true", "null", '"2"', '"[1]"']:
+        assert results("--config", f"options={options}")["told"] == options
+    merged = results("--config", 'options={"a": {"b": 1}}', options={"a": {"c": 2}})
+    assert merged["told"] == '{"a":{"b":1,"c":2}}'
+    for flag in ["options={a: 1}", "options=True", "title='quoted'"]:
         assert "put it in a config file" in refusal("--config", flag)
     export(EXPORTED, "snakemake", "sum")
     Path("a #1.json").write_text("[4]")

@@ -25,7 +25,10 @@ class _StepbindExport:
         self.store = self.path("store", [*self.given("store"), "stepbind-store"][0]).rstrip("/")
         if "{" in self.store or "}" in self.store or "://" in self.store:
             self.refuse("store", "must be a folder with no braces in its path")
-        self.resumes = "resume" not in keys and config.get("resume") is True
+        resume = "false" if "resume" in keys else str(config.get("resume", False)).lower()
+        if resume not in ("true", "false"):
+            self.refuse("resume", "must be true or false")
+        self.resumes = resume == "true"
         self.always = self.uuid.uuid4().hex
         self.own_outputs = set()
         self.outputs = globals().setdefault("_stepbind_outputs", {})  # Of all included exports.
@@ -48,23 +51,26 @@ class _StepbindExport:
             return value
         if text == repr(value) and not any(word.endswith(f"{key}={text}") for word in self.sys.argv):
             return value  # It was given from Python.
-        is_list_or_dict = text.lstrip().startswith(("[", "{"))
         if kind == "text" or (kind == "paths" and not isinstance(value, list)):
             if len(text) < 2 or text[0] != text[-1] or text[0] not in "'\"":
                 return text
-        elif not is_list_or_dict and (not isinstance(value, str) or value == text):
+        elif kind != "exact" and not isinstance(value, (str, list, dict)):
             return value
         else:
             try:
                 number = None if kind == "exact" else str
-                exact = self.json.loads(text, parse_int=number, parse_float=number)
-                return {**value, **exact} if isinstance(value, dict) else exact
+                return self.merged(value, self.json.loads(text, parse_int=number, parse_float=number))
             except ValueError:
-                if kind != "exact" and " #" not in text:
+                if value == text or (kind != "exact" and " #" not in text):
                     return value
         if workflow.is_main_process:
             self.refuse(key, "may be changed by --config; put it in a config file")
         return value
+
+    def merged(self, old, new):
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            return new
+        return {**old, **{field: self.merged(old.get(field), item) for field, item in new.items()}}
 
     def path(self, key, path):
         if not isinstance(path, (str, self.os.PathLike)) or not str(path):
@@ -121,21 +127,28 @@ class _StepbindExport:
             return found if found or self.given(key) or not usual else [self.stored(usual)]
         return files
 
+    def below(self, top):
+        inside = self.os.walk(top, followlinks=True)
+        paths = [top] + [f"{at}/{name}" for at, folders, files in inside for name in folders + files]
+        return {path: self.os.stat(path) for path in paths if self.os.path.exists(path)}
+
     def stamps(self, places):
-        """The size, date and mode of each file, apart from those that are as a rule made them."""
+        """The size, dates and mode of each file, apart from those that are as a rule made them."""
         os, found = self.os, []
         for place in places:
             for top in self.glob.glob(place, recursive=True) if self.is_pattern(place) else [place]:
-                made_at, timestamp = -1, f"{top}/.snakemake_timestamp"
-                if any(rule.is_producer(top) for rule in workflow.rules):
-                    if not os.path.isdir(top):
-                        continue
-                    made_at = os.stat(timestamp).st_mtime_ns if os.path.exists(timestamp) else -1
-                inside = os.walk(top, followlinks=True)
-                for path in [top] + [f"{at}/{name}" for at, a, b in inside for name in a + b]:
-                    if os.path.exists(path) and (s := os.stat(path)).st_mtime_ns > made_at:
-                        is_dated = made_at >= 0 or not os.path.isdir(path)
-                        found.append((path, s.st_size, s.st_mtime_ns, s.st_mode) if is_dated else (path,))
+                is_made = any(rule.is_producer(top) for rule in workflow.rules)
+                entries = self.below(top) if os.path.isdir(top) or not is_made else {}
+                timestamp = entries.get(f"{top}/.snakemake_timestamp")
+                made_at = timestamp.st_mtime_ns if is_made and timestamp else -1
+                # The program makes hard links to these, which changes a date of theirs.
+                is_linked = os.path.realpath(top).startswith(os.path.realpath(self.store) + "/")
+                is_linked = is_linked or any(path.endswith("/.snakemake_timestamp") for path in entries)
+                for path, s in entries.items():
+                    if made_at < 0 and os.path.isdir(path):
+                        found.append((path,))
+                    elif s.st_mtime_ns > made_at:
+                        found.append((path, s.st_size, s.st_mtime_ns, s.st_mode, is_linked or s.st_ctime_ns))
         return sorted(found)
 
     def inputs(self, wildcards, **job):
@@ -145,9 +158,14 @@ class _StepbindExport:
         return self.hashlib.sha256(ascii(self.stamps(places)).encode()).hexdigest()
 
     def is_replaced(self, key):
-        """Whether something else has stored an output, or it was edited."""
+        """Whether something else has stored an output, or it was edited. A user's file is copied."""
         path = self.outputs[key]
-        return self.os.path.exists(path) and self.ask("replaced", self.store, key, path, self.is_to_run) == "yes"
+        dates = tuple(status.st_ctime_ns for status in self.below(path).values())
+        return bool(dates) and self.ask_if_replaced(key, path, dates)
+
+    @functools.cache
+    def ask_if_replaced(self, key, path, dates):
+        return self.ask("replaced", self.store, key, path, self.is_to_run) == "yes"
 
     @property
     def is_to_run(self):
@@ -199,7 +217,9 @@ class _StepbindExport:
             replaced = [self.outputs[key] for key in outputs if self.is_replaced(key)]
             return " ".join(str(self.os.stat(one).st_ctime_ns) for one in replaced) or old
 
-        return self.memo(".replaced", renew)
+        # Snakemake asks again just before it deletes the outputs, and a file may have come by then.
+        text = self.memo(".replaced", renew)
+        return lambda wildcards: (renew(""), text(wildcards))[1]
 
     def request(self, rule, parameters=(), inputs=(), outputs=()):
         """A file that is written again whenever the rule has to run again.
