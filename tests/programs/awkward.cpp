@@ -111,6 +111,14 @@ constexpr auto labelled = sb::pipeline<"labelled">([](sb::graph& g) {
     g.output("all", g.add("all", label_all, arg<"files"> = all)[out<"labels">]);
 });
 
+constexpr auto crossed = sb::pipeline<"crossed">([](sb::graph& g) {
+    constexpr auto repeat = sb::step<"repeat">(
+        [](const sb::file& file, std::size_t times) { return times * fs::file_size(file.path()); },
+        in<"file">, param<"times">, out<"size">);
+    g.output("sizes", g.cross("repeat", repeat, arg<"file"> = g.input<files>("files"),
+                              arg<"times"> = {1, 2, 3})[out<"size">]);
+});
+
 constexpr auto texts_of = sb::step<"texts_of">(
     [](const remarks& rows) {
         words all;
@@ -165,6 +173,15 @@ constexpr auto fresh = sb::pipeline<"fresh">([](sb::graph& g) {
 constexpr auto versioned =
     sb::pipeline<"versioned">(sb::step<"one">([] { return 1; }, out<"one">).pure().version("1"));
 
+/// A second build, in which only defaults differ, is this one with TEST_LATER set.
+int release() { return std::getenv("TEST_LATER") != nullptr ? 2 : 1; }
+
+constexpr auto defaulted = sb::pipeline<"defaulted">([](sb::graph& g) {
+    constexpr auto pass = sb::step<"pass">([](int by) { return by; },
+                                           param<"by">([] { return release(); }), out<"by">);
+    g.output("by", g.add("pass", pass.pure().version("1"))[out<"by">]);
+});
+
 constexpr auto greet = sb::step<"greet">(
                            [] {
                                const char* const name = std::getenv("TEST_NAME");
@@ -181,6 +198,9 @@ std::string word_in(const fs::path& path) {
     return word;
 }
 
+constexpr auto named = sb::step<"named">(word_in, param<"where">, out<"word">).pure();
+constexpr auto looked_up = sb::pipeline<"looked_up">(named);
+
 constexpr auto consulted = sb::pipeline<"consulted">([](sb::graph& g) {
     constexpr auto declared =
         sb::step<"declared">(
@@ -188,9 +208,8 @@ constexpr auto consulted = sb::pipeline<"consulted">([](sb::graph& g) {
             out<"word">)
             .pure()
             .depends_on("word.txt");
-    constexpr auto named = sb::step<"named">(word_in, param<"path">, out<"word">).pure();
     g.output("declared", g.add("declared", declared)[out<"word">]);
-    g.output("named", g.add("named", named, arg<"path"> = g.param<fs::path>("file"))[out<"word">]);
+    g.output("named", g.add("named", named, arg<"where"> = g.param<fs::path>("file"))[out<"word">]);
 });
 
 constexpr auto free_form =
@@ -204,6 +223,7 @@ constexpr auto free_form =
 
 int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, say, relayed, spell, maybe, maybe_each, entries, tools, label,
-                       labelled, remark, remarked, stored_remarks, stored, shifted, retried, gated,
-                       fresh, versioned, greeted, consulted, free_form);
+                       labelled, crossed, remark, remarked, stored_remarks, stored, shifted,
+                       retried, gated, fresh, versioned, defaulted, greeted, consulted, looked_up,
+                       free_form);
 }

@@ -340,6 +340,22 @@ CASES = {
         prepare=copy_program,
         then={"files": {"word.txt": "c"}, "gives": {"declared": "c", "named": "b"}},
     ),
+    "missing-dependency": Case(
+        "`.depends_on`, and path parameters",
+        AWKWARD,
+        "consulted",
+        {"file": "/dev/null"},
+        '"word.txt" is neither in the working folder',
+    ),
+    "relative-path": Case(
+        "A relative path as a parameter",
+        AWKWARD,
+        "looked_up",
+        {"where": "named.txt"},
+        {"word": "b"},
+        files={"named.txt": "b"},
+        refusals={"CWL": "a job runs in a folder of its own"},
+    ),
     "path-parameter": Case(
         "`.depends_on`, and path parameters",
         Path("awkward"),

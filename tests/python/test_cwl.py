@@ -99,7 +99,6 @@ def test_maps_conditions_resources_and_the_image_are_in_the_workflow():
     assert steps["times"]["scatter"] == "share"
     asked = steps["times"]["run"]["requirements"]
     assert asked["ResourceRequirement"] == {"coresMin": 2, "ramMin": 300}
-    assert asked["ToolTimeLimit"] == {"timelimit": 200}
     assert steps["sum_"]["run"]["requirements"]["ResourceRequirement"]["coresMin"] == 0.5
     for step in steps.values():
         assert step["run"]["hints"]["DockerRequirement"] == {"dockerPull": "example/steps:1"}

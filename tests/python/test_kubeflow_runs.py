@@ -22,6 +22,7 @@ from support import (
     run,
     step,
     stored,
+    write_files,
 )
 
 
@@ -52,6 +53,13 @@ def test_an_iteration_is_not_given_the_whole_of_a_list_that_is_one_file():
         return run(*words, **options)
 
     assert walker_of(EXPORTED, "counted", start=start).run(count=3)["sum"] == 60
+
+
+def test_a_grid_copies_each_file_once():
+    write_files("in/a.txt")
+    sizes = walk(AWKWARD, "crossed", files="in")["sizes"]
+    assert [plain(one["uri"], ".json") for one in sizes] == [3, 2, 1]
+    assert len(list(Path().glob("task*/**/a.txt"))) == 1
 
 
 def test_awkward_names_and_an_empty_folder_that_is_passed_twice():
@@ -96,6 +104,13 @@ def test_only_pure_steps_are_cached_and_only_for_one_build():
     shutil.copy(rebuilt(AWKWARD), "awkward")
     assert tasks_that_run("fresh", cache) == ["pure", "impure"]
     assert tasks_that_run("versioned", cache) == []
+
+
+def test_a_version_does_not_hide_a_new_default_from_the_cache(monkeypatch):
+    cache = {}
+    assert walker_of(AWKWARD, "defaulted", cache=cache).run() == {"by": 1}
+    monkeypatch.setenv("TEST_LATER", "1")
+    assert walker_of(AWKWARD, "defaulted", cache=cache).run() == {"by": 2}
 
 
 def test_no_result_is_cached_for_another_build_than_made_it():

@@ -95,6 +95,7 @@ def test_a_step_never_reads_the_outputs_of_two_runs(one):
         while not all(writer.done() for writer in writers):
             seen.append(one.step("read_set").stdout.split())
         assert [writer.result() for writer in writers] == [None, None]
+    seen.append(one.step("read_set").stdout.split())
     assert [found for found in seen if len(found) != 1] == []
     assert len({found[0] for found in seen}) > 1
 

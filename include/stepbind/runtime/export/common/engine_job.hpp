@@ -4,6 +4,7 @@
 
 #include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/common/step_call.hpp>
+#include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
 
 namespace stepbind::detail {
@@ -11,6 +12,20 @@ namespace stepbind::detail {
 class handed_wires;
 class share_reader;
 class share_writer;
+
+/// Fails unless the files and the variables that a step declares are where its job runs. A variable
+/// that an engine dropped would pass for one that is unset. `way_to_set_variables` is empty for an
+/// engine that drops none.
+inline void require_surroundings(const step_description& step,
+                                 std::string_view way_to_set_variables) try {
+    require_code_files(step);
+    for (const std::string_view name : step.variables)
+        if (!way_to_set_variables.empty() && std::getenv(std::string(name).c_str()) == nullptr)
+            fail({"the variable `", name, "` is not set where the job runs; ", way_to_set_variables,
+                  ", even if it is empty"});
+} catch (...) {
+    rethrow_at(exit_code::bad_input, {step.name});
+}
 
 class engine_job {
 public:
@@ -24,6 +39,7 @@ public:
     const step_description& step() const { return graph.steps[job.task]; }
     const std::string& task_name() const { return graph.task_names[job.task]; }
 
+    virtual std::string_view way_to_set_variables() const { return {}; }
     /// What the run gave one of the graph's inputs or parameters.
     virtual port_argument input(std::size_t port) = 0;
     /// `asked` has no outputs yet.
@@ -52,17 +68,8 @@ inline void run_lone_step(engine_job& one) {
                        {one.graph.name, ": ", port.label()});
         }
     }
+    require_surroundings(one.step(), one.way_to_set_variables());
     one.call_step(std::move(asked));
-}
-
-/// For an engine whose jobs do not get the variables of whoever started the run. A variable that
-/// was dropped on the way would pass for one that is unset.
-inline void require_variables(const step_description& step, std::string_view way_out) {
-    for (const std::string_view name : step.variables)
-        if (std::getenv(std::string(name).c_str()) == nullptr)
-            fail(exit_code::usage,
-                 {step.name, ": the variable `", name, "` is not set where the job runs; ", way_out,
-                  ", even if it is empty"});
 }
 
 } // namespace stepbind::detail

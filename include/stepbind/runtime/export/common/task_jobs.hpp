@@ -15,9 +15,14 @@ inline void run_task_job(engine_job& one, const store_backend& values) {
     switch (one.job.is) {
     case run:
         if (!wires.is_wanted(task)) return one.skip();
+        require_surroundings(one.step(), one.way_to_set_variables());
         return one.call_step({.ports = wires.shared_arguments(task), .label = one.task_name()});
     case split: return one.split(share_writer(wires, task));
-    case share: return one.run_share(share_reader(wires, task, one.share_path()));
+    case share: {
+        const share_reader own(wires, task, one.share_path());
+        if (!own.calls.empty()) require_surroundings(one.step(), one.way_to_set_variables());
+        return one.run_share(own);
+    }
     case publish: return one.publish(wires);
     }
 }

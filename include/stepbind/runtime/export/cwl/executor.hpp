@@ -1,6 +1,7 @@
 // Running one job of an export: the runner's inputs become arguments, and the outcomes its outputs.
 #pragma once
 
+#include <stepbind/runtime/digests/parameter_paths.hpp>
 #include <stepbind/runtime/export/common/engine_job.hpp>
 #include <stepbind/runtime/export/cwl/files.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
@@ -43,7 +44,6 @@ inline document without_null_fields(const schema& declared, const document& give
     return kept;
 }
 
-/// The job's working folder is thrown away afterwards, so its values are not synced to disk.
 class cwl_job : public engine_job {
 public:
     cwl_job(const pipeline_description& described, const exported_job& its)
@@ -66,8 +66,31 @@ public:
     }
 
 protected:
-    static constexpr std::string_view way_to_set_variables =
-        "set it, and give the runner --preserve-environment with its name";
+    std::string_view way_to_set_variables() const override {
+        return "set it, and give the runner --preserve-environment with its name";
+    }
+
+    /// The job's working folder is empty, and is thrown away afterwards, so nothing is synced to
+    /// disk.
+    request for_own_folder(request asked) const try {
+        asked.durable = false;
+        for_each_port(step(), false, exit_code::usage, [&](std::size_t i) {
+            const port_description& port = step().ports[i];
+            const port_argument& given = asked.ports[i];
+            if (port.role != port_role::parameter || (given.is_given() && !given.is_inline()) ||
+                !any_nested(*port.type, [](const schema& nested) { return nested.is_path; }))
+                return;
+            parameter_paths named(step());
+            named.add(parse_inline(port, given).ref());
+            for (const std::string& path : named.paths)
+                if (!path.empty() && !path.starts_with('/'))
+                    fail({cite(path), " is relative, and a job runs in a folder of its own; give "
+                                      "the whole path, or make the file an input"});
+        });
+        return asked;
+    } catch (...) {
+        rethrow_at({task_name()});
+    }
     static document file_object(const std::string& path) {
         return document::object(
             {{"class", is_folder(path) ? "Directory" : "File"}, {"path", path}});
@@ -118,8 +141,7 @@ protected:
     }
 
     void call_step(request asked) override {
-        require_variables(step(), way_to_set_variables);
-        asked.durable = false;
+        asked = for_own_folder(std::move(asked));
         asked.check_returned = check_value;
         for (std::size_t i = 0; i < asked.ports.size(); ++i)
             if (is_output(step().ports[i].role) && is_cwl_value(step().ports[i]))

@@ -59,10 +59,7 @@ private:
             first_call_ > 0 ? results_folder::read(folder_) : results_folder{share.where};
         made.calls.resize(first_call_);
         for (const dealt_call& call : std::span(share.calls).subspan(first_call_)) {
-            require_variables(step(), way_to_set_variables);
-            request asked = share.request_for(call);
-            asked.durable = false;
-            made.add_call(folder_, step(), std::move(asked), &call.id);
+            made.add_call(folder_, step(), for_own_folder(share.request_for(call)), &call.id);
             if (!marks_ || &call == &share.calls.back()) continue;
             made.write(folder_);
             marks_->end(exit_code::done);
@@ -97,7 +94,7 @@ inline void execute_cwl_task(const engine_call& call) {
     const task_options& options = call.graph.graph.tasks[job.job.task].options;
     if (is_attempt) {
         job.become_attempt(words.back());
-    } else if (job.job.calls_step() && options.retries > 0) {
+    } else if (job.job.calls_step() && is_supervised(options)) {
         redactor hidden;
         if (const name_list names = job.names_of_calls(); !names.empty())
             return retrying_launcher(call, hidden).run(names, options);

@@ -1,5 +1,6 @@
-// Retries, which CWL cannot ask for. The job runs itself again under the local runner's supervisor,
-// with `--marks TOKEN` at the end of its command, and the position of its first call as its input.
+// Retries, and time limits for elements. The job runs itself again under the local runner's
+// supervisor, with `--marks TOKEN` at the end of its command, and the position of its first call as
+// its input.
 #pragma once
 
 #include <stepbind/runtime/engine/running/process_launcher.hpp>

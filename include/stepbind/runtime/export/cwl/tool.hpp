@@ -68,13 +68,19 @@ inline document cwl_output(const port_description& port, const document& type) {
     return entry;
 }
 
+/// CWL cannot ask for retries, nor for a time limit on each element of a batch. The job then sees
+/// to both itself.
+inline bool is_supervised(const task_options& asked) {
+    return asked.retries > 0 || (asked.timeout.count() > 0 && asked.batch > 1);
+}
+
 inline void add_cwl_resources(document& tool, const task_options& asked) {
     document amounts;
     if (asked.cpus > 0) amounts.add("coresMin", asked.cpus);
     if (asked.memory > 0) amounts.add("ramMin", divided_rounding_up(asked.memory, 1 << 20));
     if (amounts) tool.at("requirements").add("ResourceRequirement", amounts);
-    // With retries, the job applies the limit itself, to each attempt.
-    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0 && asked.retries == 0)
+
+    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0 && !is_supervised(asked))
         tool.at("requirements").at("ToolTimeLimit").add("timelimit", seconds);
     // The standard has nothing for GPUs. cwltool and Toil know this, and insist on the versions.
     if (asked.gpus > 0)

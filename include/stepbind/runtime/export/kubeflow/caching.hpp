@@ -18,8 +18,12 @@ inline bool is_cached_by_kubeflow(const step_description& step) {
 inline std::string code_word(const pipeline_description& graph, std::size_t task,
                              const std::string& program_digest) {
     const step_description& step = graph.steps[task];
+    // A field that a run leaves out has a value that only the program knows.
+    const bool has_fields = std::ranges::any_of(step.ports, [](const port_description& port) {
+        return port.role == port_role::parameter && has_nested_fields(*port.type);
+    });
     digest code({digest_of_declaration(step, "", structures_of(step)),
-                 step.options.version.empty() ? program_digest : ""});
+                 step.options.version.empty() || has_fields ? program_digest : ""});
     for (const port_description& port : step.ports)
         code.add({port.has_default ? to_json(*port.fallback) : ""});
     const auto add = [&](std::size_t use, const wire& given) {

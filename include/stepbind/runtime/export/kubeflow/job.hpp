@@ -21,6 +21,8 @@ protected:
     /// What Kubeflow is given for an output that is a parameter.
     virtual document as_passed(std::size_t, const document& value) const { return value; }
 
+    std::string_view way_to_set_variables() const override { return way_to_set_pod_variables; }
+
     port_argument input(std::size_t port) override { return run_input(channel_of(graph, port)); }
 
     /// `one` carries one of the graph's inputs or parameters.
@@ -59,7 +61,7 @@ protected:
     /// Each artifact is saved at its own path, or if `member` is given, in a file of that name
     /// there.
     std::vector<saved_output> call(request asked, const std::string& member = {}) const {
-        require_variables(step(), way_to_set_pod_variables);
+
         asked.overwrite = asked.has_engine_paths = true;
         asked.check_returned = check_carriable;
         for_each_output([&](const channel& one) {

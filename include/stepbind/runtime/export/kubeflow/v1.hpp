@@ -98,7 +98,7 @@ inline void execute_v1_component(const step_description& step, std::span<const s
     for (std::size_t i = 0; i < step.ports.size(); ++i)
         if (is_output(step.ports[i].role) && !asked.ports[i].is_given())
             fail(exit_code::usage, {step.name, ": ", step.ports[i].label(), " has no path"});
-    require_variables(step, way_to_set_pod_variables);
+    require_surroundings(step, way_to_set_pod_variables);
     const std::vector<saved_output> saved = serve(step, asked, placeholder_store);
     for (std::size_t i = 0; i < saved.size(); ++i) {
         const document& value = saved[i].value;
