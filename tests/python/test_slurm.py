@@ -54,9 +54,10 @@ def test_snakemake_is_up_to_date_though_the_nodes_have_other_libraries():
     )
     Path("program").chmod(0o755)
     export(Path("program").absolute(), "snakemake", "free_form")
-    snakemake_on_slurm("--config", "title=1.10 #2")
-    assert values_in("stepbind-store") == {"told": "{}1.10 #2"}
-    assert "Nothing to be done" in snakemake_on_slurm("--config", "title=1.10 #2")
+    config = ("--config", "title=5", 'options={"a": "1.10 #2"}')
+    snakemake_on_slurm(*config)
+    assert values_in("stepbind-store") == {"told": '{"a":"1.10 #2"}5'}
+    assert "Nothing to be done" in snakemake_on_slurm(*config)
 
 
 def test_snakemake_asks_slurm_for_what_each_task_needs():

@@ -383,7 +383,7 @@ def test_a_whole_snakefile_refuses_an_unknown_key_and_an_included_one_does_not(o
 
 def test_config_flags_arrive_as_they_were_typed():
     export(AWKWARD, "snakemake", "free_form")
-    for title in ["a #1 ", "1.10", "1.1", "", "k: v", 'say "hi"']:
+    for title in ["a #1 ", "1.10", "1.1", "nan", "", "k: v", 'say "hi"']:
         assert results("--config", f"title={title}")["told"] == "{}" + title
     options = '{"a":[1,2.5,"3",true,null],"b":"x #y"}'
     assert results("--config", f"options={options}")["told"] == options

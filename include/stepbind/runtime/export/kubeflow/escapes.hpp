@@ -64,7 +64,7 @@ inline void refuse_dollars(const document& value) {
 }
 
 /// For a word of the spec that Kubeflow itself reads, or that the program reads as a flag.
-inline const std::string& surviving(const std::string& word, std::string_view way_out) {
+inline std::string surviving(std::string word, std::string_view way_out) {
     if (!survives_kubeflow(word))
         fail(exit_code::usage,
              {"Kubeflow would change the $$, $( or {{ in ", cite(word), "; ", way_out});

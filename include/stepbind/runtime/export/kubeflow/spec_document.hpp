@@ -62,7 +62,7 @@ public:
                 if (is_word_in(take_until(rest, ' '), taken_)) return true;
             return false;
         };
-        while (is_taken()) name = short_enough(name + "-task");
+        while (is_taken()) name = short_enough(concat({name, "-task"}));
         taken_ += derived(name);
         return name;
     }

@@ -5,6 +5,7 @@
 #include <stepbind/runtime/export/common/identifiers.hpp>
 #include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/common/yaml.hpp>
+#include <stepbind/runtime/export/snakemake/config_prelude.hpp>
 #include <stepbind/runtime/export/snakemake/places.hpp>
 #include <stepbind/runtime/export/snakemake/prelude.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
@@ -62,9 +63,9 @@ public:
         // The last job's rule comes first, which makes it the target of a workflow.
         for (const exported_job& job : jobs_of(graph_))
             rules.insert(is_last(job) ? 0 : rules.size(), rule_for(job));
-        return concat({heading(), "\n", snakefile_prelude, "\n\n", helper_, " = _StepbindExport(",
-                       ascii_quoted(options_.command), ", ", ascii_quoted(graph_.name), ", ",
-                       ascii_quoted(layout_), ",\n    {", keys(),
+        return concat({heading(), "\n", snakefile_config_prelude, "\n", snakefile_prelude, "\n\n",
+                       helper_, " = _StepbindExport(", ascii_quoted(options_.command), ", ",
+                       ascii_quoted(graph_.name), ", ", ascii_quoted(layout_), ",\n    {", keys(),
                        "},\n    is_whole=workflow.snakefile == workflow.main_snakefile)\n", rules});
     }
 
