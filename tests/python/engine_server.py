@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import sys
+import threading
 
 
 def cwltool():
@@ -24,7 +25,17 @@ def snakemake():
         importlib.import_module(name)
     cli = importlib.import_module("snakemake.cli")
     cli.get_argument_parser()  # It imports the plugins.
-    return cli.main
+
+    def main():
+        try:
+            cli.main()
+        finally:
+            # Its scheduler leaves timers behind, for which Python would wait a second.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
+
+    return main
 
 
 def become(request):
