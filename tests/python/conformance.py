@@ -7,7 +7,7 @@ of features by engine is held to this one.
 import os
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
@@ -54,6 +54,20 @@ def each(engines, text):
 def copy_program():
     """It then finds its files beside itself."""
     shutil.copy(AWKWARD, "awkward")
+
+
+def consulted(changed, gives):
+    """A step that reads one file that it declares and one that it is told of, and a change."""
+    return Case(
+        "`.depends_on`, and path parameters",
+        Path("awkward"),
+        "consulted",
+        {"file": "{here}/named.txt"},
+        {"declared": "a", "named": "b"},
+        files={"word.txt": "a", "named.txt": "b"},
+        prepare=copy_program,
+        then={"files": changed, "gives": gives},
+    )
 
 
 def copy_with_scripts():
@@ -330,16 +344,7 @@ CASES = {
         gives={"name": "unset"},
         refusals=each(("CWL", *KUBEFLOW), "is not set where the job runs"),
     ),
-    "dependencies": Case(
-        "`.depends_on`, and path parameters",
-        Path("awkward"),
-        "consulted",
-        {"file": "{here}/named.txt"},
-        {"declared": "a", "named": "b"},
-        files={"word.txt": "a", "named.txt": "b"},
-        prepare=copy_program,
-        then={"files": {"word.txt": "c"}, "gives": {"declared": "c", "named": "b"}},
-    ),
+    "dependencies": consulted({"word.txt": "c"}, {"declared": "c", "named": "b"}),
     "missing-dependency": Case(
         "`.depends_on`, and path parameters",
         AWKWARD,
@@ -356,16 +361,7 @@ CASES = {
         files={"named.txt": "b"},
         refusals={"CWL": "a job runs in a folder of its own"},
     ),
-    "path-parameter": Case(
-        "`.depends_on`, and path parameters",
-        Path("awkward"),
-        "consulted",
-        {"file": "{here}/named.txt"},
-        {"declared": "a", "named": "b"},
-        files={"word.txt": "a", "named.txt": "b"},
-        prepare=copy_program,
-        then={"files": {"named.txt": "d"}, "gives": {"declared": "a", "named": "d"}},
-    ),
+    "path-parameter": consulted({"named.txt": "d"}, {"declared": "a", "named": "d"}),
 }
 
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -374,7 +370,7 @@ every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def check(case, engine, orders, monkeypatch):
     """`engine` is one of those in runners.py."""
     case.prepare()
-    for stage in [case] + ([Case(**{**vars(case), **case.then})] if case.then else []):
+    for stage in [case] + ([replace(case, **case.then)] if case.then else []):
         for name, content in stage.files.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
