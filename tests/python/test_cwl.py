@@ -99,6 +99,10 @@ def test_maps_conditions_resources_and_the_image_are_in_the_workflow():
     assert steps["times"]["scatter"] == "share"
     asked = steps["times"]["run"]["requirements"]
     assert asked["ResourceRequirement"] == {"coresMin": 2, "ramMin": 300}
+    # A runner's limit would be for the whole batch, so the job times each element itself.
+    assert "ToolTimeLimit" not in asked
+    lone = exported("hasty")["steps"]["times"]["run"]["requirements"]
+    assert lone["ToolTimeLimit"] == {"timelimit": 1}
     assert steps["sum_"]["run"]["requirements"]["ResourceRequirement"]["coresMin"] == 0.5
     for step in steps.values():
         assert step["run"]["hints"]["DockerRequirement"] == {"dockerPull": "example/steps:1"}

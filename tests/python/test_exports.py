@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from engines import export
 from runners import Cwl, Local, Refused, Snakemake
-from support import EXPORTED, PENGUINS, penguins_csv, run
+from support import EXPORTED, LONG_JOBS, PENGUINS, SHAPES, penguins_csv, run
 
 BOTH = pytest.mark.parametrize("engine", [Cwl, Snakemake])
 
@@ -43,3 +43,16 @@ def test_an_export_of_other_ports_is_refused(language):
 
 def test_exports_that_people_have_kept_still_fit():
     assert '"counted", "35fc6b0b",' in export(EXPORTED, "snakemake", "counted").read_text()
+
+
+@pytest.mark.parametrize("words", [["kfp", "--image=x"], ["cwl"], ["snakemake"]])
+def test_allowed_failures_are_refused_by_the_tasks_name(words):
+    said = run(LONG_JOBS, "export", *words, "gappy", code=2).stderr
+    assert "task `measure` has .allow_failures" in said
+
+
+@pytest.mark.parametrize("language", ["cwl", "snakemake"])
+def test_a_last_task_is_refused_by_its_name(language):
+    said = run(SHAPES, "export", language, "gated", code=2).stderr
+    assert "gated: task `notify`" in said
+    assert "g.finally" in said
