@@ -9,6 +9,7 @@
 #include <dirent.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,13 @@ inline std::string working_folder() {
 
 inline std::string absolute(const std::string& path) {
     return path.starts_with('/') ? path : join(working_folder(), path);
+}
+
+/// Absolute, with no `.`, `..` or last slash. Links are not followed.
+inline std::string normal_path(const std::string& path) {
+    std::string whole = std::filesystem::path(absolute(path)).lexically_normal();
+    if (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
+    return whole;
 }
 
 /// Returns to the working folder if a step's function has left it.

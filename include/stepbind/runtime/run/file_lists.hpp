@@ -52,17 +52,11 @@ public:
         // Labels are often taken from folders' names, so those below the start are part of a name.
         for (value_address& at : found_.addresses)
             at.label = at.name =
-                printable(normal(join(at.where, at.child)).substr(start_->size()), "");
+                printable(normal_path(join(at.where, at.child)).substr(start_->size()), "");
         return std::move(found_);
     }
 
 private:
-    static std::string normal(const std::string& path) {
-        std::string whole = std::filesystem::path(absolute(path)).lexically_normal();
-        if (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
-        return whole;
-    }
-
     /// A list that is stored as one value, by stepbind or by Dask.
     bool is_whole_list(const std::string& path) const {
         const std::string format = format_of(path);
@@ -103,7 +97,7 @@ private:
         const bool is_pattern = has_wildcard(word) && !exists(word);
         if (!is_pattern &&
             (!leads_to_folder(word) || (is_element(word) && !(wants_folders_ && is_alone)))) {
-            note_start(parent_of(normal(word)));
+            note_start(parent_of(normal_path(word)));
             return add_file(word);
         }
         if (!is_pattern && has_index(word))
@@ -111,7 +105,7 @@ private:
                  {cite(word), " is a whole list that stepbind stored; give it alone"});
         found_.order = list_order::incidental;
         const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
-        note_start(normal(base.empty() ? "." : base));
+        note_start(normal_path(base.empty() ? "." : base));
         if (!is_pattern && is_part(element_)) return add_parts(word);
         const std::vector<std::string> matches =
             match_pattern(base, is_pattern ? word.substr(base.size()) : "*");
@@ -154,7 +148,7 @@ private:
 
     /// A table takes columns from the names of Hive's folders below `base`.
     void add_file(const std::string& path, const std::optional<std::string>& base = {}) {
-        note_start(parent_of(normal(path)));
+        note_start(parent_of(normal_path(path)));
         const std::string below = base ? path.substr(base->size()) : "";
         if (!is_table(element_) || !contains(parent_of(below), '='))
             return found_.addresses.push_back({value_address::form::path, path});

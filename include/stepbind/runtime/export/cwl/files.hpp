@@ -45,11 +45,8 @@ private:
     static std::string origin_of(const document& object) {
         const std::string& url = object["location"].text();
         const std::size_t scheme_end = url.find("://");
-        std::string path =
-            std::filesystem::path(
-                "/" + (scheme_end == url.npos ? "" : percent_decoded(url.substr(scheme_end + 3))))
-                .lexically_normal();
-        if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+        const std::string path = normal_path(
+            "/" + (scheme_end == url.npos ? "" : percent_decoded(url.substr(scheme_end + 3))));
         return join(parent_of(path), file_name_of(staged_path_of(object)));
     }
 

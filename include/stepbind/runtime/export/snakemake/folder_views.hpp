@@ -32,19 +32,18 @@ private:
         if (folder == nullptr || !folder->is_folder()) return;
         folder->forgo_pin();
         const std::string path = real_path(folder->opened_at());
+        if (has_index(path)) return;
         name_list timestamps;
         walk_entries(path, [&](const std::string& below, const file_status&) {
             if (below.ends_with(snakemake_timestamp)) timestamps.push_back(below);
         });
-        if (timestamps.empty() || has_index(path)) return;
+        if (timestamps.empty()) return;
         if (!views_) {
             sweep(join(store_, views_place));
             views_.emplace(join(store_, views_place)).make_private();
         }
         std::string view =
-            concat({views_->path(), "/", views_->fresh_name(),
-                    std::filesystem::path(folder->opened_at()).lexically_normal().native()});
-        if (view.ends_with('/')) view.pop_back();
+            concat({views_->path(), "/", views_->fresh_name(), normal_path(folder->opened_at())});
         make_folders(parent_of(view));
         copy_tree(path, view, [](const file_status&) { return true; });
         for (const std::string& below : timestamps) remove_file(view + below);
