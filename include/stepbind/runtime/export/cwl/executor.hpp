@@ -100,7 +100,6 @@ protected:
         using enum value_address::form;
         if (!given) return {};
         if (port.is_secret) return port_argument::to(text, "file:" + staged_path_of(given));
-        if (!is_cwl_value(port)) return port_argument::to(path, staged_path_of(given));
         return is_json_in_text(port) ? port_argument::to(text, given.text())
                                      : port_argument::to(json, to_json(given));
     }
