@@ -139,7 +139,7 @@ suites = {
   'headers': [],
   'conformance': conforming,
   'snakemake': [awkward, exported, foreign, pipelines, shapes, steps],
-  'exports': [penguins, exported],
+  'exports': [penguins, exported, long_jobs, shapes],
   'dask': [standardise, long_jobs, pipelines, results, shapes, steps, tables],
   'dask_results': [results],
   'ownership': [ownership, inject],
