@@ -1,4 +1,4 @@
-"""Running an export in the real cwltool and the real Snakemake, and comparing what they leave."""
+"""Running an export in the real cwltool and the real Snakemake."""
 
 import functools
 import json
@@ -40,32 +40,9 @@ def export(program, language, name, *words, to=None):
     return path
 
 
-def content(path):
-    """A stored value in a form that compares: JSON as data, anything else with its extension."""
-    path = Path(path)
-    if path.is_dir():
-        inside = (one for one in path.iterdir() if one.name != ".snakemake_timestamp")
-        return path.suffix, {one.name: content(one) for one in inside}
-    if path.suffix == ".json":
-        return json.loads(path.read_text())
-    return "".join(path.suffixes), path.read_bytes()
-
-
-def values_in(store):
-    named = (one for one in Path(store).iterdir() if not one.name.startswith("."))
-    return {one.name.partition(".")[0]: content(one) for one in named}
-
-
 def write_json(path, values, for_path=str):
     Path(path).write_text(json.dumps(values, default=for_path, ensure_ascii=False))
     return path
-
-
-def locally(program, name, values):
-    """In `values`, an input is a `Path` or a list of them."""
-    words = ("--store", "local", "--no-sync", "--params", write_json("params.json", values))
-    run(program, "run", name, *words)
-    return values_in("local")
 
 
 def cwl_file(path):

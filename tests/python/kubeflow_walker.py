@@ -181,13 +181,10 @@ class Walker:
         return answer.get("parameterValues", {}) | artifacts
 
 
-def exported_spec(program, name, *flags):
-    flags = ["--image", "i", "--command", program, "--import-inputs", *flags]
-    return run(program, "export", "kfp", name, *flags).stdout
-
-
 def walker_of(program, name, *flags, **options):
-    return Walker(next(yaml.safe_load_all(exported_spec(program, name, *flags))), **options)
+    flags = ["--image", "i", "--command", program, "--import-inputs", *flags]
+    text = run(program, "export", "kfp", name, *flags).stdout
+    return Walker(next(yaml.safe_load_all(text)), **options)
 
 
 def walk(program, name, **values):

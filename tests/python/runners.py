@@ -34,8 +34,10 @@ def plain(path, suffix=None):
     if (path / "_manifest.json").exists():
         parts = json.loads((path / "_manifest.json").read_text())["parts"]
         return [plain(path / part["file"]) for part in parts]
-    if path.is_dir():
+    if (path / "_value.json").exists():
         return plain(path / "_value.json")
+    if path.is_dir():
+        return stored_in(path)
     suffix = path.suffix if suffix is None else suffix
     if suffix == ".npy":
         return np.load(path).tolist()

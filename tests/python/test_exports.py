@@ -11,10 +11,17 @@ BOTH = pytest.mark.parametrize("engine", [Cwl, Snakemake])
 
 
 @BOTH
-def test_penguins(engine):
-    tune = PENGUINS, "tune", {"penguins": penguins_csv(), "epochs": 50}, {}
-    outputs = engine().run(*tune)
-    assert outputs == Local().run(*tune) and outputs["accuracy"] > 0.9
+@pytest.mark.parametrize("name", ["simple", "tune"])
+def test_penguins(engine, name):
+    asked = PENGUINS, name, {"penguins": penguins_csv(), "epochs": 50}, {}
+    outputs = engine().run(*asked)
+    assert outputs == Local().run(*asked) and outputs["accuracy"] > 0.9
+
+
+@BOTH
+@pytest.mark.parametrize("text", ["1.10", "no"])
+def test_text_stays_text_when_it_is_all_of_a_value(engine, text):
+    assert engine().run(EXPORTED, "echo", {"text": text}, {}).popitem()[1] == text
 
 
 @BOTH

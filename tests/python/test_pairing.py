@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from runners import Cwl, Kubeflow, Refused, Snakemake
 from support import DECLARATIONS, step, stored
 
 
@@ -116,6 +117,17 @@ def test_a_later_map_pairs_by_the_names_of_the_files_that_its_elements_came_from
     assert pairs("--left=l", "--right=r", name=name) == ["cat+cat_m", "cat2+cat2_m"]
     Path("r/cat2_m.png").rename("r/cat3_m.png")
     assert "cat3_m.png" in refusal("--left=l", "--right=r", name=name)
+
+
+@pytest.mark.parametrize("engine", [Cwl, Snakemake, Kubeflow])
+@pytest.mark.parametrize("name", ["later_pairs", "nested_pairs"])
+def test_those_names_pass_between_the_jobs_of_an_export(engine, name):
+    write("l", "cat.png cat2.png"), write("r", "cat_m.png cat2_m.png")
+    asked = DECLARATIONS, name, {"left": Path("l"), "right": Path("r")}, {}
+    assert engine().run(*asked) == {"pairs": ["cat+cat_m", "cat2+cat2_m"]}
+    Path("r/cat2_m.png").rename("r/cat3_m.png")
+    with pytest.raises(Refused, match="cat3_m.png"):
+        engine().run(*asked)
 
 
 def random_ids(generator):

@@ -8,8 +8,8 @@ import pytest
 import slurm
 from conformance import check, every_case
 from daemons import isolate
-from engines import export, locally, snakemake, values_in
-from runners import Slurm
+from engines import export, snakemake
+from runners import Local, Slurm, stored_in
 from support import AWKWARD, EXPORTED, LONG_JOBS, ROOT, eventually, run, start, step, stored
 
 MANUAL = """
@@ -56,14 +56,16 @@ def test_snakemake_is_up_to_date_though_the_nodes_have_other_libraries():
     export(Path("program").absolute(), "snakemake", "free_form")
     config = ("--config", "title=5", 'options={"a": "1.10 #2"}')
     snakemake_on_slurm(*config)
-    assert values_in("stepbind-store") == {"told": '{"a":"1.10 #2"}5'}
+    assert stored_in("stepbind-store") == {"told": '{"a":"1.10 #2"}5'}
     assert "Nothing to be done" in snakemake_on_slurm(*config)
 
 
 def test_snakemake_asks_slurm_for_what_each_task_needs():
     export(EXPORTED, "snakemake", "counted")
     snakemake_on_slurm(values={"count": 4, "factor": 3})
-    assert values_in("stepbind-store") == locally(EXPORTED, "counted", {"count": 4, "factor": 3})
+    assert stored_in("stepbind-store") == Local().run(
+        EXPORTED, "counted", {"count": 4, "factor": 3}, {}
+    )
     jobs = slurm.jobs("%k", "%C", "%m", "%l", "%T")  # Comment, CPUs, memory, time limit, state.
     shares = [job[1:] for job in jobs if job[0].startswith("rule_counted_times_wildcards")]
     assert shares == [("2", "615M", "5:00", "COMPLETED")] * 2
@@ -73,7 +75,7 @@ def test_snakemake_asks_slurm_for_what_each_task_needs():
 def test_dask_workers_from_slurm_have_what_the_tasks_need():
     script = ROOT / "examples/dask/on_slurm.py"
     run(sys.executable, script, EXPORTED, "counted", "127.0.0.1")
-    assert values_in("stepbind-store") == locally(EXPORTED, "counted", {})
+    assert stored_in("stepbind-store") == Local().run(EXPORTED, "counted", {}, {})
     workers = [job[1:] for job in slurm.jobs("%j", "%C", "%m") if job[0] == "dask-worker"]
     assert workers == [("2", f"{300 + 512}M")] * 2
 
@@ -108,7 +110,8 @@ def full_node():
 def test_each_job_asks_for_its_tasks_resources_and_a_second_run_submits_nothing(orders):
     first = last_job()
     step(LONG_JOBS, "sized", "--on", "slurm", env={"SLURM_PARTITION": "main"})
-    assert values_in("s") == locally(LONG_JOBS, "sized", {})
+    step(LONG_JOBS, "sized", "--store=local")
+    assert stored_in("s") == stored_in("local")
     assert jobs_since(first, "%j", "%C", "%m", "%l", "%D") == [
         ("sum", "1", "200M", "UNLIMITED", "1"),
         ("twice[0]", "2", "287M", "4:00", "1"),

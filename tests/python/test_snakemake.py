@@ -1,6 +1,6 @@
 """What is particular to `export snakemake`. conformance.py has what every engine must do."""
 
-import json
+import functools
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +9,8 @@ from pathlib import Path
 import engines
 import numpy as np
 import pytest
-from engines import export, exportable, values_in
+from engines import export, exportable
+from runners import plain, stored_in
 from support import (
     AWKWARD,
     EXPORTED,
@@ -31,17 +32,15 @@ def snakemake(*words, values=(), **options):
 
 def results(*words, **values):
     snakemake(*words, values=values)
-    return values_in(values.get("store", "stepbind-store"))
+    return stored_in(values.get("store", "stepbind-store"))
 
 
-def said(*words, **values):
-    done = snakemake(*words, values=values)
+def printed(*words, code=0, **values):
+    done = snakemake(*words, values=values, code=code)
     return done.stdout + done.stderr
 
 
-def refusal(*words, **values):
-    done = snakemake(*words, values=values, code=1)
-    return done.stdout + done.stderr
+refusal = functools.partial(printed, code=1)
 
 
 @pytest.mark.parametrize("program", [EXPORTED, SHAPES, PIPELINES, STEPS], ids=lambda one: one.name)
@@ -198,8 +197,7 @@ def test_a_folder_that_something_else_stored_is_not_taken_for_the_rules(files):
     run(STEPS, "run", "folder", "--store", "s", "--x", "other")
     snakemake(values=values)
     assert [path.name for path in output.iterdir()] == files
-    done = snakemake(values=values)
-    assert "Nothing to be done" in done.stdout + done.stderr
+    assert "Nothing to be done" in printed(**values)
 
 
 @pytest.mark.parametrize(("name", "given"), [("file", "mine/a.txt"), ("folder", "mine")])
@@ -267,8 +265,7 @@ def test_a_rule_with_other_inputs_still_looks_after_its_output_in_the_store():
     assert results("mine")["sum"] == 3
     run(EXPORTED, "run", "sum", "--all", "other.json")
     assert results("mine")["sum"] == 3
-    done = snakemake("mine")
-    assert "Nothing to be done" in done.stdout + done.stderr
+    assert "Nothing to be done" in printed("mine")
     Path("stepbind-store/sum.json").write_text("7")
     assert results("mine")["sum"] == 3
     assert displaced("sum.json", "stepbind-store") == [b"7"]
@@ -398,10 +395,6 @@ def test_config_flags_arrive_as_they_were_typed():
     assert results("--config", "all=a #1.json")["sum"] == 4
 
 
-def entries_in(path):
-    return json.loads(Path(path).read_text())
-
-
 def test_an_edit_inside_a_folder_of_a_use_rule_is_noticed():
     export(AWKWARD, "snakemake", "entries", to="entries.smk")
     Path("Snakefile").write_text(
@@ -413,7 +406,7 @@ def test_an_edit_inside_a_folder_of_a_use_rule_is_noticed():
     untouched = Path("out/b.json").stat().st_mtime_ns
     write_files("in/a/deep/y")
     snakemake("out/a.json", "out/b.json")
-    assert entries_in("out/a.json") == ["deep/", "deep/x", "deep/y"]
+    assert plain("out/a.json") == ["deep/", "deep/x", "deep/y"]
     assert Path("out/b.json").stat().st_mtime_ns == untouched
 
 
@@ -427,7 +420,7 @@ def test_a_folder_that_a_rule_could_make_is_watched_and_shows_no_timestamp(is_ma
     if not is_made:
         write_files("data/a/deep/x")
     assert results("entries", folder="data/a")["entries"] == ["deep/", "deep/x"]
-    assert "Nothing to be done" in said("entries", folder="data/a")
+    assert "Nothing to be done" in printed("entries", folder="data/a")
     write_files("data/a/deep/y")
     assert results("entries", folder="data/a")["entries"] == ["deep/", "deep/x", "deep/y"]
 
