@@ -122,7 +122,6 @@ struct job_report {
 class report_collector final : public batch_listener {
 public:
     std::vector<job_report> reports;
-    bool has_ended = false;
 
     report_collector(const batch& jobs, const store_backend& values)
         : logs_(logs_folder(values, jobs.common.home)) {
@@ -142,8 +141,6 @@ public:
         entry.gap = ended.gap;
         entry.log = entry.failure ? tail_of(join(logs_, one.log)) : "";
     }
-
-    void on_end() override { has_ended = true; }
 
 private:
     std::string logs_;
@@ -173,10 +170,7 @@ inline void supervise(job_feed& jobs, const program& self) {
     report_collector collector(all, *jobs.values);
     process_launcher children(*jobs.values, hidden, self.called_as);
     children.launch(std::move(all), collector);
-    while (!collector.has_ended) {
-        if (signal_flags.stop != 0) children.stop();
-        children.wait({});
-    }
+    children.wait_for_all();
     print(json_of(collector.reports) + '\n');
 }
 

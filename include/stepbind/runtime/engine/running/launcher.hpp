@@ -47,7 +47,7 @@ public:
     virtual void on_progress(std::string_view /*note*/) {}
     virtual void on_attempt(const job&, const attempt&) = 0;
     /// Nothing of the batch runs any longer. Unless it was stopped, each job is done or has failed.
-    virtual void on_end() = 0;
+    virtual void on_end() {}
 };
 
 class launcher {

@@ -34,6 +34,14 @@ public:
         for (supervisor& one : supervisors_) one.stop();
     }
 
+    /// Waits until every batch has ended, and passes on a request to stop.
+    void wait_for_all() {
+        while (!supervisors_.empty()) {
+            if (signal_flags.stop != 0) stop();
+            wait({});
+        }
+    }
+
 protected:
     /// Returns sooner if a worker may have news.
     virtual void sleep_until(run_clock::time_point deadline, std::vector<pollfd> outlets) = 0;

@@ -50,6 +50,8 @@ public:
     /// It borrows the batch, of which it runs the jobs at `chosen`.
     virtual std::unique_ptr<worker> start_worker(const batch& all,
                                                  const std::vector<std::size_t>& chosen) = 0;
+    /// False if another engine keeps what its workers make.
+    virtual bool stores_results() const { return true; }
     virtual run_clock::time_point now() const { return run_clock::now(); }
 };
 
@@ -189,8 +191,7 @@ private:
         // A job that was killed after it stored its result has nothing left to do. One that fails
         // by itself then, say in a destructor, may have left a side effect half done.
         const bool was_cut_short = status == -SIGKILL || (is_told_to_stop_ && status == -SIGTERM);
-        // Another engine keeps the result of a job that has no key.
-        if (current().key.empty() ? status == 0 : settle_result(status == 0 || was_cut_short))
+        if (workers_.stores_results() ? settle_result(status == 0 || was_cut_short) : status == 0)
             return conclude({});
         if (!is_signal_stale_) conclude(failure(status));
     }

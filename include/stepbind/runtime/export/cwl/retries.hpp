@@ -19,10 +19,7 @@ public:
         batch all{{.retries = options.retries, .timeout = options.timeout.count()}};
         for (const std::string& name : names) all.jobs.push_back({all.jobs.size(), name});
         launch(std::move(all), *this);
-        while (!has_ended_) {
-            if (signal_flags.stop != 0) stop();
-            wait({});
-        }
+        wait_for_all();
         if (signal_flags.stop != 0) fail({"stopped on request"});
     }
 
@@ -40,6 +37,8 @@ private:
         return started;
     }
 
+    bool stores_results() const override { return false; }
+
     void on_line(const job&, std::string_view printed) override { report({printed, "\n"}); }
 
     void on_attempt(const job& one, const attempt& ended) override {
@@ -48,10 +47,7 @@ private:
             report({one.name, ": ", ended.what, "; trying again\n"});
     }
 
-    void on_end() override { has_ended_ = true; }
-
     std::span<const std::string> command_;
-    bool has_ended_ = false;
 };
 
 } // namespace stepbind::detail
