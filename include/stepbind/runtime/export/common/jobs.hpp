@@ -36,27 +36,55 @@ inline std::vector<exported_job> jobs_of(const pipeline_description& graph) {
     return jobs;
 }
 
+/// Why a task reads a wire.
+struct wire_use {
+    enum class kind { shared, mapped, axis, condition };
+
+    kind is = kind::shared;
+    wire from{};
+    std::string_view port{};            ///< Unless it is an axis or a condition.
+    std::optional<std::size_t> place{}; ///< Among the wires that a port gathers, or the conditions.
+};
+
+/// In the order of the task's ports. A task of a mapped pipeline runs for each element even of the
+/// lists that it does not take, so every axis counts.
+inline std::vector<wire_use> wire_uses_of(const pipeline_description& graph, std::size_t task) {
+    using enum wire_use::kind;
+    std::vector<wire_use> uses;
+    for (const link& one : links_of(graph, task))
+        for (std::size_t i = 0; const wire& from : sources_of(graph, one.given)) {
+            uses.push_back(
+                {one.mapped ? mapped : shared, from, graph.steps[task].ports[one.port].name});
+            if (one.given.from == wire::origin::gathered) uses.back().place = i++;
+        }
+    if (const map_group* const group = group_of(graph, task))
+        for (const wire& list : group->axes)
+            for (const wire& from : sources_of(graph, list)) uses.push_back({axis, from});
+    for (std::size_t i = 0; const wire& from : conditions_of(graph, task))
+        uses.push_back({condition, from, {}, i++});
+    return uses;
+}
+
+/// Literals stay in the program.
+inline bool is_handed_over(const wire& from) {
+    return from.from == wire::origin::input || from.from == wire::origin::task;
+}
+
 /// The pipeline's inputs and the tasks' outputs that a job reads, each once.
 inline std::vector<wire> wires_of(const pipeline_description& graph, const exported_job& job) {
-    using enum exported_job::kind;
     std::vector<wire> wires;
-    const auto add = [&](const wire& given) {
-        for (const wire& from : sources_of(graph, given)) {
-            bool is_new = from.from == wire::origin::input || from.from == wire::origin::task;
-            for (const wire& known : wires) is_new = is_new && !known.has_source_of(from);
-            if (is_new) wires.push_back(from);
-        }
+    const auto add = [&](const wire& from) {
+        if (is_handed_over(from) &&
+            std::ranges::none_of(wires, [&](const wire& one) { return one.has_source_of(from); }))
+            wires.push_back(from);
     };
-    if (job.is == publish) {
-        for (const named_wire& output : graph.graph.outputs) add(output.given);
+    if (job.is == exported_job::kind::publish) {
+        for (const named_wire& output : graph.graph.outputs)
+            for (const wire& from : sources_of(graph, output.given)) add(from);
         return wires;
     }
-    for (const link& one : links_of(graph, job.task))
-        if (one.mapped == (job.is == split)) add(one.given);
-    if (job.is == split)
-        for (const wire& axis : group_of(graph, job.task)->axes) add(axis);
-    if (job.starts_task())
-        for (const wire& condition : conditions_of(graph, job.task)) add(condition);
+    for (const wire_use& use : wire_uses_of(graph, job.task))
+        if (use.is == wire_use::kind::shared ? job.calls_step() : job.starts_task()) add(use.from);
     return wires;
 }
 

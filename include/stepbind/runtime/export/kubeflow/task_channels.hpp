@@ -89,23 +89,11 @@ public:
     std::vector<task_input> all;
 
     task_inputs(const pipeline_description& pipeline, std::size_t task) : pipeline_(pipeline) {
-        for (const link& one : links_of(pipeline, task)) {
-            const std::string_view port = pipeline.steps[task].ports[one.port].name;
-            for (std::size_t i = 0; const wire& from : sources_of(pipeline, one.given))
-                add(from,
-                    one.given.from == wire::origin::gathered ? concat({port, "--", i++})
-                                                             : std::string(port),
-                    one.mapped);
-        }
-        // A task of a mapped pipeline runs for each element even of the lists that it does not
-        // take.
-        if (const map_group* const group = group_of(pipeline, task))
-            for (const wire& axis : group->axes)
-                for (const wire& from : sources_of(pipeline, axis))
-                    add(from, concat({"stepbind--list-", all.size()}), true);
-        if (is_skipped_by_kubeflow(pipeline, task)) return;
-        for (std::size_t i = 0; const wire& from : conditions_of(pipeline, task))
-            add(from, concat({"stepbind--when-", ++i}), true);
+        const bool checks_conditions = !is_skipped_by_kubeflow(pipeline, task);
+        for (const wire_use& use : wire_uses_of(pipeline, task))
+            if (is_handed_over(use.from) &&
+                (checks_conditions || use.is != wire_use::kind::condition))
+                add(use);
     }
 
     /// Null for a condition that Kubeflow checks.
@@ -116,9 +104,16 @@ public:
     }
 
 private:
+    std::string name_for(const wire_use& use) const {
+        if (use.is == wire_use::kind::axis) return concat({"stepbind--list-", all.size()});
+        if (use.is == wire_use::kind::condition)
+            return concat({"stepbind--when-", use.place.value() + 1});
+        return use.place ? concat({use.port, "--", *use.place}) : std::string(use.port);
+    }
+
     /// Each wire once, since ML Metadata refuses to give one artifact to a task twice.
-    void add(const wire& from, std::string name, bool is_dealt) {
-        if (from.from != wire::origin::input && from.from != wire::origin::task) return;
+    void add(const wire_use& use) {
+        const wire& from = use.from;
         const bool is_from_task = from.from == wire::origin::task;
         const port_description& port = source_port(pipeline_, from);
         const task_input* const known = find(from);
@@ -127,10 +122,10 @@ private:
                 ? all[static_cast<std::size_t>(known - all.data())]
                 : all.emplace_back(task_input{
                       from,
-                      {std::move(name), is_from_task ? from.port : from.node,
+                      {name_for(use), is_from_task ? from.port : from.node,
                        carrier_of(pipeline_, from), port.type, !is_from_task && port.may_be_absent,
                        is_from_task ? pipeline_.graph.tasks[from.node].many : collection::none}});
-        (is_dealt ? input.is_dealt : input.is_shared) = true;
+        (use.is == wire_use::kind::shared ? input.is_shared : input.is_dealt) = true;
     }
 
     const pipeline_description& pipeline_;
