@@ -13,9 +13,7 @@ struct parcel {
 
     value_address address_in(const std::string& folder) const {
         value_address found = at;
-        if (is_inside)
-            found.where =
-                std::filesystem::path(absolute(join(folder, at.where))).lexically_normal();
+        if (is_inside) found.where = normal_path(join(folder, at.where));
         return found;
     }
 };
@@ -55,10 +53,7 @@ private:
     void copy_stored(const value_address& from, const std::string& inside,
                      value_address& copied) const {
         const bool is_in_hive = contains(from.child, '/');
-        std::string source =
-            std::filesystem::path(
-                absolute(from.child.empty() ? from.where : join(from.where, from.child)))
-                .lexically_normal();
+        std::string source = normal_path(join(from.where, from.child));
         std::string kept(file_name_of(source));
         for (auto folders = 1 + std::ranges::count(from.name, '/'); folders > 0; --folders)
             if (source = parent_of(source); source != "/") kept = join(file_name_of(source), kept);

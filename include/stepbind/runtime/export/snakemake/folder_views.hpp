@@ -31,29 +31,37 @@ private:
         auto* const folder = dynamic_cast<stored_file*>(value.get());
         if (folder == nullptr || !folder->is_folder()) return;
         folder->forgo_pin();
-        const std::string path = real_path(folder->opened_at());
-        if (has_index(path)) return;
+        const auto [view, is_new] = made_.try_emplace(folder->opened_at());
+        if (is_new) view->second = make_view(folder->opened_at());
+        if (view->second.empty()) return;
+        at.is = value_address::form::path;
+        at.where = view->second;
+        at.child = {};
+    }
+
+    /// Empty if the folder needs none.
+    std::string make_view(const std::string& folder) {
+        const std::string path = real_path(folder);
+        if (has_index(path)) return {};
         name_list timestamps;
         walk_entries(path, [&](const std::string& below, const file_status&) {
             if (below.ends_with(snakemake_timestamp)) timestamps.push_back(below);
         });
-        if (timestamps.empty()) return;
+        if (timestamps.empty()) return {};
         if (!views_) {
             sweep(join(store_, views_place));
             views_.emplace(join(store_, views_place)).make_private();
         }
-        std::string view =
-            concat({views_->path(), "/", views_->fresh_name(), normal_path(folder->opened_at())});
+        std::string view = concat({views_->path(), "/", views_->fresh_name(), normal_path(folder)});
         make_folders(parent_of(view));
         copy_tree(path, view, [](const file_status&) { return true; });
         for (const std::string& below : timestamps) remove_file(view + below);
-        at.is = value_address::form::path;
-        at.where = std::move(view);
-        at.child = {};
+        return view;
     }
 
     std::string store_;
     std::optional<workspace> views_;
+    std::map<std::string, std::string> made_; ///< By folder, since a batch's calls may share one.
 };
 
 } // namespace stepbind::detail

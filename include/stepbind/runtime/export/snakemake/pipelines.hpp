@@ -51,9 +51,9 @@ private:
     void run_share(const share_reader& share) override {
         const std::string folder = join(results(), share_);
         results_folder made{share.where};
+        folder_views views(store_);
         for (const dealt_call& call : share.calls)
-            made.add_call(folder, step(),
-                          folder_views(store_).without_timestamps(step(), share.request_for(call)),
+            made.add_call(folder, step(), views.without_timestamps(step(), share.request_for(call)),
                           &call.id);
         made.write(folder);
     }
