@@ -83,23 +83,6 @@ inline std::shared_ptr<stored_value> open_argument(const port_argument& given,
     return std::make_shared<gathered_value>([whole = gather(given, values)] { return whole; });
 }
 
-/// The parts of a value that a map runs over, in order; nothing for a list that is one file.
-inline std::optional<partition> parts_to_map(stored_value& value, const schema& whole) {
-    const bool partitioned = whole.kind == kind::partitioned;
-    if (!value.is_folder() || value.child(bundle_file) != nullptr) {
-        if (!partitioned) return {};
-        return as_only_part(value);
-    }
-    partition parts = list_parts(value);
-    if (partitioned)
-        check_parts(parts, whole.element->kind == kind::tensor);
-    else if (parts.collection == collection::parts && !is_part(*whole.element))
-        return {};
-    else if (parts.collection == collection::parts)
-        check_parts(parts, is_array(*whole.element));
-    return parts;
-}
-
 /// The values of a step's inputs and parameters.
 class loaded_inputs {
 public:

@@ -286,7 +286,6 @@ private:
     std::vector<std::size_t> outputs_;
     std::vector<saved_output> saved_;
     std::vector<std::optional<content_record>> contents_{saved_.size()};
-
     name_list questions_ = name_list(saved_.size());
 };
 
