@@ -89,11 +89,18 @@ inline void flags(std::string_view bytes) {
 inline void executor(std::string_view bytes) {
     const detail::step_description info = described();
     const detail::executor_protocol input(bytes);
-    // Artifacts are left out, since reading one may touch whatever path it names.
-    for (const detail::channel& one : detail::channels_of(info))
+    // With one of these keys, reading an artifact would touch whatever path it names.
+    const std::string text = to_json(detail::unescaped(detail::parse_document(bytes)));
+    const bool is_harmless = std::ranges::none_of(
+        std::array{detail::batch_key, detail::empty_folders_key, detail::executables_key},
+        [&](std::string_view key) { return text.find(key) != text.npos; });
+    for (const detail::channel& one : detail::channels_of(info)) {
+        if (detail::is_output(info.ports[one.port].role)) continue;
+        if (one.carrier != detail::carrier::parameter && is_harmless) input.artifacts(one);
         if (const detail::document value = input.parameter(one))
             detail::parse_inline(info.ports[one.port],
                                  detail::given_as_parameter(*one.type, value));
+    }
 }
 
 inline void job(std::string_view bytes) { detail::job_reader().read(bytes); }
@@ -306,7 +313,7 @@ inline std::vector<target> targets() {
         {"executor",
          executor,
          {R"({"inputs":{"parameterValues":{"n":3.0,"labels":"{\"a\":\"b\"}","nested":{"tagged":{"int":1}}},"artifacts":{"files":{"artifacts":[{"uri":"gs://b/x",)"
-          R"("metadata":{"marshal_path":"/tmp/x.npy","stepbind_position":0,"stepbind_index":[0]}}]}}},"outputs":{"artifacts":{"row":{"artifacts":[{"uri":"s3://b/y"}]}},"outputFile":"o"}})"}},
+          R"("metadata":{"marshal_path":"/tmp/x.npy","stepbind_position":0,"stepbind_index":"[0]"}}]}}},"outputs":{"artifacts":{"row":{"artifacts":[{"uri":"s3://b/y"}]}},"outputFile":"o"}})"}},
     };
 }
 
