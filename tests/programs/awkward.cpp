@@ -30,6 +30,18 @@ constexpr auto relayed = sb::pipeline<"relayed">([](sb::graph& g) {
     g.output("second", g.add("second", say, arg<"text"> = said)[out<"said">]);
 });
 
+constexpr auto pad = sb::step<"pad">(
+    [](std::size_t size, const std::string& letter) { return std::string(size, letter.at(0)); },
+    param<"size">, param<"letter">("x"), out<"text">);
+
+constexpr auto padded = sb::pipeline<"padded">([](sb::graph& g) {
+    g.output("long",
+             g.add("unread", pad, arg<"size"> = g.param<std::size_t>("unread"))[out<"text">]);
+    const auto text = g.add("read", pad, arg<"size"> = g.param<std::size_t>("size"),
+                            arg<"letter"> = g.param<std::string>("letter", "x"))[out<"text">];
+    g.output("said", g.add("say", say, arg<"text"> = text)[out<"said">]);
+});
+
 constexpr auto spell = sb::step<"spell">(
     [](std::optional<int> count, const std::optional<std::string>& note) {
         return (count ? std::to_string(*count) : "none") + " " + note.value_or("none");
@@ -156,6 +168,10 @@ constexpr auto retried = sb::pipeline<"retried">([](sb::graph& g) {
                          .retries(1)[out<"sum">]);
 });
 
+constexpr auto timed = sb::pipeline<"timed">([](sb::graph& g) {
+    g.map("add", add, arg<"x"> = {1, 2, 3}, arg<"y"> = 10).batch(3).timeout(2s);
+});
+
 constexpr auto gated = sb::pipeline<"gated">([](sb::graph& g) {
     constexpr auto is_odd =
         sb::step<"is_odd">([](int x) { return x % 2 == 1; }, param<"x">, out<"odd">);
@@ -222,8 +238,8 @@ constexpr auto free_form =
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, say, relayed, spell, maybe, maybe_each, entries, tools, label,
-                       labelled, crossed, remark, remarked, stored_remarks, stored, shifted,
-                       retried, gated, fresh, versioned, defaulted, greeted, consulted, looked_up,
-                       free_form);
+    return sb::run_cli(argc, argv, say, relayed, pad, padded, timed, spell, maybe, maybe_each,
+                       entries, tools, label, labelled, crossed, remark, remarked, stored_remarks,
+                       stored, shifted, retried, gated, fresh, versioned, defaulted, greeted,
+                       consulted, looked_up, free_form);
 }

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from engines import TOOLS, content, cwl_outputs, cwltool, export, exportable, run_engine, write_json
+from engines import TOOLS, cwl_outputs, cwltool, export, exportable, run_engine, write_json
+from runners import plain
 from support import (
     AWKWARD,
     DATA_STEPS,
@@ -74,7 +75,7 @@ def test_defaults_arrive_whether_or_not_cwl_can_hold_them():
     outputs = cwl_outputs(export(EXPORTED, "cwl", "typed"), {"items": []})
     window = {"width": 3, "name": "flat", "mode": "fast", "scale": None}
     expected = ["exact", window, [], None, {"$import": 1}, 2**53 + 1, False, "a/b"]
-    assert content(outputs["all"]["path"]) == expected
+    assert plain(outputs["all"]["path"]) == expected
     assert outputs["limit"] == outputs["figures"]["loss"] == math.inf
 
 
@@ -83,7 +84,7 @@ def test_values_of_each_type_arrive_and_brief_outputs_are_values():
     given = {"mode": "fast", "window": window, "items": [1, None], "ratio": 0.1 + 0.2}
     given |= {"weights": '{"path": 2}', "id_": -(2**63) + 1, "dry-run": True, "path_": "x"}
     outputs = cwl_outputs(export(EXPORTED, "cwl", "typed"), {**given, "lambda": 1e300})
-    assert content(outputs.pop("all")["path"]) == [*{**given, "weights": {"path": 2}}.values()]
+    assert plain(outputs.pop("all")["path"]) == [*{**given, "weights": {"path": 2}}.values()]
     figures = {"loss": 1e300, "class": 2}
     assert outputs == {"limit": 1e300, "class_": "fast", "ratio_": 0.1 + 0.2, "figures": figures}
 
@@ -133,11 +134,19 @@ def test_each_element_has_its_own_retries_and_time_limit_and_bad_input_has_none(
     document = export(AWKWARD, "cwl", "retried")
     for name, order in [("add1", "throw-once"), ("add2", "hang-once"), ("add3", "throw-once")]:
         orders.give(name, order)
-    assert content(cwl_outputs(document, {})["sums"]["path"]) == [11, 12, 13]
+    assert plain(cwl_outputs(document, {})["sums"]["path"]) == [11, 12, 13]
     assert orders.take_ran() == ["add1", "add1", "add2", "add2", "add3", "add3"]
     orders.give("add2", "bad-input")
     assert "add[1]: ordered to refuse" in cwltool(document, code=1).stderr
     assert orders.take_ran() == ["add1", "add2"]
+
+
+def test_an_element_is_ended_at_its_time_limit_though_it_has_no_retries(orders):
+    orders.give("add2", "hang-long")
+    assert (
+        "add[1]: timed out after 2.00 s" in cwltool(export(AWKWARD, "cwl", "timed"), code=1).stderr
+    )
+    assert (orders.take_ran(), orders.processes("add2")) == (["add1", "add2"], [])
 
 
 @pytest.mark.parametrize(

@@ -337,7 +337,7 @@ def test_importers_conditions_exit_tasks_and_secrets_are_as_the_sdk_writes_them(
     assert deploy["triggerPolicy"]["condition"] == condition
 
 
-def test_a_bool_may_come_as_a_number_and_a_long_parameter_is_a_warning():
+def test_a_bool_may_come_as_a_number():
     def attempt(values):
         executor = {"inputs": {"parameterValues": values}, "outputs": {"outputFile": "out.json"}}
         return run(STEPS, "task", "kfp", "awkward", json.dumps(executor)).stderr
@@ -348,4 +348,3 @@ def test_a_bool_may_come_as_a_number_and_a_long_parameter_is_a_warning():
     assert Path("out.json").read_text() == answer
     attempt({"y": 1.0})
     assert Path("out.json").read_text() != answer
-    assert "warning: a parameter of" in attempt({"store": "x" * 100_000})

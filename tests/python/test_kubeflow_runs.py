@@ -7,6 +7,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from kubeflow_walker import TaskFailed, Walker, walk, walker_of
@@ -35,8 +36,33 @@ def test_the_exported_penguins_pipeline_gives_the_local_runners_result():
 
 def test_nested_pipelines_and_gathered_handles_are_exported():
     assert walk(PIPELINES, "outer") == {"result": 326}
+    assert walk(PIPELINES, "by_name", seed=3)["result"] == 136
     outputs = walk(PIPELINES, "spread", n=3)
+    assert outputs["sum"] == 30
     assert [plain(one["uri"], ".json") for one in outputs["list"]] == [13, 10, 7]
+
+
+def test_a_map_runs_over_the_parts_in_an_imported_folder():
+    Path("x").mkdir()
+    for i in range(3):
+        np.save(f"x/{i}.npy", np.full((i + 1, 2), float(i)))
+    (whole,) = walk(PIPELINES, "negated", x="x")["whole"]
+    assert np.load(whole["uri"])[:, 0].tolist() == [0, -1, -1, -2, -2, -2]
+
+
+def test_a_lone_step_takes_an_imported_folder_as_its_list_of_files():
+    write_files("in/b2.txt", "in/b10.dat", "in/a")
+    (paths,) = walk(SHAPES, "list", files="in")["paths"]
+    assert [Path(one).name for one in plain(paths["uri"], ".json")] == ["a", "b2.txt", "b10.dat"]
+
+
+def test_an_output_is_refused_if_no_task_could_be_given_it():
+    assert walk(AWKWARD, "padded", size=100_000, unread=200_000)["said"] == "x" * 100_000
+    for values in ({"size": 130_000}, {"size": 70_000, "letter": '"'}):
+        with pytest.raises(TaskFailed, match=r"read: output `text`: .*\.as_artifact\(\)"):
+            walk(AWKWARD, "padded", unread=0, **values)
+    with pytest.raises(TaskFailed, match="pad: output `text`: .*command line"):
+        walk(AWKWARD, "pad", size=130_000, letter="x")
 
 
 def test_a_map_is_refused_before_it_runs_unless_its_results_fit_a_command_line(orders):

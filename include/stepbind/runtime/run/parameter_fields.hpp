@@ -35,8 +35,7 @@ inline port_argument laid_over(const port_description& port, const port_argument
 
 /// What a parameter's fields are until a flag changes them.
 inline document starting_json(const port_description& port) {
-    return port.has_default && *port.fallback ? *port.fallback
-                                              : blank_json(without_optional(*port.type));
+    return defaults_to_value(port) ? *port.fallback : blank_json(without_optional(*port.type));
 }
 
 /// For a field with no declared type. The flag's value is read as text if the field holds text now,

@@ -173,6 +173,11 @@ inline void require_default_kept(const port_description& port, value_ref value) 
                   "from_json leave it alone"});
 }
 
+/// Whether it has a default that is not an empty optional.
+inline bool defaults_to_value(const port_description& port) {
+    return port.has_default && *port.fallback;
+}
+
 inline box default_of(const port_description& port) try {
     return value_of(port, *port.fallback);
 } catch (...) {

@@ -111,10 +111,10 @@ inline bool is_null_ambiguous(const pipeline_description& graph, std::size_t inp
     const port_description& port = graph.ports[input];
     if (port.role != port_role::parameter || port.type->kind != kind::optional || port.is_secret)
         return false;
-    if (port.has_default) return static_cast<bool>(*port.fallback);
+    if (port.has_default) return defaults_to_value(port);
     bool feeds_default = false;
     for_each_reader(graph, input, [&](const port_description& reader, const link&) {
-        feeds_default = feeds_default || (reader.has_default && *reader.fallback);
+        feeds_default = feeds_default || defaults_to_value(reader);
     });
     return feeds_default;
 }

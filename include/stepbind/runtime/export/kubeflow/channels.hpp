@@ -110,16 +110,19 @@ inline void check_carriable(const port_description& port, const document& value)
     to_json(value); // Refuses text that is not UTF-8.
 }
 
+/// Linux allows 128 KiB in the one argument that has all of a task's inputs and names its outputs.
+inline document fitting_a_command_line(document parameter) {
+    if (const std::size_t size = to_json(parameter).size(); size > 120 * 1024)
+        fail({"as a parameter of ", size, " bytes, it would not fit the command line of a task ",
+              "that reads it; add .as_artifact() to the port"});
+    return parameter;
+}
+
 /// The reverse of `as_parameter_value`.
 inline std::string json_of_parameter(const schema& type, const document& value) {
     return without_optional(type).kind == kind::variant && value.is(document::form::text)
                ? value.text()
                : to_json(value);
-}
-
-/// Whether a spec has a default for the port, which Kubeflow then fills in.
-inline bool shows_default(const port_description& port) {
-    return port.has_default && *port.fallback;
 }
 
 inline document default_in_spec(const port_description& port) {

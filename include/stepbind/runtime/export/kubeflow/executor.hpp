@@ -6,9 +6,6 @@
 
 namespace stepbind::detail {
 
-/// Linux's limit on the one argument that holds all of a task's inputs.
-inline constexpr std::size_t longest_argument = 131'071;
-
 class executor_protocol {
 public:
     explicit executor_protocol(std::string_view text) {
@@ -96,10 +93,6 @@ public:
         const std::string text = parameter_text(value);
         // kfp.local prefers the file, and would change its line ends.
         if (listed && !contains(text, '\r')) write(listed["outputFile"].text(), text);
-        if (text.size() > longest_argument / 2)
-            report({"output `", name, "`: warning: a parameter of ", text.size(),
-                    " bytes may not fit the command line of a task that reads it",
-                    "; use .as_artifact()\n"});
     }
 
     void finish() const { write(tree_["outputs"]["outputFile"].text(), to_json(answer_)); }

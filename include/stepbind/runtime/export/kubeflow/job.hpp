@@ -19,7 +19,9 @@ public:
 protected:
     virtual channel output_channel(std::size_t port) const { return channel_of(step(), port); }
     /// What Kubeflow is given for an output that is a parameter.
-    virtual document as_passed(std::size_t, const document& value) const { return value; }
+    virtual document as_passed(std::size_t, const document& value) const {
+        return fitting_a_command_line(value);
+    }
 
     std::string_view way_to_set_variables() const override { return way_to_set_pod_variables; }
 
@@ -41,7 +43,7 @@ protected:
         // The driver passes null for an optional parameter that has neither a value nor a default.
         const document value = kubeflow_.parameter(one);
         if (!value)
-            return kubeflow_.is_null(one) && shows_default(port)
+            return kubeflow_.is_null(one) && defaults_to_value(port)
                        ? port_argument::to(value_address::form::json, "null")
                        : port_argument();
         port_argument given = given_as_parameter(*port.type, value);

@@ -55,7 +55,7 @@ inline document channel_definition(const channel& one, const port_description& p
     document definition(document::form::object);
     if (one.carrier == carrier::parameter) {
         definition.add("parameterType", parameter_type_of(*one.type).v2);
-        if (one.optional && shows_default(port)) {
+        if (one.optional && defaults_to_value(port)) {
             check_carriable(port, *port.fallback);
 
             definition.add("defaultValue", default_in_spec(port));

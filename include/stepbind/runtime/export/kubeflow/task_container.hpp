@@ -25,7 +25,7 @@ private:
     port_argument input(std::size_t port) override { return find({wire::origin::input, port}); }
     port_argument output_of_task(const wire& from) override { return find(from); }
 
-    port_argument find(const wire& from) const {
+    port_argument find(const wire& from) {
         const task_input* const one = inputs_.find(from);
         if (one == nullptr) return port_argument::to(value_address::form::json, "true");
         if (job.is == exported_job::kind::share && !one->enters_loop()) return read_shared(*one);
@@ -48,7 +48,7 @@ private:
         bool is_read = false;
         for (std::size_t later = job.task + 1; later < graph.steps.size(); ++later)
             is_read = is_read || task_inputs(graph, later).find(own) != nullptr;
-        document passed = is_read ? escaped(value) : value;
+        document passed = is_read ? fitting_a_command_line(escaped(value)) : value;
         for (const named_wire& output : graph.graph.outputs)
             if (output.given.has_source_of(own) && to_json(passed) != to_json(value))
                 fail({"its $$, $( or {{ would change on its way to the next task, and it is the "
@@ -113,7 +113,7 @@ private:
 
     static std::string folder_of(const task_input& one) { return "shared-" + one.via.name; }
 
-    void write_shared(const task_input& one, const std::string& folder) const try {
+    void write_shared(const task_input& one, const std::string& folder) try {
         const port_argument given = find(one.from);
         parcel_writer parcels(folder, placeholder_store_, true);
         shared_input shared{given.collection};
@@ -123,7 +123,7 @@ private:
         rethrow_at(exit_code::bad_input, {task_name(), ": ", source_port(graph, one.from).label()});
     }
 
-    port_argument read_shared(const task_input& one) const {
+    port_argument read_shared(const task_input& one) {
         const std::string folder = join(shares_root(), folder_of(one));
         const auto shared = parse_json_as<shared_input>(
             stored_file::open(join(folder, "_input.json"))->bytes().view);
@@ -133,12 +133,13 @@ private:
         return given;
     }
 
-    std::string shares_root() const {
-        return kubeflow_
-            .artifacts({std::string(shares_artifact), 0, carrier::artifact, &schema_of<directory>},
-                       true)
-            .addresses.at(0)
-            .where;
+    /// Finding an artifact restores its whole tree, so that is done once.
+    const std::string& shares_root() {
+        const channel shares{std::string(shares_artifact), 0, carrier::artifact,
+                             &schema_of<directory>};
+        if (shares_root_.empty())
+            shares_root_ = kubeflow_.artifacts(shares, true).addresses.at(0).where;
+        return shares_root_;
     }
 
     std::string share_path() override {
@@ -169,6 +170,7 @@ private:
     }
 
     task_inputs inputs_{graph, job.task};
+    std::string shares_root_;
 };
 
 } // namespace stepbind::detail

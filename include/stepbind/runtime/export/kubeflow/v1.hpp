@@ -39,7 +39,7 @@ inline std::string export_v1_component(const pipeline_description& graph,
             entry.add("type", port.options.artifact_type);
         if (const std::string doc = description_of(port); !doc.empty())
             entry.add("description", doc);
-        const bool has_default = by_value && shows_default(port);
+        const bool has_default = by_value && defaults_to_value(port);
         if (has_default)
             entry.add("default", parameter_text(default_in_spec(port)));
         else if (one.optional)
