@@ -2,9 +2,9 @@
 #pragma once
 
 #include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/export/common/supervision.hpp>
 #include <stepbind/runtime/export/common/task_jobs.hpp>
 #include <stepbind/runtime/export/cwl/exporter.hpp>
-#include <stepbind/runtime/export/cwl/retries.hpp>
 #include <stepbind/runtime/export/cwl/workflow.hpp>
 
 namespace stepbind::detail {
