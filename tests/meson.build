@@ -139,7 +139,7 @@ suites = {
   'headers': [],
   'conformance': conforming,
   'snakemake_reruns': [awkward, exported, foreign, shapes],
-  'snakemake_files': [awkward, exported, steps],
+  'snakemake_files': [awkward, exported, shapes, steps],
   'snakemake': [awkward, exported, pipelines, shapes, steps],
   'exports': [penguins, exported, long_jobs, shapes],
   'dask': [standardise, long_jobs, pipelines, results, shapes],

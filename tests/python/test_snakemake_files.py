@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from engines import export
+from runners import stored_in
 from snakefiles import printed, refusal, results, snakemake
 from support import (
     AWKWARD,
     EXPORTED,
+    SHAPES,
     STEPS,
     eventually,
     run,
@@ -128,5 +130,36 @@ def test_a_large_output_is_still_known_without_the_exports_working_folder():
 def test_an_input_that_snakemake_would_delete_is_refused():
     export(EXPORTED, "snakemake", "sum")
     Path("s/sum.json").write_text("[1]")
-    assert "`all` is also an output" in refusal(store="s", all="s/sum.json")
+    assert "`all` overlaps the output" in refusal(store="s", all="s/sum.json")
     assert Path("s/sum.json").exists()
+
+
+@pytest.mark.parametrize("given", ["s/copies.parts/{}", "s/copies.parts/*.txt", "link", "s"])
+def test_an_input_inside_an_output_or_around_one_is_refused(given):
+    write_files("in/a.txt", "in/b.txt")
+    export(SHAPES, "snakemake", "copies")
+    before = results(store="s", files="in")
+    first = min(Path("s/copies.parts").glob("*.txt"))
+    Path("link").symlink_to(first)
+    assert "`files` overlaps the output" in refusal(store="s", files=given.format(first.name))
+    assert stored_in("s") == before
+
+
+def test_a_file_that_a_parameter_names_is_not_replaced():
+    write_files("a.txt")
+    export(AWKWARD, "snakemake", "looked_up")
+    assert results(store="s", where="a.txt") == {"word": "x"}
+    (word,) = Path("s").glob("word.*")
+    assert "`where` overlaps the output" in refusal(store="s", where=str(word))
+
+
+def test_an_input_of_a_use_rule_is_not_deleted_with_its_output():
+    export(STEPS, "snakemake", "parts", to="parts.smk")
+    Path("Snakefile").write_text(
+        'include: "parts.smk"\nuse rule parts as mine with:\n'
+        '    input: x="out/mine.npy"\n    output: y=directory("out")\n'
+    )
+    Path("out").mkdir()
+    np.save("out/mine.npy", np.ones(2))
+    assert "overlaps the output" in refusal("mine")
+    assert Path("out/mine.npy").exists()

@@ -15,7 +15,7 @@ class _StepbindExport(_StepbindConfig):
         super().__init__(name, keys, is_whole)
         self.call = [program, "task", "snakemake", name, layout]
         self.always = self.uuid.uuid4().hex
-        self.own_outputs = set()
+        self.own_outputs = {}
         self.outputs = globals().setdefault("_stepbind_outputs", {})  # Of all included exports.
 
     def places(self, key):
@@ -30,13 +30,40 @@ class _StepbindExport(_StepbindConfig):
     def input(self, key, usual=None, is_list=False):
         def files(wildcards):
             found = self.places(key)
-            if self.own_outputs & set(map(self.os.path.realpath, found)):
-                why = "is also an output, which Snakemake deletes first; give another path"
-                self.refuse(key, why)
+            self.refuse_overlap(key, found, self.own_places())
             if any("{" in path or (is_list and self.is_pattern(path)) for path in found):
                 return []  # The program finds them, and `request` notices a change.
             return found if found or self.given(key) or not usual else [self.stored(usual)]
         return files
+
+    def matches(self, place):
+        return self.glob.glob(place, recursive=True) if self.is_pattern(place) else [place]
+
+    def own_places(self):
+        """What its rules declare, and the stored values behind their markers."""
+        stems = [self.glob.escape(self.stored(key)) for key in self.own_outputs]
+        stored = [path for stem in stems for end in ("", ".*") for path in self.glob.glob(stem + end)]
+        return [*self.own_outputs.values(), *stored]
+
+    def refuse_overlap(self, key, places, outputs):
+        paths = self.os.path
+        real = {paths.realpath(one) + "/": one for one in outputs}
+        for place in (match for place in places for match in self.matches(place)):
+            folder, name = paths.split(paths.abspath(place))
+            for read in {paths.realpath(place), paths.join(paths.realpath(folder), name)}:
+                read = paths.join(read, "")
+                for path, output in real.items():
+                    if read.startswith(path) or (path.startswith(read) and paths.exists(output)):
+                        why = f"overlaps the output {output}, which a run replaces"
+                        self.refuse(key, f"{why}; copy {place}, or use another store")
+
+    def named_file(self, key, required=False):
+        """As `value`, for a parameter that is a path."""
+        def checked(wildcards):
+            files = [one for one in self.given(key) if self.os.path.isfile(str(one))]
+            self.refuse_overlap(key, files, self.own_places())
+            return self.value(key, required)(wildcards)
+        return checked
 
     def below(self, top):
         inside = self.os.walk(top, followlinks=True)
@@ -47,7 +74,7 @@ class _StepbindExport(_StepbindConfig):
         """The size, dates and mode of each file, apart from those that are as a rule made them."""
         os, found = self.os, []
         for place in places:
-            for top in self.glob.glob(place, recursive=True) if self.is_pattern(place) else [place]:
+            for top in self.matches(place):
                 is_made = any(rule.is_producer(top) for rule in workflow.rules)
                 entries = self.below(top) if os.path.isdir(top) or not is_made else {}
                 timestamp = entries.get(f"{top}/.snakemake_timestamp")
@@ -67,6 +94,7 @@ class _StepbindExport(_StepbindConfig):
         """Changes with the files that `use rule` gave. Snakemake would not compare it between runs
         if this function named `input` as its argument."""
         places = [path for path in job["input"] if "/.stepbind/snakemake/" not in path]
+        self.refuse_overlap("input", places, job["output"])
         return self.hashlib.sha256(ascii(self.stamps(places)).encode()).hexdigest()
 
     def is_replaced(self, key):
@@ -162,8 +190,7 @@ class _StepbindExport(_StepbindConfig):
         return f"{self.store}/{place}"
 
     def output(self, key, place):
-        path = self.outputs[key] = self.stored(place)
-        self.own_outputs.add(self.os.path.realpath(path))
+        path = self.outputs[key] = self.own_outputs[key] = self.stored(place)
         if place.endswith(".made") and self.os.path.exists(path):
             with open(path, encoding="utf-8") as marker:
                 made = self.json.load(marker)["file"]

@@ -166,6 +166,13 @@ private:
                             {helper_, graph_.steps[job.task].options.cached ? ".run" : ".always"});
     }
 
+    static std::string_view reader_of_value(const port_description& port) {
+        if (port.is_secret) return ".secret(";
+        const bool is_path =
+            port.role == port_role::parameter && without_optional(*port.type).is_path;
+        return is_path ? ".named_file(" : ".value(";
+    }
+
     void add_inputs(rule& made, const exported_job& job) const {
         std::set<std::size_t> earlier =
             job.starts_task() ? ordered_before(graph_, job.task) : std::set<std::size_t>();
@@ -182,7 +189,7 @@ private:
             made.command.push_back(concat(
                 {" --value ", port.name, "=",
                  made.params.add(port.name,
-                                 {helper_, port.is_secret ? ".secret(" : ".value(", key,
+                                 {helper_, reader_of_value(port), key,
                                   !is_input && port.is_required() ? ", required=True)" : ")"})}));
             if (!is_input) continue;
             const std::string_view format = saved_format(*port.type, port.entries);
