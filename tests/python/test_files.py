@@ -141,3 +141,10 @@ def test_an_element_goes_by_its_files_name_and_its_folders(orders):
     assert (orders.take_ran(), stored("sizes")) == (["1.png", "sum"], [2, 1])
     shown = run(SHAPES, "show", "--store", "s", "sizes/measure/size").stdout
     assert shown == "bats/1.png: 2\ncats/1.png: 1\n"
+
+
+def test_a_file_in_a_list_is_not_read_because_of_its_extension():
+    write_files("in/not-an-array.npy")
+    assert listed("in") == ["in/not-an-array.npy"]
+    step(SHAPES, "copies", "--files", "in")
+    assert [path.read_text() for path in Path("s/copies.parts").glob("*.npy")] == ["x"]

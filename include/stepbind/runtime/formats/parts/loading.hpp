@@ -24,7 +24,9 @@ inline box load_part(const loader& values, const schema& type, const part& one, 
     const std::shared_ptr<stored_value> value = one.open();
     if (is_array(type) && !value->hive_folders.empty())
         fail({"the name of its folder is a column, which only a table can take"});
-    if (value->format == "npy" && !is_table(type)) check_array_part(one, *value, recorded);
+    const bool is_described = recorded.size > 0 || !one.shape.empty();
+    if (is_described && value->format == "npy" && !is_table(type))
+        check_array_part(one, *value, recorded);
     box loaded = values.load(type, *value);
     if (is_part(type)) check_part(one, shape_of(loaded.ref()));
     enforce_type_rules(loaded.ref());
