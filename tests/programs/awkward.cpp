@@ -123,6 +123,25 @@ constexpr auto labelled = sb::pipeline<"labelled">([](sb::graph& g) {
     g.output("all", g.add("all", label_all, arg<"files"> = all)[out<"labels">]);
 });
 
+constexpr auto folders_named = sb::pipeline<"folders_named">([](sb::graph& g) {
+    constexpr auto name = sb::step<"name">(
+        [](const sb::directory& folder) { return folder.path().filename().string(); }, in<"folder">,
+        out<"name">);
+    const auto all = g.input<std::vector<sb::directory>>("folders");
+    g.output("names", g.map("name", name, arg<"folder"> = all)[out<"name">]);
+});
+
+constexpr auto are_large = sb::step<"are_large">(
+    [](float narrow, double wide, float given) {
+        return narrow == 1e11F && wide == 1.2345678901234568e18 && given == 1e12F;
+    },
+    in<"narrow">, in<"wide">, param<"given">(1e12F), out<"are">);
+
+constexpr auto large =
+    sb::pipeline<"large">(sb::step<"make">([] { return std::pair(1e11F, 1.2345678901234568e18); },
+                                           out<"narrow">, out<"wide">),
+                          are_large);
+
 constexpr auto crossed = sb::pipeline<"crossed">([](sb::graph& g) {
     constexpr auto repeat = sb::step<"repeat">(
         [](const sb::file& file, std::size_t times) { return times * fs::file_size(file.path()); },
@@ -238,8 +257,8 @@ constexpr auto free_form =
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, say, relayed, pad, padded, timed, spell, maybe, maybe_each,
-                       entries, tools, label, labelled, crossed, remark, remarked, stored_remarks,
-                       stored, shifted, retried, gated, fresh, versioned, defaulted, greeted,
-                       consulted, looked_up, free_form);
+    return sb::run_cli(argc, argv, say, relayed, pad, padded, timed, folders_named, are_large,
+                       large, spell, maybe, maybe_each, entries, tools, label, labelled, crossed,
+                       remark, remarked, stored_remarks, stored, shifted, retried, gated, fresh,
+                       versioned, defaulted, greeted, consulted, looked_up, free_form);
 }

@@ -25,7 +25,7 @@ inline void obey(const std::string& name) {
     if (order == "bad-input")
         throw stepbind::error("ordered to refuse", stepbind::exit_code::bad_input);
     if (order == "crash") std::raise(SIGKILL);
-    if (order == "quit") std::_Exit(0);
+    if (order.starts_with("quit")) std::_Exit(0);
     if (order == "exit") std::exit(0);
     if (order == "wander") std::filesystem::current_path("/");
     if (order == "close") ::close(STDOUT_FILENO);

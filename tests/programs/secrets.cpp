@@ -67,6 +67,11 @@ constexpr auto native = sb::pipeline<"native">([](sb::graph& g) {
     g.output("y", g.add("twice", twice, sb::arg<"x"> = size)[sb::out<"y">]);
 });
 
+constexpr auto mapped = sb::pipeline<"mapped">([](sb::graph& g) {
+    g.map("in_cpp", in_cpp, sb::arg<"token"> = g.param<sb::secret>("key"),
+          sb::arg<"fail"> = {false, false});
+});
+
 constexpr auto everywhere = sb::pipeline<"everywhere">([](sb::graph& g) {
     const auto key = g.param<sb::secret>("key");
     const auto fail = sb::arg<"fail"> = g.param<bool>("fail", false);
@@ -106,5 +111,5 @@ constexpr auto renamed = sb::pipeline<"renamed">([](sb::graph& g) {
 int main(int argc, char** argv) {
     if (std::getenv("TEST_HARD_CODED") != nullptr) return sb::run_cli(argc, argv, hard_coded);
     return sb::run_cli(argc, argv, in_cpp, in_python, in_shell, maybe, by_default, renew, renewing,
-                       native, everywhere, plain, renamed);
+                       native, mapped, everywhere, plain, renamed);
 }

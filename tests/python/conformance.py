@@ -91,6 +91,7 @@ PETS = {"in/cats/1.txt": "a", "in/dogs/1.txt": "b"}
 PAIRS = {"l/cat.png": "cat", "l/cat2.png": "cat2", "r/cat_m.png": "cat_m"}
 SIDES = {"left": Path("l"), "right": Path("r")}
 WINDOW = {"width": 1, "name": "no", "mode": "exact", "scale": None}
+NO_LISTS = {"Kubeflow": "rejects", "kfp.local": "Incompatible argument"}
 NO_VALUE = "CWL does not tell whether it is empty or keeps its default"
 
 CASES = {
@@ -123,6 +124,13 @@ CASES = {
         {"windows": [WINDOW]},
         {"told": f"no1:{2**64 - 1}"},
         refusals=each(KUBEFLOW, "Kubeflow cannot carry"),
+    ),
+    "large-reals": Case(
+        "Any finite `float` or `double`",
+        AWKWARD,
+        "large",
+        gives={"are": True},
+        view=lambda outputs: {"are": outputs["are"]},
     ),
     "null": Case(
         "An optional parameter with a default",
@@ -214,7 +222,25 @@ CASES = {
         {"files": [Path("in/dogs/1.txt"), Path("in/cats/1.txt")]},
         {"each": ["dogs", "cats"], "all": ["dogs", "cats"]},
         files=PETS,
-        refusals={"Kubeflow": "rejects", "kfp.local": "Incompatible argument"},
+        refusals=NO_LISTS,
+    ),
+    "several-folders": Case(
+        "Files given one by one",
+        AWKWARD,
+        "labelled",
+        {"files": [Path("in/dogs"), Path("in/cats")]},
+        {"each": ["dogs", "cats"], "all": ["dogs", "cats"]},
+        files=PETS,
+        refusals=NO_LISTS,
+    ),
+    "list-of-one-folder": Case(
+        "Files given one by one",
+        AWKWARD,
+        "folders_named",
+        {"folders": [Path("in")]},
+        {"names": ["in"]},
+        files=PETS,
+        refusals=NO_LISTS,
     ),
     "pairing": Case(
         "Pairing by name",
@@ -310,6 +336,20 @@ CASES = {
         "retried",
         gives={"sums": [11, 12, 13]},
         orders={"add2": "throw-once"},
+    ),
+    "timeout": Case(
+        "`.timeout`",
+        AWKWARD,
+        "timed",
+        gives="timed out after 2.00 s",
+        orders={"add2": "hang-long"},
+    ),
+    "early-exit": Case(
+        "A step that ends its process has failed",
+        AWKWARD,
+        "timed",
+        gives="exited without storing its outputs",
+        orders={"add3": "quit"},
     ),
     "gaps": Case(
         "`.allow_failures`",

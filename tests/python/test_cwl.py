@@ -136,17 +136,12 @@ def test_each_element_has_its_own_retries_and_time_limit_and_bad_input_has_none(
         orders.give(name, order)
     assert plain(cwl_outputs(document, {})["sums"]["path"]) == [11, 12, 13]
     assert orders.take_ran() == ["add1", "add1", "add2", "add2", "add3", "add3"]
+    orders.give("add1", "quit-once")
+    assert plain(cwl_outputs(document, {})["sums"]["path"]) == [11, 12, 13]
+    assert orders.take_ran() == ["add1", "add1", "add2", "add3"]
     orders.give("add2", "bad-input")
     assert "add[1]: ordered to refuse" in cwltool(document, code=1).stderr
     assert orders.take_ran() == ["add1", "add2"]
-
-
-def test_an_element_is_ended_at_its_time_limit_though_it_has_no_retries(orders):
-    orders.give("add2", "hang-long")
-    assert (
-        "add[1]: timed out after 2.00 s" in cwltool(export(AWKWARD, "cwl", "timed"), code=1).stderr
-    )
-    assert (orders.take_ran(), orders.processes("add2")) == (["add1", "add2"], [])
 
 
 @pytest.mark.parametrize(

@@ -149,3 +149,16 @@ def test_no_result_is_cached_for_another_build_than_made_it():
     with pytest.raises(TaskFailed, match="pure: .*another build.*docker run"):
         walker("steps:1").run()
     assert walker("steps@sha256:" + "0" * 64).run() == {"sum": 3}
+
+
+def test_a_large_real_may_come_with_zeros_for_its_last_digits():
+    """That is how Go writes a double below 10^21."""
+
+    def answer(narrow):
+        values = {"narrow": narrow, "wide": 1234567890123456800}
+        executor = {"inputs": {"parameterValues": values}, "outputs": {"outputFile": "out.json"}}
+        return run(AWKWARD, "task", "kfp", "are_large", json.dumps(executor), code=None)
+
+    assert answer(10**11).stderr == ""
+    assert plain("out.json")["parameterValues"] == {"are": True}
+    assert "cannot hold 16777217" in answer(2**24 + 1).stderr

@@ -12,7 +12,7 @@ import yaml
 from distributed import Client
 from engines import cwltool, export, snakemake
 from kfp import components
-from kubeflow_walker import Walker
+from kubeflow_walker import TaskFailed, Walker, walk
 from support import ROOT, SECRETS, run, step, stored
 
 TEXT = "made-up-1f2e3d"
@@ -242,6 +242,12 @@ def test_kubeflow_mounts_a_kubernetes_secret_in_the_pods_that_take_it(no_file_ha
     loaded = components.load_component_from_text(exported("in_cpp"))
     assert loaded.component_spec.inputs["token"].default == "file:/var/run/stepbind/token/value"
     assert "cannot mount a secret" in ask("export", "kfp-v1", "in_cpp", "--image=i", code=2)
+
+
+def test_kubeflow_does_not_hand_on_one_that_was_given_as_itself():
+    with pytest.raises(TaskFailed, match="env:NAME"):
+        walk(SECRETS, "mapped", key=TEXT)
+    assert walk(SECRETS, "mapped", key="env:KEY") == {}
 
 
 def test_cwl_takes_it_as_a_file(no_file_has_it):

@@ -297,10 +297,14 @@ def run(
         words.append(f"--remote={spell_remote(remote)}")
     words += [f"--read={option}={text}" for option, text in (read or {}).items()]
     words += [*(f"--label={key}={text}" for key, text in (labels or {}).items()), pipeline]
+    described, filed = description["pipelines"][0], dict(params or {})
+    lists = {python_name(port["name"]) for port in described["inputs"] if port.get("files")}
     for name, given in (inputs or {}).items():
         paths = [given] if isinstance(given, str | os.PathLike) else given
         if not paths:
             raise StepbindError(f"the input {name} is given no paths", exit_code=2)
-        words += [f"--{name}={absolute(path)}" for path in paths]
-    described = description["pipelines"][0]
-    return _Run(cluster, described["tasks"], _spell(params or {}, described), words).execute()
+        if paths is given and len(paths) == 1 and python_name(name) in lists:
+            filed[name] = [absolute(paths[0])]  # A lone flag would mean the folders inside it.
+        else:
+            words += [f"--{name}={absolute(path)}" for path in paths]
+    return _Run(cluster, described["tasks"], _spell(filed, described), words).execute()

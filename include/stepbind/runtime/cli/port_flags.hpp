@@ -192,7 +192,7 @@ private:
         if (!entry.is(document::form::list) || entry.items().empty() ||
             reader_of_files(owner_, port) == nullptr)
             return port_argument::to(value_address::form::path, path_in(file, entry, entry.key()));
-        port_argument paths;
+        port_argument paths{.order = list_order::spelled_out};
         for (const document& item : entry.items())
             paths.addresses.push_back(
                 {value_address::form::path, path_in(file, item, entry.key())});

@@ -42,10 +42,12 @@ public:
 
     /// What the `words`, each a path or a pattern, stand for.
     port_argument expand(const port_argument& words) && {
-        const bool is_alone = words.addresses.size() == 1;
+        // A list of folders that was written as a list means the same when it has only one.
+        const bool is_alone = words.addresses.size() == 1 &&
+                              !(wants_folders_ && words.order == list_order::spelled_out);
         if (is_alone && is_whole_list(words.addresses[0].where)) {
             check_nothing_unlisted(words.addresses[0].where);
-            return words;
+            return {words.addresses};
         }
         for (const value_address& word : words.addresses) add(word.where, is_alone);
         check_part_count(found_.addresses.size());

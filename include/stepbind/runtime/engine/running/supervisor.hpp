@@ -50,7 +50,8 @@ public:
     /// It borrows the batch, of which it runs the jobs at `chosen`.
     virtual std::unique_ptr<worker> start_worker(const batch& all,
                                                  const std::vector<std::size_t>& chosen) = 0;
-    /// False if another engine keeps what its workers make.
+    /// False if another engine keeps what its workers make. They then mark their last job's end
+    /// too.
     virtual bool stores_results() const { return true; }
     virtual run_clock::time_point now() const { return run_clock::now(); }
 };
@@ -116,7 +117,7 @@ private:
 
     /// If that fails, only the first job does, since it alone may be the cause.
     void start_worker() try {
-        is_told_to_stop_ = has_timed_out_ = is_signal_stale_ = false;
+        is_told_to_stop_ = has_timed_out_ = is_signal_stale_ = has_last_job_ended_ = false;
         if (!current().log.empty()) make_folders(logs_);
         begin_job();
         worker_ = workers_.start_worker(batch_, {queue_.begin(), queue_.end()});
@@ -180,7 +181,8 @@ private:
     }
 
     void on_job_end(int code) override {
-        if (queue_.size() == 1) return;
+        has_last_job_ended_ = queue_.size() == 1;
+        if (has_last_job_ended_) return;
         // If it ended just as its time ran out, the signal is not the next job's fault.
         is_signal_stale_ = std::exchange(has_timed_out_, false) || is_signal_stale_;
         conclude(code == 0 ? attempt() : failure(code));
@@ -191,7 +193,8 @@ private:
         // A job that was killed after it stored its result has nothing left to do. One that fails
         // by itself then, say in a destructor, may have left a side effect half done.
         const bool was_cut_short = status == -SIGKILL || (is_told_to_stop_ && status == -SIGTERM);
-        if (workers_.stores_results() ? settle_result(status == 0 || was_cut_short) : status == 0)
+        if (workers_.stores_results() ? settle_result(status == 0 || was_cut_short)
+                                      : status == 0 && has_last_job_ended_)
             return conclude({});
         if (!is_signal_stale_) conclude(failure(status));
     }
@@ -283,6 +286,7 @@ private:
     bool is_told_to_stop_ = false;
     bool has_timed_out_ = false;
     bool is_signal_stale_ = false;
+    bool has_last_job_ended_ = false;
 };
 
 } // namespace stepbind::detail

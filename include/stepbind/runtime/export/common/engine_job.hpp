@@ -39,11 +39,16 @@ public:
     const step_description& step() const { return graph.steps[job.task]; }
     const std::string& task_name() const { return graph.task_names[job.task]; }
 
+    task_options options() const {
+        return job.calls_step() ? graph.graph.tasks[job.task].options : task_options();
+    }
     virtual std::string_view way_to_set_variables() const { return {}; }
     /// What the run gave one of the graph's inputs or parameters.
     virtual port_argument input(std::size_t port) = 0;
     /// `asked` has no outputs yet.
     virtual void call_step(request asked) = 0;
+    /// Tells the engine of the outputs.
+    virtual void finish() const {}
 
     // The rest is only for a pipeline, whose jobs task_jobs.hpp runs.
     /// It is not given if its task was skipped.

@@ -1,16 +1,17 @@
-// Retries, and time limits for elements. The job runs itself again under the local runner's
-// supervisor, with `--marks TOKEN` at the end of its command, and the position of its first call as
-// its input.
+// An engine sees only a job's exit status, and knows nothing of the elements in a batch. So a job
+// that calls a step runs itself again under the local runner's supervisor, with `--marks TOKEN` at
+// the end of its command, and the position of its first call as its input.
 #pragma once
 
 #include <stepbind/runtime/engine/running/process_launcher.hpp>
+#include <stepbind/runtime/export/common/task_jobs.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 
 namespace stepbind::detail {
 
-class retrying_launcher final : public process_launcher, batch_listener {
+class attempt_launcher final : public process_launcher, batch_listener {
 public:
-    retrying_launcher(const engine_call& call, redactor& hidden)
+    attempt_launcher(const engine_call& call, redactor& hidden)
         : process_launcher(call.placeholder_store, hidden, call.called_as), command_(call.command) {
     }
 
@@ -48,6 +49,53 @@ private:
     }
 
     std::span<const std::string> command_;
+};
+
+/// This process, which is either what the engine started or an attempt under its supervisor.
+class job_process {
+public:
+    std::span<const std::string> words; ///< The call's, without the supervisor's.
+    std::size_t first_call = 0;         ///< Earlier attempts have made those before it.
+
+    explicit job_process(const engine_call& call) : words(call.words), call_(call) {
+        if (words.size() < 2 || words[words.size() - 2] != "--marks") return;
+        marks_.emplace(words.back());
+        words = words.first(words.size() - 2);
+        if (!parse_all(read_to_end(STDIN_FILENO, "the job"), first_call))
+            refuse_foreign_arguments();
+    }
+
+    bool is_attempt() const { return marks_.has_value(); }
+
+    /// `run` does this for the last call, once the engine can find its outputs.
+    void end_call() {
+        if (marks_) marks_->end(exit_code::done);
+    }
+
+    /// `applied` has the retries and the timeout that are not left to the engine.
+    void run(engine_job& one, const store_backend& values, const task_options& applied) {
+        if (const name_list names = is_attempt() ? name_list() : names_of_calls(one);
+            !names.empty()) {
+            redactor hidden;
+            return attempt_launcher(call_, hidden).run(names, applied);
+        }
+        run_task_job(one, values);
+        one.finish();
+        end_call();
+    }
+
+private:
+    static name_list names_of_calls(engine_job& one) {
+        if (one.job.is == exported_job::kind::run) return {one.task_name()};
+        name_list names;
+        if (one.job.is == exported_job::kind::share)
+            for (const dealt_call& call : share_folder::read(one.share_path()).calls)
+                names.push_back(call.name);
+        return names;
+    }
+
+    const engine_call& call_;
+    std::optional<mark_writer> marks_;
 };
 
 } // namespace stepbind::detail

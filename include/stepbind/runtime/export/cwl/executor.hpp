@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/digests/parameter_paths.hpp>
 #include <stepbind/runtime/export/common/engine_job.hpp>
+#include <stepbind/runtime/export/common/reals.hpp>
 #include <stepbind/runtime/export/cwl/files.hpp>
 #include <stepbind/runtime/export/cwl/tool.hpp>
 #include <stepbind/runtime/run/pipeline_parameters.hpp>
@@ -59,7 +60,7 @@ public:
         }
     }
 
-    void finish() const try {
+    void finish() const override try {
         write_atomically("cwl.output.json", json_for_runner(outputs_));
     } catch (...) {
         rethrow_at(exit_code::not_stored, {graph.name, ": listing the outputs for the CWL runner"});
@@ -100,15 +101,18 @@ protected:
         using enum value_address::form;
         if (!given) return {};
         if (port.is_secret) return port_argument::to(text, "file:" + staged_path_of(given));
-        return is_json_in_text(port) ? port_argument::to(text, given.text())
-                                     : port_argument::to(json, to_json(given));
+        return is_json_in_text(port)
+                   ? port_argument::to(text, given.text())
+                   : port_argument::to(json, to_json(with_reals_restored(*port.type, given)));
     }
 
     port_argument records(std::size_t input, const document& given) const {
         using enum value_address::form;
         if (given.is(document::form::text)) return port_argument::to(text, given.text());
+        const schema& type = *graph.ports[input].type;
         const auto read = [&](std::string* dropped) {
-            const document fields = without_null_fields(*graph.ports[input].type, given, dropped);
+            const document fields =
+                without_null_fields(type, with_reals_restored(type, given), dropped);
             return settled_parameter(graph, input, port_argument::to(json, to_json(fields)));
         };
         std::string doubtful;
@@ -134,7 +138,7 @@ protected:
                        [](const schema& nested) { return nested.kind == kind::record; }))
             return records(i, given);
         if (!given || is_cwl_value(port)) return one_value(port, given);
-        if (given.is(document::form::list)) return files_.list_of(given);
+        if (given.is(document::form::list)) return files_.list_of(graph, i, given);
         return expand_paths(
             graph, i, port_argument::to(value_address::form::path, files_.path_as_given(given)));
     }

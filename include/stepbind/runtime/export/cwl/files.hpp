@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stepbind/runtime/formats/parts/hive.hpp>
+#include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/inputs.hpp>
 
 namespace stepbind::detail {
@@ -16,34 +17,36 @@ inline std::string staged_path_of(const document& object) {
 
 class cwl_files {
 public:
-    std::string path_as_given(const document& object) { return link_to(object, origin_of(object)); }
-
-    /// As on a command line, each is called by its path from the folder that holds them all.
-    port_argument list_of(const document& objects) {
-        name_list origins;
-        for (const document& object : objects.items()) origins.push_back(origin_of(object));
-        std::string start = origins.empty() ? "/" : join(parent_of(origins[0]), "");
-        for (const std::string& origin : origins)
-            while (!origin.starts_with(start)) start = join(parent_of(start), "");
-        port_argument files{.collection = collection::list, .order = list_order::spelled_out};
-        for (std::size_t i = 0; i < origins.size(); ++i) {
-            value_address at{value_address::form::path, link_to(objects.items()[i], origins[i])};
-            at.label = at.name = printable(origins[i].substr(start.size()), "");
-            files.addresses.push_back(std::move(at));
-        }
-        return files;
-    }
-
-private:
-    std::string link_to(const document& object, const std::string& origin) {
+    std::string path_as_given(const document& object) {
         // Each has a tree of its own, since one may be a folder that holds another.
-        std::string link = concat({root_, "/", count_++, origin});
+        std::string link = concat({root_, "/", count_++, origin_of(object)});
         make_folders(parent_of(link));
         if (::symlink(absolute(staged_path_of(object)).c_str(), link.c_str()) != 0)
             fail_to("create", link);
         return link;
     }
 
+    /// As on a command line, each is called by its path from the folder that holds them all.
+    port_argument list_of(const pipeline_description& graph, std::size_t input,
+                          const document& objects) {
+        port_argument words{.order = list_order::spelled_out};
+        for (const document& object : objects.items())
+            words.addresses.push_back({value_address::form::path, path_as_given(object)});
+        port_argument files = expand_paths(graph, input, words);
+        if (files.collection != collection::list) return files;
+        std::string start;
+        for (value_address& at : files.addresses) {
+            const std::string link = normal_path(join(at.where, at.child));
+            at.name = link.substr(link.find('/', root_.size() + 1));
+            if (start.empty()) start = join(parent_of(at.name), "");
+            while (!at.name.starts_with(start)) start = join(parent_of(start), "");
+        }
+        for (value_address& at : files.addresses)
+            at.label = at.name = printable(at.name.substr(start.size()), "");
+        return files;
+    }
+
+private:
     /// The path in its URL, with the name that the runner gave it.
     static std::string origin_of(const document& object) {
         const std::string& url = object["location"].text();
@@ -53,7 +56,7 @@ private:
         return join(parent_of(path), file_name_of(staged_path_of(object)));
     }
 
-    std::string root_ = absolute("inputs-" + unique_name()); ///< A retry makes its own.
+    std::string root_ = normal_path("inputs-" + unique_name()); ///< A retry makes its own.
     std::size_t count_ = 0;
 };
 

@@ -3,7 +3,6 @@
 
 #include <stepbind/runtime/engine/publishing/publish.hpp>
 #include <stepbind/runtime/export/common/supervision.hpp>
-#include <stepbind/runtime/export/common/task_jobs.hpp>
 #include <stepbind/runtime/export/cwl/exporter.hpp>
 #include <stepbind/runtime/export/cwl/workflow.hpp>
 
@@ -11,23 +10,10 @@ namespace stepbind::detail {
 
 class cwl_task_job final : public cwl_job {
 public:
-    using cwl_job::cwl_job;
-
-    /// What messages call each of the calls that it is to make.
-    name_list names_of_calls() {
-        if (job.is == exported_job::kind::run) return {task_name()};
-        name_list names;
-        for (const dealt_call& call : share_folder::read(share_path()).calls)
-            names.push_back(call.name);
-        return names;
-    }
-
-    /// Makes this process an attempt under a `retrying_launcher`.
-    void become_attempt(std::string_view token) {
-        marks_.emplace(token);
-        if (!parse_all(read_to_end(STDIN_FILENO, "the job"), first_call_))
-            refuse_foreign_arguments();
-        remove_tree(first_call_ == 0 ? folder_ : concat({folder_, "/", first_call_}));
+    cwl_task_job(const pipeline_description& described, job_process& process)
+        : cwl_job(described, cwl_job_of(described, process.words)), process_(process) {
+        const std::size_t first = process.first_call;
+        if (process.is_attempt()) remove_tree(first == 0 ? folder_ : concat({folder_, "/", first}));
     }
 
 private:
@@ -56,13 +42,13 @@ private:
 
     void run_share(const share_reader& share) override {
         results_folder made =
-            first_call_ > 0 ? results_folder::read(folder_) : results_folder{share.where};
-        made.calls.resize(first_call_);
-        for (const dealt_call& call : std::span(share.calls).subspan(first_call_)) {
+            process_.first_call > 0 ? results_folder::read(folder_) : results_folder{share.where};
+        made.calls.resize(process_.first_call);
+        for (const dealt_call& call : std::span(share.calls).subspan(process_.first_call)) {
             made.add_call(folder_, step(), for_own_folder(share.request_for(call)), &call.id);
-            if (!marks_ || &call == &share.calls.back()) continue;
+            if (&call == &share.calls.back()) continue;
             made.write(folder_);
-            marks_->end(exit_code::done);
+            process_.end_call();
         }
         made.write(folder_);
         outputs_.at(ports_.sequel).assign(file_object(folder_));
@@ -77,8 +63,7 @@ private:
                                .saved);
     }
 
-    std::optional<mark_writer> marks_;
-    std::size_t first_call_ = 0; ///< Earlier attempts have made those before it.
+    job_process& process_;
 };
 
 inline std::string export_cwl_workflow(const pipeline_description& graph,
@@ -87,20 +72,10 @@ inline std::string export_cwl_workflow(const pipeline_description& graph,
 }
 
 inline void execute_cwl_task(const engine_call& call) {
-    const std::span<const std::string> words = call.words;
-    const bool is_attempt = words.size() > 2 && words[words.size() - 2] == "--marks";
-    cwl_task_job job(call.graph,
-                     cwl_job_of(call.graph, words.first(words.size() - (is_attempt ? 2 : 0))));
-    const task_options& options = call.graph.graph.tasks[job.job.task].options;
-    if (is_attempt) {
-        job.become_attempt(words.back());
-    } else if (job.job.calls_step() && is_supervised(options)) {
-        redactor hidden;
-        if (const name_list names = job.names_of_calls(); !names.empty())
-            return retrying_launcher(call, hidden).run(names, options);
-    }
-    run_task_job(job, call.placeholder_store);
-    job.finish();
+    job_process process(call);
+    cwl_task_job job(call.graph, process);
+    process.run(job, call.placeholder_store,
+                times_itself(job.options()) ? job.options() : task_options());
 }
 
 } // namespace stepbind::detail

@@ -70,7 +70,7 @@ inline document cwl_output(const port_description& port, const document& type) {
 
 /// CWL cannot ask for retries, nor for a time limit on each element of a batch. The job then sees
 /// to both itself.
-inline bool is_supervised(const task_options& asked) {
+inline bool times_itself(const task_options& asked) {
     return asked.retries > 0 || (asked.timeout.count() > 0 && asked.batch > 1);
 }
 
@@ -80,7 +80,7 @@ inline void add_cwl_resources(document& tool, const task_options& asked) {
     if (asked.memory > 0) amounts.add("ramMin", divided_rounding_up(asked.memory, 1 << 20));
     if (amounts) tool.at("requirements").add("ResourceRequirement", amounts);
 
-    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0 && !is_supervised(asked))
+    if (const std::uint64_t seconds = seconds_allowed(asked); seconds > 0 && !times_itself(asked))
         tool.at("requirements").at("ToolTimeLimit").add("timelimit", seconds);
     // The standard has nothing for GPUs. cwltool and Toil know this, and insist on the versions.
     if (asked.gpus > 0)

@@ -1,6 +1,7 @@
 // Kubeflow's executor protocol: the input that a container is started with, and its output.
 #pragma once
 
+#include <stepbind/runtime/export/common/reals.hpp>
 #include <stepbind/runtime/export/kubeflow/artifacts.hpp>
 #include <stepbind/runtime/export/kubeflow/channels.hpp>
 
@@ -35,7 +36,7 @@ public:
         if (without_optional(*one.type).kind == kind::boolean && value.is(document::form::number) &&
             is_one_of(value.text(), {"0", "1", "0.0", "1.0"}))
             return value.text().starts_with('1');
-        return value;
+        return with_reals_restored(*one.type, value);
     }
 
     bool is_null(const channel& one) const {

@@ -14,7 +14,7 @@ public:
         : engine_job(call.graph, its), kubeflow_(executor_input),
           placeholder_store_(call.placeholder_store) {}
 
-    void finish() const { kubeflow_.finish(); }
+    void finish() const override { kubeflow_.finish(); }
 
 protected:
     virtual channel output_channel(std::size_t port) const { return channel_of(step(), port); }

@@ -15,16 +15,18 @@ inline std::string export_kfp_pipeline(const pipeline_description& graph,
 /// The words are `TASK [count] [--code=DIGEST] INPUT`.
 inline void execute_kfp_task(const engine_call& call) {
     using enum exported_job::kind;
-    if (call.words.size() < 2) refuse_foreign_arguments();
+    job_process process(call);
+    if (process.words.size() < 2) refuse_foreign_arguments();
     const std::size_t task = find_task(call.graph, call.words[0]);
     const bool is_map = call.graph.graph.tasks[task].is_map();
     const bool counts = is_map && call.words[1] == "count";
-    std::span<const std::string> words = call.words.subspan(counts ? 2 : 1);
+    std::span<const std::string> words = process.words.subspan(counts ? 2 : 1);
     take_code_word(call, task, words);
     if (words.size() != 1) refuse_foreign_arguments();
-    task_container job(call, {counts ? split : is_map ? share : run, task}, words[0]);
-    run_task_job(job, call.placeholder_store);
-    job.finish();
+    task_container job(call, {counts ? split : is_map ? share : run, task}, process);
+    task_options applied = job.options();
+    applied.retries = 0; // Kubeflow's own cover a lost pod too.
+    process.run(job, call.placeholder_store, applied);
 }
 
 } // namespace stepbind::detail

@@ -2,7 +2,7 @@
 // shares and counts them, and a loop has an iteration for each.
 #pragma once
 
-#include <stepbind/runtime/export/common/task_jobs.hpp>
+#include <stepbind/runtime/export/common/supervision.hpp>
 #include <stepbind/runtime/export/kubeflow/job.hpp>
 #include <stepbind/runtime/export/kubeflow/task_channels.hpp>
 
@@ -19,7 +19,8 @@ struct shared_input {
 
 class task_container final : public kubeflow_job {
 public:
-    using kubeflow_job::kubeflow_job;
+    task_container(const engine_call& call, const exported_job& its, job_process& process)
+        : kubeflow_job(call, its, process.words.back()), process_(process) {}
 
 private:
     port_argument input(std::size_t port) override { return find({wire::origin::input, port}); }
@@ -115,6 +116,8 @@ private:
 
     void write_shared(const task_input& one, const std::string& folder) try {
         const port_argument given = find(one.from);
+        // This refuses a secret that was given as itself, before it is written.
+        if (source_port(graph, one.from).is_secret) settled_parameter(graph, one.from.node, given);
         parcel_writer parcels(folder, placeholder_store_, true);
         shared_input shared{given.collection};
         for (const value_address& at : given.addresses) shared.values.push_back(parcels.add({at}));
@@ -148,12 +151,13 @@ private:
 
     void run_share(const share_reader& share) override {
         if (share.where.is_skipped) return skip();
-        if (graph.graph.tasks[job.task].options.batch == 1 && share.calls.size() == 1)
+        if (options().batch == 1 && share.calls.size() == 1)
             return add_outputs(call(share.request_for(share.calls[0])), &share.calls[0].id,
                                share.where.position);
         // Each output is a folder, with a file for each element.
         std::vector<std::vector<handed_output>> members(step().ports.size());
         for (std::size_t i = 0; const dealt_call& one : share.calls) {
+            if (i > 0) process_.end_call();
             const std::string file = concat({i++});
             const std::vector<saved_output> saved = call(share.request_for(one), file);
             for_each_output([&](const channel& out) {
@@ -169,6 +173,7 @@ private:
         });
     }
 
+    job_process& process_;
     task_inputs inputs_{graph, job.task};
     std::string shares_root_;
 };

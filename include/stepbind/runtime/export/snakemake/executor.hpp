@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/common/engine_job.hpp>
+#include <stepbind/runtime/export/common/reals.hpp>
 #include <stepbind/runtime/export/snakemake/folder_views.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
 
@@ -70,8 +71,10 @@ protected:
         if (port.role == port_role::parameter)
             return values_[i].empty()
                        ? port_argument()
-                       : port_argument::to(value_address::form::json,
-                                           to_json(typed_config(*port.type, configured)));
+                       : port_argument::to(
+                             value_address::form::json,
+                             to_json(typed_config(*port.type,
+                                                  with_reals_restored(*port.type, configured))));
 
         const auto has_its_name = [&](const std::string& path) {
             return concat({path, "."}).starts_with(concat({store_, "/", port.name, "."}));
@@ -80,6 +83,7 @@ protected:
             return by_name(port);
 
         port_argument given;
+        if (configured.is(document::form::list)) given.order = list_order::spelled_out;
         const auto add = [&](const std::string& path) {
             refuse_url(path);
             if (!path.empty()) given.addresses.push_back({value_address::form::path, path});

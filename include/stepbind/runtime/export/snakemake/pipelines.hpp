@@ -2,16 +2,23 @@
 #pragma once
 
 #include <stepbind/runtime/engine/publishing/publish.hpp>
-#include <stepbind/runtime/export/common/task_jobs.hpp>
+#include <stepbind/runtime/export/common/supervision.hpp>
 #include <stepbind/runtime/export/snakemake/exporter.hpp>
 
 namespace stepbind::detail {
 
 class snakemake_task_job final : public snakemake_job {
 public:
-    using snakemake_job::snakemake_job;
+    snakemake_task_job(const pipeline_description& described, const exported_job& its,
+                       std::span<const std::string> words, job_process& process)
+        : snakemake_job(described, its, words), process_(process) {}
 
-    void run() { run_task_job(*this, directory_backend(store_)); }
+    void run() {
+        task_options applied = options();
+        applied.retries = 0;                          // Snakemake's own cover a lost node too.
+        if (applied.batch == 1) applied.timeout = {}; // The rule has that limit.
+        process_.run(*this, directory_backend(store_), applied);
+    }
 
 private:
     std::string results() const { return join(store_, results_place(graph, job.task)); }
@@ -52,9 +59,11 @@ private:
         const std::string folder = join(results(), share_);
         results_folder made{share.where};
         folder_views views(store_);
-        for (const dealt_call& call : share.calls)
+        for (const dealt_call& call : share.calls) {
+            if (!made.calls.empty()) process_.end_call();
             made.add_call(folder, step(), views.without_timestamps(step(), share.request_for(call)),
                           &call.id);
+        }
         made.write(folder);
     }
 
@@ -75,12 +84,15 @@ private:
             results_folder::refuse_other_run(folders[0]);
         return results_folder::gather(folders, port, from.many);
     }
+
+    job_process& process_;
 };
 
 inline void execute_snakemake_task(const engine_call& call) {
-    std::span<const std::string> words = call.words;
+    job_process process(call);
+    std::span<const std::string> words = process.words;
     if (const std::optional<exported_job> job = answer_or_take_job(call, words))
-        snakemake_task_job(call.graph, *job, words).run();
+        snakemake_task_job(call.graph, *job, words, process).run();
 }
 
 } // namespace stepbind::detail
