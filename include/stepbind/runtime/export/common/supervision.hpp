@@ -25,8 +25,11 @@ public:
     }
 
 private:
-    std::unique_ptr<worker> start_worker(const batch&,
+    std::unique_ptr<worker> start_worker(const batch& all,
                                          const std::vector<std::size_t>& chosen) override {
+        // Only a job with retries of its own can go on from the middle of its share.
+        if (chosen[0] > 0 && all.common.retries == 0)
+            fail({"the element before it ended only as its time ran out"});
         name_list words{called_as(), "task"};
         words.insert(words.end(), command_.begin(), command_.end());
         auto started =
