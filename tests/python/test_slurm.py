@@ -110,7 +110,7 @@ def full_node():
 def test_each_job_asks_for_its_tasks_resources_and_a_second_run_submits_nothing(orders):
     first = last_job()
     step(LONG_JOBS, "sized", "--on", "slurm", env={"SLURM_PARTITION": "main"})
-    step(LONG_JOBS, "sized", "--store=local")
+    run(LONG_JOBS, "run", "sized", "--store=local")
     assert stored_in("s") == stored_in("local")
     assert jobs_since(first, "%j", "%C", "%m", "%l", "%D") == [
         ("sum", "1", "200M", "UNLIMITED", "1"),

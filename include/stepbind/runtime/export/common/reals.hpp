@@ -2,6 +2,7 @@
 // 100000000000. That would be taken for a whole number, which a float cannot hold.
 #pragma once
 
+#include <stepbind/runtime/formats/json/reader.hpp>
 #include <stepbind/runtime/formats/typed_items.hpp>
 
 namespace stepbind::detail {

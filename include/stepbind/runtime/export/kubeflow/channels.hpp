@@ -112,7 +112,7 @@ inline void check_carriable(const port_description& port, const document& value)
 
 /// Linux allows 128 KiB in the one argument that has all of a task's inputs and names its outputs.
 inline document fitting_a_command_line(document parameter) {
-    if (const std::size_t size = to_json(parameter).size(); size > 120 * 1024)
+    if (const std::size_t size = to_json(parameter).size(); size > std::size_t{120} * 1024)
         fail({"as a parameter of ", size, " bytes, it would not fit the command line of a task ",
               "that reads it; add .as_artifact() to the port"});
     return parameter;
