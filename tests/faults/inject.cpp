@@ -84,11 +84,15 @@ int lstat64(const char* path, struct stat64* status) noexcept {
     return fails("stat", path) ? -1 : REAL(lstat64)(path, status);
 }
 
+// A signal handler wakes its process by writing one byte to a pipe that does not block. It may have
+// interrupted malloc or dlsym, so that write must call neither.
 ssize_t write(int file, const void* data, size_t size) {
-    const verdict chosen = file <= STDERR_FILENO ? verdict::proceed : judge("write", path_of(file));
+    const bool wakes = size == 1 && (::fcntl(file, F_GETFL) & O_NONBLOCK) != 0;
+    const verdict chosen =
+        file <= STDERR_FILENO || wakes ? verdict::proceed : judge("write", path_of(file));
     return chosen == verdict::fail
                ? -1
-               : REAL(write)(file, data, chosen == verdict::shorten ? (size + 1) / 2 : size);
+               : syscall(SYS_write, file, data, chosen == verdict::shorten ? (size + 1) / 2 : size);
 }
 
 ssize_t pread(int file, void* data, size_t size, off_t offset) {
