@@ -126,7 +126,7 @@ CASES = {
         refusals=each(KUBEFLOW, "Kubeflow cannot carry"),
     ),
     "large-reals": Case(
-        "Any finite `float` or `double`",
+        "A large `float` or `double` between tasks",
         AWKWARD,
         "large",
         gives={"are": True},
