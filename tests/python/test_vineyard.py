@@ -3,7 +3,8 @@
 import contextlib
 import io
 import json
-import signal
+import socket
+import struct
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -235,10 +236,28 @@ def test_each_failure_of_the_daemon_has_its_error(one):
         "output `x`: the Vineyard daemon is full"
         in one.step("fill", "--size", 1 << 30, code=4).stderr
     )
-    one.daemon.send_signal(signal.SIGSTOP)
-    stalled = one.step("number", code=3, env={"STEPBIND_VINEYARD_TIMEOUT": "200ms"})
-    assert "did not answer within 200 ms" in stalled.stderr
-    one.daemon.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("answers", range(3))
+def test_a_daemon_that_stalls_at_any_request_is_named_as_the_cause(one, answers):
+    def pass_on(source, target):
+        size = source.recv(8, socket.MSG_WAITALL)
+        target.sendall(size + source.recv(*struct.unpack("Q", size), socket.MSG_WAITALL))
+
+    with socket.socket(socket.AF_UNIX) as relay, socket.socket(socket.AF_UNIX) as daemon:
+        relay.bind("relay.sock")
+        relay.listen()
+        daemon.connect(one.daemon.socket)
+        words = [STEPS, "run", "--store", "vineyard://relay.sock", "number"]
+        with (
+            start(*words, env={"STEPBIND_VINEYARD_TIMEOUT": "1s"}) as step,
+            relay.accept()[0] as client,
+        ):
+            for _ in range(answers):
+                pass_on(client, daemon)
+                pass_on(daemon, client)
+            assert "did not answer within 1000 ms" in step.communicate()[1]
+    assert step.returncode == 3
 
 
 def test_a_daemon_that_dies_under_a_pipeline_is_an_error(one, orders):

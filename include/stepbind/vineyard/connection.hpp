@@ -38,9 +38,7 @@ public:
 
     /// Sends `NAME_request` and returns its reply, which is the daemon's error if it has a `code`.
     document exchange(std::string_view name, document fields) {
-        if (!socket_)
-            fail({"the connection to the Vineyard daemon at ", printable(name_),
-                  " was lost earlier"});
+        if (!socket_) fail({fault_}); // Whoever met it first may not have reported it.
         fields.add("type", concat({name, "_request"}));
         const std::string body = to_json(fields);
         const std::uint64_t size = body.size();
@@ -67,7 +65,8 @@ private:
     /// What follows in the stream can no longer be told apart, so the connection is closed.
     [[noreturn]] void give_up(std::string_view what) {
         socket_ = descriptor();
-        fail({"the Vineyard daemon at ", printable(name_), " ", what});
+        fault_ = concat({"the Vineyard daemon at ", printable(name_), " ", what});
+        fail({fault_});
     }
 
     std::size_t check(ssize_t moved) {
@@ -96,6 +95,7 @@ private:
     descriptor socket_;
     std::string name_;
     std::chrono::milliseconds patience_;
+    std::string fault_; ///< Why the socket was closed.
 };
 
 } // namespace stepbind::detail::vineyard
