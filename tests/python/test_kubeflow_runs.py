@@ -161,4 +161,5 @@ def test_a_large_real_may_come_with_zeros_for_its_last_digits():
 
     assert answer(10**11).stderr == ""
     assert plain("out.json")["parameterValues"] == {"are": True}
+    assert answer(123456790).stderr == ""  # 1.2345679e8, whose float is 123456792
     assert "cannot hold 16777217" in answer(2**24 + 1).stderr

@@ -14,12 +14,14 @@ inline std::optional<std::string> former_spelling(dtype type, const std::string&
         std::fabs(wide) <= (type.size == 4 ? 0x1p24 : 0x1p53))
         return {};
     float narrow = 0;
-    char chars[number_chars];
-    const std::string former(
-        chars,
-        type.size == 4 && parse_all(given, narrow)
-            ? write_number(number::of(narrow), chars)
-            : std::to_chars(chars, chars + number_chars, wide, std::chars_format::scientific).ptr);
+    const auto spell = [](auto real) {
+        char chars[number_chars];
+        return std::string(
+            chars,
+            std::to_chars(chars, chars + number_chars, real, std::chars_format::scientific).ptr);
+    };
+    const std::string former =
+        type.size == 4 && parse_all(given, narrow) ? spell(narrow) : spell(wide);
     return decimal_digits(former) == decimal_digits(given) ? std::optional(former) : std::nullopt;
 }
 
