@@ -236,6 +236,15 @@ std::string word_in(const fs::path& path) {
 constexpr auto named = sb::step<"named">(word_in, param<"where">, out<"word">).pure();
 constexpr auto looked_up = sb::pipeline<"looked_up">(named);
 
+constexpr auto noted = sb::pipeline<"noted">(sb::step<"note">(
+    [](sb::context& ctx, const fs::path& where) {
+        const fs::path notes = ctx.scratch() / "notes";
+        fs::create_directory(notes);
+        std::ofstream(notes / "is_folder.txt") << fs::is_directory(where);
+        return sb::directory(notes);
+    },
+    param<"where">, out<"notes">));
+
 constexpr auto consulted = sb::pipeline<"consulted">([](sb::graph& g) {
     constexpr auto declared =
         sb::step<"declared">(
@@ -260,5 +269,5 @@ int main(int argc, char** argv) {
     return sb::run_cli(argc, argv, say, relayed, pad, padded, timed, folders_named, are_large,
                        large, spell, maybe, maybe_each, entries, tools, label, labelled, crossed,
                        remark, remarked, stored_remarks, stored, shifted, retried, gated, fresh,
-                       versioned, defaulted, greeted, consulted, looked_up, free_form);
+                       versioned, defaulted, greeted, consulted, looked_up, noted, free_form);
 }

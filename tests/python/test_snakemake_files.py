@@ -153,6 +153,15 @@ def test_a_file_that_a_parameter_names_is_not_replaced():
     assert "`where` overlaps the output" in refusal(store="s", where=str(word))
 
 
+def test_a_folder_that_a_parameter_names_may_hold_the_store_but_not_lie_in_an_output():
+    export(AWKWARD, "snakemake", "noted")
+    for _ in range(2):
+        before = results(store="s", where=".")
+    (notes,) = Path("s").glob("notes*")
+    assert "`where` overlaps the output" in refusal(store="s", where=str(notes))
+    assert stored_in("s") == before
+
+
 def test_an_input_of_a_use_rule_is_not_deleted_with_its_output():
     export(STEPS, "snakemake", "parts", to="parts.smk")
     Path("Snakefile").write_text(

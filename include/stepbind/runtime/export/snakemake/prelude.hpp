@@ -45,7 +45,7 @@ class _StepbindExport(_StepbindConfig):
         stored = [path for stem in stems for end in ("", ".*") for path in self.glob.glob(stem + end)]
         return [*self.own_outputs.values(), *stored]
 
-    def refuse_overlap(self, key, places, outputs):
+    def refuse_overlap(self, key, places, outputs, may_hold=False):
         paths = self.os.path
         real = {paths.realpath(one) + "/": one for one in outputs}
         for place in (match for place in places for match in self.matches(place)):
@@ -53,15 +53,16 @@ class _StepbindExport(_StepbindConfig):
             for read in {paths.realpath(place), paths.join(paths.realpath(folder), name)}:
                 read = paths.join(read, "")
                 for path, output in real.items():
-                    if read.startswith(path) or (path.startswith(read) and paths.exists(output)):
+                    holds = path.startswith(read) and paths.exists(output)
+                    if read.startswith(path) or (holds and not may_hold):
                         why = f"overlaps the output {output}, which a run replaces"
                         self.refuse(key, f"{why}; copy {place}, or use another store")
 
-    def named_file(self, key, required=False):
-        """As `value`, for a parameter that is a path."""
+    def named_path(self, key, required=False):
+        """As `value`, for a parameter that is a path. One such as `.` may hold the outputs."""
         def checked(wildcards):
-            files = [one for one in self.given(key) if self.os.path.isfile(str(one))]
-            self.refuse_overlap(key, files, self.own_places())
+            named = [str(one) for one in self.given(key) if self.os.path.exists(str(one))]
+            self.refuse_overlap(key, named, self.own_places(), may_hold=True)
             return self.value(key, required)(wildcards)
         return checked
 

@@ -170,7 +170,7 @@ private:
         if (port.is_secret) return ".secret(";
         const bool is_path =
             port.role == port_role::parameter && without_optional(*port.type).is_path;
-        return is_path ? ".named_file(" : ".value(";
+        return is_path ? ".named_path(" : ".value(";
     }
 
     void add_inputs(rule& made, const exported_job& job) const {
