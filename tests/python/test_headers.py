@@ -1,6 +1,5 @@
 """The headers' layers, and that each compiles alone."""
 
-import functools
 import re
 import shutil
 import sys
@@ -45,6 +44,9 @@ STRICT = [
 ]
 # reflect.hpp needs C++26; .ci/run compiles it.
 CXX20_HEADERS = [header for header in HEADERS if header != "reflect.hpp"]
+INNER = [header for header in HEADERS if "/" in header]
+# Among modules, clang 19 fails to merge what these libraries include of the standard library.
+NOT_AS_MODULES = [header for header in INNER if header.startswith(("arrow/", "opencv/"))]
 
 
 def layer_of(header):
@@ -148,13 +150,10 @@ def test_the_top_level_is_as_designed():
     }
 
 
-def flags_for(header):
-    return [*STRICT, *(package_flags("--cflags") if layer_of(header) in OPT_IN else [])]
-
-
-def compile_alone(header, *compiler):
+def compile_alone(header, compiler):
     Path("alone.cpp").write_text(f"#include <stepbind/{header}>\n")
-    run(*compiler, *flags_for(header), "-fsyntax-only", "alone.cpp")
+    flags = package_flags("--cflags") if layer_of(header) in OPT_IN else []
+    run(compiler, *STRICT, *flags, "-fsyntax-only", "alone.cpp")
 
 
 @pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" not in header])
@@ -162,45 +161,41 @@ def test_a_public_header_compiles_alone(header):
     compile_alone(header, "g++")
 
 
-@functools.cache
-def all_included_by(header):
-    own = {name.removeprefix("stepbind/") for name in included_by(header)} & {*HEADERS}
-    return own.union(*map(all_included_by, own))
-
-
-@functools.cache
-def base_of(header):
-    """What is worth precompiling for a header: itself, or one that it includes. Anything else would
-    hide a missing include."""
-
-    def size(name):
-        return len(all_included_by(name))
-
-    best = max(sorted(map(base_of, all_included_by(header))), key=size, default=None)
-    return best if best and size(header) - size(best) < 12 + size(header) // 8 else header
-
-
-@pytest.fixture(scope="module")
-def precompiled(tmp_path_factory):
-    """Each from nothing, since clang 19 crashes on a chain of them."""
-    folder = tmp_path_factory.mktemp("precompiled")
-
-    @functools.cache
-    def make(header):
-        source = folder / header.replace("/", "-")
-        source.write_text(f"#include <stepbind/{header}>\n")
-        words = ["-fpch-instantiate-templates", "-x", "c++-header", source, "-o", f"{source}.pch"]
-        run("clang++-19", *flags_for(header), *words)
-        return f"{source}.pch"
-
-    yield make
-    shutil.rmtree(folder)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("header", [header for header in CXX20_HEADERS if "/" in header])
-def test_an_inner_header_compiles_alone(precompiled, header):
-    compile_alone(header, "clang++-19", "-include-pch", precompiled(base_of(header)))
+@pytest.mark.parametrize("header", NOT_AS_MODULES)
+def test_an_inner_header_of_a_large_library_compiles_alone(header):
+    compile_alone(header, "clang++-19")
+
+
+def compile_as_modules(headers, **options):
+    """clang reads each header once, and hides from it whatever it does not include."""
+    # Read as text, these would be seen by only their first reader, or be declared twice.
+    foreign = ["nlohmann/detail/abi_macros.hpp", "nlohmann/json_fwd.hpp", "nlohmann/json.hpp"]
+    paths = [Path("/usr/include", name) for name in [*foreign, "unistd.h"]] + headers
+    modules = "".join(f'module m{i} {{ header "{one}" export * }}\n' for i, one in enumerate(paths))
+    Path("all.modulemap").write_text(f"module all {{\n{modules}}}")
+    flags = [
+        "-fmodules",
+        "-fno-implicit-module-maps",
+        "-fmodule-name=all",
+        "-Xclang",
+        "-emit-module",
+    ]
+    flags += ["-Xclang", "-fmodules-local-submodule-visibility"]
+    return run("clang++-19", *STRICT, *flags, "-xc++", "-c", "all.modulemap", **options)
+
+
+def test_each_inner_header_includes_all_that_it_uses():
+    compile_as_modules([INCLUDE / header for header in INNER if header not in NOT_AS_MODULES])
+
+
+@pytest.mark.parametrize("use", ["int b = a;", "std::string b;", "int b = A;"])
+def test_a_header_that_relies_on_an_earlier_one_is_found(use):
+    Path("a.hpp").write_text("#pragma once\n#include <string>\n#define A 1\ninline int a;\n")
+    Path("b.hpp").write_text(f"inline {use}\n")
+    assert "b.hpp:1" in compile_as_modules(["a.hpp", "b.hpp"], code=1).stderr
+    Path("b.hpp").write_text(f'#include "a.hpp"\ninline {use}\n')
+    compile_as_modules(["a.hpp", "b.hpp"])
 
 
 def test_two_translation_units_that_include_everything_link():

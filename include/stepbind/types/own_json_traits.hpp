@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/types/json_traits.hpp>
+#include <stepbind/types/member_traits.hpp>
 #include <stepbind/types/reading_check.hpp>
 #include <stepbind/types/scalar_traits.hpp>
 
