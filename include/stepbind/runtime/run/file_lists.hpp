@@ -54,7 +54,7 @@ public:
         // Labels are often taken from folders' names, so those below the start are part of a name.
         for (value_address& at : found_.addresses)
             at.label = at.name =
-                printable(normal_path(join(at.where, at.child)).substr(start_->size()), "");
+                printable(normal_path(join(at.where, at.child)).substr(start_.path().size()), "");
         return std::move(found_);
     }
 
@@ -99,7 +99,7 @@ private:
         const bool is_pattern = has_wildcard(word) && !exists(word);
         if (!is_pattern &&
             (!leads_to_folder(word) || (is_element(word) && !(wants_folders_ && is_alone)))) {
-            note_start(parent_of(normal_path(word)));
+            start_.add(parent_of(normal_path(word)));
             return add_file(word);
         }
         if (!is_pattern && has_index(word))
@@ -107,7 +107,7 @@ private:
                  {cite(word), " is a whole list that stepbind stored; give it alone"});
         found_.order = list_order::incidental;
         const std::string base = is_pattern ? fixed_start_of(word) : join(word, "");
-        note_start(normal_path(base.empty() ? "." : base));
+        start_.add(normal_path(base.empty() ? "." : base));
         if (!is_pattern && is_part(element_)) return add_parts(word);
         const std::vector<std::string> matches =
             match_pattern(base, is_pattern ? word.substr(base.size()) : "*");
@@ -150,7 +150,7 @@ private:
 
     /// A table takes columns from the names of Hive's folders below `base`.
     void add_file(const std::string& path, const std::optional<std::string>& base = {}) {
-        note_start(parent_of(normal_path(path)));
+        start_.add(parent_of(normal_path(path)));
         const std::string below = base ? path.substr(base->size()) : "";
         if (!is_table(element_) || !contains(parent_of(below), '='))
             return found_.addresses.push_back({value_address::form::path, path});
@@ -159,18 +159,11 @@ private:
                                     .child = below});
     }
 
-    /// Keeps `start_` the deepest folder that holds everything.
-    void note_start(const std::string& folder) {
-        const std::string inside = join(folder, "");
-        if (!start_) start_ = inside;
-        while (!inside.starts_with(*start_)) start_ = join(parent_of(*start_), "");
-    }
-
     const schema& list_;
     const schema& element_;
     codec_entries codecs_;
     bool wants_folders_;
-    std::optional<std::string> start_;
+    common_folder start_;
     port_argument found_{.collection = collection::list, .order = list_order::spelled_out};
 };
 

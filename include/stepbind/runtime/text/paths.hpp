@@ -28,6 +28,22 @@ inline std::string join(std::string_view folder, std::string_view name) {
     return concat({folder, folder.ends_with('/') ? "" : "/", name});
 }
 
+/// The deepest folder that holds all those added, which are absolute and normal.
+class common_folder {
+public:
+    void add(std::string_view folder) {
+        const std::string inside = join(folder, "");
+        if (path_.empty()) path_ = inside;
+        while (!inside.starts_with(path_)) path_ = join(parent_of(path_), "");
+    }
+
+    /// It ends with a slash, or is empty if none was added.
+    const std::string& path() const { return path_; }
+
+private:
+    std::string path_;
+};
+
 /// Also with one slash, which is what Python's pathlib leaves of a URL.
 constexpr bool is_url(std::string_view path) {
     const std::size_t colon = path.find(":/");

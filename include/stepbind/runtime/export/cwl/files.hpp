@@ -34,15 +34,14 @@ public:
             words.addresses.push_back({value_address::form::path, path_as_given(object)});
         port_argument files = expand_paths(graph, input, words);
         if (files.collection != collection::list) return files;
-        std::string start;
+        common_folder start;
         for (value_address& at : files.addresses) {
             const std::string link = normal_path(join(at.where, at.child));
             at.name = link.substr(link.find('/', root_.size() + 1));
-            if (start.empty()) start = join(parent_of(at.name), "");
-            while (!at.name.starts_with(start)) start = join(parent_of(start), "");
+            start.add(parent_of(at.name));
         }
         for (value_address& at : files.addresses)
-            at.label = at.name = printable(at.name.substr(start.size()), "");
+            at.label = at.name = printable(at.name.substr(start.path().size()), "");
         return files;
     }
 
