@@ -70,9 +70,14 @@ public:
 
     bool is_attempt() const { return marks_.has_value(); }
 
-    /// `run` does this for the last call, once the engine can find its outputs.
-    void end_call() {
-        if (marks_) marks_->end(exit_code::done);
+    /// Makes those of a share's calls that earlier attempts left. `run` ends the last one, once the
+    /// engine can find its outputs.
+    void make_calls(const share_folder& share,
+                    function_ref<void(const dealt_call&, std::size_t position)> make) {
+        for (std::size_t i = first_call; i < share.calls.size(); ++i) {
+            if (i > first_call) end_call();
+            make(share.calls[i], i);
+        }
     }
 
     /// `applied` has the retries and the timeout that are not left to the engine.
@@ -88,6 +93,10 @@ public:
     }
 
 private:
+    void end_call() {
+        if (marks_) marks_->end(exit_code::done);
+    }
+
     static name_list names_of_calls(engine_job& one) {
         if (one.job.is == exported_job::kind::run) return {one.task_name()};
         name_list names;

@@ -44,13 +44,11 @@ private:
         results_folder made =
             process_.first_call > 0 ? results_folder::read(folder_) : results_folder{share.where};
         made.calls.resize(process_.first_call);
-        for (const dealt_call& call : std::span(share.calls).subspan(process_.first_call)) {
+        process_.make_calls(share, [&](const dealt_call& call, std::size_t) {
             made.add_call(folder_, step(), for_own_folder(share.request_for(call)), &call.id);
-            if (&call == &share.calls.back()) continue;
-            made.write(folder_);
-            process_.end_call();
-        }
-        made.write(folder_);
+            made.write(folder_); // The next attempt goes on from it.
+        });
+        if (share.calls.empty()) made.write(folder_);
         outputs_.at(ports_.sequel).assign(file_object(folder_));
     }
 

@@ -21,6 +21,7 @@ inline void execute_kfp_task(const engine_call& call) {
     const bool is_map = call.graph.graph.tasks[task].is_map();
     const bool counts = is_map && call.words[1] == "count";
     std::span<const std::string> words = process.words.subspan(counts ? 2 : 1);
+    if (process.is_attempt()) words = words.last(1); // Its supervisor has checked the code.
     take_code_word(call, task, words);
     if (words.size() != 1) refuse_foreign_arguments();
     task_container job(call, {counts ? split : is_map ? share : run, task}, process);

@@ -156,15 +156,14 @@ private:
                                share.where.position);
         // Each output is a folder, with a file for each element.
         std::vector<std::vector<handed_output>> members(step().ports.size());
-        for (std::size_t i = 0; const dealt_call& one : share.calls) {
-            if (i > 0) process_.end_call();
-            const std::string file = concat({i++});
+        process_.make_calls(share, [&](const dealt_call& one, std::size_t position) {
+            const std::string file = concat({position});
             const std::vector<saved_output> saved = call(share.request_for(one), file);
             for_each_output([&](const channel& out) {
                 members[out.port].push_back(
                     handed_output::of(step().ports[out.port], saved[out.port], &one.id, file));
             });
-        }
+        });
         for_each_output([&](const channel& out) {
             write_atomically(join(kubeflow_.path_for(out.name), members_file),
                              json_of(members[out.port]));

@@ -59,11 +59,10 @@ private:
         const std::string folder = join(results(), share_);
         results_folder made{share.where};
         folder_views views(store_);
-        for (const dealt_call& call : share.calls) {
-            if (!made.calls.empty()) process_.end_call();
+        process_.make_calls(share, [&](const dealt_call& call, std::size_t) {
             made.add_call(folder, step(), views.without_timestamps(step(), share.request_for(call)),
                           &call.id);
-        }
+        });
         made.write(folder);
     }
 
