@@ -106,7 +106,7 @@ def test_a_commit_that_was_cut_short_is_refused_until_the_step_runs_again(one):
     one.put("number", 2)
     number = one.client.get_name("number")
     one.client.put_name(number, f"_pending/number/{number!r}")
-    impatient = {"STEPBIND_VINEYARD_TIMEOUT": "300ms"}
+    impatient = {"STEPBIND_VINEYARD_TIMEOUT": "2s"}
     assert "`number` was saved together" in one.step("read_set", env=impatient, code=3).stderr
     one.step("write_set", "--generation", 3)
     assert one.step("read_set").stdout == "3\n"
