@@ -98,10 +98,8 @@ private:
         refuse_placeholder(word);
         const bool is_pattern = has_wildcard(word) && !exists(word);
         if (!is_pattern &&
-            (!leads_to_folder(word) || (is_element(word) && !(wants_folders_ && is_alone)))) {
-            start_.add(parent_of(normal_path(word)));
+            (!leads_to_folder(word) || (is_element(word) && !(wants_folders_ && is_alone))))
             return add_file(word);
-        }
         if (!is_pattern && has_index(word))
             fail(exit_code::bad_input,
                  {cite(word), " is a whole list that stepbind stored; give it alone"});
