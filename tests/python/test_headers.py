@@ -174,14 +174,8 @@ def compile_as_modules(headers, **options):
     paths = [Path("/usr/include", name) for name in [*foreign, "unistd.h"]] + headers
     modules = "".join(f'module m{i} {{ header "{one}" export * }}\n' for i, one in enumerate(paths))
     Path("all.modulemap").write_text(f"module all {{\n{modules}}}")
-    flags = [
-        "-fmodules",
-        "-fno-implicit-module-maps",
-        "-fmodule-name=all",
-        "-Xclang",
-        "-emit-module",
-    ]
-    flags += ["-Xclang", "-fmodules-local-submodule-visibility"]
+    flags = ["-fmodules", "-fno-implicit-module-maps", "-fmodule-name=all"]
+    flags += ["-Xclang", "-emit-module", "-Xclang", "-fmodules-local-submodule-visibility"]
     return run("clang++-19", *STRICT, *flags, "-xc++", "-c", "all.modulemap", **options)
 
 
