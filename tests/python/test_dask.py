@@ -310,3 +310,10 @@ def test_a_retry_goes_on_from_its_checkpoint(client, orders):
     orders.give("epoch2", "throw-once")
     stepbind.dask.run(LONG_JOBS, "impure_training", client, store="s")
     assert orders.take_ran() == sorted([*EPOCHS, "epoch2"])
+
+
+def test_a_listed_path_that_is_not_utf8_is_refused_as_it_is_locally(client):
+    files = ["a.txt", os.fsdecode(b"caf\xe9.txt")]
+    write_files(*files)
+    with pytest.raises(stepbind.StepbindError, match="input `files`: .* is not UTF-8"):
+        stepbind.dask.run(SHAPES, "copies", client, store="s", inputs={"files": files})

@@ -303,8 +303,8 @@ def run(
         paths = [given] if isinstance(given, str | os.PathLike) else given
         if not paths:
             raise StepbindError(f"the input {name} is given no paths", exit_code=2)
-        if paths is given and python_name(name) in lists:
-            filed[name] = [absolute(path) for path in paths]  # Flags cannot spell a list of one.
+        if paths is given and len(paths) == 1 and python_name(name) in lists:
+            filed[name] = [absolute(paths[0])]  # A lone flag would mean the folders inside it.
         else:
             words += [f"--{name}={absolute(path)}" for path in paths]
     return _Run(cluster, described["tasks"], _spell(filed, described), words).execute()
