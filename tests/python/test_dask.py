@@ -90,6 +90,32 @@ def test_a_result_that_is_lost_with_its_location_is_made_elsewhere(monkeypatch, 
         assert np.array_equal(np.load("s/whole.npy"), -array.compute(scheduler="sync"))
 
 
+def test_a_plan_that_is_lost_with_its_worker_is_not_made_again(monkeypatch, tmp_path):
+    """Planning again would withdraw the results of the jobs that have run."""
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(processes=False, local_directory=str(tmp_path), **options) as client:
+        array = array_in(((2, 2),))
+        stepbind.dask.put(PIPELINES, "x", array, client, store="s")
+        fetch, holders = Future.result, {}  # It keeps the futures, as a late collection would.
+
+        def fetch_and_close_planner(future, **options):
+            result = fetch(future, **options)
+            (holders[future],) = client.who_has([future])[future.key]
+            jobs = [one for one in holders if one.key.startswith("negate")]
+            if len(jobs) == 2 and future is jobs[1]:
+                plan = next(one for one in holders if one.key.startswith("_ask_about_run"))
+                workers = client.cluster.workers.values()
+                client.sync(next(one for one in workers if one.address == holders[plan]).close)
+                eventually(lambda: len(client.nthreads()) == 1)
+                eventually(lambda: not any(client.processing().values()))
+            return result
+
+        monkeypatch.setattr(Future, "result", fetch_and_close_planner)
+        in_background(stepbind.dask.run, PIPELINES, "negated", client, store="s").result(120)
+        assert len(client.nthreads()) == 1
+        assert np.array_equal(np.load("s/whole.npy"), -array.compute(scheduler="sync"))
+
+
 def test_a_result_that_is_slow_to_fetch_is_waited_for(client, monkeypatch):
     monkeypatch.setattr(stepbind.dask._run, "PATIENCE_SECONDS", 1e-4)
     Path("s/x.json").write_text("1")

@@ -146,6 +146,7 @@ class _Run:
         if future not in self.pending:
             return
         task, then = self.pending.pop(future)
+        future.release()  # Or Dask would plan the task or run the job again if its worker went.
         try:
             then(fetch.result())
         except StepbindError as failure:
