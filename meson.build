@@ -14,15 +14,26 @@ stepbind_dep = declare_dependency(
     dependency('threads'),
     dependency('iconv'),
   ],
+  variables: {'make_package': meson.current_source_dir() / 'examples/python/make_package.py'},
 )
 meson.override_dependency('stepbind', stepbind_dep)
 
 # The runtime, compiled once. A step spends its loading and saving in it, so it is optimised
-# even in a debug build.
+# even in a debug build. pipelines_runtime.cpp says why it needs less, and comes second.
 installs_runtime = get_option('compiled') and not meson.is_subproject()
-runtime = static_library('stepbind', 'include/stepbind/runtime.cpp',
+level = get_option(get_option('optimization') in ['2', '3', 's'] ? 'optimization' : 'runtime_optimization')
+steps_runtime = static_library('steps_runtime', 'include/stepbind/steps_runtime.cpp',
   dependencies: stepbind_dep,
-  override_options: get_option('optimization') in ['2', '3', 's'] ? [] : ['optimization=' + get_option('runtime_optimization')],
+  cpp_args: '-DSTEPBIND_COMPILED',
+  override_options: ['optimization=' + level],
+  pic: true,
+  build_by_default: false,
+)
+runtime = static_library('stepbind', 'include/stepbind/pipelines_runtime.cpp',
+  objects: steps_runtime.extract_all_objects(recursive: false),
+  dependencies: stepbind_dep,
+  cpp_args: '-DSTEPBIND_COMPILED',
+  override_options: ['optimization=' + (level in ['2', '3'] ? '1' : level)],
   pic: true,
   build_by_default: installs_runtime,
   install: installs_runtime,
@@ -86,6 +97,7 @@ if not meson.is_subproject()
     description: 'C++ functions as pipeline steps',
     requires: ['nlohmann_json'],
     libraries: ['-pthread', iconv_flags],
+    variables: {'make_package': '${prefix}/share/stepbind/make_package.py'},
     install_dir: get_option('datadir') / 'pkgconfig',
   )
   if installs_runtime
@@ -106,7 +118,9 @@ if not meson.is_subproject()
       install_dir: get_option('datadir') / 'pkgconfig',
     )
   endif
-  install_data('.cmake/stepbindTargets.cmake', install_dir: 'share/cmake/stepbind')
+  install_data('examples/python/make_package.py', install_dir: 'share/stepbind')
+  install_subdir('examples/python/stepbind', install_dir: 'share/stepbind', exclude_directories: ['__pycache__', 'dask'])
+  install_data('.cmake/stepbindPackage.cmake', '.cmake/stepbindTargets.cmake', install_dir: 'share/cmake/stepbind')
   foreach name : ['stepbindConfig.cmake', 'stepbindConfigVersion.cmake']
     configure_file(
       input: '.cmake' / name + '.in',

@@ -11,13 +11,17 @@ endif()
 
 # The runtime is built in the user's project, so that it has that project's compiler and flags.
 if(NOT TARGET stepbind::compiled)
-  add_library(stepbind_compiled STATIC EXCLUDE_FROM_ALL "${stepbind_include}/stepbind/runtime.cpp")
+  add_library(stepbind_compiled STATIC EXCLUDE_FROM_ALL
+    "${stepbind_include}/stepbind/steps_runtime.cpp" "${stepbind_include}/stepbind/pipelines_runtime.cpp")
   add_library(stepbind::compiled ALIAS stepbind_compiled)
   target_link_libraries(stepbind_compiled PUBLIC stepbind::stepbind)
   target_compile_definitions(stepbind_compiled PUBLIC STEPBIND_COMPILED)
   # A step spends its loading and saving in the runtime, so it is optimised even in a debug build.
   target_compile_options(stepbind_compiled PRIVATE
     "$<$<NOT:$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>,$<CONFIG:MinSizeRel>>>:-O2>")
+  # That file says why it needs less, and comes second.
+  set_property(SOURCE "${stepbind_include}/stepbind/pipelines_runtime.cpp"
+    PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:MinSizeRel>>:-O1>")
   # incremental.ld asks for it by this name.
   set_target_properties(stepbind_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON
     OUTPUT_NAME stepbind DEBUG_POSTFIX "" RELEASE_POSTFIX "")

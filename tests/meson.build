@@ -3,7 +3,7 @@
 if get_option('runtime_optimization') == '2'
   quick_dep = declare_dependency(
     compile_args: '-DSTEPBIND_COMPILED',
-    link_with: static_library('unoptimised', '../include/stepbind/runtime.cpp',
+    link_with: static_library('unoptimised', 'support/runtime.cpp',
       dependencies: stepbind_dep, override_options: ['optimization=0']),
     dependencies: stepbind_dep,
   )
@@ -142,14 +142,14 @@ suites = {
   'snakemake_files': [awkward, exported, shapes, steps],
   'snakemake': [awkward, exported, pipelines, shapes, steps],
   'exports': [penguins, exported, long_jobs, shapes],
-  'dask': [standardise, long_jobs, pipelines, results, shapes],
+  'dask': [standardise, foreign, long_jobs, pipelines, results, shapes],
   'dask_layouts': [pipelines, steps, tables],
   'dask_results': [results],
   'ownership': [ownership, inject],
   'writers': [steps, inject],
   'released': [manual],
   'rows': [data, data_arrow_first, steps],
-  'vineyard': [standardise, unit, data, long_jobs, pipelines, results, stale, steps],
+  'vineyard': [standardise, unit, data, readers, long_jobs, pipelines, results, stale, steps],
   'secrets': [secrets],
   'ownership_model': [ownership, inject],
   'declarations': [declarations],
@@ -201,6 +201,9 @@ suites = {
   'reading_keys': [readers, data],
   'limits': [steps],
   'debugging': [pipelines, shapes],
+  'completion': [hello, penguins, declarations, steps],
+  'make_package': [echoes, foreign, secrets],
+  'wheel': [],
   'install': [],
   'slurm': conforming,
   'image': [runtime, penguins],
@@ -227,7 +230,7 @@ foreach name, programs : suites
     'timeout': 3000,
   }
   # The suite `slow` runs only when it is asked for, as .ci/run does.
-  if name in ['slurm', 's3', 'image', 'install', 'seams']
+  if name in ['slurm', 's3', 'image', 'wheel', 'install', 'seams']
     test(name, python, args: words, suite: 'slow', kwargs: settings)
   else
     test(name, python, args: words + ['-m', 'not slow'], suite: name, kwargs: settings)

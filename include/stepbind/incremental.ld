@@ -1,9 +1,10 @@
 /* Part of stepbind::incremental, for GNU ld. Give it with -dT, and the runtime's folder with -L.
 
    The runtime is linked first, so that it keeps its own copies of templates. Otherwise it would get
-   the user's, and change whenever they do. The symbol is stepbind::detail::pipeline_engine(). */
+   the user's, and change whenever they do. The symbols are one from each of its two files:
+   stepbind::detail::streaming_of_rows() and pipeline_engine(). */
 STARTUP(libstepbind.a)
-EXTERN(_ZN8stepbind6detail15pipeline_engineEv)
+EXTERN(_ZN8stepbind6detail17streaming_of_rowsEv _ZN8stepbind6detail15pipeline_engineEv)
 
 /* This tells the program that it was linked in this way. */
 SECTIONS { .stepbind.incremental 0 (INFO) : { BYTE(1) } } INSERT AFTER .comment;

@@ -152,6 +152,17 @@ def vineyard_store():
         )
 
 
+def compile_runtime(folder, levels):
+    """The files at the same time."""
+    flags = f"-std=c++20 -fPIC -DSTEPBIND_COMPILED -I{ROOT}/include -xc++ -c"
+    lines = [
+        f"g++ {flags} {level} - -o {folder}/{name}.o <<<'#include <stepbind/{name}>' & ids+=($!)"
+        for name, level in levels.items()
+    ]
+    script = "\n".join([*lines, 'for id in "${ids[@]}"; do wait "$id" || exit; done'])
+    return whole("/bin/bash", "-c", script)
+
+
 def compiling():
     with folder_on("tmpfs") as folder:
         step = """namespace sb = stepbind;
@@ -189,6 +200,18 @@ def compiling():
                 },
                 rounds=rounds,
             )
+        compare(
+            "Compile the runtime, wall time",
+            {
+                "as one file at -O2": lambda: compile_runtime(folder, {"runtime.hpp": "-O2"}),
+                "as CMake and Meson do": lambda: compile_runtime(
+                    folder, {"steps_runtime.cpp": "-O2", "pipelines_runtime.cpp": "-O1"}
+                ),
+            },
+            rounds=1,
+            warm_up=False,
+            answer=not_compared,
+        )
         compare(
             "Check a pipeline at -O0, compiled mode, CPU time",
             {f"{n} task(s)": build(folder / f"{n}.cpp", compiled) for n in (1, 50)},

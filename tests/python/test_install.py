@@ -1,12 +1,16 @@
 """A project outside the checkout builds and runs hello, in each way of getting stepbind."""
 
 import json
+import os
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from support import QUICK_COMPILER, ROOT, run
 
+LEVELS = {"steps_runtime": "-O2", "pipelines_runtime": "-O1"}
 BARE = ["-Dexamples=false", "-Dauto_features=disabled"]
 
 
@@ -72,7 +76,11 @@ def assert_built_apart(program):
     (ours,) = [one for one in commands if "hello-compiled" in one["command"]]
     assert "-DSTEPBIND_COMPILED" in ours["command"]
     assert "-O2" not in ours["command"].split()
-    return ["-O2" in one["command"].split() for one in commands if "runtime.cpp" in one["file"]]
+    return {
+        Path(one["file"]).stem: re.findall(r" (-O\w)", one["command"])[-1]
+        for one in commands
+        if one["file"].endswith("runtime.cpp")
+    }
 
 
 def assert_incremental(*build, program="build/pipeline"):
@@ -110,7 +118,7 @@ def test_pkg_config_gives_each_step_its_own_identity(prefix):
 def test_meson_with_it_installed(prefix):
     run("meson", "setup", "build", f"-Dpkg_config_path={prefix}/share/pkgconfig")
     run("meson", "compile", "-C", "build", "hello-compiled")
-    assert assert_built_apart("build/hello-compiled") == []
+    assert assert_built_apart("build/hello-compiled") == {}
     assert_incremental("meson", "compile", "-C", "build", "pipeline")
 
 
@@ -118,14 +126,29 @@ def test_cmake_with_it_installed(prefix):
     configure_cmake(f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
     assert_runs("build/hello")
-    assert assert_built_apart("build/hello-compiled") == [True]
+    assert assert_built_apart("build/hello-compiled") == LEVELS
     assert_incremental("cmake", "--build", "build")
+
+
+def test_an_installation_has_what_makes_a_python_package(prefix):
+    search = {"PKG_CONFIG_PATH": prefix / "share/pkgconfig"}
+    script = run("pkg-config", "--variable=make_package", "stepbind", env=search).stdout.strip()
+    with open("CMakeLists.txt", "a") as file:
+        file.write("stepbind_add_python_package(pipeline)\n")
+    folders = [f"-DSKBUILD_{name}_DIR={Path(name).absolute()}" for name in ("PLATLIB", "SCRIPTS")]
+    python = f"-DPython_EXECUTABLE={sys.executable}"
+    configure_cmake(f"-DCMAKE_PREFIX_PATH={prefix}", "-DSKBUILD=2", python, *folders)
+    assert os.path.realpath(script) in Path("build/cmake_install.cmake").read_text()
+    run("cmake", "--build", "build", "--target", "pipeline")
+    run("cmake", "--install", "build", env={"PYTHONPATH": ""})
+    code = "import pipeline; print(pipeline.run('both').outputs['y'])"
+    assert run(sys.executable, "-c", code, env={"PYTHONPATH": "PLATLIB"}).stdout == "6\n"
 
 
 def test_cmake_from_a_git_url(repository):
     configure_cmake(f"-DSTEPBIND_GIT=file://{repository}")
     run("cmake", "--build", "build", "--target", "hello-compiled")
-    assert assert_built_apart("build/hello-compiled") == [True]
+    assert assert_built_apart("build/hello-compiled") == LEVELS
     assert_incremental("cmake", "--build", "build", "--target", "pipeline")
 
 
@@ -179,8 +202,14 @@ def test_meson_from_a_git_url_builds_none_of_our_programs(repository):
     run("meson", "setup", "build", "--force-fallback-for=stepbind")
     run("meson", "compile", "-C", "build")
     assert_runs("build/hello")
-    assert assert_built_apart("build/hello-compiled") == [True]
-    names = ["functions", "hello", "hello", "include_stepbind_runtime", "pipeline"]
+    assert assert_built_apart("build/hello-compiled") == LEVELS
+    names = [
+        "functions",
+        "hello",
+        "hello",
+        *(f"include_stepbind_{name}" for name in sorted(LEVELS)),
+        "pipeline",
+    ]
     assert objects_built() == [f"{name}.cpp.o" for name in names]
     assert_incremental("meson", "compile", "-C", "build")
 

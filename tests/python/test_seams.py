@@ -32,7 +32,7 @@ def program(tmp_path_factory):
         shutil.copy(TOYS / toy, runtime / place)
         add_entry(runtime / place.split("/")[0] / "table.hpp", f"runtime/{place}/{toy}", entry)
     flags = ["ccache", "g++", "-std=c++20", "-DSTEPBIND_COMPILED", "-c"]
-    run(*flags, "-Iinclude", "include/stepbind/runtime.cpp", cwd=folder)
+    run(*flags, "-Iinclude", ROOT / "tests/support/runtime.cpp", cwd=folder)
     run(*flags, f"-I{ROOT}/include", TOYS / "program.cpp", cwd=folder)
     run("g++", "runtime.o", "program.o", "-o", "program", cwd=folder)
     return folder / "program"

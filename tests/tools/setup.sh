@@ -8,7 +8,7 @@ build_packages=(g++ meson ninja-build pkg-config ccache libboost1.81-dev nlohman
 test_packages=("${build_packages[@]}" clang-19 doctest-dev libxxhash-dev libeigen3-dev
     libopencv-dev libjpeg-dev libtiff-dev libprotobuf-dev libexpected-dev libsimdjson-dev zlib1g-dev
     libcurl4-openssl-dev cmake gdb git graphviz time locales etcd-server iproute2 xz-utils zip unzip rsync
-    squashfs-tools rclone)
+    squashfs-tools rclone zsh libhdf5-dev)
 
 # Installs those of the given Debian 12 packages that are missing. Elsewhere, lists them.
 install_packages() {
@@ -38,6 +38,17 @@ python_environment() {
         "$python" -m venv --clear "$folder" >&2 &&
             "$folder/bin/pip" install --quiet --no-deps --requirement "$list" >&2 &&
             touch "$folder/complete" || return 1
+    fi
+    echo "$folder"
+}
+
+# Prints a folder that has the wheels of tests/requirements/wheel.txt, for tests that install them.
+downloaded_wheels() {
+    local list=tests/requirements/wheel.txt folder
+    folder=$cache/wheels-$(sha256sum <"$list" | cut -c 1-12)
+    if [[ ! -e $folder/complete ]]; then
+        "$(python_environment peers)/bin/pip" download --quiet --no-deps --only-binary :all: \
+            --requirement "$list" --dest "$folder" >&2 && touch "$folder/complete" || return 1
     fi
     echo "$folder"
 }

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ._checkpoints import Checkpoints, StopRequest
+from ._copies import IS_IN_WHEEL
 from ._encode import fields_of
 from ._errors import FAILED, Misfit, StepbindError, explaining
 from ._imports import Watch
@@ -154,7 +155,8 @@ def _explain(cause: BaseException, secrets: Collection[str]) -> str:
     print(hide("".join(lines), secrets), end="", file=sys.stderr)
     line = f"{type(cause).__name__}: {cause}".rstrip(": ")
     if isinstance(cause, ModuleNotFoundError):
-        line += f"; install it for {sys.executable}, or set STEPBIND_PYTHON to a Python that has it"
+        line += f"; install it for {sys.executable}"
+        line += "" if IS_IN_WHEEL else ", or set STEPBIND_PYTHON to a Python that has it"
     return line
 
 

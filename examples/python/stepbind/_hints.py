@@ -1,5 +1,6 @@
 """C++ types as Python's type hints."""
 
+import builtins
 import keyword
 import re
 from collections.abc import Collection
@@ -15,7 +16,11 @@ _SIMPLE = {"nothing": "None", "boolean": "bool", "text": "str", "complex": "comp
 _NUMBERS = {"b": "np.bool_", "i": "np.integer[Any] | np.bool_"}
 _NUMBERS |= {"u": _NUMBERS["i"], "f": f"np.floating[Any] | {_NUMBERS['i']}"}
 _NUMBERS |= {"c": "np.number[Any] | np.bool_"}
-_RESERVED = ("Any", "Literal", "Mapping", "Sequence", "Path", "Program", "Steps", "Run", "Parts")
+# What the stubs import or define besides.
+_RESERVED = {"Any", "ClassVar", "Collection", "Literal", "Mapping", "NamedTuple", "NDArray", "Path"}
+_RESERVED |= {"NotRequired", "Protocol", "ReadOnly", "Sequence", "TypeAlias", "TypedDict"}
+_RESERVED |= {"datetime", "enum", "np", "os", "overload", "pandas", "stepbind", *dir(builtins)}
+_RESERVED |= {"Program", "Steps", "Run", "Parts"}
 
 
 def _time_hint(declared: Type) -> str:

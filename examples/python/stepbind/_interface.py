@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from ._decode import Decoder
-from ._errors import USAGE, StepbindError
 from ._hints import Hints
 from ._types import Type, parse_type
 
@@ -51,11 +50,6 @@ class Interface:
         ports = []
         for role in ("input", "parameter", "output"):
             for port in described[f"{role}s"]:
-                if "schema" not in port:
-                    message = (
-                        "the program does not describe its types; rebuild it with this stepbind"
-                    )
-                    raise StepbindError(message, USAGE)
                 ports.append(Port(port["name"], role, parse_type(port["schema"]), port))
         ports.sort(key=lambda port: port.described["position"])
         self.arguments = {python_name(one.name): one for one in ports if one.role != "output"}
@@ -93,7 +87,7 @@ class Interface:
 
     @property
     def docstring(self) -> str:
-        sections = [self.doc or f"Runs the step `{self.name}`."]
+        sections = [self.doc or f"Runs `{self.name}`."]
         for title, ports in (("Parameters", self.arguments.values()), ("Returns", self.outputs)):
             if ports:
                 sections.append(

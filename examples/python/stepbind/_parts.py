@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ._copies import SameInEveryCopy
 from ._errors import Misfit
 from ._tables import is_frame, require
 
@@ -44,7 +45,7 @@ def write_manifest(folder: Path, entries: Sequence[Entry], dtype: Any) -> None:
         (folder / "info").write_bytes(pickle.dumps(stack))
 
 
-class Parts(Sequence[Any]):
+class Parts(SameInEveryCopy, Sequence[Any]):
     """What an `sb::partitioned` holds: arrays on a grid, or tables in order.
 
     `indices` gives each part's place on the grid. Without it, they follow each other along the

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._copies import IS_IN_WHEEL
 from ._errors import StepbindError
 
 GRACE_SECONDS = 15  # A pipeline gives its own tasks 10.
@@ -20,12 +21,14 @@ _PROGRESS = re.compile(r"^\S+: \d+% \(\d+/\d+\).*\n", re.MULTILINE)
 
 
 def environment() -> dict[str, str]:
-    """The program's Python steps use this interpreter, unless another is named."""
-    return {"STEPBIND_PYTHON": sys.executable, **os.environ}
+    """The program's Python steps use this interpreter, unless another is named. A wheel's always
+    do, since their dependencies were installed for it."""
+    ours = {"STEPBIND_PYTHON": sys.executable}
+    return {**os.environ, **ours} if IS_IN_WHEEL else {**ours, **os.environ}
 
 
 def printed_by(binary: str, *arguments: str) -> bytes:
-    done = subprocess.run([binary, *arguments], capture_output=True, check=False)
+    done = subprocess.run([binary, *arguments], capture_output=True, check=False, env=environment())
     if done.returncode != 0:
         raise StepbindError(done.stderr.decode(errors="replace").strip(), done.returncode)
     return done.stdout

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from ._call import call
@@ -84,7 +84,7 @@ class Program(History):
         self._classes = {one.__name__: one for one in classes}
         self._seen: tuple[int, ...] = ()
         self._interfaces: dict[str, dict[str, Interface]] = {}
-        self.steps: Any = SimpleNamespace()
+        self.steps: Any = ModuleType("steps")  # So that `help` lists its functions.
         self._describe()
 
     def __repr__(self) -> str:
@@ -101,9 +101,11 @@ class Program(History):
                 kind: {one["name"]: Interface(one) for one in described[kind]}
                 for kind in ("steps", "pipelines")
             }
-        vars(self.steps).clear()
-        for name, interface in self._interfaces["steps"].items():
-            setattr(self.steps, python_name(name), self._function_for(interface))
+        for name in getattr(self.steps, "__all__", ()):
+            delattr(self.steps, name)
+        steps = self._interfaces["steps"].values()
+        functions = {python_name(one.name): self._function_for(one) for one in steps}
+        vars(self.steps).update(functions, __all__=[*functions])
         self._seen = seen
         return self._interfaces
 

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ._copies import SameInEveryCopy
 from ._errors import Misfit
 
 _SOURCE = re.compile(r"(env|file):.+")
 _SHORTEST = 4  # As in `runtime/run/redactor.hpp`.
 
 
-class Secret:
+class Secret(SameInEveryCopy):
     """The text of an `sb::secret`. It is never shown, saved or pickled."""
 
     __slots__ = ("_text",)

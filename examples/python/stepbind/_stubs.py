@@ -20,7 +20,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, NotRequired, Protocol, Ty
 
 import numpy as np
 import pandas
-import stepbind
+{{import_stepbind}}
 from numpy.typing import NDArray
 from typing_extensions import ReadOnly, TypedDict
 
@@ -75,7 +75,7 @@ def _pipeline(interface: Interface, hints: Hints) -> str:
     return f"    def run({first}, {words}) -> stepbind.Run[{result}]: ..."
 
 
-def write_stubs(program: Program, stub: Path) -> None:
+def write_stubs(program: Program, stub: Path, import_stepbind: str = "import stepbind") -> None:
     """Beside the stub goes a module that gives the same names when the code runs."""
     hints, interfaces = Hints(), program._describe()
     names = [*map(python_name, interfaces["steps"])]
@@ -93,11 +93,10 @@ def write_stubs(program: Program, stub: Path) -> None:
         ),
     ]
     stand_ins = "".join(f"{name} = dict\n" for name in hints.definitions)
-    texts = {
-        stub.with_suffix(".pyi"): "\n\n".join([_OPENING, *hints.definitions.values(), *classes])
-        + "\n",
-        stub.with_suffix(".py"): f"{MARK}\nfrom stepbind import Program as Program\n\n{stand_ins}",
-    }
+    opening = _OPENING.format(import_stepbind=import_stepbind)
+    declared = "\n\n".join([opening, *hints.definitions.values(), *classes])
+    defined = f"{MARK}\n{import_stepbind}\n\nProgram = stepbind.Program\n{stand_ins}"
+    texts = {stub.with_suffix(".pyi"): declared + "\n", stub.with_suffix(".py"): defined}
     for path in texts:
         if path.exists() and not path.read_bytes().startswith(MARK.encode()):
             raise StepbindError(f"{path} is someone else's; name another with --output", NOT_STORED)

@@ -8,13 +8,8 @@
 #include <stepbind/runtime/cli/in_process.hpp>
 #include <stepbind/runtime/external/command.hpp>
 #include <stepbind/runtime/external/python.hpp>
+#include <stepbind/runtime/linkage.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
-
-#ifdef STEPBIND_COMPILED
-#define STEPBIND_DETAIL_LINKAGE
-#else
-#define STEPBIND_DETAIL_LINKAGE inline
-#endif
 
 // NOLINTBEGIN(misc-definitions-in-headers): with STEPBIND_COMPILED, one file includes this.
 namespace stepbind {
@@ -27,6 +22,10 @@ STEPBIND_DETAIL_LINKAGE std::string store::work_folder() const { return backend_
 STEPBIND_DETAIL_LINKAGE std::string store::location() const { return backend_->location(); }
 
 namespace detail {
+
+#ifdef STEPBIND_COMPILED
+constinit const format_table file_formats{format_entries};
+#endif
 
 STEPBIND_DETAIL_LINKAGE kept_literal keep_literal(value_ref value) {
     return std::make_shared<const document>(to_document(value));

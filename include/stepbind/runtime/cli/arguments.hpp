@@ -15,9 +15,10 @@ struct option {
     enum class count { once, for_each_key };
 
     std::string_view name;
-    std::string_view value{};   ///< What `--help` calls its value; empty for a switch.
-    std::string_view meaning{}; ///< Empty to leave it out of `--help`.
-    count given = count::once;  ///< With `for_each_key`, its value is KEY=VALUE.
+    std::string_view value{}; ///< What `--help` calls its value; empty for a switch.
+    std::string_view meaning{};
+    count given = count::once; ///< With `for_each_key`, its value is KEY=VALUE.
+    bool is_listed = true;     ///< False for one that only other programs give.
 };
 
 class arguments {

@@ -3,6 +3,7 @@
 
 #include <stepbind/core/version.hpp>
 #include <stepbind/runtime/cli/help.hpp>
+#include <stepbind/runtime/external/finding.hpp>
 #include <stepbind/runtime/run/published_type.hpp>
 
 namespace stepbind::detail {
@@ -39,6 +40,11 @@ inline document describe_ports(const pipeline_description& owner) {
     return whole;
 }
 
+inline document describe_script(const step_description& step) {
+    const std::string_view script = script_of(step);
+    return script.empty() ? document() : document(script);
+}
+
 inline document describe_tasks(const pipeline_description& pipeline) {
     document tasks(document::form::list);
     for (std::size_t task = 0; task < pipeline.steps.size(); ++task) {
@@ -49,6 +55,7 @@ inline document describe_tasks(const pipeline_description& pipeline) {
         tasks.push(document::object(
             {{"name", pipeline.task_names[task]},
              {"step", pipeline.steps[task].name},
+             {"script", describe_script(pipeline.steps[task])},
              {"map", node.is_map()},
              {"batch", node.options.batch},
              {"allow_failures", allowed_failures(pipeline, task)},
@@ -71,6 +78,7 @@ inline document describe_graph(const pipeline_description& graph) {
     if (graph.is_step) {
         const step_options& options = graph.steps[0].options;
         whole.add("version", options.version.empty() ? document() : document(options.version));
+        whole.add("script", describe_script(graph.steps[0]));
         whole.add("cached", options.cached);
         whole.add("pure", options.pure);
     } else {
@@ -93,5 +101,9 @@ inline void describe_command(const program& self, word_list rest) {
 }
 
 inline std::string describe_usage() { return "describe [NAME]"; }
+
+inline choices describe_choices(const program& self, word_list operands) {
+    return operands.empty() ? with_names({}, self) : choices();
+}
 
 } // namespace stepbind::detail

@@ -30,14 +30,17 @@ inline constexpr option export_flags[] = {
     label_option,       {"secret", "NAME=PATH", "", option::count::for_each_key},
     {"import-inputs"},  read_option};
 
+inline bool takes_option(const exporter& chosen, const option& one) {
+    return chosen.usage.find(concat({"--", one.name})) != chosen.usage.npos;
+}
+
 inline void export_command(const program& self, word_list rest) {
     arguments given(rest, export_flags);
     const exporter& chosen = find_exporter(exporters, given.next_word());
     const entry_point& entry = self.find(given.next_word());
     given.expect_end();
     for (const option& one : export_flags)
-        if (given.has(one.name) && !chosen.usage.empty() &&
-            chosen.usage.find(concat({"--", one.name})) == chosen.usage.npos)
+        if (given.has(one.name) && !takes_option(chosen, one))
             bad_usage({"export ", chosen.name, " has no use for --", one.name});
     export_options options{given.value("image"),
                            given.value("command", file_name_of(self.called_as)),
@@ -69,6 +72,18 @@ inline std::string export_usage() {
             append(lines, {" NAME", usage.empty() ? "" : " ", usage, "\n"});
     }
     return std::string(trim(lines));
+}
+
+inline choices export_choices(const program& self, word_list operands) {
+    choices all;
+    if (operands.empty()) {
+        for (const exporter& one : exporters) all.push_back({std::string(one.name)});
+        return all;
+    }
+    for (const option& one : export_flags)
+        if (takes_option(find_exporter(exporters, operands[0]), one))
+            all.push_back(choices_of({&one, 1})[0]);
+    return operands.size() == 1 ? with_names(std::move(all), self) : all;
 }
 
 inline void exported_task_command(const program& self, word_list rest) {

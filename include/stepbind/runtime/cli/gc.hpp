@@ -73,4 +73,6 @@ inline std::string gc_usage() {
     return "gc [--store DIR] [--displaced] [--older-than 30d] [--dry-run]";
 }
 
+inline choices gc_choices(const program&, word_list) { return choices_of(gc_options); }
+
 } // namespace stepbind::detail

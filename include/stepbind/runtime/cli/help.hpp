@@ -28,28 +28,44 @@ inline std::string_view usual_format(const port_description& port) {
     return {};
 }
 
-/// A row for each `--PORT.FIELD` flag. `type` is null inside a type that has its own JSON.
-inline void append_field_rows(std::string& rows, const std::string& flag, const schema* type,
-                              const document& start, const ancestry& above = {}) {
-    const auto append_field = [&](std::string_view name, const schema* its, const ancestry& here) {
-        const document& value = start[name];
-        const std::string its_flag = concat({flag, ".", name});
-        std::string nested;
-        append_field_rows(nested, its_flag, its, value, here);
-        if (!nested.empty()) return void(rows += nested);
-        std::string notes;
-        if (its != nullptr && without_optional(*its).kind == kind::enumeration)
-            notes = expected_form(without_optional(*its));
-        if (value) append_item(notes, {"default ", to_json(value)});
-        append_row(rows, concat({"  ", its_flag, " ", its != nullptr ? name_of(*its) : "VALUE"}),
-                   notes);
+/// One `--PORT.FIELD` flag.
+struct field_flag {
+    std::string flag;
+    const schema* type; ///< Null inside a type that has its own JSON.
+    const document& start;
+};
+
+/// Visits those below `whole` that have no fields of their own. False if there are none.
+inline bool for_each_field_flag(const field_flag& whole,
+                                function_ref<void(const field_flag&)> visit,
+                                const ancestry& above = {}) {
+    bool has_fields = false;
+    const auto take = [&](std::string_view name, const schema* its, const ancestry& here) {
+        const field_flag field{concat({whole.flag, ".", name}), its, whole.start[name]};
+        if (!for_each_field_flag(field, visit, here)) visit(field);
+        has_fields = true;
     };
-    if (type != nullptr) type = &without_optional(*type);
+    const schema* const type = whole.type != nullptr ? &without_optional(*whole.type) : nullptr;
     if (type != nullptr && type->kind == kind::record && !above.includes(*type))
-        for (const member& field : type->members)
-            append_field(field.name, field.type, above.child(*type));
-    else if ((type == nullptr || type->has_own_json) && start.is(document::form::object))
-        for (const document& item : start.items()) append_field(item.key(), nullptr, above);
+        for (const member& field : type->members) take(field.name, field.type, above.child(*type));
+    else if ((type == nullptr || type->has_own_json) && whole.start.is(document::form::object))
+        for (const document& item : whole.start.items()) take(item.key(), nullptr, above);
+    return has_fields;
+}
+
+inline void for_each_field_flag(const port_description& port,
+                                function_ref<void(const field_flag&)> visit) {
+    if (port.role == port_role::parameter)
+        for_each_field_flag({concat({"--", port.name}), port.type, starting_json(port)}, visit);
+}
+
+inline void append_field_row(std::string& rows, const field_flag& field) {
+    std::string notes;
+    if (field.type != nullptr && without_optional(*field.type).kind == kind::enumeration)
+        notes = expected_form(without_optional(*field.type));
+    if (field.start) append_item(notes, {"default ", to_json(field.start)});
+    const std::string type = field.type != nullptr ? name_of(*field.type) : "VALUE";
+    append_row(rows, concat({"  ", field.flag, " ", type}), notes);
 }
 
 /// A default or a literal is shown and exported, so it must not be the secret itself.
@@ -81,7 +97,8 @@ inline std::string program_help(const program& self) {
     }
     return printable(text +
                      "\nExit codes: 0 done, 1 the function failed, 2 bad usage or parameter,\n3 "
-                     "missing or unreadable input, 4 outputs could not be stored.\n");
+                     "missing or unreadable input, 4 outputs could not be stored,\n5 --check found "
+                     "the pipeline out of date.\n");
 }
 
 inline std::string run_help(const program& self, const pipeline_description& owner,
@@ -116,8 +133,7 @@ inline std::string run_help(const program& self, const pipeline_description& own
                 port.options.doc.empty() ? notes
                 : notes.empty()          ? std::string(port.options.doc)
                                          : concat({port.options.doc, " (", notes, ")"}));
-            if (section == port_role::parameter)
-                append_field_rows(rows, concat({"--", port.name}), port.type, starting_json(port));
+            for_each_field_flag(port, [&](const field_flag& one) { append_field_row(rows, one); });
         }
         if (!rows.empty())
             append(text, {section == port_role::input
@@ -128,7 +144,7 @@ inline std::string run_help(const program& self, const pipeline_description& own
     }
     text += "\nOptions:\n";
     for (const option& one : options)
-        if (!one.meaning.empty())
+        if (one.is_listed)
             append_row(text, concat({"--", one.name, one.value.empty() ? "" : " ", one.value}),
                        one.meaning);
     return printable(text);

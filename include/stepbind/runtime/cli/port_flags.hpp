@@ -109,16 +109,13 @@ private:
     }
 
     void add_code_files(const step_description& step) {
-        const external_description& code = step.external;
+
         const std::string reader = concat({"the code of `", step.name, "`"});
         const auto add = [&](std::string_view file) {
             if (const std::string path = find_nearby(file); !path.empty())
                 asked_.other_inputs.add(reader, path);
         };
-        // A command without a slash is on the PATH.
-        if (code.call != nullptr &&
-            (code.kind == external_kind::python || contains(code.words[0], '/')))
-            add(code.words[0]);
+        add(script_of(step));
         for (const std::string_view file : step.files) add(file);
         for (const std::string& path : files_in_arguments(step))
             asked_.other_inputs.add(reader, path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/program/entry_point.hpp>
+#include <stepbind/runtime/cli/choices.hpp>
 #include <stepbind/runtime/cli/options.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 #include <stepbind/runtime/os/streams.hpp>
@@ -18,6 +19,8 @@ struct command {
     void (*execute)(const program&, word_list rest);
     /// Its lines in `--help`; null for a command that only engines use.
     std::string (*usage)() = nullptr;
+    /// What may follow it and these plain words; null if the shell is to offer nothing.
+    choices (*choices_after)(const program&, word_list operands) = nullptr;
     /// Whether it may run a step. Such a command handles signals, and reads `--help` itself.
     bool runs_steps = false;
 };
@@ -57,6 +60,13 @@ struct program : program_items {
         return std::make_shared<directory_backend>(address);
     }
 };
+
+/// Adds the names of the program's pipelines, and with `steps_too` those of its steps.
+inline choices with_names(choices all, const program& self, bool steps_too = true) {
+    for (const entry_point& one : self.entries)
+        if (steps_too || !one.is_step) all.push_back({std::string(one.name), one.doc});
+    return all;
+}
 
 /// Writes to standard output, after whatever the step's own code left in its buffer.
 /// With `is_stored`, a closed output is not an error, since the results are in the store anyway.

@@ -19,9 +19,9 @@ inline constexpr option run_options[] = {
     overwrite_option,
     force_option,
     resume_option,
-    {"help"},
-    {"deliver", "DIR"},
-    {"parent", "PID"},
+    {"help", "", "list the ports and the options"},
+    {.name = "deliver", .value = "DIR", .is_listed = false},
+    {.name = "parent", .value = "PID", .is_listed = false},
     {"jobs", "N", "run N tasks at a time (default: one per core that it may use)"},
     {"on", "slurm", "start each job with srun"},
     {"sweep", "PORT=[A,B]", "run for every combination of these values, and publish nothing",
@@ -40,6 +40,10 @@ inline constexpr option run_options[] = {
     rehash_option,
 };
 inline constexpr std::size_t step_option_count = 12;
+
+constexpr std::span<const option> options_of_run(bool is_step) {
+    return {run_options, is_step ? step_option_count : std::size(run_options)};
+}
 
 /// An output's `value` if that is brief, else `where` it went.
 inline void append_result(std::string& text, std::string_view name, std::string_view where,
@@ -114,8 +118,7 @@ inline void run_with(graph_runner start, const program& self, word_list rest) {
     const request asked = read_ports(given, graph);
     if (given.has("parent")) die_with(static_cast<pid_t>(given.count("parent", 0)));
     if (given.has("help"))
-        print(run_help(self, graph,
-                       {run_options, graph.is_step ? step_option_count : std::size(run_options)}));
+        print(run_help(self, graph, options_of_run(graph.is_step)));
     else
         start(self, graph, asked, given);
 }

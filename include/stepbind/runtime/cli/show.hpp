@@ -72,4 +72,6 @@ inline void show_command(const program& self, word_list rest) { show_with(show_n
 
 inline std::string show_usage() { return "show [--store DIR] [VALUE]"; }
 
+inline choices show_choices(const program&, word_list) { return choices_of({&store_option, 1}); }
+
 } // namespace stepbind::detail

@@ -18,6 +18,11 @@ inline constexpr file_format format_entries[] = {
     pickle_format, arrow_formats,     bundle_format, parts_format, archive_formats, kale_formats,
 };
 
+#ifdef STEPBIND_COMPILED
+/// definitions.hpp defines it, so that no other file compiles every reader and writer.
+extern const format_table file_formats;
+#else
 inline constexpr format_table file_formats{format_entries};
+#endif
 
 } // namespace stepbind::detail

@@ -182,12 +182,21 @@ inline std::size_t read_into(int file, char* buffer, std::size_t size, off_t off
 
 inline std::string read_to_end(int file, std::string_view path) {
     std::string bytes;
-    for (std::size_t size = 0; size == bytes.size();) {
+    for (std::size_t size = 0;;) {
         bytes.resize(2 * size + 1024);
         size += read_into(file, bytes.data() + size, bytes.size() - size, -1, path);
         if (size < bytes.size()) return bytes.erase(size);
     }
-    return bytes;
+}
+
+inline std::string read_file(const std::string& path) {
+    return read_to_end(open_file(path, O_RDONLY | O_NONBLOCK).get(), path);
+}
+
+/// Empty if it cannot be opened.
+inline std::string read_file_if_there(const std::string& path) {
+    const descriptor file = try_open(path, O_RDONLY | O_NONBLOCK);
+    return file ? read_to_end(file.get(), path) : std::string();
 }
 
 inline void write_file(const std::string& path, std::string_view bytes) {

@@ -1,4 +1,4 @@
-// The commit of the checkout that this program lies in.
+// The commit of the checkout that this program lies in, or that its wheel was built from.
 #pragma once
 
 #include <stepbind/runtime/external/finding.hpp>
@@ -11,6 +11,8 @@ inline constexpr std::string_view dirty_suffix = "-dirty";
 
 /// Empty if the program is in no checkout, or git is not there to say.
 inline std::string ask_git_for_commit() try {
+    // A wheel may be installed inside any checkout, which is not where its code came from.
+    if (!packaged_folder().empty()) return read_file(join(packaged_folder(), "commit"));
     const std::string git = find_program("git");
     if (git.empty() || own_folder().empty()) return {};
     // In a hook, git's own variables name the repository that runs the hook.

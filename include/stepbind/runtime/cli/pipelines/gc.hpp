@@ -73,4 +73,8 @@ inline std::string gc_results_usage() {
            "[--older-than 30d] [--dry-run]";
 }
 
+inline choices gc_results_choices(const program&, word_list) {
+    return choices_of(gc_results_options);
+}
+
 } // namespace stepbind::detail

@@ -12,7 +12,6 @@
 namespace stepbind::detail {
 
 inline constexpr option history_options[] = {store_option, cache_option, remote_option};
-inline constexpr option listing_options[] = {store_option, cache_option, remote_option, {"json"}};
 inline constexpr option restore_options[] = {
     store_option, cache_option, remote_option, no_sync_option, {"to", "DIR"}};
 inline constexpr option any_runs_options[] = {store_option,   cache_option,  remote_option,
@@ -143,15 +142,35 @@ inline void push_command(const program& self, word_list rest) {
     push_to_remote(opened.all, opened.all.find(words[0]));
 }
 
+struct runs_verb {
+    std::string_view name;
+    void (*execute)(const program&, word_list);
+    std::span<const option> options;
+};
+
+inline constexpr runs_verb runs_verbs[] = {
+    {"show", show_run, listing_options},       {"diff", diff_runs, history_options},
+    {"restore", restore_run, restore_options}, {"report", report_runs, history_options},
+    {"tag", tag_run, history_options},         {"untag", untag_run, history_options},
+    {"push", push_command, history_options}};
+
 inline void runs_command(const program& self, word_list rest) {
-    constexpr std::pair<std::string_view, void (*)(const program&, word_list)> verbs[] = {
-        {"show", show_run}, {"diff", diff_runs},  {"restore", restore_run}, {"report", report_runs},
-        {"tag", tag_run},   {"untag", untag_run}, {"push", push_command}};
     // Options may come before the verb, as they may before a pipeline's name.
     const std::string word = arguments(rest, any_runs_options).next_word();
-    for (const auto& [verb, execute] : verbs)
-        if (verb == word) return execute(self, rest);
+    for (const runs_verb& verb : runs_verbs)
+        if (verb.name == word) return verb.execute(self, rest);
     list_runs(self, rest);
+}
+
+inline choices runs_choices(const program& self, word_list operands) {
+    choices all = choices_of(listing_options);
+    for (const runs_verb& verb : runs_verbs)
+        if (operands.empty())
+            all.push_back({std::string(verb.name)});
+        else if (verb.name == operands[0])
+            all = choices_of(verb.options);
+    const bool takes_pipeline = operands.empty() || operands.back() == "report";
+    return takes_pipeline ? with_names(std::move(all), self, false) : all;
 }
 
 inline std::string runs_usage() {

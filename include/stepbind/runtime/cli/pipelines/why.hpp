@@ -7,8 +7,6 @@
 
 namespace stepbind::detail {
 
-inline constexpr option why_options[] = {store_option, cache_option, remote_option, {"json"}};
-
 inline std::string spell_run(std::string_view id, const name_list& tags) {
     std::string all;
     for (const std::string& tag : tags) append_item(all, {tag});
@@ -148,7 +146,7 @@ inline provenance trace_named(const history& all, const std::string& wanted) {
 }
 
 inline void why_command(const program& self, word_list rest) {
-    arguments given(rest, why_options);
+    arguments given(rest, listing_options);
     const std::string wanted = given.next_word();
     given.expect_end();
     if (wanted.empty()) bad_usage({"why: name a file, a folder or a value"});
@@ -165,6 +163,14 @@ inline void why_command(const program& self, word_list rest) {
     print(lines.text);
 }
 
-inline std::string why_usage() { return "why PATH-OR-VALUE [--store DIR] [--json]"; }
+inline std::string why_usage() {
+    return "why PATH-OR-VALUE [--store DIR] [--cache DIR] [--remote REMOTE] [--json]";
+}
+
+inline choices why_choices(const program&, word_list operands) {
+    choices all = choices_of(listing_options);
+    if (operands.empty()) all.emplace_back();
+    return all;
+}
 
 } // namespace stepbind::detail

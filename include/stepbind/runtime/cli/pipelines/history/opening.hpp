@@ -6,6 +6,8 @@
 
 namespace stepbind::detail {
 
+inline constexpr option listing_options[] = {store_option, cache_option, remote_option, {"json"}};
+
 struct opened_history {
     const std::shared_ptr<const store_backend> values;
     const std::unique_ptr<remote_store> remote;

@@ -1,2 +1,0 @@
-// What stepbind::compiled and stepbind-compiled build.
-#include <stepbind/runtime.hpp>
