@@ -17,6 +17,7 @@ from dask_values import array_in, npy_stack
 from distributed import Client, Future
 from long_jobs import EPOCHS, give_texts, records
 from support import (
+    FOREIGN,
     LONG_JOBS,
     PIPELINES,
     RESULTS,
@@ -29,6 +30,7 @@ from support import (
     state_and_parent,
     stored,
     write_files,
+    write_scripts,
 )
 
 pytest_plugins = ["dask_cluster"]
@@ -338,8 +340,17 @@ def test_a_retry_goes_on_from_its_checkpoint(client, orders):
     assert orders.take_ran() == sorted([*EPOCHS, "epoch2"])
 
 
-def test_a_listed_path_that_is_not_utf8_is_refused_as_it_is_locally(client):
-    files = ["a.txt", os.fsdecode(b"caf\xe9.txt")]
+@pytest.mark.parametrize("others", [["a.txt"], []])
+def test_a_listed_path_that_is_not_utf8_is_refused_as_it_is_locally(client, others):
+    files = [*others, os.fsdecode(b"caf\xe9.txt")]
     write_files(*files)
     with pytest.raises(stepbind.StepbindError, match="input `files`: .* is not UTF-8"):
         stepbind.dask.run(SHAPES, "copies", client, store="s", inputs={"files": files})
+
+
+def test_a_python_step_is_planned_for_the_interpreter_that_runs_it(own_client):
+    own_client.run(lambda: os.environ.pop("STEPBIND_PYTHON", None))
+    write_scripts()
+    Path("s/x.json").write_text("1")
+    own_client.run(os.chdir, os.getcwd())
+    assert stepbind.dask.run(FOREIGN, "chain", own_client, store="s").outputs

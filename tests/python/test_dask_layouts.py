@@ -159,3 +159,19 @@ def test_a_url_and_a_masked_array_are_refused(client):
     with pytest.raises(stepbind.dask.StepbindError, match="mask"):
         stepbind.dask.put(PIPELINES, "x", masked, client, store="s")
     assert not {"gs:", "x.parts"} & {*os.listdir(), *os.listdir("s")}
+
+
+def test_json_parts_keep_their_large_integers_and_their_columns_after_an_empty_one(client):
+    rows = [{"id": 2**53 + 1, "count": 2**53 + 1}, {"id": 2, "count": None}]
+    entries = [
+        {"file": f"{i}.json", "index": [i], "shape": [len(part)]}
+        for i, part in enumerate([[], rows])
+    ]
+    os.mkdir("s/x.parts")
+    for entry, part in zip(entries, [[], rows], strict=True):
+        Path("s/x.parts", entry["file"]).write_text(json.dumps(part))
+    manifest = {"version": 1, "kind": "table", "shape": [2], "parts": entries}
+    Path("s/x.parts/_manifest.json").write_text(json.dumps(manifest))
+    frame = stepbind.dask.get(STEPS, "x", client, store="s")
+    assert frame["id"].compute().tolist() == [2**53 + 1, 2]
+    assert frame["count"].compute().tolist()[0] == 2**53 + 1

@@ -5,7 +5,7 @@ import dataclasses
 import enum
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -198,6 +198,7 @@ class Encoder:
         """If its alternatives look alike, it is {tag: value} or a dataclass called by the tag."""
         alternatives = dict(declared.members)
         if not declared.tagged:
+            value = list(value) if isinstance(value, Iterator) else value  # It is read twice.
             data = Encoder().encode(value, ANY)
             if (found := declared.alternative_for(data)) is None:
                 raise Misfit(f"a {type(value).__name__} is none of {', '.join(alternatives)}")

@@ -18,7 +18,7 @@ Row = dict[str, Any]
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 # That of C++. NumPy's own is 10,000 bytes, which a few hundred columns pass.
 LONGEST_NPY_HEADER = 1 << 20
-_TIME_OBJECTS: dict[str, Any] = {"date": dt.date, "time": dt.time, "datetime": dt.datetime}
+_TIME_OBJECTS = ("date", "datetime")
 
 
 def has_pandas() -> bool:
@@ -139,8 +139,13 @@ def _restored_column(pandas: Any, cells: list[Any], dtype: Any) -> Any:
         codes = [-1 if cell is None else places[repr(cell)] for cell in cells]
         return pandas.Series(pandas.Categorical.from_codes(codes, known, dtype["ordered"]))
     if dtype in _TIME_OBJECTS:
-        parse = _TIME_OBJECTS[dtype].fromisoformat
-        return pandas.Series([cell and parse(cell) for cell in cells], dtype=object)
+        # To pandas, a column of dates may have datetimes among them.
+        times = [
+            cell and (dt.datetime if "T" in cell else dt.date).fromisoformat(cell) for cell in cells
+        ]
+        return pandas.Series(times, dtype=object)
+    if dtype.startswith("complex"):
+        cells = [np.nan if cell is None else complex(*map(float, cell)) for cell in cells]
     try:
         return pandas.Series(cells, dtype=dtype)
     except (TypeError, ValueError):  # An interval, for one, stays its text.

@@ -11,6 +11,7 @@ import pandas as pd
 
 from .._errors import StepbindError
 from .._parts import MANIFEST, write_manifest
+from .._tables import untyped_frame
 from ._program import ask_here
 from ._worker import site_of
 
@@ -103,7 +104,8 @@ def _read(file: Path) -> Any:
     if suffix == ".npy":
         return np.load(file, allow_pickle=False)
     if suffix == ".json":
-        return pd.DataFrame(json.loads(file.read_text()))
+        rows = json.loads(file.read_bytes())
+        return untyped_frame(rows, [*dict.fromkeys(name for row in rows for name in row)])
     if suffix not in (".parquet", ".arrow"):
         raise StepbindError(f"{file} is not .npy, .parquet, .arrow or .json", exit_code=3)
     return pd.read_parquet(file) if suffix == ".parquet" else pd.read_feather(file)

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -80,7 +81,7 @@ class _Run:
         self.result = Result()
         self.failures: list[tuple[str, StepbindError]] = []
         self.tasks = {task["name"]: task for task in tasks}
-        self.last = {task["name"] for task in tasks if task.get("finally")}
+        self.last = {task["name"] for task in tasks if task["finally"]}
         self.waits = dict.fromkeys(self.tasks, 0)
         self.dependents: dict[str, list[str]] = {name: [] for name in self.tasks}
         for name, task in self.tasks.items():
@@ -189,7 +190,7 @@ class _Run:
             else:
                 due_job = _Job(job["job"], position, report)
                 by_location.setdefault(job["location"], []).append(due_job)
-        size = self.tasks[task].get("batch", 1)
+        size = self.tasks[task]["batch"]
         for due in by_location.values():
             for first in range(0, len(due), size):
                 self.start(task, due[first : first + size])
@@ -304,7 +305,9 @@ def run(
         paths = [given] if isinstance(given, str | os.PathLike) else given
         if not paths:
             raise StepbindError(f"the input {name} is given no paths", exit_code=2)
-        if paths is given and len(paths) == 1 and python_name(name) in lists:
+        # JSON has only Unicode. As a flag, any other path gets the program's own refusal.
+        is_unicode = not re.search("[\ud800-\udfff]", absolute(paths[0]))
+        if paths is given and len(paths) == 1 and python_name(name) in lists and is_unicode:
             filed[name] = [absolute(paths[0])]  # A lone flag would mean the folders inside it.
         else:
             words += [f"--{name}={absolute(path)}" for path in paths]

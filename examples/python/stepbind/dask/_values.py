@@ -44,6 +44,10 @@ def put(
         cluster.submit(backend.discard, draft).result()
 
 
+def _with_columns(part: Any, meta: Any) -> Any:
+    return part if len(part) > 0 else meta
+
+
 def _checked(part: Part, dtype: Any, array: Any) -> Any:
     if list(array.shape) != list(part["shape"]) or array.dtype != dtype:
         found = f"{array.dtype} {array.shape}"
@@ -75,8 +79,16 @@ def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbin
         with dask.annotate(**({"workers": near, "allow_other_workers": True} if near else {})):
             loads.append(dask.delayed(partial(backend.read_part, cluster.store, part["file"]))())
     if dtype is None:
+        # An empty part that is JSON has no columns.
+        filled = [
+            load
+            for part, load in zip(parts, loads, strict=True)
+            if part.get("shape", [])[:1] != [0]
+        ]
+        meta = client.compute((filled or loads)[0].head(0)).result()
+        checked = [dask.delayed(_with_columns)(load, meta) for load in loads]
         return dd.from_delayed(
-            loads, meta=client.compute(loads[0].head(0)).result(), verify_meta=False
+            checked if len(filled) < len(loads) else loads, meta=meta, verify_meta=False
         )
 
     blocks = np.empty(grid, dtype=object)
