@@ -129,3 +129,10 @@ def test_every_public_array_matches_numpy_or_is_refused_for_its_reason():
             step(STEPS, "doubles", "--x", file)
             expected = np.load(file).astype("f8")
             np.testing.assert_array_equal(np.load("s/y.npy"), expected, strict=True)
+
+
+def test_show_lists_an_array_of_structs_or_text():
+    np.save("s/a.npy", np.zeros(2, [("x", "f8")]))
+    np.save("s/b.npy", np.array(["text"]))
+    assert "unreadable" not in run(STEPS, "show", "--store", "s").stdout
+    assert "bytes" in run(STEPS, "show", "--store", "s", "a").stdout

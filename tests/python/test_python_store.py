@@ -266,3 +266,32 @@ def test_an_index_is_never_dropped_in_silence():
     assert "Series would be lost" in refusal(stepbind.save, "s", "x", {"a": pd.Series([1], ["a"])})
     stepbind.save("s", "x", READINGS.set_index("id", drop=False))
     assert_same(stepbind.load("s", "x"), READINGS)
+
+
+@pytest.mark.parametrize("name", ["maybe", "maybe_text"])
+@pytest.mark.parametrize("path", ["y.pkl", "y.dat"])
+def test_an_empty_optional_comes_back_from_any_path(name, path):
+    step(ECHOES, name, "--out", f"y={path}")
+    step(ECHOES, name, "--x", path)
+    assert stepbind.load("s", "y") is None
+
+
+def test_empty_optional_text_is_not_saved_as_the_text_null():
+    assert "the text null" in step(ECHOES, "maybe_text", "--out", "y=y.txt", code=4).stderr
+
+
+def test_a_pickled_numpy_string_must_be_unicode():
+    Path("x.pkl").write_bytes(pickle.dumps(np.str_("\ud800")))
+    assert "not Unicode" in step(ECHOES, "str", "--x", "x.pkl", code=3).stderr
+
+
+def test_a_frame_keeps_its_complex_numbers_and_its_dates_among_datetimes():
+    days = pd.Series([dt.date(2024, 1, 2), dt.datetime(2024, 1, 2, 3)], dtype=object)
+    frame = pd.DataFrame({"z": [1 + 2j, np.nan], "day": days, "text": ["a", "b"]})
+    stepbind.save("s", "x", frame)
+    pd.testing.assert_frame_equal(stepbind.load("s", "x"), frame)
+
+
+def test_an_iterator_for_a_variant_keeps_its_elements():
+    echo = stepbind.Program(ECHOES).steps.one_or_many
+    assert [*echo(iter([1, 2, 3]))] == [1, 2, 3]

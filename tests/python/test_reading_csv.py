@@ -292,3 +292,30 @@ def test_a_table_that_an_earlier_release_stored_is_read_as_it_was_written():
     write("s/.stepbind/names/x.txt", "x.csv")
     step(READERS, "countries")
     assert plain(stored("y")) == [["A", None], ["# b", "-x'"], ["code", "name"]]
+
+
+@pytest.mark.parametrize("cell", ["-$1,200", " $1,200 ", "- $1,200", "1,200 $ "])
+def test_a_currency_sign_never_decides_the_decimal_mark(cell):
+    value = -1200 if "-" in cell else 1200
+    path = write("x.csv", f'x,y\n"{cell}","$2,500"\n')
+    assert flag("decimal=.") in refused("points", path, "currency=$")
+    path = write("x.csv", f'x,y\n"{cell}","$2,500.50"\n')
+    assert loaded("points", path, "currency=$") == [[value, 2500.5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("x.;y.\n1,200;2,500\nx.;y.\n3,125;4,750\n", []),
+        ("x;y\n1,200;.\n2,500;3,125\n", ["missing=."]),
+        ("x;y\n1,200;-9.9\n2,500;3,125\n", ["missing=-9.9"]),
+    ],
+)
+def test_a_cell_that_is_no_number_never_decides_the_decimal_mark(text, options):
+    path = write("x.csv", text)
+    assert flag("decimal=,") in refused("points", path, *options)
+    assert loaded("points", write("x.csv", text + "1,5;2\n"), *options)[0][0] == 1.2
+
+
+def test_a_lone_row_of_numbers_may_be_indented():
+    assert loaded("matrix", write("x.dat", "    1 2")) == [[1, 2]]

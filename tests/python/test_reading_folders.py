@@ -125,3 +125,8 @@ def test_another_empty_file_may_have_been_cut_short():
     parts("a.csv")
     write("in/b.csv", "")
     assert "empty" in refused("sales", "in")
+
+
+def test_a_hive_folder_inside_the_input_is_not_said_to_be_above_it():
+    write("d/code=a/p.csv", "name\nb\n")
+    assert "folder above" not in refused("countries", "d", "column.code=town")

@@ -19,6 +19,10 @@ constexpr bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 constexpr bool contains(std::string_view text, char c) { return text.find(c) != text.npos; }
 
+constexpr bool has_digit(std::string_view text) {
+    return text.find_first_of("0123456789") != text.npos;
+}
+
 constexpr bool all_digits(std::string_view text) {
     for (const char c : text)
         if (!is_digit(c)) return false;

@@ -237,3 +237,14 @@ TEST_CASE("nlohmann::ordered_json keeps its order, and refuses a key that is the
     CHECK_FAILS("the key \"a\" is there twice",
                 from_json<nlohmann::ordered_json>(R"({"a":1,"a":2})"));
 }
+
+TEST_CASE("an enum's name may differ in case and separators, but in no sign that means something") {
+    CHECK(from_json<Shade>(R"(" Da-rk. ")") == Shade::dark);
+    for (const std::string name :
+         {"dark+", "dark-", "-dark", "!dark", "<dark", "dark?", "dark#", "dark/"})
+        CHECK_FAILS("expected one of light, dark", from_json<Shade>('"' + name + '"'));
+}
+
+TEST_CASE("an optional that holds a JSON null is not saved as an empty one") {
+    CHECK_FAILS("would load as an empty one", save(std::optional(nlohmann::json()), "json"));
+}

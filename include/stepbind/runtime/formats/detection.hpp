@@ -13,7 +13,7 @@ inline std::string_view format_of_text(std::string_view bytes, const schema& typ
         bytes.find_first_not_of(std::string_view(" \t\r\n\0\xEF\xBB\xBF\xFF\xFE", 10));
     // A lone number is JSON for a tensor of no axes.
     if (is_array(type) && start != bytes.npos && !contains("[{", bytes[start]) &&
-        trim(bytes).find_first_of(",;| \t\n", start) != bytes.npos)
+        trim(bytes.substr(start)).find_first_of(",;| \t\n") != bytes.npos)
         return "csv";
     if (!is_table(type) || start == bytes.npos || bytes[start] == '[') return "json";
     return bytes[start] == '{' ? "jsonl" : "csv";

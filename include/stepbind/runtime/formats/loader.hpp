@@ -203,15 +203,19 @@ private:
 
     box load_into_optional(const schema& type, stored_value& value) const {
         box maybe(type);
-        if (!holds_null(value)) type.insert(maybe.get(), nullptr, load(*type.element, value).get());
+        if (!holds_null(*type.element, value))
+            type.insert(maybe.get(), nullptr, load(*type.element, value).get());
         return maybe;
     }
 
-    bool holds_null(stored_value& value) const {
+    bool holds_null(const schema& held, stored_value& value) const {
         if (value.is_folder()) return false;
+        const bool goes_by_content =
+            value.format.empty() ||
+            (!has_codec(held, codecs(), direction::load) && is_valid_format(value.format) &&
+             !formats_.knows(value.format));
         for (const file_format& entry : formats_.entries)
-            if (entry.is_null != nullptr &&
-                (value.format.empty() || entry.outline.has(value.format)) &&
+            if (entry.is_null != nullptr && (goes_by_content || entry.outline.has(value.format)) &&
                 entry.is_null(value.bytes().view))
                 return true;
         return false;

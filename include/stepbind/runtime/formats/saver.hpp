@@ -4,6 +4,7 @@
 #include <stepbind/runtime/formats/compression.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/rows/streaming.hpp>
+#include <stepbind/runtime/formats/to_events.hpp>
 #include <stepbind/step/sink.hpp>
 
 namespace stepbind::detail {
@@ -36,10 +37,14 @@ public:
         }
         if (type.kind == kind::optional) {
             const value_ref held = value.held();
-            const bool may_be_null =
-                held.type->kind == kind::optional || held.type->kind == kind::variant;
-            if (held.object == nullptr) return write(value, out, "json");
-            if (!may_be_null) return save(held, out, wanted);
+            if (held.object == nullptr && wanted == "txt" && held.type->kind == kind::text)
+                fail({"it is empty, which a .txt file would give back as the text null; choose a "
+                      ".json file"});
+            if (held.object == nullptr)
+                return write(value, out, pickle_outline.has(wanted) ? wanted : "json");
+            const kind of = held.type->kind;
+            if (of != kind::optional && of != kind::variant && !is_null(held))
+                return save(held, out, wanted);
         }
         const std::string_view format = built_in_wanted ? wanted : saved_format(type, codecs());
         if (built_in_wanted || format != "json" || !out.put_native_data(value))

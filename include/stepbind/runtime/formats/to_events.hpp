@@ -7,6 +7,15 @@
 
 namespace stepbind::detail {
 
+/// Whether it is saved as `null`.
+inline bool is_null(value_ref value) {
+    const schema& type = *value.type;
+    if (value.object == nullptr || type.kind == kind::nothing) return true;
+    if (type.kind == kind::json && !type.has_own_json)
+        return type.json.get(value.object).is == json_node::form::null;
+    return (type.kind == kind::optional || type.kind == kind::variant) && is_null(value.held());
+}
+
 /// Saves the values of a bundle that are files of their own, and gives their file names.
 class attachment_sink {
 public:
@@ -54,12 +63,6 @@ private:
             if (type.is_month) return out_.on_text(scalar_text(value));
             return out_.on_time(load_moment(value));
         }
-    }
-
-    static bool is_null(value_ref value) {
-        const kind of = value.type->kind;
-        return value.object == nullptr || of == kind::nothing ||
-               ((of == kind::optional || of == kind::variant) && is_null(value.held()));
     }
 
     void walk_optional(value_ref held, std::size_t depth) {

@@ -17,6 +17,15 @@ inline std::string loosely(std::string_view name) {
     return folded;
 }
 
+/// Whether `text` is how people might type `name`. A sign can mean something: A+ and A- are not A.
+inline bool is_spelling_of(std::string_view text, std::string_view name) {
+    text = trim(text);
+    const bool has_sign =
+        text.find_first_of("+#<>=!?*~%$^") != text.npos ||
+        (!text.empty() && (contains("-/([", text[0]) || contains("-/", text.back())));
+    return text == name || (!has_sign && loosely(text) == loosely(name));
+}
+
 constexpr std::string_view unfound_enumerators(const schema& type) {
     return type.may_have_more && !type.has_own_json
                ? "; only enumerators from -16 to 255 are found by themselves, so list any others "
@@ -39,7 +48,7 @@ inline std::optional<std::int64_t> find_enumerator(const schema& type, std::stri
         if (one.name == name) return one.value;
     std::optional<std::int64_t> loose_match;
     for (const enumerator& one : type.enumerators) {
-        if (loosely(one.name) != loosely(name)) continue;
+        if (!is_spelling_of(name, one.name)) continue;
         if (loose_match) return {};
         loose_match = one.value;
     }

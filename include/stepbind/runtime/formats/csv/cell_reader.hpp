@@ -152,11 +152,7 @@ private:
     }
 
     std::string_view plain_number(std::string_view text, const csv_cell& cell) {
-        if (const std::size_t at = text.find(settings_.currency);
-            !settings_.currency.empty() && at != text.npos &&
-            (at == 0 || text.substr(0, at) == "-" || text.ends_with(settings_.currency)))
-            text = unsigned_ = concat(
-                {trim(text.substr(0, at)), trim(text.substr(at + settings_.currency.size()))});
+        text = without_currency(text, settings_.currency, unsigned_);
         if (settings_.percent == read_settings::percent_sign::refused || !text.ends_with('%'))
             return normalised(text, cell);
         text = normalised(trim(text.substr(0, text.size() - 1)), cell);

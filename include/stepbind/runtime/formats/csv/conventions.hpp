@@ -56,7 +56,7 @@ inline bool has_value_spelled(const schema& type, std::string_view text) {
     if (type.kind != kind::enumeration) return type.kind == kind::text;
     const std::vector<std::string> names = enumerator_names(type);
     return std::any_of(names.begin(), names.end(),
-                       [&](const std::string& name) { return loosely(name) == loosely(text); });
+                       [&](const std::string& name) { return is_spelling_of(text, name); });
 }
 
 /// A spreadsheet's error in any language, such as #DIV/0!, #NAME? or #N/A.

@@ -21,7 +21,7 @@ public:
         return once(decimal_, [&] {
             char mark = 0;
             if (!any_number([&](std::string_view cell) {
-                    return contains(".,", mark = decimal_evidence(trim(cell)));
+                    return contains(".,", mark = decimal_evidence(cell));
                 }))
                 return '?';
             // In a comma-separated file, a point with no comma is a decimal point.
@@ -40,13 +40,11 @@ public:
         return once(could_points_group_, [&] {
             enum : unsigned { whole = 1, padded = 2 };
             std::vector<unsigned> seen(fields.size());
+            std::string storage;
             return any_row([&](const csv_records& records) {
                 for (std::size_t i = 0; i < fields.size(); ++i) {
-                    if (fields[i].column >= records.cells.size() ||
-                        fields[i].holds() != kind::number)
-                        continue;
-                    const std::string_view cell =
-                        trim(without_signs(records.cells[fields[i].column].raw));
+                    const std::string_view cell = number_in(records, fields[i], storage);
+                    if (cell.empty()) continue;
                     if (all_digits(cell) || without_optional(*fields[i].type).number.is_integer())
                         seen[i] |= whole;
                     if (cell.ends_with('0') && contains(cell, '.')) seen[i] |= padded;
@@ -179,21 +177,27 @@ private:
         return kept.value;
     }
 
+    /// Whether `test` holds for any number in the file, as `number_in` gives it.
     bool any_number(function_ref<bool(std::string_view)> test) const {
+        std::string storage;
         return any_row([&](const csv_records& records) {
             return std::any_of(fields.begin(), fields.end(), [&](const csv_field& field) {
-                return field.column < records.cells.size() && field.holds() == kind::number &&
-                       test(without_signs(records.cells[field.column].raw));
+                return test(number_in(records, field, storage));
             });
         });
     }
 
-    std::string_view without_signs(std::string_view text) const {
+    /// A field's cell without its currency or percent sign. Empty if it is no number, since the
+    /// points in a repeated header or in the mark of a missing value show nothing.
+    std::string_view number_in(const csv_records& records, const csv_field& field,
+                               std::string& storage) const {
+        if (field.column >= records.cells.size() || field.holds() != kind::number) return {};
+        std::string_view text = trim(records.cells[field.column].raw);
+        if (settings.lists_as_missing(text)) return {};
+        text = without_currency(text, settings.currency, storage);
         if (settings.percent != read_settings::percent_sign::refused && text.ends_with('%'))
-            text.remove_suffix(1);
-        if (text.starts_with(settings.currency)) text.remove_prefix(settings.currency.size());
-        if (text.ends_with(settings.currency)) text.remove_suffix(settings.currency.size());
-        return text;
+            text = trim(text.substr(0, text.size() - 1));
+        return has_digit(text) && !is_letter(text[0]) ? text : std::string_view();
     }
 
     mutable std::mutex mutex_;

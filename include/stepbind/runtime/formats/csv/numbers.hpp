@@ -15,6 +15,16 @@ constexpr bool take_group_gap(std::string_view& text) {
     return false;
 }
 
+/// `text` has no spaces around it. The result may be in `storage`.
+inline std::string_view without_currency(std::string_view text, std::string_view sign,
+                                         std::string& storage) {
+    const std::size_t at = text.find(sign);
+    if (sign.empty() || at == text.npos) return text;
+    const std::string_view before = trim(text.substr(0, at));
+    if (!is_one_of(before, {"", "-", "+", "\xE2\x88\x92"}) && !text.ends_with(sign)) return text;
+    return storage = concat({before, trim(text.substr(at + sign.size()))});
+}
+
 /// Rewrites `text` into `plain` with a decimal point and no grouping. False if `decimal` as its
 /// decimal mark leaves another mark that does not group by thousands.
 inline bool normalise_number(std::string_view text, char decimal, std::string& plain) {

@@ -90,4 +90,17 @@ inline void write_npy(const raw_tensor& array, value_writer& out) {
     out.write(array.bytes());
 }
 
+/// One of NumPy's strings, without the zeros that pad it.
+inline std::string text_of_utf32(std::string_view bytes, bool swapped) {
+    std::string text;
+    for (; !bytes.empty(); bytes.remove_prefix(4)) {
+        const auto unit = read_as<std::uint32_t>(bytes.data());
+        const char32_t code = swapped ? __builtin_bswap32(unit) : unit;
+        if (!boost::nowide::utf::is_valid_codepoint(code))
+            fail({"NumPy saved text that is not Unicode"});
+        append_code_point(text, code);
+    }
+    return text.erase(text.find_last_not_of('\0') + 1);
+}
+
 } // namespace stepbind::detail

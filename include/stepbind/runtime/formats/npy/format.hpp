@@ -39,13 +39,18 @@ inline std::string summary_of(const raw_tensor& array) {
     return concat({"tensor of ", names_of(array.type).numpy, " ", spell_extents(array.shape)});
 }
 
+inline bool holds_tensor(stored_value& value) {
+    return !value.is_folder() &&
+           (value.native_tensor() || !npy_records::is_needed(value.bytes().view));
+}
+
 inline std::string summarise_npy(stored_value& value) {
-    return value.is_folder() ? std::string() : summary_of(read_npy(value));
+    return holds_tensor(value) ? summary_of(read_npy(value)) : std::string();
 }
 
 inline std::string show_npy(stored_value& value) {
     constexpr std::size_t most_shown = 1000;
-    if (value.is_folder()) return {};
+    if (!holds_tensor(value)) return {};
     const raw_tensor array = read_npy(value);
     if (array.count() > most_shown || array.count() == 0) return summary_of(array) + '\n';
     return concat({summary_of(array), "\n",

@@ -145,7 +145,7 @@ private:
         if (type.family == 'S')
             return out.on_bytes(bytes.substr(0, bytes.find_last_not_of('\0') + 1));
         const dtype number = type.layout.type;
-        if (type.family == 'U') return out.on_text(text_in(bytes, type.layout.swapped));
+        if (type.family == 'U') return out.on_text(text_of_utf32(bytes, type.layout.swapped));
         const raw_tensor value =
             view_array({.type = number, .swapped = type.layout.swapped}, bytes, nullptr);
         if (!contains("Mm", type.family)) return out.on_tensor(value);
@@ -168,18 +168,6 @@ private:
             send_axis(field, 0, out);
         }
         out.end_object();
-    }
-
-    static std::string text_in(std::string_view bytes, bool swapped) {
-        std::string text;
-        for (; !bytes.empty(); bytes.remove_prefix(4)) {
-            const auto unit = read_as<std::uint32_t>(bytes.data());
-            const char32_t code = swapped ? __builtin_bswap32(unit) : unit;
-            if (!boost::nowide::utf::is_valid_codepoint(code))
-                fail({"the array has text that is not Unicode"});
-            append_code_point(text, code);
-        }
-        return text.erase(text.find_last_not_of('\0') + 1);
     }
 
     std::string_view rest_;

@@ -47,7 +47,9 @@ inline void add_folder_cells(read_settings& settings, const schema& table,
                              const stored_value& value) {
     if (!is_table(table)) return;
     for (std::string_view path = value.label; contains(path, '/');)
-        if (const std::string_view name = take_until(path, '/'); contains(name, '='))
+        if (const std::string_view name = take_until(path, '/');
+            contains(name, '=') &&
+            ("/" + value.hive_folders).find(concat({"/", name, "/"})) == std::string::npos)
             settings.outer_folders.emplace_back(name);
     if (value.hive_folders.empty()) return;
     const hive_columns given(value.hive_folders);

@@ -150,13 +150,11 @@ private:
     }
 
     pickled* scalar(const pickled& type, std::string_view bytes) {
-        if (type.text.starts_with('U') && !type.details->header.swapped && bytes.size() % 4 == 0) {
+        if (type.text.starts_with('U') && bytes.size() % 4 == 0) {
             decoded_bytes_ += bytes.size();
             if (decoded_bytes_ > limits::pickle_bytes / 16)
                 fail({"the pickle holds too many NumPy strings; convert them with str()"});
-            std::string text;
-            for (; !bytes.empty(); bytes.remove_prefix(4))
-                append_code_point(text, read_as<char32_t>(bytes.data()));
+            std::string text = text_of_utf32(bytes, type.details->header.swapped);
             return arena_.make({.is = form::text, .text = arena_.keep(std::move(text))});
         }
         const array_header header = element_layout(type);
