@@ -98,3 +98,27 @@ TEST_CASE("a wire may bring any built-in format to a port that has no codec") {
               wired_with(sb::tsv()) + wired_with(sb::kale()) ==
           5);
 }
+
+TEST_CASE("a nested pipeline's tensor is shared by its map, even if it is given in parts") {
+    using array = sb::tensor<float>;
+    static constexpr auto fit = sb::step<"fit">([](const array&, int cost) { return cost; },
+                                                sb::in<"data">, sb::in<"cost">, out<"y">);
+    static constexpr auto inner = sb::pipeline<"inner">([](sb::graph& g) {
+        g.cross("cv", fit, arg<"data"> = g.input<array>("data"),
+                arg<"cost"> = g.input<std::vector<int>>("costs"));
+    });
+    const auto graph = described(sb::pipeline<"outer">([](sb::graph& g) {
+        g.add("inner", inner, arg<"data"> = g.input<sb::partitioned<array>>("data"),
+              arg<"costs"> = g.input<std::vector<int>>("costs"));
+    }));
+    CHECK((!links_of(graph, 0)[0].mapped && links_of(graph, 0)[1].mapped));
+}
+
+TEST_CASE("an input that steps share by name is carried as any of them asks, whatever its doc") {
+    static constexpr auto take = [](int) {};
+    constexpr auto plain = sb::step<"plain">(take, sb::in<"x">);
+    constexpr auto told = sb::step<"told">(take, sb::in<"x">.doc("a number"));
+    constexpr auto typed = sb::step<"typed">(take, sb::in<"x">.as_artifact("Dataset"));
+    CHECK(described(sb::pipeline<"p">(typed, plain)).ports[0].options.artifact_type == "Dataset");
+    CHECK(described(sb::pipeline<"p">(told, typed)).ports[0].options.artifact_type == "Dataset");
+}

@@ -234,7 +234,11 @@ CASES = [
         'one, out<"a">«, out<"b">|»',
     ),
     step("output `a` has no value; the function returns void", 'nothing«, out<"a">|»'),
-    step("the result has no output and would be lost; add an sb::out", 'one«|, out<"a">»'),
+    step(
+        "the result has no output and would be lost; add an sb::out",
+        'one«|, out<"a">»',
+        '.version("1", "lab").depends_on("a", "b").env("C")',
+    ),
     step(
         "output `auc` is not a field of Fit, which has `loss` `epochs`", 'fit, field<"«auc|loss»">'
     ),
@@ -262,6 +266,20 @@ CASES = [
     step(
         f"input `h` has no codec to load Handle; {DESCRIBE_CLASS}",
         'take, in<"h">«|.via(handle_codec())»',
+    ),
+    before(
+        "#include <boost/describe.hpp>\nstruct Shape «|final» { virtual ~Shape() = default; int sides = 0; };\nBOOST_DESCRIBE_STRUCT(Shape, (), (sides))\n",
+        step(
+            "output `o` has no codec to save unique_ptr<Shape>; specialise sb::codec for it, or add one with .via or .with",
+            '[] { return std::make_unique<Shape>(); }, out<"o">',
+        ),
+    ),
+    before(
+        "struct Free { void operator()(Fit*) const; };\n",
+        step(
+            "input `a` has no codec to load unique_ptr<Fit, Free>; specialise sb::codec for it, or add one with .via or .with",
+            '[](const std::unique_ptr<Fit«, Free|»>&) {}, in<"a">',
+        ),
     ),
     step(
         f"output `o` has no codec to save Handle in the field `inner.handle`; {DESCRIBE_CLASS}",

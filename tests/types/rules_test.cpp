@@ -30,3 +30,8 @@ TEST_CASE_FIXTURE(scratch_store, "rules on ports and on types are met before the
                 sb::run(step, store, sb::arg<"mode"> = "c"));
     CHECK_FAILS("evens.json: must be even", sb::run(step, store));
 }
+
+TEST_CASE("one_of keeps each of its numbers, whichever type the first has") {
+    constexpr auto rule = sb::one_of(1, 0.5);
+    CHECK((rule.check(0.5).empty() && !rule.check(0.0).empty()));
+}

@@ -44,7 +44,9 @@ struct refused {
     static constexpr bool value = false;
     constexpr refused with(const auto&...) const { return {}; }
     constexpr refused doc(std::string_view) const { return {}; }
-    constexpr refused version(std::string_view) const { return {}; }
+    constexpr refused version(const auto&...) const { return {}; }
+    constexpr refused depends_on(const auto&...) const { return {}; }
+    constexpr refused env(const auto&...) const { return {}; }
     constexpr refused no_cache() const { return {}; }
     constexpr refused pure() const { return {}; }
 };

@@ -121,7 +121,11 @@ private:
         static_cast<checked_port&>(merged) = facts;
         merged.has_default = agrees;
         merged.fallback = agrees ? its.fallback : nullptr;
-        if (merged.options.doc.empty()) merged.options = its.options;
+        if (merged.options.doc.empty()) merged.options.doc = its.options.doc;
+        if (merged.options.carrier == carrier::by_type) {
+            merged.options.carrier = its.options.carrier;
+            merged.options.artifact_type = its.options.artifact_type;
+        }
         if (merged.allowed.empty()) merged.allowed = its.allowed;
     }
 

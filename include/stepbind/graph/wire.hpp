@@ -28,6 +28,8 @@ struct wire {
     spread each = spread::whole;
     std::size_t axis = 0;  ///< Which of the map's arguments it is.
     bool has_gaps = false; ///< For a pipeline's output, whether its map allows failures.
+    bool is_joined =
+        false; ///< Whether a nested pipeline has declared it as one whole, not as parts.
 
     constexpr bool has_source_of(const wire& other) const {
         return from == other.from && node == other.node && port == other.port;

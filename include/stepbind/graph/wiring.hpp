@@ -192,6 +192,8 @@ public:
         if (given.from == wire::origin::nothing) return fallback;
         link made = connect(scope->name, port, 0, given, scope->is_mapped, false);
         if (made.mapped && scope->is_mapped) add_axis(made.given, scope->arguments, port.name);
+        const schema& declared = without_optional(*port.stand_in);
+        if (!made.mapped && (is_part(declared) || is_array(declared))) made.given.is_joined = true;
         return made.given;
     }
 
@@ -201,7 +203,7 @@ public:
         for (const named_wire& earlier : scope->outputs)
             if (folded_hash(earlier.name) == folded_hash(name))
                 refuse(sentence(opening) << "is declared twice; give each its own name");
-        if (given.from != wire::origin::task && !scope->nested)
+        if (given.from != wire::origin::task)
             refuse(sentence(opening) << "is not made by a task; give g.output a task's output");
         scope->outputs.push_back({name, given});
     }
@@ -276,8 +278,9 @@ private:
             return {position, given, collection::none, true};
         }
         const fit whole = fit_whole(given, port);
-        if (may_map && (given.type->kind == kind::partitioned || given.many != collection::none ||
-                        !whole.fits))
+        const bool has_parts =
+            given.type->kind == kind::partitioned || given.many != collection::none;
+        if (may_map && (!whole.fits || (has_parts && !given.is_joined)))
             if (const fit each = fit_each(given, port); each.fits) {
                 check_fit(task, port, given, each, check_format);
                 return {position, given, collection::none, true};

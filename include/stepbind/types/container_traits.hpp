@@ -46,6 +46,13 @@ struct schema_traits<T> {
         type.each = [](const void* object, element_visitor visit) {
             if (as<T>(object)) visit(nullptr, &*as<T>(object));
         };
+        // As for a shared_ptr, saving its fields would slice a derived object.
+        if constexpr (unique_pointer<T> && record_like<element> && std::is_polymorphic_v<element> &&
+                      !std::is_final_v<element>)
+            type.saveable = type.fillable = false;
+        // Its own deleter may not free what `new` made.
+        if constexpr (requires { typename T::deleter_type; })
+            if (!is_instance<typename T::deleter_type, std::default_delete>) type.fillable = false;
         if constexpr (std::is_default_constructible_v<element>)
             type.emplace = [](void* object) { return make(object); };
         if constexpr (std::is_move_constructible_v<element>)

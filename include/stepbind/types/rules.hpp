@@ -74,7 +74,8 @@ template <class Choice, std::size_t Count>
 struct one_of {
     std::array<Choice, Count> choices;
 
-    constexpr explicit one_of(std::convertible_to<Choice> auto... allowed) : choices{allowed...} {}
+    constexpr explicit one_of(std::convertible_to<Choice> auto... allowed)
+        : choices{static_cast<Choice>(allowed)...} {}
     std::string describe() const {
         std::string list;
         for (const Choice& choice : choices) detail::append_item(list, {choice});
@@ -94,10 +95,10 @@ struct one_of {
     }
 };
 
-template <class First, class... Rest>
-one_of(First, Rest...)
-    -> one_of<std::conditional_t<detail::numeric<First>, First, std::string_view>,
-              1 + sizeof...(Rest)>;
+template <detail::numeric... All>
+one_of(All...) -> one_of<std::common_type_t<All...>, sizeof...(All)>;
+template <std::convertible_to<std::string_view>... All>
+one_of(All...) -> one_of<std::string_view, sizeof...(All)>;
 
 /// Allows what `test` accepts. `description` completes "must be ...".
 template <class Test>
