@@ -1,6 +1,7 @@
 // Steps that give back what they loaded, as JSON, for the tests of the readers.
 #include <stepbind/arrow.hpp>
 #include <stepbind/stepbind.hpp>
+#include <stepbind/vineyard.hpp>
 #include <stepbind/zlib.hpp>
 
 #include <fstream>
@@ -116,12 +117,13 @@ int main(int argc, char** argv) {
     constexpr auto sales = tables<"sales", "sale_rows", Sale>;
     constexpr auto mixed = tables<"mixed", "mixed_rows", Mixed>;
     return sb::run_cli(
-        argc, argv, sb::gzip(), notes.first, notes.second, sales.first, sales.second, mixed.first,
-        mixed.second, countries, prices, echo<"price_rows", sb::rows<Price>>.with(sb::parquet()),
-        echo<"named", vector<Named>>, echo<"points", vector<Point>>, echo<"words", vector<Words>>,
-        echo<"price", Price>, echo<"quote", Quote>, echo<"quotes", vector<Quote>>,
-        echo<"times", vector<Timed>>, echo<"orders", vector<Order>>.with(sb::parquet()),
-        echo<"list", vector<double>>, echo<"matrix", sb::tensor<double>>, echo<"text", string>,
+        argc, argv, sb::vineyard_store(), sb::gzip(), notes.first, notes.second, sales.first,
+        sales.second, mixed.first, mixed.second, countries, prices,
+        echo<"price_rows", sb::rows<Price>>.with(sb::parquet()), echo<"named", vector<Named>>,
+        echo<"points", vector<Point>>, echo<"words", vector<Words>>, echo<"price", Price>,
+        echo<"quote", Quote>, echo<"quotes", vector<Quote>>, echo<"times", vector<Timed>>,
+        echo<"orders", vector<Order>>.with(sb::parquet()), echo<"list", vector<double>>,
+        echo<"matrix", sb::tensor<double>>, echo<"text", string>,
         echo<"either", std::variant<int, double>>,
         sb::step<"table">([](const std::shared_ptr<arrow::Table>& x) { return x->num_rows(); },
                           in<"x">, out<"y">),

@@ -150,6 +150,18 @@ constexpr auto scripts = sb::pipeline<"scripts">([](sb::graph& g) {
     g.output("texts", g.map("script", script, arg<"n"> = {1, 2, 3}).batch(2)[text]);
 });
 
+constexpr auto count_up = sb::step<"count_up">(
+    [](std::optional<int> count) {
+        obey("count");
+        return count.value_or(0) + 1;
+    },
+    sb::in<"count">, sb::out<"count">);
+
+constexpr auto counting = sb::pipeline<"counting">([](sb::graph& g) {
+    const auto count = g.input<std::optional<int>>("count");
+    g.output("count", g.add("up", count_up, arg<"count"> = count)[sb::out<"count">]);
+});
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -170,5 +182,5 @@ int main(int argc, char** argv) {
         sb::pipeline<"recipe">(follow).pure(), sb::pipeline<"from_stem">(named).pure(),
         sb::pipeline<"parcel">(unpack).pure(), sb::pipeline<"wrapped">(unwrap).pure(),
         sb::pipeline<"python">(script, shout).pure(), sb::pipeline<"python_unmarked">(script),
-        sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure());
+        sb::pipeline<"python_folder">(script.depends_on("lib").pure()), scripts.pure(), counting);
 }

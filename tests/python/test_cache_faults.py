@@ -176,7 +176,10 @@ def test_a_fault_in_gc_takes_nothing_that_it_should_keep(capsys):
         train(by, [])
     cache = Path("s/.stepbind/results-v2")
     outcomes = Counter()
-    for call, fault, done in faults_in(lambda **rest: command("gc", "--keep-runs", 2, **rest)):
+    for call, fault, done in each_fault(
+        lambda **rest: command("gc", "--keep-runs", 2, **rest),
+        lambda call: faults_at(call) + [errno.ESTALE] * call[1].endswith("/_results"),
+    ):
         assert np.load("s/model.npy").tolist() == [4] * 3
         outcomes[done.returncode == 0] += 1
         command("gc", "--keep-runs", 2)

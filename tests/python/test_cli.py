@@ -105,3 +105,14 @@ def test_a_store_from_a_newer_version_is_refused_untouched():
     assert "format version" in step(STEPS, "read_set", code=3).stderr
     assert "upgrade stepbind" in step(STEPS, "write_set", "--generation", "2", code=4).stderr
     run("diff", "-r", "s", "before")
+
+
+def test_a_folder_for_a_stream_is_refused_before_the_step_runs():
+    os.mkdir("d")
+    said = step(STEPS, "folder", "--x", "d", "--out", "y=/dev/null", code=4).stderr
+    assert 'output `y`: a folder cannot be written to "/dev/null"' in said
+
+
+def test_a_drawing_takes_no_option_of_another_export():
+    said = run(STEPS, "export", "dot", "number", "--image", "x", code=2).stderr
+    assert "export dot has no use for --image" in said

@@ -168,6 +168,16 @@ def test_a_part_loads_after_the_step_has_changed_its_working_folder(orders, word
     assert step(RESULTS, *words).stdout.endswith("total: 6.0\n")
 
 
+def test_an_output_stays_private_when_the_step_has_changed_its_working_folder(orders):
+    os.mkdir("s/x")
+    np.save("s/x/0.npy", np.ones(2))
+    step(RESULTS, "add_late")
+    os.chmod("s/total.json", 0o600)
+    orders.give("add_late", "wander")
+    step(RESULTS, "add_late")
+    assert os.stat("s/total.json").st_mode & 0o777 == 0o600
+
+
 def test_more_folders_load_than_there_are_descriptors():
     Path("s/xs.json").write_text(str(list(range(150))))
     shell('ulimit -n 64; "$@"', RESULTS, "folders")

@@ -357,3 +357,11 @@ def test_gc_frees_space_on_a_disk_that_has_no_room_for_a_folder():
         "$0" gc --store s --keep-runs 1 >/dev/null && df --output=avail s | tail -1"""
     done = run("unshare", "--map-root-user", "--mount", "sh", "-c", script, OWNERSHIP)
     assert int(done.stdout) >= 780
+
+
+def test_an_empty_argument_hides_no_later_flag():
+    write("s/model.json")
+    do("making")
+    said = run(OWNERSHIP, "gc", "--store", "s", "--displaced", "", "--dry-run", code=2).stderr
+    assert "an argument is empty" in said
+    assert displaced() == {"model.json": "mine"}

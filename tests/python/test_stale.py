@@ -243,6 +243,8 @@ def test_a_file_that_a_commands_argument_names_is_part_of_it(words):
         ["line", "--line", "cat config.txt 2>errors.log"],
         ["line", "--line", "true&&cat<'config.txt' 2> errors.log"],
         ["line", "--line", "echo one two | grep -o -fconfig.txt"],
+        ["line", "--line", "grep -v '^>' config.txt"],
+        ["line", "--line", 'grep -v ">" "config.txt" 2>"errors.log"'],
     ],
 )
 def test_text_that_may_be_a_path_counts_if_it_names_a_file(words):
@@ -253,8 +255,12 @@ def test_text_that_may_be_a_path_counts_if_it_names_a_file(words):
     assert stored("text").strip() == "two"
 
 
-@pytest.mark.parametrize("words", [["shell"], ["shell_unmarked"], ["path", "--path", "job.sh"]])
+@pytest.mark.parametrize(
+    "words",
+    [["shell"], ["shell_unmarked"], ["path", "--path", "job.sh"], ["path", "--params", "p.json"]],
+)
 def test_an_output_never_takes_the_place_of_a_file_that_is_named(words):
+    Path("p.json").write_text('{"path": "job.sh"}')
     Path("job.sh").write_text("printf a")
     step(STALE, *words, "--out", "text=job.sh", code=2)
     assert Path("job.sh").read_text() == "printf a"
@@ -320,3 +326,15 @@ def test_bytecode_in_a_declared_folder_does_not_count(orders):
     assert os.listdir("lib/__pycache__")
     shutil.rmtree("lib/__pycache__")
     assert why("folder", "--cache", "cache") is None
+
+
+def test_a_run_that_waited_its_turn_reads_an_optional_input_that_has_appeared(orders):
+    orders.give("count", "hang")
+    with start(STALE, "run", "--store", "s", "counting") as first:
+        eventually(lambda: orders.processes("count"))
+        with start(STALE, "run", "--store", "s", "counting") as second:
+            assert "waiting" in second.stderr.readline()
+            orders.withdraw("count")
+            first.communicate()
+            second.communicate()
+    assert stored("count") == 2

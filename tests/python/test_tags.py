@@ -220,3 +220,24 @@ def test_another_runs_file_does_not_pass_for_a_skipped_output():
     me("runs", "restore", with_it, "--to", "out")
     assert "was skipped" in me.refusal("runs", "restore", without, "y", "--to", "new")
     assert "is there already" in me.refusal("runs", "restore", without, "--to", "out", code=4)
+
+
+def test_tagging_a_run_again_leaves_the_caches_copies_alone():
+    ann = Person("s", "--cache", "cache")
+    made = ann.study()
+    ann("runs", "tag", made, "paper")
+    before = {path: (path.stat().st_ino, path.read_bytes()) for path in tagged_files("cache")}
+    ann("runs", "tag", made, "talk")
+    assert before
+    assert {path: (path.stat().st_ino, path.read_bytes()) for path in before} == before
+
+
+def test_an_interrupted_map_is_recorded_with_the_results_that_it_had(orders):
+    write_notes("a", "b", "c")
+    orders.give("c", "hang")
+    with start(me.program, "run", "cards", "--store=s", "--notes=notes", "--jobs=1") as running:
+        eventually(lambda: orders.processes("c"))
+        running.terminate()
+        running.communicate()
+    me("runs", "tag", me.ids()[0], "partial")
+    assert len([path for path in tagged_files() if path.suffix == ".svg"]) == 2

@@ -24,6 +24,7 @@ import pytest
 import stepbind.dask
 import vineyard
 from distributed import Client, Nanny, Scheduler, SpecCluster
+from reading import READERS
 from support import (
     DATA_STEPS,
     LONG_JOBS,
@@ -150,6 +151,13 @@ def test_a_field_without_a_column_beside_a_column_without_a_field_is_refused(one
     assert "--read x.column.mass=weight" in one.step("table", code=3).stderr
     one.step("table", "--read", "x.column.mass=weight", "--out", "y=y.csv")
     assert Path("y.csv").read_text().splitlines()[1].startswith("1,0.1,")
+
+
+def test_options_for_other_programs_text_do_not_apply_to_what_a_step_saved(one):
+    Path("raw.json").write_text('[{"name": "Тверь", "code": "-"}]', encoding="utf-8")
+    one.step("keep_as_csv", "--raw", "raw.json", program=READERS)
+    one.step("russian", "--out", "y=y.json", program=READERS)
+    assert json.loads(Path("y.json").read_bytes()) == [{"name": "Тверь", "code": "-"}]
 
 
 def test_a_named_index_is_a_column(one):

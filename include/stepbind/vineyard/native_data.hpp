@@ -79,7 +79,7 @@ inline document numeric_column_meta(object_maker& maker, const std::vector<value
 inline document dataframe_meta(object_maker& maker, value_ref table, const extents& index) {
     const document row = index.empty() ? document(-1) : document(index[0]);
     document meta = document::object({{"typename", "vineyard::DataFrame"},
-                                      {own_frame_key, true},
+                                      {own_key, true},
                                       {"__values_-size", table.type->element->members.size()},
                                       {"partition_index_row_", row},
                                       {"partition_index_column_", index.empty() ? -1 : 0},

@@ -10,8 +10,8 @@ namespace stepbind::detail::vineyard {
 /// Marks the rows of a numeric column that are not null. Python sees NaN in the others.
 inline constexpr std::string_view presence_member = "stepbind_present_";
 
-/// Marks a dataframe in which NaN is a number. In pandas' own, it stands for a missing value.
-inline constexpr std::string_view own_frame_key = "stepbind_";
+/// Marks what stepbind saved. In its dataframes NaN is a number, where in pandas' it is missing.
+inline constexpr std::string_view own_key = "stepbind_";
 
 /// A type name without its template arguments.
 inline std::string_view family_of(const document& meta) {
@@ -216,7 +216,7 @@ private:
         for (std::size_t i = 0; i < names.size(); ++i) {
             if (is_typed && fields[i] == nullptr) continue;
             const bool nan_is_null =
-                is_typed && fields[i]->type->kind == kind::optional && !frame[own_frame_key];
+                is_typed && fields[i]->type->kind == kind::optional && !frame[own_key];
             std::optional<column> found;
             if (family_of(*values[i]) == "vineyard::Tensor")
                 found = (*values[i])["value_type_"].text() == "object"

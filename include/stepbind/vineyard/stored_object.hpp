@@ -27,6 +27,7 @@ public:
         : daemon_(std::move(daemon)), meta_(std::move(meta)), id_((*meta_)["id"].text()) {
         const std::string_view family = family_of(*meta_);
         label = printable(id_);
+        if ((*meta_)[own_key]) is_own = [] { return true; };
         inner_format = (*meta_)["inner_format_"].text();
         if ((*meta_)["format_"])
             format = (*meta_)["format_"].text();

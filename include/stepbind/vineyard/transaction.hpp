@@ -161,7 +161,11 @@ public:
 
     staged_value close() override {
         if (spool_ != nullptr) copy(path());
-        if (!id_ && !meta) is_folder_ ? put_folder() : put_bytes(bytes_);
+        if (!id_ && !meta && is_folder_) put_folder();
+        if (!id_ && !meta) {
+            put_bytes(bytes_);
+            meta.add(own_key, true);
+        }
         if (!id_ && !inner_format.empty()) meta.add("inner_format_", inner_format);
         const object_id id = id_ ? *id_ : maker_.make(meta);
         const std::string name = folder_ == nullptr ? spell_id(id) : file_name(stem_);

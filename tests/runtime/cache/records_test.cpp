@@ -1,3 +1,5 @@
+#include <stepbind/runtime/records/run_details.hpp>
+
 #include "../../support/checks.hpp"
 
 #include <stepbind/runtime/records/run_record.hpp>
@@ -34,4 +36,13 @@ TEST_CASE("a run's parameters are recorded exactly") {
         R"({"z":[18446744073709551615,-1,0.1,3.0],"a":{"b":null,"c":"NaN","d":true}})";
     const detail::run_record record{.parameters = detail::parse_document(text)};
     CHECK(to_json(detail::parse_json_as<detail::run_record>(json_of(record)).parameters) == text);
+}
+
+TEST_CASE("an imprint has the outputs in the order of their names, as a map's record lists them") {
+    const std::string a(32, 'a'), b(32, 'b');
+    sb::detail::job_result result({a, a, "run", 0, 0});
+    result.add({"y", b});
+    result.add({"_imports", b});
+    result.add({"x", a});
+    CHECK(imprint_of(result).starts_with(a.substr(16) + b));
 }

@@ -170,6 +170,30 @@ TEST_CASE_FIXTURE(planning, "running one element alone leaves the results of the
     CHECK(ran(pipeline, {1, 2, 3}) == journal{"each[1]"});
 }
 
+TEST_CASE_FIXTURE(planning, "so it does if their step is never cached") {
+    static constexpr auto never = twice.no_cache();
+    const auto pipeline = describe_graph_of(sb::pipeline<"doubled">([](sb::graph& g) {
+        g.output("ys", g.map("each", never, arg<"x"> = g.input<Numbers>("xs"))[out<"y">]);
+    }));
+    ran(pipeline, {1, 2, 3});
+    CHECK(ran(pipeline, {1, 2, 3}, {.planning = {.selection = select_only(pipeline, "each[1]")}}) ==
+          journal{"each[1]"});
+    CHECK(sb::load<int>(store, "doubled/each/2/y") == 6);
+}
+
+TEST_CASE_FIXTURE(planning, "a task that becomes a map of one equal element gives a list") {
+    const auto one = describe_graph_of(sb::pipeline<"p">(
+        [](sb::graph& g) { g.output("y", g.add("t", twice.pure(), arg<"x"> = 2)[out<"y">]); }));
+    const auto many = describe_graph_of(sb::pipeline<"p">([](sb::graph& g) {
+        g.output("y", g.map("t", twice.pure(), arg<"x"> = [] { return Numbers{2}; })[out<"y">]);
+    }));
+    for (const auto* pipeline : {&one, &many, &one}) {
+        ran(*pipeline, {});
+        CHECK(detail::read_latest(detail::directory_backend(folder), "p/t").list.is_map ==
+              (pipeline == &many));
+    }
+}
+
 TEST_CASE_FIXTURE(planning, "a batch loads a shared input once if the function cannot change it") {
     sb::save(store, "by", Counted{10});
     loads() = 0;

@@ -127,7 +127,9 @@ private:
                 keys.emplace_back(result.key());
             });
         } catch (const error&) {
-            if (errno == EIO || errno == EACCES) throw; // It may be whole, and needed.
+            // A file that cannot be read now may be whole, and needed.
+            const auto status = status_of(result_path(values_, join(pack.place.where, pack_file)));
+            if (status && S_ISREG(status->st_mode)) throw;
         }
         return keys;
     }

@@ -30,6 +30,8 @@ public:
     /// Reads options up to the next plain word, and returns that; empty at the end.
     std::string next_word() {
         while (!words_.empty()) {
+            // Such as a shell's unset variable. It would pass for the end, and hide the rest.
+            if (words_.front().empty()) bad_usage({"an argument is empty; leave it out"});
             if (!is_flag(words_.front())) return take();
             take_option(take_flag(), {});
         }

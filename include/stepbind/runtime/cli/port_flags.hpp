@@ -124,9 +124,10 @@ private:
     void add_named_file(std::size_t port) {
         name_list paths;
         for (const value_address& at : asked_.ports[port].addresses)
-            if (at.is == value_address::form::text &&
-                without_optional(*owner_.ports[port].type).is_path)
-                add_if_file(paths, at.where);
+            if (at.is_inline() && without_optional(*owner_.ports[port].type).is_path)
+                add_if_file(paths, at.is == value_address::form::text
+                                       ? at.where
+                                       : parse_document(at.where).text());
         for (const std::string& path : paths)
             asked_.other_inputs.add(owner_.ports[port].label(), path);
     }

@@ -102,6 +102,7 @@ inline std::vector<saved_output> run_locally(resolver& wires, planner& plans, co
                                              const run_settings& settings,
                                              function_ref<void(const past_run&)> when_recorded) {
     const descriptor turn = begin_turn(wires, asked);
+    wires.look_again(asked);
     plans.check_cache();
     const double started = seconds_since_1970();
     run_report seen(wires.pipeline, asked.quiet, settings, wires.hidden);

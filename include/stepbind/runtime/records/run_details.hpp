@@ -15,12 +15,18 @@ inline constexpr std::size_t imprint_digits = 16;
 /// Tells apart results that have one key. Two with the same imprint can stand for each other. It
 /// has the start of each output's digest, so a file can be looked up by it.
 inline std::string imprint_of(const job_result& result) {
+    // By their names, since results of release 0.2.0 do not have the order of the declaration.
+    std::vector<result_output> outputs;
+    result.for_each_output([&](const result_output& made) { outputs.push_back(made); });
+    std::ranges::sort(outputs, {}, [](const result_output& made) {
+        return std::pair(made.port.starts_with('_'), made.port);
+    });
     std::string imprint;
     std::string names(result.origin().owner);
-    result.for_each_output([&](const result_output& made) {
+    for (const result_output& made : outputs) {
         imprint += made.digest.substr(0, imprint_digits);
         names += made.name;
-    });
+    }
     if (!names.empty() || imprint.empty())
         imprint += xxh3().add(names).text().substr(0, imprint_digits);
     return imprint;

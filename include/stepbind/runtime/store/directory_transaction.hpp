@@ -1,5 +1,5 @@
-// Staging a directory store's values, and deciding their commit. A commit that is the rename of one
-// file needs no such list.
+// Staging a directory store's values, and committing them. A commit of one file is a single rename,
+// and needs no commit.json.
 #pragma once
 
 #include <stepbind/runtime/store/directory_commit.hpp>
@@ -26,14 +26,14 @@ public:
         pending_.values.add(name, value.file);
         staged_.push_back(
             {.type = value.type, .publisher = value.publisher, .results = value.results});
-        const std::string target =
-            join(layout_.folder_of(name), pending_commit::final_name(name, value.file));
+        const std::string file = pending_commit::final_name(name, value.file);
         // Now rather than in the commit, so that the cache's copy gets them too.
-        const std::string recorded = exists(target) ? "" : layout_.last_file_of(name);
+        const std::string target = join(anchored_.folder_of(name), file);
+        const std::string recorded = exists(target) ? "" : anchored_.last_file_of(name);
         inherit_permissions(path_of(value.file),
-                            recorded.empty() ? target : join(layout_.root, recorded),
+                            recorded.empty() ? target : join(anchored_.root, recorded),
                             {folder().usual_mode()});
-        return target;
+        return join(layout_.folder_of(name), file);
     }
 
     void remove(const std::string& name) override {
@@ -141,6 +141,8 @@ private:
     }
 
     directory_layout layout_;
+    /// For `assign`, during which a step may have another working folder.
+    directory_layout anchored_{absolute(layout_.root)};
     pending_commit pending_;
     std::vector<staged_value> staged_; ///< What to note of each of the values.
     std::vector<file_note> notes_;     ///< Likewise, once they are prepared.

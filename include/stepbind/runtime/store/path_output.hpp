@@ -12,6 +12,9 @@ public:
     explicit stream_output(std::string path)
         : file_staging(temporary_root(), false, false), path_(std::move(path)) {}
 
+    void expect_folder() override {
+        fail({"a folder cannot be written to ", cite(path_), "; give the path of a folder"});
+    }
     std::string assign(const std::string&, const staged_value& value) override {
         staged_ = path_of(value.file);
         return own_descriptor(path_) == STDOUT_FILENO ? "/dev/stdout" : path_;

@@ -33,6 +33,9 @@ public:
         if (!cache.empty()) stores_.push_back(open_results(values, cache));
     }
 
+    /// Has `find` take the cache's copy of a result that the store has too.
+    void prefer_cache() { std::ranges::reverse(stores_); }
+
     using job_test = function_ref<bool(const result_name&)>;
 
     /// The list of a task that was planned. A job that is `wanted` has its result if that is still
@@ -174,7 +177,7 @@ private:
     const store_backend& values_;
     remote_store* remote_;
     digester& digests_;
-    std::vector<std::unique_ptr<result_store>> stores_; ///< The store's own is first.
+    std::vector<std::unique_ptr<result_store>> stores_; ///< In the order of preference.
 };
 
 /// Fails unless `list`, which has all its results, gives the output that the run recorded. The

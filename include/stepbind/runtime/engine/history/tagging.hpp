@@ -53,6 +53,7 @@ private:
     void keep_in(const result_store& store, const std::string& its_history, const std::string& name,
                  bool is_own) try {
         run_results results(run_, all_.values, all_.cache_of(run_), all_.remote, digests_);
+        if (!is_own) results.prefer_cache(); // What an earlier tag put there then stays.
         for (std::size_t i = 0; i < run_.record.tasks.size(); ++i) {
             const task_record& task = run_.record.tasks[i];
             if (!task.trace) continue;

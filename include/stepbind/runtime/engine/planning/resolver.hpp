@@ -35,6 +35,21 @@ public:
         });
     }
 
+    /// For a run that had to wait, while another may have stored an optional input that was absent.
+    void look_again(const request& asked) {
+        std::set<std::size_t> absent;
+        for (std::size_t i = 0; i < pipeline.input_count(); ++i) {
+            if (pipeline.ports[i].role != port_role::input || inputs_[i].is_given()) continue;
+            inputs_[i] = asked.ports[i];
+            absent.insert(i);
+        }
+        former_outputs former(pipeline, values, digests);
+        for_each_input(port_role::input, exit_code::bad_input, [&](std::size_t i) {
+            if (absent.contains(i) && is_there(i, former))
+                require_nothing_dropped(pipeline, asked, i, values);
+        });
+    }
+
     /// For a run on this machine: fails now if a secret that `asked` names cannot be read. A
     /// default is left to the task that takes it, which may be skipped.
     void require_secrets(const request& asked) {
@@ -49,8 +64,8 @@ public:
     const port_argument& given(std::size_t input) const { return inputs_[input]; }
     std::span<const port_argument> given() const { return inputs_; }
 
-    /// Takes the digests of all inputs, those in the store as they are at one instant. Any other
-    /// input's is taken when it is first needed.
+    /// Takes every input's digest now, and opens those in the store at one instant. Without this,
+    /// each is taken when it is first needed.
     void identify_inputs() {
         std::vector<std::shared_ptr<stored_value>> opened(inputs_.size());
         values.read([&](finder find) {

@@ -30,7 +30,7 @@ struct plan_settings {
 inline constexpr std::string_view never_cached = "its step is never cached";
 inline constexpr std::string_view not_pure = "its step is not pure; .pure() would skip it";
 
-/// Gives each job one of the latest results, or a reason to run. It writes nothing.
+/// `decide` gives each job one of the latest results, or a reason to run. Only `move_logs` writes.
 class latest_reuse {
 public:
     latest_reuse(resolver& wires, task_plan& plan, receipt_list& latest, result_check& check,
@@ -44,7 +44,8 @@ public:
         plan_.reasons.assign(list_.jobs.size(), nullptr);
         plan_.is_changed = list_.signature != latest_.list.signature ||
                            list_.jobs.size() != had_.size() || !latest_.names.empty() ||
-                           list_.titles != latest_.list.titles;
+                           list_.titles != latest_.list.titles ||
+                           list_.is_map != latest_.list.is_map;
         match([&](std::size_t job) { return list_.jobs[job].key; });
         const std::string changed =
             what_differs(step_, plan_, latest_,
@@ -53,7 +54,7 @@ public:
 
         list_.packs = latest_.list.packs;
         list_.reason = latest_.list.reason;
-        list_.is_undone = latest_.list.is_undone && (takes_any_code() || only_job_);
+        list_.is_undone = latest_.list.is_undone && keeps_stale();
         plan_.is_changed = plan_.is_changed || list_.is_undone != latest_.list.is_undone;
         std::size_t results_left = static_cast<std::size_t>(
             std::ranges::count_if(had_, [](const listed_job& one) { return bool(one.result); }));
@@ -79,7 +80,7 @@ public:
         if (use_ == task_use::forced && only_job_.value_or(job) == job)
             return settings_.selection.reason;
         if (wires_.pipeline.graph.tasks[plan_.task].is_last) return "it runs last in every run";
-        return step_.options.cached || takes_any_code() ? "" : never_cached;
+        return step_.options.cached || keeps_stale() ? "" : never_cached;
     }
 
     /// With `--only` for one element, the others do not run, and keep whatever result they had.
@@ -123,8 +124,8 @@ private:
         return use_ == task_use::any_code || use_ == task_use::only_stored;
     }
 
-    /// Whether a step that is not pure keeps a result. `--only` for one element leaves the others.
-    bool keeps_latest() const { return settings_.resume || takes_any_code() || only_job_; }
+    /// Whether a result that is out of date is kept. `--only` for one element leaves the others.
+    bool keeps_stale() const { return takes_any_code() || only_job_; }
 
     /// A listed job matches at most one new job. If a step is not pure, equal elements must each
     /// run.
@@ -188,9 +189,10 @@ private:
                 return "its inputs were loaded with a warning";
             const found_result made{list_.packs[old.pack], old.slot, old.result};
             std::string fault = check_.why_from_other_code(made);
-            if (!fault.empty() && !takes_any_code()) return fault;
+            if (!fault.empty() && !keeps_stale()) return fault;
             plan_.has_other_imports = plan_.has_other_imports || !fault.empty();
-            if (!step_.options.pure && !keeps_latest()) return std::string(not_pure);
+            if (!step_.options.pure && !settings_.resume && !keeps_stale())
+                return std::string(not_pure);
             if (latest_.list.is_undone && !list_.is_undone) return "a sweep has run its step since";
             if (fault = check_.why_outputs_are_invalid(made); !fault.empty()) return fault;
             // The result keeps the key of the code that made it.

@@ -30,7 +30,7 @@ public:
                 made.made[std::string(port.name)] = std::move(all);
         made.lineage = {uses_cache(step_), wires_.results_of(plan_.task), sources(),
                         dependencies()};
-        if (list.is_map) made.lineage->map_outputs = outputs();
+        if (list.is_map) made.lineage->map_outputs = sorted_set(outputs());
         const std::string& name = pipeline_.task_names[plan_.task];
         details +=
             details_entry(name, list.failures.empty() ? list_text(list) : without_failures(list));

@@ -46,6 +46,9 @@ public:
         waiting_.clear();
         postponed_.clear();
         if (std::exchange(has_begun_last_, true)) return false;
+        // A task that was interrupted may have some results.
+        for (const std::size_t task : active_)
+            wires_.plans[task]->list->read_results(wires_.values);
         plans_.status = report_.status();
         begin_stage(true);
         return true;
