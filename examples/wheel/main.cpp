@@ -4,7 +4,7 @@
 #include <stepbind/stepbind.hpp>
 
 constexpr auto plot =
-    sb::step<"plot">(sb::python<sb::file(const Series&, double)>("plot.py", "plot"),
+    sb::step<"plot">(sb::python<sb::file(const Series&, double)>("chart.py", "plot"),
                      sb::in<"power">, sb::in<"hertz">, sb::out<"figure">)
         .doc("Draws a spectrum, and marks a frequency");
 

@@ -1,7 +1,7 @@
 // Tables as Arrow IPC and Parquet. Needs Arrow C++ with its Parquet library.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/arrow/row_reader.hpp>

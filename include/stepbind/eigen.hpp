@@ -2,7 +2,7 @@
 // view of the stored file.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 #include <stepbind/step.hpp>
 

@@ -1,7 +1,7 @@
 // OpenCV's matrices, images and small geometric types as the values of ports.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/opencv/arrays.hpp>

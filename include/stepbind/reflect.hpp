@@ -2,7 +2,7 @@
 // g++ 16 with -std=c++26 -freflection.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 #include <stepbind/step.hpp>
 

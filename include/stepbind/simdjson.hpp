@@ -1,7 +1,7 @@
 // A faster parser for JSON. Needs simdjson 3.0 or later.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/runtime/formats/events.hpp>

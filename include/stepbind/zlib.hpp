@@ -1,7 +1,7 @@
 // Compressed files: .gz, and what np.savez_compressed writes. Needs zlib.
 #pragma once
 
-// First, as in stepbind.hpp.
+// First, as in cli.hpp.
 #include <stepbind/core/refusal.hpp>
 
 #include <stepbind/step/format_extras.hpp>

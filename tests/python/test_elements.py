@@ -61,7 +61,7 @@ def test_only_an_element_that_is_put_in_front_runs(ran, name):
     put("s/xs.json", [1, 2, 3])
     ran(name)
     put("s/xs.json", [9, 1, 2, 3])
-    assert "would run 1 of 4 parts" in step(RESULTS, name, "--resume", "--dry-run").stdout
+    assert "would run 1 of 4 elements" in step(RESULTS, name, "--resume", "--dry-run").stdout
     assert ran(name) == ["9"]
     assert run(RESULTS, "show", "--store", "s", f"{name}/scale/1/y").stdout == "2\n"
     put("s/xs.json", [3, 9, 2])

@@ -156,7 +156,7 @@ def test_only_the_element_that_imported_a_module_runs_again():
         write(f"m{n}.py", f"WORD = '{n}'")
     step(STALE, "scripts")
     write("m2.py", "WORD = 'new'")
-    assert "ran 1 of 3 parts" in step(STALE, "scripts").stderr
+    assert "ran 1 of 3 elements" in step(STALE, "scripts").stderr
     assert stored("texts") == ["1", "new", "3"]
 
 

@@ -93,7 +93,7 @@ def installed(work, repaired_wheel):
 @pytest.fixture
 def env(installed):
     """The programs of that environment, for use in a folder that has strangers' scripts."""
-    for name in ("plot.py", "stepbind.py"):
+    for name in ("chart.py", "stepbind.py"):
         Path(name).write_text("raise SystemExit('the wrong script')\n")
     run(installed / "python", "-c", RECORD)
     return installed
@@ -156,7 +156,7 @@ def test_a_second_wheel_made_with_meson_installs_beside_it(work, env):
     shutil.move(project / "pyproject.meson.toml", project / "pyproject.toml")
     for name in ("pyproject.toml", "meson.build"):
         edit(project / name, "spectra", "second")
-    edit(project / "plot.py", "spectrum.png", "spectrum.svg")
+    edit(project / "chart.py", "spectrum.png", "spectrum.svg")
     (project / "subprojects").mkdir()
     (project / "subprojects/stepbind").symlink_to(ROOT)
     wheel = build_wheel(project)

@@ -15,7 +15,7 @@ from typing import Any
 from ._errors import Misfit
 from ._names import short_stem_of, stem_of
 from ._ownership import Note, fingerprint_of, inherit_permissions, is_unsupported, status_of
-from ._workspace import RETIRED, Workspace, remove, sweep, unique_name
+from ._workspace import RETIRED, Workspace, remove, remove_abandoned, unique_name
 
 VERSION = b"1\n"
 # The extensions in the C++ table of formats. A second file with one of them is a conflict.
@@ -118,7 +118,7 @@ class Layout:
             self._make_folders(self.staging)
             if self.record.exists():
                 Layout(self.root)._complete_commit()
-            sweep(self.staging)
+            remove_abandoned(self.staging)
             yield
 
     def commit(
@@ -148,7 +148,7 @@ class Layout:
                 self._complete_commit()
             finally:
                 space.keep(self.record.exists())
-            sweep(self.staging)
+            remove_abandoned(self.staging)
 
     def _check_version(self, file: int) -> bool:
         found = os.pread(file, 32, 0)

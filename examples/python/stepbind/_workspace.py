@@ -1,5 +1,5 @@
 """Temporary folders that outlive no process. The owner holds a lock on a file beside each, and any
-stepbind program may sweep a folder whose lock is free."""
+stepbind program may remove a folder whose lock is free."""
 
 import contextlib
 import fcntl
@@ -57,7 +57,7 @@ class Workspace:
             return False
         self.path = path
         fcntl.flock(self._lock, fcntl.LOCK_EX)
-        if not (is_held := self.is_alive()):  # A sweep came in between.
+        if not (is_held := self.is_alive()):  # It was taken for abandoned in between.
             os.close(self._lock)
         return is_held
 
@@ -77,7 +77,7 @@ class Workspace:
         return folder
 
 
-def sweep(root: Path) -> None:
+def remove_abandoned(root: Path) -> None:
     """Removes what no living process uses."""
     for name in os.listdir(root) if root.is_dir() else []:
         folder = root / name.removesuffix(".lock")
@@ -108,6 +108,6 @@ def new_folder(root: Path | None = None) -> Path:
                 found = place.lstat()  # Others can write to its parent.
                 if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid():
                     raise StepbindError(f"{place} belongs to someone else; set TMPDIR", NOT_STORED)
-                sweep(place)
+                remove_abandoned(place)
             _lasting[place] = Workspace(place)
         return _lasting[place].new_folder()

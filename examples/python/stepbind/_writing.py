@@ -181,7 +181,7 @@ def _write_parts(parts: Parts, declared: Type, folder: Path, writing: Writing) -
     entries = []
     for i, (part, entry) in enumerate(zip(parts, parts.entries, strict=True)):
         if dtypes:
-            path = write_value(as_array(part), Type("any"), folder / str(i))
+            path = write_value(as_array(part), ANY, folder / str(i))
         else:
             # JSON, since an .npy part is taken for a tensor.
             rows = Type("list", nested=declared.nested) if not writing.table_format else declared

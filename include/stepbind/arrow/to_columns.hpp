@@ -82,7 +82,8 @@ inline arrow::Status append_cell(arrow::ArrayBuilder& column, value_ref value) {
     case kind::enumeration:
         return static_cast<arrow::StringBuilder&>(column).Append(enumerator_name(value));
     case kind::date:
-        civil_time::of(load_moment(value));
+        civil_time::of(
+            load_moment(value)); // It fails outside the years 1 to 9999, so a cast is safe.
         return static_cast<arrow::Date32Builder&>(column).Append(
             static_cast<std::int32_t>(count_of(load_moment(value), seconds_per_day, 1)));
     case kind::duration:

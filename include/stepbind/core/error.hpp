@@ -93,12 +93,16 @@ struct restated_error : error, std::nested_exception {
     restate(cause.code(), {concat(place), ": ", cause.what()});
 }
 
+/// The code of `cause`, unless that says only that something failed.
+inline exit_code code_or(const error& cause, exit_code otherwise) {
+    return cause.code() > exit_code::failed ? cause.code() : otherwise;
+}
+
 /// The same with `code`, unless the cause has a more specific one: an input that fails lazily is
 /// still a bad input while an output is being saved.
 [[noreturn]] inline void rethrow_at(exit_code code, pieces place) {
     const error cause = current_error();
-    restate(cause.code() > exit_code::failed ? cause.code() : code,
-            {concat(place), ": ", cause.what()});
+    restate(code_or(cause, code), {concat(place), ": ", cause.what()});
 }
 
 } // namespace detail

@@ -1,4 +1,4 @@
-// The bounds on what a reader accepts. docs/promises.md states them for users.
+// The limits on inputs, logs and mappings. docs/promises.md states them for users.
 #pragma once
 
 #include <cstddef>

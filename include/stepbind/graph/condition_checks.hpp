@@ -21,7 +21,7 @@ public:
                     if (may_be_missing(axis, task))
                         refuse(task, sentence() << "it runs over", axis, false);
             for (const condition& one : graph_.conditions)
-                if (one.governs(task) && !node.is_last && may_be_missing(one.given, task))
+                if (one.tasks.has(task) && !node.is_last && may_be_missing(one.given, task))
                     refuse(task, sentence() << "its condition is", one.given, false);
         }
     }
@@ -47,10 +47,10 @@ private:
         if (given.from != wire::origin::task) return false;
         if (graph_.tasks[task].is_last) return true;
         for (const condition& needed : graph_.conditions) {
-            bool is_shared = !needed.governs(given.node);
+            bool is_shared = !needed.tasks.has(given.node);
             for (const condition& own : graph_.conditions)
                 is_shared =
-                    is_shared || (own.governs(task) && own.given.has_source_of(needed.given));
+                    is_shared || (own.tasks.has(task) && own.given.has_source_of(needed.given));
             if (!is_shared) return true;
         }
         return false;

@@ -72,8 +72,6 @@ struct ordering {
 struct condition {
     task_range tasks;
     wire given;
-
-    constexpr bool governs(std::size_t task) const { return tasks.has(task); }
 };
 
 /// The tasks and the wires between them. Tasks come after all that they need.

@@ -161,7 +161,7 @@ public:
         return set(&detail::task_options::memory, bytes);
     }
     constexpr task gpus(unsigned count) const { return set(&detail::task_options::gpus, count); }
-    /// Starts it only once `earlier` has succeeded, though no value passes between them.
+    /// Starts it once `earlier` has succeeded or been skipped, though no value passes between them.
     constexpr task after(const task& earlier) const {
         if (wiring_->skims) return *this;
         if (earlier.range_.end > range_.first) {

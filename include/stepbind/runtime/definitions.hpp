@@ -2,13 +2,13 @@
 // compiled apart; every other function of the runtime always is.
 #pragma once
 
+#include <stepbind/core/linkage.hpp>
 #include <stepbind/program/store.hpp>
 #include <stepbind/runtime/checkpoints/keeper.hpp>
 #include <stepbind/runtime/cli/dispatch.hpp>
 #include <stepbind/runtime/cli/in_process.hpp>
 #include <stepbind/runtime/external/command.hpp>
 #include <stepbind/runtime/external/python.hpp>
-#include <stepbind/runtime/linkage.hpp>
 #include <stepbind/runtime/run/row_streaming.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers): with STEPBIND_COMPILED, one file includes this.

@@ -1,10 +1,10 @@
 // The definitions that only a program with pipelines needs. See definitions.hpp.
 #pragma once
 
+#include <stepbind/core/linkage.hpp>
 #include <stepbind/runtime/cli/in_process.hpp>
 #include <stepbind/runtime/cli/pipelines/table.hpp>
 #include <stepbind/runtime/export/pipeline_table.hpp>
-#include <stepbind/runtime/linkage.hpp>
 
 // NOLINTBEGIN(misc-definitions-in-headers): with STEPBIND_COMPILED, one file includes this.
 namespace stepbind::detail {

@@ -26,9 +26,7 @@ struct codec_entry {
     row_format (*by_rows)(const void* codec) = nullptr; ///< Null if it takes only whole tables.
 
     constexpr bool lists(std::string_view wanted) const {
-        for (const std::string_view other : also_loads)
-            if (other == wanted) return true;
-        return format == wanted || format.empty();
+        return format.empty() || format == wanted || is_one_of(wanted, also_loads);
     }
 };
 
@@ -137,21 +135,21 @@ inline constexpr auto codec_table = [] {
 
 /// The type that stands for `T` on a wire. A codec's `stored_as` lets a matrix feed a view of one.
 template <class T>
-struct wire_type {
+struct stand_in_of {
     using type = T;
 };
 template <class T>
     requires requires { typename codec<T>::stored_as; }
-struct wire_type<T> {
+struct stand_in_of<T> {
     using type = typename codec<T>::stored_as;
 };
 template <class T>
-struct wire_type<rows<T>> {
+struct stand_in_of<rows<T>> {
     using type = std::vector<T>;
 };
 template <class T>
-struct wire_type<std::optional<T>> {
-    using type = std::optional<typename wire_type<T>::type>;
+struct stand_in_of<std::optional<T>> {
+    using type = std::optional<typename stand_in_of<T>::type>;
 };
 
 } // namespace stepbind::detail

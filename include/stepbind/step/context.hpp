@@ -135,9 +135,7 @@ public:
         return std::nullopt;
     }
 
-    /// For the binding, which passes it to a function that takes one.
-    friend const run_status& status_in(context& self) { return self.host_->status(); }
-    /// For a step in another process.
+    /// For the library's own use.
     friend detail::step_host& host_of(context& self) { return *self.host_; }
 
 private:

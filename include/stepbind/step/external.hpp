@@ -70,8 +70,8 @@ struct [[nodiscard]] basic_external : detail::call_operator<Signature> {
     }
 };
 
-/// The function `name` of a Python `script`, as a callable for `sb::step`. The script is found from
-/// the working folder, and then beside the program.
+/// The function `name` of a Python `script`, as a callable for `sb::step`. The script is looked for
+/// beside the program, and then in the working folder.
 template <class Signature>
 constexpr basic_external<detail::external_kind::python, Signature, 2>
 python(std::string_view script, std::string_view name) {

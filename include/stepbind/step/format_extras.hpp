@@ -30,7 +30,7 @@ struct format_extras {
     const row_streaming* rows = nullptr;
     read_flags reading{};
     bool writes_raw = false; ///< The reader is a program, which needs no guard against formulas.
-    const schema* stored_as = nullptr; ///< Set if the value is stored again, as this struct.
+    const schema* stored_again_as = nullptr; ///< Set if the value is stored again, as this struct.
 
     /// Its own options for reading win over those of `more`.
     void add(const format_extras& more) {

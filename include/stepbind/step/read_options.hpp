@@ -59,7 +59,8 @@ constexpr bool names_field(std::string_view name, const schema& record, const me
     return take_until(name, '.') == unqualified(record.name) && name == field.name;
 }
 
-constexpr bool has_field(const schema& type, std::string_view name, bool must_be_optional) {
+constexpr bool names_nested_field(const schema& type, std::string_view name,
+                                  bool must_be_optional) {
     return any_nested(type, [&](const schema& nested) {
         for (const member& field : nested.members)
             if (nested.kind == kind::record && names_field(name, nested, field) &&
@@ -94,10 +95,11 @@ constexpr sentence check_read_option(std::string_view option, std::string_view v
 /// The same for a port of this type, whose fields an option may name.
 constexpr sentence check_read_option(std::string_view option, std::string_view value,
                                      const schema& type) {
-    if (option.starts_with("column.") && !has_field(type, option.substr(7), false))
+    if (option.starts_with("column.") && !names_nested_field(type, option.substr(7), false))
         return sentence() << "its type has no field `" << option.substr(7) << "`";
     for (std::string_view fields = option == "absent" ? value : ""; !fields.empty();)
-        if (const std::string_view field = take_until(fields, ','); !has_field(type, field, true))
+        if (const std::string_view field = take_until(fields, ',');
+            !names_nested_field(type, field, true))
             return sentence() << "its type has no optional field `" << field << "`";
     return check_read_option(option, value);
 }

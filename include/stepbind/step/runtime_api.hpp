@@ -1,4 +1,5 @@
-// All that the front end calls in the runtime. runtime/definitions.hpp has the definitions.
+// The runtime functions that the front end calls, apart from the members of `sb::store`.
+// runtime/definitions.hpp defines them, and pipeline_definitions.hpp those for pipelines.
 //
 // <stepbind/step.hpp> needs none of it: a codec and a context get their part of the runtime as an
 // object, so a file of steps links to nothing.

@@ -71,7 +71,7 @@ struct signature<Result, Status, Parameters...> : signature<Result, Parameters..
 
     template <class... Arguments>
     static decltype(auto) call(auto& function, auto& surroundings, Arguments&&... arguments) {
-        return function(status_in(surroundings), std::forward<Arguments>(arguments)...);
+        return function(host_of(surroundings).status(), std::forward<Arguments>(arguments)...);
     }
 };
 
@@ -84,7 +84,7 @@ struct signature<Result, context&, Status, Parameters...>
 
     template <class... Arguments>
     static decltype(auto) call(auto& function, auto& surroundings, Arguments&&... arguments) {
-        return function(surroundings, status_in(surroundings),
+        return function(surroundings, host_of(surroundings).status(),
                         std::forward<Arguments>(arguments)...);
     }
 };

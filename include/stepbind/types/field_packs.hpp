@@ -1,3 +1,5 @@
+// Counting an aggregate's fields, and pointing to each.
+//
 // C++20 has no pack of structured bindings and no pack of empty braces, so each length is written
 // out. Boost.Preprocessor would add a quarter to the time that a step takes to compile.
 #pragma once

@@ -69,7 +69,7 @@ struct schema {
         false;             ///< A struct with a `mutable` field, or members that we cannot see.
     bool is_fixed = false; ///< An array of `length` elements.
     std::size_t length = 0;
-    dtype number{}; ///< Of a number, an enum, a tensor's element or a time's count.
+    dtype number{}; ///< Of a number, a bool, a tensor's element or a time's count.
     std::int64_t tick_seconds = 1, ticks = 1; ///< A time counts `ticks` every `tick_seconds`.
     const schema* element = nullptr;
     const schema* key = nullptr;
@@ -80,7 +80,6 @@ struct schema {
 
     void* (*create)() = nullptr;
     void (*destroy)(void*) = nullptr;
-    void* (*move_out)(void* source) = nullptr;
     void (*move_into)(void* target, void* source) = nullptr;
 
     // Containers, optionals and variants.

@@ -126,7 +126,7 @@ constexpr void spell(auto& out, const schema& type) {
         out << "duration";
     else if (is_time(type))
         out << (type.kind == kind::utc_time ? "sys_time" : "local_time");
-    else if (type.kind != kind::enumeration && type.number.size > 0)
+    else if (type.number.size > 0)
         out << names_of(type.number).cpp;
     else if (type.is_fixed && name.ends_with(']')) {
         spell(out << "array<", *type.element);

@@ -74,7 +74,6 @@ template <class T>
 struct lifetime {
     static void* create() { return new T(); }
     static void destroy(void* object) { delete static_cast<T*>(object); }
-    static void* move_out(void* source) { return new T(std::move(as<T>(source))); }
     // Not by assignment: a view such as Eigen::Map, and whatever holds one, claims to be assignable
     // and fails to compile once that is tried.
     static void move_into(void* target, void* source) {
@@ -105,8 +104,6 @@ constexpr schema make_schema() {
         type.creatable = true;
         type.create = lifetime<T>::create;
     }
-    if constexpr (owns_content && std::is_move_constructible_v<T>)
-        type.move_out = lifetime<T>::move_out;
     if constexpr (owns_content && std::is_move_constructible_v<T> &&
                   std::is_default_constructible_v<T>)
         type.move_into = lifetime<T>::move_into;

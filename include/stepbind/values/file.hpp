@@ -14,11 +14,10 @@ struct owned_path {
     std::shared_ptr<void> owner;
 };
 
-template <bool IsFolder>
 class passed_path {
 public:
     passed_path() = default;
-    /// `owner` keeps what is at `path` from being swept away.
+    /// `owner` keeps what is at `path` from being removed.
     explicit passed_path(std::filesystem::path path, std::shared_ptr<void> owner = {})
         : path_(std::move(path)), owner_(std::move(owner)) {}
 
@@ -34,12 +33,12 @@ private:
 } // namespace detail
 
 /// A file, stored as it is under its own extension. Make new ones in `context::scratch()`.
-struct file : detail::passed_path<false> {
+struct file : detail::passed_path {
     using passed_path::passed_path;
 };
 
 /// A folder, stored with all that is in it.
-struct directory : detail::passed_path<true> {
+struct directory : detail::passed_path {
     using passed_path::passed_path;
 };
 

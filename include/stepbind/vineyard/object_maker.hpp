@@ -1,6 +1,7 @@
 // Making Vineyard objects, and freeing those that no commit has named.
 #pragma once
 
+#include <stepbind/runtime/formats/json/structs.hpp>
 #include <stepbind/vineyard/stored_object.hpp>
 
 #include <set>
@@ -80,8 +81,8 @@ public:
                       ">"})},
              {"value_type_", names.numpy},
              {"value_type_meta_", type_string(type)},
-             {"shape_", to_json(to_document(shape))},
-             {"partition_index_", to_json(to_document(index))},
+             {"shape_", json_of(shape)},
+             {"partition_index_", json_of(index)},
              {"order_", "\"C\""},
              {"nbytes", volume(shape, type.size)},
              {"buffer_", member(buffer)}});

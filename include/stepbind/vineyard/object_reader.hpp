@@ -23,7 +23,7 @@ inline bool holds_strings(const document& tensor) {
     return family_of(tensor["buffer_"]) == "vineyard::BaseBinaryArray";
 }
 
-/// The members called PREFIX0, PREFIX1 and so on, of which the key PREFIXsize has the number.
+/// The members called PREFIX0, PREFIX1 and so on. `size_key` holds their count.
 inline std::vector<const document*> numbered_members(const document& meta, std::string_view prefix,
                                                      std::string_view size_key) {
     const std::size_t count = meta[size_key].natural();

@@ -148,8 +148,8 @@ public:
             const std::vector<extents> sizes = arrange(parts, true);
             extents grid;
             for (const extents& axis : sizes) grid.push_back(axis.size());
-            meta.add("shape_", to_json(to_document(whole_shape(sizes))));
-            meta.add("partition_shape_", to_json(to_document(grid)));
+            meta.add("shape_", json_of(whole_shape(sizes)));
+            meta.add("partition_shape_", json_of(grid));
         } else {
             meta.add("partition_shape_row_", members_.size());
             meta.add("partition_shape_column_", 1);
@@ -183,7 +183,7 @@ private:
              {"size_", bytes.size()},
              {"nbytes", bytes.size()},
              {"buffer_", maker_.member(maker_.make_blob(bytes))}});
-        if (!index.empty()) meta.add("partition_index_", to_json(to_document(index)));
+        if (!index.empty()) meta.add("partition_index_", json_of(index));
     }
 
     void put_folder() {

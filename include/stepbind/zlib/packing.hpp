@@ -40,7 +40,7 @@ private:
     }
 
     value_writer& target_;
-    deflater stream_{zlib_stream::wrapping::gzip};
+    deflater stream_;
     std::string buffer_ = std::string(std::size_t{1} << 16, 0);
 };
 

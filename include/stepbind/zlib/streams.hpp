@@ -61,9 +61,9 @@ public:
 
 class deflater : public zlib_stream {
 public:
-    explicit deflater(wrapping around) {
-        require(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, static_cast<int>(around),
-                             8, Z_DEFAULT_STRATEGY));
+    deflater() {
+        require(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                             static_cast<int>(wrapping::gzip), 8, Z_DEFAULT_STRATEGY));
     }
     ~deflater() { ::deflateEnd(&stream); }
 

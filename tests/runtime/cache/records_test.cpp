@@ -15,8 +15,9 @@ constexpr const char* released_store = STEPBIND_TESTS "/released/0.1.0/store-gcc
 TEST_CASE_FIXTURE(support::scratch_store,
                   "a receipt of release 0.1.0 is known for one, and gives no result") {
     std::filesystem::copy(released_store, folder, std::filesystem::copy_options::recursive);
-    const detail::receipt_list latest = read_latest(*backend_of(store), "wired/count");
-    CHECK(latest.names == std::vector<std::string>{"wired/count/_receipt", "wired/count/numbers"});
+    const detail::latest_results latest = read_latest(*backend_of(store), "wired/count");
+    CHECK(latest.version_1_names ==
+          std::vector<std::string>{"wired/count/_receipt", "wired/count/numbers"});
     CHECK((latest.list.jobs.size() == 1 && !latest.list.jobs[0].result));
 }
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from distributed import Client, Future, Scheduler, SchedulerPlugin, Worker
 
-from .._errors import StepbindError
+from .._errors import USAGE, StepbindError
 from .._store import StrPath
 from ._deadlock import guard_the_profiler
 from ._program import absolute, ask_here, program_path
@@ -96,7 +96,7 @@ class Cluster:
         most = {name: max(has.get(name, 0) for has in self.offered.values()) for name in wanted}
         raise StepbindError(
             f"task `{job}` asks for {wanted}, and no one worker has that; the most is {most}",
-            exit_code=2,
+            USAGE,
         )
 
     def submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Future:
@@ -117,5 +117,5 @@ class Cluster:
             raise StepbindError(
                 f"the workers do not all see the same {self.store}; a directory store needs a "
                 "shared file system. Without one, use a vineyard:// store",
-                exit_code=2,
+                USAGE,
             )

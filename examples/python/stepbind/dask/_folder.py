@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import StepbindError
+from .._errors import BAD_INPUT, NOT_STORED, StepbindError
 from .._parts import MANIFEST, write_manifest
 from .._tables import untyped_frame
 from ._program import ask_here
@@ -21,7 +21,7 @@ Stamp = tuple[int, ...]
 
 def plain_array(value: Any) -> Any:
     if np.ma.is_masked(value):
-        raise StepbindError("a store would lose the array's mask; fill it first", exit_code=4)
+        raise StepbindError("a store would lose the array's mask; fill it first", NOT_STORED)
     return np.asarray(value, order="C")
 
 
@@ -60,7 +60,7 @@ def _require_unchanged(path: Path, stamp: Stamp) -> None:
         raise StepbindError(
             f"{path} has changed since get was called; call get again for the new value, or "
             "persist the old one before you replace it",
-            exit_code=3,
+            BAD_INPUT,
         )
 
 
@@ -84,10 +84,10 @@ def _parts_in(path: Path) -> tuple[list[Part], Any]:
     manifest_path = path / MANIFEST
     manifest = json.loads(manifest_path.read_text()) if manifest_path.exists() else {}
     if manifest.get("version") != 1 or manifest["kind"] == "list":
-        raise StepbindError(f"{path} is not a partitioned tensor or table", exit_code=3)
+        raise StepbindError(f"{path} is not a partitioned tensor or table", BAD_INPUT)
     for part in manifest["parts"]:
         if part["file"] != Path(part["file"]).name or part["file"] == "..":
-            raise StepbindError(f"the part {part['file']!r} is outside {path}", exit_code=3)
+            raise StepbindError(f"the part {part['file']!r} is outside {path}", BAD_INPUT)
         part["file"] = str(path / part["file"])
     return manifest["parts"], np.dtype(manifest["dtype"]) if manifest.get("dtype") else None
 
@@ -107,5 +107,5 @@ def _read(file: Path) -> Any:
         rows = json.loads(file.read_bytes())
         return untyped_frame(rows, [*dict.fromkeys(name for row in rows for name in row)])
     if suffix not in (".parquet", ".arrow"):
-        raise StepbindError(f"{file} is not .npy, .parquet, .arrow or .json", exit_code=3)
+        raise StepbindError(f"{file} is not .npy, .parquet, .arrow or .json", BAD_INPUT)
     return pd.read_parquet(file) if suffix == ".parquet" else pd.read_feather(file)

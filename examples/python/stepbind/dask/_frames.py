@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import StepbindError
+from .._errors import NOT_STORED, StepbindError
 
 LARGEST_EXACT_FLOAT = 2**53
 
 
 def _refusal(name: object, dtype: object, advice: str) -> StepbindError:
     message = f"Vineyard cannot hold the column {name!r} of type {dtype}; {advice}"
-    return StepbindError(message, exit_code=4)
+    return StepbindError(message, NOT_STORED)
 
 
 def _plain_column(name: object, column: "pd.Series") -> Any:

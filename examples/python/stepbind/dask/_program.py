@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from .._errors import StepbindError
+from .._errors import USAGE, StepbindError
 from .._process import ask
 from .._store import URL, StrPath
 
@@ -16,7 +16,7 @@ def absolute(path: StrPath) -> str:
     if text.startswith(VINEYARD):
         return text
     if URL.match(text):
-        raise StepbindError(f"{text!r} is a URL; give a path that the workers have", exit_code=2)
+        raise StepbindError(f"{text!r} is a URL; give a path that the workers have", USAGE)
     return os.path.abspath(text)
 
 

@@ -288,7 +288,7 @@ def run(
     cluster = Cluster(binary, client, store)
     description = cluster.submit(ask, cluster.binary, "describe", pipeline).result()
     if description["version"] != 1 or not description["pipelines"]:
-        raise StepbindError(f"{pipeline} is not a pipeline that this package can run", exit_code=2)
+        raise StepbindError(f"{pipeline} is not a pipeline that this package can run", USAGE)
     switches = {"--force": force, "--resume": resume, "--no-sync": not sync, "--rehash": rehash}
     words = [name for name, is_on in switches.items() if is_on]
     if cache is not None:
@@ -304,7 +304,7 @@ def run(
     for name, given in (inputs or {}).items():
         paths = [given] if isinstance(given, str | os.PathLike) else given
         if not paths:
-            raise StepbindError(f"the input {name} is given no paths", exit_code=2)
+            raise StepbindError(f"the input {name} is given no paths", USAGE)
         # JSON has only Unicode. As a flag, any other path gets the program's own refusal.
         is_unicode = not re.search("[\ud800-\udfff]", absolute(paths[0]))
         if paths is given and len(paths) == 1 and python_name(name) in lists and is_unicode:

@@ -12,7 +12,7 @@ import dask.dataframe as dd
 import numpy as np
 from distributed import Client
 
-from .._errors import StepbindError
+from .._errors import BAD_INPUT, StepbindError
 from .._store import StrPath
 from . import _folder, _vineyard
 from ._cluster import Cluster
@@ -51,7 +51,7 @@ def _with_columns(part: Any, meta: Any) -> Any:
 def _checked(part: Part, dtype: Any, array: Any) -> Any:
     if list(array.shape) != list(part["shape"]) or array.dtype != dtype:
         found = f"{array.dtype} {array.shape}"
-        raise StepbindError(f"part {part['index']} is {found}, not as recorded", exit_code=3)
+        raise StepbindError(f"part {part['index']} is {found}, not as recorded", BAD_INPUT)
     return array
 
 
@@ -65,13 +65,13 @@ def get(binary: StrPath, name: str, client: Client, *, store: StrPath = "stepbin
     parts, dtype = cluster.submit(backend.list_parts, cluster.binary, cluster.store, name).result()
     if not parts:
         if dtype is None:
-            raise StepbindError(f"{name} has no parts, so its columns are unknown", exit_code=3)
+            raise StepbindError(f"{name} has no parts, so its columns are unknown", BAD_INPUT)
         return da.empty(0, dtype=dtype)
 
     parts.sort(key=lambda part: part["index"])
     grid = [max(axis) + 1 for axis in zip(*(part["index"] for part in parts), strict=True)]
     if np.prod(grid) != len(parts) or len({tuple(part["index"]) for part in parts}) != len(parts):
-        raise StepbindError(f"a part of {name} is missing, or is there twice", exit_code=3)
+        raise StepbindError(f"a part of {name} is missing, or is there twice", BAD_INPUT)
     loads = []
     for part in parts:
         # Only a preference: any worker can read a part, and its location may be gone by then.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._errors import StepbindError
+from .._errors import NOT_STORED, StepbindError
 from .._parts import chunks_of
 from ._folder import Part, plain_array
 from ._frames import plain_frame
@@ -27,7 +27,7 @@ def write_part(store: str, draft: str, position: int, index: list[int], value: A
         if not daemon.get(made).equals(value):
             daemon.delete(made)
             kinds = ", ".join(sorted({str(dtype) for dtype in (*value.dtypes, value.index.dtype)}))
-            raise StepbindError(f"Vineyard did not keep a dataframe of {kinds} whole", exit_code=4)
+            raise StepbindError(f"Vineyard did not keep a dataframe of {kinds} whole", NOT_STORED)
     else:
         made = daemon.put(plain_array(value), partition_index=index)
     daemon.persist(made)

@@ -109,10 +109,9 @@ def run_jobs(binary: str, store: str, jobs: Sequence[str]) -> list[Ending]:
         how = f"exit status {code}" if code > 0 else f"signal {-code}"
         failure, log = f"lost its supervisor, which ended with {how}", said.decode(errors="replace")
         return [Ending(1, max(code, 1), failure, log, site.location)] * len(jobs)
-    # A program may print something of its own before `main`.
     return [
         Ending(
             one["attempts"], one["exit_code"], one["failure"], one["log"], site.location, one["gap"]
         )
-        for one in json.loads(answer[answer.rindex(b'[{"name":') :].partition(b"\n")[0])
+        for one in json.loads(answer)
     ]

@@ -51,7 +51,7 @@ public:
         for (const past_run& run : runs) remove_run(run);
         remove_leftovers(values_.existing_work_folder(), *open_results(values_));
         if (is_shared()) remove_leftovers(rules_.shared_history, cache_);
-        cache_.sweep_leftovers();
+        cache_.clear_staging();
         remove_unlisted_task_packs();
         remove_logs();
     }
@@ -157,7 +157,7 @@ private:
         const std::set<pack_place> listed = listed_packs(values_);
         for (const pack_place& pack : packs)
             if (!listed.contains(pack)) own->drop(pack);
-        own->sweep_leftovers();
+        own->clear_staging();
     }
 
     void remove_logs() const {

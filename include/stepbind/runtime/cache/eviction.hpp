@@ -63,7 +63,7 @@ private:
 
 /// For the end of a run. It lists the cache only if that may have outgrown `size`.
 inline void trim_cache(const result_store& cache, const store_backend& values, std::uint64_t size) {
-    cache.sweep_leftovers();
+    cache.clear_staging();
     if (!cache.may_exceed(size)) return;
     // What another process adds meanwhile may then be counted twice, but is never missed.
     cache.reset_count();

@@ -98,7 +98,7 @@ public:
             if (::access(folder.c_str(), W_OK) != 0) fail_to("write in", folder);
     }
 
-    void sweep_leftovers() const override { sweep(staging()); }
+    void clear_staging() const override { remove_abandoned(staging()); }
 
     /// Nothing lists the packs of a shared cache, so that needs no lock.
     descriptor lock(int how) const override {

@@ -80,7 +80,7 @@ public:
     virtual void note_use(const pack_place&) const {}
     virtual void check_writable() const {}
     /// Removes what killed processes left.
-    virtual void sweep_leftovers() const {}
+    virtual void clear_staging() const {}
     /// Between finding a pack and listing it, a task holds this shared. Eviction holds it alone.
     virtual descriptor lock(int /*how*/) const { return descriptor(); }
     /// Whether eviction to this size is due, by a count that needs no listing.

@@ -33,8 +33,7 @@ struct usage_file {
     }
 
     bool may_exceed(std::uint64_t size) const {
-        const descriptor file = try_open(path, O_RDONLY | O_NONBLOCK);
-        const std::string text = file ? read_to_end(file.get(), path) : "";
+        const std::string text = read_file_if_there(path);
         std::uint64_t listed = 0;
         std::uint64_t added = 0;
         std::optional<std::uint64_t> size_then;

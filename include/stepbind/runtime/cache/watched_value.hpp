@@ -120,7 +120,7 @@ private:
 
 /// Remembers the digests of a value that was just committed. A failure is ignored.
 inline void vouch_for(const value_address& at, const store_backend& values, digester& digests) try {
-    if (values.keeps_files() && !at.packed) digests.vouch(*open_address(at, values));
+    if (values.keeps_files() && !at.packed) digests.remember_committed(*open_address(at, values));
 } catch (const error&) {
     return;
 }

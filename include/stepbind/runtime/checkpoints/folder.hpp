@@ -40,14 +40,15 @@ inline name_list finished_checkpoints(const std::string& place) {
     return paths;
 }
 
-/// Removes those in `place` that are older than the one at `kept`, or all of them.
+/// Removes those in `place` that are older than the one at `kept`, or all of them. An
+/// unfinished one goes too, unless a process holds it.
 inline void remove_checkpoints(const std::string& place, const std::string& kept = {}) {
     for (const std::string& path : finished_checkpoints(place)) {
         if (!kept.empty() && path >= kept) continue;
         remove_file(join(path, checkpoint_file)); // First, so that the rest may go in any order.
         remove_tree(path);
     }
-    sweep(place, kept);
+    remove_abandoned(place, kept);
     if (kept.empty()) ::rmdir(place.c_str());
 }
 
@@ -64,7 +65,7 @@ public:
     void finish(const checkpoint_record& record, std::string_view imports) {
         if (!imports.empty()) write_file(path_of(checkpoint_imports_file), imports);
         // A power cut may leave the record without the value, which its digest then shows.
-        replace_file(path_of(checkpoint_file), json_of(record));
+        replace_file_unsynced(path_of(checkpoint_file), json_of(record));
         const std::string place = parent_of(folder().path());
         if (durable()) {
             sync_trees({folder().path()});

@@ -141,10 +141,9 @@ private:
 
     std::string made_folder() {
         if (latest_ != nullptr) return folder();
-        const std::string path = folder();
-        home_.work_folder();
-        make_folders(path, asked_.durable);
-        return path;
+        home_.work_folder(); // This creates the store.
+        make_folders(folder(), asked_.durable);
+        return folder();
     }
 
     /// As results are: by default, only those of a pure step serve another run.
@@ -211,7 +210,7 @@ private:
         const std::shared_ptr<workspace> folder = temporary_workspace();
         kept_.push_back(folder);
         const std::string copy = join(folder->path(), file_name_of(path));
-        copy_tree(path, copy, [](const file_status&) { return false; });
+        copy_tree(path, copy);
         return copy;
     }
 

@@ -1,6 +1,6 @@
 // What a checkpoint's value must not hold, since a step that went on from it would compute
-// something else: two ways to one thing, which come back as two things, and the paths of temporary
-// files.
+// something else: two references to one object or file, which would be restored as separate
+// copies, and the paths of temporary files.
 #pragma once
 
 #include <stepbind/runtime/external/call.hpp>
@@ -58,10 +58,7 @@ private:
                       ", which another attempt does not have; make that an sb::file or an "
                       "sb::directory"});
         } else if (is_passed_path(type)) {
-            const std::filesystem::path& path = same_type(type, schema_of<file>)
-                                                    ? as<file>(value.object).path()
-                                                    : as<directory>(value.object).path();
-            if (!path.empty()) files_.push_back(join(real_path(path), ""));
+            if (!path_in(value).empty()) files_.push_back(join(real_path(path_in(value)), ""));
         } else if (type.kind == kind::rows) {
             note_shared(type, store_of(value).get());
         } else if (!is_lazy(type) && any_nested(type, needs_a_look)) {

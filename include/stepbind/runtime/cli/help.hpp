@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/cli/program.hpp>
+#include <stepbind/runtime/run/declared_secrets.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/parameter_fields.hpp>
 
@@ -66,19 +67,6 @@ inline void append_field_row(std::string& rows, const field_flag& field) {
     if (field.start) append_item(notes, {"default ", to_json(field.start)});
     const std::string type = field.type != nullptr ? name_of(*field.type) : "VALUE";
     append_row(rows, concat({"  ", field.flag, " ", type}), notes);
-}
-
-/// A default or a literal is shown and exported, so it must not be the secret itself.
-inline void check_declared_secrets(const pipeline_description& graph) {
-    const auto check = [&](const port_description& port, const kept_literal& given) {
-        if (port.is_secret && given != nullptr && *given && !is_secret_source(given->text()))
-            bad_usage({graph.name, ": ", port.label(), ": ", secret_rule});
-    };
-    for (const port_description& port : graph.ports) check(port, port.fallback);
-    for (std::size_t task = 0; task < graph.steps.size(); ++task)
-        for (const link& one : links_of(graph, task))
-            if (one.given.from == wire::origin::literal)
-                check(graph.steps[task].ports[one.port], graph.literals[one.given.node]);
 }
 
 inline std::string program_help(const program& self) {

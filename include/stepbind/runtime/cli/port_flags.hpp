@@ -134,7 +134,7 @@ private:
 
     document parse_parameter_file(std::string_view text) const try {
         check_mapped_lists(owner_, text);
-        return parse_commented_document(text);
+        return parse_document(text, /*skips_comments=*/true);
     } catch (const error&) {
         refuse_without_quoting(text);
         throw;

@@ -77,9 +77,6 @@ inline pipeline_description with_read_flags(pipeline_description graph, const do
         port.codecs.extras.reading = {more.port, port.codecs.extras.reading.options + more.options};
     };
     for (std::size_t i = 0; i < graph.ports.size(); ++i) add(graph.ports[i], flags[i]);
-    for (std::size_t i = graph.input_count(); i < graph.ports.size(); ++i)
-        if (const wire& from = graph.published(i); from.from == wire::origin::input)
-            add(graph.ports[i], flags[from.node]);
     for (std::size_t task = 0; task < graph.steps.size(); ++task)
         for (const link& one : links_of(graph, task)) {
             port_description& port = kept->steps[task].ports[one.port];

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/cli/help.hpp>
 #include <stepbind/runtime/cli/port_flags.hpp>
+#include <stepbind/runtime/cli/printed_results.hpp>
 #include <stepbind/runtime/os/process.hpp>
 #include <stepbind/runtime/run/serve.hpp>
 
@@ -43,29 +44,6 @@ inline constexpr std::size_t step_option_count = 12;
 
 constexpr std::span<const option> options_of_run(bool is_step) {
     return {run_options, is_step ? step_option_count : std::size(run_options)};
-}
-
-/// An output's `value` if that is brief, else `where` it went.
-inline void append_result(std::string& text, std::string_view name, std::string_view where,
-                          const document& value) {
-    if (value.is(document::form::object))
-        for (const document& figure : value.items())
-            append(text, {figure.key(), ": ", figure.text(), "\n"});
-    else if (!is_printed(value))
-        append(text, {name, ": ", where, "\n"});
-    else
-        append(text, {name, contains(value.text(), '\n') ? ":\n" : ": ", value.text(),
-                      value.text().ends_with('\n') ? "" : "\n"});
-}
-
-inline void print_results(const interface& owner, const std::vector<saved_output>& saved) {
-    std::string text;
-    for (std::size_t i = 0; i < saved.size(); ++i) {
-        if (saved[i].where == "/dev/stdout") return;
-        if (!saved[i].where.empty())
-            append_result(text, owner.ports[i].name, saved[i].where, saved[i].value);
-    }
-    print(printable(text), true);
 }
 
 /// An input that no flag gives is found in the store, where it may be older than the user thinks.

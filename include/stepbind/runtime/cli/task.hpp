@@ -1,4 +1,5 @@
-// `task ...`: the commands that engines use. docs/engines.md describes them.
+// `task put`, `task locate` and `task location`, and the options of all the commands that engines
+// use. docs/engines.md describes them.
 #pragma once
 
 #include <stepbind/runtime/cli/port_flags.hpp>

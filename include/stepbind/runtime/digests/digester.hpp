@@ -44,7 +44,7 @@ public:
 
     /// Remembers the digests of a value that this process has just committed, so that the next run
     /// need not read it.
-    void vouch(stored_value& value) {
+    void remember_committed(stored_value& value) {
         const auto* file = dynamic_cast<const stored_file*>(&value);
         if (file == nullptr) return;
         const survey files(*file);

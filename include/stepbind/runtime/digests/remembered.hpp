@@ -96,7 +96,7 @@ public:
             for (const auto& [question, known] : answers_)
                 if (known.is_used) lines += line_of(question, known.answer.text);
             make_folders(parent_of(path_));
-            replace_file(path_, lines);
+            replace_file_unsynced(path_, lines);
             unsaved_.clear();
         } catch (const std::exception&) {
             return;

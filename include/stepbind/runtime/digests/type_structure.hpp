@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/digests/digest.hpp>
+#include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/types/schema_of.hpp>
 #include <stepbind/values/file.hpp>
 
@@ -10,9 +11,7 @@
 namespace stepbind::detail {
 
 inline void add_structure(std::string& text, const schema& type, std::set<const schema*>& seen) {
-    if (!seen.insert(&type).second || same_type(type, schema_of<file>) ||
-        same_type(type, schema_of<directory>))
-        return;
+    if (!seen.insert(&type).second || is_passed_path(type)) return;
     // Of a type whose fields are private, the size is all that shows.
     if (type.kind == kind::record || type.kind == kind::opaque || type.has_own_json) {
         append(text, {type.name, " ", type.size, "\n"});

@@ -1,9 +1,9 @@
 // One run of a pipeline from this process: its turn, its tasks, its outputs and its record.
 #pragma once
 
-#include <stepbind/runtime/engine/history/sharing.hpp>
 #include <stepbind/runtime/engine/planning/resolver.hpp>
 #include <stepbind/runtime/engine/publishing/publish.hpp>
+#include <stepbind/runtime/engine/publishing/sharing.hpp>
 #include <stepbind/runtime/engine/running/dispatcher.hpp>
 #include <stepbind/runtime/engine/running/in_process_launcher.hpp>
 #include <stepbind/runtime/engine/running/slurm_launcher.hpp>

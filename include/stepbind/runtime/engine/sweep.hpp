@@ -130,7 +130,7 @@ private:
     const plan_settings& planning_;
     const run_settings& settings_;
     std::unique_ptr<resolver> first_; ///< For what all the runs have in common.
-    std::string id_ = xxh3().add(unique_name()).text().substr(0, 10);
+    std::string id_ = id_of_run(unique_name());
     std::size_t most_open_ = most_open_runs();
     sibling_jobs siblings_;
     std::list<open_run> open_;

@@ -2,9 +2,9 @@
 // pipeline. docs/engines.md describes them.
 #pragma once
 
-#include <stepbind/runtime/engine/history/sharing.hpp>
 #include <stepbind/runtime/engine/planning/planner.hpp>
 #include <stepbind/runtime/engine/publishing/recording.hpp>
+#include <stepbind/runtime/engine/publishing/sharing.hpp>
 
 namespace stepbind::detail {
 

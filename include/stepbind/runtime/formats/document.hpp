@@ -1,7 +1,8 @@
 // A small tree for JSON of no fixed shape: specs, parameters and messages.
 //
-// Unlike nlohmann::json it keeps a number's spelling until its type is known. Stored values never
-// pass through it.
+// Unlike nlohmann::json it keeps a number's spelling until its type is known. A stored value
+// needs one only if it is free-form JSON, has its own `from_json`, or is a table in one JSON
+// object.
 #pragma once
 
 #include <stepbind/runtime/formats/events.hpp>
@@ -122,12 +123,6 @@ inline document document::object(std::initializer_list<entry> entries) {
     document made(form::object);
     for (const entry& one : entries) made.add(one.key, one.value);
     return made;
-}
-
-inline document to_document(const extents& sizes) {
-    document list(document::form::list);
-    for (const std::size_t size : sizes) list.push(size);
-    return list;
 }
 
 inline extents to_extents(const document& list) {

@@ -40,6 +40,10 @@ constexpr bool promises_a_file(std::string_view extension) {
            !is_one_of(usual_spelling(extension), {"parquet", "arrow"});
 }
 
+constexpr bool is_folder_format(std::string_view format) {
+    return format == "bundle" || format == "parts";
+}
+
 /// Whether a file in `format` would mislead under `extension`.
 constexpr bool misleads(std::string_view extension, std::string_view format) {
     const std::string_view promised = usual_spelling(extension);

@@ -197,7 +197,7 @@ private:
     void require_none_lost(named_by style) const {
         if (!settings_->refuses_unknown()) return;
         // A step that adds a column may run again on its own result.
-        const schema& after = *settings_->stored_as;
+        const schema& after = *settings_->stored_again_as;
         const auto is_made_anew = [&](std::string_view name) {
             return has_field(after, name) &&
                    !any_nested(after, [&](const schema& its) { return same_type(its, *record_); });

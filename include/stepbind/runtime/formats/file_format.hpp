@@ -109,7 +109,7 @@ struct format_table {
         }
         if (!knows(extension))
             return !is_only_loaded && !misleads(extension, own) &&
-                   !(promises_a_format(extension) && is_one_of(own, {"bundle", "parts"}));
+                   !(promises_a_format(extension) && is_folder_format(own));
         if (type.kind == kind::partitioned) return extension == saved_format(*type.element, codecs);
         const bool unwraps =
             type.kind == kind::optional && !has_codec(type, codecs, direction::save);

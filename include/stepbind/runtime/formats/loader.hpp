@@ -35,7 +35,7 @@ public:
         const read_flags& declared = extras().reading;
         settings.port = launched_.port.empty() ? declared.port : launched_.port;
         settings.is_own = value.is_own;
-        settings.stored_as = extras().stored_as;
+        settings.stored_again_as = extras().stored_again_as;
         const bool is_own = !declared.options.empty() && value.is_own();
         for_each_read_option(
             (is_own ? options_for_own_file(declared.options) : declared.options) +

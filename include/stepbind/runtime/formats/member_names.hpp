@@ -8,15 +8,22 @@
 
 namespace stepbind::detail {
 
+constexpr bool is_passed_path(const schema& type) {
+    return same_type(type, schema_of<file>) || same_type(type, schema_of<directory>);
+}
+
+/// For a value whose type `is_passed_path`.
+inline const std::string& path_in(value_ref value) {
+    return same_type(*value.type, schema_of<file>) ? as<file>(value.object).path().native()
+                                                   : as<directory>(value.object).path().native();
+}
+
 /// What an `sb::file` or an `sb::directory` is called; empty for any other value, and for a name
 /// that JSON cannot hold.
 inline std::string own_name_of(value_ref value) {
     const value_ref inner = value.unwrapped();
-    std::string_view name;
-    if (inner.object != nullptr && same_type(*inner.type, schema_of<file>))
-        name = file_name_of(as<file>(inner.object).path().native());
-    if (inner.object != nullptr && same_type(*inner.type, schema_of<directory>))
-        name = file_name_of(as<directory>(inner.object).path().native());
+    if (inner.object == nullptr || !is_passed_path(*inner.type)) return {};
+    const std::string_view name = file_name_of(path_in(inner));
     return is_utf8(name) && !is_one_of(name, {".", "..", "/"}) ? std::string(name) : std::string();
 }
 

@@ -43,7 +43,7 @@ struct read_settings {
     std::string encoding{};
     std::optional<std::size_t> unpacked_limit{};
     bool needs_end_marker = true;
-    const schema* stored_as = nullptr; ///< Set if the value is stored again, as this struct.
+    const schema* stored_again_as = nullptr; ///< Set if the value is stored again, as this struct.
 
     // For delimited text.
     char separator = 0;
@@ -160,7 +160,7 @@ struct read_settings {
         return false;
     }
 
-    bool refuses_unknown() const { return stored_as != nullptr; }
+    bool refuses_unknown() const { return stored_again_as != nullptr; }
 
     /// Call it for a column or a key that is passed over.
     void allow_dropping(pieces what) const {

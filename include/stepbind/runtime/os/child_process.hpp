@@ -1,9 +1,9 @@
 // Running a program so that neither it nor its children outlive this process, however this one
 // ends.
 //
-// A stepbind program sees to that itself when it is given `--parent`. Any other gets a keeper: a
-// fork that leads a new process group and starts the program in it. The keeper kills the group when
-// the program ends, or when the pipe on which it would report that loses its reader.
+// A stepbind program sees to that itself when it is given `--parent`. Any other gets a watchdog: a
+// fork that leads a new process group and starts the program in it. The watchdog kills the group
+// when the program ends, or when the pipe on which it would report that loses its reader.
 #pragma once
 
 #include <stepbind/core/function_ref.hpp>
@@ -72,8 +72,8 @@ public:
     child_process(const child_process&) = delete;
     child_process& operator=(const child_process&) = delete;
     ~child_process() {
-        // Until it is reaped, no other process can take its number. A keeper that has reported may
-        // have been reaped already, if SIGCHLD is ignored.
+        // Until it is reaped, no other process can take its number. A watchdog that has reported
+        // may have been reaped already, if SIGCHLD is ignored.
         if (!has_reported_ && !options_.is_asked_to_end) send(SIGKILL);
         news_ = descriptor();
         retrying([&] { return ::waitpid(leader_, nullptr, 0); });
@@ -81,7 +81,7 @@ public:
 
     void send(int signal) const { ::kill(-leader_, signal); }
 
-    /// Its exit code, or minus the signal that ended it; nothing while it runs. With a keeper, it
+    /// Its exit code, or minus the signal that ended it; nothing while it runs. With a watchdog, it
     /// first waits up to `patience` for that, for a signal, or for something to read from `other`.
     std::optional<int> status(std::chrono::milliseconds patience = {},
                               const descriptor& other = descriptor()) {
@@ -194,7 +194,7 @@ private:
     }
 
     child_options options_;
-    descriptor news_; ///< From the keeper, if there is one.
+    descriptor news_; ///< From the watchdog, if there is one.
     pid_t leader_ = 0;
     bool has_reported_ = false;
 };

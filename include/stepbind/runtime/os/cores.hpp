@@ -14,8 +14,7 @@ namespace stepbind::detail {
 
 /// Empty if the control group has no such file.
 inline std::string group_setting(const std::string& folder, std::string_view name) {
-    const descriptor file = try_open(join(folder, name), O_RDONLY);
-    return file ? std::string(trim(read_to_end(file.get(), name))) : std::string();
+    return std::string(trim(read_file_if_there(join(folder, name))));
 }
 
 /// The cores that one control group's quota allows, rounded up; SIZE_MAX if it has none.

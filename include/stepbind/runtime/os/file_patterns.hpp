@@ -36,11 +36,6 @@ constexpr bool has_wildcard(std::string_view text) {
     return text.find_first_of("*?[") != text.npos;
 }
 
-inline bool leads_to_folder(const std::string& path) {
-    const std::optional<file_status> status = status_of(path);
-    return status && S_ISDIR(status->st_mode);
-}
-
 /// Adds what `pattern` matches below `base`, which is empty or ends in a slash. A wildcard matches
 /// no hidden name. `**` is any number of folders, and follows no link, which could make a loop.
 inline void add_matches(std::vector<std::string>& found, const std::string& base,

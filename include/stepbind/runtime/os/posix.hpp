@@ -136,6 +136,11 @@ inline bool is_folder(const std::string& path) {
     return status && S_ISDIR(status->st_mode);
 }
 
+inline bool leads_to_folder(const std::string& path) {
+    const std::optional<file_status> status = status_of(path);
+    return status && S_ISDIR(status->st_mode);
+}
+
 /// False for a pipe, a device or a link.
 inline bool is_file_or_folder(const file_status& status) {
     return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode);

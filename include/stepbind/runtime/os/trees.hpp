@@ -93,7 +93,7 @@ inline void make_folders(const std::string& path, bool durable = false, mode_t m
     if (made && durable) sync(parent_of(path));
 }
 
-/// Removes what it can. What it cannot is a leftover, which a later sweep tries again.
+/// Removes what it can. What it cannot is a leftover, which `remove_abandoned` tries again.
 inline void remove_tree(const std::string& path) noexcept {
     const auto remove = [&](int flags) {
         return retrying([&] { return ::unlinkat(AT_FDCWD, path.c_str(), flags); }) == 0;
@@ -187,8 +187,9 @@ inline void copy_file(const descriptor& from, std::string_view from_path, const 
 }
 
 /// Copies a tree. Files for which `may_link` holds are hard-linked where the file system allows.
-inline void copy_tree(const std::string& from, const std::string& to,
-                      function_ref<bool(const file_status&)> may_link) {
+inline void copy_tree(
+    const std::string& from, const std::string& to,
+    function_ref<bool(const file_status&)> may_link = [](const file_status&) { return false; }) {
     std::optional<file_status> copy;
     walk_tree(from, [&](const std::string& below, const file_status& status) {
         if (is_same_file(copy, status))

@@ -1,4 +1,4 @@
-// Temporary folders that outlive no process: the owner holds a lock, and anyone may sweep a folder
+// Temporary folders that outlive no process: the owner holds a lock, and anyone may remove a folder
 // whose lock is free.
 #pragma once
 
@@ -20,7 +20,7 @@ inline std::string unique_name() {
 
 /// Gives `path` new content at one instant, without waiting for the disk. The caller is its only
 /// writer, or can bear a mix of two writers' bytes.
-inline void replace_file(const std::string& path, std::string_view bytes) {
+inline void replace_file_unsynced(const std::string& path, std::string_view bytes) {
     const std::string draft = join(parent_of(path), concat({".", file_name_of(path), ".new"}));
     write_file(draft, bytes);
     rename_path(draft, path);
@@ -95,7 +95,7 @@ private:
 inline constexpr std::string_view retired_suffix = ".retired";
 
 /// Removes what no living process uses, except the workspace at `own`.
-inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
+inline void remove_abandoned(const std::string& root, std::string_view own = {}) noexcept {
     try {
         for (const std::string& name : list_folder(root)) {
             const bool retired = name.ends_with(retired_suffix);
@@ -109,13 +109,13 @@ inline void sweep(const std::string& root, std::string_view own = {}) noexcept {
             remove_tree(folder + ".lock");
         }
     } catch (const std::exception&) {
-        return; // The next sweep tries again.
+        return; // The next call tries again.
     }
 }
 
 inline std::shared_ptr<workspace> temporary_workspace() {
     const std::string root = temporary_root();
-    sweep(root);
+    remove_abandoned(root);
     return std::make_shared<workspace>(root);
 }
 

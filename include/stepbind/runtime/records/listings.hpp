@@ -28,9 +28,7 @@ inline void for_each_listed_file(std::string_view listing, listed_file_visitor v
 
 /// Nothing if there is none, or a damaged one.
 inline std::optional<std::string> read_listing(std::string_view history, std::string_view digest) {
-    const std::string path = listing_path(history, digest);
-    const descriptor file = try_open(path, O_RDONLY | O_NONBLOCK);
-    const std::string text = file ? read_to_end(file.get(), path) : "";
+    const std::string text = read_file_if_there(listing_path(history, digest));
     std::string_view listing = text;
     const std::string_view checksum = take_until(listing, '\n');
     return checksum == xxh3().add(listing).text() ? std::optional<std::string>(listing)
@@ -52,12 +50,13 @@ inline void keep_listing(const store_backend& values, std::string_view digest,
     if (exists(path)) return;
     const std::string listing = make();
     make_folders(parent_of(path));
-    replace_file(path, concat({xxh3().add(listing).text(), "\n", listing}));
+    replace_file_unsynced(path, concat({xxh3().add(listing).text(), "\n", listing}));
 } catch (const error&) {
     return;
 }
 
-/// Also keeps its listing, if it is a folder. `digests` must have found that digest for `value`.
+/// Describes a value for a run's record, and keeps its listing if it is a folder. `digests` must
+/// have found that digest for `value`.
 inline content_record record_content(stored_value& value, const std::string& digest,
                                      const store_backend& values, digester& digests) {
     const bool is_folder = dynamic_cast<const stored_file*>(&value) != nullptr && value.is_folder();
@@ -78,45 +77,6 @@ inline name_list listings_of(const run_record& record) {
     for (const published_record& output : record.trace->published)
         if (output.content && output.content->is_folder) digests.push_back(output.content->digest);
     return digests;
-}
-
-/// The files that make up a run in its history, by their paths from there. The record is last.
-inline name_list files_of_run(const past_run& run) {
-    name_list files;
-    for (const std::string& digest : listings_of(run.record))
-        files.push_back(listing_path("", digest));
-    const std::size_t start = run.history().size();
-    files.push_back(run.details_path().substr(start));
-    files.push_back(run.path.substr(start));
-    return files;
-}
-
-/// Copies a run that has ended to another history, unless that has it. Its record goes to
-/// `for_record` instead, if that is given.
-inline void copy_run(const past_run& run, const std::string& history,
-                     const std::string& for_record = {}) {
-    const name_list files = files_of_run(run);
-    for (const std::string& file : files) {
-        const std::string to =
-            (&file == &files.back() && !for_record.empty() ? for_record : history) + file;
-        const descriptor from =
-            exists(to) ? descriptor() : try_open(run.history() + file, O_RDONLY);
-        if (!from) continue;
-        const std::string draft = join(parent_of(to), "." + unique_name());
-        make_folders(parent_of(to));
-        copy_file(from, run.history() + file, draft);
-        rename_path(draft, to);
-    }
-}
-
-/// Copies a run to the store, so that it is known there without the place that it came from.
-inline void take_in_run(const past_run& run, const store_backend& values) {
-    const std::string history = values.work_folder();
-    const past_run here{history + files_of_run(run).back(), {}};
-    if (exists(here.path)) return;
-    make_folders(parent_of(here.path));
-    write_file(here.guest_path(), {});
-    copy_run(run, history);
 }
 
 } // namespace stepbind::detail

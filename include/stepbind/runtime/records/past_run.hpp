@@ -101,7 +101,7 @@ inline void write_run(const past_run& run, std::string_view details = {}) {
     try {
         make_folders(parent_of(run.path));
         if (!run.record.tasks.empty()) write_file(run.details_path(), details);
-        replace_file(run.path, json_of(run.record) + '\n');
+        replace_file_unsynced(run.path, json_of(run.record) + '\n');
     } catch (const error& cause) {
         report({run.record.pipeline, ": the run's record was not kept: ", cause.what(), "\n"});
     }

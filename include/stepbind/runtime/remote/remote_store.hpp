@@ -40,10 +40,10 @@ public:
 
     /// Learns which results of these codes the remote has, and perhaps what its history has. It
     /// asks about each code only once.
-    void survey(const name_list& codes, bool with_history = false) {
+    void read_indexes(const name_list& codes, bool with_history = false) {
         name_list folders;
         for (const std::string& code : sorted_set(codes))
-            if (!has_surveyed(code)) folders.push_back(archives_folder(code));
+            if (!has_indexes_of(code)) folders.push_back(archives_folder(code));
         if (with_history) folders.push_back(remote_history());
         if (folders.empty()) return;
         remote_listing found = transfers.list(folders);
@@ -56,7 +56,7 @@ public:
         for (const std::string& path : indexes) read_index(path);
     }
 
-    bool has_surveyed(const std::string& code) const { return archives_.contains(code); }
+    bool has_indexes_of(const std::string& code) const { return archives_.contains(code); }
 
     /// All that it has seen.
     const remote_listing& files() const { return files_; }
@@ -91,7 +91,7 @@ public:
         }
     }
 
-    /// For a code that it has surveyed.
+    /// For a code whose indexes it has read.
     bool has(const std::string& code, const result_name& result) const {
         const auto found = archives_.at(code).find(result);
         return found != archives_.at(code).end() && !whole_archive_among(found->second).empty();

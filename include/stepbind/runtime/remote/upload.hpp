@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/records/listings.hpp>
+#include <stepbind/runtime/records/run_copies.hpp>
 #include <stepbind/runtime/records/tags.hpp>
 #include <stepbind/runtime/remote/remote_store.hpp>
 
@@ -14,7 +15,7 @@ public:
     upload(remote_store& remote, const store_backend& values, digester& digests)
         : remote_(remote), values_(values), outputs_(values, digests) {}
 
-    /// Whether the remote has that result, or is about to. It must have surveyed `code`.
+    /// Whether the remote has that result, or is about to. It must have read the indexes of `code`.
     bool has(const std::string& code, const result_name& result) const {
         return remote_.has(code, result) || added_.contains({code, result});
     }

@@ -16,7 +16,7 @@ inline std::optional<task_list> read_list(const store_backend& values,
 
 /// A list counts over receipts, which a killed migration may have left: release 0.2.0 removes the
 /// list before it runs a job. Release 0.1.0 does not, and shows by receipts that have no result.
-inline receipt_list read_latest(const store_backend& values, const std::string& task) {
+inline latest_results read_latest(const store_backend& values, const std::string& task) {
     std::optional<task_list> list = read_list(values, task);
     name_list older = older_names(values, task);
     const std::string first_job = list && list->is_map ? task + "/0" : task;
@@ -49,20 +49,21 @@ using task_value_visitor = function_ref<void(const std::string& name, const valu
 
 inline void for_each_task_value(const store_backend& values, const std::string& task,
                                 task_value_visitor visit) {
-    const receipt_list latest = read_latest(values, task);
+    const latest_results latest = read_latest(values, task);
     const task_list& list = latest.list;
     std::map<std::string, std::string> labels;
     for (std::size_t i = 0; i < list.jobs.size(); ++i) {
         const listed_job& one = list.jobs[i];
-        if (!latest.names.empty() && one.result) labels[list.packs[one.pack].where] = one.label;
-        if (!latest.names.empty()) continue;
+        if (!latest.version_1_names.empty() && one.result)
+            labels[list.packs[one.pack].where] = one.label;
+        if (!latest.version_1_names.empty()) continue;
         one.result.for_each_output([&](const result_output& made) {
             if (made.port == imports_output) return;
             visit(concat({task, list.is_map ? concat({"/", i}) : "", "/", made.port}),
                   list.address_of(one, made.port));
         });
     }
-    for (const std::string& name : latest.names)
+    for (const std::string& name : latest.version_1_names)
         if (!file_name_of(name).starts_with('_'))
             visit(name, {.where = name, .label = labels[parent_of(name)]});
 }

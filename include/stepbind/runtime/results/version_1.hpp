@@ -59,7 +59,7 @@ inline std::optional<receipt_result> read_cached_receipt(const pack_place& entry
                                                          const store_backend& values) try {
     if (entry.is != value_address::form::result) return read_receipt(values, entry.where).result;
     const std::string path = result_path(values, entry.where + "/_result.json");
-    const std::string text = read_to_end(open_file(path, O_RDONLY | O_NONBLOCK).get(), path);
+    const std::string text = read_file(path);
     std::string_view rest = text;
     const std::string_view json = take_until(rest, '\n');
     if (trim(rest) != xxh3().add(json).text()) return {};
@@ -68,10 +68,10 @@ inline std::optional<receipt_result> read_cached_receipt(const pack_place& entry
     return {};
 }
 
-/// A task's latest results, as its receipts have them.
-struct receipt_list {
+/// A task's latest results, and what an older release has left of them.
+struct latest_results {
     task_list list{};
-    name_list names{};               ///< All that the older release stored for the task.
+    name_list version_1_names{};     ///< All that the older release stored for the task.
     name_list without_result{};      ///< Of those, the receipts that have none.
     std::set<std::string> doubted{}; ///< The keys of results that have warnings.
     bool has_leftovers = false;      ///< Whether a list has some of those beside it.
@@ -84,12 +84,12 @@ inline name_list older_names(const store_backend& values, const std::string& tas
 }
 
 /// `names` are the task's `older_names`.
-inline receipt_list read_receipts(const store_backend& values, const std::string& task,
-                                  name_list names) {
-    receipt_list found{.names = std::move(names)};
-    std::ranges::sort(found.names, is_naturally_before);
+inline latest_results read_receipts(const store_backend& values, const std::string& task,
+                                    name_list names) {
+    latest_results found{.version_1_names = std::move(names)};
+    std::ranges::sort(found.version_1_names, is_naturally_before);
     task_list& list = found.list;
-    for (const std::string& name : found.names) {
+    for (const std::string& name : found.version_1_names) {
         const std::string job = parent_of(name);
         if (name != receipt_name(job)) continue;
         const receipt made = read_receipt(values, job);

@@ -50,7 +50,7 @@ public:
                 file_formats.knows(format_of(asked_.ports[i].addresses[0].where));
             if (of(i) != nullptr && !may_convert && port.type->kind != kind::optional &&
                 (same_type(*port.type, schema_of<directory>) ||
-                 is_one_of(saved_format(*port.type, port.entries), {"bundle", "parts"})))
+                 is_folder_format(saved_format(*port.type, port.entries))))
                 of(i)->expect_folder();
         });
     }

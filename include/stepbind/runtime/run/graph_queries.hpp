@@ -51,7 +51,7 @@ inline std::set<std::size_t> ordered_before(const pipeline_description& pipeline
 inline std::vector<wire> conditions_of(const pipeline_description& pipeline, std::size_t task) {
     std::vector<wire> wires;
     for (const condition& one : pipeline.graph.conditions)
-        if (one.governs(task)) wires.push_back(one.given);
+        if (one.tasks.has(task)) wires.push_back(one.given);
     return wires;
 }
 

@@ -7,7 +7,7 @@
 
 namespace stepbind::detail {
 
-/// With `anywhere`, whether some word in `text` is.
+/// Whether `text` ends in a word such as `token`, or with `anywhere`, whether it has one.
 inline bool is_named_like_a_secret(std::string_view text, bool anywhere = false) {
     std::string folded = lowered(text);
     std::erase_if(folded, [](char c) { return contains("_-", c); });

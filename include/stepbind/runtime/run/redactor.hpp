@@ -132,8 +132,7 @@ public:
     /// From a handler: like `rethrow_at`, with the secrets hidden.
     [[noreturn]] void rethrow_at(exit_code code, pieces place) const {
         const error cause = current_error();
-        restate(cause.code() > exit_code::failed ? cause.code() : code,
-                {concat(place), ": ", hide(cause.what())});
+        restate(code_or(cause, code), {concat(place), ": ", hide(cause.what())});
     }
 
     static bool is_pipe_source(std::string_view source) {

@@ -1,4 +1,5 @@
-// An input whose file an output takes the place of. Its columns and keys go unless a type has them.
+// Finding the output that overwrites an input's file. The columns and keys that the output's type
+// lacks would be lost.
 #pragma once
 
 #include <stepbind/runtime/os/links.hpp>

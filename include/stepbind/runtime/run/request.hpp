@@ -144,35 +144,15 @@ inline void for_each_port(const interface& owner, bool outputs, exit_code on_fai
     }
 }
 
-/// A value that a request holds itself.
-class inline_value final : public stored_value {
-public:
-    explicit inline_value(std::string json) : json_(std::move(json)) {
-        label = "the given value";
-        format = "json";
-    }
-    owned_bytes bytes() override { return {json_, shared_from_this()}; }
-    owned_path path() override { fail({"it was given as a parameter, where a file is wanted"}); }
-
-private:
-    std::string json_;
-};
-
-/// Several values that a request presents as one.
-class gathered_value final : public stored_value {
-public:
-    /// `list` makes the parts when they are asked for, so that a million are not held twice.
-    explicit gathered_value(std::function<partition()> list) : list_(std::move(list)) {
-        format = "parts";
-    }
-    owned_bytes bytes() override { refuse(); }
-    owned_path path() override { refuse(); }
-    bool is_folder() const override { return true; }
-    std::optional<partition> native_parts() override { return list_(); }
-
-private:
-    [[noreturn]] static void refuse() { fail({"it is several values, where one is wanted"}); }
-    std::function<partition()> list_;
-};
+/// A request that takes each input from the store and puts each output there, by its name.
+inline request request_by_name(const interface& owner) {
+    request asked;
+    for (const port_description& port : owner.ports)
+        asked.ports.push_back(
+            port.role == port_role::parameter
+                ? port_argument()
+                : port_argument::to(value_address::form::stored, std::string(port.name)));
+    return asked;
+}
 
 } // namespace stepbind::detail

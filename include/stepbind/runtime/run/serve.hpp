@@ -8,17 +8,6 @@
 
 namespace stepbind::detail {
 
-/// A request that takes each input from the store and puts each output there, by its name.
-inline request request_by_name(const interface& owner) {
-    request asked;
-    for (const port_description& port : owner.ports)
-        asked.ports.push_back(
-            port.role == port_role::parameter
-                ? port_argument()
-                : port_argument::to(value_address::form::stored, std::string(port.name)));
-    return asked;
-}
-
 /// A child that the function forks ends here if it returns or throws. Going on would have it store
 /// outputs, or clear away what its parent is using.
 inline void call_in_this_process(const step_description& step, context& surroundings,
@@ -65,9 +54,7 @@ inline std::vector<saved_output> serve(const step_description& step, const reque
                     try {
                         saved = output_saver(step, asked, targets, results).save_all();
                     } catch (const error& cause) {
-                        restate(cause.code() > exit_code::failed ? cause.code()
-                                                                 : exit_code::not_stored,
-                                {cause.what()});
+                        restate(code_or(cause, exit_code::not_stored), {cause.what()});
                     }
                 });
         }

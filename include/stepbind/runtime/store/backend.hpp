@@ -60,20 +60,14 @@ public:
     virtual void commit() = 0;
 };
 
-/// Adds one value, which `fill` writes, to a transaction. Returns what messages should call it.
-inline std::string stage_value(transaction& changes, const std::string& name,
-                               function_ref<void(value_writer&)> fill, const document& type = {}) {
+/// Commits one value, which `fill` writes. Returns what messages should call it.
+inline std::string commit_value(transaction& changes, const std::string& name,
+                                function_ref<void(value_writer&)> fill, const document& type = {}) {
     const std::unique_ptr<value_writer> out = changes.create();
     fill(*out);
     staged_value staged = out->close();
     staged.type = type;
-    return changes.assign(name, staged);
-}
-
-/// The same, and then commits the transaction.
-inline std::string commit_value(transaction& changes, const std::string& name,
-                                function_ref<void(value_writer&)> fill, const document& type = {}) {
-    std::string where = stage_value(changes, name, fill, type);
+    std::string where = changes.assign(name, staged);
     changes.prepare();
     changes.commit();
     return where;
@@ -97,8 +91,8 @@ public:
     /// Takes each name away from its value, and returns how many had one. Whoever has such a value
     /// open can still read it.
     virtual std::size_t remove(std::span<const std::string> names, bool durable) const = 0;
-    /// The paths of the files that storing `name` would take away. With `any_extension`, also
-    /// those that it takes only by landing on them, and that removing `name` takes.
+    /// The paths of the files that storing `name` would take away. With `any_extension`, all
+    /// that have that stem, such as NAME.nii.gz, which removing `name` takes too.
     virtual std::vector<std::string> files_in_the_way(const std::string& /*name*/,
                                                       bool /*any_extension*/) const {
         return {};
@@ -118,8 +112,8 @@ public:
         remove({&name, 1}, true);
         report({name, " ", is_now, ", and has lost its name\n"});
     }
-    /// Whether its values are plain files. Those of any other store never change, and may record
-    /// their own place among other parts.
+    /// Whether its values are plain files. Those of any other store are immutable, and may hold
+    /// their own partition index.
     virtual bool keeps_files() const = 0;
     /// What `--store` takes to reach it.
     virtual std::string address() const = 0;

@@ -44,7 +44,7 @@ public:
         if (const snapshot state = take_snapshot(); !state.unfinished.workspace.empty())
             is_stuck = true;
         else if (state.lock)
-            sweep(layout_.staging());
+            remove_abandoned(layout_.staging());
         if (is_stuck) lock_for_writing(layout_, durable); // It says why, before any work is done.
         return std::make_unique<directory_transaction>(layout_, durable);
     }
@@ -77,7 +77,7 @@ public:
         const std::size_t removed = folders.size();
         for (const std::string& folder : sorted_set(std::move(folders)))
             if (durable && exists(folder)) sync(folder);
-        sweep(layout_.staging());
+        remove_abandoned(layout_.staging());
         return removed;
     }
 
@@ -164,7 +164,7 @@ private:
     void try_to_recover() const {
         try {
             const descriptor held = lock_for_writing(layout_, true);
-            sweep(layout_.staging());
+            remove_abandoned(layout_.staging());
         } catch (const error&) {
             return;
         }

@@ -30,8 +30,7 @@ struct pending_commit {
                 fail({cite(file_name), " is not a file's name"});
         };
         try {
-            auto pending =
-                parse_json_as<pending_commit>(read_to_end(open_file(path, O_RDONLY).get(), path));
+            auto pending = parse_json_as<pending_commit>(read_file(path));
             check_file_name(pending.workspace);
             for (const document& entry : pending.values.items()) {
                 check_store_name(entry.key());
@@ -53,7 +52,7 @@ struct value_change {
     file_note note{}; ///< The name's, which is the new one unless it is removed.
 
     /// Whether the file at `path` may be destroyed. Only stepbind writes between tasks.
-    bool is_own(const std::string& path) const {
+    bool may_destroy(const std::string& path) const {
         return contains(name, '/') ||
                (staged.empty() ? note.vouches_for(path) : note.vouches_for_replaced(path));
     }
@@ -85,13 +84,13 @@ inline std::vector<value_change> changes_in(const directory_layout& layout,
     return changes;
 }
 
-/// Takes a file out of the way. `is_own` is whether it may be destroyed.
-inline void clear_away(const directory_layout& layout, const std::string& path, bool is_own,
+/// Takes a file out of the way.
+inline void clear_away(const directory_layout& layout, const std::string& path, bool may_destroy,
                        bool durable) {
-    if (!is_own)
+    if (!may_destroy)
         displace(path, layout.own(""), durable,
                  [&](const std::string& to) { rename_path(path, to); });
-    else if (is_folder(path)) // It is only set aside, since someone may be reading it.
+    else if (is_folder(path)) // It is only retired, since someone may be reading it.
         rename_path(path, concat({layout.staging(), "/", unique_name(), retired_suffix}));
     else
         remove_file(path);
@@ -102,7 +101,8 @@ inline bool renames_over(const value_change& change, const std::string& path) {
     const std::optional<file_status> old = status_of(path, AT_SYMLINK_NOFOLLOW);
     const std::optional<file_status> staged = status_of(change.staged);
     return path == change.target && old && !S_ISDIR(old->st_mode) &&
-           !S_ISDIR(staged.value().st_mode) && (is_same_file(staged, *old) || change.is_own(path));
+           !S_ISDIR(staged.value().st_mode) &&
+           (is_same_file(staged, *old) || change.may_destroy(path));
 }
 
 inline void apply_change(const directory_layout& layout, const value_change& change, bool durable) {
@@ -112,7 +112,7 @@ inline void apply_change(const directory_layout& layout, const value_change& cha
         if (!removes && contains(change.name, '/')) make_folders(parent_of(change.target), durable);
         for (const std::string& old : change.old_files)
             if ((removes || !renames_over(change, old)) && exists(old))
-                clear_away(layout, old, change.is_own(old), durable);
+                clear_away(layout, old, change.may_destroy(old), durable);
         if (!removes) rename_path(change.staged, change.target);
     }
     if (removes)

@@ -4,7 +4,7 @@
 //     .stepbind/version            the format version, and the store's lock
 //     .stepbind/names/NAME.txt     the name of the file that stepbind last gave that name
 //     .stepbind/names/NAME.json    the note by which it recognises that file
-//     .stepbind/names/NAME         the same as a symbolic link, which release 0.1.0 wrote
+//     .stepbind/names/NAME         what NAME.txt holds, as a symbolic link, from release 0.1.0
 //     .stepbind/values/NAME.EXT    a value between tasks
 //     .stepbind/staging/           workspaces, and replaced folders that are still being read
 //     .stepbind/displaced/         users' files that were in the way of an output

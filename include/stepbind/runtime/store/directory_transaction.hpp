@@ -78,7 +78,7 @@ public:
             stage_commit({});
             commit_by_file(changes);
         }
-        sweep(layout_.staging(), folder().path());
+        remove_abandoned(layout_.staging(), folder().path());
     }
 
 private:

@@ -32,7 +32,7 @@ inline std::string fingerprint_of(const std::string& path, bool is_new = false) 
         }
         left_to_read -= status.st_size + cost_of_opening;
         add(concat({below, " ", status.st_size, "\n"}));
-        add(read_to_end(open_file(path + below, O_RDONLY | O_NONBLOCK).get(), path));
+        add(read_file(path + below));
     });
     return concat({size, "-", sum.checksum()});
 }

@@ -49,7 +49,7 @@ public:
         make_folders(parent_of(path), rules.durable);
         const std::string root =
             join(parent_of(path), concat({".", file_name_of(path).substr(0, 200), ".stepbind"}));
-        sweep(root);
+        remove_abandoned(root);
         return std::make_unique<path_output>(given, std::move(path), root, rules);
     }
 
@@ -126,7 +126,7 @@ private:
 
     void write_in_place() const {
         remove_whole(path_);
-        copy_tree(staged_, path_, [](const file_status&) { return false; });
+        copy_tree(staged_, path_);
         if (durable()) sync_trees({path_});
     }
 

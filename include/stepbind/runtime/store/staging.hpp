@@ -104,9 +104,7 @@ private:
             if (value.is_folder()) return copy(value.path().path);
             write(value.bytes().view);
         }
-        void copy(const std::string& from) override {
-            copy_tree(from, path(), [](const file_status&) { return false; });
-        }
+        void copy(const std::string& from) override { copy_tree(from, path()); }
         bool put_native_tensor(const raw_tensor& array) override {
             // Renaming succeeds once, so a tensor that two outputs return is copied for the second.
             return !array.home.empty() && staging_.owns(array.home) && take_allocated(array);

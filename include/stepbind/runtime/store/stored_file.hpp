@@ -93,7 +93,7 @@ public:
     }
 
     owned_path path() override {
-        if (is_folder()) return {path_, keeper()};
+        if (is_folder()) return {path_, path_holder()};
         const bool is_pipe = !S_ISREG(status_.st_mode);
         std::shared_ptr<workspace> pins = is_pipe ? temporary_workspace()
                                           : pins_ ? pins_->get()
@@ -121,7 +121,7 @@ public:
         auto opened =
             std::make_shared<stored_file>(std::move(file), join(path_, name), may_be_linked_);
         opened->label = join(label, printable(name, ""));
-        opened->parent_ = keeper();
+        opened->parent_ = path_holder();
         opened->watch = watch;
         opened->is_own = is_own;
         return opened;
@@ -169,7 +169,7 @@ private:
     }
 
     /// What must stay open for the paths in this folder to stay as they are; null if nothing must.
-    std::shared_ptr<stored_value> keeper() {
+    std::shared_ptr<stored_value> path_holder() {
         return pins_ != nullptr ? shared_from_this() : parent_;
     }
 

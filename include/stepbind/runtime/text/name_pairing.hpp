@@ -66,7 +66,8 @@ inline void cut_shared(name_list& names, bool from_end, bool cuts_words) {
     for (std::string& name : names) name.erase(from_end ? name.size() - size : 0, size);
 }
 
-/// What tells each name from the others. A piece of a word counts only if it has three letters.
+/// What tells each name from the others. With `cuts_words`, each must keep at least three
+/// characters, or all come back empty.
 inline name_list own_parts(name_list names, bool end_first, bool cuts_words) {
     cut_shared(names, end_first, cuts_words);
     cut_shared(names, !end_first, cuts_words);
@@ -77,9 +78,6 @@ inline name_list own_parts(name_list names, bool end_first, bool cuts_words) {
 
 /// Whether they are like `sub-01_T1w` and `sub-01_mask`, where the last 1 numbers no sample.
 inline bool differ_only_in_kind(std::string_view one, std::string_view other) {
-    const auto has_digit = [](std::string_view text) {
-        return std::ranges::any_of(text, is_digit);
-    };
     const std::string_view sample = one.substr(0, one.find_last_of("_-") + 1);
     if (!has_digit(sample) || other.substr(0, other.find_last_of("_-") + 1) != sample) return false;
     one.remove_prefix(sample.size());

@@ -1,4 +1,5 @@
-// The one place that converts a number. Nothing here wraps, truncates or depends on the locale.
+// The rules for converting a number. Nothing here wraps, truncates or depends on the locale.
+// `try_parse_plain` and csv/plain_numbers.hpp are fast paths, which must give the same values.
 #pragma once
 
 #include <stepbind/core/error.hpp>

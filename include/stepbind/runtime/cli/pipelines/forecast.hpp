@@ -19,7 +19,7 @@ inline void add_outputs(run_forecast& forecast, resolver& wires, const request& 
         const std::shared_ptr<stored_value> named = find_value(wires.values, to.where);
         if (named == nullptr && !wires.is_missing(pipeline.published(i)))
             forecast.missing_outputs.push_back(to.where);
-        if (named != nullptr && !outputs.is_published(i, *named))
+        if (named != nullptr && !outputs.is_up_to_date(i, *named))
             forecast.stale_outputs.push_back(to.where);
     });
     forecast.up_to_date = forecast.stale_outputs.empty();

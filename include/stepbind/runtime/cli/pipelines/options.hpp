@@ -43,8 +43,8 @@ inline plan_settings plan_settings_of(const program& self, const arguments& give
 }
 
 /// The program's name, `run` and `words`, without the credentials that a remote may spell out.
-inline name_list run_command_of(const program& self, const arguments& given,
-                                const name_list& words) {
+inline name_list redacted_run_words(const program& self, const arguments& given,
+                                    const name_list& words) {
     redactor hidden;
     hide_parameters_of_remote(given.value("remote"), hidden);
     name_list command{self.called_as, "run"};
@@ -57,7 +57,7 @@ inline name_list run_command_of(const program& self, const arguments& given,
 
 inline run_notes run_notes_of(const program& self, const arguments& given) {
     return {given.pairs("label"),
-            run_command_of(self, given, given.without({"deliver", "parent"}))};
+            redacted_run_words(self, given, given.without({"deliver", "parent"}))};
 }
 
 inline const entry_point& find_pipeline(const program& self, std::string_view name) {

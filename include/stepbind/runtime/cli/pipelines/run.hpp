@@ -63,13 +63,13 @@ inline run_settings run_settings_of(const program& self, const arguments& given)
     run_settings settings{
         given.count("jobs", is_scheduled ? usual_slurm_jobs : 0), run_notes_of(self, given),
         given.has("verbose"), given.has("only"),
-        run_command_of(self, given,
-                       given.without({"from", "until", "force", "out", "jobs", "verbose", "quiet",
-                                      "deliver", "parent", "on", "sweep", "json"}))};
+        redacted_run_words(self, given,
+                           given.without({"from", "until", "force", "out", "jobs", "verbose",
+                                          "quiet", "deliver", "parent", "on", "sweep", "json"}))};
     settings.on_slurm = given.has("on");
     if (!given.has("deliver")) {
         settings.resume_command =
-            run_command_of(self, given, given.without({"force", "resume", "parent"}));
+            redacted_run_words(self, given, given.without({"force", "resume", "parent"}));
         settings.resume_command.insert(settings.resume_command.begin() + 2, "--resume");
     }
     return settings;

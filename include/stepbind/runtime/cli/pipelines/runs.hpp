@@ -4,7 +4,7 @@
 #include <stepbind/runtime/cli/pipelines/history/differences.hpp>
 #include <stepbind/runtime/cli/pipelines/history/opening.hpp>
 #include <stepbind/runtime/cli/pipelines/history/report.hpp>
-#include <stepbind/runtime/cli/run.hpp>
+#include <stepbind/runtime/cli/printed_results.hpp>
 #include <stepbind/runtime/engine/history/restore.hpp>
 #include <stepbind/runtime/engine/history/sharing.hpp>
 #include <stepbind/runtime/engine/history/tagging.hpp>
@@ -39,7 +39,8 @@ inline void list_runs(const program& self, word_list rest) {
     given.expect_end();
     const std::vector<past_run> runs = runs_of(self, opened_history(self, given).all, pipeline);
     if (!given.has("json"))
-        return runs.empty() ? report({"no runs are recorded\n"}) : print(list_as_text(runs));
+        return runs.empty() ? report({"no runs are recorded\n"})
+                            : print(tables_as_text(tabulate(runs, false)));
     document list(document::form::list);
     for (const past_run& run : runs) list.push(run_as_json(run));
     print(to_json(list, 2) + '\n');

@@ -154,7 +154,7 @@ private:
         for (const void* function : step.origin.defaults) add(function);
         for (const port_description& port : step.ports) {
             const format_extras& extras = port.codecs.extras;
-            for (const schema* type : {port.type, port.stand_in, extras.stored_as}) add(type);
+            for (const schema* type : {port.type, port.stand_in, extras.stored_again_as}) add(type);
             if (!port.entries.empty()) add(port.entries.data(), port.entries.size_bytes());
             add(port.make_default);
             add(port.check);

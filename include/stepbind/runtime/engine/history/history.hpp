@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/records/listings.hpp>
+#include <stepbind/runtime/records/run_copies.hpp>
 #include <stepbind/runtime/records/tags.hpp>
 #include <stepbind/runtime/remote/remote_store.hpp>
 
@@ -94,7 +95,7 @@ private:
     }
 
     void add_remote() {
-        remote->survey({}, true);
+        remote->read_indexes({}, true);
         const std::string runs = runs_folder(remote_history());
         for (const auto& [path, size] : remote->files()) {
             if (parent_of(parent_of(path)) + "/" == runs && is_record_name(file_name_of(path)))

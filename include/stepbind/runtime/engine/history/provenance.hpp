@@ -56,9 +56,9 @@ struct provenance {
     std::vector<other_sighting> also{};
 };
 
-class tracer {
+class provenance_search {
 public:
-    explicit tracer(const history& all) : all_(all), runs_(all.runs()) {
+    explicit provenance_search(const history& all) : all_(all), runs_(all.runs()) {
         for (const past_run& run : runs_)
             for (const task_record& task : run.record.tasks)
                 for (const maker_record& maker : task.makers())

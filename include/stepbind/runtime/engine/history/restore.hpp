@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/engine/history/run_results.hpp>
 #include <stepbind/runtime/engine/publishing/collected.hpp>
+#include <stepbind/runtime/records/run_copies.hpp>
 #include <stepbind/runtime/store/nameless_staging.hpp>
 #include <stepbind/runtime/text/suggest.hpp>
 

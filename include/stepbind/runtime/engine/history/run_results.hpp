@@ -162,7 +162,7 @@ private:
                 return names;
             };
             if (left.empty()) return;
-            remote.survey(filing_codes(owner.run_.record));
+            remote.read_indexes(filing_codes(owner.run_.record));
             remote.fetch(filing_code(task), lacking(), {}, [&](std::span<const pack_place> packs) {
                 search_in(*owner.stores_[0])
                     .run_in(packs, [&](std::size_t job, const found_result& found) {

@@ -1,14 +1,14 @@
-// Giving runs to a shared cache and to a remote.
+// Sending a past run to a remote.
 #pragma once
 
+#include <stepbind/runtime/engine/history/history.hpp>
 #include <stepbind/runtime/engine/history/run_results.hpp>
-#include <stepbind/runtime/engine/planning/planner.hpp>
 #include <stepbind/runtime/remote/upload.hpp>
 
 namespace stepbind::detail {
 
-/// Sends the results that the remote lacks of the tasks that are `wanted`. `when_missing` is told
-/// how many of a task's are gone.
+/// Adds to `push` what the remote lacks of the results of the `wanted` tasks. `when_missing` is
+/// told how many of a task's are gone.
 inline void add_results(upload& push, const past_run& run, run_results& results,
                         function_ref<bool(std::size_t task)> wanted,
                         function_ref<void(const task_record&, std::size_t)> when_missing) {
@@ -32,7 +32,7 @@ inline std::size_t push_run(const history& all, const past_run& run) {
             fail(exit_code::usage, {"its tag ", cite(tag.name), " is also that of run ",
                                     id_of_run(tag.run), "; untag this one, and give it another"});
     digester digests(all.values, run.record.pipeline, digest_trust::all);
-    all.remote->survey(filing_codes(run.record));
+    all.remote->read_indexes(filing_codes(run.record));
     upload push(*all.remote, all.values, digests);
     run_results results(run, all.values, all.cache_of(run), nullptr, digests);
     add_results(
@@ -41,42 +41,6 @@ inline std::size_t push_run(const history& all, const past_run& run) {
     push.add(run);
     push.send();
     return push.result_count;
-}
-
-/// For runs that have just ended. Their outputs are stored, so a failure is only reported.
-inline void share_runs(std::span<const past_run> runs, resolver& wires,
-                       const plan_settings& settings) {
-    const pipeline_description& pipeline = wires.pipeline;
-    try {
-        for (const past_run& run : runs)
-            if (!settings.cache.folder.empty())
-                copy_run(run, history_in_cache(settings.cache.folder));
-    } catch (const error& cause) {
-        report(
-            {pipeline.name, ": the run's record was not added to the cache: ", cause.what(), "\n"});
-    }
-    if (settings.remote == nullptr || runs.empty()) return;
-    const auto send = [&](remote_store& remote) {
-        name_list codes;
-        for (const past_run& run : runs)
-            std::ranges::copy(filing_codes(run.record), std::back_inserter(codes));
-        remote.survey(codes);
-        upload push(remote, wires.values, wires.digests);
-        for (const past_run& run : runs) {
-            run_results results(run, wires.values, settings.cache.folder, nullptr, wires.digests);
-            add_results(
-                push, run, results,
-                [&](std::size_t task) { return pipeline.steps[task].options.cached; },
-                [](const task_record&, std::size_t) {});
-            push.add(run);
-        }
-        push.send();
-    };
-    if (signal_flags.stop != 0 || !settings.remote->attempt("the upload failed", send))
-        report({pipeline.name,
-                ": warning: the remote lacks this run; to send it later, give the same --remote to "
-                "`runs push ",
-                runs.size() == 1 ? runs[0].id() : "ID", "`\n"});
 }
 
 } // namespace stepbind::detail

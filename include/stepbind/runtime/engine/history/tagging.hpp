@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/engine/history/run_results.hpp>
+#include <stepbind/runtime/records/run_copies.hpp>
 
 namespace stepbind::detail {
 

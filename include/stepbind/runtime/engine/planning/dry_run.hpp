@@ -73,7 +73,7 @@ inline run_forecast dry_run(const pipeline_description& pipeline, planner& plans
             const std::size_t count = forecast.jobs.emplace(made.jobs().size());
             if (const std::size_t due = forecast.jobs_due.emplace(made.due_count()); due > 0)
                 verdict = concat({"would run",
-                                  count > 1 ? concat({" ", due, " of ", count, " parts"}) : "",
+                                  count > 1 ? concat({" ", due, " of ", count, " elements"}) : "",
                                   ", as ", made.first_reason()});
         }
         runs[task] = forecast.would_run = !verdict.empty();

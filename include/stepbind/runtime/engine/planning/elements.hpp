@@ -102,13 +102,12 @@ private:
     /// Whether the name of a file inside the value could matter to the step. A name that stepbind
     /// made from a position matters only to an `sb::file` or an `sb::directory`.
     bool sees_name(const std::string& file) const {
-        return !is_one_of(value_->format, {"bundle", "parts"}) || passes_paths() ||
-               has_own_name(file);
+        return !is_folder_format(value_->format) || passes_paths() || has_own_name(file);
     }
 
     /// Whether stepbind named the files by their positions. A user's `1.csv` and `3.csv` are names.
     bool are_numbered(std::span<const element> elements) const {
-        if (!is_one_of(value_->format, {"bundle", "parts"})) return false;
+        if (!is_folder_format(value_->format)) return false;
         for (std::size_t i = 0; const element& item : elements) {
             const std::string& file = item.address.child;
             const bool is_in_place = type_.kind == kind::partitioned || file.starts_with("part.") ||

@@ -25,7 +25,8 @@ inline void require_few_gaps(const resolver& wires, std::size_t task) {
               "` have failed, and its .allow_failures is ", allowed});
 }
 
-/// Also for the equal elements that were to share those jobs' results. Changes nothing if it fails.
+/// Marks the failed jobs as gaps, with the equal elements that were to share their results. Changes
+/// nothing if it fails.
 inline void mark_gaps(const resolver& wires, task_plan& plan, const failed_jobs& failed) {
     task_list& list = *plan.list;
     std::map<std::string_view, const std::string*> by_key;

@@ -46,8 +46,8 @@ public:
         if (settings_.remote != nullptr && !due_results(is_forced).empty())
             settings_.remote->attempt("going on without fetching results",
                                       [&](remote_store& remote) {
-                                          if (!remote.has_surveyed(plan_.code))
-                                              remote.survey(codes());
+                                          if (!remote.has_indexes_of(plan_.code))
+                                              remote.read_indexes(codes());
                                           fetch(remote, is_forced);
                                       });
     }
@@ -64,7 +64,7 @@ public:
         }
     }
 
-    /// Also writes what is too large to travel in those jobs.
+    /// Gives each due job a slot, and stores the inputs that are too large to travel in a job.
     void place_due_jobs() {
         slot_source output_slots = new_slots();
         slot_source input_slots(own_, pack_size_, plan_.code, wires_.stored_name(plan_.task));

@@ -35,7 +35,7 @@ public:
         task_plan& made = expand(task);
         const bool is_pure = uses_cache(wires_.pipeline.steps[task]);
         try {
-            receipt_list latest = read_latest(values_, wires_.stored_name(task));
+            latest_results latest = read_latest(values_, wires_.stored_name(task));
             result_check check(wires_.pipeline.steps[task], made.identity.owner, values_,
                                wires_.digests);
             latest_reuse reuse(wires_, made, latest, check, settings);
@@ -105,7 +105,7 @@ public:
         for (const std::size_t task : with_all_upstream(wires_.pipeline, std::move(wanted))) {
             const std::string& name = wires_.pipeline.task_names[task];
             task_plan& made = expand(task);
-            receipt_list latest = read_latest(values_, wires_.stored_name(task));
+            latest_results latest = read_latest(values_, wires_.stored_name(task));
             const bool is_this_runs = std::ranges::equal(made.jobs(), latest.list.jobs, {},
                                                          &listed_job::key, &listed_job::key);
             if (!is_this_runs && made.jobs().empty()) continue;
@@ -125,7 +125,7 @@ public:
             latest.list.signature = made.list->signature;
             latest.list.titles = std::move(made.list->titles);
             *made.list = std::move(latest.list);
-            made.is_listed = latest.names.empty();
+            made.is_listed = latest.version_1_names.empty();
             if (made.list->has_gaps() && allowed_failures(wires_.pipeline, task) == 0)
                 fail(exit_code::bad_input, {"the task `", name, "` has failed"});
             require_few_gaps(wires_, task);
@@ -208,7 +208,7 @@ public:
                               return made && made->is_listed ? made->list.get() : nullptr;
                           });
         if (!trims) return;
-        if (shared_ != nullptr) own_->sweep_leftovers(); // Trimming sweeps the cache itself.
+        if (shared_ != nullptr) own_->clear_staging(); // Trimming clears the cache's own.
         trim_cache(cache(), values_, settings.cache.size);
     } catch (const error& cause) {
         report({wires_.pipeline.name, ": the cache was not trimmed: ", cause.what(), "\n"});
@@ -254,9 +254,9 @@ private:
 
     void begin_running(task_plan& made, const task_heading& latest) {
         // A killed job's files may fill the disk.
-        if (!std::exchange(is_swept_, true)) {
-            own_->sweep_leftovers();
-            if (shared_ != nullptr) shared_->sweep_leftovers();
+        if (!std::exchange(is_staging_cleared_, true)) {
+            own_->clear_staging();
+            if (shared_ != nullptr) shared_->clear_staging();
         }
         // An engine may still have jobs of an earlier plan.
         if (latest.signature == made.list->signature) made.list->inputs = latest.inputs;
@@ -281,16 +281,17 @@ private:
         commit_list(wires_.stored_name(made.task), *made.list);
     }
 
-    /// Also removes what an older release stored for the task. That is not part of the commit,
-    /// since such a release could not finish one that removes names.
-    void replace_list(const task_plan& made, const receipt_list& latest) const {
+    /// Commits the list if it has changed, and then removes what an older release stored for the
+    /// task. That is not part of the commit, since such a release could not finish one that removes
+    /// names.
+    void replace_list(const task_plan& made, const latest_results& latest) const {
         const std::string task = wires_.stored_name(made.task);
         if (!latest.without_result.empty()) {
             values_.remove(name_list{list_name(task)}, settings.durable);
             values_.remove(latest.without_result, settings.durable);
         }
         if (made.is_changed) commit_list(made);
-        if (!latest.names.empty() || latest.has_leftovers)
+        if (!latest.version_1_names.empty() || latest.has_leftovers)
             values_.remove(older_names(values_, task), settings.durable);
     }
 
@@ -324,7 +325,7 @@ private:
     const store_backend& values_;
     std::unique_ptr<result_store> own_;
     std::unique_ptr<result_store> shared_;
-    bool is_swept_ = false;
+    bool is_staging_cleared_ = false;
 };
 
 } // namespace stepbind::detail

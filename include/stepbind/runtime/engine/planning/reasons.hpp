@@ -17,15 +17,15 @@ inline std::string what_code_differs(const task_heading& had, const step_code& w
     return left.empty() ? "its code changed" : "it no longer has " + left.begin()->first;
 }
 
-/// `new_jobs` is how many of the plan's keys the list `had` lacks.
+/// `new_jobs` is how many of the plan's keys `latest` lacks.
 inline std::string what_differs(const step_description& step, const task_plan& plan,
-                                const receipt_list& latest, std::size_t new_jobs) {
+                                const latest_results& latest, std::size_t new_jobs) {
     const key_parts& had = latest.list.signature;
     const key_parts& wanted = plan.list->signature;
     if (latest.list.is_skipped) return "the last run skipped it";
     if (had.code.empty())
-        return latest.names.empty() ? "it has not run before"
-                                    : "an earlier release of stepbind last ran it";
+        return latest.version_1_names.empty() ? "it has not run before"
+                                              : "an earlier release of stepbind last ran it";
     if (had.code != wanted.code) return what_code_differs(latest.list, plan.identity);
     if (had.after != wanted.after) return "one of its `.after` tasks has a new result";
 

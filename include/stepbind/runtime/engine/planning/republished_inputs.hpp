@@ -35,7 +35,7 @@ inline void require_nothing_dropped(const pipeline_description& pipeline, const 
     });
     if (!codecs || may_drop) return;
     const schema& type = *pipeline.ports[input].type;
-    codecs->extras.stored_as = stored_as;
+    codecs->extras.stored_again_as = stored_as;
     keepalive kept;
     const std::shared_ptr<stored_value> stored =
         open_address(asked.ports[input].addresses.at(0), values);

@@ -4,28 +4,12 @@
 
 #include <stepbind/runtime/cache/logs.hpp>
 #include <stepbind/runtime/engine/planning/expansion.hpp>
+#include <stepbind/runtime/engine/planning/plan_settings.hpp>
 #include <stepbind/runtime/engine/planning/reasons.hpp>
 #include <stepbind/runtime/engine/planning/result_check.hpp>
 #include <stepbind/runtime/engine/planning/selection.hpp>
-#include <stepbind/runtime/records/checkout.hpp>
-#include <stepbind/runtime/remote/run_remote.hpp>
 
 namespace stepbind::detail {
-
-struct plan_settings {
-    std::string program{}; ///< How this program was started.
-    bool durable = true;
-    bool force = false; ///< Whether to run every job, even one that has a result.
-    bool dry = false;   ///< Whether nothing may be written.
-    cache_settings cache{};
-    bool resume = false; ///< Whether a step that is not pure may keep its latest result.
-    /// What `run_cli` was given. Null if several steps are to run in one process.
-    const program_items* items = nullptr;
-    task_selection selection{};
-    std::shared_ptr<checkout> source = std::make_shared<checkout>(); ///< One for a whole sweep.
-    std::shared_ptr<run_remote> remote{}; ///< Likewise. Null without `--remote`.
-    bool plans_one_task = false;          ///< As for an outside engine.
-};
 
 inline constexpr std::string_view never_cached = "its step is never cached";
 inline constexpr std::string_view not_pure = "its step is not pure; .pure() would skip it";
@@ -33,7 +17,7 @@ inline constexpr std::string_view not_pure = "its step is not pure; .pure() woul
 /// `decide` gives each job one of the latest results, or a reason to run. Only `move_logs` writes.
 class latest_reuse {
 public:
-    latest_reuse(resolver& wires, task_plan& plan, receipt_list& latest, result_check& check,
+    latest_reuse(resolver& wires, task_plan& plan, latest_results& latest, result_check& check,
                  const plan_settings& settings)
         : wires_(wires), check_(check), plan_(plan), list_(*plan.list), latest_(latest),
           had_(latest.list.jobs), step_(wires.pipeline.steps[plan.task]), settings_(settings),
@@ -43,7 +27,7 @@ public:
     void decide() {
         plan_.reasons.assign(list_.jobs.size(), nullptr);
         plan_.is_changed = list_.signature != latest_.list.signature ||
-                           list_.jobs.size() != had_.size() || !latest_.names.empty() ||
+                           list_.jobs.size() != had_.size() || !latest_.version_1_names.empty() ||
                            list_.titles != latest_.list.titles ||
                            list_.is_map != latest_.list.is_map;
         match([&](std::size_t job) { return list_.jobs[job].key; });
@@ -227,7 +211,7 @@ private:
     result_check& check_;
     task_plan& plan_;
     task_list& list_;
-    const receipt_list& latest_;
+    const latest_results& latest_;
     std::vector<listed_job>& had_;
     const step_description& step_;
     const plan_settings& settings_;

@@ -10,10 +10,10 @@ namespace stepbind::detail {
 /// Whether the run that is being recorded made a job's result.
 using own_work_test = function_ref<bool(const listed_job&)>;
 
-class task_tracer {
+class task_recorder {
 public:
     /// The task must have been planned.
-    task_tracer(resolver& wires, std::size_t task)
+    task_recorder(resolver& wires, std::size_t task)
         : wires_(wires), pipeline_(wires.pipeline), plan_(wires.plans[task].value()),
           step_(pipeline_.steps[task]) {}
 

@@ -117,7 +117,7 @@ public:
     }
 
     /// Whether `named`, which the store has under an output's name, is what would be published.
-    bool is_published(std::size_t i, stored_value& named) const {
+    bool is_up_to_date(std::size_t i, stored_value& named) const {
         if (!std::ranges::binary_search(outputs_, i)) return !target(i).is_removed;
         const std::string found = digests_.identify(named).digest;
         if (found == digests_.remembered.recall(question_about(i), false)) return true;

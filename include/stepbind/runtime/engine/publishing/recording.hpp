@@ -84,7 +84,7 @@ public:
         const std::size_t task = run.record.tasks.size();
         progress.name = wires_.pipeline.task_names[task];
         if (const std::optional<task_plan>& plan = wires_.plans[task]) {
-            progress.trace = task_tracer(wires_, task).trace(is_own_work, details_);
+            progress.trace = task_recorder(wires_, task).trace(is_own_work, details_);
             progress.trace->start = rounded(start);
             if (!plan->list->failures.empty())
                 for (auto& [element, what] :
@@ -170,7 +170,7 @@ private:
         return {};
     }
 
-    bool is_published(std::size_t task, std::size_t port) const {
+    bool is_pipeline_output(std::size_t task, std::size_t port) const {
         const auto is_it = [&](const named_wire& one) {
             return one.given.node == task && one.given.port == port;
         };
@@ -197,8 +197,9 @@ private:
                 for (const document& figure : figures.items()) {
                     const std::string in_task =
                         concat({wires_.pipeline.task_names[task], ".", figure.key()});
-                    metrics.add(is_published(task, i) && is_new_name(figure.key()) ? figure.key()
-                                : is_new_name(in_task)                             ? in_task
+                    metrics.add(is_pipeline_output(task, i) && is_new_name(figure.key())
+                                    ? figure.key()
+                                : is_new_name(in_task) ? in_task
                                                        : concat({in_task, ".", ports[i].name}),
                                 figure);
                 }

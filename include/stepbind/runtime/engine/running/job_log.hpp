@@ -31,12 +31,7 @@ public:
         if (std::chrono::steady_clock::now() >= next_save_) save_end();
     }
 
-    /// After an attempt has ended.
-    void finish() { save_end(); }
-
-private:
-    static constexpr std::size_t kept = limits::log_end_bytes;
-
+    /// Also once an attempt has ended.
     void save_end() {
         if (printed_ <= kept || std::exchange(saved_, printed_) == printed_) return;
         const std::string gap =
@@ -47,6 +42,9 @@ private:
                                                                   std::min(end_.size(), kept))}));
         next_save_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     }
+
+private:
+    static constexpr std::size_t kept = limits::log_end_bytes;
 
     /// Errors are ignored, so that a log that cannot be written does not fail the job.
     void write_at(std::size_t offset, std::string_view bytes) const try {

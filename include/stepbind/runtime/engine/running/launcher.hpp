@@ -55,8 +55,8 @@ public:
     virtual ~launcher() = default;
     /// It borrows `listener` until the batch has ended.
     virtual void launch(batch jobs, batch_listener& listener) = 0;
-    /// Returns when there may have been news, when a signal comes, or after `patience`. Listeners
-    /// are called only from here.
+    /// Returns when there may have been news, when a signal comes, or after `patience`. Attempts
+    /// and ends are reported only from here.
     virtual void wait(std::optional<run_clock::duration> patience) = 0;
     /// Asks all that is running to stop.
     virtual void stop() = 0;

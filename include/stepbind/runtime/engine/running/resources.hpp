@@ -12,7 +12,6 @@ struct resource_claim {
     std::uint64_t millicores = 0; ///< Zero for a task that does not say.
     std::uint64_t memory = 0;
     std::vector<std::string> gpus{};
-    bool is_alone = false; ///< It asks for more than the machine has.
 };
 
 /// What a machine has.
@@ -47,7 +46,7 @@ public:
         return pool;
     }
 
-    bool is_full() const { return (processes_ > 0 && processes_ >= parallel_) || used_.is_alone; }
+    bool is_full() const { return (processes_ > 0 && processes_ >= parallel_) || runs_alone_; }
 
     bool fits(const task_options& wanted) const {
         if (processes_ == 0 || !counts_needs_) return !is_full();
@@ -66,8 +65,8 @@ public:
         if (parallel_ == 0) parallel_ = usable_cores(); // A run with nothing to do need not ask.
         ++processes_;
         if (!counts_needs_) return {};
-        used_.is_alone = is_too_large(wanted);
-        resource_claim claim{millicores_of(wanted), wanted.memory, {}, used_.is_alone};
+        runs_alone_ = is_too_large(wanted);
+        resource_claim claim{millicores_of(wanted), wanted.memory};
         used_.millicores += claim.millicores;
         used_.memory += claim.memory;
         unsized_ += claim.millicores == 0 ? 1 : 0;
@@ -82,7 +81,7 @@ public:
     void give_back(const resource_claim& claim) {
         --processes_;
         if (!counts_needs_) return;
-        used_.is_alone = false;
+        runs_alone_ = false;
         used_.millicores -= claim.millicores;
         used_.memory -= claim.memory;
         unsized_ -= claim.millicores == 0 ? 1 : 0;
@@ -105,6 +104,7 @@ private:
     std::size_t gpu_count_ = 0;
     std::vector<std::string> free_gpus_;
     resource_claim used_;
+    bool runs_alone_ = false; ///< Whether a batch runs that asks for more than the machine has.
     bool counts_needs_ = true;
     std::size_t processes_ = 0;
     std::size_t unsized_ = 0; ///< The processes that asked for no CPUs.

@@ -153,7 +153,7 @@ private:
                           task.attempts > 0 ? padded(task.outcome(), 9) + spell_seconds(task.took)
                                             : std::string(task.outcome())});
             if (task.jobs > 1 && task.attempts > 0)
-                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " parts)"});
+                append(text, {"  (ran ", task.jobs_run, " of ", task.jobs, " elements)"});
             text += '\n';
         }
         for (std::size_t i = 0; i < tasks.size(); ++i)
@@ -210,8 +210,8 @@ private:
                           spell_command(words), "\n"});
         }
         if (failures.size() > most_failures_shown)
-            append(text,
-                   {"and ", failures.size() - most_failures_shown, " more of its parts failed\n"});
+            append(text, {"and ", failures.size() - most_failures_shown,
+                          " more of its elements failed\n"});
     }
 
     const pipeline_description& pipeline_;

@@ -241,7 +241,7 @@ private:
     void conclude(attempt ended) {
         print(hidden_.take_hidden(unshown_, true));
         if (!line_.empty()) listener_.on_line(current(), std::exchange(line_, {}));
-        if (log()) log()->finish();
+        if (log()) log()->save_end();
         ended.took = workers_.now() - started_;
         ended.cause = std::exchange(cause_, {});
         blame_.reset();

@@ -26,8 +26,8 @@ inline std::string content_digest(const std::string& path,
     return hash.text();
 }
 
-/// Whether a call may be skipped, and all that it reads is known before its ports have values. What
-/// Python imports and what a parameter names are not.
+/// Whether an engine may skip the step. Not if it is Python or a parameter names a file, since the
+/// engine cannot see those files.
 inline bool is_reusable_by_engine(const step_description& step) {
     return uses_cache(step) && !step.is_external(external_kind::python) &&
            std::ranges::none_of(

@@ -46,8 +46,8 @@ struct wire_use {
     std::optional<std::size_t> place{}; ///< Among the wires that a port gathers, or the conditions.
 };
 
-/// In the order of the task's ports. A task of a mapped pipeline runs for each element even of the
-/// lists that it does not take, so every axis counts.
+/// In the order of the task's ports. Count every axis of a mapped pipeline, even one that this
+/// task does not read.
 inline std::vector<wire_use> wire_uses_of(const pipeline_description& graph, std::size_t task) {
     using enum wire_use::kind;
     std::vector<wire_use> uses;
@@ -79,8 +79,7 @@ inline std::vector<wire> wires_of(const pipeline_description& graph, const expor
             wires.push_back(from);
     };
     if (job.is == exported_job::kind::publish) {
-        for (const named_wire& output : graph.graph.outputs)
-            for (const wire& from : sources_of(graph, output.given)) add(from);
+        for (const named_wire& output : graph.graph.outputs) add(output.given);
         return wires;
     }
     for (const wire_use& use : wire_uses_of(graph, job.task))
@@ -90,7 +89,7 @@ inline std::vector<wire> wires_of(const pipeline_description& graph, const expor
 
 /// Changes when an export no longer fits the program. Exports hold it, so a release must not
 /// change how it is made.
-inline std::string layout_of(const pipeline_description& graph) {
+inline std::string export_digest_of(const pipeline_description& graph) {
     digest layout({graph.name});
     for (const port_description& port : graph.ports) layout.add({port.name, noun(port.role)});
     for (const exported_job& job : jobs_of(graph)) {
@@ -113,9 +112,10 @@ inline name_list words_for(const pipeline_description& graph, const exported_job
     return words;
 }
 
-inline void take_layout(const pipeline_description& graph, std::span<const std::string>& words) {
+inline void take_export_digest(const pipeline_description& graph,
+                               std::span<const std::string>& words) {
     if (words.empty()) refuse_foreign_arguments();
-    if (words[0] != layout_of(graph))
+    if (words[0] != export_digest_of(graph))
         fail(exit_code::usage, {graph.name, ": its ports or tasks have changed since it was "
                                             "exported; export it again"});
     words = words.subspan(1);

@@ -24,8 +24,9 @@ inline std::string json_for_runner(const document& value) {
     return text;
 }
 
-/// A runner gives null for each field of a record that was left out. An optional field keeps its
-/// null, unless `dropped` is there to list those outside arrays.
+/// A runner gives null for each field of a record that was left out, so this removes those. An
+/// optional field keeps its null. With `dropped`, those outside arrays go too, and are listed
+/// there.
 inline document without_null_fields(const schema& declared, const document& given,
                                     std::string* dropped) {
     const schema& type = without_optional(declared);

@@ -21,7 +21,7 @@ inline std::string export_cwl(const pipeline_description& graph, const export_op
 
 inline exported_job cwl_job_of(const pipeline_description& graph,
                                std::span<const std::string> words) {
-    take_layout(graph, words);
+    take_export_digest(graph, words);
     const exported_job job = take_job(graph, words);
     if (!words.empty()) refuse_foreign_arguments();
     return job;

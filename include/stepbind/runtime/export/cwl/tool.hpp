@@ -121,7 +121,7 @@ inline document cwl_tool(const pipeline_description& graph, const exported_job& 
 
 inline document cwl_step_tool(const pipeline_description& graph, const export_options& options) {
     const cwl_ports ports(graph, {});
-    document tool = cwl_tool(graph, {}, options, layout_of(graph));
+    document tool = cwl_tool(graph, {}, options, export_digest_of(graph));
     for (std::size_t i = 0; i < ports.wires.size(); ++i)
         tool.at("inputs").add(ports.inputs[i], cwl_input(graph, ports.wires[i].node));
     for (std::size_t i = 0; const port_description& port : graph.steps[0].ports)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/common/identifiers.hpp>
+#include <stepbind/runtime/formats/member_names.hpp>
 #include <stepbind/runtime/run/file_lists.hpp>
 #include <stepbind/runtime/run/outputs.hpp>
 
@@ -120,7 +121,7 @@ inline bool is_null_ambiguous(const pipeline_description& graph, std::size_t inp
 }
 
 inline document cwl_file_type(std::string_view format) {
-    if (is_one_of(format, {"bundle", "parts"})) return "Directory";
+    if (is_folder_format(format)) return "Directory";
     return is_one_of(format, {"json", "npy"}) ? "File" : document::list({"File", "Directory"});
 }
 
@@ -134,7 +135,7 @@ inline document cwl_type_of(const port_description& port) {
         type = cwl_union(cwl_type_of(inner), "string"); // Only JSON can say that one is empty.
     else if (is_cwl_value(port))
         type = is_json_in_text(port) ? "string" : is_metrics(inner) ? "Any" : cwl_type_of(inner);
-    else if (same_type(inner, schema_of<file>) || same_type(inner, schema_of<directory>))
+    else if (is_passed_path(inner))
         type = same_type(inner, schema_of<file>) ? "File" : "Directory";
     else // What is one file when we save it may be a folder of parts when another does.
         type = cwl_file_type(is_output(port.role) ? saved_format(inner, port.entries) : "");

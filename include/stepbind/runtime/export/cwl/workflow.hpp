@@ -9,7 +9,7 @@ namespace stepbind::detail {
 class cwl_workflow {
 public:
     cwl_workflow(const pipeline_description& graph, const export_options& options)
-        : graph_(graph), options_(options), layout_(layout_of(graph)),
+        : graph_(graph), options_(options), export_digest_(export_digest_of(graph)),
           last_of_task_(graph.steps.size()) {
         refuse_last_tasks(graph, "CWL");
         for (const port_description& port : graph.ports)
@@ -51,7 +51,7 @@ private:
         const std::string task = job.is == kind::publish ? "publish" : graph_.task_names[job.task];
         step made{names_.claim(job.is == kind::split ? task + "_split" : task),
                   cwl_ports(graph_, job)};
-        document tool = cwl_tool(graph_, job, options_, layout_);
+        document tool = cwl_tool(graph_, job, options_, export_digest_);
         document entry =
             document::object({{"in", document::form::object}, {"out", document::form::list}});
         const auto take = [&](const std::string& name, const document& type,
@@ -139,7 +139,7 @@ private:
 
     const pipeline_description& graph_;
     const export_options& options_;
-    std::string layout_;
+    std::string export_digest_;
     identifiers names_{cwl_reserved_keys, "-"}; ///< Of the inputs, the outputs and the steps.
     name_list port_names_;
     std::vector<step> added_;

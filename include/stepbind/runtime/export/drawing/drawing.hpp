@@ -18,7 +18,7 @@ public:
         for (std::size_t task = 0; task < pipeline.steps.size(); ++task) add_task(pipeline, task);
         for (std::size_t i = 0; i < pipeline.graph.outputs.size(); ++i) {
             const wire& from = pipeline.graph.outputs[i].given;
-            add_edge(task_node(from.node), port_node(pipeline.input_count() + i),
+            add_edge(task_id(from.node), port_id(pipeline.input_count() + i),
                      source_port(pipeline, from).name);
         }
     }
@@ -29,8 +29,8 @@ public:
     }
 
 private:
-    static std::string port_node(std::size_t port) { return concat({"p", port}); }
-    static std::string task_node(std::size_t task) { return concat({"t", task}); }
+    static std::string port_id(std::size_t port) { return concat({"p", port}); }
+    static std::string task_id(std::size_t task) { return concat({"t", task}); }
 
     std::string escaped(std::string_view line) const {
         std::string text;
@@ -67,11 +67,11 @@ private:
     }
 
     void add_port(std::size_t position, const port_description& port, std::string_view type) {
-        add_node(port_node(position), escaped(concat({port.name, ": ", type})), false);
+        add_node(port_id(position), escaped(concat({port.name, ": ", type})), false);
     }
 
     void add_task(const pipeline_description& pipeline, std::size_t task) {
-        const std::string name = task_node(task);
+        const std::string name = task_id(task);
         std::string label = escaped(pipeline.task_names[task]);
         const auto& node = pipeline.graph.tasks[task];
         if (const map_group* group = group_of(pipeline, task))
@@ -82,9 +82,9 @@ private:
         if (node.is_last) label += " (finally)";
         std::set<std::size_t> unwired = ordered_before(pipeline, task);
         for (const wire& from : conditions_of(pipeline, task)) {
-            if (from.from == wire::origin::input) add_edge(port_node(from.node), name, "when");
+            if (from.from == wire::origin::input) add_edge(port_id(from.node), name, "when");
             if (from.from == wire::origin::task)
-                add_edge(task_node(from.node), name,
+                add_edge(task_id(from.node), name,
                          concat({"when ", source_port(pipeline, from).name}));
             if (from.from == wire::origin::literal)
                 append(label, {" (when ", to_json(*pipeline.literals[from.node]), ")"});
@@ -95,16 +95,16 @@ private:
                 if (from.from == wire::origin::literal)
                     append(label, {is_dot_ ? "\\n" : "<br>", port, " = ",
                                    escaped(to_json(*pipeline.literals[from.node]).substr(0, 40))});
-                if (from.from == wire::origin::input) add_edge(port_node(from.node), name, port);
+                if (from.from == wire::origin::input) add_edge(port_id(from.node), name, port);
                 if (from.from != wire::origin::task) continue;
                 unwired.erase(from.node);
                 const std::string_view made = source_port(pipeline, from).name;
-                add_edge(task_node(from.node), name,
+                add_edge(task_id(from.node), name,
                          concat({made, made == port ? "" : concat({" as ", port}), ": ",
                                  name_of(*from.type)}));
             }
         }
-        for (const std::size_t earlier : unwired) add_edge(task_node(earlier), name, {});
+        for (const std::size_t earlier : unwired) add_edge(task_id(earlier), name, {});
         add_node(name, label, true);
     }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stepbind/runtime/export/common/code_identity.hpp>
+#include <stepbind/runtime/export/common/jobs.hpp>
 #include <stepbind/runtime/export/exporter.hpp>
 
 namespace stepbind::detail {
@@ -31,8 +32,7 @@ inline std::string code_word(const pipeline_description& graph, std::size_t task
             code.add({use, static_cast<int>(from.each),
                       from.from == wire::origin::task ? graph.task_names[from.node] : ""});
             if (from.from == wire::origin::literal) code.add({to_json(*graph.literals[from.node])});
-            if (from.from == wire::origin::input || from.from == wire::origin::task)
-                code.add({source_port(graph, from).name});
+            if (is_handed_over(from)) code.add({source_port(graph, from).name});
         }
     };
     for (const link& one : links_of(graph, task)) add(one.port, one.given);

@@ -5,8 +5,7 @@
 
 namespace stepbind::detail {
 
-inline std::string export_component(const pipeline_description& graph,
-                                    const export_options& options) {
+inline std::string export_kfp(const pipeline_description& graph, const export_options& options) {
     spec_document spec(options);
     const step_description step = spec.with_mounted_secrets(graph.steps[0]);
     const std::vector<channel> channels = channels_of(step);

@@ -7,18 +7,6 @@
 
 namespace stepbind::detail {
 
-/// A step is a component, which may take what Kubeflow would lose on its way into a pipeline.
-inline std::string export_kfp(const pipeline_description& graph, const export_options& options) {
-    return export_component(graph, options);
-}
-
-inline std::string export_kfp_v1(const pipeline_description& graph, const export_options& options) {
-    if (!graph.is_step)
-        fail(exit_code::usage, {graph.name, " is a pipeline, and a v1 component.yaml holds one "
-                                            "step; export its steps, or use kfp"});
-    return export_v1_component(graph, options);
-}
-
 inline void execute_kfp(const engine_call& call) {
     std::span<const std::string> words = call.words;
     take_code_word(call, 0, words);

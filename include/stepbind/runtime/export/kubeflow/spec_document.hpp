@@ -51,24 +51,19 @@ public:
     /// A name for a new task and its component. Argo gives each task several more, which begin with
     /// its own, so none may be another task's.
     std::string claim(const std::string& wanted_name) {
-        std::string name = short_enough(wanted_name);
-        const auto derived = [](const std::string& own) {
-            return concat(
-                {" ", own, " ", own, "-driver ", own, "-iteration ", own, "-", own, "-iterator "});
-        };
-        const auto is_taken = [&] {
-            const std::string wanted = derived(name);
-            for (std::string_view rest = trim(wanted); !rest.empty();)
-                if (is_word_in(take_until(rest, ' '), taken_)) return true;
-            return false;
-        };
-        while (is_taken()) name = short_enough(concat({name, "-task"}));
-        taken_ += derived(name);
-        return name;
+        for (std::string name = short_enough(wanted_name);; name = short_enough(name + "-task")) {
+            const name_list own{name, name + "-driver", name + "-iteration",
+                                concat({name, "-", name, "-iterator"})};
+            if (std::ranges::any_of(own,
+                                    [&](const std::string& one) { return taken_.contains(one); }))
+                continue;
+            taken_.insert(own.begin(), own.end());
+            return name;
+        }
     }
 
     /// Keeps tasks from having this name.
-    void reserve(const std::string& name) { append(taken_, {" ", short_enough(name), " "}); }
+    void reserve(const std::string& name) { taken_.insert(short_enough(name)); }
 
     /// Adds a component that runs `prog task kfp ARGUMENTS {{$}}`, and returns its container.
     /// `inputs` are those of the spec's own that it takes.
@@ -172,7 +167,7 @@ private:
     }
 
     const export_options& options_;
-    std::string taken_; ///< Names, with spaces around each.
+    std::set<std::string> taken_;
     document components_{document::form::object};
     document executors_{document::form::object};
     document pods_;

@@ -6,8 +6,10 @@
 
 namespace stepbind::detail {
 
-inline std::string export_v1_component(const pipeline_description& graph,
-                                       const export_options& options) {
+inline std::string export_kfp_v1(const pipeline_description& graph, const export_options& options) {
+    if (!graph.is_step)
+        fail(exit_code::usage, {graph.name, " is a pipeline, and a v1 component.yaml holds one "
+                                            "step; export its steps, or use kfp"});
     const step_description& step = graph.steps[0];
     if (options.imports_inputs || !options.secrets.items().empty())
         fail(exit_code::usage, {"a v1 component.yaml can hold no importer and no secret; use kfp"});

@@ -128,7 +128,8 @@ protected:
             const std::string& made = saved[i].where;
             const std::string witness = join(store_, witness_place(graph.ports[i].name));
             make_folders(parent_of(witness));
-            replace_file(witness, concat({graph.name, " ", witness_of(made, paths_[i][0])}));
+            replace_file_unsynced(witness,
+                                  concat({graph.name, " ", witness_of(made, paths_[i][0])}));
             // Snakemake reruns nothing for a small file that is only newer, so each marker differs.
             if (is_marker(paths_[i][0]))
                 write_atomically(paths_[i][0],

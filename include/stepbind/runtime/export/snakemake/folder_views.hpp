@@ -49,7 +49,7 @@ private:
         });
         if (timestamps.empty()) return {};
         if (!views_) {
-            sweep(join(store_, views_place));
+            remove_abandoned(join(store_, views_place));
             views_.emplace(join(store_, views_place)).make_private();
         }
         std::string view = concat({views_->path(), "/", views_->fresh_name(), normal_path(folder)});

@@ -48,7 +48,7 @@ private:
 class snakefile {
 public:
     snakefile(const pipeline_description& graph, const export_options& options)
-        : graph_(graph), options_(options), layout_(layout_of(graph)),
+        : graph_(graph), options_(options), export_digest_(export_digest_of(graph)),
           name_(rule_names_.claim(graph.name)), helper_("_stepbind_" + name_),
           splits_(graph.steps.size()) {
         refuse_last_tasks(graph, "Snakemake");
@@ -62,11 +62,12 @@ public:
         std::string rules;
         // The last job's rule comes first, which makes it the target of a workflow.
         for (const exported_job& job : jobs_of(graph_))
-            rules.insert(is_last(job) ? 0 : rules.size(), rule_for(job));
+            rules.insert(publishes(job) ? 0 : rules.size(), rule_for(job));
         return concat({heading(), "\n", snakefile_config_prelude, "\n", snakefile_prelude, "\n\n",
                        helper_, " = _StepbindExport(", ascii_quoted(options_.command), ", ",
-                       ascii_quoted(graph_.name), ", ", ascii_quoted(layout_), ",\n    {", keys(),
-                       "},\n    is_whole=workflow.snakefile == workflow.main_snakefile)\n", rules});
+                       ascii_quoted(graph_.name), ", ", ascii_quoted(export_digest_), ",\n    {",
+                       keys(), "},\n    is_whole=workflow.snakefile == workflow.main_snakefile)\n",
+                       rules});
     }
 
 private:
@@ -79,7 +80,7 @@ private:
         name_list command{}; ///< Each is a line of it.
     };
 
-    bool is_last(const exported_job& job) const {
+    bool publishes(const exported_job& job) const {
         return graph_.is_step || job.is == kind::publish;
     }
 
@@ -124,9 +125,10 @@ private:
 
     std::string rule_for(const exported_job& job) {
         const std::string name =
-            is_last(job) ? name_
-                         : rule_names_.claim(concat({graph_.name, "_", graph_.task_names[job.task],
-                                                     job.is == kind::split ? "_split" : ""}));
+            publishes(job)
+                ? name_
+                : rule_names_.claim(concat({graph_.name, "_", graph_.task_names[job.task],
+                                            job.is == kind::split ? "_split" : ""}));
         rule made;
         start_command(made, job);
         add_inputs(made, job);
@@ -134,7 +136,7 @@ private:
         add_outputs(made, job);
         if (job.is == kind::split) splits_[job.task] = name;
 
-        const std::string_view doc = is_last(job)       ? graph_.doc
+        const std::string_view doc = publishes(job)     ? graph_.doc
                                      : job.calls_step() ? graph_.steps[job.task].doc
                                                         : "";
         std::string text =
@@ -157,7 +159,7 @@ private:
         std::string call = shell_word(options_.command) + " task snakemake";
         for (const std::string& word : options_.read_words) append(call, {" ", shell_word(word)});
         for (const char c : call) line.append(contains("{}", c) ? 2 : 1, c);
-        append(line, {" ", graph_.name, " ", layout_});
+        append(line, {" ", graph_.name, " ", export_digest_});
         for (const std::string& word : words_for(graph_, job)) append(line, {" ", word});
         made.command = {line, " --store " + made.params.add("store", {helper_, ".store"})};
         made.params.add("code", {helper_, ".code"});
@@ -224,7 +226,7 @@ private:
                 append_item(port.role == port_role::input ? inputs : parameters,
                             {ascii_quoted(port.name)});
         for (const named_wire& output : graph_.graph.outputs)
-            if (is_last(job)) append_item(outputs, {ascii_quoted(output.name)});
+            if (publishes(job)) append_item(outputs, {ascii_quoted(output.name)});
         const auto argument = [](std::string_view keyword, const std::string& keys) {
             return keys.empty() ? keys : concat({", ", keyword, "=[", keys, "]"});
         };
@@ -236,7 +238,7 @@ private:
     }
 
     void add_outputs(rule& made, const exported_job& job) const {
-        if (!is_last(job)) {
+        if (!publishes(job)) {
             const std::string place = job.is == kind::split ? shares_place(graph_, job.task)
                                                             : results_place(graph_, job.task);
             made.output.add(
@@ -247,7 +249,7 @@ private:
         for (std::size_t i = graph_.input_count(); i < graph_.ports.size(); ++i) {
             const std::string_view name = graph_.ports[i].name;
             const std::string place = output_place(graph_, i);
-            const bool is_a_folder = is_one_of(format_of(place), {"bundle", "parts"});
+            const bool is_a_folder = is_folder_format(format_of(place));
             made.command.push_back(
                 concat({" --output ", name, " ",
                         made.output.add(name, {is_a_folder ? "directory(" : "", helper_, ".output(",
@@ -283,7 +285,7 @@ private:
 
     const pipeline_description& graph_;
     const export_options& options_;
-    std::string layout_;
+    std::string export_digest_;
     identifiers rule_names_{python_keywords};
     std::string name_;
     std::string helper_; ///< The variable that holds the export's `_StepbindExport`.

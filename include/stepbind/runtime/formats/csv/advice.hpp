@@ -9,7 +9,7 @@ namespace stepbind::detail {
 inline std::string advice_on_cell(const csv_layout& layout, std::string_view text,
                                   const schema& field) {
     const read_settings& settings = layout.settings;
-    const bool has_digits = text.find_first_of("0123456789") != text.npos && !is_error_mark(text);
+    const bool has_digits = has_digit(text) && !is_error_mark(text);
     if (without_optional(field).kind == kind::number && has_digits) {
         if (text.ends_with('%') && settings.percent == read_settings::percent_sign::refused)
             return concat({"; to read 50% as 0.5, add ", settings.flag("percent", "fraction"),
@@ -51,7 +51,7 @@ inline std::string advice_on_record(const csv_layout& layout, const csv_records&
     const auto has_a_number = [&](const csv_field& field) {
         const std::string_view cell = trim(refused.cells[field.column].raw);
         return field.holds() == kind::number && !cell.empty() && !is_letter(cell[0]) &&
-               (is_error_mark(cell) || cell.find_first_of("0123456789") != cell.npos);
+               (is_error_mark(cell) || has_digit(cell));
     };
     const bool is_a_bad_row =
         refused.cells.size() == layout.row_cells &&

@@ -5,7 +5,6 @@
 #include <stepbind/runtime/formats/csv/writer.hpp>
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
-#include <stepbind/runtime/formats/loader.hpp>
 #include <stepbind/runtime/os/cores.hpp>
 
 namespace stepbind::detail {

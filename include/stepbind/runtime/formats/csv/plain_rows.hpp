@@ -15,7 +15,7 @@ public:
           columns_(layout.row_cells) {
         const read_settings& settings = layout.settings;
         for (std::size_t i = layout.header.names.size(); i < columns_.size(); ++i)
-            columns_[i].way = way::empty;
+            columns_[i].is = cell_kind::empty;
         for (const csv_field& field : layout.fields) {
             if (field.column == no_column) {
                 unmatched_.push_back(field.declared);
@@ -28,8 +28,8 @@ public:
                 !settings.missing &&
                 (type.kind == kind::number ? settings.currency.empty()
                                            : !layout.header.padded && !settings.trims);
-            columns_[field.column] = {is_as_written ? way_for(type) : way::other, is_optional,
-                                      type.kind == kind::number, &field};
+            columns_[field.column] = {is_as_written ? cell_kind_of(type) : cell_kind::other,
+                                      is_optional, type.kind == kind::number, &field};
         }
     }
 
@@ -62,26 +62,35 @@ public:
     }
 
 private:
-    enum class way : std::uint8_t { unused, empty, int32, int64, float32, float64, text, other };
+    enum class cell_kind : std::uint8_t {
+        unused,
+        empty,
+        int32,
+        int64,
+        float32,
+        float64,
+        text,
+        other
+    };
 
     struct column {
-        plain_row_reader::way way = way::unused;
+        cell_kind is = cell_kind::unused;
         bool is_optional = false;
         bool is_number = false;
         const csv_field* field = nullptr;
     };
 
-    way way_for(const schema& type) {
-        if (type.kind == kind::text) return way::text;
+    cell_kind cell_kind_of(const schema& type) {
+        if (type.kind == kind::text) return cell_kind::text;
         if (type.kind != kind::number || std::endian::native != std::endian::little)
-            return way::other;
-        if (type.number == dtype_of<std::int32_t>) return way::int32;
-        if (type.number == dtype_of<std::int64_t>) return way::int64;
+            return cell_kind::other;
+        if (type.number == dtype_of<std::int32_t>) return cell_kind::int32;
+        if (type.number == dtype_of<std::int64_t>) return cell_kind::int64;
         if (type.number.family != 'f' ||
             (decimal_ = careful_.record_reader.cells.plain_decimal()) == 0 ||
             decimal_ == separator_)
-            return way::other;
-        return type.number.size == 4 ? way::float32 : way::float64;
+            return cell_kind::other;
+        return type.number.size == 4 ? cell_kind::float32 : cell_kind::float64;
     }
 
     [[gnu::always_inline]] static slot slot_of(const column& one, void* row) {
@@ -102,10 +111,10 @@ private:
     /// Both return where the cell ends, or null.
     [[gnu::always_inline]] const char* take_number(const column& one, const char* text,
                                                    void* row) const {
-        if (one.way == way::float64) return take<double>(one, text, row);
-        if (one.way == way::int64) return take<std::int64_t>(one, text, row);
-        if (one.way == way::int32) return take<std::int32_t>(one, text, row);
-        return one.way == way::float32 ? take<float>(one, text, row) : nullptr;
+        if (one.is == cell_kind::float64) return take<double>(one, text, row);
+        if (one.is == cell_kind::int64) return take<std::int64_t>(one, text, row);
+        if (one.is == cell_kind::int32) return take<std::int32_t>(one, text, row);
+        return one.is == cell_kind::float32 ? take<float>(one, text, row) : nullptr;
     }
 
     [[gnu::always_inline]] const char* take_cell(const column& one, const char* text,
@@ -117,10 +126,10 @@ private:
         const char* const after = stop + (is_quoted ? 1 : 0);
         const std::string_view raw(start, stop);
         if (!ends_cell(*after) ||
-            (raw.empty() ? is_quoted || separator_ == ' ' : one.way == way::empty))
+            (raw.empty() ? is_quoted || separator_ == ' ' : one.is == cell_kind::empty))
             return nullptr;
         if (one.field == nullptr) return after;
-        if (one.way == way::text && !raw.empty() && raw[0] != '\'' &&
+        if (one.is == cell_kind::text && !raw.empty() && raw[0] != '\'' &&
             !(one.is_optional && raw == "NA")) {
             const slot target = slot_of(one, row);
             target.type->set_text(target.object, raw);

@@ -31,14 +31,14 @@ public:
         reader.check_lines_above();
         std::size_t count = 0;
         if (threads > 1 && list_.element->move_into != nullptr && allows_threads(list_))
-            count = read_shares(rows.get(), reader, threads);
+            count = read_slices(rows.get(), reader, threads);
         count = read_rest(rows.get(), reader, count);
         list_.resize(rows.get(), count * per_row_);
         return layout_.row != nullptr ? std::move(rows) : as_array(std::move(rows), count);
     }
 
 private:
-    static constexpr std::size_t shares_per_thread = 16; ///< So that the threads end together.
+    static constexpr std::size_t slices_per_thread = 16; ///< So that the threads end together.
 
     /// What a thread reads in one go, and where it puts the rows.
     struct slice {
@@ -82,12 +82,12 @@ private:
         return count;
     }
 
-    std::vector<slice> cut_into_shares(std::size_t threads) const {
+    std::vector<slice> cut_into_slices(std::size_t threads) const {
         std::vector<slice> slices;
         for (std::string_view rest = text_; !rest.empty();
              rest.remove_prefix(slices.back().text.size()))
             slices.push_back({rest.substr(
-                0, std::min(rest.find('\n', text_.size() / threads / shares_per_thread),
+                0, std::min(rest.find('\n', text_.size() / threads / slices_per_thread),
                             rest.size() - 1) +
                        1)});
         in_parallel(threads, [&](std::size_t first) {
@@ -99,8 +99,8 @@ private:
     }
 
     /// Leaves `reader` where the threads' work ends, and returns how many rows they read.
-    std::size_t read_shares(void* rows, csv_row_reader& reader, std::size_t threads) const {
-        std::vector<slice> slices = cut_into_shares(threads);
+    std::size_t read_slices(void* rows, csv_row_reader& reader, std::size_t threads) const {
+        std::vector<slice> slices = cut_into_slices(threads);
         std::size_t room = 0;
         for (slice& one : slices) one.first = std::exchange(room, room + one.room);
         // A file of blank lines must not take memory for rows.
@@ -110,7 +110,7 @@ private:
         std::mutex mutex;
         std::size_t taken = 0;
         // Rows are made just before they are filled, while the other threads read.
-        const auto take_share = [&]() -> slice* {
+        const auto take_slice = [&]() -> slice* {
             const std::lock_guard guard(mutex);
             if (taken == slices.size()) return nullptr;
             list_.resize(rows, (slices[taken].first + slices[taken].room) * per_row_);
@@ -118,7 +118,7 @@ private:
         };
         in_parallel(threads, [&](std::size_t) {
             try {
-                while (slice* const one = take_share()) read_share(*one, start);
+                while (slice* const one = take_slice()) read_slice(*one, start);
             } catch (...) { // NOLINT(bugprone-empty-catch): the last reader meets it again.
             }
         });
@@ -142,7 +142,7 @@ private:
     }
 
     /// It stops before a record that fails, and leaves saying why to the last reader.
-    void read_share(slice& one, char* rows) const noexcept {
+    void read_slice(slice& one, char* rows) const noexcept {
         std::size_t count = 0;
         const char* stopped_at = one.text.data();
         try {

@@ -117,10 +117,9 @@ public:
     }
 
     /// The line on which the current record starts. Counted only when a message needs it.
-    std::size_t line() const { return line_at(record_); }
-    std::size_t line_at(const char* position) const {
+    std::size_t line() const {
         std::size_t count = first_line_;
-        for (const char* c = start_; c != position; ++c)
+        for (const char* c = start_; c != record_; ++c)
             if (*c == '\n' || (*c == '\r' && (c + 1 == end_ || c[1] != '\n'))) ++count;
         return count;
     }

@@ -132,9 +132,4 @@ inline document parse_document(std::string_view bytes, bool skips_comments = fal
     return std::move(tree.result);
 }
 
-/// For a file that people write by hand.
-inline document parse_commented_document(std::string_view bytes) {
-    return parse_document(bytes, true);
-}
-
 } // namespace stepbind::detail

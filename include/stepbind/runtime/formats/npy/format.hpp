@@ -4,7 +4,6 @@
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
-#include <stepbind/runtime/formats/loader.hpp>
 #include <stepbind/runtime/formats/npy/records.hpp>
 
 namespace stepbind::detail {

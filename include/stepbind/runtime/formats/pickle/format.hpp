@@ -4,7 +4,6 @@
 #include <stepbind/runtime/formats/file_format.hpp>
 #include <stepbind/runtime/formats/from_events.hpp>
 #include <stepbind/runtime/formats/json/writer.hpp>
-#include <stepbind/runtime/formats/loader.hpp>
 #include <stepbind/runtime/formats/pickle/reader.hpp>
 #include <stepbind/runtime/formats/pickle/writer.hpp>
 
@@ -37,10 +36,7 @@ inline constexpr file_format pickle_format{
                 in.type, [&](events& out) { send_pickle(in.value, out); },
                 from_events(in.settings));
         },
-    .write =
-        [](const format_output& to) {
-            write_pickle(to.out, [&](events& out) { to_events(out).send(to.value); });
-        },
+    .write = [](const format_output& to) { write_pickle(to.value, to.out); },
     .sniff = sniff_pickle,
     .is_null = is_pickled_none,
     .show = show_pickle,

@@ -3,6 +3,7 @@
 
 #include <stepbind/runtime/formats/npy/file.hpp>
 #include <stepbind/runtime/formats/output_buffer.hpp>
+#include <stepbind/runtime/formats/to_events.hpp>
 #include <stepbind/runtime/text/scalars.hpp>
 
 namespace stepbind::detail {
@@ -73,11 +74,11 @@ private:
     output_buffer& out_;
 };
 
-inline void write_pickle(value_writer& target, function_ref<void(events&)> produce) {
+inline void write_pickle(value_ref value, value_writer& target) {
     output_buffer bytes(target);
     bytes.put("\x80\x04");
     pickle_writer out(bytes);
-    produce(out);
+    to_events(out).send(value);
     bytes.put('.');
     bytes.flush();
 }

@@ -13,7 +13,7 @@ namespace stepbind::detail {
 /// A file, and the stretch of its decoded text that holds its rows.
 struct csv_span {
     std::shared_ptr<stored_value> value;
-    std::size_t step = window_bytes;
+    std::size_t read_size = window_bytes;
     text_encoding encoding{};
     std::size_t start = 0;
     std::size_t end = SIZE_MAX;
@@ -29,7 +29,7 @@ constexpr std::string_view whole_lines(std::string_view text) {
 class csv_feed {
 public:
     csv_feed(const csv_span& span, csv_records& records)
-        : span_(span), window_(span.value, span.encoding, true, span.step), records_(records) {
+        : span_(span), window_(span.value, span.encoding, true, span.read_size), records_(records) {
         while (window_.offset_of(window_.text().data()) + window_.text().size() <= span.start &&
                !window_.is_last())
             window_.slide_to(window_.text().data());
@@ -41,15 +41,15 @@ public:
 
     /// The advice on a refused row looks at those below it.
     bool has_enough_ahead() const {
-        return is_last_ || records_.remaining().size() >= span_.step / 4;
+        return is_last_ || records_.remaining().size() >= span_.read_size / 4;
     }
 
-    /// Calls `step` to move to a record before the limit that it is given, until that gives a whole
+    /// Calls `move` to move to a record before the limit that it is given, until that gives a whole
     /// one. False at the end of the file.
-    bool advance(function_ref<bool(const char* limit)> step) {
+    bool advance(function_ref<bool(const char* limit)> move) {
         for (;;) {
             if (!has_enough_ahead()) slide_to(records_.remaining().data());
-            const bool found = step(records_.remaining().data() + records_.remaining().size());
+            const bool found = move(records_.remaining().data() + records_.remaining().size());
             const bool is_cut = found && !records_.fault.empty() && records_.remaining().empty();
             if (is_last_ || (found && !is_cut)) return found;
             slide_to(found ? records_.record_text().data() : records_.remaining().data());
@@ -122,7 +122,7 @@ public:
         const std::size_t start = feed_.offset();
         for (std::size_t count = 0;
              !has_ended_ &&
-             feed_.offset() - start + count * table_.element->size < layout_->span.step;
+             feed_.offset() - start + count * table_.element->size < layout_->span.read_size;
              ++count) {
             void* const row = table_.emplace(batch_.get());
             if (feed_.has_enough_ahead() && plain_.try_read(row)) continue;
@@ -137,7 +137,7 @@ private:
     std::unique_ptr<streamed_layout> find_layout(csv_span file) {
         file.encoding = settings_.text();
         constexpr std::size_t enough_bytes = std::size_t{4} << 20;
-        for (text_window window(file.value, file.encoding, true, file.step);;
+        for (text_window window(file.value, file.encoding, true, file.read_size);;
              window.slide_to(window.text().data())) {
             head_ = window.is_last() ? window.text() : whole_lines(window.text());
             if (!window.is_last() && (head_.size() < enough_bytes || settings_.title > 0) &&

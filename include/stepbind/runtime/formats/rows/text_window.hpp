@@ -15,9 +15,9 @@ class text_window {
 public:
     /// `is_csv` admits a lone CR as the end of a line.
     text_window(std::shared_ptr<stored_value> value, text_encoding encoding, bool is_csv,
-                std::size_t step = window_bytes)
+                std::size_t read_size = window_bytes)
         : value_(std::move(value)), encoding_(std::move(encoding)), is_csv_(is_csv),
-          step_(std::max<std::size_t>(step, 16)) {
+          read_size_(std::max<std::size_t>(read_size, 16)) {
         slide_to(text_.data());
         text_.erase(0, text_.size() - without_byte_order_mark(text_).size());
     }
@@ -49,7 +49,7 @@ public:
                   limits::streamed_row_bytes, " bytes; is a quote never closed?"});
         // At least as much again, so that a long row is not searched over and over.
         const std::size_t wanted = std::min(2 * text_.size(), limits::streamed_row_bytes);
-        text_.reserve(wanted + step_);
+        text_.reserve(wanted + read_size_);
         do read_more();
         while (!is_last_ && text_.size() < wanted);
     }
@@ -57,11 +57,11 @@ public:
 private:
     void read_more() {
         const std::size_t held = bytes_.size();
-        bytes_.resize(held + step_);
-        const std::size_t got = value_->read_at(read_, bytes_.data() + held, step_);
+        bytes_.resize(held + read_size_);
+        const std::size_t got = value_->read_at(read_, bytes_.data() + held, read_size_);
         bytes_.resize(held + got);
         read_ += got;
-        is_last_ = got < step_;
+        is_last_ = got < read_size_;
         if (!decoder_) decoder_.emplace(bytes_, encoding_);
         std::string_view rest = bytes_;
         text_ += decoder_->take(rest, is_last_, converted_);
@@ -71,7 +71,7 @@ private:
     std::shared_ptr<stored_value> value_;
     text_encoding encoding_;
     bool is_csv_;
-    std::size_t step_;
+    std::size_t read_size_;
     std::string bytes_; ///< Read, and not yet decoded.
     std::string converted_;
     std::string text_;

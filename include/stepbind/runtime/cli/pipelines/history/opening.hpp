@@ -26,8 +26,7 @@ struct opened_history {
         if (remote != nullptr && remote->files().empty())
             report({"the remote ", remote->transfers.shown(), " has no runs yet\n"});
     } catch (const error& cause) {
-        restate(cause.code() > exit_code::failed ? cause.code() : exit_code::bad_input,
-                {cause.what()});
+        restate(code_or(cause, exit_code::bad_input), {cause.what()});
     }
 
 private:

@@ -1,4 +1,4 @@
-// Runs as text and as JSON: a list of them, one in full, and what differs between two.
+// Runs as text and as JSON: a list of them, or one in full.
 #pragma once
 
 #include <stepbind/runtime/cli/pipelines/history/table.hpp>
@@ -43,10 +43,6 @@ inline std::string tables_as_text(std::span<const run_table> tables) {
         for (const std::string& line : lines) append(text, {trim(line), "\n"});
     }
     return text;
-}
-
-inline std::string list_as_text(std::span<const past_run> runs) {
-    return tables_as_text(tabulate(runs, false));
 }
 
 /// What was swept, against the figures that came of it.
