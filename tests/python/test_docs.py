@@ -88,7 +88,7 @@ def test_the_snippets_of(page):
         Path("bin", name).symlink_to(QUICK_COMPILER)
     for name in ("hello", "penguins", "regress", "cloud_jobs"):
         Path("bin", name).symlink_to(built(f"examples/{name}"))
-    if page.name == "tutorial.md":
+    if page.name in ("README.md", "tutorial.md"):
         Path("stepbind").symlink_to(ROOT)
     if program := "".join(text for note, kind, text in blocks if kind == "cpp" and not note):
         Path("prog.cpp").write_text(program)
