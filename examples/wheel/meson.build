@@ -1,4 +1,5 @@
-# The same wheel with Meson. To use it, copy pyproject.meson.toml over pyproject.toml.
+# The same wheel with Meson. To use it, copy pyproject.meson.toml over pyproject.toml, and add
+# subprojects/stepbind.wrap or install stepbind.
 project('spectra', 'cpp', default_options: ['cpp_std=c++20'])
 
 program = executable('spectra-program', 'main.cpp', 'series.cpp', 'spectrum.cpp',

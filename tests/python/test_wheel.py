@@ -71,23 +71,13 @@ def work(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def repaired_wheel(work):
-    """Returns a function that builds the project as it is then."""
+def installed(work):
+    """The wheel as it was built is in `work`, and the repaired one is installed."""
     tools = new_environment(work / "tools", "auditwheel", "patchelf")
-    copy_template(work / "project")
-
-    def build():
-        shutil.rmtree(work / "wheelhouse", ignore_errors=True)
-        wheel, path = build_wheel(work / "project"), f"{tools}:{os.environ['PATH']}"
-        run(tools / "auditwheel", "repair", "-z1", wheel, cwd=work, env={"PATH": path})
-        return next(work.glob("wheelhouse/*manylinux*.whl"))
-
-    return build
-
-
-@pytest.fixture(scope="module")
-def installed(work, repaired_wheel):
-    return new_environment(work / "empty", repaired_wheel(), "mypy")
+    wheel = shutil.copy(build_wheel(copy_template(work / "project")), work)
+    path = f"{tools}:{os.environ['PATH']}"
+    run(tools / "auditwheel", "repair", "-z1", wheel, cwd=work, env={"PATH": path})
+    return new_environment(work / "empty", *work.glob("wheelhouse/*manylinux*.whl"), "mypy")
 
 
 @pytest.fixture
@@ -125,14 +115,16 @@ def test_the_command_runs_it_and_loads_only_the_wheels_hdf5(env):
     assert "spectra.libs/libhdf5" in libraries and "/lib/x86_64-linux-gnu/libhdf5" not in libraries
 
 
-def test_a_new_release_reruns_only_its_edited_step_if_that_saves_equal_data(
-    work, env, repaired_wheel
-):
+def test_a_new_release_reruns_only_its_edited_step_unless_the_wheel_was_repaired(work, env):
     words = [env / "spectra", "run", "analyse", "--signal", "tone.h5"]
+    assert "as by patchelf or auditwheel" in run(*words, "--dry-run").stderr
+    install(env, *work.glob("*.whl"))
     run(*words)
     edit(work / "project/spectrum.cpp", "is shorter than one segment", "is too short")
-    install(env, repaired_wheel())
+    install(env, build_wheel(work / "project"))
     log = run(*words).stderr
+    install(env, *work.glob("wheelhouse/*.whl"))
+    # The others are skipped only if the codec saves equal data as equal bytes.
     assert "spectrum: running, as its code changed" in log
     assert "peak: cached" in log and "plot: cached" in log
 
@@ -159,6 +151,7 @@ def test_a_second_wheel_made_with_meson_installs_beside_it(work, env):
     edit(project / "chart.py", "spectrum.png", "spectrum.svg")
     (project / "subprojects").mkdir()
     (project / "subprojects/stepbind").symlink_to(ROOT)
+    shutil.copy(ROOT / "tests/outside/stepbind.wrap", project / "subprojects")
     wheel = build_wheel(project)
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0] for name in names} == {"second", "second-1.0.0.dist-info"}

@@ -37,6 +37,7 @@ public:
             fail({"the program was not linked with stepbind::incremental, by GNU ld"});
         if (elf.header.e_machine != EM_X86_64) fail({"the program is not for x86-64"});
         symbols = elf.symbols(".symtab");
+        require_symbols_in_their_sections();
         read_sections();
         if (symbols.empty() || relocations_[elf.find(".eh_frame")].empty())
             fail({"the program is stripped; use `strip -g`, or none"});
@@ -106,6 +107,19 @@ private:
         if (found == by_address_.begin()) return 0;
         --found;
         return address - found->first < elf.at(found->second).sh_size ? found->second : 0;
+    }
+
+    /// patchelf finds a symbol's section by its name, and here many have the same one.
+    void require_symbols_in_their_sections() const {
+        std::set<std::size_t> named;
+        for (const elf_symbol& one : symbols) {
+            const elf_section& home = elf.at(one.section);
+            if (!home.is_loaded() || (home.sh_flags & SHF_TLS) != 0) continue;
+            if (one.type() == STT_SECTION
+                    ? !named.insert(one.section).second
+                    : one.st_size > 0 && one.st_value - home.sh_addr >= home.sh_size)
+                fail({"the program was rewritten after linking, as by patchelf or auditwheel"});
+        }
     }
 
     void read_sections() {
