@@ -15,6 +15,8 @@ from pathlib import Path
 # The first one on the path may be a link to this file.
 FOUND = filter(None, (shutil.which("g++", path=folder) for folder in os.get_exec_path()))
 GXX = next(path for path in FOUND if not Path(path).samefile(__file__))
+# So that CMake's and Meson's builds of every type share one runtime.
+ONE_BUILD_TYPE = ["-UNDEBUG", "-U_GLIBCXX_ASSERTIONS", "-D_FILE_OFFSET_BITS=64"]
 FOR_CODE = ("-std", "-fPI", "-ffunction-sections", "-fdata-sections", "-fmerge-constants")
 
 
@@ -27,6 +29,8 @@ def compile_to(target, source, flags):
     """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
     # A user's runtime is always optimised. Otherwise its sections alone come near GNU ld's limit.
     level = "-O1" if source.endswith("runtime.cpp") else "-O0"
+    if source.endswith("runtime.cpp"):
+        flags = [flag.replace("gnu++", "c++") for flag in flags] + ONE_BUILD_TYPE
     with tempfile.TemporaryDirectory() as folder:
         call(GXX, *flags, level, "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")
         for_code = sorted(flag for flag in flags if flag.startswith(FOR_CODE))
