@@ -3,6 +3,7 @@ and what its twin has instead."""
 
 PRELUDE = """
 #include <stepbind/stepbind.hpp>
+#include <boost/describe.hpp>
 #include <nlohmann/json.hpp>
 namespace sb = stepbind;
 using sb::arg, sb::field, sb::in, sb::in_out, sb::out, sb::out_param, sb::param;
@@ -268,7 +269,7 @@ CASES = [
         'take, in<"h">«|.via(handle_codec())»',
     ),
     before(
-        "#include <boost/describe.hpp>\nstruct Shape «|final» { virtual ~Shape() = default; int sides = 0; };\nBOOST_DESCRIBE_STRUCT(Shape, (), (sides))\n",
+        "struct Shape «|final» { virtual ~Shape() = default; int sides = 0; };\nBOOST_DESCRIBE_STRUCT(Shape, (), (sides))\n",
         step(
             "output `o` has no codec to save unique_ptr<Shape>; specialise sb::codec for it, or add one with .via or .with",
             '[] { return std::make_unique<Shape>(); }, out<"o">',

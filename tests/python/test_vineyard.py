@@ -156,7 +156,7 @@ def test_a_field_without_a_column_beside_a_column_without_a_field_is_refused(one
 def test_options_for_other_programs_text_do_not_apply_to_what_a_step_saved(one):
     Path("raw.json").write_text('[{"name": "Тверь", "code": "-"}]', encoding="utf-8")
     one.step("keep_as_csv", "--raw", "raw.json", program=READERS)
-    one.step("russian", "--out", "y=y.json", program=READERS)
+    one.step("russian", "--read", "x.column.name=name", "--out", "y=y.json", program=READERS)
     assert json.loads(Path("y.json").read_bytes()) == [{"name": "Тверь", "code": "-"}]
 
 
