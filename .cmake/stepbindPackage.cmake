@@ -14,6 +14,10 @@ function(stepbind_add_python_package target)
   if(NOT SKBUILD)
     return()
   endif()
+  if(SKBUILD_STATE STREQUAL "editable")
+    message(FATAL_ERROR "stepbind_add_python_package: an editable install would go on running old "
+      "copies of the scripts; use `pip install --no-build-isolation .` after each edit")
+  endif()
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
   get_target_property(name ${target} OUTPUT_NAME)
@@ -33,12 +37,21 @@ function(stepbind_add_python_package target)
     RUNTIME DESTINATION "${folder}/_bin" COMPONENT python
     LIBRARY DESTINATION "${folder}/_bin" COMPONENT python NAMELINK_SKIP)
 
+  # An entry point in pyproject.toml is better, since it also works in a path that has a space.
+  set(commands "--commands=${SKBUILD_SCRIPTS_DIR}")
+  if(EXISTS "${CMAKE_SOURCE_DIR}/pyproject.toml")
+    file(STRINGS "${CMAKE_SOURCE_DIR}/pyproject.toml" entry REGEX "^[^#]*[\"']${given_PACKAGE}\\.__main__:")
+    if(entry)
+      set(commands "")
+    endif()
+  endif()
+
   get_property(script GLOBAL PROPERTY STEPBIND_MAKE_PACKAGE)
   set(command "")
   foreach(word IN ITEMS "${Python_EXECUTABLE}" -B "${script}"
       "${folder}/_bin/$<TARGET_FILE_NAME:${target}>" ${given_FILES}
       "--source=${CMAKE_CURRENT_SOURCE_DIR}" "--output=${folder}" "--package=${given_PACKAGE}"
-      "--commands=${SKBUILD_SCRIPTS_DIR}")
+      ${commands})
     string(APPEND command " [==[${word}]==]")
   endforeach()
   install(CODE "execute_process(COMMAND${command} COMMAND_ERROR_IS_FATAL ANY)" COMPONENT python)

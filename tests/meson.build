@@ -202,7 +202,7 @@ suites = {
   'limits': [steps],
   'debugging': [pipelines, shapes],
   'completion': [hello, penguins, declarations, steps],
-  'make_package': [echoes, foreign, secrets],
+  'make_package': [echoes, foreign, secrets, stale],
   'wheel': [],
   'install': [],
   'slurm': conforming,

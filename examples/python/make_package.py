@@ -5,13 +5,15 @@ of that name:
 
     __init__.py, __main__.py, types.py, and their stubs
     _bin/PROGRAM, with its scripts and other files
-    _bin/_packaged/stepbind/    `runtime/external/finding.hpp` looks for these two
-    _bin/_packaged/commit
+    _bin/_packaged/stepbind/    `runtime/external/finding.hpp` looks for this folder
+    _bin/_packaged/commit and files
 """
 
 import argparse
 import inspect
 import keyword
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -109,42 +111,80 @@ def is_ours(path: Path) -> bool:
     return path.read_bytes().startswith(MARK.encode())
 
 
-def scripts_of(described: dict[str, Any]) -> dict[str, str]:
-    """What a message calls each script. A command that has an absolute path is the system's."""
-    steps = [(one["name"], one["script"]) for one in described["steps"]]
-    for pipeline in described["pipelines"]:
-        steps += [(task["step"], task["script"]) for task in pipeline["tasks"]]
-    return {
-        script: f"{script}, which step `{name}` runs,"
-        for name, script in steps
-        if script and (script.endswith(".py") or not Path(script).is_absolute())
-    }
+def steps_of(described: dict[str, Any]) -> list[dict[str, Any]]:
+    tasks = [task for pipeline in described["pipelines"] for task in pipeline["tasks"]]
+    return [*described["steps"], *(task | {"name": task["step"]} for task in tasks)]
 
 
-def copy_files(files: dict[str, str], source: Path, program: Path) -> None:
-    """Each keeps its path from `source`, since that is how the program asks for it."""
-    for name, label in files.items():
-        if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
-            raise StepbindError(f"{label} must be given by a path that stays inside {source}")
-        if not (source / name).exists():
-            raise StepbindError(f"{label} is not in {source}")
-        if Path(name).parts[0] in (program.name, "_packaged"):
-            raise StepbindError(f"{label} would take the place of the program; rename it")
-        (target := program.parent / name).parent.mkdir(parents=True, exist_ok=True)
-        if (source / name).is_dir():
-            skipped = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(source / name, target, ignore=skipped, dirs_exist_ok=True)
+def inside(source: Path, name: str, label: str) -> Path:
+    """Its path from `source`, which it keeps, since that is how the program asks for it."""
+    path = Path(os.path.relpath(source / name, source))
+    if not path.parts or path.parts[0] == "..":
+        raise StepbindError(f"{label} must be a file or a folder inside {source}")
+    if not (source / path).exists():
+        raise StepbindError(f"{label} is not in {source}")
+    return path
+
+
+def script_of(step: dict[str, Any], source: Path) -> Path | None:
+    """A command that has an absolute path is the system's."""
+    if (script := step["script"]) is None or (step["command"] and os.path.isabs(script)):
+        return None
+    label = f"{script}, which step `{step['name']}` runs,"
+    if os.path.isabs(script):
+        raise StepbindError(f"{label} would be missing on other machines; give it a relative path")
+    return inside(source, script, label)
+
+
+def check_command(step: dict[str, Any], source: Path, files: list[Path]) -> None:
+    """A command opens a relative path in the user's working folder, where it is a stranger's."""
+    for position, word in enumerate(step["command"]):
+        pieces = re.findall(r"[^\s;&|<>()'\"`=@]+", word)
+        for name in (word, *pieces, *(one[2:] for one in pieces if one.startswith("-"))):
+            if os.path.isabs(name) or not os.path.isfile(source / name):
+                continue
+            is_found = name == word and (position == 0 or word in step["depends_on"])
+            if not (is_found and any(Path(name).is_relative_to(one) for one in files)):
+                declare = f', make it an argument by itself, and add .depends_on("{name}")'
+                raise StepbindError(
+                    f"step `{step['name']}` names {name}, so the installed tool would take a "
+                    f"user's file of that name; list it under FILES{declare * (not is_found)}"
+                )
+
+
+def copy_files(files: list[Path], source: Path, program: Path) -> None:
+    for path in files:
+        if path.parts[0] in (program.name, "_packaged"):
+            raise StepbindError(f"{path} would take the place of the program; rename it")
+        (target := program.parent / path).parent.mkdir(parents=True, exist_ok=True)
+        if (source / path).is_dir():
+            skipped = shutil.ignore_patterns("__pycache__", ".*")  # Such as a `.env` of secrets.
+            shutil.copytree(source / path, target, ignore=skipped, dirs_exist_ok=True)
         else:
-            shutil.copy(source / name, target)
+            shutil.copy(source / path, target)
 
 
-def commit_of(source: Path) -> str:
-    """As a run's record has it. Empty outside a checkout."""
-    words = ["describe", "--always", "--dirty", "--abbrev=64", "--exclude=*"]
-    if shutil.which("git") is None:
+def commit_of(source: Path, shipped: set[str]) -> str:
+    """As a run's record has it. Empty unless a checkout tracks `source`, and not just holds it."""
+
+    def git(*words: str) -> str:
+        done = subprocess.run(["git", *words], cwd=source, capture_output=True, check=False)
+        return os.fsdecode(done.stdout)
+
+    if shutil.which("git") is None or not (tracked := git("ls-files", "-z").split("\0")[:-1]):
         return ""
-    done = subprocess.run(["git", *words], cwd=source, capture_output=True, text=True, check=False)
-    return done.stdout.strip()
+    commit = git("describe", "--always", "--dirty", "--abbrev=64", "--exclude=*").strip()
+    is_dirty = commit.endswith("-dirty") or shipped.difference(tracked)
+    return commit and commit.removesuffix("-dirty") + "-dirty" * bool(is_dirty)
+
+
+def describe(program: Path) -> Any:
+    """It runs from its new place, so a library that stayed behind fails the build."""
+    try:
+        return ask(str(program), "describe")
+    except StepbindError as failure:
+        advice = "; if your project builds that library, list it under LIBRARIES"
+        raise StepbindError(f"{failure}{advice * (failure.exit_code == 127)}") from None
 
 
 def doc_of(name: str, program: Program) -> str:
@@ -166,13 +206,20 @@ def make(given: argparse.Namespace) -> None:
     (packaged := program.parent / "_packaged").mkdir(parents=True, exist_ok=True)
     if given.program.absolute() != program:
         shutil.copy(given.program, program)
-    # It runs from its new place, so a library that stayed behind fails the build.
-    described = ask(str(program), "describe")
-    copy_files({file: file for file in given.files} | scripts_of(described), source, program)
+    steps = steps_of(describe(program))
+    files = [inside(source, file, file) for file in given.files]
+    scripts = [*filter(None, (script_of(step, source) for step in steps))]
+    for step in steps:
+        check_command(step, source, files + scripts)
+    copy_files(files + scripts, source, program)
+    (packaged / "files").write_bytes(b"".join(os.fsencode(file) + b"\0" for file in files))
+    copies = [program.parent / path for path in files + scripts]
+    copies += [one for folder in copies for one in folder.rglob("*")]
+    shipped = {str(one.relative_to(program.parent)) for one in copies if one.is_file()}
+    (packaged / "commit").write_text(commit_of(source, shipped))
     skipped = shutil.ignore_patterns("__pycache__", "dask", "__main__.py")
     library = Path(__file__).with_name("stepbind")
     shutil.copytree(library, packaged / "stepbind", ignore=skipped, dirs_exist_ok=True)
-    (packaged / "commit").write_text(commit_of(source))
 
     opened = Program(program)
     write_stubs(opened, output / "types.pyi", "from ._bin._packaged import stepbind")
@@ -180,7 +227,7 @@ def make(given: argparse.Namespace) -> None:
     texts = {
         "__init__.py": INIT.format(
             doc=doc_of(name, opened),
-            names=sorted(["Program", "steps", *imported, *_wheel.METHODS]),
+            names=sorted(["Program", "steps", "types", *imported, *_wheel.METHODS]),
             copy=COPY,
         ),
         "__init__.pyi": INIT_STUB.format(

@@ -63,6 +63,10 @@ constexpr auto cut = sb::step<"cut">(
 constexpr auto tool =
     sb::step<"tool">(sb::command<double(double)>("./tool", "{x}", "{y}"), in<"x">, out<"y">);
 
+constexpr auto job = sb::step<"job">(
+    sb::command<std::string()>("sh", "job.sh").stdout_to("printed").depends_on("job.sh"),
+    out<"printed">);
+
 constexpr auto chain = sb::pipeline<"chain">([](sb::graph& g) {
     const auto before = g.add("before", twice, arg<"x"> = g.param<double>("x", 1));
     const auto script = g.add("script", shift, arg<"x"> = before[out<"y">]);
@@ -93,6 +97,7 @@ constexpr auto awkward =
 } // namespace
 
 int main(int argc, char** argv) {
-    return sb::run_cli(argc, argv, shift, split, fit, act, draw, sorted, words, count, join, shell,
-                       cut, tool, chain, mapped, watched, awkward);
+    return sb::run_cli(argc, argv, sb::pipeline<"jobs">(job).pure(), shift, split, fit, act, draw,
+                       sorted, words, count, join, shell, cut, tool, chain, mapped, watched,
+                       awkward);
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from study import commit, git
-from support import ECHOES, FOREIGN, ROOT, SECRETS, run, write_scripts
+from support import ECHOES, FOREIGN, ROOT, SECRETS, STALE, run, write_scripts
 
 
 def scripts_of(program):
@@ -42,6 +42,7 @@ def python(code, **variables):
 def tool():
     write_source(FOREIGN)
     git("init")
+    git("add", ".")
     built_from = commit("the tool")
     make(FOREIGN, "tool", "helper.py")
     return built_from
@@ -108,7 +109,7 @@ assert isinstance(a.Secret("text"), c.Secret) and not isinstance(grid, c.Secret)
         ("json", [], "Python has a module 'json'"),
         ("my-tool", [], "Python cannot import 'my-tool'"),
         ("tool", ["absent.yaml"], "absent.yaml is not in"),
-        ("tool", ["../helper.py"], "a path that stays inside"),
+        ("tool", ["../helper.py"], "must be a file or a folder inside"),
         ("own", [], "would replace"),
     ],
 )
@@ -123,3 +124,42 @@ def test_a_missing_script_is_refused_since_a_users_own_would_run():
     write_source(FOREIGN)
     os.remove("checkout/shift.py")
     assert "shift.py, which step `shift` runs, is not in" in make(FOREIGN, "tool", code=1)
+
+
+def test_a_command_runs_the_wheels_script_and_programs_and_counts_its_data():
+    write_source(FOREIGN)
+    Path("checkout/job.sh").write_text("factor\n")
+    Path("checkout/factor").write_text('#!/bin/sh\ncat "${0%/*}/tables/a"; command -v python3\n')
+    Path("checkout/factor").chmod(0o755)
+    os.mkdir("checkout/tables")
+    Path("checkout/tables/.env").touch()
+    Path("job.sh").write_text("echo a stranger's")
+    assert "list it under FILES\n" in make(FOREIGN, "tool", code=1)
+    for value in ("2", "3"):
+        Path("checkout/tables/a").write_text(f"{value}\n")
+        make(FOREIGN, "tool", "job.sh", "factor", Path("checkout/tables").absolute())
+        code = "import tool; print(tool.run('jobs').outputs['printed'])"
+        printed = python(code, PATH="/usr/bin:/bin").split()
+        assert printed == [value, str(Path(sys.executable).with_name("python3"))]
+    assert os.listdir("site/tool/_bin/tables") == ["a"]
+
+
+@pytest.mark.parametrize("name", ["job.sh", "config.txt"])
+def test_a_command_that_would_open_a_users_file_in_place_of_ours_is_refused(name):
+    write_source(STALE)
+    Path("checkout", name).touch()
+    assert f'add .depends_on("{name}")' in make(STALE, "tool", name, code=1)
+
+
+def test_the_commit_is_dirty_for_an_untracked_file_and_absent_for_untracked_source(tool):
+    recorded = Path("site/tool/_bin/_packaged/commit")
+    Path("checkout/new.txt").touch()
+    make(FOREIGN, "tool", "new.txt")
+    assert recorded.read_text() == f"{tool}-dirty"
+    shutil.rmtree("checkout/.git")
+    run("git", "init")
+    run(
+        "git", "-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "--allow-empty", "-mx"
+    )
+    make(FOREIGN, "tool")
+    assert recorded.read_text() == ""

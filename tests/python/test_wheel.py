@@ -77,7 +77,7 @@ def installed(work):
     wheel = shutil.copy(build_wheel(copy_template(work / "project")), work)
     path = f"{tools}:{os.environ['PATH']}"
     run(tools / "auditwheel", "repair", "-z1", wheel, cwd=work, env={"PATH": path})
-    return new_environment(work / "empty", *work.glob("wheelhouse/*manylinux*.whl"), "mypy")
+    return new_environment(work / "an empty one", *work.glob("wheelhouse/*manylinux*.whl"), "mypy")
 
 
 @pytest.fixture
@@ -175,6 +175,7 @@ def test_its_unit_test_passes_in_a_plain_build():
 def test_a_projects_own_shared_library_and_another_name_for_the_package(work, env):
     project = copy_template(work / "third")
     edit(project / "pyproject.toml", 'name = "spectra"', 'name = "third"')
+    edit(project / "pyproject.toml", 'scripts.spectra = "spectra.__main__:main"', "")
     (project / "rate.cpp").write_text("int rate() { return 7; }\n")
     (project / "main.cpp").write_text("""#include <stepbind/cli.hpp>
 int rate();
@@ -182,7 +183,10 @@ constexpr auto step = stepbind::step<"rate">([] { return rate(); }, stepbind::ou
 int main(int argc, char** argv) { return stepbind::run_cli(argc, argv, step); }
 """)
     (project / "src/third").mkdir(parents=True)
-    (project / "src/third/__init__.py").write_text("from ._program import steps\n")
+    (project / "src/third/__init__.py").write_text(
+        "from ._program import *\nfrom ._program import __doc__\n"
+    )
+    (project / "src/third/py.typed").touch()
     (project / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.20)
 project(third CXX)
 add_subdirectory({ROOT}/.cmake stepbind)
@@ -193,9 +197,14 @@ stepbind_add_python_package(third PACKAGE third._program)
 """)
     pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "."]
     failed = run(*pip, cwd=project, code=1)
-    assert "librate.so" in failed.stdout + failed.stderr
+    assert "librate.so" in failed.stderr and "list it under LIBRARIES" in failed.stderr
+    editable = [*pip[:3], "--python", env / "python", "install", "--no-deps", "-e", "."]
+    assert "an editable install" in run(*editable, cwd=project, code=1).stderr
     edit(project / "CMakeLists.txt", "._program)", "._program LIBRARIES rate)")
     install(env, build_wheel(project))
     shutil.rmtree(project)
     assert run(env / "python", "-c", "import third; print(third.steps.rate())").stdout == "7\n"
-    assert run(env / "third", "run", "rate").stdout == "y: 7\n"
+    assert run(env / "python", env / "third", "run", "rate").stdout == "y: 7\n"
+    assert "steps.rate()" in run(env / "python", "-m", "pydoc", "third").stdout
+    said = run(env / "mypy", "-c", "import third; third.steps.rate().upper()", code=1).stdout
+    assert '"int" has no attribute "upper"' in said

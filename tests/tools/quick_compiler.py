@@ -28,8 +28,9 @@ def call(*words, **options):
 def compile_to(target, source, flags):
     """Every flag reaches the preprocessor, so a wrong path or macro fails as it would for g++."""
     # A user's runtime is always optimised. Otherwise its sections alone come near GNU ld's limit.
-    level = "-O1" if source.endswith("runtime.cpp") else "-O0"
-    if source.endswith("runtime.cpp"):
+    is_runtime = source.endswith("_runtime.cpp")
+    level = "-O1" if is_runtime else "-O0"
+    if is_runtime:
         flags = [flag.replace("gnu++", "c++") for flag in flags] + ONE_BUILD_TYPE
     with tempfile.TemporaryDirectory() as folder:
         call(GXX, *flags, level, "-g0", "-E", "-P", source, "-o", f"{folder}/source.ii")

@@ -155,8 +155,12 @@ def _explain(cause: BaseException, secrets: Collection[str]) -> str:
     print(hide("".join(lines), secrets), end="", file=sys.stderr)
     line = f"{type(cause).__name__}: {cause}".rstrip(": ")
     if isinstance(cause, ModuleNotFoundError):
-        line += f"; install it for {sys.executable}"
-        line += "" if IS_IN_WHEEL else ", or set STEPBIND_PYTHON to a Python that has it"
+        line += f"; install it for {sys.executable}, or "
+        line += (
+            "add it to the wheel's dependencies or FILES"
+            if IS_IN_WHEEL
+            else "set STEPBIND_PYTHON to a Python that has it"
+        )
     return line
 
 

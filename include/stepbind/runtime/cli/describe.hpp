@@ -40,9 +40,17 @@ inline document describe_ports(const pipeline_description& owner) {
     return whole;
 }
 
-inline document describe_script(const step_description& step) {
-    const std::string_view script = script_of(step);
-    return script.empty() ? document() : document(script);
+/// Adds what a step runs or reads beside its ports.
+inline void add_code_keys(document& entry, const step_description& step) {
+    const auto add_list = [&](std::string_view key, std::span<const std::string_view> words) {
+        document& list = entry.add(key, document::form::list);
+        for (const std::string_view word : words) list.push(printable(word));
+    };
+    entry.add("script", script_of(step).empty() ? document() : document(script_of(step)));
+    add_list("command", step.is_external(external_kind::command)
+                            ? step.external.words
+                            : std::span<const std::string_view>());
+    add_list("depends_on", step.files);
 }
 
 inline document describe_tasks(const pipeline_description& pipeline) {
@@ -52,10 +60,10 @@ inline document describe_tasks(const pipeline_description& pipeline) {
         document after(document::form::list);
         for (const std::size_t upstream : upstream_of(pipeline, task))
             after.push(pipeline.task_names[upstream]);
-        tasks.push(document::object(
+        document& entry = tasks.push(document::object(
             {{"name", pipeline.task_names[task]},
              {"step", pipeline.steps[task].name},
-             {"script", describe_script(pipeline.steps[task])},
+
              {"map", node.is_map()},
              {"batch", node.options.batch},
              {"allow_failures", allowed_failures(pipeline, task)},
@@ -68,6 +76,7 @@ inline document describe_tasks(const pipeline_description& pipeline) {
              {"cpus", node.options.cpus},
              {"memory", node.options.memory},
              {"gpus", node.options.gpus}}));
+        add_code_keys(entry, pipeline.steps[task]);
     }
     return tasks;
 }
@@ -78,7 +87,7 @@ inline document describe_graph(const pipeline_description& graph) {
     if (graph.is_step) {
         const step_options& options = graph.steps[0].options;
         whole.add("version", options.version.empty() ? document() : document(options.version));
-        whole.add("script", describe_script(graph.steps[0]));
+        add_code_keys(whole, graph.steps[0]);
         whole.add("cached", options.cached);
         whole.add("pure", options.pure);
     } else {

@@ -70,6 +70,15 @@ inline std::vector<dependency> find_dependencies(const step_description& step) {
             here && !is_same_file(status_of(path), *here))
             all.push_back({label + " in the working folder", absolute(std::string(name))});
     }
+    // A script may open any file of its wheel, by its own path.
+    if (const std::string folder = step.external.call != nullptr ? packaged_folder() : "";
+        !folder.empty()) {
+        const std::string names = read_file(join(folder, "files"));
+        for (std::string_view rest = names; !rest.empty();) {
+            const std::string_view name = take_until(rest, '\0');
+            all.push_back({"the wheel's " + quoted_name(name), join(own_folder(), name)});
+        }
+    }
     // A command that is not pure may write to them.
     for (const std::string& path : uses_cache(step) ? files_in_arguments(step) : name_list())
         all.push_back({label_of(path), absolute(path)});

@@ -65,7 +65,7 @@ public:
         const std::vector<char*> arguments = as_argv(options_.arguments);
         const std::vector<char*> environment = environment_with(options_.variables);
         errno = options_.follows_parent ? spawn(arguments.data(), environment.data())
-                                        : fork_keeper(arguments.data(), environment.data());
+                                        : fork_watchdog(arguments.data(), environment.data());
         if (errno != 0) fail_to("start", options_.arguments.at(0));
     }
 
@@ -122,7 +122,7 @@ private:
         return fault;
     }
 
-    int fork_keeper(char* const* arguments, char* const* environment) {
+    int fork_watchdog(char* const* arguments, char* const* environment) {
         auto [reading, writing] = make_pipe(0);
         news_ = std::move(reading);
         std::fflush(stdout);
