@@ -19,21 +19,31 @@ stepbind_dep = declare_dependency(
 meson.override_dependency('stepbind', stepbind_dep)
 
 # The runtime, compiled once. A step spends its loading and saving in it, so it is optimised
-# even in a debug build. pipelines_runtime.cpp says why it needs less, and comes second.
+# even in a debug build.
 installs_runtime = get_option('compiled') and not meson.is_subproject()
 level = get_option(get_option('optimization') in ['2', '3', 's'] ? 'optimization' : 'runtime_optimization')
-steps_runtime = static_library('steps_runtime', 'include/stepbind/steps_runtime.cpp',
+sources = files('include/stepbind/steps_runtime.cpp', 'include/stepbind/pipelines_runtime.cpp')
+objects = []
+if level in ['2', '3']
+  # pipelines_runtime.cpp says why it needs less, and comes second.
+  objects = static_library('steps_runtime', sources[0],
+    dependencies: stepbind_dep,
+    cpp_args: '-DSTEPBIND_COMPILED',
+    override_options: ['optimization=' + level],
+    pic: true,
+    build_by_default: false,
+  ).extract_all_objects(recursive: false)
+  sources = sources[1]
+  options = ['optimization=1']
+else
+  # At one level, one file is less work than two.
+  options = ['optimization=' + level, 'unity=on']
+endif
+runtime = static_library('stepbind', sources,
+  objects: objects,
   dependencies: stepbind_dep,
   cpp_args: '-DSTEPBIND_COMPILED',
-  override_options: ['optimization=' + level],
-  pic: true,
-  build_by_default: false,
-)
-runtime = static_library('stepbind', 'include/stepbind/pipelines_runtime.cpp',
-  objects: steps_runtime.extract_all_objects(recursive: false),
-  dependencies: stepbind_dep,
-  cpp_args: '-DSTEPBIND_COMPILED',
-  override_options: ['optimization=' + (level in ['2', '3'] ? '1' : level)],
+  override_options: options,
   pic: true,
   build_by_default: installs_runtime,
   install: installs_runtime,

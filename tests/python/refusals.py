@@ -278,7 +278,7 @@ CASES = [
     before(
         "struct Free { void operator()(Fit*) const; };\n",
         step(
-            "input `a` has no codec to load unique_ptr<Fit, Free>; specialise sb::codec for it, or add one with .via or .with",
+            "input `a` has no codec to load unique_ptr<Fit>; specialise sb::codec for it, or add one with .via or .with",
             '[](const std::unique_ptr<Fit«, Free|»>&) {}, in<"a">',
         ),
     ),

@@ -125,7 +125,8 @@ inline void completion_command(const program& self, word_list rest) {
 inline std::string completion_usage() { return "completion bash|zsh"; }
 
 inline choices completion_choices(const program&, word_list operands) {
-    return operands.empty() ? choices{{"bash"}, {"zsh"}} : choices();
+    if (!operands.empty()) return {};
+    return {{"bash"}, {"zsh"}};
 }
 
 } // namespace stepbind::detail
