@@ -1,7 +1,9 @@
 curl_dep = dependency('libcurl', required: get_option('curl'), disabler: true)
 
 hello = executable('hello', 'hello/hello.cpp', dependencies: stepbind_dep) # Header-only
-penguins = executable('penguins', 'penguins/penguins.cpp', dependencies: incremental_dep)
+# A section for each of a sanitizer's own variables would be more than GNU ld can number.
+penguins = executable('penguins', 'penguins/penguins.cpp', dependencies: incremental_dep,
+  cpp_args: get_option('b_sanitize') == 'none' ? [] : ['-fno-data-sections'])
 standardise = executable('standardise', 'dask/standardise.cpp', dependencies: compiled_dep)
 mixed = executable('mixed', 'mixed/mixed.cpp', dependencies: compiled_dep)
 regress = executable('regress', 'kale/regress.cpp', dependencies: [compiled_dep, arrow_dep, eigen_dep])
