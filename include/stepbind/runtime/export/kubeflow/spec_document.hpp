@@ -51,14 +51,16 @@ public:
     /// A name for a new task and its component. Argo gives each task several more, which begin with
     /// its own, so none may be another task's.
     std::string claim(const std::string& wanted_name) {
-        for (std::string name = short_enough(wanted_name);; name = short_enough(name + "-task")) {
-            const name_list own{name, name + "-driver", name + "-iteration",
+        std::string name = short_enough(wanted_name);
+        while (true) {
+            const name_list own{name, concat({name, "-driver"}), concat({name, "-iteration"}),
                                 concat({name, "-", name, "-iterator"})};
-            if (std::ranges::any_of(own,
-                                    [&](const std::string& one) { return taken_.contains(one); }))
-                continue;
-            taken_.insert(own.begin(), own.end());
-            return name;
+            if (std::ranges::none_of(
+                    own, [&](const std::string& one) { return taken_.contains(one); })) {
+                taken_.insert(own.begin(), own.end());
+                return name;
+            }
+            name = short_enough(concat({name, "-task"}));
         }
     }
 
